@@ -1,0 +1,1 @@
+//! Internal to modstep: the macros of modstep-sdk.

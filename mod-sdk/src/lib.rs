@@ -1,0 +1,1 @@
+//! Write mods for modstep games in Rust.

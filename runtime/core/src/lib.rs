@@ -1,0 +1,16 @@
+//! Internal to modstep: the numbers, dice and calendar that host and mods share.
+//!
+//! Nothing here may depend on the platform: the same source is compiled into the host and into
+//! every mod, and must give the same bits in both.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic)]
+
+extern crate alloc;
+
+mod quota;
+mod value;
+
+pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};
+pub use value::Value;

@@ -1,0 +1,1 @@
+//! Internal to modstep: manifests, packages, packs and the mod-set hash.

@@ -1,0 +1,1 @@
+//! Internal to modstep: validates, instruments and runs WebAssembly mods.

@@ -1,0 +1,1 @@
+//! Internal to modstep: the scheduler, faults, saves and replays.

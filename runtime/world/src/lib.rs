@@ -1,0 +1,1 @@
+//! Internal to modstep: tables, sleep, indexes and fingerprints.
