@@ -9,8 +9,14 @@
 
 extern crate alloc;
 
+mod calendar;
+mod dice;
+mod fx;
 mod quota;
 mod value;
 
+pub use calendar::Date;
+pub use dice::{Dice, DiceKey};
+pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};
 pub use value::Value;
