@@ -10,12 +10,14 @@
 extern crate alloc;
 
 mod calendar;
+mod contract;
 mod dice;
 mod fx;
 mod quota;
 mod value;
 
 pub use calendar::Date;
+pub use contract::{Code, Failure, Host, Instance, LAST_WORDS, effect};
 pub use dice::{Dice, DiceKey};
 pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};

@@ -1,0 +1,78 @@
+//! The WIT's two sides as traits, so that the scheduler runs native and sandboxed code alike.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+
+/// Why a call of a mod's code did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failure {
+    /// The mod's doing, and the same on every computer. The text is for people, and may differ.
+    Fault(String),
+    /// This computer's doing, such as a failed allocation. It is never blamed on a mod.
+    Trouble(String),
+}
+
+impl Failure {
+    /// The fault of a call whose fuel is spent.
+    pub fn out_of_fuel() -> Self {
+        Self::Fault("it ran out of fuel".into())
+    }
+}
+
+/// What a mod can ask for: the imports of `wit/modstep.wit`, which documents each.
+///
+/// After an error the mod's code must not go on, and [`Instance::run`] must return that error.
+pub trait Host {
+    /// The fuel that is left. Imports take their price from it, and code that is metered keeps it up
+    /// to date before each import and when it returns.
+    fn fuel(&mut self) -> &mut u64;
+
+    fn next_tile(&mut self) -> Result<u32, Failure>;
+    fn read(&mut self, parameter: u32) -> Result<&[i64], Failure>;
+    fn write(&mut self, parameter: u32, cells: &[i64]) -> Result<(), Failure>;
+    fn next_row(&mut self, written: &[i64]) -> Result<&[i64], Failure>;
+
+    fn get(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure>;
+    fn scan(&mut self, source: u64, start: u32, limit: u32) -> Result<&[i64], Failure>;
+    fn find(&mut self, column: u64, low: i64, high: i64, limit: u32) -> Result<&[i64], Failure>;
+    /// `area` is left, top, right and bottom.
+    fn within(&mut self, table: u64, area: [i64; 4]) -> Result<&[i64], Failure>;
+    fn sum(&mut self, source: u64, by: Option<u64>) -> Result<&[i64], Failure>;
+    fn named(&mut self, table: u64, name: &str) -> Result<i64, Failure>;
+
+    fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure>;
+    fn spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure>;
+    fn refuse(&mut self, reason: &str) -> Result<(), Failure>;
+
+    fn step(&mut self) -> Result<u64, Failure>;
+    fn dice_key(&mut self) -> Result<u64, Failure>;
+    fn has_mod(&mut self, name: &str) -> Result<bool, Failure>;
+    fn call(&mut self, service: u64, arguments: &[i64]) -> Result<&[i64], Failure>;
+    fn log(&mut self, level: u8, text: &str) -> Result<(), Failure>;
+}
+
+/// A mod's systems, native or sandboxed.
+pub trait Code: Send + Sync {
+    /// A new instance, which remembers nothing. What it costs to start is charged to its first run.
+    fn instance(&self) -> Box<dyn Instance + '_>;
+}
+
+/// Scratch memory in which a mod's systems run. One that has failed is not run again.
+pub trait Instance {
+    /// Runs the system at this position in the mod's description.
+    fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure>;
+}
+
+/// The numbers by which [`Host::emit`] knows its effects.
+pub mod effect {
+    pub const SET: u32 = 0;
+    pub const ADD: u32 = 1;
+    pub const MULTIPLY: u32 = 2;
+    pub const DESPAWN: u32 = 3;
+    pub const WAKE: u32 = 4;
+    pub const SLEEP: u32 = 5;
+    pub const DRAW: u32 = 6;
+}
+
+/// The level at which [`Host::log`] takes the reason for a trap that is about to happen.
+pub const LAST_WORDS: u8 = 4;
