@@ -13,6 +13,8 @@ mod calendar;
 mod contract;
 mod dice;
 mod fx;
+#[doc(hidden)]
+pub mod golden;
 mod quota;
 mod value;
 
