@@ -52,7 +52,7 @@ pub struct QuotaBounds {
 }
 
 impl Quota {
-    /// Every quota, in the order in which the mod-set hash takes them.
+    /// Every quota.
     pub const ALL: [Self; 11] = [
         Self::UnitFuel,
         Self::StepFuel,

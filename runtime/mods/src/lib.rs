@@ -1,1 +1,47 @@
 //! Internal to modstep: manifests, packages, packs and the mod-set hash.
+//!
+//! It runs no mod code and knows no wasm: a component is bytes, and a [`Builder`] compiles source mods.
+
+#![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic)]
+#![warn(missing_docs)]
+
+mod archive;
+mod configure;
+mod data;
+mod difference;
+mod digest;
+mod disk;
+mod document;
+mod identity;
+mod load;
+mod locale;
+mod manifest;
+mod mod_set;
+mod options;
+mod origin;
+mod pack_file;
+mod package;
+mod problem;
+mod requirement;
+mod resolve;
+mod setting;
+mod text;
+
+pub use archive::Files;
+pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
+pub use difference::{Compare, Difference, Mismatch, MismatchKind, difference};
+pub use digest::Digest;
+pub use disk::{cache_folder, write_atomically};
+pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
+pub use load::{is_pack, load_pack};
+pub use manifest::{API_VERSION, Manifest, Relation, RelationKind};
+pub use mod_set::{LoadedMod, Location, ModSet};
+pub use options::{Listener, LoadOptions, NativeMod, Notice};
+pub use origin::Origin;
+pub use package::{Builder, Built, NoBuilder, Package};
+pub use problem::{Problem, Problems};
+pub use requirement::Requirement;
+pub use semver::Version;
+pub use setting::{Setting, SettingKind, SettingScope};
+pub use text::{closest, printable};

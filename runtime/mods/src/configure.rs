@@ -1,0 +1,94 @@
+//! Settling each mod's settings and quotas.
+
+use std::collections::BTreeMap;
+
+use modstep_core::{Quota, Quotas, Value};
+
+use crate::pack_file::PackFile;
+use crate::text::{quote, suggest};
+use crate::{LoadOptions, LoadedMod, Manifest, Problem, Problems, Setting};
+
+/// What a mod gets if the pack says nothing.
+pub(crate) fn granted_quotas(manifest: &Manifest) -> Quotas {
+    let mut quotas = Quotas::default();
+    for &(quota, asked) in &manifest.quotas {
+        quotas[quota] = asked.min(quota.bounds().granted_max);
+    }
+    quotas
+}
+
+/// Applies the pack's settings and quotas, then the caller's overrides.
+pub(crate) fn configure(
+    mods: &mut [LoadedMod],
+    pack: &PackFile,
+    options: &LoadOptions,
+    problems: &mut Problems,
+) {
+    let mut by_name: BTreeMap<String, _> = mods.iter_mut().map(|one| (one.name().to_owned(), one)).collect();
+    let assign = |one: &mut LoadedMod, quotas: &[(Quota, u64)]| {
+        quotas.iter().for_each(|&(quota, amount)| one.quotas[quota] = amount);
+    };
+    by_name.values_mut().for_each(|one| assign(one, &pack.quotas));
+    for (entry, quotas) in &pack.mod_quotas {
+        match by_name.get_mut(&entry.key) {
+            Some(one) => assign(one, quotas),
+            None => problems.push_with(|| no_mod(&entry.key, &by_name).at(&entry.origin)),
+        }
+    }
+    by_name.values().for_each(|one| warn_of_unmet_quotas(one, options));
+
+    for table in &pack.settings {
+        let Some(one) = by_name.get_mut(&table.key) else {
+            problems.push_with(|| no_mod(&table.key, &by_name).at(&table.origin));
+            continue;
+        };
+        for entry in table.value.entries(problems) {
+            let found = setting(one, &entry.key).map_err(|problem| problem.at(&entry.origin));
+            if let Some(setting) = problems.keep(found) {
+                setting.value = setting.read_cell(&entry.value, problems).unwrap_or(setting.value);
+            }
+        }
+    }
+    for assignment in &options.overrides {
+        problems.keep(apply_override(assignment, &mut by_name).map_err(|problem| {
+            let placed = Problem::new(format!("cannot set {}: {}", quote(assignment), problem.message()));
+            problem.fix().into_iter().fold(placed, Problem::with_fix)
+        }));
+    }
+}
+
+fn apply_override(assignment: &str, by_name: &mut BTreeMap<String, &mut LoadedMod>) -> Result<(), Problem> {
+    let parts =
+        assignment.split_once('=').and_then(|(key, value)| Some((key.trim().split_once('.')?, value)));
+    let Some(((name, key), value)) = parts else {
+        return Err(Problem::new("expected MOD.KEY=VALUE").with_fix("write one such as `plague.spread=0.1`"));
+    };
+    let Some(one) = by_name.get_mut(name) else { return Err(no_mod(name, by_name)) };
+    let setting = setting(one, key)?;
+    setting.value = setting.cell(&Value::Text(value.trim().trim_matches('"').into()))?;
+    Ok(())
+}
+
+fn no_mod<T>(name: &str, by_name: &BTreeMap<String, T>) -> Problem {
+    Problem::new(format!("the pack has no mod {}", quote(name)))
+        .with_fix(suggest(name, by_name.keys().map(String::as_str)))
+}
+
+fn setting<'a>(one: &'a mut LoadedMod, key: &str) -> Result<&'a mut Setting, Problem> {
+    match one.settings.iter().position(|setting| setting.name == key) {
+        Some(position) => Ok(&mut one.settings[position]),
+        None => Err(Problem::new(format!("`{}` has no setting {}", one.name(), quote(key)))
+            .with_fix(suggest(key, one.settings.iter().map(|setting| &*setting.name)))),
+    }
+}
+
+fn warn_of_unmet_quotas(one: &LoadedMod, options: &LoadOptions) {
+    for &(quota, asked) in &one.package.manifest().quotas {
+        let (name, key, given) = (one.name(), quota.bounds().key, one.quotas[quota]);
+        if given < asked {
+            options.warn(&format!(
+                "`{name}` asks for {key} = {asked} and gets {given}; `[quotas.{name}]` in pack.toml can give more"
+            ));
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Prototypes: what the data files of a mod set add up to, and who changed what.
+
+mod file;
+mod patch;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use modstep_core::Value;
+
+pub(crate) use self::file::read;
+use self::file::{Definition, Patch, Target};
+use crate::text::{closest, quote};
+use crate::{ModSet, Origin, Problem, Problems};
+
+/// Every prototype table that some data file names, by `mod.table`.
+pub type Prototypes = BTreeMap<String, PrototypeTable>;
+
+/// The prototypes of one table.
+#[derive(Clone, Debug)]
+pub struct PrototypeTable {
+    /// The first place that names the table.
+    pub origin: Origin,
+    /// In the order of definition: by load order, then file path, then place in the file.
+    pub prototypes: Vec<Prototype>,
+    /// Those that a patch deleted, each with that change.
+    pub deleted: BTreeMap<String, Change>,
+}
+
+/// A named record.
+#[derive(Clone, Debug)]
+pub struct Prototype {
+    /// Unique in its table.
+    pub name: String,
+    /// The mod that defined it.
+    pub by: String,
+    /// The place of its name.
+    pub origin: Origin,
+    /// Its fields, by name.
+    pub fields: BTreeMap<String, Field>,
+}
+
+/// One value of a [`Prototype`].
+#[derive(Clone, Debug)]
+pub struct Field {
+    /// The value after all patches.
+    pub value: Value,
+    /// The place of the value in the last change.
+    pub origin: Origin,
+    /// Every change, the first definition included, oldest first.
+    pub history: Vec<Change>,
+}
+
+/// What one mod did to a field or a prototype.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// The mod.
+    pub by: String,
+    /// What it did.
+    pub action: Action,
+    /// The value defined or set, or the items appended or removed.
+    pub value: Value,
+    /// Where it says so.
+    pub origin: Origin,
+}
+
+/// The sort of a [`Change`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// The field came with its prototype.
+    Define,
+    /// A patch replaced the value.
+    Set,
+    /// A patch added items to the list.
+    Append,
+    /// A patch took items from the list.
+    Remove,
+    /// A patch deleted the prototype.
+    Delete,
+}
+
+impl Action {
+    /// The word for it; for a patch, its key.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Define => "define",
+            Self::Set => "set",
+            Self::Append => "append",
+            Self::Remove => "remove",
+            Self::Delete => "delete",
+        }
+    }
+}
+
+impl ModSet {
+    /// Reads all data files: each mod in load order adds its prototypes, then applies its patches.
+    pub fn prototypes(&self) -> Result<Prototypes, Problems> {
+        let present: BTreeSet<&str> = self.mods.iter().map(|one| one.name()).collect();
+        let (mut merge, mut problems) = (Merge::default(), Problems::new());
+        for one in &self.mods {
+            let (definitions, patches) = read(&one.package, &mut problems);
+            // `read` has refused all but the mod's dependencies, so an absent owner is an optional one.
+            for definition in definitions.into_iter().filter(|found| present.contains(&*found.target.owner)) {
+                problems.keep(merge.define(definition, one.name()));
+            }
+            for patch in patches {
+                if patch.conditions.iter().chain([&patch.target.owner]).all(|name| present.contains(&**name))
+                {
+                    merge.patch(patch, one.name(), &mut problems);
+                }
+            }
+        }
+        problems.or_ok(merge.finish())
+    }
+}
+
+#[derive(Default)]
+struct Merge {
+    tables: BTreeMap<String, Table>,
+    /// What is left of the set's allowance for comparing list items.
+    comparisons: patch::Allowance,
+}
+
+struct Table {
+    origin: Origin,
+    /// A deleted prototype leaves the change that deleted it.
+    slots: Vec<Result<Prototype, Change>>,
+    by_name: BTreeMap<String, usize>,
+}
+
+impl Merge {
+    fn define(&mut self, Definition { target, fields }: Definition, by: &str) -> Result<(), Problem> {
+        let table = self.tables.entry(target.table_name()).or_insert_with(|| Table {
+            origin: target.origin.clone(),
+            slots: Vec::new(),
+            by_name: BTreeMap::new(),
+        });
+        if let Some(Ok(earlier)) = table.by_name.get(&target.name).map(|&slot| &table.slots[slot]) {
+            let message = format!("`{target}` is already defined by `{}`, at {}", earlier.by, earlier.origin);
+            let fix =
+                format!("rename it, or change the other with a `[[patch]]` whose target is \"{target}\"");
+            return Err(Problem::new(message).at(&target.origin).with_fix(fix));
+        }
+        let field = |change: Change| Field {
+            value: change.value.clone(),
+            origin: change.origin.clone(),
+            history: vec![change],
+        };
+        let fields = fields.into_iter().map(|(name, change)| (name, field(change))).collect();
+        table.by_name.insert(target.name.clone(), table.slots.len());
+        table.slots.push(Ok(Prototype { name: target.name, by: by.into(), origin: target.origin, fields }));
+        Ok(())
+    }
+
+    fn patch(&mut self, Patch { target, changes, delete, .. }: Patch, by: &str, problems: &mut Problems) {
+        let table = self.tables.get_mut(&target.table_name());
+        let Some(slot) = table.and_then(|table| Some(&mut table.slots[*table.by_name.get(&target.name)?]))
+        else {
+            return problems.push_with(|| self.no_target(&target));
+        };
+        match (&mut *slot, delete) {
+            (Ok(_), Some(deletion)) => *slot = Err(deletion),
+            (Ok(prototype), None) => {
+                for (field, change) in changes {
+                    problems.keep(patch::apply(prototype, field, change, &mut self.comparisons));
+                }
+            }
+            (Err(_), Some(_)) => {}
+            (Err(deletion), None) => problems.push(
+                Problem::new(format!("`{target}` was deleted by `{}`, at {}", deletion.by, deletion.origin))
+                    .at(&target.origin)
+                    .with_fix(format!("drop this patch, or load `{by}` first with `order` in pack.toml")),
+            ),
+        }
+    }
+
+    fn no_target(&self, target: &Target) -> Problem {
+        let likely = match self.tables.get(&target.table_name()) {
+            Some(table) => closest(&target.name, table.by_name.keys().map(String::as_str)),
+            None => closest(&target.table_name(), self.tables.keys().map(String::as_str)),
+        };
+        let fix = match likely {
+            Some(name) => format!("did you mean {}?", quote(name)),
+            None => "define it, or depend on the mod that does, so that it loads first".into(),
+        };
+        Problem::new(format!("there is no prototype `{target}` to patch")).at(&target.origin).with_fix(fix)
+    }
+
+    fn finish(self) -> Prototypes {
+        let finish = |Table { origin, slots, by_name }| {
+            let deleted = |(name, slot): (String, usize)| Some((name, slots[slot].as_ref().err()?.clone()));
+            let deleted = by_name.into_iter().filter_map(deleted).collect();
+            PrototypeTable { origin, deleted, prototypes: slots.into_iter().flatten().collect() }
+        };
+        self.tables.into_iter().map(|(name, table)| (name, finish(table))).collect()
+    }
+}

@@ -1,0 +1,281 @@
+//! Why two mod sets are not the same, and what to do about it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::text::{listed, quote};
+use crate::{Identity, ModIdentity, Problem, Problems, printable};
+
+/// What two mod sets must agree on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compare {
+    /// Everything in the mod-set hash. Replays need this too.
+    Lobby,
+    /// Mods, their order and startup settings: not metering rules, quotas or the fault policy.
+    Save,
+}
+
+/// Every way in which two mod sets differ. It is empty if they agree.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(transparent)]
+pub struct Difference {
+    /// The mismatches.
+    pub mismatches: Vec<Mismatch>,
+}
+
+/// One way in which two mod sets differ. Its messages say "here" for ours and "there" for theirs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Mismatch {
+    /// Its sort.
+    pub kind: MismatchKind,
+    /// The mod that it concerns.
+    #[serde(rename = "mod")]
+    pub name: Option<String>,
+    /// The setting, quota or key of the fault policy.
+    pub key: Option<String>,
+    /// The files that differ, for [`MismatchKind::Content`].
+    pub files: Vec<String>,
+    /// Our version, digest, order or value.
+    pub ours: Option<String>,
+    /// Theirs.
+    pub theirs: Option<String>,
+    /// All of that in a sentence.
+    pub message: String,
+    /// How to make ours match theirs.
+    pub fix: String,
+}
+
+/// The sort of a [`Mismatch`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MismatchKind {
+    /// They have a mod that we lack.
+    Missing,
+    /// We have a mod that they lack.
+    Extra,
+    /// A mod's versions differ.
+    Version,
+    /// A mod has the same version and other content.
+    Content,
+    /// The mods that both have load in another order.
+    Order,
+    /// A startup setting differs.
+    Setting,
+    /// A quota differs.
+    Quota,
+    /// The fault policy differs.
+    FaultPolicy,
+    /// The engines meter fuel differently.
+    Metering,
+}
+
+/// How `ours` differs from `theirs`, and how to make it match.
+pub fn difference(ours: &Identity, theirs: &Identity, compare: Compare) -> Difference {
+    let (our_mods, their_mods) = (by_name(ours), by_name(theirs));
+    let mut found = Vec::new();
+    for their in &theirs.mods {
+        match our_mods.get(&*their.name) {
+            Some(our) => compare_mod(our, their, compare, &mut found),
+            None => found.push(missing(their)),
+        }
+    }
+    found.extend(ours.mods.iter().filter(|our| !their_mods.contains_key(&*our.name)).map(extra));
+    found.extend(order(&shared(ours, &their_mods), &shared(theirs, &our_mods)));
+    if compare == Compare::Lobby {
+        compare_rules(ours, theirs, &mut found);
+    }
+    found.sort_by_key(|mismatch| mismatch.kind);
+    Difference { mismatches: found }
+}
+
+fn by_name(identity: &Identity) -> BTreeMap<&str, &ModIdentity> {
+    identity.mods.iter().map(|one| (&*one.name, one)).collect()
+}
+
+fn shared<'a>(identity: &'a Identity, others: &BTreeMap<&str, &ModIdentity>) -> Vec<&'a str> {
+    identity.mods.iter().map(|one| &*one.name).filter(|name| others.contains_key(name)).collect()
+}
+
+fn keys<'a, T>(ours: &'a BTreeMap<String, T>, theirs: &'a BTreeMap<String, T>) -> BTreeSet<&'a String> {
+    ours.keys().chain(theirs.keys()).collect()
+}
+
+impl Mismatch {
+    fn new(kind: MismatchKind, message: String, fix: String) -> Self {
+        let (message, fix) = (printable(&message), printable(&fix));
+        Self { kind, name: None, key: None, files: Vec::new(), ours: None, theirs: None, message, fix }
+    }
+
+    /// A mismatch worded as "`subject` is X here and Y there".
+    fn values(kind: MismatchKind, subject: &str, [ours, theirs]: [Option<String>; 2], fix: String) -> Self {
+        let [here, there] = [&ours, &theirs].map(|value| value.as_deref().unwrap_or("unknown"));
+        let message = format!("{subject} is {here} here and {there} there");
+        Self { ours, theirs, ..Self::new(kind, message, fix) }
+    }
+
+    fn about(self, one: &ModIdentity, key: Option<&String>) -> Self {
+        Self { name: Some(one.name.clone()), key: key.cloned(), ..self }
+    }
+}
+
+/// How to get exactly this mod.
+fn obtain(their: &ModIdentity) -> String {
+    if their.native {
+        format!("use the release of the game that provides {} {}", quote(&their.name), their.version)
+    } else {
+        format!("run `modstep pack add {}@={}`", their.name, their.version)
+    }
+}
+
+fn missing(their: &ModIdentity) -> Mismatch {
+    let message = format!("{} {} is missing here", quote(&their.name), their.version);
+    let mismatch = Mismatch::new(MismatchKind::Missing, message, obtain(their));
+    Mismatch { theirs: Some(their.version.to_string()), ..mismatch }.about(their, None)
+}
+
+fn extra(our: &ModIdentity) -> Mismatch {
+    let message = format!("{} {} is extra: it is only here", quote(&our.name), our.version);
+    let fix = match our.native {
+        true => "use the same release of the game".into(),
+        false => format!("run `modstep pack remove {}`", our.name),
+    };
+    let mismatch = Mismatch::new(MismatchKind::Extra, message, fix);
+    Mismatch { ours: Some(our.version.to_string()), ..mismatch }.about(our, None)
+}
+
+fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: &mut Vec<Mismatch>) {
+    let (name, both) = (&their.name, [our, their]);
+    if our.version != their.version {
+        let versions = both.map(|one| Some(one.version.to_string()));
+        let subject = format!("the version of {}", quote(name));
+        found.push(
+            Mismatch::values(MismatchKind::Version, &subject, versions, obtain(their)).about(our, None),
+        );
+    } else if our.digest != their.digest {
+        found.push(content(our, their));
+    }
+    // A key that only one side has follows from the mismatch above, if there was one.
+    let is_same_mod = our.digest == their.digest;
+    for key in keys(&our.settings, &their.settings) {
+        let values = both.map(|one| one.settings.get(key));
+        let differs = match values {
+            // Another version may have rearranged the choices, and so the cells.
+            [Some(ours), Some(theirs)] if !is_same_mod => ours.text != theirs.text,
+            [Some(ours), Some(theirs)] => ours.cell != theirs.cell,
+            _ => is_same_mod,
+        };
+        if differs {
+            let values = values.map(|value| value.map(|value| value.text.clone()));
+            let fix = assign(key, &values[1], &format!("settings.{name}"));
+            let subject = format!("the setting {}", quote(&format!("{name}.{key}")));
+            found.push(Mismatch::values(MismatchKind::Setting, &subject, values, fix).about(our, Some(key)));
+        }
+    }
+    for key in keys(&our.quotas, &their.quotas).into_iter().filter(|_| compare == Compare::Lobby) {
+        let values = both.map(|one| one.quotas.get(key).map(u64::to_string));
+        if values[0] != values[1] {
+            let fix = assign(key, &values[1], &format!("quotas.{name}"));
+            let subject = format!("the quota {} of {}", quote(key), quote(name));
+            found.push(Mismatch::values(MismatchKind::Quota, &subject, values, fix).about(our, Some(key)));
+        }
+    }
+}
+
+fn assign(key: &str, value: &Option<String>, section: &str) -> String {
+    let Some(value) = value else { return "use the same release of the engine".into() };
+    let is_bare = value.parse::<bool>().is_ok()
+        || modstep_core::Fx::parse(value).is_ok()
+        || value.parse::<i64>().is_ok();
+    let value = if is_bare { value.clone() } else { format!("{value:?}") };
+    format!("put `{key} = {value}` under `[{section}]` in pack.toml")
+}
+
+fn content(our: &ModIdentity, their: &ModIdentity) -> Mismatch {
+    let paths = keys(&our.files, &their.files).into_iter();
+    let files: Vec<_> = paths.filter(|&path| our.files.get(path) != their.files.get(path)).cloned().collect();
+    let changes =
+        listed(files.iter().map(|path| match [our, their].map(|one| one.files.contains_key(path)) {
+            [true, true] => format!("{} differs", quote(path)),
+            [true, false] => format!("{} is only here", quote(path)),
+            [false, _] => format!("{} is only there", quote(path)),
+        }));
+    let message =
+        format!("{} {} has the same version but other content: {changes}", quote(&our.name), our.version);
+    let fix = match files == ["mod.wasm"] {
+        true => "use their .mod file: builds of one source differ between compilers and systems",
+        false => "use their .mod file, and give an edited mod a new version",
+    };
+    let [ours, theirs] = [our, their].map(|one| Some(one.digest.to_string()));
+    Mismatch { files, ours, theirs, ..Mismatch::new(MismatchKind::Content, message, fix.into()) }
+        .about(our, None)
+}
+
+fn order(ours: &[&str], theirs: &[&str]) -> Option<Mismatch> {
+    if ours == theirs {
+        return None;
+    }
+    let message = match ours.iter().zip(theirs).find(|(our, their)| our != their) {
+        Some((our, their)) => {
+            format!(
+                "the load order differs: {} loads before {} here, and after it there",
+                quote(our),
+                quote(their)
+            )
+        }
+        None => "the load order differs: one side loads a mod twice".into(),
+    };
+    let fix = match theirs.len() {
+        0..=12 => format!("put `order = {theirs:?}` under `[pack]` in pack.toml"),
+        _ => "take their order with `modstep pack sync`".into(),
+    };
+    let [ours, theirs] = [ours, theirs].map(|names| Some(names.join(", ")));
+    Some(Mismatch { ours, theirs, ..Mismatch::new(MismatchKind::Order, message, fix) })
+}
+
+fn compare_rules(ours: &Identity, theirs: &Identity, found: &mut Vec<Mismatch>) {
+    let faults = [&ours.faults, &theirs.faults];
+    for (key, values) in [
+        ("strikes", faults.map(|faults| Some(faults.strikes.to_string()))),
+        ("window_steps", faults.map(|faults| Some(faults.window_steps.to_string()))),
+        ("action", faults.map(|faults| Some(faults.action.clone()))),
+    ] {
+        if values[0] != values[1] {
+            let (subject, fix) = (format!("the fault policy's `{key}`"), assign(key, &values[1], "faults"));
+            let mismatch = Mismatch::values(MismatchKind::FaultPolicy, &subject, values, fix);
+            found.push(Mismatch { key: Some(key.into()), ..mismatch });
+        }
+    }
+    if ours.metering != theirs.metering {
+        let older = if ours.metering < theirs.metering { "here" } else { "there" };
+        let fix = format!("update the engine {older}, so that both run the same release");
+        let versions = [ours, theirs].map(|identity| Some(identity.metering.to_string()));
+        found.push(Mismatch::values(
+            MismatchKind::Metering,
+            "the version of the metering rules",
+            versions,
+            fix,
+        ));
+    }
+}
+
+impl Difference {
+    /// Whether the sets agree.
+    pub fn is_empty(&self) -> bool {
+        self.mismatches.is_empty()
+    }
+
+    /// A problem for each mismatch.
+    pub fn problems(&self) -> Problems {
+        self.mismatches.iter().map(|found| Problem::new(&found.message).with_fix(&found.fix)).collect()
+    }
+}
+
+/// Prints two lines for each mismatch: what differs, and its fix.
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = self.mismatches.iter().map(|found| format!("- {}\n  fix: {}", found.message, found.fix));
+        f.write_str(&lines.collect::<Vec<_>>().join("\n"))
+    }
+}

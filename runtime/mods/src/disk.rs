@@ -1,0 +1,93 @@
+//! Bounded reads and all-or-nothing writes.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use crate::{Origin, Problem};
+
+pub(crate) const MIB: u64 = 1 << 20;
+/// The largest TOML or JSON file.
+pub(crate) const TEXT_BYTES_MAX: u64 = 16 * MIB;
+/// How the name of a file starts until it is complete.
+pub(crate) const UNFINISHED_PREFIX: &str = ".unfinished-";
+
+/// Where downloads and compiled code are kept: `$MODSTEP_CACHE`, or else the platform's cache folder.
+///
+/// An account with neither gets `.modstep-cache` in the working folder, never a shared temporary one.
+pub fn cache_folder() -> PathBuf {
+    match std::env::var_os("MODSTEP_CACHE") {
+        Some(folder) if !folder.is_empty() => folder.into(),
+        _ => dirs::cache_dir().map_or_else(|| ".modstep-cache".into(), |folder| folder.join("modstep")),
+    }
+}
+
+/// Words an error of the file system: "cannot `action`".
+pub(crate) fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Problem + 'a {
+    move |error| {
+        let problem = Problem::new(format!("cannot {action}: {error}")).in_file(path);
+        match error.kind() {
+            io::ErrorKind::NotFound => problem.with_fix("check the path"),
+            io::ErrorKind::StorageFull => problem.with_fix("free some space and try again"),
+            io::ErrorKind::PermissionDenied => problem.with_fix("check its owner and permissions"),
+            _ => problem,
+        }
+    }
+}
+
+pub(crate) fn too_large(path: &Path, bytes_max: u64) -> Problem {
+    Problem::new(format!("this is larger than the limit of {} MiB", bytes_max / MIB)).in_file(path)
+}
+
+pub(crate) fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
+    let unreadable = failed("read the file", path);
+    // Asked before opening, which would wait for ever on a pipe.
+    let metadata = fs::metadata(path).map_err(&unreadable)?;
+    if !metadata.is_file() {
+        return Err(Problem::new("this is not an ordinary file").in_file(path));
+    } else if metadata.len() > bytes_max {
+        return Err(too_large(path, bytes_max));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path).and_then(|file| file.take(bytes_max + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
+    if bytes.len() as u64 > bytes_max { Err(too_large(path, bytes_max)) } else { Ok(bytes) }
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<Origin, Problem> {
+    Origin::decode(path.to_owned(), &read(path, TEXT_BYTES_MAX)?)
+}
+
+/// The folder that holds `path`, never empty.
+pub(crate) fn parent(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Replaces the file at `path`, durably. After a crash or an error it is wholly old or wholly new.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
+    let write = || {
+        // A link is written through, not replaced.
+        let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it is not an ordinary file"));
+        }
+        fs::create_dir_all(parent(path))?;
+        // Opened here because tempfile's own files are private to their owner.
+        let mut file = tempfile::Builder::new()
+            .prefix(UNFINISHED_PREFIX)
+            .make_in(parent(path), |path| File::create_new(path))?;
+        if let Some(existing) = existing {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.as_file_mut().write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        sync_folder(parent(path))
+    };
+    write().map_err(failed("write the file", path))
+}
+
+/// Makes the folder's list of names durable, where the platform has a way.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}

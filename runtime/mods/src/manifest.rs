@@ -1,0 +1,206 @@
+//! `mod.toml`.
+
+use modstep_core::Quota;
+use semver::Version;
+
+use crate::document::{self, Entry, Node, check_name};
+use crate::text::quote;
+use crate::{Origin, Problem, Problems, Requirement, Setting};
+
+/// The version of the interface that this engine offers to mods.
+pub const API_VERSION: Version = Version::new(1, 0, 0);
+
+/// `modstep` names the built-in tables, and `patch` is a key of data files.
+const RESERVED_NAMES: [&str; 2] = ["modstep", "patch"];
+const SETTINGS_MAX: usize = 1_024;
+
+/// What a mod says about itself.
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    /// Unique in a set, whatever the letter case.
+    pub name: String,
+    /// Its version.
+    pub version: Version,
+    /// Whether it only draws, and so stays outside the simulation and its hash.
+    pub client: bool,
+    /// A line about it.
+    pub description: Option<String>,
+    /// Who made it.
+    pub authors: Vec<String>,
+    /// Its licence, as the author wrote it.
+    pub license: Option<String>,
+    /// The [`API_VERSION`]s that it works with.
+    pub api: Requirement,
+    /// Its dependencies and conflicts, in the order of the file.
+    pub relations: Vec<Relation>,
+    /// Its settings at their defaults, in the order of the file.
+    pub settings: Vec<Setting>,
+    /// The quotas that it asks for.
+    pub quotas: Vec<(Quota, u64)>,
+    /// The place of its name.
+    pub origin: Origin,
+}
+
+/// What a mod demands of another.
+#[derive(Clone, Debug)]
+pub struct Relation {
+    /// The other mod.
+    pub name: String,
+    /// The versions meant.
+    pub version: Requirement,
+    /// Whether it must, may or must not be there.
+    pub kind: RelationKind,
+    /// Whether the other loads first.
+    pub ordered: bool,
+    /// Where it is declared.
+    pub origin: Origin,
+}
+
+/// The sort of a [`Relation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RelationKind {
+    /// The other mod is present, in a matching version.
+    Required,
+    /// If it is present, its version matches.
+    Optional,
+    /// It is absent, or its version does not match.
+    Conflict,
+}
+
+impl Manifest {
+    /// Reads the text of a `mod.toml`. It does not refuse one for another engine: see [`Self::check_api`].
+    pub fn parse(file: &Origin) -> Result<Self, Problems> {
+        let root = document::parse(file)?;
+        let mut problems = Problems::new();
+        let example = "[mod]`, then `name = \"my-mod\"` and `version = \"1.0.0\"";
+        let header = root.require("mod", example, &mut problems);
+        let get = |key| header?.get(key);
+        let api = get("api").and_then(|api| api.requirement(&mut problems)).unwrap_or(Requirement::ANY);
+        let name_node = header.and_then(|header| header.require("name", "name = \"my-mod\"", &mut problems));
+        let name = name_node.and_then(|node| read_name(node, &mut problems));
+        let version = header
+            .and_then(|header| header.require("version", "version = \"1.0.0\"", &mut problems))
+            .and_then(|version| version.version(&mut problems));
+
+        // A mod for another engine may use keys that this one has never heard of.
+        let mut ignored = Problems::new();
+        let rest = if api.matches(&API_VERSION) { &mut problems } else { &mut ignored };
+        root.allow(&["mod", "dependencies", "conflicts", "settings", "quotas"], rest);
+        if let Some(header) = header {
+            header.allow(&["name", "version", "client", "description", "authors", "license", "api"], rest);
+        }
+        let [description, license] =
+            ["description", "license"].map(|key| Some(get(key)?.text(rest)?.to_owned()));
+        let authors = header.map_or(Vec::new(), |header| header.texts("authors", rest));
+        let authors = authors.into_iter().map(|(author, _)| author).collect();
+        let client = get("client").and_then(|client| client.boolean(rest)).unwrap_or(false);
+        let relations = read_relations(&root, name, rest);
+        let settings = root.section("settings", rest);
+        if let Some(excess) = settings.get(SETTINGS_MAX) {
+            rest.push(excess.problem(format!("a mod has at most {SETTINGS_MAX} settings")));
+        }
+        let settings = settings.iter().filter_map(|entry| Setting::read(entry, rest)).collect();
+        let quotas =
+            root.section("quotas", rest).iter().filter_map(|entry| read_quota(entry, rest)).collect();
+
+        let (Some(name), Some(node), Some(version)) = (name, name_node, version) else {
+            return Err(problems);
+        };
+        let (name, origin) = (name.to_owned(), node.origin.clone());
+        problems.or_ok(Self {
+            name,
+            version,
+            client,
+            description,
+            authors,
+            license,
+            api,
+            relations,
+            settings,
+            quotas,
+            origin,
+        })
+    }
+
+    /// Refuses a mod that this engine cannot run.
+    pub fn check_api(&self) -> Result<(), Problem> {
+        if self.api.matches(&API_VERSION) {
+            return Ok(());
+        }
+        let needs = format!("{} needs the mod API {}", self.label(), self.api);
+        Err(Problem::new(format!("{needs}, but this engine offers {API_VERSION}"))
+            .in_file(self.origin.file())
+            .with_fix("use a newer engine, or a version of the mod that was made for this one"))
+    }
+
+    /// Its required and optional dependencies.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Relation> {
+        self.relations.iter().filter(|relation| relation.kind != RelationKind::Conflict)
+    }
+
+    /// Name and version, for messages.
+    pub(crate) fn label(&self) -> String {
+        format!("`{}` {}", self.name, self.version)
+    }
+}
+
+fn read_name<'a>(node: &'a Node, problems: &mut Problems) -> Option<&'a str> {
+    let name = node.text(problems)?;
+    let checked = match check_name(name, "mod") {
+        Ok(_) if RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) => {
+            Err(Problem::new(format!("the mod name {} is reserved", quote(name))).with_fix("choose another"))
+        }
+        checked => checked,
+    };
+    problems.keep(checked.map_err(|problem| problem.at(&node.origin)))
+}
+
+fn read_relations(root: &Node, own_name: Option<&str>, problems: &mut Problems) -> Vec<Relation> {
+    let mut relations = Vec::new();
+    for (section, mut kind) in
+        [("dependencies", RelationKind::Required), ("conflicts", RelationKind::Conflict)]
+    {
+        let is_dependency = kind == RelationKind::Required;
+        for entry in root.section(section, problems) {
+            let (node, mut ordered) = (&entry.value, is_dependency);
+            let mut version = Some(node);
+            if is_dependency {
+                let mut flag = |key| node.get(key)?.boolean(problems);
+                kind = if flag("optional") == Some(true) {
+                    RelationKind::Optional
+                } else {
+                    RelationKind::Required
+                };
+                ordered = flag("ordered").unwrap_or(true);
+                if node.is_table() {
+                    node.allow(&["version", "optional", "ordered"], problems);
+                    version = node.get("version");
+                }
+            }
+            let version = version.and_then(|node| node.requirement(problems)).unwrap_or(Requirement::ANY);
+            let Some(name) = entry.name("mod", problems) else { continue };
+            if Some(name) == own_name {
+                let message = format!("`{name}` names itself among its {section}");
+                problems.push(entry.problem(message).with_fix("remove this line"));
+            }
+            relations.push(Relation {
+                name: name.into(),
+                version,
+                kind,
+                ordered,
+                origin: entry.origin.clone(),
+            });
+        }
+    }
+    relations
+}
+
+/// Reads one `key = amount` of a `[quotas]` table.
+pub(crate) fn read_quota(entry: &Entry, problems: &mut Problems) -> Option<(Quota, u64)> {
+    let Some(quota) = Quota::ALL.into_iter().find(|quota| quota.bounds().key == entry.key) else {
+        problems.push_with(|| entry.unknown("quota", Quota::ALL.map(|quota| quota.bounds().key)));
+        return None;
+    };
+    Some((quota, entry.value.count(0..=quota.bounds().max, problems)?))
+}

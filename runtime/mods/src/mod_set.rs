@@ -1,0 +1,102 @@
+//! A pack once it is loaded: mods in order, with their settings and quotas settled.
+
+use std::path::{Path, PathBuf};
+
+use modstep_core::{FaultPolicy, Quotas};
+
+use crate::{Digest, Identity, Package, Problems, Setting};
+
+/// Everything that a game needs of a pack.
+#[derive(Clone, Debug)]
+pub struct ModSet {
+    /// The pack's name, which is outside the hash.
+    pub name: String,
+    /// The simulation's mods in load order, the game's native ones first.
+    pub mods: Vec<LoadedMod>,
+    /// The mods that only draw, in their own order. They are outside the hash.
+    pub clients: Vec<LoadedMod>,
+    /// What happens to a mod that keeps faulting.
+    pub fault_policy: FaultPolicy,
+    /// The pace that the pack is meant for, which is outside the hash.
+    pub steps_per_second: Option<u32>,
+}
+
+/// One mod of a [`ModSet`].
+#[derive(Clone, Debug)]
+pub struct LoadedMod {
+    /// Its files. A native mod has only a manifest with its name and version.
+    pub package: Package,
+    /// Where it came from.
+    pub location: Location,
+    /// What it may consume.
+    pub quotas: Quotas,
+    /// Its settings with their effective values, in the order of its manifest.
+    pub settings: Vec<Setting>,
+}
+
+/// Where a mod came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// The game provides it.
+    Native,
+    /// A folder that needs no compiler.
+    Folder(PathBuf),
+    /// A folder that was built.
+    Source(PathBuf),
+    /// A `.mod` file that the pack names, or that is part of a `.modpack` or an installation.
+    Archive(PathBuf),
+    /// A repository.
+    Repository {
+        /// The `.mod` file, in the repository's folder or in the cache.
+        file: PathBuf,
+        /// The hash of that file.
+        sha256: Digest,
+    },
+}
+
+impl Location {
+    /// The folder or file, for all but a native mod.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Native => None,
+            Self::Folder(path) | Self::Source(path) | Self::Archive(path) => Some(path),
+            Self::Repository { file, .. } => Some(file),
+        }
+    }
+}
+
+impl LoadedMod {
+    /// The mod's name.
+    pub fn name(&self) -> &str {
+        &self.package.manifest().name
+    }
+}
+
+impl ModSet {
+    /// The mod-set hash: peers with the same one compute the same worlds.
+    pub fn hash(&self) -> Digest {
+        self.identity().hash()
+    }
+
+    /// Each part of the hash separately.
+    pub fn identity(&self) -> Identity {
+        Identity::of(self)
+    }
+
+    /// The simulation's mods, then the client mods.
+    pub fn all(&self) -> impl Iterator<Item = &LoadedMod> + Clone {
+        self.mods.iter().chain(&self.clients)
+    }
+
+    /// The file at `path` within the `assets` folder of the mod `name`.
+    pub fn asset(&self, name: &str, path: &str) -> Option<&[u8]> {
+        self.all().find(|one| one.name() == name)?.package.asset(path)
+    }
+
+    /// Checks every data file and patch, and every locale file in every language.
+    pub fn check_files(&self) -> Result<(), Problems> {
+        let mut problems = self.prototypes().err().unwrap_or_default();
+        self.all().for_each(|one| crate::locale::check(&one.package, &mut problems));
+        problems.or_ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! What the caller of a load decides, and what it is told meanwhile.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// How to load a pack.
+#[derive(Clone, Default)]
+pub struct LoadOptions {
+    /// Settings that override the pack's, each as `MOD.KEY=VALUE`.
+    pub overrides: Vec<String>,
+    /// The mods that the embedding game provides. If there are none, the pack's `[native]` stands in.
+    pub natives: Vec<NativeMod>,
+    /// Where downloads are kept, if not in [`cache_folder`](crate::cache_folder).
+    pub cache: Option<PathBuf>,
+    /// Who is told of downloads and warnings.
+    pub listener: Option<Listener>,
+}
+
+/// Receives each [`Notice`].
+pub type Listener = Arc<dyn Fn(Notice<'_>) + Send + Sync>;
+
+/// A mod that the embedding game provides. It loads first and is in the hash.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NativeMod {
+    /// The name by which other mods depend on it.
+    pub name: String,
+    /// A version such as `1.0.0`.
+    pub version: String,
+}
+
+/// News from a load that is under way. All text in it is printable.
+#[derive(Clone, Copy, Debug)]
+pub enum Notice<'a> {
+    /// Something is amiss, but the load goes on.
+    Warning(&'a str),
+    /// A download has got this far. It is over when `bytes` reaches `total_bytes`.
+    Download {
+        /// The file's name.
+        file: &'a str,
+        /// How much has arrived.
+        bytes: u64,
+        /// Its size.
+        total_bytes: u64,
+    },
+}
+
+impl LoadOptions {
+    pub(crate) fn tell(&self, notice: Notice<'_>) {
+        if let Some(listener) = &self.listener {
+            listener(notice);
+        }
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        self.tell(Notice::Warning(&crate::printable(message)));
+    }
+}

@@ -1,0 +1,262 @@
+//! One mod in memory, the same whether it came from a folder or a `.mod` file.
+
+mod folder;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::archive::{self, Files};
+use crate::digest::Encoder;
+use crate::disk::{self, MIB, TEXT_BYTES_MAX};
+use crate::text::quote;
+use crate::{Digest, Manifest, Origin, Problem, Problems};
+
+pub(crate) const MANIFEST: &str = "mod.toml";
+const COMPONENT: &str = "mod.wasm";
+const NAMES: &str = "mod.names";
+/// The most that a mod's files may take together.
+pub(crate) const PACKAGE_BYTES_MAX: u64 = 512 * MIB;
+
+/// Compiles source mods: folders with a `Cargo.toml` beside their `mod.toml`.
+pub trait Builder {
+    /// One result for each folder, in the same order.
+    fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems>;
+}
+
+/// What a [`Builder`] makes of one source mod.
+#[derive(Clone, Debug, Default)]
+pub struct Built {
+    /// The component, without anything that depends on where it was built.
+    pub component: Vec<u8>,
+    /// Function names for backtraces. Empty if there are none.
+    pub names: Vec<u8>,
+}
+
+/// A [`Builder`] for where there is no compiler: it refuses source mods.
+#[derive(Clone, Copy, Debug)]
+pub struct NoBuilder;
+
+impl Builder for NoBuilder {
+    fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems> {
+        let refuse = |folder| {
+            Problem::new("this is a source mod, and nothing here can compile it")
+                .in_file(folder)
+                .with_fix("make a .mod file of it with `modstep build`")
+        };
+        folders.iter().map(refuse).collect::<Problems>().or_ok(Vec::new())
+    }
+}
+
+/// What a file is to a mod.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Text,
+    Binary,
+    Stray,
+}
+
+fn role(path: &str) -> Role {
+    let is_toml = path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("toml"));
+    match path.split_once('/') {
+        // Editors and file managers leave hidden files everywhere.
+        _ if path.split('/').any(|part| part.starts_with('.')) => Role::Stray,
+        None if path == MANIFEST => Role::Text,
+        None if path == COMPONENT || path == NAMES => Role::Binary,
+        Some(("data" | "locale", _)) if is_toml => Role::Text,
+        Some(("assets", _)) => Role::Binary,
+        _ => Role::Stray,
+    }
+}
+
+/// A mod's manifest, code, data, translations and assets.
+#[derive(Clone)]
+pub struct Package {
+    manifest: Manifest,
+    texts: BTreeMap<String, Origin>,
+    binaries: Files,
+    file_digests: BTreeMap<String, Digest>,
+}
+
+impl Package {
+    /// Reads a folder or a `.mod` file. A source mod is built.
+    pub fn load(path: &Path, builder: &dyn Builder) -> Result<Self, Problems> {
+        let mut package = Self::read(path)?;
+        package.manifest.check_api()?;
+        if Self::is_source(path) {
+            Self::build_all(vec![(path.to_owned(), &mut package)], builder)?;
+        }
+        Ok(package)
+    }
+
+    /// Reads a folder or a `.mod` file without building it, or asking whether this engine can run it.
+    pub fn read(path: &Path) -> Result<Self, Problems> {
+        if path.is_dir() {
+            Self::from_files(path, folder::read(path)?)
+        } else {
+            Self::from_archive(path, &disk::read(path, PACKAGE_BYTES_MAX)?)
+        }
+    }
+
+    /// Whether `path` is a folder whose component comes from a [`Builder`].
+    pub fn is_source(path: &Path) -> bool {
+        path.join("Cargo.toml").is_file()
+    }
+
+    /// Reads the bytes of a `.mod` file. `label` names it in messages.
+    pub fn from_archive(label: &Path, bytes: &[u8]) -> Result<Self, Problems> {
+        Self::from_files(label, archive::unpack(label, bytes, PACKAGE_BYTES_MAX)?)
+    }
+
+    /// A mod of these files, less any strays. `label` names it in messages.
+    pub fn from_files(label: &Path, files: Files) -> Result<Self, Problems> {
+        if !files.contains_key(MANIFEST) {
+            let fix = match files.keys().find(|path| path.ends_with("/mod.toml")) {
+                Some(nested) => {
+                    format!("archive the folder's contents, not the folder: it has {}", quote(nested))
+                }
+                None => "a mod has a mod.toml at its top, with its name and version under `[mod]`".into(),
+            };
+            return Err(Problem::new("this is not a mod: it has no mod.toml")
+                .in_file(label)
+                .with_fix(fix)
+                .into());
+        }
+        let mut problems = Problems::new();
+        let (mut texts, mut binaries, mut seen) = (BTreeMap::new(), Files::new(), BTreeSet::new());
+        for (path, bytes) in files.into_iter().filter(|(path, _)| role(path) != Role::Stray) {
+            let file = label.join(&path);
+            if let Err(problem) = archive::check_path(&path) {
+                problems.push(problem.in_file(label));
+            } else if !seen.insert(path.to_lowercase()) {
+                let problem = Problem::new("another file's name differs from this one's only in letter case");
+                problems.push(problem.in_file(file).with_fix("rename one of them"));
+            } else if role(&path) == Role::Binary {
+                binaries.insert(path, bytes);
+            } else if bytes.len() as u64 > TEXT_BYTES_MAX {
+                problems.push(disk::too_large(&file, TEXT_BYTES_MAX));
+            } else if let Some(text) = problems.keep(Origin::decode(file, &bytes)) {
+                texts.insert(path, text);
+            }
+        }
+        let Some(manifest) = texts.get(MANIFEST).and_then(|text| problems.keep(Manifest::parse(text))) else {
+            return Err(problems);
+        };
+        let file_digests = texts
+            .iter()
+            .filter(|(path, _)| !path.starts_with("locale/"))
+            .map(|(path, text)| (path.clone(), Digest::of(text.text().as_bytes())))
+            .chain(binaries.get(COMPONENT).map(|component| (COMPONENT.into(), Digest::of(component))))
+            .collect();
+        let package = Self { manifest, texts, binaries, file_digests };
+        if package.manifest.client {
+            problems.extend(package.texts_under("data/").map(|(_, file)| {
+                Problem::new("a client mod cannot hold data files, which would change the simulation")
+                    .in_file(file.file())
+                    .with_fix("move them to a mod without `client = true`")
+            }));
+        }
+        problems.or_ok(package)
+    }
+
+    /// Gives each source mod its component, with one call of the builder.
+    pub(crate) fn build_all(
+        sources: Vec<(PathBuf, &mut Self)>,
+        builder: &dyn Builder,
+    ) -> Result<(), Problems> {
+        if sources.is_empty() {
+            return Ok(());
+        }
+        let (folders, packages): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
+        let built = builder.build(&folders)?;
+        if built.len() != folders.len() {
+            return Err(
+                Problem::new(format!("{} of {} source mods were built", built.len(), folders.len())).into()
+            );
+        }
+        for (package, Built { component, names }) in packages.into_iter().zip(built) {
+            package.file_digests.insert(COMPONENT.into(), Digest::of(&component));
+            package.binaries.insert(COMPONENT.into(), component);
+            package.binaries.extend((!names.is_empty()).then(|| (NAMES.into(), names)));
+        }
+        Ok(())
+    }
+
+    /// Its `mod.toml`.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Its code, if it has any.
+    pub fn component(&self) -> Option<&[u8]> {
+        self.binaries.get(COMPONENT).map(Vec::as_slice)
+    }
+
+    /// Function names for backtraces, which are outside the digest.
+    pub fn names(&self) -> Option<&[u8]> {
+        self.binaries.get(NAMES).map(Vec::as_slice)
+    }
+
+    /// The file at `path` within its `assets` folder.
+    pub fn asset(&self, path: &str) -> Option<&[u8]> {
+        self.binaries.get(&format!("assets/{path}")).map(Vec::as_slice)
+    }
+
+    /// All its files, by path.
+    pub fn files(&self) -> Vec<(&str, &[u8])> {
+        let texts = self.texts.iter().map(|(path, text)| (&**path, text.text().as_bytes()));
+        let mut files: Vec<_> =
+            texts.chain(self.binaries.iter().map(|(path, bytes)| (&**path, &**bytes))).collect();
+        files.sort_by_key(|&(path, _)| path);
+        files
+    }
+
+    /// The text files in `folder`, by their path within it.
+    pub(crate) fn texts_under(&self, folder: &'static str) -> impl Iterator<Item = (&str, &Origin)> {
+        self.texts.iter().filter_map(move |(path, text)| Some((path.strip_prefix(folder)?, text)))
+    }
+
+    /// The hash of each file that can affect the simulation.
+    pub fn file_digests(&self) -> &BTreeMap<String, Digest> {
+        &self.file_digests
+    }
+
+    /// The hash of all that can affect the simulation: manifest, component and data.
+    pub fn digest(&self) -> Digest {
+        let mut encoder = Encoder::new("modstep mod 1");
+        encoder.count(self.file_digests.len());
+        for (path, &digest) in &self.file_digests {
+            encoder.text(path).digest(digest);
+        }
+        encoder.finish()
+    }
+
+    /// Checks its data and locale files as far as that can be done without other mods.
+    pub fn check_files(&self) -> Result<(), Problems> {
+        let mut problems = Problems::new();
+        crate::data::read(self, &mut problems);
+        crate::locale::check(self, &mut problems);
+        problems.or_ok(())
+    }
+
+    /// `NAME-VERSION.mod`.
+    pub fn file_name(&self) -> String {
+        format!("{}-{}.mod", self.manifest.name, self.manifest.version)
+    }
+
+    /// The bytes of its `.mod` file, which follow from its files alone.
+    pub fn to_archive(&self) -> Result<Vec<u8>, Problem> {
+        archive::pack(&self.files())
+    }
+
+    /// Writes its `.mod` file, atomically.
+    pub fn write(&self, path: &Path) -> Result<(), Problem> {
+        disk::write_atomically(path, &self.to_archive()?)
+    }
+}
+
+impl fmt::Debug for Package {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Package({}, {})", self.manifest.label(), self.digest().short())
+    }
+}
