@@ -1,1 +1,46 @@
 //! Internal to modstep: tables, sleep, indexes and fingerprints.
+//!
+//! This crate holds the state and knows no systems. It starts no threads: work that can be shared
+//! out, such as hashing, is handed to the caller as jobs.
+
+#![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic)]
+
+#[cfg(target_endian = "big")]
+compile_error!("cells are hashed and stored as they lie in memory, which must be little-endian");
+
+mod bitset;
+mod column;
+mod convert;
+pub mod entity;
+mod fingerprint;
+mod image;
+mod index;
+mod layout;
+mod schema;
+mod suggest;
+mod table;
+mod timers;
+mod types;
+mod world;
+
+pub use bitset::{Bitset, PageMask, slots_in};
+pub use column::{Column, Page};
+pub use convert::ValueError;
+pub use fingerprint::HashJob;
+pub use image::{TableImage, WorldImage};
+pub use layout::Layout;
+pub use schema::{ColumnSchema, TableKind, TableSchema};
+pub use suggest::suggestion;
+pub use table::{Holding, Table};
+pub use types::{Field, Type};
+pub use world::{TableId, World};
+
+/// The rows that are hashed together.
+pub const LEAF_ROWS: usize = 128;
+/// The rows that are allocated, shared with snapshots and copied together.
+pub const PAGE_ROWS: usize = 1024;
+/// The rows under one chunk hash, and the most in one work unit.
+pub const CHUNK_ROWS: usize = 16_384;
+/// The most slots that a table can have.
+pub const SLOTS_MAX: usize = 1 << 30;

@@ -1,0 +1,147 @@
+//! One column's cells, in pages that snapshots share until either side writes.
+
+use std::sync::Arc;
+
+use crate::fingerprint::ChunkHash;
+use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS};
+
+/// The values of [`PAGE_ROWS`] rows, one after another.
+pub type Page = Arc<[i64]>;
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub(crate) default: Box<[i64]>,
+    /// A page that is missing holds the default in every row.
+    pub(crate) pages: Vec<Option<Page>>,
+    pub(crate) hashes: Vec<ChunkHash>,
+}
+
+impl Column {
+    /// A column in which every row holds `default`, which is at least one cell.
+    pub fn new(default: &[i64]) -> Self {
+        Self { default: default.into(), pages: Vec::new(), hashes: Vec::new() }
+    }
+
+    /// The same cells, sharing their storage, without the cached hashes.
+    pub fn share(&self) -> Self {
+        Self { default: self.default.clone(), pages: self.pages.clone(), hashes: Vec::new() }
+    }
+
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.default.len()
+    }
+
+    #[inline]
+    pub fn default_value(&self) -> &[i64] {
+        &self.default
+    }
+
+    /// The page's cells, unless all its rows still hold the default.
+    #[inline]
+    pub fn page(&self, page: usize) -> Option<&[i64]> {
+        self.pages.get(page)?.as_deref()
+    }
+
+    #[inline]
+    pub fn get(&self, slot: u32) -> &[i64] {
+        let (width, slot) = (self.width(), slot as usize);
+        match self.page(slot / PAGE_ROWS) {
+            Some(page) => &page[slot % PAGE_ROWS * width..][..width],
+            None => &self.default,
+        }
+    }
+
+    /// The value of a column that is one cell wide.
+    #[inline]
+    pub fn cell(&self, slot: u32) -> i64 {
+        match self.page(slot as usize / PAGE_ROWS) {
+            Some(page) => page[slot as usize % PAGE_ROWS],
+            None => self.default[0],
+        }
+    }
+
+    /// Appends one row's value to `cells`.
+    #[inline]
+    pub fn append(&self, slot: u32, cells: &mut Vec<i64>) {
+        if self.width() == 1 { cells.push(self.cell(slot)) } else { cells.extend_from_slice(self.get(slot)) }
+    }
+
+    /// Appends the values of `slots` to `cells`.
+    pub fn gather(&self, slots: &[u32], cells: &mut Vec<i64>) {
+        if self.width() == 1 {
+            cells.extend(slots.iter().map(|&slot| self.cell(slot)));
+        } else {
+            slots.iter().for_each(|&slot| cells.extend_from_slice(self.get(slot)));
+        }
+    }
+
+    #[inline]
+    pub fn holds(&self, slot: u32, value: &[i64]) -> bool {
+        match value {
+            [cell] => self.cell(slot) == *cell,
+            _ => self.get(slot) == value,
+        }
+    }
+
+    /// Stores a value, and says whether that changed anything.
+    #[inline]
+    pub fn set(&mut self, slot: u32, value: &[i64]) -> bool {
+        let changes = !self.holds(slot, value);
+        if changes {
+            self.scatter(&[slot], value);
+        }
+        changes
+    }
+
+    /// Stores a value in each of `slots`. It is fastest when those of one page are together.
+    #[inline]
+    pub fn scatter(&mut self, slots: &[u32], mut values: &[i64]) {
+        let width = self.width();
+        for run in slots.chunk_by(|a, b| *a as usize / PAGE_ROWS == *b as usize / PAGE_ROWS) {
+            let page = run[0] as usize / PAGE_ROWS;
+            let cells = self.page_mut(page);
+            let mut leaves = 0;
+            for (&slot, value) in run.iter().zip(values.chunks_exact(width)) {
+                let row = slot as usize % PAGE_ROWS;
+                match value {
+                    [cell] => cells[row] = *cell,
+                    _ => cells[row * width..][..width].copy_from_slice(value),
+                }
+                leaves |= 1 << (row / LEAF_ROWS);
+            }
+            values = &values[run.len() * width..];
+            self.mark_stale(page, leaves);
+        }
+    }
+
+    /// Puts a whole page in place, and gives back the one that it replaces.
+    pub fn swap_page(&mut self, page: usize, cells: Page) -> Option<Page> {
+        assert_eq!(cells.len(), PAGE_ROWS * self.width());
+        self.mark_stale(page, u8::MAX);
+        Self::entry(&mut self.pages, page).replace(cells)
+    }
+
+    /// The page for writing: allocated if it was missing, and copied if a snapshot shares it.
+    #[inline]
+    pub(crate) fn page_mut(&mut self, page: usize) -> &mut [i64] {
+        let cells = Self::entry(&mut self.pages, page);
+        Arc::make_mut(cells.get_or_insert_with(|| self.default.repeat(PAGE_ROWS).into()))
+    }
+
+    #[inline]
+    fn entry(pages: &mut Vec<Option<Page>>, page: usize) -> &mut Option<Page> {
+        if page >= pages.len() {
+            pages.resize(page + 1, None);
+        }
+        &mut pages[page]
+    }
+
+    #[inline]
+    fn mark_stale(&mut self, page: usize, leaves: u8) {
+        let first_row = page * PAGE_ROWS;
+        if let Some(chunk) = self.hashes.get_mut(first_row / CHUNK_ROWS) {
+            chunk.stale |= u128::from(leaves) << (first_row % CHUNK_ROWS / LEAF_ROWS);
+        }
+    }
+}

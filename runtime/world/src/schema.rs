@@ -1,0 +1,109 @@
+//! What a table is, apart from its rows.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Type;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TableKind {
+    #[default]
+    Entity,
+    Singleton,
+    Prototype,
+    Event,
+    Command,
+    Notice,
+}
+
+impl TableKind {
+    /// Whether its rows are messages, which last one step. Nothing can refer to one, so their slots
+    /// keep no generation.
+    pub fn is_queue(self) -> bool {
+        matches!(self, Self::Event | Self::Command | Self::Notice)
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Entity => "entity",
+            Self::Singleton => "singleton",
+            Self::Prototype => "prototype",
+            Self::Event => "event",
+            Self::Command => "command",
+            Self::Notice => "notice",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TableSchema {
+    /// `mod.table`.
+    pub name: String,
+    pub kind: TableKind,
+    pub sleeps: bool,
+    pub columns: Vec<ColumnSchema>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ColumnSchema {
+    /// The mod that declared or added it.
+    pub owner: String,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: Type,
+    pub default: Vec<i64>,
+    /// The mods that may write it.
+    #[serde(default)]
+    pub writers: Vec<String>,
+    #[serde(default)]
+    pub watch: bool,
+    #[serde(default)]
+    pub index: bool,
+    /// The side of a square of its grid, in whole units.
+    #[serde(default)]
+    pub position: Option<u32>,
+    #[serde(default)]
+    pub total: bool,
+}
+
+impl TableSchema {
+    /// The most cells that one mod can give a row.
+    pub const ROW_CELLS_MAX: usize = 1024;
+
+    /// The mod that declared it.
+    pub fn owner(&self) -> &str {
+        self.name.split_once('.').map_or("", |(owner, _)| owner)
+    }
+
+    pub fn column(&self, owner: &str, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name && column.owner == owner)
+    }
+
+    /// How people name a column: `name`, or `mod.name` if another mod added it.
+    pub fn label(&self, column: usize) -> String {
+        let ColumnSchema { owner, name, .. } = &self.columns[column];
+        if owner == self.owner() { name.clone() } else { format!("{owner}.{name}") }
+    }
+
+    pub fn position_column(&self) -> Option<usize> {
+        self.columns.iter().position(|column| column.position.is_some())
+    }
+}
+
+impl ColumnSchema {
+    /// A column of a verified type, whose default is zero.
+    pub fn new(owner: &str, name: &str, ty: Type) -> Self {
+        Self {
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+            default: vec![0; ty.width()],
+            ty,
+            writers: Vec::new(),
+            watch: false,
+            index: false,
+            position: None,
+            total: false,
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! A table: its columns, and the sets and indexes that follow from them.
+
+mod life;
+mod restore;
+mod sleep;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use life::Holding;
+
+use crate::index::Index;
+use crate::timers::Timers;
+use crate::{Bitset, Column, Page, TableSchema};
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    schema: Arc<TableSchema>,
+    /// The name of each prototype, by slot.
+    names: Arc<[String]>,
+    /// One more than the highest slot whose life cell is not zero.
+    extent: u32,
+    life: Column,
+    sleep: Column,
+    columns: Vec<Column>,
+    /// By creator.
+    holdings: Vec<Holding>,
+
+    // Spawned and despawned since the last boundary. Each arrival has the life cell that it replaced.
+    arriving: Vec<(u32, i64)>,
+    leaving: Vec<u32>,
+
+    // The rest follows from the fields above.
+    slots_by_name: BTreeMap<String, u32>,
+    alive: Bitset,
+    awake: Bitset,
+    free: Bitset,
+    timers: Timers,
+    indexes: Vec<Option<Index>>,
+}
+
+impl Table {
+    pub fn new(schema: TableSchema) -> Self {
+        Self {
+            names: Arc::default(),
+            extent: 0,
+            life: Column::new(&[0]),
+            sleep: Column::new(&[0]),
+            columns: schema.columns.iter().map(|column| Column::new(&column.default)).collect(),
+            holdings: Vec::new(),
+            arriving: Vec::new(),
+            leaving: Vec::new(),
+            slots_by_name: BTreeMap::new(),
+            alive: Bitset::default(),
+            awake: Bitset::default(),
+            free: Bitset::default(),
+            timers: Timers::default(),
+            indexes: schema.columns.iter().map(Index::for_column).collect(),
+            schema: Arc::new(schema),
+        }
+    }
+
+    #[inline]
+    pub fn schema(&self) -> &TableSchema {
+        &self.schema
+    }
+
+    /// How many slots have been used.
+    #[inline]
+    pub fn extent(&self) -> usize {
+        self.extent as usize
+    }
+
+    #[inline]
+    pub fn alive(&self) -> &Bitset {
+        &self.alive
+    }
+
+    #[inline]
+    pub fn column(&self, column: usize) -> &Column {
+        &self.columns[column]
+    }
+
+    /// Gives the prototype in each slot its name.
+    pub fn name_rows(&mut self, names: Arc<[String]>) {
+        self.slots_by_name = names.iter().cloned().zip(0..).collect();
+        self.names = names;
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The prototype of this name.
+    pub fn named(&self, name: &str) -> Option<i64> {
+        self.slots_by_name.get(name).map(|&slot| self.id(slot))
+    }
+
+    /// Stores a value, and says whether that changed anything. Waking is left to the caller.
+    #[inline]
+    pub fn set(&mut self, column: usize, slot: u32, value: &[i64]) -> bool {
+        if let Some(index) = &mut self.indexes[column]
+            && self.alive.contains(slot)
+        {
+            index.update(slot, self.columns[column].get(slot), value);
+        }
+        self.columns[column].set(slot, value)
+    }
+
+    /// Stores a value in each of `slots`.
+    pub fn scatter(&mut self, column: usize, slots: &[u32], values: &[i64]) {
+        if !self.is_indexed(column) {
+            return self.columns[column].scatter(slots, values);
+        }
+        for (&slot, value) in slots.iter().zip(values.chunks_exact(self.columns[column].width())) {
+            self.set(column, slot, value);
+        }
+    }
+
+    /// Replaces a whole page of a column that has no index, and gives back the old one.
+    pub fn swap_page(&mut self, column: usize, page: usize, cells: Page) -> Option<Page> {
+        assert!(!self.is_indexed(column));
+        self.columns[column].swap_page(page, cells)
+    }
+
+    #[inline]
+    pub fn is_indexed(&self, column: usize) -> bool {
+        self.indexes[column].is_some()
+    }
+
+    /// The living rows whose value in an indexed column is in the range, by value and then by slot.
+    pub fn find(&self, column: usize, low: i64, high: i64) -> impl Iterator<Item = u32> + '_ {
+        self.indexes[column].iter().flat_map(move |index| index.between(low, high))
+    }
+
+    /// Appends the living rows whose position is in `area` (left, top, right, bottom), in order of slot.
+    /// `charge` is called before each piece of work, with whether that is a search of the index rather
+    /// than a look at the next row, and may stop it.
+    pub fn within<E>(
+        &self,
+        area: [i64; 4],
+        found: &mut Vec<u32>,
+        mut charge: impl FnMut(bool) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(column) = self.schema.position_column() else { return Ok(()) };
+        let Some(index) = &self.indexes[column] else { return Ok(()) };
+        let (first, [left, top, right, bottom]) = (found.len(), area);
+        index.near(area, |slot| {
+            charge(slot.is_none())?;
+            found.extend(slot.filter(|&slot| {
+                let position = self.columns[column].get(slot);
+                (left..=right).contains(&position[0]) && (top..=bottom).contains(&position[1])
+            }));
+            Ok(())
+        })?;
+        found[first..].sort_unstable();
+        Ok(())
+    }
+
+    /// Every column that is saved and fingerprinted, in that order: life, sleep, then the schema's.
+    pub fn stored(&self) -> impl Iterator<Item = &Column> {
+        [&self.life, &self.sleep].into_iter().chain(&self.columns)
+    }
+
+    pub(crate) fn stored_mut(&mut self) -> impl Iterator<Item = &mut Column> {
+        [&mut self.life, &mut self.sleep].into_iter().chain(&mut self.columns)
+    }
+}

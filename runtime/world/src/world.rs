@@ -1,0 +1,137 @@
+//! All the tables, and the step that they stand before.
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut};
+
+use crate::{Layout, PAGE_ROWS, Table, TableSchema, Type, WorldImage};
+
+/// A table's position in its world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TableId(pub usize);
+
+#[derive(Clone, Debug)]
+pub struct World {
+    pub seed: u64,
+    /// The number of the step that is running, or that runs next.
+    pub step: u64,
+    tables: Vec<Table>,
+    by_name: BTreeMap<String, TableId>,
+}
+
+impl World {
+    /// A world of empty tables.
+    pub fn new(seed: u64, schemas: impl IntoIterator<Item = TableSchema>) -> Self {
+        Self::of(seed, 0, schemas.into_iter().map(Table::new).collect())
+    }
+
+    fn of(seed: u64, step: u64, tables: Vec<Table>) -> Self {
+        let names = tables.iter().map(|table| table.schema().name.clone());
+        Self { seed, step, by_name: names.zip((0..).map(TableId)).collect(), tables }
+    }
+
+    pub fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    pub fn tables_mut(&mut self) -> &mut [Table] {
+        &mut self.tables
+    }
+
+    pub fn find(&self, name: &str) -> Option<TableId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn layout(&self, ty: &Type) -> Layout {
+        Layout::new([ty], &|name| self.find(name))
+    }
+
+    /// A snapshot, which shares the world's storage. The world must be at a boundary.
+    pub fn image(&self) -> WorldImage {
+        WorldImage {
+            seed: self.seed,
+            step: self.step,
+            tables: self.tables.iter().map(Table::image).collect(),
+        }
+    }
+
+    /// The world that gave `image`, in which rows have so many possible creators. The error says why no
+    /// world can have given it.
+    pub fn restore(image: WorldImage, creators: usize) -> Result<Self, String> {
+        if image.step >= i64::MAX as u64 / 2 {
+            return Err(format!("no game reaches step {}", image.step));
+        }
+        let tables = image.tables.into_iter().map(|table| {
+            let name = table.schema.name.clone();
+            verify(&table.schema)
+                .and_then(|()| Table::restore(table, image.step, creators))
+                .map_err(|cause| format!("table `{}`: {cause}", name.escape_debug()))
+        });
+        let world = Self::of(image.seed, image.step, tables.collect::<Result<_, _>>()?);
+        if world.by_name.len() != world.tables.len() {
+            return Err("two tables have one name".into());
+        }
+        world.tables.iter().try_for_each(|table| world.check_values(table))?;
+        Ok(world)
+    }
+
+    fn check_values(&self, table: &Table) -> Result<(), String> {
+        for (position, schema) in table.schema().columns.iter().enumerate() {
+            let (layout, column) = (self.layout(&schema.ty), table.column(position));
+            if layout.is_plain() {
+                continue;
+            }
+            let pages = (0..table.extent().div_ceil(PAGE_ROWS)).filter_map(|page| column.page(page));
+            let values =
+                pages.chain([column.default_value()]).flat_map(|page| page.chunks_exact(layout.width()));
+            values.into_iter().try_for_each(|value| self.check_value(&layout, value)).map_err(|cause| {
+                format!("`{}`: {cause}", format!("{}.{}", table.schema().name, schema.name).escape_debug())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Checks one value, and that each reference in it is one that its table has issued.
+    pub fn check_value(&self, layout: &Layout, value: &[i64]) -> Result<(), String> {
+        layout.check(value)?;
+        layout.references().iter().try_for_each(|&(at, table)| self.check_reference(table, value[at]))
+    }
+
+    #[inline]
+    pub fn check_reference(&self, table: Option<TableId>, id: i64) -> Result<(), String> {
+        match table {
+            _ if id == 0 => Ok(()),
+            Some(table) if self[table].has_issued(id) => Ok(()),
+            Some(table) => Err(format!("`{}` never had an entity {id:#x}", self[table].schema().name)),
+            None => Err(format!("{id:#x} refers to a table that is not in the game")),
+        }
+    }
+}
+
+fn verify(schema: &TableSchema) -> Result<(), String> {
+    schema.columns.iter().try_for_each(|column| {
+        column.ty.verify()?;
+        let fits =
+            column.default.len() == column.ty.width() && (column.position.is_none() || column.ty.is_point());
+        if fits {
+            Ok(())
+        } else {
+            Err(format!("column `{}` does not match its type", column.name.escape_debug()))
+        }
+    })
+}
+
+impl Index<TableId> for World {
+    type Output = Table;
+
+    #[inline]
+    fn index(&self, table: TableId) -> &Table {
+        &self.tables[table.0]
+    }
+}
+
+impl IndexMut<TableId> for World {
+    #[inline]
+    fn index_mut(&mut self, table: TableId) -> &mut Table {
+        &mut self.tables[table.0]
+    }
+}

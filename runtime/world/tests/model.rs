@@ -1,0 +1,229 @@
+//! A table against a plain model of it, under random operations.
+
+use std::collections::BTreeMap;
+
+use modstep_world::{ColumnSchema, Field, TableId, TableSchema, Type, World, entity};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use xxhash_rust::xxh3::xxh3_64;
+
+const THINGS: TableId = TableId(0);
+const ONE: i64 = 1 << 32;
+
+fn world(first_step: u64) -> World {
+    let point = Type::Record(["x", "y"].map(|name| Field { name: name.into(), ty: Type::Fx }).into());
+    let columns = vec![
+        ColumnSchema { index: true, default: vec![7], ..ColumnSchema::new("test", "value", Type::Int) },
+        ColumnSchema { position: Some(4), ..ColumnSchema::new("test", "place", point) },
+    ];
+    let mut world = World::new(
+        1,
+        [TableSchema { name: "test.thing".into(), sleeps: true, columns, ..Default::default() }],
+    );
+    world.step = first_step;
+    world
+}
+
+#[derive(Clone, Debug)]
+enum Operation {
+    Spawn(usize),
+    SpawnAndUndo,
+    Despawn(usize),
+    Set(usize, i64),
+    Move(usize, i64, i64),
+    Sleep(usize, Option<u64>),
+    Wake(usize),
+    Steps(u64),
+    Reload,
+}
+
+fn operation() -> impl Strategy<Value = Operation> {
+    let row = || 0..10_000_usize;
+    prop_oneof![
+        (1..400_usize).prop_map(Operation::Spawn),
+        Just(Operation::SpawnAndUndo),
+        row().prop_map(Operation::Despawn),
+        (row(), 0..9_i64).prop_map(|(row, value)| Operation::Set(row, value)),
+        (row(), -20..20_i64, -20..20_i64).prop_map(|(row, x, y)| Operation::Move(row, x * ONE, y * ONE)),
+        (row(), proptest::option::weighted(0.9, 0..700_u64))
+            .prop_map(|(row, steps)| Operation::Sleep(row, steps)),
+        row().prop_map(Operation::Wake),
+        (1..300_u64).prop_map(Operation::Steps),
+        Just(Operation::Reload),
+    ]
+}
+
+#[derive(Clone, Debug)]
+struct Row {
+    id: i64,
+    value: i64,
+    place: [i64; 2],
+    asleep_until: u64,
+}
+
+fn apply(operation: Operation, world: &mut World, model: &mut BTreeMap<u32, Row>) {
+    let now = world.step;
+    let table = &mut world[THINGS];
+    let slots: Vec<u32> = model.keys().copied().collect();
+    let pick = |row: usize| slots[row % slots.len()];
+    match operation {
+        Operation::Spawn(count) => {
+            let lowest_free: Vec<u32> = (0..).filter(|slot| !model.contains_key(slot)).take(count).collect();
+            for slot in lowest_free {
+                let id = table.spawn(0);
+                assert_eq!((entity::slot(id), table.living(id)), (slot, None));
+                model.insert(slot, Row { id, value: 7, place: [0, 0], asleep_until: 0 });
+            }
+        }
+        Operation::SpawnAndUndo => {
+            let before = table.fingerprint();
+            let slot = entity::slot(table.spawn(1));
+            table.set(0, slot, &[3]);
+            table.sleep(slot, Some(now + 5), now);
+            table.undo_spawn();
+            assert_eq!(table.fingerprint(), before);
+        }
+        Operation::Steps(steps) => {
+            for step in now + 1..now + steps {
+                table.fire_timers(step);
+            }
+            world.step += steps - 1;
+        }
+        Operation::Reload => *world = World::restore(world.image(), 2).unwrap(),
+        _ if slots.is_empty() => {}
+        Operation::Despawn(row) => {
+            let gone = model.remove(&pick(row)).unwrap();
+            table.despawn(pick(row));
+            table.despawn(pick(row));
+            assert!(table.living(gone.id).is_some());
+            table.settle();
+            assert!(table.living(gone.id).is_none() && table.has_issued(gone.id));
+        }
+        Operation::Set(row, value) => {
+            table.set(0, pick(row), &[value]);
+            model.get_mut(&pick(row)).unwrap().value = value;
+        }
+        Operation::Move(row, x, y) => {
+            table.set(1, pick(row), &[x, y]);
+            model.get_mut(&pick(row)).unwrap().place = [x, y];
+        }
+        Operation::Sleep(row, steps) => {
+            table.sleep(pick(row), steps.map(|steps| now + steps), now);
+            model.get_mut(&pick(row)).unwrap().asleep_until =
+                steps.map_or(u64::MAX, |steps| now + steps.max(1));
+        }
+        Operation::Wake(row) => {
+            table.wake(pick(row));
+            model.get_mut(&pick(row)).unwrap().asleep_until = 0;
+        }
+    }
+    world[THINGS].settle();
+    world.step += 1;
+    let now = world.step;
+    world[THINGS].fire_timers(now);
+}
+
+fn compare(world: &mut World, model: &BTreeMap<u32, Row>) {
+    assert_eq!(world.fingerprint(), fingerprint_as_specified(world));
+    let table = &world[THINGS];
+    let slots_where = |wanted: &dyn Fn(&Row) -> bool| {
+        model.iter().filter(|(_, row)| wanted(row)).map(|(slot, _)| *slot).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        table.alive().iter().map(|slot| table.id(slot)).collect::<Vec<_>>(),
+        model.values().map(|row| row.id).collect::<Vec<_>>()
+    );
+    assert_eq!(table.awake().iter().collect::<Vec<_>>(), slots_where(&|row| row.asleep_until <= world.step));
+
+    let mut by_value = slots_where(&|row| (2..=7).contains(&row.value));
+    by_value.sort_by_key(|slot| model[slot].value);
+    assert_eq!(table.find(0, 2, 7).collect::<Vec<_>>(), by_value);
+
+    let mut near = Vec::new();
+    table.within([-9 * ONE, -13 * ONE, 6 * ONE, 10 * ONE], &mut near, |_| Ok::<_, ()>(())).unwrap();
+    let inside = |row: &Row| {
+        (-9 * ONE..=6 * ONE).contains(&row.place[0]) && (-13 * ONE..=10 * ONE).contains(&row.place[1])
+    };
+    assert_eq!(near, slots_where(&inside));
+}
+
+/// docs/formats/fingerprint.md, with no cache.
+fn fingerprint_as_specified(world: &World) -> u64 {
+    let hash = |words: &[u64]| xxh3_64(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());
+    let mut root = vec![world.seed, world.step];
+    for table in world.tables() {
+        let extent = table.extent() as u32;
+        let mut words = vec![u64::from(extent)];
+        for chunk in (0..extent).step_by(16_384) {
+            let columns = table.stored().map(|column| {
+                let leaves = (chunk..extent.min(chunk + 16_384)).step_by(128).map(|leaf| {
+                    hash(
+                        &(leaf..leaf + 128)
+                            .flat_map(|slot| column.get(slot))
+                            .map(|cell| *cell as u64)
+                            .collect::<Vec<_>>(),
+                    )
+                });
+                hash(&leaves.collect::<Vec<_>>())
+            });
+            words.push(hash(&columns.collect::<Vec<_>>()));
+        }
+        let peaks = table.holdings().iter().enumerate().filter(|(_, holding)| holding.peak > 0);
+        words.extend(peaks.map(|(creator, holding)| (creator as u64) << 32 | u64::from(holding.peak)));
+        root.push(hash(&words));
+    }
+    hash(&root)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn a_table_behaves_like_its_model(
+        // Starting just before a power of 256 makes timers pass through the wheel's upper levels.
+        first_step in prop_oneof![Just(0), Just((1 << 16) - 400), Just((1 << 32) - 400)],
+        operations in proptest::collection::vec(operation(), 1..120),
+    ) {
+        let (mut world, mut model) = (world(first_step), BTreeMap::new());
+        for operation in operations {
+            apply(operation, &mut world, &mut model);
+            compare(&mut world, &model);
+        }
+    }
+}
+
+fn three_chunks() -> World {
+    let mut world = world(0);
+    for value in 0..40_000 {
+        let slot = entity::slot(world[THINGS].spawn(0));
+        world[THINGS].set(0, slot, &[value]);
+    }
+    world[THINGS].settle();
+    world
+}
+
+#[test]
+fn one_changed_cell_changes_the_fingerprint_and_only_its_chunk() {
+    let mut world = three_chunks();
+    let (before, chunks) = (world.fingerprint(), world[THINGS].chunk_hashes());
+    assert_eq!(before, fingerprint_as_specified(&world));
+    world[THINGS].set(0, 20_000, &[20_001]);
+    assert_eq!(world.hash_jobs().iter().map(|job| job.cells()).sum::<usize>(), 128);
+    assert_ne!(world.fingerprint(), before);
+    let changed: Vec<bool> =
+        world[THINGS].chunk_hashes().iter().zip(chunks).map(|(now, then)| *now != then).collect();
+    assert_eq!(changed, [false, true, false]);
+    world[THINGS].set(0, 20_000, &[20_000]);
+    assert_eq!(world.fingerprint(), before);
+}
+
+#[test]
+fn a_snapshot_keeps_what_the_world_overwrites() {
+    let mut world = three_chunks();
+    let (snapshot, before) = (world.image(), world.fingerprint());
+    world[THINGS].set(0, 5, &[-1]);
+    world[THINGS].sleep(6, Some(9), 0);
+    world[THINGS].despawn(7);
+    world[THINGS].settle();
+    assert_eq!(World::restore(snapshot, 1).unwrap().fingerprint(), before);
+}
