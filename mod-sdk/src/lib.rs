@@ -1,1 +1,77 @@
 //! Write mods for modstep games in Rust.
+//!
+//! Structs are tables, functions are systems, and a system's parameters are columns:
+//!
+//! ```
+//! use modstep_sdk::prelude::*;
+//!
+//! #[table(from = "realm")] // only the fields that this mod uses
+//! struct Location { food: Fx }
+//!
+//! #[table]
+//! struct Herd { home: Ref<Location>, size: Fx, growth: Fx }
+//!
+//! #[system(Herd, every = month)]
+//! fn grow(size: &mut Fx, growth: Fx, #[via(home)] food: Option<Fx>, cx: &mut Cx) {
+//!     *size += *size * growth * food.unwrap_or(Fx::ZERO);
+//!     if cx.dice("murrain").chance(fx!(0.001)) { cx.despawn(); }
+//! }
+//!
+//! export!(Herd, grow);
+//! ```
+//!
+//! Start at [`macro@table`], [`macro@system`] and [`Cx`]. docs/modding.md is a guide, and docs/sdk.md a
+//! reference.
+
+#![warn(missing_docs)]
+#![deny(clippy::float_arithmetic)]
+
+// The macros' output names this crate, and is used within it too.
+extern crate self as modstep_sdk;
+
+mod checks;
+mod cx;
+mod describe;
+#[cfg(not(target_arch = "wasm32"))]
+mod detached;
+mod export;
+mod host;
+mod log;
+mod rows;
+mod shape;
+mod table;
+mod values;
+
+pub use cx::{Cx, Groups, Scan};
+#[cfg(not(target_arch = "wasm32"))]
+pub use detached::Detached;
+#[cfg(not(target_arch = "wasm32"))]
+pub use export::Export;
+pub use modstep_core::{Date, Dice, Fx, ParseFxError, fx};
+pub use modstep_sdk_macros::{Value, command, event, notice, prototype, service, singleton, system, table};
+pub use rows::Outcome;
+pub use shape::Shape;
+pub use table::{Column, Command, Entity, Event, Notice, Prototype, Seat, SeatTable, Singleton, Table};
+pub use values::{List, Number, Point, Ref, Text, Value};
+
+/// Everything that most mods need.
+pub mod prelude {
+    pub use crate::{Column, Cx, Date, Dice, Fx, Groups, List, Point, Ref, Seat, Shape, Text, Value};
+    pub use crate::{command, event, notice, prototype, service, singleton, system, table};
+    pub use crate::{debug, error, export, fx, info, warn};
+}
+
+/// What the macros' output calls. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::checks::{Holds, IdOf, Leads, holding, number, own_id, target_columns};
+    pub use crate::describe::{Description, Item, System};
+    #[cfg(not(target_arch = "wasm32"))]
+    pub use crate::detached::stub;
+    #[cfg(target_arch = "wasm32")]
+    pub use crate::host::{bindings, prepare};
+    pub use crate::host::{call, next_row};
+    pub use crate::log::log;
+    pub use crate::rows::{Lane, Reader, Run, Writer, tile_rows, uniform};
+    pub use crate::table::{Kind, Layout, Named, item_id};
+}

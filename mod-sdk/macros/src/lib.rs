@@ -1,1 +1,156 @@
-//! Internal to modstep: the macros of modstep-sdk.
+//! Internal to modstep: the macros of `modstep-sdk`, which re-exports them.
+//!
+//! They are thin: each checks spelling, and leaves the rest to rustc by generating ordinary code that
+//! carries the spans of the modder's own tokens.
+
+#![forbid(unsafe_code)]
+
+mod describe;
+mod options;
+mod parameter;
+mod run;
+mod service;
+mod system;
+mod table;
+mod value;
+
+use proc_macro::TokenStream;
+use table::Kind;
+
+/// Declares a table of entities. Each field is a column, and a value of the struct is a row.
+///
+/// The struct gets `Clone`, `Copy`, `Debug`, `PartialEq`, a `Default` of the columns' defaults, and for
+/// each field a handle of the same name, such as `Herd::size`.
+///
+/// | Option | |
+/// |---|---|
+/// | `name = "herd"` | The table's name, if it is not the struct's in snake case. |
+/// | `from = "realm"` | The dependency that owns the table; list only the columns that you use. `"self"` is a second view of one of your own. |
+/// | `spawn`, `despawn` | With `from`: the mod may spawn (or send), or despawn, these. |
+/// | `sleeps` | Its entities can sleep. With `from`: the mod may put them to sleep. |
+/// | `locked` | Other mods may not spawn, despawn or put to sleep. |
+/// | `old` | It belonged to an earlier version, and exists only while a save is migrated. |
+///
+/// | On a field | |
+/// |---|---|
+/// | `#[default(fx!(1))]` | Its value when none is given. |
+/// | `#[name("size")]` | The column's name, if it is not the field's. |
+/// | `#[added]` | The mod adds this column to a dependency's table. |
+/// | `#[from("plague")]` | Another dependency added it. |
+/// | `#[write]` | The mod may change this column of another's. |
+/// | `#[locked]` | Other mods may not change it. |
+/// | `#[watch]` | A change wakes the entity, unless made through its own `&mut` parameter. |
+/// | `#[index]` | `Cx::find` can search it. |
+/// | `#[position(8)]` | `Cx::within` and view systems search this `Point`, in grid squares of this side. |
+/// | `#[target]` | In an event: the entity that the event wakes. |
+/// | `#[total]` | A run's summary shows its sum. |
+/// | `#[setting]` | In a view of the seats: the mod's per-seat setting of this name. |
+/// | `#[old]` | It belonged to an earlier version, and exists only while a save is migrated. |
+#[proc_macro_attribute]
+pub fn table(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Entity, options, item)
+}
+
+/// Declares a table with exactly one row. It takes the options of [`macro@table`].
+///
+/// Read it with an `#[of]` parameter or `Cx::single`; change it in a system over it, or by an effect.
+#[proc_macro_attribute]
+pub fn singleton(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Singleton, options, item)
+}
+
+/// Declares a table whose rows come from data files, and never change. It takes the options of
+/// [`macro@table`].
+#[proc_macro_attribute]
+pub fn prototype(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Prototype, options, item)
+}
+
+/// Declares an event, which `Cx::send` sends and systems over it handle in the next step.
+///
+/// It takes the options of [`macro@table`]. With `spawned = Pop` or `despawned = Pop`, the host sends it
+/// for each entity that enters or leaves that table: a field named `entity` refers to it, and every other
+/// is copied from the column of the same name.
+#[proc_macro_attribute]
+pub fn event(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Event, options, item)
+}
+
+/// Declares a command, whose fields are its arguments. A system over it handles it, and may refuse. It
+/// takes the options of [`macro@table`].
+#[proc_macro_attribute]
+pub fn command(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Command, options, item)
+}
+
+/// Declares a message for players, which `Cx::notify` sends. Its name is a locale key, and its fields are
+/// the arguments. It takes the options of [`macro@table`].
+#[proc_macro_attribute]
+pub fn notice(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Notice, options, item)
+}
+
+/// Makes a function a system, which runs for each awake row of a table, each event or each command:
+/// `#[system(Herd, every = month)]`. Without a table it runs once. It stays an ordinary function.
+///
+/// | Parameter | |
+/// |---|---|
+/// | `size: Fx`, `path: &List<..>` | Reads the column of that name. |
+/// | `size: &mut Fx` | Reads and writes it. |
+/// | `#[column(size)] heads: Fx` | The same, under another name. |
+/// | `id: Ref<Herd>`, `#[id] herd: Ref<Herd>` | The row's entity; for a command, the seat that sent it. |
+/// | `#[via(home)] food: Option<Fx>` | A column of the entity that `home` refers to. Without `Option`, zero if that is not alive. |
+/// | `#[add(home)] food: &mut Fx` | Starts at zero, and is then added to that cell. |
+/// | `#[of(Weather)] rain: Fx` | A singleton's column. |
+/// | `#[setting] spread: Fx` | One of the mod's settings; `#[setting("realm.fertility")]` for another's. |
+/// | `cx: &mut Cx` | Everything else. |
+///
+/// `#[via(home.food)]`, `#[add(home.food)]` and `#[of(Weather.rain)]` leave the parameter's name free.
+///
+/// | Option | |
+/// |---|---|
+/// | `setup` | Runs once, when the mod enters a world. |
+/// | `migration = "2.0.0"` | Runs when a save from before this version is migrated. |
+/// | `ai` | Over the seats: runs for the unattended ones, and may issue commands. |
+/// | `veto` | Over a command: may only read and refuse. |
+/// | `view` | May only read and draw. |
+/// | `serial` | Takes a row at a time, and sees its own changes. Systems over a command, or over nothing, always do. |
+/// | `every = 10`, `day`, `week`, `month`, `year` | How often it runs. |
+/// | `phase = 3` | At which step of that period. |
+/// | `spread` | Runs at every step for a slice of the rows, so that each has one turn a period. |
+/// | `stage = early`, `update`, `late`, or `"a stage of the game's"` | When in the step. |
+/// | `before = feed`, `after = ["realm.grow", feed]` | Order within the stage. |
+/// | `replaces = "realm.grow"` | Takes the place of a dependency's system. |
+/// | `sleepers` | Runs for sleeping rows too. |
+/// | `unit = 16` | The most rows in one work unit, for costly rows; also the grain of `spread`. |
+/// | `name = "grow"` | The system's name, if it is not the function's. |
+///
+/// A system over a command may return `Result<(), E>`, where an error refuses the command with its text.
+/// The macro also declares a type of the function's name, so no module beside it may have that name.
+#[proc_macro_attribute]
+pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Declares a native service of the game, as a function without a body:
+/// `#[service] fn height(at: Point) -> Fx;`. List it in `export!`, and call it from any system.
+///
+/// Arguments are values, and the result is nothing, a value or a tuple of values. `name = "..."` gives the
+/// service's name if it is not the function's. A unit test answers it with `height::stub(|at| ...)`.
+#[proc_macro_attribute]
+pub fn service(options: TokenStream, item: TokenStream) -> TokenStream {
+    service::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets a column hold an enum without fields, or a struct of values. Derive `Clone`, `Copy`, `Debug` and
+/// `PartialEq` too.
+///
+/// Data files, commands and saves know a variant by its name in snake case. The first is the default.
+#[proc_macro_derive(Value)]
+pub fn value(item: TokenStream) -> TokenStream {
+    value::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn expand_table(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream {
+    table::expand(kind, options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}

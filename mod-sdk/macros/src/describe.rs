@@ -1,0 +1,66 @@
+//! Builds the code that writes one item's part of the description.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Type;
+use syn::spanned::Spanned;
+
+/// Literal text, and between it the calls that write what only rustc knows.
+#[derive(Default)]
+pub struct Script {
+    code: TokenStream,
+    text: String,
+}
+
+/// A variable of the generated code, which the modder's own names cannot clash with.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+impl Script {
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        self.text.push_str(text);
+        self
+    }
+
+    /// Calls a method of the SDK's `Description`.
+    pub fn call(&mut self, method: TokenStream) -> &mut Self {
+        let description = local("description");
+        self.code(quote!(#description.#method;))
+    }
+
+    pub fn code(&mut self, code: TokenStream) -> &mut Self {
+        if !self.text.is_empty() {
+            let (description, text) = (local("description"), std::mem::take(&mut self.text));
+            self.code.extend(quote!(#description.text(#text);));
+        }
+        self.code.extend(code);
+        self
+    }
+
+    pub fn value_type(&mut self, value: &Type) -> &mut Self {
+        let description = local("description");
+        self.code(quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::describe(#description);))
+    }
+
+    pub fn finish(&mut self) -> TokenStream {
+        std::mem::take(&mut self.code(TokenStream::new()).code)
+    }
+
+    /// A function of this name that takes the `Description`.
+    pub fn function(&mut self, name: &str) -> TokenStream {
+        let (name, description) = (Ident::new(name, Span::call_site()), local("description"));
+        let code = self.finish();
+        quote!(fn #name(#description: &mut ::modstep_sdk::__private::Description) { #code })
+    }
+}
+
+/// The expression for the id of the item at this path, below the current module.
+pub fn item_id(path: &str) -> TokenStream {
+    quote!(::modstep_sdk::__private::item_id(::core::concat!(::core::module_path!(), "::", #path)))
+}
+
+/// The number of cells of a value.
+pub fn cells(value: &Type) -> TokenStream {
+    quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::CELLS)
+}

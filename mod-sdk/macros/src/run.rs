@@ -1,0 +1,170 @@
+//! The loops that call a system's function for each row.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::Path;
+use syn::spanned::Spanned;
+
+use crate::describe::{cells, local};
+use crate::parameter::{Parameter, Passing, Source};
+use crate::value::zero;
+
+pub struct Loops<'a> {
+    pub function: &'a Ident,
+    pub table: Option<&'a Path>,
+    pub parameters: &'a [Parameter],
+    /// Where the function's return type stands.
+    pub output: Span,
+}
+
+fn variable(position: u32) -> Ident {
+    local(&format!("value_{position}"))
+}
+
+impl Loops<'_> {
+    pub fn needs_entities(&self) -> bool {
+        !self.parameters.iter().all(Parameter::is_listed)
+    }
+
+    fn takes_cx(&self) -> bool {
+        self.parameters.iter().any(|parameter| matches!(parameter.source, Source::Cx))
+    }
+
+    /// The parameters that the description lists, with their positions there.
+    fn listed(&self) -> impl Iterator<Item = (u32, &Parameter)> {
+        (0..).zip(self.parameters.iter().filter(|parameter| parameter.is_listed()))
+    }
+
+    fn begin(&self, serial: bool) -> Option<TokenStream> {
+        let run = local("run");
+        let table = self
+            .table
+            .map_or(quote!(0), |table| quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::ID));
+        self.takes_cx().then(|| quote!(let #run = ::modstep_sdk::__private::Run::begin(#table, #serial);))
+    }
+
+    /// The call, once `entity` and each parameter's variable are set.
+    fn call(&self) -> TokenStream {
+        let (run, entity, mut positions) = (local("run"), local("entity"), 0..);
+        let arguments = self.parameters.iter().map(|parameter| {
+            let span = parameter.value.span();
+            let value = match (&parameter.source, self.table) {
+                (Source::Cx, _) => quote!(#run.cx(#entity)),
+                (Source::Id, Some(table)) => {
+                    let row = quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::Row);
+                    let value = &parameter.value;
+                    quote_spanned!(span=> ::modstep_sdk::__private::own_id::<#row, #value>(#entity))
+                }
+                _ => {
+                    let variable = positions.next().map(variable);
+                    quote!(#variable)
+                }
+            };
+            match parameter.passing {
+                Passing::Value => value,
+                Passing::Shared => quote!(&#value),
+                Passing::Mutable => quote!(&mut #value),
+            }
+        });
+        let function = self.function;
+        let call = quote!(#function(#(#arguments),*));
+        quote_spanned!(self.output=> ::modstep_sdk::Outcome::report(#call);)
+    }
+
+    /// Works in place on each tile's lists. Their lengths are checked before the inner loop, and never in it.
+    pub fn parallel(&self) -> TokenStream {
+        let [run, entity, rows, row, entities] = ["run", "entity", "rows", "row", "entities"].map(local);
+        let [mut once, mut reads, mut loads, mut stores, mut writes] = [(); 5].map(|()| TokenStream::new());
+        for (position, parameter) in self.listed() {
+            let (value, variable) = (&parameter.value, variable(position));
+            if matches!(parameter.source, Source::Single { .. } | Source::Setting(_)) {
+                once.extend(quote!(let #variable = ::modstep_sdk::__private::uniform::<#value>(#position);));
+                continue;
+            }
+            let (lane, cells) = (local(&format!("lane_{position}")), local(&format!("cells_{position}")));
+            let lane_type = quote!(::modstep_sdk::__private::Lane::<#value>);
+            let flagged = matches!(parameter.source, Source::Via { optional: true, .. });
+            let (start, load) = match parameter.source {
+                Source::Add { .. } => (quote!(zeros(#rows)), zero(value)),
+                _ if flagged => (quote!(read(#position)), quote!(#lane_type::get_flagged(#cells, #row))),
+                _ => (quote!(read(#position)), quote!(#lane_type::get(#cells, #row))),
+            };
+            reads.extend(quote! {
+                let mut #lane = #lane_type::#start;
+                let #cells = #lane.rows(#rows, #flagged);
+            });
+            loads.extend(quote!(let mut #variable = #load;));
+            if parameter.is_written() {
+                stores.extend(quote!(#lane_type::set(#cells, #row, &#variable);));
+                writes.extend(quote!(#lane.write(#position);));
+            }
+        }
+        if self.needs_entities() {
+            let position = self.listed().count() as u32;
+            reads.extend(quote! {
+                let mut #entities = ::modstep_sdk::__private::Lane::<i64>::read(#position);
+                let #entities = #entities.rows(#rows, false);
+            });
+            loads.extend(quote!(let #entity = #entities[#row];));
+        }
+        let (begin, call) = (self.begin(false), self.call());
+        let finish = self.takes_cx().then(|| quote!(#run.finish_tile();));
+        quote! {
+            let mut #rows = ::modstep_sdk::__private::tile_rows();
+            if #rows == 0 {
+                return;
+            }
+            #begin
+            #once
+            while #rows != 0 {
+                #reads
+                for #row in 0..#rows {
+                    #loads
+                    #call
+                    #stores
+                }
+                #writes
+                #finish
+                #rows = ::modstep_sdk::__private::tile_rows();
+            }
+        }
+    }
+
+    pub fn serial(&self) -> TokenStream {
+        let [entity, row, reader, written, writer] =
+            ["entity", "row", "reader", "written", "writer"].map(local);
+        let (mut loads, mut stores) = (TokenStream::new(), TokenStream::new());
+        let (mut read_cells, mut written_cells) = (quote!(1), quote!(0));
+        for (position, parameter) in self.listed() {
+            let (value, variable, cells) = (&parameter.value, variable(position), cells(&parameter.value));
+            let (load, width) = match parameter.source {
+                Source::Add { .. } => (zero(value), quote!(0)),
+                Source::Via { optional: true, .. } => {
+                    (quote!(#reader.take_flagged::<#value>()), quote!(1 + #cells))
+                }
+                _ => (quote!(#reader.take::<#value>()), cells.clone()),
+            };
+            loads.extend(quote!(let mut #variable = #load;));
+            read_cells.extend(quote!(+ #width));
+            if parameter.is_written() {
+                stores.extend(quote!(#writer.put::<#value>(&#variable);));
+                written_cells.extend(quote!(+ #cells));
+            }
+        }
+        let (begin, call) = (self.begin(true), self.call());
+        quote! {
+            #begin
+            let mut #written = [0_i64; #written_cells];
+            let mut #row = ::modstep_sdk::__private::next_row(&[]);
+            while !#row.is_empty() {
+                let mut #reader = ::modstep_sdk::__private::Reader(&#row[..#read_cells]);
+                let #entity = #reader.take::<i64>();
+                #loads
+                #call
+                let mut #writer = ::modstep_sdk::__private::Writer(&mut #written);
+                #stores
+                #row = ::modstep_sdk::__private::next_row(&#written);
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `#[service]`: a typed call of the game's native code.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{FnArg, ForeignItemFn, Pat, Result, ReturnType, Type};
+
+use crate::describe::{Script, cells, item_id, local};
+use crate::options::{Options, fail};
+use crate::value::refuse_generics;
+
+pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let ForeignItemFn { attrs, vis, sig, .. } = syn::parse2(item.clone())
+        .or_else(|_| fail(item, "a service has no body, as in `#[service] fn height(at: Point) -> Fx;`"))?;
+    refuse_generics(&sig.generics)?;
+    let ident = &sig.ident;
+    let mut options = Options::parse(options)?;
+    let name = options.name(ident)?;
+    options.finish()?;
+
+    let (mut arguments, mut takes) = (Vec::new(), Vec::new());
+    for input in &sig.inputs {
+        let FnArg::Typed(input) = input else { return fail(input, "a service is a free function") };
+        let Pat::Ident(pattern) = &*input.pat else { return fail(&input.pat, "give this parameter a name") };
+        arguments.push(&pattern.ident);
+        takes.push(&*input.ty);
+    }
+    let (gives, is_tuple) = match &sig.output {
+        ReturnType::Default => (Vec::new(), true),
+        ReturnType::Type(_, output) => match &**output {
+            Type::Tuple(tuple) => (tuple.elems.iter().collect(), true),
+            output => (vec![output], false),
+        },
+    };
+
+    let id = item_id(&format!("{ident}()"));
+    let mut script = Script::default();
+    script.text("\n[[service]]\nid = ").call(quote!(number(const { #id } as i64)));
+    script.text(&format!("\nname = \"{name}\"\n"));
+    for (key, values) in [("takes", &takes), ("gives", &gives)] {
+        script.text(&format!("{key} = ["));
+        for value in values {
+            script.value_type(value).text(",");
+        }
+        script.text("]\n");
+    }
+    let describe = script.function("describe");
+
+    let [sent, received, reader, writer, answer] =
+        ["sent", "received", "reader", "writer", "answer"].map(local);
+    let results: Vec<_> = (0..gives.len()).map(|position| local(&format!("result_{position}"))).collect();
+    let result = if is_tuple { quote!((#(#results,)*)) } else { quote!(#(#results)*) };
+    let (takes_cells, gives_cells) =
+        (takes.iter().map(|value| cells(value)), gives.iter().map(|value| cells(value)));
+    let output = &sig.output;
+    let stub = quote! {
+        /// Answers this service's calls in a unit test, until the next `Cx::detached`.
+        #vis fn stub(mut #answer: impl FnMut(#(#takes),*) #output + 'static) {
+            ::modstep_sdk::__private::stub(#id, move |#received| {
+                let mut #reader = ::modstep_sdk::__private::Reader(#received);
+                let #result = #answer(#(#reader.take::<#takes>()),*);
+                let mut #sent = ::std::vec![0; 0 #(+ #gives_cells)*];
+                let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
+                #(#writer.put(&#results);)*
+                #sent
+            });
+        }
+    };
+    Ok(quote! {
+        #(#attrs)*
+        #[allow(unused_mut, unused_variables, clippy::all)]
+        #vis #sig {
+            let mut #sent = [0_i64; 0 #(+ #takes_cells)*];
+            let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
+            #(#writer.put::<#takes>(&#arguments);)*
+            let #received = ::modstep_sdk::__private::call(const { #id }, &#sent);
+            let mut #reader = ::modstep_sdk::__private::Reader(&#received);
+            #(let #results = #reader.take::<#gives>();)*
+            #result
+        }
+
+        #[doc(hidden)]
+        #[allow(non_camel_case_types)]
+        #vis struct #ident {}
+
+        #[cfg(not(target_arch = "wasm32"))]
+        #[allow(dead_code, unused_mut, unused_variables, clippy::all)]
+        impl #ident { #stub }
+
+        impl ::modstep_sdk::__private::Item for #ident { #describe }
+    })
+}

@@ -1,0 +1,239 @@
+//! `#[table]` and the other kinds.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, Field, ItemStruct, Path, Result, Token, Type};
+
+use crate::describe::{Script, cells, item_id};
+use crate::options::{Options, checked_name, fail, name, text};
+use crate::value::{layout, named_fields, zero};
+
+/// The attributes of a field that are keys of the description, and true when present.
+const FLAGS: [&str; 9] = ["added", "write", "locked", "watch", "index", "target", "total", "setting", "old"];
+const OWNERS_FLAGS: [&str; 5] = ["locked", "watch", "index", "target", "total"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Entity,
+    Singleton,
+    Prototype,
+    Event,
+    Command,
+    Notice,
+}
+
+struct Column {
+    ident: Ident,
+    value: Type,
+    name: String,
+    id: TokenStream,
+    flags: Vec<&'static str>,
+    from: Option<String>,
+    default: Option<Expr>,
+    position: Option<Expr>,
+    writable: bool,
+}
+
+pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let mut item: ItemStruct = syn::parse2(item)?;
+    let fields = named_fields(&item)?;
+    let ident = item.ident.clone();
+    let mut options = Options::parse(options)?;
+    let name = options.name(&ident)?;
+    let from = options.text("from", "realm")?;
+    let owner = from.as_deref().filter(|&from| from != "self");
+    let full_name = owner.map_or(name.clone(), |owner| format!("{owner}.{name}"));
+
+    let mut script = Script::default();
+    script.text("\n[[table]]\nid = ").call(quote!(table_id::<Self>()));
+    script.text(&format!("\nname = \"{name}\"\nkind = \"{}\"\n", format!("{kind:?}").to_lowercase()));
+    if let Some(from) = &from {
+        script.text(&format!("from = \"{from}\"\n"));
+    }
+    describe_options(kind, options, &mut script)?;
+
+    let mut columns = Vec::new();
+    script.text("column = [\n");
+    for (field, (field_ident, _)) in item.fields.iter_mut().zip(&fields) {
+        let column = Column::parse(field, field_ident, &ident, owner)?;
+        column.describe(&mut script);
+        columns.push(column);
+    }
+    let describe = script.text("]\n").function("describe_table");
+
+    let derives = missing_derives(&item.attrs);
+    let defaults = columns.iter().map(|Column { ident, value, default, .. }| {
+        let default = default.as_ref().map_or_else(|| zero(value), |default| quote!(#default));
+        quote!(#ident: #default)
+    });
+    let layouts = columns.iter().map(|Column { id, name, value, position, .. }| {
+        let (cells, is_position) = (cells(value), position.is_some());
+        quote!(::modstep_sdk::__private::Layout { id: #id, name: #name, cells: #cells, is_position: #is_position })
+    });
+    let handles = columns.iter().map(|Column { ident, value, id, writable, name, .. }| {
+        let (visibility, doc) = (&item.vis, format!("The column `{name}`."));
+        quote! {
+            #[doc = #doc]
+            #visibility const #ident: ::modstep_sdk::Column<Self, #value> = ::modstep_sdk::Column::new(#id, #writable);
+        }
+    });
+    let (idents, values): (Vec<_>, Vec<_>) = fields.iter().cloned().unzip();
+    let (id, layout) = (item_id(&ident.to_string()), layout(&fields));
+    let (kind_ident, columns_ident) =
+        (format_ident!("{}", format!("{kind:?}")), format_ident!("{ident}Columns"));
+    let row = if kind == Kind::Command { quote!(::modstep_sdk::Seat) } else { quote!(Self) };
+    let seats = (full_name == "modstep.seat").then(|| quote!(impl ::modstep_sdk::SeatTable for #ident {}));
+    // The hash only tells types apart within one build, so it need not be stable.
+    let mut hasher = DefaultHasher::new();
+    full_name.hash(&mut hasher);
+    let identity = hasher.finish();
+
+    Ok(quote! {
+        #[derive(#(#derives),*)]
+        #item
+
+        #[allow(dead_code, non_upper_case_globals, private_interfaces)]
+        impl #ident { #(#handles)* }
+
+        #[allow(dead_code, private_interfaces, missing_docs)]
+        const _: () = {
+            pub struct #columns_ident { #(pub #idents: ::modstep_sdk::Column<#ident, #values>),* }
+
+            #[automatically_derived]
+            impl ::core::default::Default for #ident {
+                fn default() -> Self { Self { #(#defaults),* } }
+            }
+
+            #[automatically_derived]
+            impl ::modstep_sdk::Table for #ident {
+                const NAME: &'static str = #full_name;
+                const ID: u64 = #id;
+                const KIND: ::modstep_sdk::__private::Kind = ::modstep_sdk::__private::Kind::#kind_ident;
+                const LAYOUT: &'static [::modstep_sdk::__private::Layout] = &[#(#layouts),*];
+                type Columns = #columns_ident;
+                const COLUMNS: #columns_ident = #columns_ident { #(#idents: Self::#idents),* };
+                type Identity = ::modstep_sdk::__private::Named<#identity>;
+                type Row = #row;
+                #layout
+                #describe
+            }
+
+            impl ::modstep_sdk::__private::Item for #ident {
+                fn describe(description: &mut ::modstep_sdk::__private::Description) {
+                    description.include::<Self>();
+                }
+            }
+
+            impl ::modstep_sdk::#kind_ident for #ident {}
+            #seats
+        };
+    })
+}
+
+fn describe_options(kind: Kind, mut options: Options, script: &mut Script) -> Result<()> {
+    for flag in ["spawn", "despawn", "sleeps", "locked", "old"] {
+        if options.flag(flag)?.is_some() {
+            script.text(&format!("{flag} = true\n"));
+        }
+    }
+    if kind == Kind::Event {
+        for key in ["spawned", "despawned"] {
+            if let Some(table) = options.value(key, "Pop")? {
+                script.text(&format!("{key} = "));
+                script.call(quote_spanned!(table.span()=> table_name::<#table>())).text("\n");
+            }
+        }
+    }
+    options.finish()
+}
+
+/// The traits that every table has, less those that the modder derives.
+fn missing_derives(attributes: &[Attribute]) -> Vec<Ident> {
+    let derived: Vec<Path> = (attributes.iter().filter(|attribute| attribute.path().is_ident("derive")))
+        .filter_map(|attribute| {
+            attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok()
+        })
+        .flatten()
+        .collect();
+    let is_derived =
+        |name: &str| derived.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name));
+    let missing = ["Clone", "Copy", "Debug", "PartialEq"].into_iter().filter(|name| !is_derived(name));
+    missing.map(|name| format_ident!("{name}")).collect()
+}
+
+impl Column {
+    /// Takes the SDK's attributes off the field. `owner` is the dependency that owns the table.
+    fn parse(field: &mut Field, ident: &Ident, table: &Ident, owner: Option<&str>) -> Result<Self> {
+        let mut column = Self {
+            ident: ident.clone(),
+            value: field.ty.clone(),
+            name: name(ident)?,
+            id: item_id(&format!("{table}.{ident}")),
+            flags: Vec::new(),
+            from: None,
+            default: None,
+            position: None,
+            writable: false,
+        };
+        let mut owners_attribute = None;
+        for attribute in std::mem::take(&mut field.attrs) {
+            let word = attribute.path().get_ident().map(Ident::to_string).unwrap_or_default();
+            let argument = |example: &str| {
+                attribute
+                    .parse_args::<Expr>()
+                    .or_else(|_| fail(&attribute, format!("write `#[{word}({example})]`")))
+            };
+            match word.as_str() {
+                "default" => column.default = Some(argument("fx!(1)")?),
+                "position" => column.position = Some(argument("8")?),
+                "from" => column.from = Some(text(&argument("\"plague\"")?, "plague")?),
+                "name" => column.name = checked_name(text(&argument("\"size\"")?, "size")?, &attribute)?,
+                _ => match FLAGS.into_iter().find(|&flag| flag == word) {
+                    Some(flag) => {
+                        attribute.meta.require_path_only()?;
+                        column.flags.push(flag);
+                    }
+                    None => field.attrs.push(attribute.clone()),
+                },
+            }
+            if OWNERS_FLAGS.contains(&word.as_str()) || word == "default" || word == "position" {
+                owners_attribute = Some(attribute);
+            }
+        }
+        let is_own = (owner.is_none() && column.from.is_none()) || column.flags.contains(&"added");
+        if let Some(attribute) = owners_attribute.filter(|_| !is_own) {
+            return fail(
+                attribute,
+                "only a column's owner says this; if the column is new, mark it `#[added]`",
+            );
+        }
+        column.writable = is_own || column.flags.contains(&"write");
+        Ok(column)
+    }
+
+    fn describe(&self, script: &mut Script) {
+        let Self { id, name, value, .. } = self;
+        script.text("{ id = ").call(quote!(number(const { #id } as i64)));
+        script.text(&format!(", name = \"{name}\", type = ")).value_type(value);
+        for flag in FLAGS.iter().filter(|flag| self.flags.contains(flag)) {
+            script.text(&format!(", {flag} = true"));
+        }
+        if let Some(from) = &self.from {
+            script.text(&format!(", from = \"{from}\""));
+        }
+        if self.default.is_some() {
+            let ident = &self.ident;
+            script
+                .text(", default = ")
+                .call(quote!(cells(<Self as ::core::default::Default>::default().#ident)));
+        }
+        if let Some(side) = &self.position {
+            script.text(", position = ").call(quote!(number((#side) as i64)));
+        }
+        script.text(" },\n");
+    }
+}

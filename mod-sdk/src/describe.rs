@@ -1,0 +1,109 @@
+//! Writes the text that docs/formats/description.md specifies.
+
+use std::fmt::Write;
+
+use crate::values::with_cells;
+use crate::{Singleton, Table, Value};
+
+/// Something that `export!` can list.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be exported",
+    note = "`export!` lists tables of every kind, `#[system]` functions and `#[service]` functions"
+)]
+pub trait Item {
+    const IS_SYSTEM: bool = false;
+
+    fn describe(description: &mut Description);
+
+    fn run() {}
+}
+
+/// The type that `#[system]` declares beside a function.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(message = "`{Self}` is not marked `#[system]`")]
+pub trait System {
+    const NAME: &'static str;
+}
+
+/// A description that is being written.
+#[doc(hidden)]
+pub struct Description {
+    text: String,
+    /// Every table that has been mentioned, so that `export!` need not list those.
+    tables: Vec<(u64, fn(&mut Self))>,
+}
+
+impl Description {
+    pub fn of(items: fn(&mut Self)) -> String {
+        let mut description = Self { text: "version = 1\n".into(), tables: Vec::new() };
+        items(&mut description);
+        let mut done = 0;
+        while let Some(&(_, describe)) = description.tables.get(done) {
+            describe(&mut description);
+            done += 1;
+        }
+        description.text
+    }
+
+    #[inline(never)]
+    pub fn text(&mut self, text: &str) {
+        self.text.push_str(text);
+    }
+
+    /// The macros let through no name that needs an escape.
+    #[inline(never)]
+    pub fn quoted(&mut self, name: &str) {
+        self.text("\"");
+        self.text(name);
+        self.text("\"");
+    }
+
+    #[inline(never)]
+    pub fn number(&mut self, number: i64) {
+        // Writing to a string cannot fail.
+        let _ = write!(self.text, "{number}");
+    }
+
+    pub fn cells<V: Value>(&mut self, value: V) {
+        with_cells(V::CELLS, |cells| {
+            value.to_cells(cells);
+            self.numbers(cells);
+        });
+    }
+
+    pub fn include<T: Table>(&mut self) {
+        self.include_table(T::ID, T::describe_table);
+    }
+
+    pub fn include_singleton<T: Singleton>(&mut self) {
+        self.include::<T>();
+    }
+
+    pub fn table_id<T: Table>(&mut self) {
+        self.include::<T>();
+        self.number(T::ID as i64);
+    }
+
+    pub fn table_name<T: Table>(&mut self) {
+        self.include::<T>();
+        self.quoted(T::NAME);
+    }
+
+    #[inline(never)]
+    fn numbers(&mut self, numbers: &[i64]) {
+        self.text("[");
+        for &number in numbers {
+            self.number(number);
+            self.text(",");
+        }
+        self.text("]");
+    }
+
+    #[inline(never)]
+    fn include_table(&mut self, id: u64, describe: fn(&mut Self)) {
+        if self.tables.iter().all(|&(known, _)| known != id) {
+            self.tables.push((id, describe));
+        }
+    }
+}

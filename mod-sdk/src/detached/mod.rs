@@ -1,0 +1,194 @@
+//! A context for unit tests, which needs no host.
+
+mod world;
+
+use std::cell::RefCell;
+use std::ops::{Deref, DerefMut};
+
+use modstep_core::{DiceKey, Failure, Host, effect};
+use world::World;
+
+use crate::cx::Pending;
+use crate::rows::Run;
+use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table};
+
+thread_local! {
+    static WORLD: RefCell<World> = RefCell::default();
+}
+
+pub(crate) fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
+    WORLD.with_borrow_mut(|world| call(world)).unwrap_or_else(|failure| match failure {
+        Failure::Fault(reason) | Failure::Trouble(reason) => panic!("{reason}"),
+    })
+}
+
+/// Answers a service's calls in this thread's detached world.
+#[doc(hidden)]
+pub fn stub(service: u64, answer: impl FnMut(&[i64]) -> Vec<i64> + 'static) {
+    WORLD.with_borrow_mut(|world| world.services.insert(service, Box::new(answer)));
+}
+
+/// A [`Cx`] with a small world of its own, for calling a system from a unit test.
+///
+/// It answers queries about the rows that the test has [inserted](Detached::insert), applies changes to
+/// cells at once, as in a serial system, and records every other effect. It checks no permission or quota,
+/// and two views of one table are separate tables to it.
+///
+/// ```
+/// # use modstep_sdk::prelude::*;
+/// #[table]
+/// struct Herd { size: Fx }
+///
+/// #[system(Herd)]
+/// fn split(size: &mut Fx, cx: &mut Cx) {
+///     *size /= 2;
+///     cx.spawn(Herd { size: *size });
+/// }
+///
+/// let (mut size, mut cx) = (fx!(90), Cx::detached());
+/// split(&mut size, &mut cx);
+/// assert_eq!(cx.spawned::<Herd>(), [Herd { size: fx!(45) }]);
+/// ```
+pub struct Detached {
+    cx: Cx,
+    seed: u64,
+}
+
+impl Cx {
+    /// A context for a unit test, at step zero of an empty world. A thread has one such world, which each
+    /// call starts afresh. It is not available in a sandboxed build.
+    pub fn detached() -> Detached {
+        WORLD.take();
+        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), serial: true };
+        let mut detached = Detached { cx: run.cx(0), seed: 0 };
+        detached.set_step(0);
+        detached
+    }
+}
+
+/// Setting the scene.
+impl Detached {
+    /// Adds a row of any kind of table, alive at once.
+    pub fn insert<T: Table>(&mut self, row: T) -> Ref<T> {
+        let mut cells = vec![0; T::CELLS];
+        row.to_cells(&mut cells);
+        Ref::from_bits(WORLD.with_borrow_mut(|world| world.insert(T::ID, T::LAYOUT, cells)))
+    }
+
+    /// Adds a prototype that [`Cx::named`] finds.
+    pub fn insert_named<T: Table>(&mut self, name: &str, row: T) -> Ref<T> {
+        let entity = self.insert(row);
+        WORLD.with_borrow_mut(|world| world.names.insert((T::ID, name.into()), entity.to_bits()));
+        entity
+    }
+
+    /// Makes this the current row or, for a command's handler, the seat.
+    pub fn set_row<T: Table>(&mut self, entity: Ref<T>) {
+        self.cx.run.table = T::ID;
+        self.cx.entity = entity.to_bits();
+    }
+
+    /// Moves to another step, which has other dice.
+    pub fn set_step(&mut self, step: u64) {
+        WORLD.with_borrow_mut(|world| world.step = step);
+        Pending::forget_step();
+        self.cx.run.dice_key = DiceKey::new(self.seed, step, "");
+    }
+
+    /// Chooses other dice.
+    pub fn set_seed(&mut self, seed: u64) {
+        self.seed = seed;
+        self.set_step(self.step());
+    }
+
+    /// Makes [`Cx::has_mod`] true of this name.
+    pub fn add_mod(&mut self, name: &str) {
+        WORLD.with_borrow_mut(|world| world.mods.push(name.into()));
+    }
+}
+
+/// What the system did.
+impl Detached {
+    /// The rows that were spawned, in order.
+    pub fn spawned<T: Entity>(&self) -> Vec<T> {
+        made(0)
+    }
+
+    /// The events that were sent, in order.
+    pub fn sent<E: Event>(&self) -> Vec<E> {
+        made(0)
+    }
+
+    /// The notices that were sent to any seat, in order.
+    pub fn notified<N: Notice>(&self) -> Vec<N> {
+        made(1)
+    }
+
+    /// The commands that were issued, in order.
+    pub fn issued<C: Command>(&self) -> Vec<C> {
+        made(1)
+    }
+
+    /// Whether the current row was despawned.
+    pub fn despawned(&self) -> bool {
+        !recorded(effect::DESPAWN, self.cx.run.table, self.cx.entity).is_empty()
+    }
+
+    /// Whether this entity was despawned.
+    pub fn despawned_entity<T: Table>(&self, entity: Ref<T>) -> bool {
+        !recorded(effect::DESPAWN, T::ID, entity.to_bits()).is_empty()
+    }
+
+    /// Whether the current row was put to sleep.
+    pub fn slept(&self) -> bool {
+        !recorded(effect::SLEEP, self.cx.run.table, self.cx.entity).is_empty()
+    }
+
+    /// The step at which the current row last asked to wake, if it gave one.
+    pub fn alarm(&self) -> Option<u64> {
+        let step = recorded(effect::SLEEP, self.cx.run.table, self.cx.entity).pop()?[0];
+        (step != 0).then_some(step as u64)
+    }
+
+    /// Whether [`Cx::wake`] was called for this entity.
+    pub fn woke<T: Table>(&self, entity: Ref<T>) -> bool {
+        !recorded(effect::WAKE, T::ID, entity.to_bits()).is_empty()
+    }
+
+    /// The shapes that were drawn for the current row, in order.
+    pub fn drawn(&self) -> Vec<Shape> {
+        let shapes = recorded(effect::DRAW, self.cx.run.table, self.cx.entity);
+        shapes.iter().map(|cells| Shape::from_cells(cells)).collect()
+    }
+
+    /// The lines that were logged, in order.
+    pub fn logged(&self) -> Vec<String> {
+        WORLD.with_borrow(|world| world.lines.clone())
+    }
+}
+
+/// The rows that were passed to `spawn`, each after `skip` other cells.
+fn made<T: Table>(skip: usize) -> Vec<T> {
+    WORLD.with_borrow(|world| {
+        let rows = world.spawns.iter().filter(|(table, _)| *table == T::ID);
+        rows.map(|(_, cells)| T::from_cells(&cells[skip..])).collect()
+    })
+}
+
+fn recorded(effect: u32, table: u64, entity: i64) -> Vec<Vec<i64>> {
+    WORLD.with_borrow(|world| world.effects.get(&(effect, table, entity)).cloned().unwrap_or_default())
+}
+
+impl Deref for Detached {
+    type Target = Cx;
+
+    fn deref(&self) -> &Cx {
+        &self.cx
+    }
+}
+
+impl DerefMut for Detached {
+    fn deref_mut(&mut self) -> &mut Cx {
+        &mut self.cx
+    }
+}

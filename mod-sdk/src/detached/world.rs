@@ -1,0 +1,216 @@
+//! The host that stands behind a detached context.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use modstep_core::{Failure, Host, effect};
+
+use crate::Fx;
+use crate::table::Layout;
+
+const FIRST_GENERATION: i64 = 1 << 32;
+
+type Service = Box<dyn FnMut(&[i64]) -> Vec<i64>>;
+
+/// Where a table's or a column's cells are.
+#[derive(Clone)]
+struct Source {
+    table: u64,
+    cells: Range<usize>,
+    is_table: bool,
+}
+
+#[derive(Default)]
+pub struct World {
+    pub step: u64,
+    pub mods: Vec<String>,
+    pub names: BTreeMap<(u64, String), i64>,
+    pub services: BTreeMap<u64, Service>,
+    pub spawns: Vec<(u64, Vec<i64>)>,
+    /// The cells of each effect that changes no column, by effect, table and target.
+    pub effects: BTreeMap<(u32, u64, i64), Vec<Vec<i64>>>,
+    pub lines: Vec<String>,
+    sources: BTreeMap<u64, Source>,
+    /// The first of the two cells of each table's position.
+    positions: BTreeMap<u64, usize>,
+    tables: BTreeMap<u64, Vec<Vec<i64>>>,
+    answer: Vec<i64>,
+    fuel: u64,
+}
+
+impl World {
+    pub fn insert(&mut self, table: u64, layout: &[Layout], cells: Vec<i64>) -> i64 {
+        self.sources.insert(table, Source { table, cells: 0..cells.len(), is_table: true });
+        let mut start = 0;
+        for column in layout {
+            self.sources
+                .insert(column.id, Source { table, cells: start..start + column.cells, is_table: false });
+            if column.is_position {
+                self.positions.insert(table, start);
+            }
+            start += column.cells;
+        }
+        let rows = self.tables.entry(table).or_default();
+        rows.push(cells);
+        FIRST_GENERATION + rows.len() as i64 - 1
+    }
+
+    /// Each entity with its cells of this source.
+    fn rows(&self, source: u64) -> impl Iterator<Item = (i64, &[i64])> {
+        self.sources.get(&source).into_iter().flat_map(|source| {
+            (FIRST_GENERATION..).zip(self.tables[&source.table].iter().map(|row| &row[source.cells.clone()]))
+        })
+    }
+
+    fn cells(&mut self, source: u64, entity: i64) -> Option<&mut [i64]> {
+        let source = self.sources.get(&source)?;
+        let slot = usize::try_from(entity.checked_sub(FIRST_GENERATION)?).ok()?;
+        Some(&mut self.tables.get_mut(&source.table)?.get_mut(slot)?[source.cells.clone()])
+    }
+
+    fn answer(&mut self, cells: Vec<i64>) -> Result<&[i64], Failure> {
+        self.answer = cells;
+        Ok(&self.answer)
+    }
+}
+
+fn no_rows<T>() -> Result<T, Failure> {
+    Err(Failure::Fault("a detached context runs no loop: call the system's function".into()))
+}
+
+fn clamp(sum: i128) -> i64 {
+    sum.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+}
+
+impl Host for World {
+    fn fuel(&mut self) -> &mut u64 {
+        &mut self.fuel
+    }
+
+    fn next_tile(&mut self) -> Result<u32, Failure> {
+        no_rows()
+    }
+
+    fn read(&mut self, _: u32) -> Result<&[i64], Failure> {
+        no_rows()
+    }
+
+    fn write(&mut self, _: u32, _: &[i64]) -> Result<(), Failure> {
+        no_rows()
+    }
+
+    fn next_row(&mut self, _: &[i64]) -> Result<&[i64], Failure> {
+        no_rows()
+    }
+
+    fn get(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
+        // A table without rows has no known width, but then one zero for each entity says that it is dead.
+        let width = self.sources.get(&source).map_or(0, |source| source.cells.len());
+        let mut answer = Vec::new();
+        for &entity in entities {
+            match self.cells(source, entity) {
+                Some(cells) => answer.extend([&[entity], &*cells].concat()),
+                None => answer.extend(vec![0; 1 + width]),
+            }
+        }
+        self.answer(answer)
+    }
+
+    fn scan(&mut self, source: u64, start: u32, limit: u32) -> Result<&[i64], Failure> {
+        let rows = self.rows(source).skip(start as usize).take(limit as usize);
+        let answer = rows.flat_map(|(entity, cells)| [&[entity], cells].concat()).collect();
+        self.answer(answer)
+    }
+
+    fn find(&mut self, column: u64, low: i64, high: i64, limit: u32) -> Result<&[i64], Failure> {
+        let mut found: Vec<_> = self.rows(column).map(|(entity, cells)| (cells[0], entity)).collect();
+        found.retain(|(value, _)| (low..=high).contains(value));
+        found.sort_unstable();
+        self.answer(found.into_iter().take(limit as usize).map(|(_, entity)| entity).collect())
+    }
+
+    fn within(&mut self, table: u64, [left, top, right, bottom]: [i64; 4]) -> Result<&[i64], Failure> {
+        let mut found = Vec::new();
+        for (entity, cells) in self.rows(table) {
+            let Some(&at) = self.positions.get(&table) else {
+                return Err(Failure::Fault(
+                    "to search a detached table by area, mark a column #[position]".into(),
+                ));
+            };
+            if (left..=right).contains(&cells[at]) && (top..=bottom).contains(&cells[at + 1]) {
+                found.push(entity);
+            }
+        }
+        self.answer(found)
+    }
+
+    fn sum(&mut self, source: u64, by: Option<u64>) -> Result<&[i64], Failure> {
+        let counts = self.sources.get(&source).is_some_and(|source| source.is_table);
+        let terms = self.rows(source).map(|(_, cells)| if counts { 1 } else { i128::from(cells[0]) });
+        let answer = match by {
+            None => vec![clamp(terms.sum())],
+            Some(by) => {
+                let mut groups = BTreeMap::new();
+                for (term, (_, group)) in terms.zip(self.rows(by)).filter(|(_, (_, group))| group[0] != 0) {
+                    *groups.entry(group[0]).or_insert(0) += term;
+                }
+                groups.into_iter().flat_map(|(group, sum)| [group, clamp(sum)]).collect()
+            }
+        };
+        self.answer(answer)
+    }
+
+    fn named(&mut self, table: u64, name: &str) -> Result<i64, Failure> {
+        Ok(self.names.get(&(table, name.into())).copied().unwrap_or(0))
+    }
+
+    fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
+        // A detached context is serial, so it emits for one target at a time.
+        let target = targets[0];
+        if effect > effect::MULTIPLY {
+            self.effects.entry((effect, subject, target)).or_default().push(cells.to_vec());
+        } else if let Some(old) = self.cells(subject, target) {
+            match effect {
+                effect::SET => old.copy_from_slice(cells),
+                effect::ADD => old[0] = old[0].saturating_add(cells[0]),
+                _ => old[0] = (Fx::from_bits(old[0]) * Fx::from_bits(cells[0])).to_bits(),
+            }
+        }
+        Ok(())
+    }
+
+    fn spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
+        self.spawns.push((table, cells.to_vec()));
+        Ok(-(self.spawns.len() as i64))
+    }
+
+    fn refuse(&mut self, _: &str) -> Result<(), Failure> {
+        no_rows()
+    }
+
+    fn step(&mut self) -> Result<u64, Failure> {
+        Ok(self.step)
+    }
+
+    fn dice_key(&mut self) -> Result<u64, Failure> {
+        no_rows()
+    }
+
+    fn has_mod(&mut self, name: &str) -> Result<bool, Failure> {
+        Ok(self.mods.iter().any(|present| present == name))
+    }
+
+    fn call(&mut self, service: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
+        let Some(service) = self.services.get_mut(&service) else {
+            return Err(Failure::Fault("a test must answer the service: call NAME::stub first".into()));
+        };
+        let answer = service(arguments);
+        self.answer(answer)
+    }
+
+    fn log(&mut self, _: u8, text: &str) -> Result<(), Failure> {
+        eprintln!("{text}");
+        self.lines.push(text.into());
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! A mod's entry points.
+
+/// Makes a crate a mod: lists its tables, systems and services, by their paths.
+///
+/// Systems of one stage run in the order of this list, unless `before` or `after` say otherwise. A
+/// table need not be listed if a listed system runs over it or reads it through `#[of]`, or if another
+/// table refers to it; one that is reached only through [`Cx`](crate::Cx), such as a notice, must be.
+///
+/// Natively this defines `pub const MOD: Export`, which a game passes to the host as its own native mod.
+#[macro_export]
+macro_rules! export {
+    ($($item:ty),* $(,)?) => {
+        $crate::__entry_points!(
+            |_description| { $(<$item as $crate::__private::Item>::describe(_description);)* },
+            |_system| {
+                let mut _position = 0;
+                $(if <$item as $crate::__private::Item>::IS_SYSTEM {
+                    if _position == _system {
+                        return <$item as $crate::__private::Item>::run();
+                    }
+                    _position += 1;
+                })*
+                ::core::panic!("the mod has no such system");
+            }
+        );
+    };
+}
+
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __entry_points {
+    ($describe:expr, $run:expr) => {
+        const _: () = {
+            struct ModstepGuest;
+
+            impl $crate::__private::bindings::Guest for ModstepGuest {
+                fn describe() -> ::std::string::String {
+                    $crate::__private::prepare();
+                    $crate::__private::Description::of($describe)
+                }
+
+                fn run(system: u32) {
+                    $crate::__private::prepare();
+                    let run: fn(u32) = $run;
+                    run(system)
+                }
+            }
+
+            $crate::__private::bindings::__export_simulation!(
+                ModstepGuest with_types_in $crate::__private::bindings
+            );
+        };
+    };
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __entry_points {
+    ($describe:expr, $run:expr) => {
+        /// The tables and systems that `export!` lists, as native code.
+        pub const MOD: $crate::Export = $crate::Export::new($describe, $run);
+    };
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+pub use native::Export;
+
+#[cfg(not(target_arch = "wasm32"))]
+mod native {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use modstep_core::{Failure, Host};
+
+    use crate::cx::Pending;
+    use crate::describe::Description;
+    use crate::host;
+
+    /// A mod that is compiled into the game: the `MOD` that [`export!`](crate::export) defines.
+    ///
+    /// It goes through the same scheduler as any other, but is neither sandboxed nor metered, so keeping
+    /// it deterministic is up to its author. A panic is a fault, which takes `panic = "unwind"`.
+    #[derive(Clone, Copy, Debug)]
+    pub struct Export {
+        describe: fn(&mut Description),
+        run: fn(u32),
+    }
+
+    #[doc(hidden)]
+    impl Export {
+        pub const fn new(describe: fn(&mut Description), run: fn(u32)) -> Self {
+            Self { describe, run }
+        }
+
+        pub fn describe(&self) -> String {
+            Description::of(self.describe)
+        }
+
+        pub fn run(&self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
+            // While a thread waits within one system's call of the host, it may steal the work of another.
+            let outer = Pending::default().install();
+            let outcome = host::lend(host, || catch_unwind(AssertUnwindSafe(|| (self.run)(system))));
+            outer.install();
+            outcome.map_err(|payload| match payload.downcast::<Failure>() {
+                Ok(failure) => *failure,
+                Err(payload) => {
+                    let literal = payload.downcast_ref::<&str>().copied();
+                    let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+                    Failure::Fault(format!("panicked: {}", message.unwrap_or("no message")))
+                }
+            })
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The host as a sandboxed mod sees it.
+
+use std::cell::Cell;
+use std::panic::{self, PanicHookInfo};
+
+use modstep_core::LAST_WORDS;
+
+pub use super::bindings::modstep::sim::effects::{emit, refuse, spawn};
+pub use super::bindings::modstep::sim::game::{call, dice_key, has_mod, log, step};
+pub use super::bindings::modstep::sim::rows::{next_row, next_tile, read, write};
+pub use super::bindings::modstep::sim::tables::{find, get, named, scan, sum, within};
+
+thread_local! {
+    static PREPARED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Installs the panic hook, once for each instance. The hook has no size, so nothing is allocated.
+#[doc(hidden)]
+#[inline]
+pub fn prepare() {
+    if !PREPARED.replace(true) {
+        panic::set_hook(Box::new(report_panic));
+    }
+}
+
+fn report_panic(panic: &PanicHookInfo) {
+    let message = panic.payload_as_str().unwrap_or("no message");
+    let (file, line) = panic.location().map_or(("", 0), |place| (place.file(), place.line()));
+    log(LAST_WORDS, &format!("panicked at {file}:{line}: {message}"));
+}

@@ -1,0 +1,97 @@
+//! The types that a column can hold, and their layout in cells.
+
+mod list;
+mod point;
+mod reference;
+mod text;
+
+use std::fmt::Debug;
+
+pub use list::List;
+pub use point::Point;
+pub use reference::Ref;
+pub use text::Text;
+
+use crate::Fx;
+use crate::describe::Description;
+
+/// A type that a column can hold: [`Fx`], `i64`, `bool`, [`Ref`], [`Text`], [`List`], [`Point`], or an
+/// enum or a struct that [derives](macro@crate::Value) it. It cannot be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "a column cannot hold `{Self}`",
+    label = "not a value",
+    note = "use `Fx` for a fraction, `i64` for a whole number, `Text<N>` for text, `List<T, N>` for a list, and `Ref<T>` for an entity or none",
+    note = "an enum or a struct of your own needs `#[derive(Clone, Copy, Debug, PartialEq, Value)]`"
+)]
+pub trait Value: Copy + Debug + PartialEq + 'static {
+    /// What a column holds if it has no default: zero, false, none, empty, or the first variant.
+    const ZERO: Self;
+
+    #[doc(hidden)]
+    const CELLS: usize;
+
+    /// `cells` is exactly `CELLS` long.
+    #[doc(hidden)]
+    fn from_cells(cells: &[i64]) -> Self;
+
+    /// `cells` is exactly `CELLS` long, and each is overwritten.
+    #[doc(hidden)]
+    fn to_cells(&self, cells: &mut [i64]);
+
+    #[doc(hidden)]
+    fn describe(description: &mut Description);
+}
+
+/// A value that can be added to and summed: [`Fx`] or `i64`.
+#[diagnostic::on_unimplemented(message = "only `Fx` and `i64` can be added or multiplied, not `{Self}`")]
+pub trait Number: Value {}
+
+impl Number for Fx {}
+impl Number for i64 {}
+
+macro_rules! one_cell {
+    ($type:ty, $name:literal, $zero:expr, $from_cell:expr, $to_cell:expr) => {
+        impl Value for $type {
+            const ZERO: Self = $zero;
+            const CELLS: usize = 1;
+
+            #[inline(always)]
+            fn from_cells(cells: &[i64]) -> Self {
+                $from_cell(cells[0])
+            }
+
+            #[inline(always)]
+            fn to_cells(&self, cells: &mut [i64]) {
+                cells[0] = $to_cell(*self);
+            }
+
+            fn describe(description: &mut Description) {
+                description.quoted($name);
+            }
+        }
+    };
+}
+
+one_cell!(Fx, "fx", Fx::ZERO, Fx::from_bits, Fx::to_bits);
+one_cell!(i64, "int", 0, i64::from, i64::from);
+one_cell!(bool, "bool", false, |cell| cell != 0, i64::from);
+
+/// Lends `count` zeroed cells. The count is a constant at every call, so only one branch is compiled.
+#[inline(always)]
+pub(crate) fn with_cells<R>(count: usize, body: impl FnOnce(&mut [i64]) -> R) -> R {
+    match count {
+        0..=1 => body(&mut [0; 1][..count]),
+        2..=4 => body(&mut [0; 4][..count]),
+        5..=16 => body(&mut [0; 16][..count]),
+        _ => body(&mut vec![0; count]),
+    }
+}
+
+/// The cell of a value that has only one.
+#[inline(always)]
+pub(crate) fn only_cell<V: Value>(value: V) -> i64 {
+    const { assert!(V::CELLS == 1, "only a column of one cell can be searched") };
+    let mut cell = [0];
+    value.to_cells(&mut cell);
+    cell[0]
+}
