@@ -1,1 +1,40 @@
 //! Internal to modstep: the scheduler, faults, saves and replays.
+//!
+//! This crate knows no wasm: a mod's systems are a [`modstep_core::Code`]. A [`Plan`] is linked into a
+//! [`Program`], which a [`Simulation`] runs on a world.
+
+#![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic)]
+
+mod blank;
+mod builtin;
+mod cadence;
+mod call;
+mod description;
+mod journal;
+mod link;
+mod output;
+mod pages;
+mod plan;
+mod price;
+mod program;
+mod record;
+mod report;
+mod rows;
+mod simulation;
+mod step;
+mod sums;
+mod tally;
+mod units;
+mod usage;
+mod view;
+
+pub use blank::{DataError, Prototypes};
+pub use builtin::{ATTENDED, RUNTIME, SEATS, Standing};
+pub use description::{Description, Role};
+pub use link::LinkError;
+pub use plan::{Mod, Plan, Scope, Service, ServiceFunction, Setting};
+pub use program::{Program, SystemOutline};
+pub use report::{Cost, Fault, LogLine, Report, Shape};
+pub use simulation::{Halt, Simulation, Trouble, Workers};
+pub use step::Command;

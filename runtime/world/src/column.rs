@@ -67,12 +67,19 @@ impl Column {
         if self.width() == 1 { cells.push(self.cell(slot)) } else { cells.extend_from_slice(self.get(slot)) }
     }
 
-    /// Appends the values of `slots` to `cells`.
+    /// Appends the values of `slots`, which are distinct and in order, to `cells`.
+    #[inline]
     pub fn gather(&self, slots: &[u32], cells: &mut Vec<i64>) {
-        if self.width() == 1 {
-            cells.extend(slots.iter().map(|&slot| self.cell(slot)));
-        } else {
-            slots.iter().for_each(|&slot| cells.extend_from_slice(self.get(slot)));
+        let (Some(&first), Some(&last)) = (slots.first(), slots.last()) else { return };
+        if self.width() > 1 {
+            return slots.iter().for_each(|&slot| cells.extend_from_slice(self.get(slot)));
+        }
+        match self.page(first as usize / PAGE_ROWS).and_then(<[i64]>::first_chunk::<PAGE_ROWS>) {
+            Some(page) if first as usize / PAGE_ROWS == last as usize / PAGE_ROWS => match slots.len() {
+                PAGE_ROWS => cells.extend_from_slice(page),
+                _ => cells.extend(slots.iter().map(|&slot| page[slot as usize % PAGE_ROWS])),
+            },
+            _ => cells.extend(slots.iter().map(|&slot| self.cell(slot))),
         }
     }
 

@@ -25,6 +25,16 @@ impl Table {
         entity::id(slot, entity::generation(self.life.cell(slot)))
     }
 
+    /// Appends the ids in slots that are occupied.
+    pub fn gather_ids(&self, slots: &[u32], ids: &mut Vec<i64>) {
+        let start = ids.len();
+        self.life.gather(slots, ids);
+        ids[start..]
+            .iter_mut()
+            .zip(slots)
+            .for_each(|(life, slot)| *life = entity::id(*slot, entity::generation(*life)));
+    }
+
     /// The slot of a living entity.
     #[inline]
     pub fn living(&self, id: i64) -> Option<u32> {

@@ -1,0 +1,82 @@
+//! The runtime's own tables. Keeping its state in tables gets that saved and fingerprinted too.
+
+use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Type};
+
+/// The name under which the runtime owns tables and takes commands.
+pub const RUNTIME: &str = "modstep";
+/// The creator of the rows that no mod spawned.
+pub(crate) const RUNTIME_CREATOR: usize = 0;
+
+/// A row for each player's place. Per-seat settings and mods add columns.
+pub const SEATS: TableId = TableId(0);
+pub const ATTENDED: usize = 0;
+
+/// One row, with a column for each runtime setting.
+pub(crate) const SETTINGS: TableId = TableId(1);
+
+/// A row for each of the simulation's mods, in load order.
+pub(crate) const MODS: TableId = TableId(2);
+pub(crate) const STANDING: usize = 0;
+pub(crate) const FAULTS: usize = 1;
+pub(crate) const STRIKES: usize = 2;
+pub(crate) const LAST_FAULT: usize = 3;
+
+/// A row for each entity that a system passes over.
+pub(crate) const QUARANTINE: TableId = TableId(3);
+pub(crate) const SYSTEM: usize = 0;
+pub(crate) const ENTITY: usize = 1;
+
+/// Whether a mod's systems run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    Running,
+    Suspended,
+    /// Suspended, and the game waits for the host to confirm that or to resume it.
+    Pausing,
+}
+
+impl Standing {
+    pub(crate) fn of(cell: i64) -> Self {
+        match cell {
+            0 => Self::Running,
+            1 => Self::Suspended,
+            _ => Self::Pausing,
+        }
+    }
+}
+
+pub(crate) fn schemas() -> [TableSchema; 4] {
+    let table = |name: &str, kind, columns: &[(&str, Type)]| TableSchema {
+        name: format!("{RUNTIME}.{name}"),
+        kind,
+        sleeps: false,
+        columns: columns.iter().map(|(name, ty)| ColumnSchema::new(RUNTIME, name, ty.clone())).collect(),
+    };
+    let standing = Type::Enum(["running", "suspended", "pausing"].map(String::from).into());
+    [
+        table("seat", TableKind::Entity, &[("attended", Type::Bool)]),
+        table("settings", TableKind::Singleton, &[]),
+        table(
+            "mod",
+            TableKind::Prototype,
+            &[
+                ("standing", standing),
+                ("faults", Type::Int),
+                ("strikes", Type::Int),
+                ("last_fault", Type::Int),
+            ],
+        ),
+        table("quarantine", TableKind::Entity, &[("system", Type::Text(136)), ("entity", Type::Int)]),
+    ]
+}
+
+/// The columns that follow the declared ones in a table of this kind: who sent a command or gets a
+/// notice, and the order of commands.
+pub(crate) fn envelope(kind: TableKind) -> Vec<ColumnSchema> {
+    let seat = ColumnSchema::new(RUNTIME, "seat", Type::Ref(format!("{RUNTIME}.seat")));
+    match kind {
+        TableKind::Notice => vec![seat],
+        TableKind::Command => vec![seat, ColumnSchema::new(RUNTIME, "sequence", Type::Int)],
+        _ => Vec::new(),
+    }
+}

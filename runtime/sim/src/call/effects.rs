@@ -1,0 +1,208 @@
+//! Changes to other rows: made in place for a serial system, and buffered for a parallel one.
+
+use modstep_core::{Failure, Quota, effect};
+use modstep_world::{TableId, TableKind, entity};
+
+use super::{Access, Call, check_length, fault};
+use crate::journal::{self, Change};
+use crate::output::Batch;
+use crate::program::creator;
+use crate::report::Shape;
+use crate::{Role, price};
+
+/// A message counts as one event for each so many cells, or part of that.
+const EVENT_CELLS: usize = 16;
+
+impl Call<'_> {
+    pub(super) fn take_effect(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        self.pay(targets.len() as u64 * 2 * price::LOOKUP + cells.len() as u64 * price::CELL)?;
+        let role = self.run.system.role;
+        match kind {
+            effect::DRAW if role == Role::View => self.draw(subject, targets, cells),
+            effect::DRAW => fault("it drew, and only view systems may"),
+            _ if role.only_reads() => fault(format!("it changed the world, and a {} may not", role.word())),
+            effect::SET | effect::ADD | effect::MULTIPLY => self.change_cells(kind, subject, targets, cells),
+            effect::DESPAWN | effect::WAKE | effect::SLEEP => self.change_rows(kind, subject, targets, cells),
+            _ => fault(format!("there is no effect {kind}")),
+        }
+    }
+
+    fn change_cells(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        let (column, bound) = self.column(subject)?;
+        if !bound.writable {
+            return fault(format!(
+                "it changed `{}`, which it has not declared that it may write",
+                bound.label
+            ));
+        }
+        if kind != effect::SET && !bound.ty.is_number() {
+            return fault(format!("it did arithmetic on `{}`, which is not a number", bound.label));
+        }
+        self.pay(if bound.indexed { targets.len() as u64 * price::INDEXED } else { 0 })?;
+        self.consume(Quota::Effects, cells.len())?;
+        self.check_values(&bound.label, &bound.layout, targets.len(), cells)?;
+        let Some(place) = bound.place else { return Ok(()) };
+        self.check_targets(&bound.label, place.table, targets)?;
+        self.run.touched.column(column);
+        let Access::Exclusive(world, journal) = &mut self.access else {
+            self.buffer_effect(kind, column, targets, cells);
+            return Ok(());
+        };
+        for (&target, value) in targets.iter().zip(cells.chunks_exact(bound.layout.width())) {
+            let Some(slot) = world[place.table].existing(target) else { continue };
+            if kind == effect::SET {
+                journal.set(world, place, slot, value, bound.wakes);
+            } else {
+                let result =
+                    journal::combine(kind, world[place.table].column(place.column).cell(slot), value[0]);
+                journal.set(world, place, slot, &[result], bound.wakes);
+            }
+        }
+        Ok(())
+    }
+
+    fn change_rows(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        let position = self.view(subject)?;
+        let (view, width) = (&self.run.linked.views[position], usize::from(kind == effect::SLEEP));
+        match kind {
+            effect::DESPAWN if !view.may_despawn => {
+                return fault(format!(
+                    "it despawned from `{}`, which it has not declared that it may",
+                    view.name
+                ));
+            }
+            effect::SLEEP if !view.may_sleep => {
+                return fault(format!(
+                    "it put `{}` to sleep, which is not declared with `sleeps`",
+                    view.name
+                ));
+            }
+            _ => check_length(&view.name, cells, targets.len() * width)?,
+        }
+        let timers = cells.iter().filter(|until| **until != 0).count();
+        self.consume(Quota::Effects, targets.len())?;
+        self.consume(Quota::Timers, timers)?;
+        let Some(table) = view.table else { return Ok(()) };
+        if kind == effect::DESPAWN {
+            self.pay(targets.len() as u64 * self.row_price(table))?;
+        }
+        self.check_targets(&view.name, table, targets)?;
+        self.run.touched.view(position);
+        let Access::Exclusive(world, journal) = &mut self.access else {
+            self.buffer_effect(kind, position, targets, cells);
+            return Ok(());
+        };
+        for (at, &target) in targets.iter().enumerate() {
+            if let Some(slot) = world[table].existing(target) {
+                journal.defer(table, slot, Change::of(kind, &cells[at * width..]));
+            }
+        }
+        Ok(())
+    }
+
+    /// What it costs to bring a row of this table into the world, or to take it out.
+    fn row_price(&self, table: TableId) -> u64 {
+        price::SPAWN + self.run.program.tables[table.0].indexes * price::INDEXED
+    }
+
+    #[inline]
+    fn check_targets(&self, what: &str, table: TableId, targets: &[i64]) -> Result<(), Failure> {
+        let checked = targets.iter().try_for_each(|target| self.check_reference(Some(table), *target));
+        checked.or_else(|cause| fault(format!("an effect on `{what}` has a bad target: {cause}")))
+    }
+
+    fn buffer_effect(&mut self, kind: u32, subject: usize, targets: &[i64], cells: &[i64]) {
+        let output = &mut self.outcome.output;
+        if let Some(width) = cells.len().checked_div(targets.len()) {
+            output.effects.push(Batch {
+                kind,
+                subject,
+                start: output.effect_cells.len(),
+                targets: targets.len(),
+                width,
+            });
+            output.effect_cells.extend_from_slice(targets);
+            output.effect_cells.extend_from_slice(cells);
+        }
+    }
+
+    fn draw(&mut self, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
+        let view = &self.run.linked.views[self.view(subject)?];
+        check_length("draw", cells, targets.len() * Shape::CELLS)?;
+        self.consume(Quota::Effects, targets.len())?;
+        let world = self.access.world();
+        for (&target, cells) in targets.iter().zip(cells.as_chunks().0) {
+            let drawn = view.table.and_then(|table| Some((table, world[table].living(target)?)));
+            let is_asleep = drawn.is_some_and(|(table, slot)| !world[table].awake().contains(slot));
+            let entity = drawn.map(|(table, _)| (table, target));
+            let shape = Shape::new(self.run.system.owner, entity, is_asleep, *cells);
+            self.outcome.shapes.push(shape.or_else(|cause| fault(format!("it drew a bad shape: {cause}")))?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn take_spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
+        let (position, role) = (self.view(table)?, self.run.system.role);
+        let view = &self.run.linked.views[position];
+        match view.kind {
+            _ if role.only_reads() => {
+                return fault(format!("it changed the world, and a {} may not", role.word()));
+            }
+            _ if !view.may_spawn => {
+                return fault(format!(
+                    "it spawned or sent `{}`, which it has not declared that it may",
+                    view.name
+                ));
+            }
+            TableKind::Command if role != Role::Ai => {
+                return fault("it sent a command, and only AI systems may");
+            }
+            _ => self.pay(view.columns.len() as u64 * price::LOOKUP + cells.len() as u64 * price::CELL)?,
+        }
+        self.check_values(&view.name, &view.spawned, 1, cells)?;
+        let Some(table) = view.table else { return Ok(entity::NONE) };
+        self.pay(self.row_price(table))?;
+        let row_bytes = self.run.program.tables[table.0].row_bytes as usize;
+        if view.kind.is_queue() {
+            self.consume(Quota::Events, row_bytes.div_ceil(8 * EVENT_CELLS))?;
+        } else {
+            self.consume(Quota::Rows, 1)?;
+            self.consume(Quota::StateBytes, row_bytes)?;
+        }
+        self.run.touched.view(position);
+        let id = match &mut self.access {
+            Access::Shared(..) => {
+                self.outcome.output.spawns.push(position);
+                self.outcome.output.spawn_cells.extend_from_slice(cells);
+                -(self.outcome.output.spawns.len() as i64)
+            }
+            Access::Exclusive(world, _) if world[table].room() == 0 => {
+                return fault(format!("`{}` is full", view.name));
+            }
+            Access::Exclusive(world, journal) => {
+                let id = journal.spawn(world, table, creator(self.run.system.owner));
+                journal::fill(world, self.run.program, self.run.linked, view, id, cells);
+                id
+            }
+        };
+        Ok(if view.kind.is_queue() { entity::NONE } else { id })
+    }
+}

@@ -1,0 +1,181 @@
+//! Questions about tables.
+
+use modstep_core::{Failure, Quota};
+use modstep_world::{Table, Type, entity};
+
+use super::{Call, fault, pay};
+use crate::price;
+use crate::program::{Bound, Item, View};
+use crate::sums::clamp;
+
+/// A column, or all the listed columns of a table.
+struct Source<'a> {
+    view: &'a View,
+    columns: &'a [Bound],
+    /// With the entity before the values.
+    width: usize,
+}
+
+impl Source<'_> {
+    #[inline]
+    fn append(&self, table: &Table, slot: u32, id: i64, cells: &mut Vec<i64>) {
+        cells.push(id);
+        for bound in self.columns {
+            match bound.place {
+                Some(place) => table.column(place.column).append(slot, cells),
+                None => cells.resize(cells.len() + bound.layout.width(), 0),
+            }
+        }
+    }
+}
+
+impl<'a> Call<'a> {
+    #[inline]
+    fn source(&self, id: u64) -> Result<Source<'a>, Failure> {
+        let linked = self.run.linked;
+        if let Some(Item::Column(column)) = linked.item(id) {
+            let bound = &linked.columns[column];
+            let columns = std::slice::from_ref(bound);
+            return Ok(Source { view: &linked.views[bound.view], columns, width: 1 + bound.layout.width() });
+        }
+        let view = &linked.views[self.view(id)?];
+        Ok(Source { view, columns: &linked.columns[view.columns.clone()], width: 1 + view.width })
+    }
+
+    fn cells_max(&self) -> usize {
+        self.run.allowance.left(Quota::QueryCells) as usize
+    }
+
+    pub(super) fn check_answer(&self, cells: usize) -> Result<(), Failure> {
+        if cells <= self.cells_max() { Ok(()) } else { Err(self.run.allowance.exceeded(Quota::QueryCells)) }
+    }
+
+    pub(super) fn look_up(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
+        let source = self.source(source)?;
+        self.check_answer(entities.len().saturating_mul(source.width))?;
+        let each = (1 + source.columns.len() as u64) * price::LOOKUP + source.width as u64 * price::CELL;
+        self.pay(entities.len() as u64 * each)?;
+        self.answer.clear();
+        let table = source.view.table.map(|table| &self.access.world()[table]);
+        for &id in entities {
+            match table.and_then(|table| Some((table, table.living(id)?))) {
+                Some((table, slot)) => source.append(table, slot, id, &mut self.answer),
+                None => self.answer.resize(self.answer.len() + source.width, 0),
+            }
+        }
+        Ok(&self.answer)
+    }
+
+    pub(super) fn scan_rows(&mut self, source: u64, start: u32, limit: u32) -> Result<&[i64], Failure> {
+        let source = self.source(source)?;
+        self.check_answer(source.width)?;
+        let limit = (limit as usize).min(self.cells_max() / source.width);
+        let each = (1 + source.columns.len() as u64) * price::ROW + source.width as u64 * price::CELL;
+        self.answer.clear();
+        let Some(table) = source.view.table.map(|table| &self.access.world()[table]) else { return Ok(&[]) };
+        pay(&mut self.fuel, price::SEARCH)?;
+        for slot in table.alive().iter_from(start).take(limit) {
+            pay(&mut self.fuel, each)?;
+            source.append(table, slot, table.id(slot), &mut self.answer);
+        }
+        Ok(&self.answer)
+    }
+
+    pub(super) fn search_index(
+        &mut self,
+        column: u64,
+        low: i64,
+        high: i64,
+        limit: u32,
+    ) -> Result<&[i64], Failure> {
+        let (_, bound) = self.column(column)?;
+        let Some(place) = bound.place else { return Ok(&[]) };
+        let (limit, table) = ((limit as usize).min(self.cells_max() + 1), &self.access.world()[place.table]);
+        if !table.schema().columns[place.column].index {
+            return fault(format!("it searched `{}`, which has no index", bound.label));
+        }
+        pay(&mut self.fuel, price::SEARCH)?;
+        self.answer.clear();
+        for slot in table.find(place.column, low, high).take(limit) {
+            pay(&mut self.fuel, price::LOOKUP)?;
+            self.answer.push(table.id(slot));
+        }
+        self.check_answer(self.answer.len())?;
+        Ok(&self.answer)
+    }
+
+    pub(super) fn search_area(&mut self, table: u64, area: [i64; 4]) -> Result<&[i64], Failure> {
+        let view = &self.run.linked.views[self.view(table)?];
+        let Some(table) = view.table.map(|table| &self.access.world()[table]) else { return Ok(&[]) };
+        if table.schema().position_column().is_none() {
+            return fault(format!("it searched an area of `{}`, which has no position", view.name));
+        }
+        let mut slots = Vec::new();
+        let charge =
+            |is_search| pay(&mut self.fuel, if is_search { price::SEARCH } else { 2 * price::LOOKUP });
+        table.within(area, &mut slots, charge)?;
+        self.check_answer(slots.len())?;
+        self.answer.clear();
+        table.gather_ids(&slots, &mut self.answer);
+        Ok(&self.answer)
+    }
+
+    pub(super) fn add_up(&mut self, source: u64, by: Option<u64>) -> Result<&[i64], Failure> {
+        let summed = match self.run.linked.item(source) {
+            Some(Item::Column(_)) => Some(self.column(source)?.1),
+            _ => None,
+        };
+        if let Some(bound) = summed.filter(|bound| !bound.ty.is_number()) {
+            return fault(format!("it summed `{}`, which is not a number", bound.label));
+        }
+        let (view, by) = (self.source(source)?.view, by.map(|by| self.column(by)).transpose()?);
+        let is_reference =
+            |by: &Bound| matches!(by.ty, Type::Ref(_)) && self.run.linked.views[by.view].name == view.name;
+        if let Some((_, by)) = by.filter(|(_, by)| !is_reference(by)) {
+            return fault(format!(
+                "it grouped `{}` by `{}`, which is no reference of it",
+                view.name, by.label
+            ));
+        }
+        self.answer.clear();
+        let world = self.access.world();
+        let Some(table) = view.table.map(|table| &world[table]) else {
+            return Ok(if by.is_some() { &[] } else { &[0] });
+        };
+        let rows = table.alive().len() as u64;
+        let value = |slot| match summed.map(|bound| bound.place) {
+            None => 1,
+            Some(place) => place.map_or(0, |place| i128::from(table.column(place.column).cell(slot))),
+        };
+        let Some((_, by)) = by else {
+            pay(&mut self.fuel, if summed.is_some() { rows * price::ROW } else { 0 })?;
+            self.answer.push(if summed.is_some() {
+                clamp(table.alive().iter().map(value).sum())
+            } else {
+                rows as i64
+            });
+            return Ok(&self.answer);
+        };
+        let (Some(references), &[(_, Some(groups))]) = (by.place, by.layout.references()) else {
+            return Ok(&[]);
+        };
+        let (references, groups) = (table.column(references.column), &world[groups]);
+        pay(&mut self.fuel, rows * price::LOOKUP + groups.extent() as u64 * price::ROW)?;
+        let mut totals = vec![None; groups.extent()];
+        table.alive().iter().for_each(|slot| {
+            if let Some(group) = groups.living(references.cell(slot)) {
+                *totals[group as usize].get_or_insert(0) += value(slot);
+            }
+        });
+        let pairs = (0..).zip(totals).filter_map(|(slot, total)| Some([groups.id(slot), clamp(total?)]));
+        self.answer.extend(pairs.flatten());
+        self.check_answer(self.answer.len())?;
+        Ok(&self.answer)
+    }
+
+    pub(super) fn find_prototype(&mut self, table: u64, name: &str) -> Result<i64, Failure> {
+        self.pay(price::SEARCH + name.len() as u64 * price::BYTE)?;
+        let table = self.run.linked.views[self.view(table)?].table;
+        Ok(table.and_then(|table| self.world()[table].named(name)).unwrap_or(entity::NONE))
+    }
+}

@@ -1,0 +1,300 @@
+//! What a mod says about itself. docs/formats/description.md specifies the text.
+
+use modstep_world::{TableKind, Type};
+use semver::Version;
+use serde::Deserialize;
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Description {
+    pub(crate) version: u32,
+    pub(crate) requires: Vec<String>,
+    #[serde(rename = "table")]
+    pub(crate) tables: Vec<TableText>,
+    #[serde(rename = "system")]
+    pub(crate) systems: Vec<SystemText>,
+    #[serde(rename = "service")]
+    pub(crate) services: Vec<ServiceText>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct TableText {
+    pub id: u64,
+    pub name: String,
+    pub kind: Option<TableKind>,
+    pub from: Option<String>,
+    pub spawn: bool,
+    pub despawn: bool,
+    pub sleeps: bool,
+    pub locked: bool,
+    pub spawned: Option<String>,
+    pub despawned: Option<String>,
+    pub old: bool,
+    #[serde(rename = "column")]
+    pub columns: Vec<ColumnText>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ColumnText {
+    pub id: u64,
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: Type,
+    pub default: Option<Vec<i64>>,
+    pub from: Option<String>,
+    pub position: Option<u32>,
+    #[serde(default)]
+    pub added: bool,
+    #[serde(default)]
+    pub setting: bool,
+    #[serde(default)]
+    pub write: bool,
+    #[serde(default)]
+    pub locked: bool,
+    #[serde(default)]
+    pub watch: bool,
+    #[serde(default)]
+    pub index: bool,
+    #[serde(default)]
+    pub target: bool,
+    #[serde(default)]
+    pub total: bool,
+    #[serde(default)]
+    pub old: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SystemText {
+    pub name: String,
+    pub table: Option<u64>,
+    pub role: Role,
+    pub version: Option<Version>,
+    pub serial: bool,
+    pub stage: Option<String>,
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+    pub replaces: Option<String>,
+    pub every: Option<Every>,
+    pub phase: u64,
+    pub spread: bool,
+    pub unit: Option<u32>,
+    pub sleepers: bool,
+    pub parameters: Vec<ParameterText>,
+}
+
+/// When a system runs, and what it may do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    Update,
+    Setup,
+    Migration,
+    Ai,
+    Veto,
+    View,
+    /// An update system over a command.
+    #[serde(skip)]
+    Handler,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged, expecting = "a number of steps, or \"day\", \"week\", \"month\" or \"year\"")]
+pub(crate) enum Every {
+    Steps(u64),
+    Named(Period),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Period {
+    Day,
+    Week,
+    Month,
+    Year,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) enum ParameterText {
+    Id,
+    Read { column: u64 },
+    Write { column: u64 },
+    Via { via: u64, column: u64 },
+    ViaOption { via: u64, column: u64 },
+    Add { via: u64, column: u64 },
+    Single { column: u64 },
+    Setting { name: String, r#type: Type },
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ServiceText {
+    pub id: u64,
+    pub name: String,
+    pub takes: Vec<Type>,
+    pub gives: Vec<Type>,
+}
+
+impl Role {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Update => "update",
+            Self::Setup => "setup",
+            Self::Migration => "migration",
+            Self::Ai => "ai",
+            Self::Veto => "veto",
+            Self::View => "view",
+            Self::Handler => "handler",
+        }
+    }
+
+    pub(crate) fn only_reads(self) -> bool {
+        matches!(self, Self::Veto | Self::View)
+    }
+
+    pub(crate) fn takes_commands(self) -> bool {
+        matches!(self, Self::Handler | Self::Veto)
+    }
+
+    /// Whether it runs outside the steps, to bring a mod into a world.
+    pub(crate) fn prepares(self) -> bool {
+        matches!(self, Self::Setup | Self::Migration)
+    }
+}
+
+impl Description {
+    /// Reads the description of the mod `owner`. Afterwards every name in it is safe to print, every
+    /// type is verified, and every table and system that it mentions is named in full.
+    pub fn parse(text: &str, owner: &str) -> Result<Self, String> {
+        /// Read first, so that a newer mod is told apart from a broken one.
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+            #[serde(default)]
+            requires: Vec<String>,
+        }
+        let located = |error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        };
+        let header: Header = toml::from_str(text).map_err(located)?;
+        if header.version != VERSION {
+            return Err(format!(
+                "it is of version {}, and this modstep reads version {VERSION}",
+                header.version
+            ));
+        }
+        if let Some(feature) = header.requires.first() {
+            return Err(format!("it requires the feature {feature:?}, which only a newer modstep has"));
+        }
+        let mut description: Self = toml::from_str(text).map_err(located)?;
+        description.check_sizes()?;
+        description.qualify(owner)?;
+        Ok(description)
+    }
+
+    fn check_sizes(&self) -> Result<(), String> {
+        let columns = self.tables.iter().map(|table| table.columns.len());
+        let parameters = self.systems.iter().map(|system| system.parameters.len());
+        let service_values = self.services.iter().map(|service| service.takes.len().max(service.gives.len()));
+        let sizes = [
+            ("tables", self.tables.len(), 256),
+            ("columns in one table", columns.clone().max().unwrap_or(0), 256),
+            ("columns", columns.sum(), 4096),
+            ("systems", self.systems.len(), 1024),
+            ("parameters of one system", parameters.max().unwrap_or(0), 64),
+            ("services", self.services.len(), 256),
+            ("values of one service", service_values.max().unwrap_or(0), 16),
+        ];
+        match sizes.into_iter().find(|(_, count, max)| count > max) {
+            Some((what, count, max)) => Err(format!("it has {count} {what}, and the limit is {max}")),
+            None => Ok(()),
+        }
+    }
+
+    fn qualify(&mut self, owner: &str) -> Result<(), String> {
+        for table in &mut self.tables {
+            check_name(&table.name)?;
+            qualify_mod(&mut table.from, owner)?;
+            table.spawned.iter_mut().chain(&mut table.despawned).try_for_each(|name| qualify(name, owner))?;
+            for column in &mut table.columns {
+                check_name(&column.name)?;
+                qualify_mod(&mut column.from, owner)?;
+                qualify_type(&mut column.ty, owner)
+                    .map_err(|cause| format!("column `{}.{}`: {cause}", table.name, column.name))?;
+            }
+        }
+        for system in &mut self.systems {
+            check_name(&system.name)?;
+            system.stage.iter().try_for_each(|stage| check_name(stage))?;
+            let mut others = system.before.iter_mut().chain(&mut system.after).chain(&mut system.replaces);
+            others.try_for_each(|name| qualify(name, owner))?;
+            for parameter in &mut system.parameters {
+                if let ParameterText::Setting { name, r#type } = parameter {
+                    qualify(name, owner)?;
+                    qualify_type(r#type, owner)?;
+                }
+            }
+        }
+        for service in &mut self.services {
+            service.name.split('.').try_for_each(check_name)?;
+            service.takes.iter_mut().chain(&mut service.gives).try_for_each(|ty| qualify_type(ty, owner))?;
+        }
+        Ok(())
+    }
+}
+
+fn check_name(name: &str) -> Result<(), String> {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+    if (1..=64).contains(&name.len()) && name.bytes().all(allowed) {
+        return Ok(());
+    }
+    let shown: String = name.chars().take(80).collect();
+    Err(format!("{shown:?} is not a name; use 1 to 64 ASCII letters, digits, `_` and `-`"))
+}
+
+fn qualify_mod(name: &mut Option<String>, owner: &str) -> Result<(), String> {
+    if name.as_deref() == Some("self") {
+        *name = Some(owner.to_owned());
+    }
+    name.iter().try_for_each(|name| check_name(name))
+}
+
+fn qualify(name: &mut String, owner: &str) -> Result<(), String> {
+    name.splitn(2, '.').try_for_each(check_name)?;
+    match name.split_once('.') {
+        None => *name = format!("{owner}.{name}"),
+        Some(("self", item)) => *name = format!("{owner}.{item}"),
+        Some(_) => {}
+    }
+    Ok(())
+}
+
+fn qualify_type(ty: &mut Type, owner: &str) -> Result<(), String> {
+    ty.verify()?;
+    let mut result = Ok(());
+    ty.visit_mut(&mut |ty| {
+        let checked = match ty {
+            Type::Ref(table) => qualify(table, owner),
+            Type::Enum(variants) => check_distinct(variants.iter()),
+            Type::Record(fields) => check_distinct(fields.iter().map(|field| &field.name)),
+            _ => Ok(()),
+        };
+        result = result.clone().and(checked);
+    });
+    result
+}
+
+fn check_distinct<'a>(mut names: impl Iterator<Item = &'a String>) -> Result<(), String> {
+    let mut seen = std::collections::BTreeSet::new();
+    names.try_for_each(|name| {
+        check_name(name)?;
+        if seen.insert(name) { Ok(()) } else { Err(format!("`{name}` is there twice")) }
+    })
+}

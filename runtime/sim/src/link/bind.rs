@@ -1,0 +1,207 @@
+//! Binds what a mod's description lists to the world's tables and columns, by name and type.
+
+use modstep_world::{TableId, TableKind, Type, suggestion};
+
+use super::tables::{column_bytes, has_index};
+use super::{Linker, Mistake, mistake};
+use crate::Mod;
+use crate::builtin::SEATS;
+use crate::description::{ColumnText, ServiceText, TableText};
+use crate::program::{Bound, Item, LinkedMod, LinkedService, Place, View};
+
+impl Linker<'_> {
+    pub(super) fn bind(&mut self, spec: &Mod) -> LinkedMod {
+        let is_present = |name: &&String| self.mods_by_name.contains_key(name.as_str());
+        let mut linked = LinkedMod {
+            spec: spec.clone(),
+            present_dependencies: spec.dependencies.iter().filter(is_present).cloned().collect(),
+            items: Vec::new(),
+            views: Vec::new(),
+            columns: Vec::new(),
+            services: Vec::new(),
+            spawns_in: Vec::new(),
+            slot_bytes: Vec::new(),
+        };
+        for text in &spec.description.tables {
+            let bound = self.bind_table(spec, text, &mut linked);
+            self.note(spec, &format!("table `{}`", text.full_name(spec)), bound);
+        }
+        for text in &spec.description.services {
+            let service = self.bind_service(text);
+            linked.items.push((text.id, Item::Service(linked.services.len())));
+            linked.services.extend(self.note(spec, &format!("service `{}`", text.name), service));
+        }
+        linked.items.sort_by_key(|(id, _)| *id);
+        if let Some(pair) = linked.items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let twice = mistake::<()>(format!("two items have the id {}", pair[0].0), "list each item once");
+            self.note(spec, "its description", twice);
+        }
+        self.note_costs(&mut linked);
+        linked
+    }
+
+    fn bind_table(&mut self, spec: &Mod, text: &TableText, linked: &mut LinkedMod) -> Result<(), Mistake> {
+        let name = text.full_name(spec);
+        let table = self.table(spec, &name)?;
+        let actual = table.map(|table| &self.tables[table.0]);
+        let kind = actual.map_or(text.kind.unwrap_or_default(), |actual| actual.schema.kind);
+        if text.kind.is_some_and(|listed| listed != kind) {
+            return mistake(
+                format!("its kind is {}", kind.word()),
+                format!("declare it as a {}", kind.word()),
+            );
+        }
+        let is_owner = text.from.as_ref().is_none_or(|from| *from == spec.name);
+        let asks = text.spawn || text.despawn || text.sleeps;
+        if !is_owner && asks && (spec.client || actual.is_some_and(|actual| actual.locked)) {
+            return mistake("this mod may only read its rows", "remove `spawn`, `despawn` and `sleeps`");
+        }
+        let sleeps = actual.is_none_or(|actual| actual.schema.sleeps);
+        if text.sleeps && !sleeps {
+            return mistake("its owner does not let it sleep", "remove `sleeps`");
+        }
+        let first_column = linked.columns.len();
+        for column in &text.columns {
+            let bound = self.bind_column(spec, text, table, column, linked.views.len());
+            linked.items.push((column.id, Item::Column(linked.columns.len())));
+            linked.columns.extend(self.note(spec, &format!("column `{name}.{}`", column.name), bound));
+        }
+        let seat =
+            matches!(kind, TableKind::Command | TableKind::Notice).then(|| Type::Ref("modstep.seat".into()));
+        let types = text.columns.iter().map(|column| &column.ty);
+        linked.items.push((text.id, Item::View(linked.views.len())));
+        linked.views.push(View {
+            name,
+            table,
+            kind,
+            columns: first_column..linked.columns.len(),
+            width: types.clone().map(Type::width).sum(),
+            spawned: self.layout(seat.iter().chain(types)),
+            may_spawn: (is_owner || text.spawn) && (kind == TableKind::Entity || kind.is_queue()),
+            may_despawn: (is_owner || text.despawn) && kind == TableKind::Entity && table != Some(SEATS),
+            may_sleep: (is_owner || text.sleeps) && sleeps,
+        });
+        Ok(())
+    }
+
+    fn bind_column(
+        &mut self,
+        spec: &Mod,
+        listing: &TableText,
+        table: Option<TableId>,
+        text: &ColumnText,
+        view: usize,
+    ) -> Result<Bound, Mistake> {
+        self.check_references(spec, &text.ty, text.declares(listing))?;
+        let owner = if text.added || text.setting || text.old {
+            &spec.name
+        } else {
+            text.from.as_ref().or(listing.from.as_ref()).unwrap_or(&spec.name)
+        };
+        let mut bound = Bound {
+            label: format!("{}.{}", listing.full_name(spec), text.name),
+            view,
+            place: None,
+            ty: text.ty.clone(),
+            layout: self.layout([&text.ty]),
+            writable: (*owner == spec.name || text.write) && !text.setting && !spec.client,
+            wakes: false,
+            indexed: false,
+        };
+        let is_present = self.reaches(spec, owner)? && (self.migrating || !text.old);
+        let Some(table) = table.filter(|_| is_present) else { return Ok(bound) };
+        let linked = &mut self.tables[table.0];
+        let Some(column) = linked.schema.column(owner, &text.stored_name()) else {
+            let known = linked.schema.columns.iter().filter(|column| column.owner == *owner);
+            let hint = suggestion(&text.name, known.map(|column| column.name.as_str()));
+            let fix =
+                format!("{hint} (mark a column of your own `added`, and one that a third mod added `from`)");
+            return mistake(format!("`{owner}` gives this table no such column"), fix);
+        };
+        let (kind, actual) = (linked.schema.kind, &mut linked.schema.columns[column]);
+        if actual.ty != text.ty {
+            let message = format!("it is listed as {}, but `{owner}` declares {}", text.ty, actual.ty);
+            return mistake(message, format!("declare it as {}", actual.ty));
+        }
+        let is_locked = linked.locked_columns[column] && *owner != spec.name;
+        let is_state = matches!(kind, TableKind::Entity | TableKind::Singleton);
+        if text.write && (is_locked || !is_state || !bound.writable) {
+            return mistake("this mod may only read it", "remove `write`");
+        }
+        // A spawn gives a value to every column that is listed, which would be a way around the lock.
+        if listing.spawn && is_locked && table != SEATS {
+            return mistake(
+                "only its owner may give it a value",
+                "spawn through a listing that leaves it out",
+            );
+        }
+        let is_setting = self.settings.iter().any(|setting| setting.place == Some(Place { table, column }));
+        bound.writable &= is_state && !is_setting;
+        if (bound.writable || listing.spawn) && !actual.writers.contains(&spec.name) {
+            actual.writers.push(spec.name.clone());
+        }
+        Ok(Bound {
+            place: Some(Place { table, column }),
+            wakes: actual.watch,
+            indexed: has_index(actual),
+            ..bound
+        })
+    }
+
+    /// A mod that only lists a column need not depend on the owners of what it refers to.
+    fn check_references(&self, spec: &Mod, ty: &Type, is_declared: bool) -> Result<(), Mistake> {
+        let mut names = Vec::new();
+        ty.clone().visit_mut(&mut |ty| {
+            if let Type::Ref(name) = ty {
+                names.push(name.clone());
+            }
+        });
+        for name in names.iter().filter(|_| is_declared) {
+            let kind = self.table(spec, name)?.map(|table| self.tables[table.0].schema.kind);
+            if let Some(kind) = kind.filter(|kind| kind.is_queue()) {
+                let message = format!("it refers to `{name}`, but a {} lasts only one step", kind.word());
+                return mistake(message, "copy the values that you need instead");
+            }
+        }
+        Ok(())
+    }
+
+    fn bind_service(&self, text: &ServiceText) -> Result<LinkedService, Mistake> {
+        let offered = &self.plan.services;
+        let Some(service) = offered.iter().find(|service| service.name == text.name) else {
+            let hint = suggestion(&text.name, offered.iter().map(|service| service.name.as_str()));
+            return mistake("the game offers no such service", hint);
+        };
+        if service.takes != text.takes || service.gives != text.gives {
+            let list = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+            let fix = format!("declare it as ({}) -> ({})", list(&service.takes), list(&service.gives));
+            return mistake("its types are not those of the game's service", fix);
+        }
+        Ok(LinkedService {
+            service: service.clone(),
+            takes: self.layout(&text.takes),
+            gives: self.layout(&text.gives),
+        })
+    }
+
+    /// Notes which tables count towards the mod's quotas of rows and bytes.
+    fn note_costs(&self, linked: &mut LinkedMod) {
+        let spec = &linked.spec;
+        for (view, text) in linked.views.iter().zip(&spec.description.tables) {
+            let Some(table) = view.table else { continue };
+            let schema = &self.tables[table.0].schema;
+            if view.may_spawn && view.kind == TableKind::Entity {
+                linked.spawns_in.push(table);
+            }
+            let is_subscription = text.spawned.is_some() || text.despawned.is_some();
+            if schema.owner() != spec.name || is_subscription {
+                linked.slot_bytes.push((table, column_bytes(schema, &spec.name)));
+            }
+        }
+        linked.slot_bytes.retain(|(_, bytes)| *bytes > 0);
+        linked.slot_bytes.sort_unstable();
+        linked.slot_bytes.dedup();
+        linked.spawns_in.sort_unstable();
+        linked.spawns_in.dedup();
+    }
+}

@@ -1,0 +1,78 @@
+//! Whom events wake, and which of them the runtime sends.
+
+use modstep_world::{TableId, TableKind, Type, suggestion};
+
+use super::{Linker, Mistake, mistake};
+use crate::Mod;
+use crate::description::TableText;
+use crate::program::Subscription;
+
+impl Linker<'_> {
+    pub(super) fn link_events(&mut self) -> Vec<Subscription> {
+        let mut subscriptions = Vec::new();
+        for (owner, spec) in self.plan.mods.iter().enumerate() {
+            for text in spec.description.tables.iter().filter(|text| text.is_own() && !text.old) {
+                let event = self.tables_by_name[&text.full_name(spec)];
+                let linked =
+                    self.link_targets(spec, text, event).and_then(|()| self.subscribe(owner, text, event));
+                subscriptions.extend(self.note(spec, &format!("table `{}`", text.name), linked).flatten());
+            }
+        }
+        subscriptions
+    }
+
+    fn link_targets(&mut self, spec: &Mod, text: &TableText, event: TableId) -> Result<(), Mistake> {
+        for column in text.columns.iter().filter(|column| column.target) {
+            let linked = &mut self.tables[event.0];
+            let (Type::Ref(name), TableKind::Event) = (&column.ty, linked.schema.kind) else {
+                return mistake(
+                    format!("`{}` is not a reference in an event", column.name),
+                    "remove `target`",
+                );
+            };
+            let position = linked.schema.column(&spec.name, &column.name);
+            linked.targets.extend(position.zip(self.tables_by_name.get(name).copied()));
+        }
+        Ok(())
+    }
+
+    fn subscribe(
+        &self,
+        owner: usize,
+        text: &TableText,
+        event: TableId,
+    ) -> Result<Option<Subscription>, Mistake> {
+        let (spec, schema) = (&self.plan.mods[owner], &self.tables[event.0].schema);
+        let name = match (&text.spawned, &text.despawned) {
+            (None, None) => return Ok(None),
+            (Some(name), None) | (None, Some(name)) if schema.kind == TableKind::Event => name,
+            _ => return mistake("only an event is `spawned` or `despawned`, and not both", "remove one"),
+        };
+        let Some(source) = self.table(spec, name)? else { return Ok(None) };
+        let source_schema = &self.tables[source.0].schema;
+        if source_schema.kind != TableKind::Entity {
+            return mistake(format!("`{name}` is not a table of entities"), "name one that is");
+        }
+        let copies = schema.columns.iter().map(|column| {
+            if column.name == "entity" && column.ty == Type::Ref(name.clone()) {
+                return Ok(None);
+            }
+            let visible = || {
+                let all = source_schema.columns.iter().enumerate();
+                all.filter(|(_, other)| self.reaches(spec, &other.owner).is_ok())
+            };
+            match visible().find(|(_, other)| other.name == column.name && other.ty == column.ty) {
+                Some((position, _)) => Ok(Some(position)),
+                None => mistake(
+                    format!("`{name}` has no column `{}` of type {}", column.name, column.ty),
+                    suggestion(
+                        &column.name,
+                        visible().map(|(_, other)| other.name.as_str()).chain(["entity"]),
+                    ),
+                ),
+            }
+        });
+        let copies = copies.collect::<Result<_, _>>()?;
+        Ok(Some(Subscription { owner, event, source, on_despawn: text.despawned.is_some(), copies }))
+    }
+}

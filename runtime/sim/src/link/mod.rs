@@ -1,0 +1,138 @@
+//! Turns a [`Plan`] into a [`Program`], or reports everything that stands in the way.
+
+mod bind;
+mod events;
+mod order;
+mod parameters;
+mod systems;
+mod tables;
+
+use std::collections::BTreeMap;
+
+use modstep_world::{Layout, TableId, Type, suggestion};
+
+use crate::program::{LinkedSetting, LinkedTable};
+use crate::{Mod, Plan, Program, RUNTIME};
+
+/// Why a mod cannot be linked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LinkError {
+    pub mod_name: String,
+    pub message: String,
+    pub fix: String,
+}
+
+/// What is wrong, and what to do about it.
+type Mistake = (String, String);
+
+fn mistake<T>(message: impl Into<String>, fix: impl Into<String>) -> Result<T, Mistake> {
+    Err((message.into(), fix.into()))
+}
+
+struct Linker<'a> {
+    plan: &'a Plan,
+    /// Whether the tables and columns of mods' earlier versions are wanted too.
+    migrating: bool,
+    mods_by_name: BTreeMap<&'a str, &'a Mod>,
+    tables: Vec<LinkedTable>,
+    tables_by_name: BTreeMap<String, TableId>,
+    settings: Vec<LinkedSetting>,
+    errors: Vec<LinkError>,
+}
+
+impl Program {
+    pub fn link(plan: &Plan) -> Result<Self, Vec<LinkError>> {
+        Self::link_for(plan, false)
+    }
+
+    /// The same program with the tables and columns that are marked `old`, which migrations read.
+    pub fn link_for_migration(plan: &Plan) -> Result<Self, Vec<LinkError>> {
+        Self::link_for(plan, true)
+    }
+
+    fn link_for(plan: &Plan, migrating: bool) -> Result<Self, Vec<LinkError>> {
+        let mut linker = Linker {
+            plan,
+            migrating,
+            mods_by_name: plan.mods.iter().map(|spec| (spec.name.as_str(), spec)).collect(),
+            tables: Vec::new(),
+            tables_by_name: BTreeMap::new(),
+            settings: Vec::new(),
+            errors: Vec::new(),
+        };
+        // Each phase trusts the one before, so errors that would only be echoes are not looked for.
+        linker.declare_tables();
+        linker.stop_at_errors()?;
+        let mods: Vec<_> = plan.mods.iter().map(|spec| linker.bind(spec)).collect();
+        let subscriptions = linker.link_events();
+        linker.stop_at_errors()?;
+        let mut systems = linker.link_systems(&mods);
+        linker.stop_at_errors()?;
+        let schedule = linker.order(&mut systems);
+        linker.stop_at_errors()?;
+        let Linker { tables, settings, .. } = linker;
+        Ok(Self { mods, tables, systems, schedule, settings, subscriptions, fault_policy: plan.fault_policy })
+    }
+}
+
+impl Linker<'_> {
+    fn stop_at_errors(&mut self) -> Result<(), Vec<LinkError>> {
+        if self.errors.is_empty() { Ok(()) } else { Err(std::mem::take(&mut self.errors)) }
+    }
+
+    /// Notes the mistake, if there is one, as being in `what` of the mod.
+    fn note<T>(&mut self, spec: &Mod, what: &str, result: Result<T, Mistake>) -> Option<T> {
+        let noted = result.map_err(|(message, fix)| {
+            self.errors.push(LinkError {
+                mod_name: spec.name.clone(),
+                message: format!("{what}: {message}"),
+                fix,
+            });
+        });
+        noted.ok()
+    }
+
+    /// Whether `other` is in the game. A mod may only mention itself, the runtime and its dependencies.
+    fn reaches(&self, spec: &Mod, other: &str) -> Result<bool, Mistake> {
+        if other == spec.name || other == RUNTIME {
+            return Ok(true);
+        }
+        if !spec.dependencies.iter().any(|dependency| dependency == other) {
+            return mistake(
+                format!("`{other}` is not one of the mod's dependencies"),
+                format!("add `{other}` under [dependencies] in mod.toml"),
+            );
+        }
+        Ok(self.mods_by_name.contains_key(other))
+    }
+
+    /// The table of a full name; `None` if its owner is absent, or it belongs to an earlier version.
+    fn table(&self, spec: &Mod, name: &str) -> Result<Option<TableId>, Mistake> {
+        let (owner, short_name) = split(name);
+        if !self.reaches(spec, owner)? {
+            return Ok(None);
+        }
+        if owner == RUNTIME && short_name != "seat" {
+            return mistake(format!("`{name}` is not open to mods"), "the runtime offers `modstep.seat`");
+        }
+        let is_old = || spec.description.tables.iter().any(|table| table.old && table.name == short_name);
+        match self.tables_by_name.get(name) {
+            Some(table) => Ok(Some(*table)),
+            None if owner == spec.name && is_old() => Ok(None),
+            None => {
+                let known = self.tables_by_name.keys().map(|name| split(name)).filter(|(of, _)| *of == owner);
+                let hint = suggestion(short_name, known.map(|(_, name)| name));
+                mistake(format!("`{owner}` has no table `{short_name}`"), hint)
+            }
+        }
+    }
+
+    fn layout<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> Layout {
+        Layout::new(types, &|name| self.tables_by_name.get(name).copied())
+    }
+}
+
+/// The two halves of `mod.name`.
+fn split(name: &str) -> (&str, &str) {
+    name.split_once('.').unwrap_or(("", name))
+}

@@ -1,0 +1,119 @@
+//! Each system's subject, role and cadence.
+
+use std::collections::BTreeSet;
+
+use modstep_world::{CHUNK_ROWS, PAGE_ROWS, TableKind, suggestion};
+
+use super::{Linker, Mistake, mistake};
+use crate::Role;
+use crate::builtin::SEATS;
+use crate::cadence::Cadence;
+use crate::description::SystemText;
+use crate::program::{Item, LinkedMod, Subject, System, View};
+
+/// The most cells in one tile, over all parameters, so that a tile fits the guest's memory and the cache.
+const TILE_CELLS: usize = 32 * PAGE_ROWS;
+
+impl Linker<'_> {
+    pub(super) fn link_systems(&mut self, mods: &[LinkedMod]) -> Vec<System> {
+        let mut systems = Vec::new();
+        for (owner, linked) in mods.iter().enumerate() {
+            let mut names = BTreeSet::new();
+            for (position, text) in (0..).zip(&linked.spec.description.systems) {
+                let system = if names.insert(&text.name) {
+                    self.link_system(linked, owner, position, text)
+                } else {
+                    mistake("two systems have this name", "rename one")
+                };
+                systems.extend(self.note(&linked.spec, &format!("system `{}`", text.name), system));
+            }
+        }
+        systems
+    }
+
+    fn link_system(
+        &self,
+        linked: &LinkedMod,
+        owner: usize,
+        position: u32,
+        text: &SystemText,
+    ) -> Result<System, Mistake> {
+        let view = match text.table.map(|id| (id, linked.item(id))) {
+            None => None,
+            Some((_, Some(Item::View(view)))) => Some(&linked.views[view]),
+            Some((id, _)) => {
+                return mistake(format!("its table, {id}, is not listed"), "add it to `export!`");
+            }
+        };
+        let role = role(text, view)?;
+        if linked.spec.client && role != Role::View {
+            return mistake(
+                "a client mod has only view systems",
+                "remove it, or `client = true` from mod.toml",
+            );
+        }
+        let stage = text.stage.clone().unwrap_or_else(|| "update".into());
+        if matches!(role, Role::Update | Role::Ai) && !self.plan.stages.contains(&stage) {
+            let hint = suggestion(&stage, self.plan.stages.iter().map(String::as_str));
+            return mistake(format!("the game has no stage `{stage}`"), hint);
+        }
+        let unit_rows = text.unit.map_or(CHUNK_ROWS, |rows| (rows as usize).clamp(1, CHUNK_ROWS));
+        let cadence =
+            Cadence::new(text.every.as_ref(), text.phase, text.spread.then_some(unit_rows.min(PAGE_ROWS)))
+                .or_else(|cause| mistake(cause, "correct `every` or `phase`"))?;
+        let parameters =
+            text.parameters.iter().map(|parameter| self.link_parameter(linked, view, role, parameter));
+        let parameters: Vec<_> = parameters.collect::<Result<_, _>>()?;
+        super::parameters::refuse_double_writes(linked, &parameters)?;
+        let row_cells: usize = parameters.iter().map(|parameter| parameter.width(linked)).sum();
+        Ok(System {
+            name: format!("{}.{}", linked.spec.name, text.name),
+            owner,
+            position,
+            rank: 0,
+            role,
+            version: text.version.clone(),
+            subject: view.map_or(Subject::Nothing, |view| view.table.map_or(Subject::Absent, Subject::Table)),
+            serial: text.serial || view.is_none() || role.takes_commands(),
+            sleepers: text.sleepers || role.prepares() || role == Role::View,
+            stage,
+            cadence,
+            unit_rows,
+            tile_rows: (TILE_CELLS / row_cells.max(1)).clamp(1, PAGE_ROWS),
+            parameters,
+            replaced_by: Vec::new(),
+        })
+    }
+}
+
+fn role(text: &SystemText, view: Option<&View>) -> Result<Role, Mistake> {
+    let kind = view.map(|view| view.kind);
+    let is_over_queue = kind.is_some_and(TableKind::is_queue);
+    let role = match text.role {
+        Role::Update if kind == Some(TableKind::Command) => Role::Handler,
+        Role::Veto if kind != Some(TableKind::Command) => {
+            return mistake("a veto is over a command", "give it one as its table");
+        }
+        Role::Ai if view.is_none_or(|view| view.table != Some(SEATS)) => {
+            return mistake("an AI system is over the seats", "give it `modstep.seat` as its table");
+        }
+        Role::Setup | Role::Migration if is_over_queue => {
+            return mistake("messages are handled in a step", "make it an ordinary system");
+        }
+        Role::View if text.serial && view.is_some() => {
+            return mistake("a view is not serial", "remove `serial`");
+        }
+        role => role,
+    };
+    if (role == Role::Migration) != text.version.is_some() {
+        return mistake("migrations, and only they, have a version", "add or remove `version`");
+    }
+    let has_cadence = text.every.is_some() || text.spread;
+    if has_cadence && (is_over_queue || !matches!(role, Role::Update | Role::Ai)) {
+        return mistake("it must run whenever there is something to handle", "remove `every` and `spread`");
+    }
+    if text.spread && view.is_none() {
+        return mistake("it has no rows to spread", "remove `spread`");
+    }
+    Ok(role)
+}

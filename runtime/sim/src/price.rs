@@ -1,0 +1,23 @@
+//! What the host's work costs in fuel. These are metering rules, and docs/limits.md lists them.
+//!
+//! Each follows a count that the world alone decides, and is paid before the work is done. A unit of
+//! fuel is meant to buy about a fifth of a nanosecond, as it does in plain arithmetic.
+
+/// Starting a work unit, beside [`CELL`] for each of its rows.
+pub(crate) const UNIT: u64 = 2_000;
+/// Any import.
+pub(crate) const CALL: u64 = 200;
+/// A cell that crosses the boundary.
+pub(crate) const CELL: u64 = 1;
+/// A row that is visited in order.
+pub(crate) const ROW: u64 = 10;
+/// A value that is read or changed out of order, which may miss the cache.
+pub(crate) const LOOKUP: u64 = 30;
+/// A search of an index.
+pub(crate) const SEARCH: u64 = 500;
+/// A new row, beside [`LOOKUP`] for each column given and [`INDEXED`] for each index of its table.
+pub(crate) const SPAWN: u64 = 300;
+/// A change to a column that has an index.
+pub(crate) const INDEXED: u64 = 1_000;
+/// A byte of text.
+pub(crate) const BYTE: u64 = 4;

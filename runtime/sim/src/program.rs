@@ -1,0 +1,239 @@
+//! A linked mod set: every name resolved to a table, a column or a system. It never changes.
+
+use std::ops::Range;
+
+use modstep_core::FaultPolicy;
+use modstep_world::{Layout, TableId, TableKind, TableSchema, Type};
+use semver::Version;
+
+use crate::cadence::Cadence;
+use crate::{Mod, Role, Service, Setting};
+
+pub struct Program {
+    pub(crate) mods: Vec<LinkedMod>,
+    pub(crate) tables: Vec<LinkedTable>,
+    /// In load order, and then in the order of each description.
+    pub(crate) systems: Vec<System>,
+    /// The update and AI systems, in the order in which a step runs them.
+    pub(crate) schedule: Vec<usize>,
+    pub(crate) settings: Vec<LinkedSetting>,
+    pub(crate) subscriptions: Vec<Subscription>,
+    pub(crate) fault_policy: FaultPolicy,
+}
+
+pub(crate) struct LinkedMod {
+    pub spec: Mod,
+    pub present_dependencies: Vec<String>,
+    /// By the id that its description gives each.
+    pub items: Vec<(u64, Item)>,
+    pub views: Vec<View>,
+    pub columns: Vec<Bound>,
+    pub services: Vec<LinkedService>,
+    /// The tables of entities that it can spawn.
+    pub spawns_in: Vec<TableId>,
+    /// The bytes that it takes for each slot of a table, whoever fills that.
+    pub slot_bytes: Vec<(TableId, u64)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Item {
+    View(usize),
+    Column(usize),
+    Service(usize),
+}
+
+/// A table as one mod's description lists it.
+pub(crate) struct View {
+    pub name: String,
+    /// `None` if its owner is absent.
+    pub table: Option<TableId>,
+    pub kind: TableKind,
+    /// Positions in [`LinkedMod::columns`].
+    pub columns: Range<usize>,
+    /// The cells of those columns.
+    pub width: usize,
+    /// What `spawn` takes: the seat, for a notice or a command, and then those columns.
+    pub spawned: Layout,
+    pub may_spawn: bool,
+    pub may_despawn: bool,
+    pub may_sleep: bool,
+}
+
+/// A column as one mod's description lists it.
+pub(crate) struct Bound {
+    /// `mod.table.column`.
+    pub label: String,
+    pub view: usize,
+    /// `None` if its owner is absent.
+    pub place: Option<Place>,
+    pub ty: Type,
+    pub layout: Layout,
+    pub writable: bool,
+    pub wakes: bool,
+    pub indexed: bool,
+}
+
+/// A column of the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub table: TableId,
+    pub column: usize,
+}
+
+pub(crate) struct LinkedService {
+    pub service: Service,
+    pub takes: Layout,
+    pub gives: Layout,
+}
+
+#[derive(Default)]
+pub(crate) struct LinkedTable {
+    pub schema: TableSchema,
+    pub locked: bool,
+    /// For each column: whether only its owner may write it.
+    pub locked_columns: Vec<bool>,
+    /// For each column: whether a prototype or a command must give it.
+    pub required: Vec<bool>,
+    /// For a notice or a command: the column of its seat. A command's sequence follows it.
+    pub seat: Option<usize>,
+    /// For an event: the columns whose entities it wakes, and their tables.
+    pub targets: Vec<(usize, TableId)>,
+    /// For a command: its vetoes and then its handlers.
+    pub receivers: Vec<usize>,
+    /// What a row costs whoever spawns it.
+    pub row_bytes: u64,
+    pub indexes: u64,
+}
+
+pub(crate) struct System {
+    /// `mod.name`.
+    pub name: String,
+    pub owner: usize,
+    /// Its position in its mod's description.
+    pub position: u32,
+    /// Its place in the order of all systems.
+    pub rank: usize,
+    pub role: Role,
+    pub version: Option<Version>,
+    pub subject: Subject,
+    pub serial: bool,
+    pub sleepers: bool,
+    pub stage: String,
+    pub cadence: Cadence,
+    pub unit_rows: usize,
+    pub tile_rows: usize,
+    pub parameters: Vec<Parameter>,
+    /// The systems in whose favour it stands aside while their mods run.
+    pub replaced_by: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// It runs once.
+    Nothing,
+    Table(TableId),
+    /// Its table is not in the game, so it never runs.
+    Absent,
+}
+
+/// Each `usize` is a position in [`LinkedMod::columns`].
+#[derive(Clone, Copy)]
+pub(crate) enum Parameter {
+    Id,
+    Read(usize),
+    Write(usize),
+    Via {
+        via: usize,
+        column: usize,
+        optional: bool,
+    },
+    Add {
+        via: usize,
+        column: usize,
+    },
+    Single(usize),
+    Constant(i64),
+    /// A column of the table of settings.
+    RuntimeSetting(usize),
+    /// A column of the table of seats.
+    SeatSetting(usize),
+}
+
+pub(crate) struct LinkedSetting {
+    /// `mod.key`.
+    pub name: String,
+    pub spec: Setting,
+    /// Where it is kept, unless it is a constant.
+    pub place: Option<Place>,
+}
+
+/// An event that the runtime sends for each entity that appears in a table, or leaves it.
+pub(crate) struct Subscription {
+    pub owner: usize,
+    pub event: TableId,
+    pub source: TableId,
+    pub on_despawn: bool,
+    /// For each column of the event: the source's column, or `None` for the entity itself.
+    pub copies: Vec<Option<usize>>,
+}
+
+impl Program {
+    /// How many mods are in the simulation. They come before the client mods.
+    pub(crate) fn simulated_mods(&self) -> usize {
+        self.mods.partition_point(|linked| !linked.spec.client)
+    }
+
+    pub(crate) fn find_mod(&self, name: &str) -> Option<usize> {
+        self.mods.iter().position(|linked| linked.spec.name == name)
+    }
+
+    pub fn mods(&self) -> impl Iterator<Item = &Mod> {
+        self.mods.iter().map(|linked| &linked.spec)
+    }
+
+    pub fn schemas(&self) -> impl Iterator<Item = &TableSchema> {
+        self.tables.iter().map(|table| &table.schema)
+    }
+
+    /// Every system: those of a step in the order in which they run, and then the others.
+    pub fn outline(&self) -> Vec<SystemOutline<'_>> {
+        let others =
+            (0..self.systems.len()).filter(|at| !matches!(self.systems[*at].role, Role::Update | Role::Ai));
+        let outlines = self.schedule.iter().copied().chain(others).map(|position| {
+            let system = &self.systems[position];
+            let table = system.subject.table().map(|table| self.tables[table.0].schema.name.as_str());
+            let System { name, role, stage, serial, .. } = system;
+            SystemOutline { position, name, role: *role, stage, serial: *serial, table }
+        });
+        outlines.collect()
+    }
+}
+
+/// What people are told about a system.
+pub struct SystemOutline<'a> {
+    /// Its position among the simulation's costs.
+    pub position: usize,
+    pub name: &'a str,
+    pub role: Role,
+    pub stage: &'a str,
+    pub serial: bool,
+    pub table: Option<&'a str>,
+}
+
+impl Subject {
+    pub fn table(self) -> Option<TableId> {
+        if let Self::Table(table) = self { Some(table) } else { None }
+    }
+}
+
+impl LinkedMod {
+    #[inline]
+    pub fn item(&self, id: u64) -> Option<Item> {
+        self.items.binary_search_by_key(&id, |(id, _)| *id).ok().map(|at| self.items[at].1)
+    }
+}
+
+/// The number under which a mod's rows are counted.
+pub(crate) fn creator(owner: usize) -> usize {
+    owner + 1
+}

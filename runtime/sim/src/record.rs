@@ -1,0 +1,87 @@
+//! From a prototype's fields, or a command's arguments, to the cells of a row.
+
+use std::fmt;
+
+use modstep_core::Value;
+use modstep_world::{ValueError, World, suggestion};
+
+use crate::RUNTIME;
+use crate::program::LinkedTable;
+
+/// Why a record is not a row of its table.
+#[derive(Clone, Debug)]
+pub struct FieldError {
+    /// The field at fault, if one that was given is.
+    pub field: Option<String>,
+    pub message: String,
+}
+
+impl fmt::Display for FieldError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// Each column that the record gives, and its cells. There is at least one error if there are any.
+pub(crate) fn encode_record(
+    world: &World,
+    table: &LinkedTable,
+    record: &Value,
+) -> Result<Vec<(usize, Vec<i64>)>, Vec<FieldError>> {
+    let fields = match record {
+        Value::Record(fields) => &fields[..],
+        Value::None => &[],
+        other => {
+            return Err(vec![FieldError {
+                field: None,
+                message: format!("expected named values, but found {}", other.sort()),
+            }]);
+        }
+    };
+    let (mut values, mut errors) = (Vec::new(), Vec::new());
+    let mut is_given = vec![false; table.required.len()];
+    // One more than the table has columns is enough to be wrong.
+    for (name, value) in fields.iter().take(is_given.len() + 1) {
+        let encoded = column_of(table, name).and_then(|column| {
+            if std::mem::replace(&mut is_given[column], true) {
+                return Err(format!("`{name}` is given twice"));
+            }
+            let mut cells = Vec::new();
+            let inside = |ValueError { path, cause }| format!("`{name}{path}`: {cause}");
+            world.encode(&table.schema.columns[column].ty, value, &mut cells).map_err(inside)?;
+            Ok((column, cells))
+        });
+        match encoded {
+            Ok(value) => values.push(value),
+            Err(message) => errors.push(FieldError { field: Some(name.clone()), message }),
+        }
+    }
+    let missing =
+        table.schema.columns.iter().enumerate().filter(|(at, _)| table.required[*at] && !is_given[*at]);
+    errors.extend(missing.map(|(_, column)| FieldError {
+        field: None,
+        message: format!("`{}` is missing; give it a value of type {}", column.name, column.ty),
+    }));
+    if errors.is_empty() { Ok(values) } else { Err(errors) }
+}
+
+/// A field is `name`, or `mod.name` where several mods have added a column of that name.
+fn column_of(table: &LinkedTable, name: &str) -> Result<usize, String> {
+    let schema = &table.schema;
+    let (owner, short_name) = name.split_once('.').unwrap_or((schema.owner(), name));
+    let open = || schema.columns.iter().enumerate().filter(|(_, column)| column.owner != RUNTIME);
+    if let Some(column) = schema.column(owner, short_name).filter(|_| owner != RUNTIME) {
+        return Ok(column);
+    }
+    match open().filter(|(_, column)| column.name == name).collect::<Vec<_>>()[..] {
+        [(column, _)] => Ok(column),
+        [(first, _), ..] => {
+            Err(format!("several mods add `{name}`; write it like \"{}\"", schema.label(first)))
+        }
+        [] => {
+            let shown: String = name.chars().take(64).flat_map(char::escape_debug).collect();
+            let hint = suggestion(name, open().map(|(_, column)| column.name.as_str()));
+            Err(format!("`{}` has no field `{shown}`; {hint}", schema.name))
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What the simulation tells people. None of it is part of the world.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use modstep_world::TableId;
+
+use crate::Standing;
+use crate::program::LinkedMod;
+
+/// What happened in a step, in setup or in a view pass.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    pub faults: Vec<Fault>,
+    pub log: Vec<LogLine>,
+    /// For each command that was given, in the order given: why it was refused, if it was.
+    pub refusals: Vec<Option<String>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub step: u64,
+    pub mod_name: String,
+    /// `mod.name`.
+    pub system: String,
+    /// The table and the row that caused it, if one did.
+    pub culprit: Option<(String, i64)>,
+    /// The cause, and after the first line a backtrace. It may hold a mod's text.
+    pub reason: String,
+    /// The mod's standing afterwards.
+    pub standing: Standing,
+}
+
+#[derive(Clone, Debug)]
+pub struct LogLine {
+    pub step: u64,
+    pub mod_name: String,
+    pub level: u8,
+    pub text: String,
+}
+
+/// What one system has cost so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub runs: u64,
+    pub instances: u64,
+    pub rows: u64,
+    pub fuel: u64,
+    pub run_fuel_max: u64,
+    pub unit_fuel_max: u64,
+    pub time: Duration,
+    pub run_time_max: Duration,
+}
+
+/// Which of its mod's columns, and the rows of which tables, a system has changed so far.
+pub(crate) struct Touched {
+    columns: Box<[AtomicBool]>,
+    views: Box<[AtomicBool]>,
+}
+
+impl Touched {
+    pub fn new(linked: &LinkedMod) -> Self {
+        let flags = |count| (0..count).map(|_| AtomicBool::new(false)).collect();
+        Self { columns: flags(linked.columns.len()), views: flags(linked.views.len()) }
+    }
+
+    #[inline]
+    pub fn column(&self, column: usize) {
+        raise(&self.columns[column]);
+    }
+
+    #[inline]
+    pub fn view(&self, view: usize) {
+        raise(&self.views[view]);
+    }
+
+    /// Whether it has changed this column, or with `None` the life or sleep of this table's rows.
+    pub fn includes(&self, linked: &LinkedMod, table: TableId, column: Option<usize>) -> bool {
+        let mut views = linked.views.iter().zip(&self.views);
+        let mut columns = linked.columns.iter().zip(&self.columns).filter(|(_, flag)| flag.load(Relaxed));
+        views.any(|(view, flag)| flag.load(Relaxed) && view.table == Some(table))
+            || columns.any(|(bound, _)| {
+                bound.place.is_some_and(|place| {
+                    place.table == table && column.map_or(bound.wakes, |at| at == place.column)
+                })
+            })
+    }
+}
+
+/// Reads first, so that workers do not fight over the cache line.
+#[inline]
+fn raise(flag: &AtomicBool) {
+    if !flag.load(Relaxed) {
+        flag.store(true, Relaxed);
+    }
+}
+
+/// Something that a view system drew.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The mod's position in the plan.
+    pub owner: usize,
+    pub entity: Option<(TableId, i64)>,
+    pub is_asleep: bool,
+    pub layer: i16,
+    pub kind: u8,
+    /// The bits of x, y, width, height and rotation.
+    pub geometry: [i64; 5],
+    pub colour: u32,
+    pub sprite: u32,
+}
+
+impl Shape {
+    pub(crate) const CELLS: usize = 9;
+
+    pub(crate) fn new(
+        owner: usize,
+        entity: Option<(TableId, i64)>,
+        is_asleep: bool,
+        [layer, kind, geometry @ .., colour, sprite]: [i64; Self::CELLS],
+    ) -> Result<Self, &'static str> {
+        Ok(Self {
+            owner,
+            entity,
+            is_asleep,
+            layer: layer.try_into().or(Err("its layer takes more than 16 bits"))?,
+            kind: kind.try_into().ok().filter(|kind| *kind <= 2).ok_or("there is no such shape")?,
+            geometry,
+            colour: colour.try_into().or(Err("its colour takes more than 32 bits"))?,
+            sprite: sprite.try_into().or(Err("its sprite takes more than 32 bits"))?,
+        })
+    }
+}

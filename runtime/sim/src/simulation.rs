@@ -1,0 +1,214 @@
+//! A world, the program that moves it, and the threads that they run on.
+
+use std::fmt;
+use std::sync::Arc;
+
+use modstep_core::Failure;
+use modstep_world::{HashJob, TableId, World};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use semver::Version;
+
+use crate::builtin::{RUNTIME_CREATOR, SEATS, Standing};
+use crate::report::{Cost, Report, Shape};
+use crate::step::{Fixtures, Quarantine, Step, standing};
+use crate::{Command, Program, Role, usage};
+
+/// The seats of a game whose mods make none.
+const DEFAULT_SEATS: usize = 8;
+/// Less than this is hashed sooner than another thread wakes.
+const PARALLEL_HASH_CELLS: usize = 1 << 17;
+
+/// Trouble of this computer's, such as a failed allocation. The other peers did not have it, so this
+/// one cannot go on with them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trouble(pub String);
+
+/// Why a step did not run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    Trouble(Trouble),
+    /// This mod has faulted too often, and the game waits for the host to suspend or resume it.
+    Paused(String),
+}
+
+/// The threads on which simulations run. How many there are changes nothing but speed.
+#[derive(Clone)]
+pub struct Workers(Arc<ThreadPool>);
+
+pub struct Simulation {
+    fixtures: Fixtures,
+    world: World,
+    workers: Workers,
+    quarantine: Quarantine,
+    costs: Vec<Cost>,
+    /// Once set, the world is half way through a step and must not be used.
+    trouble: Option<Trouble>,
+}
+
+impl Trouble {
+    /// The reason for a fault.
+    pub(crate) fn unless_fault(failure: Failure) -> Result<String, Self> {
+        match failure {
+            Failure::Fault(reason) => Ok(reason),
+            Failure::Trouble(cause) => Err(Self(cause)),
+        }
+    }
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl Workers {
+    pub fn new(threads: usize, stack_bytes: usize) -> Result<Self, Trouble> {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads.max(1)).stack_size(stack_bytes);
+        let pool = builder.thread_name(|number| format!("modstep-{number}")).build();
+        pool.map(|pool| Self(Arc::new(pool)))
+            .map_err(|error| Trouble(format!("cannot start threads: {error}")))
+    }
+
+    /// Runs `work` on one of the threads, so that what it shares out goes to the others.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.0.install(work)
+    }
+}
+
+impl Simulation {
+    /// `world` has the program's schemas. A blank one needs [`Simulation::set_up`] next.
+    pub fn new(program: Program, world: World, workers: Workers, may_sleep: bool) -> Self {
+        assert!(program.schemas().eq(world.tables().iter().map(|table| table.schema())));
+        let (quarantine, costs) =
+            (Quarantine::read(&program, &world), vec![Cost::default(); program.systems.len()]);
+        Self { fixtures: Fixtures::new(program, may_sleep), world, workers, quarantine, costs, trouble: None }
+    }
+
+    /// Runs every mod's setup systems, in load order.
+    pub fn set_up(&mut self) -> Result<Report, Trouble> {
+        self.bring_in(&|_| None)
+    }
+
+    /// Brings each mod into the world, in load order: by its setup systems if it is new there, and
+    /// otherwise by its migrations since the version that `previous` gives for its name.
+    pub fn bring_in(
+        &mut self,
+        previous: &(dyn Fn(&str) -> Option<Version> + Sync),
+    ) -> Result<Report, Trouble> {
+        let program = self.program();
+        let versions: Vec<Option<Version>> = program.mods().map(|spec| previous(&spec.name)).collect();
+        let mut due: Vec<_> = program.systems.iter().enumerate().collect();
+        due.retain(|(_, system)| match (&versions[system.owner], &system.version) {
+            (None, _) => system.role == Role::Setup,
+            (Some(old), Some(target)) => old < target && *target <= program.mods[system.owner].spec.version,
+            (Some(_), None) => false,
+        });
+        due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
+        let due: Vec<_> = due.into_iter().map(|(position, system)| (position, system.owner)).collect();
+        let report = self.with_step(|mut step| {
+            for (position, owner) in due {
+                step.run_preparation(position, |other| other <= owner || versions[other].is_some())?;
+            }
+            Ok(step.report)
+        })?;
+        let seats = &mut self.world[SEATS];
+        if seats.alive().is_empty() {
+            (0..DEFAULT_SEATS).for_each(|_| _ = seats.spawn(RUNTIME_CREATOR));
+            seats.settle();
+        }
+        Ok(report)
+    }
+
+    pub fn step(&mut self, commands: &[Command]) -> Result<Report, Halt> {
+        let is_decided = |name: &&str| commands.iter().any(|command| command.decides_on(name));
+        if let Some(name) = self.pausing_mods().find(|name| !is_decided(name)) {
+            return Err(Halt::Paused(name.to_owned()));
+        }
+        self.with_step(|step| step.run(commands)).map_err(Halt::Trouble)
+    }
+
+    /// Why a command would be refused if it were sent now, if it would. Nothing changes.
+    pub fn try_command(&mut self, command: &Command) -> Result<Option<String>, Trouble> {
+        let costs = self.costs.clone();
+        let verdict = self.with_step(|mut step| step.try_command(command));
+        self.costs = costs;
+        Ok(verdict?.err())
+    }
+
+    fn with_step<T: Send>(
+        &mut self,
+        work: impl FnOnce(Step<'_>) -> Result<T, Trouble> + Send,
+    ) -> Result<T, Trouble> {
+        self.check_health()?;
+        let Self { fixtures, world, quarantine, costs, .. } = self;
+        let result = self.workers.install(|| work(Step::new(fixtures, world, quarantine, costs)));
+        result.inspect_err(|trouble| self.trouble = Some(trouble.clone()))
+    }
+
+    /// Fails if local trouble has left the world half way through a step.
+    pub fn check_health(&self) -> Result<(), Trouble> {
+        self.trouble.clone().map_or(Ok(()), Err)
+    }
+
+    /// Runs the view systems over an area: left, top, right and bottom.
+    pub fn draw(&self, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
+        self.check_health()?;
+        self.workers.install(|| self.fixtures.draw(&self.world, area))
+    }
+
+    pub fn fingerprint(&mut self) -> u64 {
+        let jobs = self.world.hash_jobs();
+        if jobs.iter().map(HashJob::cells).sum::<usize>() >= PARALLEL_HASH_CELLS {
+            self.workers.install(|| jobs.into_par_iter().for_each(HashJob::run));
+        }
+        self.world.fingerprint()
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.fixtures.program
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// Changing a cell through this desyncs the game, which is what a test of desyncs needs.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.world
+    }
+
+    pub fn into_world(self) -> World {
+        self.world
+    }
+
+    /// For each system, by [`SystemOutline::position`](crate::SystemOutline::position).
+    pub fn costs(&self) -> &[Cost] {
+        &self.costs
+    }
+
+    /// The standing of the mod at this position of the plan.
+    pub fn standing(&self, owner: usize) -> Standing {
+        standing(&self.world, owner)
+    }
+
+    pub fn state_bytes(&self, owner: usize) -> u64 {
+        usage::state_bytes(self.program(), owner, &self.world)
+    }
+
+    /// The mods that the game waits for the host to suspend or resume.
+    pub fn pausing_mods(&self) -> impl Iterator<Item = &str> {
+        let mods = self.program().mods().enumerate();
+        mods.filter(|(owner, _)| self.standing(*owner) == Standing::Pausing)
+            .map(|(_, spec)| spec.name.as_str())
+    }
+
+    /// The systems that have so far changed this column, or with `None` the life or sleep of this table's rows.
+    pub fn writers(&self, table: TableId, column: Option<usize>) -> Vec<&str> {
+        let program = self.program();
+        let systems = program.systems.iter().zip(&self.fixtures.touched);
+        let writers =
+            systems.filter(|(system, touched)| touched.includes(&program.mods[system.owner], table, column));
+        writers.map(|(system, _)| system.name.as_str()).collect()
+    }
+}

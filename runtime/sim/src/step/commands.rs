@@ -1,0 +1,224 @@
+//! Commands, each its own transaction.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use modstep_core::Value;
+use modstep_world::{TableId, TableKind, entity, suggestion};
+
+use super::{Step, standing};
+use crate::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
+use crate::call::Access;
+use crate::journal::Journal;
+use crate::record::encode_record;
+use crate::rows::Tile;
+use crate::sums::Sums;
+use crate::tally::Tally;
+use crate::usage::{Allowance, Usage, check_state};
+use crate::{Role, Trouble};
+
+/// One entry of the log that all peers share.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Command {
+    /// The slot of the seat that sends it, or `None` for the host.
+    pub seat: Option<u32>,
+    /// `mod.name`.
+    pub name: String,
+    /// A record.
+    pub arguments: Value,
+}
+
+/// Why a command was not carried out.
+pub(super) type Verdict = Result<(), String>;
+
+/// Who pays for a command.
+enum Payer<'a> {
+    /// A player, from what the seat has spent of each mod's quotas.
+    Seat(&'a mut BTreeMap<usize, Usage>),
+    /// The mod whose AI sent it.
+    Mod(usize),
+}
+
+/// A command that is a row of its table.
+struct Sent {
+    table: TableId,
+    slot: u32,
+    seat: i64,
+    /// How many of the seat's commands have been carried out in this step. It gives each its own dice.
+    ordinal: u64,
+}
+
+impl Step<'_> {
+    /// The host's commands come first, then each seat's in the order given, and then those of the AI.
+    pub(super) fn apply_commands(&mut self, commands: &[Command]) -> Result<(), Trouble> {
+        let mut order: Vec<usize> = (0..commands.len()).collect();
+        order.sort_by_key(|at| commands[*at].seat);
+        self.report.refusals = vec![None; commands.len()];
+        for of_one_seat in order.chunk_by(|a, b| commands[*a].seat == commands[*b].seat) {
+            let (mut spent, mut ordinal) = (BTreeMap::new(), 0);
+            for &at in of_one_seat {
+                let verdict = self.apply_command(&commands[at], &mut spent, ordinal, true)?;
+                ordinal += u64::from(verdict.is_ok());
+                self.report.refusals[at] = verdict.err();
+            }
+        }
+        self.apply_ai_commands()
+    }
+
+    /// What would come of a command if it were the only one in the next step. Nothing changes.
+    pub fn try_command(&mut self, command: &Command) -> Result<Verdict, Trouble> {
+        self.apply_command(command, &mut BTreeMap::new(), 0, false)
+    }
+
+    fn apply_command(
+        &mut self,
+        command: &Command,
+        spent: &mut BTreeMap<usize, Usage>,
+        ordinal: u64,
+        is_real: bool,
+    ) -> Result<Verdict, Trouble> {
+        if let Some(name) = command.name.strip_prefix(RUNTIME).and_then(|name| name.strip_prefix('.')) {
+            return Ok(self.apply_runtime_command(name, command, is_real));
+        }
+        let sent = match self.enqueue(command, ordinal) {
+            Ok(sent) => sent,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        let verdict = self.carry_out(&sent, Payer::Seat(spent), is_real)?;
+        self.world[sent.table].undo_spawn();
+        if verdict.is_ok() && is_real {
+            self.world[SEATS].set(ATTENDED, entity::slot(sent.seat), &[1]);
+        }
+        Ok(verdict)
+    }
+
+    pub(super) fn seat(&self, slot: u32) -> Result<i64, String> {
+        match self.world[SEATS].alive() {
+            seats if seats.contains(slot) => Ok(self.world[SEATS].id(slot)),
+            seats => Err(format!("there is no seat {slot}; the game has {}, counted from 0", seats.len())),
+        }
+    }
+
+    /// Makes a player's command a row of its table, for as long as it is being handled.
+    fn enqueue(&mut self, command: &Command, ordinal: u64) -> Result<Sent, String> {
+        let is_command = |table: &TableId| self.world[*table].schema().kind == TableKind::Command;
+        let table = self.world.find(&command.name).filter(is_command).ok_or_else(|| {
+            let known = self.program.schemas().filter(|schema| schema.kind == TableKind::Command);
+            let hint = suggestion(&command.name, known.map(|schema| schema.name.as_str()));
+            format!("there is no such command; {hint}")
+        })?;
+        let seat = self.seat(command.seat.ok_or("this command needs a seat")?)?;
+        let facts = &self.program.tables[table.0];
+        let values =
+            encode_record(self.world, facts, &command.arguments).map_err(|errors| errors[0].to_string())?;
+        let rows = &mut self.world[table];
+        let slot = entity::slot(rows.spawn(RUNTIME_CREATOR));
+        values.iter().for_each(|(column, value)| _ = rows.set(*column, slot, value));
+        Ok(Sent { table, slot, seat, ordinal })
+    }
+
+    fn apply_ai_commands(&mut self) -> Result<(), Trouble> {
+        let mut queue = Vec::new();
+        for (table, facts) in (0..).map(TableId).zip(&self.program.tables) {
+            let (rows, Some(column), TableKind::Command) =
+                (&self.world[table], facts.seat, facts.schema.kind)
+            else {
+                continue;
+            };
+            let envelopes = rows
+                .alive()
+                .iter()
+                .map(|slot| (rows.column(column).cell(slot), rows.column(column + 1).cell(slot), slot));
+            queue.extend(
+                envelopes.map(|(seat, sequence, slot)| (entity::slot(seat), sequence, table, slot, seat)),
+            );
+        }
+        queue.sort_unstable();
+        for of_one_seat in queue.chunk_by(|a, b| a.0 == b.0) {
+            for (ordinal, &(seat_slot, _, table, slot, seat)) in (0..).zip(of_one_seat) {
+                let seats = &self.world[SEATS];
+                let is_unattended =
+                    seats.living(seat).is_some() && seats.column(ATTENDED).cell(seat_slot) == 0;
+                let sender = self.world[table].creator(slot).checked_sub(1);
+                if let Some(sender) = sender
+                    .filter(|sender| is_unattended && standing(self.world, *sender) == Standing::Running)
+                {
+                    // An AI is not told of a refusal: it sees in the world that nothing came of its command.
+                    _ = self.carry_out(&Sent { table, slot, seat, ordinal }, Payer::Mod(sender), true)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn carry_out(&mut self, sent: &Sent, mut payer: Payer<'_>, is_real: bool) -> Result<Verdict, Trouble> {
+        let facts = &self.program.tables[sent.table.0];
+        let is_active = |at: &usize| self.fixtures.is_active(&self.program.systems[*at], self.world);
+        let receivers: Vec<usize> = facts.receivers.iter().copied().filter(is_active).collect();
+        let owner = self.program.find_mod(facts.schema.owner());
+        if owner.is_some_and(|owner| standing(self.world, owner) != Standing::Running) {
+            return Ok(Err(format!("the mod `{}` is suspended", facts.schema.owner())));
+        }
+        if !receivers.iter().any(|at| self.program.systems[*at].role == Role::Handler) {
+            return Ok(Err("no system handles this command".into()));
+        }
+        let (mut journal, mut verdict) = (Journal::default(), Ok(()));
+        for position in receivers {
+            verdict = self.receive(position, sent, &mut payer, &mut journal)?;
+            if verdict.is_err() {
+                break;
+            }
+        }
+        match verdict {
+            Ok(()) if is_real => journal.commit(self.world, self.fixtures.may_sleep),
+            _ => journal.roll_back(self.world),
+        }
+        Ok(verdict)
+    }
+
+    /// Runs one veto or handler, in an instance of its own, so that no command can affect another.
+    fn receive(
+        &mut self,
+        position: usize,
+        sent: &Sent,
+        payer: &mut Payer<'_>,
+        journal: &mut Journal,
+    ) -> Result<Verdict, Trouble> {
+        let (system, started) = (&self.program.systems[position], Instant::now());
+        let quotas = |owner: usize| &self.program.mods[owner].spec.quotas;
+        let (allowance, spent) = match payer {
+            Payer::Seat(spent) => {
+                let spent = spent.entry(system.owner).or_default();
+                (Allowance::for_seat(quotas(system.owner), spent), spent)
+            }
+            Payer::Mod(sender) => (
+                Allowance::for_ai(quotas(system.owner), quotas(*sender), &self.spent[*sender]),
+                &mut self.spent[*sender],
+            ),
+        };
+        let Some((mut run, code)) = self.fixtures.run(position, allowance, self.world) else {
+            return Ok(Ok(()));
+        };
+        (run.sender, run.dice_key) = (Some(sent.seat), run.dice_key.within(sent.ordinal));
+        let (mut sums, mut tally) = (Sums::default(), Tally { instances: 1, ..Tally::default() });
+        let access = match system.role {
+            Role::Veto => Access::Shared(self.world, &mut sums),
+            _ => Access::Exclusive(self.world, journal),
+        };
+        let mut outcome = run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])]);
+        let result = tally.count(&run, &mut outcome).map_err(|failed| failed.failure);
+        spent.add_all(&tally.usage);
+        tally.note_cost(started.elapsed(), &mut self.costs[position]);
+        tally.note_log(&run, self.world.step, &mut self.report.log);
+        let Err(failure) = result.and_then(|()| check_state(self.program, system.owner, self.world)) else {
+            return Ok(outcome.refusal.map_or(Ok(()), Err));
+        };
+        // A player's command brings no strike, or a player could get a mod suspended at will.
+        let reason = Trouble::unless_fault(failure)?;
+        match payer {
+            Payer::Seat(_) => self.report_fault(system.owner, position, None, reason),
+            Payer::Mod(sender) => self.record_fault(*sender, position, None, reason),
+        }
+        Ok(Err(format!("the system `{}` faulted", system.name)))
+    }
+}

@@ -1,0 +1,140 @@
+//! What a fault leads to. Only the fact of it enters the world, never its reason.
+
+use modstep_core::{FaultAction, Value};
+use modstep_world::{TableKind, World, entity};
+
+use super::Step;
+use crate::Program;
+use crate::builtin::{
+    ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
+};
+use crate::program::System;
+use crate::report::Fault;
+
+pub(crate) fn standing(world: &World, owner: usize) -> Standing {
+    // A client mod has no row, and so reads as the default.
+    Standing::of(world[MODS].column(STANDING).cell(owner as u32))
+}
+
+/// The world's table of quarantined entities, by system: each entity, and the slot of its record.
+#[derive(Default)]
+pub(crate) struct Quarantine(Vec<Vec<(i64, u32)>>);
+
+impl Quarantine {
+    pub fn read(program: &Program, world: &World) -> Self {
+        let (records, mut by_system) = (&world[QUARANTINE], vec![Vec::new(); program.systems.len()]);
+        for slot in records.alive().iter() {
+            let name = world.decode(&records.schema().columns[SYSTEM].ty, records.column(SYSTEM).get(slot));
+            let system = program
+                .systems
+                .iter()
+                .position(|system| matches!(&name, Value::Text(name) if *name == system.name));
+            if let Some(system) = system {
+                by_system[system].push((records.column(ENTITY).cell(slot), slot));
+            }
+        }
+        Self(by_system)
+    }
+
+    /// The slots that a system passes over, in order.
+    pub fn slots(&self, position: usize, system: &System, world: &World) -> Vec<u32> {
+        let living = |(id, _): &(i64, u32)| world[system.subject.table()?].living(*id);
+        let mut slots: Vec<u32> = self.0[position].iter().filter_map(living).collect();
+        slots.sort_unstable();
+        slots
+    }
+}
+
+impl Step<'_> {
+    /// Records that a system faulted, and that the mod `blamed` answers for it.
+    pub(super) fn record_fault(
+        &mut self,
+        blamed: usize,
+        position: usize,
+        culprit: Option<u32>,
+        reason: String,
+    ) {
+        let system = &self.program.systems[position];
+        // Without its setup a mod has nothing to work on.
+        self.strike(blamed, system.role.prepares());
+        let culprit = system.subject.table().zip(culprit).map(|(table, slot)| {
+            let (schema, id) = (&self.program.tables[table.0].schema, self.world[table].id(slot));
+            if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
+                self.quarantine(position, id);
+            }
+            (schema.name.clone(), id)
+        });
+        self.report_fault(blamed, position, culprit, reason);
+    }
+
+    pub(super) fn report_fault(
+        &mut self,
+        blamed: usize,
+        position: usize,
+        culprit: Option<(String, i64)>,
+        reason: String,
+    ) {
+        self.report.faults.push(Fault {
+            step: self.world.step,
+            mod_name: self.program.mods[blamed].spec.name.clone(),
+            system: self.program.systems[position].name.clone(),
+            culprit,
+            reason,
+            standing: standing(self.world, blamed),
+        });
+    }
+
+    /// A step counts as one strike however many of the mod's systems fault in it, since one cause, such
+    /// as spent fuel, often brings them all down.
+    fn strike(&mut self, owner: usize, is_fatal: bool) {
+        let (policy, now, slot) = (self.program.fault_policy, self.world.step as i64, owner as u32);
+        let records = &mut self.world[MODS];
+        let [faults, strikes, last_fault] =
+            [FAULTS, STRIKES, LAST_FAULT].map(|column| records.column(column).cell(slot));
+        let strikes = match now.saturating_sub(last_fault) {
+            0 if strikes > 0 => strikes,
+            since if since <= policy.window_steps.into() => strikes.saturating_add(1),
+            _ => 1,
+        };
+        records.set(FAULTS, slot, &[faults.saturating_add(1)]);
+        records.set(STRIKES, slot, &[strikes]);
+        records.set(LAST_FAULT, slot, &[now]);
+        if is_fatal || strikes >= policy.strikes.into() {
+            let standing = match policy.action {
+                FaultAction::Suspend => Standing::Suspended,
+                FaultAction::Pause => Standing::Pausing,
+            };
+            records.set(STANDING, slot, &[standing as i64]);
+        }
+    }
+
+    fn quarantine(&mut self, position: usize, id: i64) {
+        let system = &self.program.systems[position];
+        // Records of entities that have since died are dropped here, so that they do not pile up.
+        for &(id, record) in &self.quarantine.0[position] {
+            if system.subject.table().is_none_or(|table| self.world[table].living(id).is_none()) {
+                self.world[QUARANTINE].despawn(record);
+            }
+        }
+        let (ty, mut name) = (&self.program.tables[QUARANTINE.0].schema.columns[SYSTEM].ty, Vec::new());
+        if self.world.encode(ty, &Value::Text(system.name.clone()), &mut name).is_ok() {
+            let records = &mut self.world[QUARANTINE];
+            let record = entity::slot(records.spawn(RUNTIME_CREATOR));
+            records.set(SYSTEM, record, &name);
+            records.set(ENTITY, record, &[id]);
+        }
+    }
+
+    /// The host's word on a mod. Resuming one gives it a clean slate, quarantined rows included.
+    pub(super) fn set_standing(&mut self, owner: usize, standing: Standing) {
+        self.world[MODS].set(STANDING, owner as u32, &[standing as i64]);
+        if standing == Standing::Running {
+            self.world[MODS].set(STRIKES, owner as u32, &[0]);
+            for (system, records) in self.program.systems.iter().zip(&mut self.quarantine.0) {
+                if system.owner == owner {
+                    records.drain(..).for_each(|(_, record)| self.world[QUARANTINE].despawn(record));
+                }
+            }
+        }
+    }
+}

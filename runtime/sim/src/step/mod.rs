@@ -1,0 +1,106 @@
+//! One step: commands, timers, systems, and the boundary.
+
+mod boundary;
+mod commands;
+mod faults;
+mod runtime_commands;
+mod systems;
+
+use modstep_core::{Code, DiceKey, Instance};
+use modstep_world::World;
+
+pub use commands::Command;
+pub(crate) use faults::{Quarantine, standing};
+
+use crate::builtin::Standing;
+use crate::call::Run;
+use crate::pages::SparePages;
+use crate::program::System;
+use crate::report::{Cost, Report, Touched};
+use crate::usage::{Allowance, Usage};
+use crate::{Program, Trouble};
+
+/// What stays the same from step to step, and is shared with the workers.
+pub(crate) struct Fixtures {
+    pub program: Program,
+    pub spare_pages: SparePages,
+    /// For each system.
+    pub touched: Vec<Touched>,
+    /// Without sleep every row runs in every step, which shows up a wake that a mod forgot.
+    pub may_sleep: bool,
+}
+
+pub(crate) struct Step<'a> {
+    fixtures: &'a Fixtures,
+    program: &'a Program,
+    world: &'a mut World,
+    quarantine: &'a mut Quarantine,
+    /// For each system.
+    costs: &'a mut [Cost],
+    /// For each mod.
+    spent: Vec<Usage>,
+    /// A mod, and the instance that its consecutive runs of one unit share.
+    shared: Option<(usize, Box<dyn Instance + 'a>)>,
+    pub report: Report,
+}
+
+impl Fixtures {
+    pub fn new(program: Program, may_sleep: bool) -> Self {
+        let touched =
+            program.systems.iter().map(|system| Touched::new(&program.mods[system.owner])).collect();
+        Self { program, spare_pages: SparePages::default(), touched, may_sleep }
+    }
+
+    /// Prepares a run of a system, and gives its mod's code.
+    pub fn run(&self, position: usize, allowance: Allowance, world: &World) -> Option<(Run<'_>, &dyn Code)> {
+        let system = &self.program.systems[position];
+        let linked = &self.program.mods[system.owner];
+        let dice_key = DiceKey::new(world.seed, world.step, &linked.spec.name);
+        let run = Run {
+            program: &self.program,
+            linked,
+            system,
+            allowance: allowance.with_rows(linked, system.owner, world),
+            // Setup shares its step's number with the step that follows, but must not share its rolls.
+            dice_key: if system.role.prepares() { dice_key.within(u64::MAX) } else { dice_key },
+            spare_pages: &self.spare_pages,
+            touched: &self.touched[position],
+            sender: None,
+        };
+        Some((run, linked.spec.code.as_deref()?))
+    }
+
+    /// Whether its mod is running, and nothing that replaces it is.
+    pub fn is_active(&self, system: &System, world: &World) -> bool {
+        let runs = |owner: usize| standing(world, owner) == Standing::Running;
+        runs(system.owner) && !system.replaced_by.iter().any(|other| runs(self.program.systems[*other].owner))
+    }
+}
+
+impl<'a> Step<'a> {
+    pub fn new(
+        fixtures: &'a Fixtures,
+        world: &'a mut World,
+        quarantine: &'a mut Quarantine,
+        costs: &'a mut [Cost],
+    ) -> Self {
+        let (program, report) = (&fixtures.program, Report::default());
+        let spent = vec![Usage::default(); program.mods.len()];
+        Self { fixtures, program, world, quarantine, costs, spent, shared: None, report }
+    }
+
+    pub fn run(mut self, commands: &[Command]) -> Result<Report, Trouble> {
+        // No command can tell whether a timer has fired, and one that sets a timer must find the wheel
+        // at the present step.
+        let now = self.world.step;
+        self.world.tables_mut().iter_mut().for_each(|table| table.fire_timers(now));
+        self.apply_commands(commands)?;
+        for &system in &self.program.schedule {
+            self.run_scheduled(system)?;
+        }
+        self.expire_messages();
+        self.boundary(|_| true);
+        self.world.step += 1;
+        Ok(self.report)
+    }
+}

@@ -1,0 +1,96 @@
+//! The commands that the runtime itself takes, named `modstep.*`.
+
+use modstep_core::Value;
+use modstep_world::{Type, suggestion};
+
+use super::Step;
+use super::commands::{Command, Verdict};
+use crate::Scope;
+use crate::builtin::{ATTENDED, SEATS, Standing};
+
+const NAMES: [&str; 5] = ["attend", "leave", "set", "suspend", "resume"];
+
+impl Command {
+    fn argument(&self, name: &str) -> Result<&Value, String> {
+        let fields = if let Value::Record(fields) = &self.arguments { &fields[..] } else { &[] };
+        let found = fields.iter().find(|(key, _)| key == name);
+        found.map(|(_, value)| value).ok_or_else(|| format!("the argument `{name}` is missing"))
+    }
+
+    fn text(&self, name: &str) -> Result<&str, String> {
+        match self.argument(name)? {
+            Value::Text(text) => Ok(text),
+            other => Err(format!("`{name}` must be text, not {}", other.sort())),
+        }
+    }
+
+    /// Whether it is the host's word on this mod, which ends a pause that the mod caused.
+    pub(crate) fn decides_on(&self, mod_name: &str) -> bool {
+        self.seat.is_none()
+            && matches!(self.name.as_str(), "modstep.suspend" | "modstep.resume")
+            && self.text("mod") == Ok(mod_name)
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn apply_runtime_command(&mut self, name: &str, command: &Command, is_real: bool) -> Verdict {
+        match (name, command.seat) {
+            ("attend" | "leave", Some(seat)) => {
+                self.seat(seat)?;
+                if is_real {
+                    self.world[SEATS].set(ATTENDED, seat, &[i64::from(name == "attend")]);
+                }
+                Ok(())
+            }
+            ("attend" | "leave", None) => Err("this command needs a seat".into()),
+            ("set", _) => self.change_setting(command, is_real),
+            ("suspend" | "resume", None) => {
+                let (mod_name, simulated) = (command.text("mod")?, self.program.simulated_mods());
+                let owner =
+                    self.program.find_mod(mod_name).filter(|owner| *owner < simulated).ok_or_else(|| {
+                        let known = self.program.mods().take(simulated).map(|spec| spec.name.as_str());
+                        format!("there is no such mod; {}", suggestion(mod_name, known))
+                    })?;
+                if is_real {
+                    self.set_standing(
+                        owner,
+                        if name == "resume" { Standing::Running } else { Standing::Suspended },
+                    );
+                }
+                Ok(())
+            }
+            ("suspend" | "resume", Some(_)) => Err("only the host may do this; leave the seat out".into()),
+            _ => Err(format!("the runtime has no such command; {}", suggestion(name, NAMES))),
+        }
+    }
+
+    fn change_setting(&mut self, command: &Command, is_real: bool) -> Verdict {
+        let (name, settings) = (command.text("setting")?, &self.program.settings);
+        let setting = settings.iter().find(|setting| setting.name == name).ok_or_else(|| {
+            format!(
+                "there is no such setting; {}",
+                suggestion(name, settings.iter().map(|setting| setting.name.as_str()))
+            )
+        })?;
+        let Some(place) = setting.place else {
+            return Err(format!("`{name}` is fixed when the game starts"));
+        };
+        let slot = match (setting.spec.scope, command.seat) {
+            (Scope::Seat, Some(seat)) => self.seat(seat).map(|_| seat)?,
+            (Scope::Seat, None) => return Err(format!("each seat has its own `{name}`; give the seat")),
+            (_, Some(_)) => return Err(format!("only the host may change `{name}`; leave the seat out")),
+            (_, None) => 0,
+        };
+        let (ty, mut value) = (&setting.spec.ty, Vec::new());
+        self.world.encode(ty, command.argument("value")?, &mut value).map_err(|error| error.to_string())?;
+        let (min, max) = (setting.spec.min, setting.spec.max);
+        if matches!(ty, Type::Fx | Type::Int) && !(min..=max).contains(&value[0]) {
+            let [min, max] = [min, max].map(|bound| self.world.decode(ty, &[bound]));
+            return Err(format!("`{name}` must be from {min} to {max}"));
+        }
+        if is_real {
+            self.world[place.table].set(place.column, slot, &value);
+        }
+        Ok(())
+    }
+}

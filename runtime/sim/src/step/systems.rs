@@ -1,0 +1,244 @@
+//! One run of a system, applied whole or not at all.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use modstep_core::{Code, Failure, Instance, Quota};
+use modstep_world::{Bitset, TableKind, World};
+
+use super::Step;
+use crate::builtin::ATTENDED;
+use crate::cadence::{Slice, Turn};
+use crate::call::{Access, Run};
+use crate::journal::Journal;
+use crate::output::Commit;
+use crate::program::Subject;
+use crate::rows::{Selection, Tile};
+use crate::sums::Sums;
+use crate::tally::{Failed, Tally};
+use crate::usage::{Allowance, check_state};
+use crate::{Role, Trouble, price};
+
+/// Which rows a run is for, in a form that does not borrow the world.
+struct Wanted {
+    slice: Option<Slice>,
+    excluded: Vec<u32>,
+    /// The rows, if they are not one of the table's own sets.
+    listed: Option<Bitset>,
+}
+
+impl Wanted {
+    fn selection<'a>(&'a self, run: &Run<'_>, world: &'a World) -> Selection<'a> {
+        let set = match (&self.listed, run.system.subject.table()) {
+            (Some(listed), _) => listed,
+            (None, Some(table)) if run.system.sleepers => world[table].alive(),
+            (None, Some(table)) => world[table].awake(),
+            (None, None) => unreachable!("a system without a table has its one row listed"),
+        };
+        Selection { set, slice: self.slice, excluded: &self.excluded }
+    }
+}
+
+impl<'a> Step<'a> {
+    pub(super) fn run_scheduled(&mut self, position: usize) -> Result<(), Trouble> {
+        let system = &self.program.systems[position];
+        let slice = match system.cadence.turn(self.world.step) {
+            Turn::None => return Ok(()),
+            Turn::All => None,
+            Turn::Some(slice) => Some(slice),
+        };
+        let is_over_events =
+            system.subject.table().is_some_and(|table| self.world[table].schema().kind == TableKind::Event);
+        let mut excluded = self.quarantine.slots(position, system, self.world);
+        while self.fixtures.is_active(system, self.world) {
+            let quotas = &self.program.mods[system.owner].spec.quotas;
+            let allowance = Allowance::for_step(quotas, &self.spent[system.owner]);
+            // The other events would be lost with the one that failed, so they get another run. Each
+            // failure costs a unit's fuel, which bounds this loop.
+            match self.run_system(position, allowance, slice, excluded.clone())? {
+                Some(Some(culprit)) if is_over_events => {
+                    excluded.insert(excluded.partition_point(|slot| *slot < culprit), culprit)
+                }
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs a setup system or a migration, with a boundary after it.
+    pub fn run_preparation(
+        &mut self,
+        position: usize,
+        has_entered: impl Fn(usize) -> bool,
+    ) -> Result<(), Trouble> {
+        let system = &self.program.systems[position];
+        if self.fixtures.is_active(system, self.world) {
+            self.run_system(
+                position,
+                Allowance::for_setup(&self.program.mods[system.owner].spec.quotas),
+                None,
+                Vec::new(),
+            )?;
+            self.shared = None;
+            self.boundary(has_entered);
+        }
+        Ok(())
+    }
+
+    /// Gives `Some` if the run faulted, with the row that caused that if there is one.
+    fn run_system(
+        &mut self,
+        position: usize,
+        allowance: Allowance,
+        slice: Option<Slice>,
+        excluded: Vec<u32>,
+    ) -> Result<Option<Option<u32>>, Trouble> {
+        let system = &self.program.systems[position];
+        let listed = match system.subject {
+            Subject::Absent => return Ok(None),
+            Subject::Nothing => Some(Bitset::from_iter([0])),
+            Subject::Table(table) if self.world[table].awake().is_empty() && !system.sleepers => {
+                return Ok(None);
+            }
+            Subject::Table(seats) if system.role == Role::Ai => {
+                let seats = &self.world[seats];
+                Some(seats.alive().iter().filter(|slot| seats.column(ATTENDED).cell(*slot) == 0).collect())
+            }
+            Subject::Table(_) => None,
+        };
+        let Some((run, code)) = self.fixtures.run(position, allowance, self.world) else { return Ok(None) };
+        let (started, wanted, mut tally) =
+            (Instant::now(), Wanted { slice, excluded, listed }, Tally::default());
+        let units = run.units(&wanted.selection(&run, self.world));
+        if units.is_empty() {
+            return Ok(None);
+        }
+        let result = match system.serial {
+            true => self.run_serial(&run, code, &wanted, &units, &mut tally),
+            false => self.run_parallel(&run, code, &wanted, &units, &mut tally),
+        };
+        tally.note_cost(started.elapsed(), &mut self.costs[position]);
+        tally.note_log(&run, self.world.step, &mut self.report.log);
+        self.spent[system.owner].add_all(&tally.usage);
+        let Err(failed) = result else { return Ok(None) };
+        self.shared = None;
+        let reason = Trouble::unless_fault(failed.failure.clone())?;
+        let culprit = self.find_culprit(&run, code, failed)?;
+        self.record_fault(system.owner, position, culprit, reason);
+        Ok(Some(culprit))
+    }
+
+    /// The instance for a run's next unit. Small work shares one, or starting them would cost more than
+    /// the work.
+    fn instance(
+        &mut self,
+        run: &Run<'_>,
+        code: &'a dyn Code,
+        units: usize,
+        tally: &mut Tally,
+    ) -> Box<dyn Instance + 'a> {
+        match self.shared.take() {
+            Some((owner, instance)) if owner == run.system.owner && units == 1 => instance,
+            _ => {
+                tally.instances += 1;
+                code.instance()
+            }
+        }
+    }
+
+    fn run_parallel(
+        &mut self,
+        run: &Run<'_>,
+        code: &'a dyn Code,
+        wanted: &Wanted,
+        units: &[Range<u32>],
+        tally: &mut Tally,
+    ) -> Result<(), Failed> {
+        let owner = run.system.owner;
+        check_state(self.program, owner, self.world)?;
+        let (outcomes, sums) = if let [unit] = units {
+            let (mut instance, mut sums) = (self.instance(run, code, 1, tally), Sums::default());
+            let tiles = run.tiles(&wanted.selection(run, self.world), unit);
+            let outcome = run.call(&mut *instance, Access::Shared(self.world, &mut sums), &tiles);
+            self.shared = Some((owner, instance));
+            (vec![outcome], sums)
+        } else {
+            self.shared = None;
+            tally.instances += units.len() as u64;
+            run.fan_out(code, self.world, &wanted.selection(run, self.world), units)
+        };
+        let outputs =
+            outcomes.into_iter().map(|mut outcome| tally.count(run, &mut outcome).map(|()| outcome.output));
+        let outputs = outputs.collect::<Result<_, _>>()?;
+        let (program, spare_pages, may_sleep) = (self.program, run.spare_pages, self.fixtures.may_sleep);
+        Ok(Commit { program, owner, world: self.world, spare_pages, may_sleep }.apply(outputs, sums)?)
+    }
+
+    fn run_serial(
+        &mut self,
+        run: &Run<'_>,
+        code: &'a dyn Code,
+        wanted: &Wanted,
+        units: &[Range<u32>],
+        tally: &mut Tally,
+    ) -> Result<(), Failed> {
+        let (owner, mut journal) = (run.system.owner, Journal::default());
+        check_state(self.program, owner, self.world)?;
+        let result = units.iter().try_for_each(|unit| {
+            let (mut instance, mut rest) = (self.instance(run, code, units.len(), tally), *run);
+            rest.allowance.spend(&tally.usage);
+            let tiles = run.tiles(&wanted.selection(run, self.world), unit);
+            let mut outcome = rest.call(&mut *instance, Access::Exclusive(self.world, &mut journal), &tiles);
+            self.shared = (units.len() == 1).then_some((owner, instance));
+            tally.count(run, &mut outcome)
+        });
+        let result = result.and_then(|()| Ok(check_state(self.program, owner, self.world)?));
+        match result {
+            Ok(()) => journal.commit(self.world, self.fixtures.may_sleep),
+            Err(_) => journal.roll_back(self.world),
+        }
+        result
+    }
+
+    /// The row that caused a fault: one that faults when it is run alone. The search changes nothing but
+    /// the mod's fuel, which pays for it.
+    fn find_culprit(
+        &mut self,
+        run: &Run<'_>,
+        code: &dyn Code,
+        failed: Failed,
+    ) -> Result<Option<u32>, Trouble> {
+        let owner = run.system.owner;
+        if run.system.subject == Subject::Nothing || run.system.role.prepares() {
+            return Ok(None);
+        }
+        if failed.is_suspect_to_blame {
+            return Ok(failed.suspects.first().copied());
+        }
+        let mut suspects = failed.suspects;
+        // With less than a unit's fuel an innocent row might fail.
+        let unit_fuel = run.linked.spec.quotas[Quota::UnitFuel].max(price::UNIT);
+        while !suspects.is_empty()
+            && self.spent[owner].of(Quota::StepFuel) + unit_fuel <= run.linked.spec.quotas[Quota::StepFuel]
+        {
+            let tiles: Vec<Tile> = suspects.iter().map(|slot| Tile::of(vec![*slot])).collect();
+            let mut trial = *run;
+            trial.allowance = Allowance::for_step(&run.linked.spec.quotas, &Default::default());
+            let (mut sums, mut journal) = (Sums::default(), Journal::default());
+            let access = match run.system.serial {
+                true => Access::Exclusive(self.world, &mut journal),
+                false => Access::Shared(self.world, &mut sums),
+            };
+            let outcome = trial.call(&mut *code.instance(), access, &tiles);
+            journal.roll_back(self.world);
+            self.spent[owner].add(Quota::StepFuel, outcome.usage.of(Quota::StepFuel));
+            match outcome.failure {
+                None => break,
+                Some(Failure::Trouble(cause)) => return Err(Trouble(cause)),
+                Some(_) if suspects.len() == 1 => return Ok(Some(suspects[0])),
+                Some(_) => suspects = outcome.suspects,
+            }
+        }
+        Ok(None)
+    }
+}

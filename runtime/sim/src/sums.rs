@@ -1,0 +1,81 @@
+//! Amounts on their way to being added to cells. They are summed exactly, so order does not matter,
+//! and each worker can keep its own.
+
+use std::collections::BTreeMap;
+
+use modstep_world::World;
+
+use crate::program::Place;
+
+#[derive(Default)]
+pub(crate) struct Sums(BTreeMap<Place, Sum>);
+
+/// A list while that is short, and then one total for each slot.
+#[derive(Default)]
+pub(crate) struct Sum {
+    listed: Vec<(u32, i64)>,
+    totals: Vec<i128>,
+}
+
+impl Sums {
+    pub fn of(&mut self, place: Place) -> &mut Sum {
+        self.0.entry(place).or_default()
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        for (place, mut theirs) in other.0 {
+            let ours = self.of(place);
+            ours.listed.append(&mut theirs.listed);
+            if ours.totals.len() < theirs.totals.len() {
+                std::mem::swap(&mut ours.totals, &mut theirs.totals);
+            }
+            ours.totals.iter_mut().zip(theirs.totals).for_each(|(total, more)| *total += more);
+        }
+    }
+
+    pub fn apply(self, world: &mut World) {
+        for (Place { table, column }, sum) in self.0 {
+            let table = &mut world[table];
+            let wakes = table.schema().columns[column].watch;
+            sum.for_each(|slot, total| {
+                let value = clamp(total + i128::from(table.column(column).cell(slot)));
+                if table.set(column, slot, &[value]) && wakes {
+                    table.wake(slot);
+                }
+            });
+        }
+    }
+}
+
+impl Sum {
+    /// Adds amounts to slots below `extent`.
+    #[inline]
+    pub fn extend(&mut self, amounts: impl Iterator<Item = (u32, i64)>, extent: usize) {
+        if self.listed.len() * 2 < extent {
+            self.listed.extend(amounts);
+        } else {
+            self.totals.resize(extent.max(self.totals.len()), 0);
+            amounts.for_each(|(slot, amount)| self.totals[slot as usize] += i128::from(amount));
+        }
+    }
+
+    /// Visits each slot's total once, in order. It may leave out those that are zero.
+    fn for_each(mut self, mut visit: impl FnMut(u32, i128)) {
+        if self.totals.is_empty() {
+            self.listed.sort_unstable_by_key(|(slot, _)| *slot);
+            for run in self.listed.chunk_by(|a, b| a.0 == b.0) {
+                visit(run[0].0, run.iter().map(|(_, amount)| i128::from(*amount)).sum());
+            }
+            return;
+        }
+        for (slot, amount) in self.listed {
+            self.totals.resize(self.totals.len().max(slot as usize + 1), 0);
+            self.totals[slot as usize] += i128::from(amount);
+        }
+        (0..).zip(self.totals).filter(|(_, total)| *total != 0).for_each(|(slot, total)| visit(slot, total));
+    }
+}
+
+pub(crate) fn clamp(total: i128) -> i64 {
+    total.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+}

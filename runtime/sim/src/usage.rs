@@ -1,0 +1,141 @@
+//! What a mod has consumed, and may still consume.
+
+use modstep_core::{Failure, Quota, Quotas};
+use modstep_world::{PAGE_ROWS, World};
+
+use crate::Program;
+use crate::program::{LinkedMod, creator};
+
+/// An amount of each thing that is counted within a step.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage([u64; Quota::ALL.len()]);
+
+impl Usage {
+    pub fn of(&self, quota: Quota) -> u64 {
+        self.0[quota as usize]
+    }
+
+    pub fn add(&mut self, quota: Quota, amount: u64) {
+        self.0[quota as usize] = self.of(quota).saturating_add(amount);
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        Quota::ALL.into_iter().for_each(|quota| self.add(quota, other.of(quota)));
+    }
+}
+
+/// The limits of one run of a system, and what had been consumed when it began.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    limits: Quotas,
+    spent: Usage,
+    /// The quota to name when all the fuel is gone.
+    pub fuel_quota: Quota,
+}
+
+impl Allowance {
+    pub fn for_step(quotas: &Quotas, spent: &Usage) -> Self {
+        Self { limits: *quotas, spent: *spent, fuel_quota: Quota::StepFuel }
+    }
+
+    /// A player's commands have an allowance of their own, so that a flood of them starves nobody else.
+    pub fn for_seat(quotas: &Quotas, spent: &Usage) -> Self {
+        let mut allowance = Self::for_step(quotas, spent);
+        allowance.limits[Quota::StepFuel] =
+            quotas[Quota::StepFuel].min(quotas[Quota::UnitFuel].saturating_mul(4));
+        allowance
+    }
+
+    /// A command that an AI sent is paid for by the AI's mod, or it could get the handler's suspended.
+    pub fn for_ai(handler: &Quotas, sender: &Quotas, spent: &Usage) -> Self {
+        let mut allowance = Self::for_step(handler, spent);
+        for quota in [Quota::StepFuel, Quota::Effects, Quota::Events, Quota::Timers, Quota::LogBytes] {
+            allowance.limits[quota] = sender[quota];
+        }
+        allowance
+    }
+
+    /// A setup system or a migration may have to touch every row that its mod can have.
+    pub fn for_setup(quotas: &Quotas) -> Self {
+        let mut limits = *quotas;
+        limits[Quota::UnitFuel] = quotas[Quota::SetupFuel];
+        limits[Quota::StepFuel] = quotas[Quota::SetupFuel];
+        limits[Quota::Effects] = quotas[Quota::Effects].max(quotas[Quota::Rows] * 16);
+        limits[Quota::Timers] = quotas[Quota::Timers].max(quotas[Quota::Rows]);
+        Self { limits, spent: Usage::default(), fuel_quota: Quota::SetupFuel }
+    }
+
+    /// Counts the mod's rows as they are now. The bytes of new rows are counted anew in each run, which
+    /// bounds what is buffered; [`check_state`] has the last word on them.
+    pub fn with_rows(mut self, linked: &LinkedMod, owner: usize, world: &World) -> Self {
+        let rows = linked.spawns_in.iter().map(|table| u64::from(world[*table].holding(creator(owner)).rows));
+        self.spent.0[Quota::Rows as usize] = rows.sum();
+        self.spent.0[Quota::StateBytes as usize] = 0;
+        self
+    }
+
+    pub fn left(&self, quota: Quota) -> u64 {
+        self.limits[quota].saturating_sub(self.spent.of(quota))
+    }
+
+    pub fn unit_fuel(&self) -> u64 {
+        self.limits[Quota::UnitFuel].min(self.left(Quota::StepFuel))
+    }
+
+    pub fn spend(&mut self, usage: &Usage) {
+        self.spent.add_all(usage);
+    }
+
+    /// Fails if `usage` is more than is left of one quota.
+    #[inline]
+    pub fn check_one(&self, quota: Quota, usage: &Usage) -> Result<(), Failure> {
+        if usage.of(quota) <= self.left(quota) { Ok(()) } else { Err(self.exceeded(quota)) }
+    }
+
+    /// Fails if `usage` is more than is left of any. Too much log is dropped, and is no fault.
+    pub fn check(&self, usage: &Usage) -> Result<(), Failure> {
+        let mut enforced = Quota::ALL.into_iter().filter(|quota| *quota != Quota::LogBytes);
+        enforced.try_for_each(|quota| self.check_one(quota, usage))
+    }
+
+    #[cold]
+    pub fn exceeded(&self, quota: Quota) -> Failure {
+        let named = if quota == Quota::StepFuel { self.fuel_quota } else { quota };
+        Failure::Fault(format!("it passed its `{}` quota of {}", named.bounds().key, self.limits[quota]))
+    }
+
+    /// Says which quota it was that left a unit without fuel.
+    pub fn explain(&self, failure: Failure) -> Failure {
+        let (Failure::Fault(reason), Failure::Fault(out_of_fuel)) = (&failure, Failure::out_of_fuel()) else {
+            return failure;
+        };
+        let Some(backtrace) = reason.strip_prefix(&out_of_fuel) else { return failure };
+        let is_unit =
+            self.limits[Quota::UnitFuel] <= self.left(Quota::StepFuel) && self.fuel_quota == Quota::StepFuel;
+        let (named, limit) = match is_unit {
+            true => (Quota::UnitFuel, self.limits[Quota::UnitFuel]),
+            false => (self.fuel_quota, self.limits[Quota::StepFuel]),
+        };
+        Failure::Fault(format!("{out_of_fuel} (its `{}` quota is {limit}){backtrace}", named.bounds().key))
+    }
+}
+
+/// The bytes of the world that a mod answers for: whole pages for the most rows that it has had in
+/// each table, and its share of the tables that others fill.
+pub(crate) fn state_bytes(program: &Program, owner: usize, world: &World) -> u64 {
+    let (linked, paged) = (&program.mods[owner], |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64);
+    let spawned = linked.spawns_in.iter().map(|&table| {
+        let holding = world[table].holding(creator(owner));
+        paged(holding.peak.max(holding.rows) as usize) * program.tables[table.0].row_bytes
+    });
+    let shared = linked.slot_bytes.iter().map(|&(table, bytes)| paged(world[table].extent()) * bytes);
+    spawned.chain(shared).sum()
+}
+
+pub(crate) fn check_state(program: &Program, owner: usize, world: &World) -> Result<(), Failure> {
+    let quotas = &program.mods[owner].spec.quotas;
+    if state_bytes(program, owner, world) <= quotas[Quota::StateBytes] {
+        return Ok(());
+    }
+    Err(Allowance::for_step(quotas, &Usage::default()).exceeded(Quota::StateBytes))
+}
