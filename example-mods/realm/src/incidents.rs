@@ -1,0 +1,101 @@
+//! Events that put a choice to a ruler. They are defined wholly in data files, which any mod can add to.
+
+use modstep_sdk::prelude::*;
+
+use crate::army::Army;
+use crate::government::{Verdict, own_country};
+use crate::tables::{Chronicle, Country, Location};
+
+const DAYS_TO_ANSWER: i64 = 90;
+
+#[prototype]
+pub struct Incident {
+    #[default(Condition::Always)]
+    pub when: Condition,
+    /// For each month in which the condition holds.
+    pub chance: Fx,
+    /// The first is taken for a ruler who does not answer.
+    pub choices: List<Choice, 4>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+pub enum Condition {
+    Always,
+    AtWar,
+    AtPeace,
+    /// Wages in the capital are not enough to live on.
+    Hungry,
+    Restless,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+pub struct Choice {
+    pub name: Text<16>,
+    /// The part of the treasury that is gained, or lost if negative.
+    pub treasury: Fx,
+    /// Added to unrest.
+    pub unrest: Fx,
+    /// The part of the army that is gained, or lost if negative.
+    pub army: Fx,
+}
+
+#[notice]
+pub struct IncidentBegan {
+    pub incident: Ref<Incident>,
+}
+
+#[system(Country, every = month, phase = 9)]
+pub fn befall(id: Ref<Country>, cx: &mut Cx) {
+    let Some(country) = cx.row(id) else { return };
+    let today = cx.step() as i64;
+    if let Some(choices) = cx.get(country.incident, Incident::choices) {
+        if today >= country.incident_deadline {
+            decide(id, &country, choices.first(), cx);
+        }
+        return;
+    }
+    let mut dice = cx.dice("incident");
+    let mut incidents = cx.scan::<Incident>();
+    if let Some((incident, _)) =
+        incidents.find(|(_, it)| dice.chance(it.chance) && holds(it.when, &country, cx))
+    {
+        cx.set(id, Country::incident, incident);
+        cx.set(id, Country::incident_deadline, today + DAYS_TO_ANSWER);
+        cx.notify(country.seat, IncidentBegan { incident });
+    }
+}
+
+fn holds(condition: Condition, country: &Country, cx: &Cx) -> bool {
+    match condition {
+        Condition::Always => true,
+        Condition::AtWar => country.enemy.is_some(),
+        Condition::AtPeace => country.enemy.is_none(),
+        Condition::Hungry => cx.get(country.capital, Location::wage).is_some_and(|wage| wage < fx!(0.95)),
+        Condition::Restless => country.unrest > fx!(0.3),
+    }
+}
+
+#[command]
+pub struct Choose {
+    /// Counted from zero.
+    pub choice: i64,
+}
+
+#[system(Choose)]
+pub fn choose(choice: i64, cx: &mut Cx) -> Verdict {
+    let (id, country) = own_country(cx)?;
+    let choices = cx.get(country.incident, Incident::choices).ok_or("realm.refusal.no_incident")?;
+    let chosen = usize::try_from(choice).ok().and_then(|position| choices.get(position));
+    decide(id, &country, Some(chosen.ok_or("realm.refusal.no_choice")?), cx);
+    Ok(())
+}
+
+/// Ends a country's incident. One without choices just passes.
+fn decide(id: Ref<Country>, country: &Country, choice: Option<&Choice>, cx: &mut Cx) {
+    cx.set(id, Country::incident, Ref::NONE);
+    let Some(choice) = choice else { return };
+    cx.multiply(id, Country::treasury, (Fx::ONE + choice.treasury).max(Fx::ZERO));
+    cx.set(id, Country::unrest, (country.unrest + choice.unrest).clamp(Fx::ZERO, Fx::ONE));
+    cx.multiply(country.army, Army::soldiers, (Fx::ONE + choice.army).max(Fx::ZERO));
+    cx.add(cx.singleton(), Chronicle::decisions, 1);
+}
