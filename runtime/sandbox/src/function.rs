@@ -1,7 +1,8 @@
 //! Validates one function, and measures what it asks of the compiler and of the stack.
 
 use wasmparser::{
-    BinaryReaderError, FrameKind, FuncValidator, FunctionBody, Operator, ValType, ValidatorResources,
+    BinaryReaderError, BlockType, CompositeInnerType, FrameKind, FuncValidator, FunctionBody, Operator,
+    ValType, ValidatorResources, WasmModuleResources,
 };
 
 use crate::limits::{self, Limit};
@@ -22,11 +23,15 @@ pub(crate) struct Measure {
     locals: u64,
     operands_max: u64,
     instructions: u64,
+    slow_instructions: u64,
     calls: u64,
     /// Edges of the compiler's control-flow graph, roughly.
     branches: u64,
     loops: u64,
     loop_depth_max: u64,
+    block_depth_max: u64,
+    /// The parameters and results of all blocks, each of which is a variable to the compiler.
+    block_values: u64,
 }
 
 impl Measure {
@@ -53,10 +58,19 @@ impl Measure {
                 Operator::Call { .. } | Operator::CallIndirect { .. } => measure.calls += 1,
                 _ => {}
             }
+            if let Operator::Block { blockty } | Operator::Loop { blockty } | Operator::If { blockty } =
+                operator
+            {
+                measure.block_values += block_values(validator.resources(), blockty);
+                measure.block_depth_max =
+                    measure.block_depth_max.max(validator.control_stack_height().into());
+            }
+            let Kind { float, is_slow } = kind(&operator);
             measure.instructions += 1;
+            measure.slow_instructions += u64::from(is_slow);
             measure.branches += branches(&operator);
             measure.operands_max = measure.operands_max.max(validator.operand_stack_height().into());
-            measure.float = measure.float.or_else(|| float_name(&operator));
+            measure.float = measure.float.or(float);
         }
         if measure.exceeded().is_none() {
             operators.finish()?;
@@ -74,18 +88,21 @@ impl Measure {
             (limits::LOCALS, self.locals),
             (limits::OPERANDS, self.operands_max),
             (limits::LOOP_DEPTH, self.loop_depth_max),
+            (limits::BLOCK_DEPTH, self.block_depth_max),
             (limits::LOOPS, self.loops),
             (limits::BRANCHES, self.branches),
-            (limits::BRANCHES_BY_VALUES, self.branches * self.values()),
+            (limits::BRANCHES_BY_VARIABLES, self.branches * self.variables()),
         ]
         .into_iter()
         .find(|(limit, amount)| *amount > limit.max)
     }
 
     /// An estimate of the compiler's time, with the terms that grow faster than the function does.
+    /// The `compile` benchmark shows what a unit stands for.
     pub fn work(&self) -> u64 {
-        100 + self.instructions
-            + self.branches * (20 + self.values() / 4 + self.branches / 256 + self.loops / 8)
+        let Self { instructions, slow_instructions, branches, loops, .. } = *self;
+        let straight = instructions * (128 + self.values()) / 64 + 12 * slow_instructions;
+        100 + straight + branches * (20 + self.variables() / 2 + branches / 32 + loops / 8)
     }
 
     /// The optimiser can keep more values alive than locals and operands hold, so instructions count too.
@@ -96,6 +113,22 @@ impl Measure {
 
     fn values(&self) -> u64 {
         self.locals + self.operands_max
+    }
+
+    /// The compiler keeps a table of these by branches. A block's values cost memory, but little time.
+    fn variables(&self) -> u64 {
+        self.values() + self.block_values / 16
+    }
+}
+
+fn block_values(resources: &ValidatorResources, ty: BlockType) -> u64 {
+    match ty {
+        BlockType::Empty => 0,
+        BlockType::Type(_) => 1,
+        BlockType::FuncType(index) => match resources.sub_type_at(index).map(|ty| &ty.composite_type.inner) {
+            Some(CompositeInnerType::Func(ty)) => (ty.params().len() + ty.results().len()) as u64,
+            _ => 0,
+        },
     }
 }
 
@@ -113,28 +146,45 @@ fn branches(operator: &Operator<'_>) -> u64 {
     }
 }
 
-/// Whether an instruction's name mentions a float type, as that of every float instruction does.
-const fn mentions_float(name: &str) -> bool {
-    let mut rest = name.as_bytes();
-    while let [_, tail @ ..] = rest {
-        if let [b'F', b'3', b'2', ..] | [b'F', b'6', b'4', ..] = rest {
-            return true;
+/// What follows from an instruction's name, so that none of several hundred can be overlooked.
+struct Kind {
+    /// The name, if it mentions a float type, as that of every float instruction does.
+    float: Option<&'static str>,
+    /// Whether it can expand to many machine instructions, as divisions and lane operations do.
+    is_slow: bool,
+}
+
+impl Kind {
+    const fn named(name: &'static str) -> Self {
+        Self {
+            float: if mentions(name, &[b"F32", b"F64"]) { Some(name) } else { None },
+            is_slow: mentions(name, &[b"Div", b"Rem", b"x16", b"6x8", b"2x4", b"4x2"]),
         }
-        rest = tail;
+    }
+}
+
+const fn mentions(name: &str, mut words: &[&[u8; 3]]) -> bool {
+    while let [[a, b, c], others @ ..] = words {
+        let mut rest = name.as_bytes();
+        while let [first, tail @ ..] = rest {
+            if matches!(tail, [second, third, ..] if *first == *a && *second == *b && *third == *c) {
+                return true;
+            }
+            rest = tail;
+        }
+        words = others;
     }
     false
 }
 
-macro_rules! define_float_name {
+macro_rules! define_kind {
     ($(@$proposal:ident $op:ident $({ $($field:tt)* })? => $visit:ident ($($arity:tt)*))*) => {
-        fn float_name(operator: &Operator<'_>) -> Option<&'static str> {
+        fn kind(operator: &Operator<'_>) -> Kind {
             match operator {
-                $(Operator::$op { .. } => const {
-                    if mentions_float(stringify!($op)) { Some(stringify!($op)) } else { None }
-                },)*
-                _ => None,
+                $(Operator::$op { .. } => const { Kind::named(stringify!($op)) },)*
+                _ => Kind { float: None, is_slow: true },
             }
         }
     };
 }
-wasmparser::for_each_operator!(define_float_name);
+wasmparser::for_each_operator!(define_kind);

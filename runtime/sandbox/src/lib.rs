@@ -23,6 +23,8 @@ mod outline;
 mod prices;
 mod refusal;
 mod sandbox;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod world;
 

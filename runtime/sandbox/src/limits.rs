@@ -77,12 +77,13 @@ limits! {
     TYPE_VALUES = 64, "parameters and results in one function type", "pass a pointer to a struct";
     FUNCTIONS = 8_192, "functions", SHRINK;
     CODE_BYTES = 2 * MIB, "bytes of code", SHRINK;
-    WORK = 4_000_000, "units of compiler work", SHRINK;
+    WORK = 3_000_000, "units of compiler work", SHRINK;
     BODY_BYTES = 128 * KIB, "bytes of code in one function", SPLIT;
     LOCALS = 2_048, "locals", SPLIT;
     OPERANDS = 1_024, "operands on its stack", SPLIT;
     LOOPS = 512, "loops", SPLIT;
     LOOP_DEPTH = 32, "levels of nested loops", SPLIT;
+    BLOCK_DEPTH = 2_048, "levels of nested blocks", SPLIT;
     BRANCHES = 8_192, "branches and calls", SPLIT;
-    BRANCHES_BY_VALUES = 1_000_000, "branches times locals and operands", SPLIT;
+    BRANCHES_BY_VARIABLES = 1_000_000, "branches times variables", SPLIT;
 }

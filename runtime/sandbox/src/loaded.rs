@@ -83,6 +83,12 @@ impl Loaded {
 
 type Started<P, R> = (Store<State>, TypedFunc<P, R>);
 
+impl std::fmt::Debug for Loaded {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Loaded").field("memory_bytes", &self.memory_bytes).finish_non_exhaustive()
+    }
+}
+
 impl Code for Loaded {
     fn instance(&self) -> Box<dyn Instance + '_> {
         Box::new(Guest { code: self, started: None })

@@ -58,7 +58,11 @@ impl Sandbox {
         Self::with(target, None, Some(cache_folder))
     }
 
-    fn with(target: Target, pooled: Option<Engine>, cache_folder: Option<&Path>) -> Result<Self, LoadError> {
+    pub(crate) fn with(
+        target: Target,
+        pooled: Option<Engine>,
+        cache_folder: Option<&Path>,
+    ) -> Result<Self, LoadError> {
         let engine = target.engine().map_err(|error| trouble("WebAssembly cannot run here", &error))?;
         let cache = cache_folder.ok_or_else(|| "there is no cache folder".to_owned()).and_then(|folder| {
             Cache::open(folder, &engine)
@@ -92,23 +96,24 @@ impl Sandbox {
         let names = Names::new(component, names);
         let cache = self.cache.as_ref().ok().map(|cache| (cache, cache.key(component)));
         let cached = cache.as_ref().and_then(|(cache, key)| cache.read(key));
-        let compiled = match cached.and_then(|code| deserialize(&self.engine, &code).ok().zip(Some(code))) {
-            Some(compiled) => compiled,
+        let code = match cached {
+            Some(code) => code,
             None => {
                 let code = self.compile(component, &names)?;
                 if let Some((cache, key)) = &cache {
                     // A full disk only makes the next start slower.
                     _ = cache.write(key, &code);
                 }
-                (deserialize(&self.engine, &code)?, code)
+                code
             }
         };
-        let (unpooled, code) = compiled;
-        check_memory(&unpooled, memory_bytes)?;
-        let component = match &self.pooled {
-            Some(engine) if memory_bytes <= self.target.slot_bytes() => deserialize(engine, &code)?,
-            _ => unpooled,
+        // A pool rejects a memory that starts larger than its slots, which the check below explains.
+        let pooled = self.pooled.as_ref().filter(|_| memory_bytes <= self.target.slot_bytes());
+        let component = match pooled.map(|engine| deserialize(engine, &code)) {
+            Some(Ok(component)) => component,
+            _ => deserialize(&self.engine, &code)?,
         };
+        check_memory(&component, memory_bytes)?;
         Loaded::new(&component, names, memory_bytes)
             .map_err(|error| trouble("the mod cannot be linked", &error))
     }

@@ -1,0 +1,123 @@
+//! Guests in WAT against a mock host. They are unit tests so that wasmtime is linked into one binary.
+
+mod bombs;
+mod cache;
+mod calls;
+mod growth;
+mod mock;
+mod random;
+mod refusals;
+mod shapes;
+mod stack;
+mod trouble;
+mod wat;
+
+use std::sync::LazyLock;
+
+use modstep_core::{Code, Failure};
+
+use self::mock::Mock;
+use crate::engine::Target;
+use crate::{Componentized, Loaded, Refusal, STACK_BYTES, Sandbox, componentize};
+
+const MEMORY_BYTES: u64 = 4 << 20;
+const FUEL: u64 = 10_000_000;
+
+/// One sandbox for each target, with a pool large enough for the tests that run side by side.
+static SANDBOXES: LazyLock<[Sandbox; 3]> = LazyLock::new(|| {
+    Target::ALL.map(|target| Sandbox::with(target, target.pooled_engine(64).ok(), None).unwrap())
+});
+
+fn assemble(text: &str) -> Vec<u8> {
+    ::wat::parse_str(text).unwrap()
+}
+
+/// The component of a module with these fields; see [`wat::module`].
+fn build(fields: &str) -> Componentized {
+    componentize(&assemble(&wat::module(fields))).unwrap()
+}
+
+fn refusal(fields: &str) -> Refusal {
+    componentize(&assemble(&wat::module(fields))).unwrap_err()
+}
+
+fn load(sandbox: &Sandbox, built: &Componentized) -> Loaded {
+    sandbox.load(&built.component, &built.names, MEMORY_BYTES).unwrap()
+}
+
+fn on_guest_stack<R: Send>(work: impl FnOnce() -> R + Send) -> R {
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).unwrap().join().unwrap()
+    })
+}
+
+/// All that a run can be observed to do.
+#[derive(Debug, PartialEq, Eq)]
+struct Outcome {
+    result: Result<(), Failure>,
+    host: Mock,
+}
+
+impl Outcome {
+    #[track_caller]
+    fn fault(&self) -> &str {
+        match &self.result {
+            Err(Failure::Fault(reason)) => reason,
+            other => panic!("expected a fault, got {other:?}"),
+        }
+    }
+
+    #[track_caller]
+    fn cause(&self) -> &str {
+        self.fault().lines().next().unwrap()
+    }
+
+    /// The fuel that a successful run took of [`FUEL`].
+    #[track_caller]
+    fn cost(&self) -> u64 {
+        assert_eq!(self.result, Ok(()));
+        FUEL - self.host.fuel
+    }
+}
+
+/// A guest loaded for every target.
+struct Everywhere([Loaded; 3]);
+
+impl Everywhere {
+    fn new(fields: &str) -> Self {
+        let built = build(fields);
+        Self(SANDBOXES.each_ref().map(|sandbox| load(sandbox, &built)))
+    }
+
+    fn run(&self, system: u32) -> Outcome {
+        self.run_with(&[system], &Mock::new(FUEL))
+    }
+
+    /// Runs systems in one instance until one fails, and checks that all targets agree to the last unit of fuel.
+    fn run_with(&self, systems: &[u32], host: &Mock) -> Outcome {
+        let [first, others @ ..] = self.0.each_ref().map(|code| run(code, systems, host.clone()));
+        for other in others {
+            assert_eq!(first, other);
+        }
+        first
+    }
+
+    fn describe(&self) -> Result<String, Failure> {
+        let [first, others @ ..] = self.0.each_ref().map(Loaded::describe);
+        assert!(others.iter().all(|other| *other == first));
+        first
+    }
+}
+
+fn run(code: &Loaded, systems: &[u32], mut host: Mock) -> Outcome {
+    on_guest_stack(|| {
+        let mut instance = code.instance();
+        let result = systems.iter().try_for_each(|&system| instance.run(system, &mut host));
+        Outcome { result, host }
+    })
+}
+
+#[track_caller]
+fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{text:?} lacks {part:?}");
+}
