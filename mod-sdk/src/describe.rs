@@ -26,12 +26,14 @@ pub trait System {
     const NAME: &'static str;
 }
 
+type Describe = fn(&mut Description);
+
 /// A description that is being written.
 #[doc(hidden)]
 pub struct Description {
     text: String,
     /// Every table that has been mentioned, so that `export!` need not list those.
-    tables: Vec<(u64, fn(&mut Self))>,
+    tables: Vec<(u64, Describe)>,
 }
 
 impl Description {
@@ -101,7 +103,7 @@ impl Description {
     }
 
     #[inline(never)]
-    fn include_table(&mut self, id: u64, describe: fn(&mut Self)) {
+    fn include_table(&mut self, id: u64, describe: Describe) {
         if self.tables.iter().all(|&(known, _)| known != id) {
             self.tables.push((id, describe));
         }

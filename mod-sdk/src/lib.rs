@@ -72,6 +72,12 @@ pub mod __private {
     pub use crate::host::{bindings, prepare};
     pub use crate::host::{call, next_row};
     pub use crate::log::log;
-    pub use crate::rows::{Lane, Reader, Run, Writer, tile_rows, uniform};
+    pub use crate::rows::{Lane, Reader, Run, Writer, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};
 }
+
+/// Compiles and runs the code in the guide and the reference.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/modding.md")]
+#[doc = include_str!("../../docs/sdk.md")]
+struct Docs;

@@ -1,12 +1,11 @@
 //! The parts from which `#[system]` builds its loop over rows.
 
 use std::fmt::Display;
-use std::marker::PhantomData;
 
 use modstep_core::DiceKey;
 
 use crate::cx::Pending;
-use crate::{Cx, Value, host};
+use crate::{Cx, host};
 
 /// What a system may return: nothing or, if it handles or vetoes a command, `Result<(), E>`.
 ///
@@ -77,85 +76,53 @@ pub fn tile_rows() -> usize {
 
 /// One parameter's cells for a tile, in the list that the host returned.
 #[doc(hidden)]
-pub struct Lane<V> {
-    cells: Vec<i64>,
-    value: PhantomData<V>,
-}
+pub struct Lane(Vec<i64>);
 
-impl<V: Value> Lane<V> {
+impl Lane {
     #[inline(always)]
     pub fn read(parameter: u32) -> Self {
-        Self { cells: host::read(parameter), value: PhantomData }
+        Self(host::read(parameter))
     }
 
     #[inline(always)]
-    pub fn zeros(rows: usize) -> Self {
-        Self { cells: vec![0; rows * V::CELLS], value: PhantomData }
+    pub fn zeros(count: usize) -> Self {
+        Self(vec![0; count])
     }
 
     /// Checks the length once, which spares the loop every bounds check.
     #[inline(always)]
-    pub fn rows(&mut self, rows: usize, flagged: bool) -> &mut [i64] {
-        &mut self.cells[..rows * (V::CELLS + usize::from(flagged))]
-    }
-
-    #[inline(always)]
-    pub fn get(cells: &[i64], row: usize) -> V {
-        V::from_cells(&cells[row * V::CELLS..][..V::CELLS])
-    }
-
-    #[inline(always)]
-    pub fn get_flagged(cells: &[i64], row: usize) -> Option<V> {
-        Reader(&cells[row * (V::CELLS + 1)..][..V::CELLS + 1]).take_flagged()
-    }
-
-    #[inline(always)]
-    pub fn set(cells: &mut [i64], row: usize, value: &V) {
-        value.to_cells(&mut cells[row * V::CELLS..][..V::CELLS]);
+    pub fn cells(&mut self, count: usize) -> &mut [i64] {
+        &mut self.0[..count]
     }
 
     #[inline(always)]
     pub fn write(&self, parameter: u32) {
-        host::write(parameter, &self.cells);
+        host::write(parameter, &self.0);
     }
 }
 
-/// The value of a parameter that is the same for all rows.
-#[doc(hidden)]
-#[inline]
-pub fn uniform<V: Value>(parameter: u32) -> V {
-    Reader(&host::read(parameter)).take()
-}
-
-/// Takes values from the front of some cells.
+/// Takes cells from the front of a list.
 #[doc(hidden)]
 pub struct Reader<'a>(pub &'a [i64]);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     #[inline(always)]
-    pub fn take<V: Value>(&mut self) -> V {
-        let (front, rest) = self.0.split_at(V::CELLS);
-        self.0 = rest;
-        V::from_cells(front)
-    }
-
-    /// A value after a cell that says whether there is one.
-    #[inline(always)]
-    pub fn take_flagged<V: Value>(&mut self) -> Option<V> {
-        let (present, value) = (self.take::<bool>(), self.take());
-        present.then_some(value)
+    pub fn take(&mut self, count: usize) -> &'a [i64] {
+        let front;
+        (front, self.0) = self.0.split_at(count);
+        front
     }
 }
 
-/// Puts values at the front of some cells.
+/// Hands out the cells at the front of a list, to be filled.
 #[doc(hidden)]
 pub struct Writer<'a>(pub &'a mut [i64]);
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     #[inline(always)]
-    pub fn put<V: Value>(&mut self, value: &V) {
-        let (front, rest) = std::mem::take(&mut self.0).split_at_mut(V::CELLS);
-        self.0 = rest;
-        value.to_cells(front);
+    pub fn take(&mut self, count: usize) -> &'a mut [i64] {
+        let front;
+        (front, self.0) = std::mem::take(&mut self.0).split_at_mut(count);
+        front
     }
 }

@@ -1,7 +1,7 @@
 //! Builds the code that writes one item's part of the description.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Type;
 use syn::spanned::Spanned;
 
@@ -60,7 +60,30 @@ pub fn item_id(path: &str) -> TokenStream {
     quote!(::modstep_sdk::__private::item_id(::core::concat!(::core::module_path!(), "::", #path)))
 }
 
+/// A member of the type's `Value`. All uses of the trait are spelt alike, so that for a type that lacks it
+/// rustc folds their errors into one.
+fn member(value: &Type, name: &str) -> TokenStream {
+    let name = Ident::new(name, value.span());
+    quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::#name)
+}
+
 /// The number of cells of a value.
 pub fn cells(value: &Type) -> TokenStream {
-    quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::CELLS)
+    member(value, "CELLS")
+}
+
+pub fn zero(value: &Type) -> TokenStream {
+    member(value, "ZERO")
+}
+
+/// The next value of a `Reader`.
+pub fn take(reader: &Ident, value: &Type) -> TokenStream {
+    let (from_cells, cells) = (member(value, "from_cells"), cells(value));
+    quote!(#from_cells(#reader.take(#cells)))
+}
+
+/// Gives a `Writer` its next value.
+pub fn put(writer: &Ident, value: &Type, place: impl ToTokens) -> TokenStream {
+    let (to_cells, cells) = (member(value, "to_cells"), cells(value));
+    quote!(#to_cells(&#place, #writer.take(#cells));)
 }

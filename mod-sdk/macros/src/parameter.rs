@@ -152,7 +152,8 @@ impl Parameter {
 
 fn handle(table: &Path, column: &Ident) -> TokenStream {
     let columns = quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::COLUMNS);
-    quote_spanned!(column.span()=> #columns.#column)
+    // Without brackets, an error about the whole expression would begin at the table's name.
+    quote_spanned!(column.span()=> (#columns).#column)
 }
 
 fn attributed(attribute: &Attribute, argument: &PatType) -> Result<Source> {

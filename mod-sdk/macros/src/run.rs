@@ -5,9 +5,8 @@ use quote::{quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
-use crate::describe::{cells, local};
+use crate::describe::{cells, local, put, take, zero};
 use crate::parameter::{Parameter, Passing, Source};
-use crate::value::zero;
 
 pub struct Loops<'a> {
     pub function: &'a Ident,
@@ -19,6 +18,18 @@ pub struct Loops<'a> {
 
 fn variable(position: u32) -> Ident {
     local(&format!("value_{position}"))
+}
+
+/// The cells that the host gives a parameter for one row, and the code that takes them from a `Reader`.
+fn load(parameter: &Parameter, reader: &Ident) -> (TokenStream, TokenStream) {
+    let (cells, take) = (cells(&parameter.value), take(reader, &parameter.value));
+    match parameter.source {
+        Source::Add { .. } => (quote!(0), zero(&parameter.value)),
+        Source::Via { optional: true, .. } => {
+            (quote!((1 + #cells)), quote!((#reader.take(1)[0] != 0).then_some(#take)))
+        }
+        _ => (cells, take),
+    }
 }
 
 impl Loops<'_> {
@@ -75,35 +86,44 @@ impl Loops<'_> {
     pub fn parallel(&self) -> TokenStream {
         let [run, entity, rows, row, entities] = ["run", "entity", "rows", "row", "entities"].map(local);
         let [mut once, mut reads, mut loads, mut stores, mut writes] = [(); 5].map(|()| TokenStream::new());
+        let (reader, writer, private) = (local("reader"), local("writer"), quote!(::modstep_sdk::__private));
         for (position, parameter) in self.listed() {
             let (value, variable) = (&parameter.value, variable(position));
-            if matches!(parameter.source, Source::Single { .. } | Source::Setting(_)) {
-                once.extend(quote!(let #variable = ::modstep_sdk::__private::uniform::<#value>(#position);));
-                continue;
-            }
-            let (lane, cells) = (local(&format!("lane_{position}")), local(&format!("cells_{position}")));
-            let lane_type = quote!(::modstep_sdk::__private::Lane::<#value>);
-            let flagged = matches!(parameter.source, Source::Via { optional: true, .. });
-            let (start, load) = match parameter.source {
-                Source::Add { .. } => (quote!(zeros(#rows)), zero(value)),
-                _ if flagged => (quote!(read(#position)), quote!(#lane_type::get_flagged(#cells, #row))),
-                _ => (quote!(read(#position)), quote!(#lane_type::get(#cells, #row))),
+            let (lane, list) = (local(&format!("lane_{position}")), local(&format!("cells_{position}")));
+            let (width, load) = load(parameter, &reader);
+            let (start, width) = match parameter.source {
+                Source::Single { .. } | Source::Setting(_) => {
+                    once.extend(quote! {
+                        let #variable = {
+                            let mut #lane = #private::Lane::read(#position);
+                            let mut #reader = #private::Reader(#lane.cells(#width));
+                            #load
+                        };
+                    });
+                    continue;
+                }
+                Source::Add { .. } => (quote!(zeros(#rows)), quote!(1)),
+                _ => (quote!(read(#position)), width),
             };
             reads.extend(quote! {
-                let mut #lane = #lane_type::#start;
-                let #cells = #lane.rows(#rows, #flagged);
+                let mut #lane = #private::Lane::#start;
+                let #list = #lane.cells(#rows * #width);
             });
-            loads.extend(quote!(let mut #variable = #load;));
+            loads.extend(quote! {
+                let mut #reader = #private::Reader(&#list[#row * #width..]);
+                let mut #variable = #load;
+            });
             if parameter.is_written() {
-                stores.extend(quote!(#lane_type::set(#cells, #row, &#variable);));
+                stores.extend(quote!(let mut #writer = #private::Writer(&mut #list[#row * #width..]);));
+                stores.extend(put(&writer, value, &variable));
                 writes.extend(quote!(#lane.write(#position);));
             }
         }
         if self.needs_entities() {
             let position = self.listed().count() as u32;
             reads.extend(quote! {
-                let mut #entities = ::modstep_sdk::__private::Lane::<i64>::read(#position);
-                let #entities = #entities.rows(#rows, false);
+                let mut #entities = #private::Lane::read(#position);
+                let #entities = #entities.cells(#rows);
             });
             loads.extend(quote!(let #entity = #entities[#row];));
         }
@@ -137,17 +157,11 @@ impl Loops<'_> {
         let (mut read_cells, mut written_cells) = (quote!(1), quote!(0));
         for (position, parameter) in self.listed() {
             let (value, variable, cells) = (&parameter.value, variable(position), cells(&parameter.value));
-            let (load, width) = match parameter.source {
-                Source::Add { .. } => (zero(value), quote!(0)),
-                Source::Via { optional: true, .. } => {
-                    (quote!(#reader.take_flagged::<#value>()), quote!(1 + #cells))
-                }
-                _ => (quote!(#reader.take::<#value>()), cells.clone()),
-            };
+            let (width, load) = load(parameter, &reader);
             loads.extend(quote!(let mut #variable = #load;));
             read_cells.extend(quote!(+ #width));
             if parameter.is_written() {
-                stores.extend(quote!(#writer.put::<#value>(&#variable);));
+                stores.extend(put(&writer, value, &variable));
                 written_cells.extend(quote!(+ #cells));
             }
         }
@@ -158,7 +172,7 @@ impl Loops<'_> {
             let mut #row = ::modstep_sdk::__private::next_row(&[]);
             while !#row.is_empty() {
                 let mut #reader = ::modstep_sdk::__private::Reader(&#row[..#read_cells]);
-                let #entity = #reader.take::<i64>();
+                let #entity = #reader.take(1)[0];
                 #loads
                 #call
                 let mut #writer = ::modstep_sdk::__private::Writer(&mut #written);

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{FnArg, ForeignItemFn, Pat, Result, ReturnType, Type};
 
-use crate::describe::{Script, cells, item_id, local};
+use crate::describe::{Script, cells, item_id, local, put, take};
 use crate::options::{Options, fail};
 use crate::value::refuse_generics;
 
@@ -51,16 +51,20 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let result = if is_tuple { quote!((#(#results,)*)) } else { quote!(#(#results)*) };
     let (takes_cells, gives_cells) =
         (takes.iter().map(|value| cells(value)), gives.iter().map(|value| cells(value)));
+    let take_all = |values: &[&Type]| values.iter().map(|value| take(&reader, value)).collect::<Vec<_>>();
+    let (take_arguments, take_results) = (take_all(&takes), take_all(&gives));
+    let put_arguments = takes.iter().zip(arguments).map(|(value, argument)| put(&writer, value, argument));
+    let put_results = gives.iter().zip(&results).map(|(value, result)| put(&writer, value, result));
     let output = &sig.output;
     let stub = quote! {
         /// Answers this service's calls in a unit test, until the next `Cx::detached`.
         #vis fn stub(mut #answer: impl FnMut(#(#takes),*) #output + 'static) {
             ::modstep_sdk::__private::stub(#id, move |#received| {
                 let mut #reader = ::modstep_sdk::__private::Reader(#received);
-                let #result = #answer(#(#reader.take::<#takes>()),*);
+                let #result = #answer(#(#take_arguments),*);
                 let mut #sent = ::std::vec![0; 0 #(+ #gives_cells)*];
                 let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
-                #(#writer.put(&#results);)*
+                #(#put_results)*
                 #sent
             });
         }
@@ -71,10 +75,10 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         #vis #sig {
             let mut #sent = [0_i64; 0 #(+ #takes_cells)*];
             let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
-            #(#writer.put::<#takes>(&#arguments);)*
+            #(#put_arguments)*
             let #received = ::modstep_sdk::__private::call(const { #id }, &#sent);
             let mut #reader = ::modstep_sdk::__private::Reader(&#received);
-            #(let #results = #reader.take::<#gives>();)*
+            #(let #results = #take_results;)*
             #result
         }
 

@@ -8,9 +8,9 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Field, ItemStruct, Path, Result, Token, Type};
 
-use crate::describe::{Script, cells, item_id};
+use crate::describe::{Script, cells, item_id, zero};
 use crate::options::{Options, checked_name, fail, name, text};
-use crate::value::{layout, named_fields, zero};
+use crate::value::{layout, named_fields};
 
 /// The attributes of a field that are keys of the description, and true when present.
 const FLAGS: [&str; 9] = ["added", "write", "locked", "watch", "index", "target", "total", "setting", "old"];

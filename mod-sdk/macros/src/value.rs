@@ -1,11 +1,10 @@
 //! `#[derive(Value)]`, and the layout of a struct in cells, which tables share.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
-use syn::spanned::Spanned;
+use quote::quote;
 use syn::{Fields, Generics, Item, ItemEnum, ItemStruct, Result, Type};
 
-use crate::describe::{Script, cells, local};
+use crate::describe::{Script, cells, local, put, take, zero};
 use crate::options::{fail, name};
 
 pub fn expand(item: TokenStream) -> Result<TokenStream> {
@@ -75,10 +74,6 @@ fn record(item: &ItemStruct) -> Result<TokenStream> {
     })
 }
 
-pub fn zero(value: &Type) -> TokenStream {
-    quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::ZERO)
-}
-
 pub fn named_fields(item: &ItemStruct) -> Result<Vec<(Ident, Type)>> {
     refuse_generics(&item.generics)?;
     let field = |field: &syn::Field| match &field.ident {
@@ -96,24 +91,22 @@ pub fn refuse_generics(generics: &Generics) -> Result<()> {
 pub fn layout(fields: &[(Ident, Type)]) -> TokenStream {
     let widths = fields.iter().map(|(_, value)| cells(value));
     let (cells, cursor) = (local("cells"), local("_cursor"));
-    let takes =
-        fields.iter().map(|(ident, value)| quote_spanned!(value.span()=> #ident: #cursor.take::<#value>()));
-    let puts = fields
-        .iter()
-        .map(|(ident, value)| quote_spanned!(value.span()=> #cursor.put::<#value>(&self.#ident)));
+    let idents = fields.iter().map(|(ident, _)| ident);
+    let takes = fields.iter().map(|(_, value)| take(&cursor, value));
+    let puts = fields.iter().map(|(ident, value)| put(&cursor, value, quote!(self.#ident)));
     quote! {
         const CELLS: usize = 0 #(+ #widths)*;
 
         #[inline]
         fn from_cells(#cells: &[i64]) -> Self {
             let mut #cursor = ::modstep_sdk::__private::Reader(#cells);
-            Self { #(#takes),* }
+            Self { #(#idents: #takes),* }
         }
 
         #[inline]
         fn to_cells(&self, #cells: &mut [i64]) {
             let mut #cursor = ::modstep_sdk::__private::Writer(#cells);
-            #(#puts;)*
+            #(#puts)*
         }
     }
 }

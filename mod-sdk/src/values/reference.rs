@@ -127,13 +127,13 @@ impl<T> Hash for Ref<T> {
     }
 }
 
-/// Prints the slot and the generation, as `7v1`.
+/// Prints the slot and the generation, as `7:1`.
 impl<T> fmt::Debug for Ref<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             0 => f.write_str("none"),
             ..0 => write!(f, "provisional({})", self.0),
-            _ => write!(f, "{}v{}", self.slot(), self.0 >> 32),
+            _ => write!(f, "{}:{}", self.slot(), self.0 >> 32),
         }
     }
 }

@@ -1,0 +1,9 @@
+//! The SDK through its public face, natively. The root package's tests run it in the sandbox.
+
+#![forbid(unsafe_code)]
+
+mod compile_errors;
+mod description;
+mod detached;
+mod loops;
+mod values;
