@@ -25,6 +25,13 @@ fn expands_absurdly(packed_bytes: usize, unpacked_bytes: u64) -> bool {
     unpacked_bytes > packed_bytes as u64 * EXPANSION_MAX + EXPANSION_FREE_BYTES
 }
 
+/// Whether the file starts as a zip archive does.
+pub(crate) fn is_zip(path: &Path) -> bool {
+    let mut start = [0; 4];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PK\x03\x04"
+}
+
 /// Refuses a path that could leave the folder that it is joined to, on any platform.
 pub(crate) fn check_path(path: &str) -> Result<(), Problem> {
     // Windows drops the dots and spaces that end a name, so `.. ` is `..` there.
@@ -83,6 +90,8 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
     }
 
     let mut files = problems.or_ok(Files::new())?;
+    // No checksum covers a name, and a damaged one would quietly turn its file into a stray.
+    archive.validate_header_consistency().map_err(|error| damaged(&error))?;
     for (index, path, size) in wanted {
         let mut contents = Vec::new();
         let entry = archive.by_index(index).map_err(|error| damaged(&error))?;

@@ -6,7 +6,7 @@ use modstep_core::{Quota, Quotas, Value};
 
 use crate::pack_file::PackFile;
 use crate::text::{quote, suggest};
-use crate::{LoadOptions, LoadedMod, Manifest, Problem, Problems, Setting};
+use crate::{LoadOptions, LoadedMod, Manifest, ModSet, Problem, Problems, Setting};
 
 /// What a mod gets if the pack says nothing.
 pub(crate) fn granted_quotas(manifest: &Manifest) -> Quotas {
@@ -17,7 +17,7 @@ pub(crate) fn granted_quotas(manifest: &Manifest) -> Quotas {
     quotas
 }
 
-/// Applies the pack's settings and quotas, then the caller's overrides.
+/// Applies the pack's settings and quotas.
 pub(crate) fn configure(
     mods: &mut [LoadedMod],
     pack: &PackFile,
@@ -49,12 +49,17 @@ pub(crate) fn configure(
             }
         }
     }
-    for assignment in &options.overrides {
-        problems.keep(apply_override(assignment, &mut by_name).map_err(|problem| {
-            let placed = Problem::new(format!("cannot set {}: {}", quote(assignment), problem.message()));
-            problem.fix().into_iter().fold(placed, Problem::with_fix)
-        }));
-    }
+}
+
+/// Applies the caller's `MOD.KEY=VALUE` assignments.
+pub(crate) fn apply_overrides(set: &mut ModSet, options: &LoadOptions) -> Result<(), Problems> {
+    let mut by_name = set.all_mut().map(|one| (one.name().to_owned(), one)).collect();
+    let refused = options.overrides.iter().filter_map(|assignment| {
+        let cause = apply_override(assignment, &mut by_name).err()?;
+        let problem = Problem::new(format!("cannot set {}: {}", quote(assignment), cause.message()));
+        Some(cause.fix().into_iter().fold(problem, Problem::with_fix))
+    });
+    refused.collect::<Problems>().or_ok(())
 }
 
 fn apply_override(assignment: &str, by_name: &mut BTreeMap<String, &mut LoadedMod>) -> Result<(), Problem> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::{Origin, Problem};
 
 pub(crate) const MIB: u64 = 1 << 20;
-/// The largest TOML or JSON file.
+/// The largest `pack.toml` or installation record.
 pub(crate) const TEXT_BYTES_MAX: u64 = 16 * MIB;
 /// How the name of a file starts until it is complete.
 pub(crate) const UNFINISHED_PREFIX: &str = ".unfinished-";

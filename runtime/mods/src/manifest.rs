@@ -139,6 +139,10 @@ impl Manifest {
         self.relations.iter().filter(|relation| relation.kind != RelationKind::Conflict)
     }
 
+    pub(crate) fn required(&self) -> impl Iterator<Item = &Relation> {
+        self.relations.iter().filter(|relation| relation.kind == RelationKind::Required)
+    }
+
     /// Name and version, for messages.
     pub(crate) fn label(&self) -> String {
         format!("`{}` {}", self.name, self.version)

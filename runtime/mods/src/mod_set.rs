@@ -88,6 +88,10 @@ impl ModSet {
         self.mods.iter().chain(&self.clients)
     }
 
+    pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut LoadedMod> {
+        self.mods.iter_mut().chain(&mut self.clients)
+    }
+
     /// The file at `path` within the `assets` folder of the mod `name`.
     pub fn asset(&self, name: &str, path: &str) -> Option<&[u8]> {
         self.all().find(|one| one.name() == name)?.package.asset(path)

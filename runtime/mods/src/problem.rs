@@ -44,7 +44,10 @@ impl Problem {
     #[doc(hidden)]
     #[must_use]
     pub fn at(mut self, origin: &Origin) -> Self {
-        self.place = Some(Place::Span(origin.clone()));
+        // What an index says of a mod has a file but no text.
+        let has_text = !origin.text().is_empty();
+        self.place =
+            Some(if has_text { Place::Span(origin.clone()) } else { Place::File(origin.file().into()) });
         self
     }
 

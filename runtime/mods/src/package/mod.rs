@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::archive::{self, Files};
 use crate::digest::Encoder;
-use crate::disk::{self, MIB, TEXT_BYTES_MAX};
+use crate::disk::{self, MIB};
 use crate::text::quote;
 use crate::{Digest, Manifest, Origin, Problem, Problems};
 
@@ -17,6 +17,9 @@ const COMPONENT: &str = "mod.wasm";
 const NAMES: &str = "mod.names";
 /// The most that a mod's files may take together.
 pub(crate) const PACKAGE_BYTES_MAX: u64 = 512 * MIB;
+/// Parsed TOML takes many times the memory of its text, so one file and all the data are held to less.
+const TEXT_BYTES_MAX: u64 = 4 * MIB;
+const DATA_BYTES_MAX: u64 = 16 * MIB;
 
 /// Compiles source mods: folders with a `Cargo.toml` beside their `mod.toml`.
 pub trait Builder {
@@ -149,6 +152,11 @@ impl Package {
             .chain(binaries.get(COMPONENT).map(|component| (COMPONENT.into(), Digest::of(component))))
             .collect();
         let package = Self { manifest, texts, binaries, file_digests };
+        if package.texts_under("data/").map(|(_, file)| file.text().len() as u64).sum::<u64>()
+            > DATA_BYTES_MAX
+        {
+            problems.push(disk::too_large(&label.join("data"), DATA_BYTES_MAX));
+        }
         if package.manifest.client {
             problems.extend(package.texts_under("data/").map(|(_, file)| {
                 Problem::new("a client mod cannot hold data files, which would change the simulation")

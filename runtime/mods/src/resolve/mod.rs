@@ -1,7 +1,11 @@
 //! Which mods, in which versions and which order.
 
 mod check;
+mod explain;
 mod order;
+mod select;
+mod solve;
 
 pub(crate) use check::check_together;
 pub(crate) use order::{Group, load_order};
+pub(crate) use select::{Pins, select};

@@ -1,0 +1,77 @@
+//! From mods whose versions are settled to a [`ModSet`].
+
+use std::collections::BTreeMap;
+
+use crate::configure::{configure, granted_quotas};
+use crate::pack_file::{PackFile, Wanted};
+use crate::resolve::{Group, check_together, load_order};
+use crate::{Builder, LoadOptions, LoadedMod, Location, Manifest, ModSet, Package, Problem, Problems};
+
+impl LoadedMod {
+    /// A mod with its own defaults, before the pack has its say.
+    pub(crate) fn new(package: Package, location: Location) -> Self {
+        let manifest = package.manifest();
+        Self { quotas: granted_quotas(manifest), settings: manifest.settings.clone(), package, location }
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        self.package.manifest()
+    }
+
+    pub(crate) fn group(&self) -> Group {
+        match self.location {
+            Location::Native => Group::Native,
+            _ if self.manifest().client => Group::Client,
+            _ => Group::Simulation,
+        }
+    }
+}
+
+/// Checks, orders and configures `mods`. Source mods are left as they are: see [`build_sources`].
+pub(crate) fn assemble(
+    pack: &PackFile,
+    mut mods: Vec<LoadedMod>,
+    options: &LoadOptions,
+) -> Result<ModSet, Problems> {
+    let mut problems = Problems::new();
+    // So that the order of listing cannot show, even in a report.
+    mods.sort_by(|left, right| left.name().cmp(right.name()));
+    check_wanted(pack, &mods, &mut problems);
+    check_together(&mods.iter().map(LoadedMod::manifest).collect::<Vec<_>>(), &mut problems);
+    let members: Vec<_> = mods.iter().map(|one| (one.manifest(), one.group())).collect();
+    let order = problems.keep(load_order(&members, &pack.order)).unwrap_or_default();
+    configure(&mut mods, pack, options, &mut problems);
+
+    let mut unordered: Vec<_> = problems.or_ok(mods)?.into_iter().map(Some).collect();
+    let ordered = order.into_iter().filter_map(|position| unordered[position].take());
+    let (clients, mods) = ordered.partition(|one| one.group() == Group::Client);
+    let PackFile { fault_policy, steps_per_second, .. } = *pack;
+    Ok(ModSet { name: pack.name.clone(), mods, clients, fault_policy, steps_per_second })
+}
+
+/// Gives the source mods among `mods` their components.
+pub(crate) fn build_sources<'a>(
+    mods: impl IntoIterator<Item = &'a mut LoadedMod>,
+    builder: &dyn Builder,
+) -> Result<(), Problems> {
+    let sources = mods.into_iter().filter_map(|one| match &one.location {
+        Location::Source(folder) => Some((folder.clone(), &mut one.package)),
+        _ => None,
+    });
+    Package::build_all(sources.collect(), builder)
+}
+
+fn check_wanted(pack: &PackFile, mods: &[LoadedMod], problems: &mut Problems) {
+    let present: BTreeMap<_, _> = mods.iter().map(|one| (one.name(), one.manifest())).collect();
+    for Wanted { name, version, origin, .. } in &pack.mods {
+        let (found, fix) = match present.get(&**name) {
+            Some(found) if version.matches(&found.version) => continue,
+            Some(found) => (format!("has {}", found.label()), "change the requirement, or the mod"),
+            None => {
+                ("names no repository".into(), "add `repositories` to `[pack]`, or give the mod a `path`")
+            }
+        };
+        let message = format!("the pack asks for {}, but {found}", version.of(name));
+        problems.push(Problem::new(message).at(origin).with_fix(fix));
+    }
+}

@@ -1,0 +1,163 @@
+//! A pack with all its mods: the files of a `.modpack`, and of an installed set.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use modstep_core::METERING_VERSION;
+
+use crate::archive::{self, Files};
+use crate::assemble::assemble;
+use crate::disk::{self, MIB};
+use crate::edit::PackText;
+use crate::load::{is_modpack, load_file, local_mods, read_pack_file};
+use crate::lock::LOCK_FILE;
+use crate::pack_file::{PACK_FILE, PackFile, Wanted};
+use crate::text::quote;
+use crate::{
+    Builder, Compare, Digest, Installation, LoadOptions, LoadedMod, Location, Lock, ModSet, Origin, Package,
+    Problem, Problems, difference,
+};
+
+pub(crate) const BUNDLE_BYTES_MAX: u64 = 2048 * MIB;
+
+pub(crate) struct Bundle {
+    /// What its files are under, for messages.
+    pub root: PathBuf,
+    pub files: Files,
+}
+
+/// Writes the pack at `path`, with all its mods built or fetched, as one reproducible `.modpack`.
+pub fn export_pack(
+    path: &Path,
+    to: &Path,
+    options: &LoadOptions,
+    builder: &dyn Builder,
+) -> Result<ModSet, Problems> {
+    let (bundle, set) = Bundle::make(path, options, builder)?;
+    let bytes =
+        archive::pack(&bundle.files.iter().map(|(path, bytes)| (&**path, &**bytes)).collect::<Vec<_>>())?;
+    if bytes.len() as u64 > BUNDLE_BYTES_MAX {
+        return Err(disk::too_large(to, BUNDLE_BYTES_MAX).into());
+    }
+    disk::write_atomically(to, &bytes)?;
+    Ok(set)
+}
+
+impl Bundle {
+    /// The bundle at `path`, if that is a `.modpack` or an installation.
+    pub fn open(path: &Path) -> Result<Option<Self>, Problems> {
+        if Installation::is_at(path) {
+            Installation::new(path).current().map(Some)
+        } else if is_modpack(path) {
+            let files = archive::unpack(path, &disk::read(path, BUNDLE_BYTES_MAX)?, BUNDLE_BYTES_MAX)?;
+            Ok(Some(Self { root: path.to_owned(), files }))
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// Any pack as a bundle that loads, and has nothing in it that the pack does not name.
+    pub fn make(
+        path: &Path,
+        options: &LoadOptions,
+        builder: &dyn Builder,
+    ) -> Result<(Self, ModSet), Problems> {
+        if let Some(mut bundle) = Self::open(path)? {
+            let set = bundle.load(options)?;
+            let mods: BTreeSet<_> = set.all().filter_map(|one| one.location.path()).collect();
+            let root = &bundle.root;
+            bundle
+                .files
+                .retain(|path, _| path == PACK_FILE || path == LOCK_FILE || mods.contains(&*root.join(path)));
+            return Ok((bundle, set));
+        }
+        let pack = read_pack_file(path)?;
+        let set = load_file(&pack, &LoadOptions { overrides: Vec::new(), ..options.clone() }, builder)?;
+        let (mut text, mut lock, mut files) = (PackText::parse(&pack.file)?, Lock::of(&set), Files::new());
+        text.remove(&["pack"], "repositories");
+        for one in set.all() {
+            if one.location == Location::Native {
+                text.remove(&["mods"], one.name());
+                text.set(&["native"], one.name(), one.manifest().version.to_string());
+                continue;
+            }
+            let (path, bytes) = (format!("mods/{}", one.package.file_name()), one.package.to_archive()?);
+            text.set_path(one.name(), &path);
+            lock.archives.insert(one.name().to_owned(), Digest::of(&bytes));
+            files.insert(path, bytes);
+        }
+        files.insert(PACK_FILE.into(), text.to_string().into_bytes());
+        files.insert(LOCK_FILE.into(), lock.to_text().into_bytes());
+        Ok((Self { root: path.to_owned(), files }, set))
+    }
+
+    fn file(&self, path: &str) -> Result<&[u8], Problem> {
+        self.files.get(path).map(Vec::as_slice).ok_or_else(|| {
+            let (message, fix) = match self.files.contains_key(crate::package::MANIFEST) {
+                true => ("this is a mod, not a pack".into(), "add it to a pack with `modstep pack add`"),
+                false => {
+                    (format!("this pack lacks {}", quote(path)), "make it again with `modstep pack export`")
+                }
+            };
+            Problem::new(message).in_file(&self.root).with_fix(fix)
+        })
+    }
+
+    fn text(&self, path: &str) -> Result<Origin, Problem> {
+        let (file, bytes) = (self.root.join(path), self.file(path)?);
+        if bytes.len() as u64 > 4 * disk::TEXT_BYTES_MAX {
+            return Err(disk::too_large(&file, 4 * disk::TEXT_BYTES_MAX));
+        }
+        Origin::decode(file, bytes)
+    }
+
+    /// Loads it from its own files alone, whatever paths and repositories its `pack.toml` names.
+    pub fn load(&self, options: &LoadOptions) -> Result<ModSet, Problems> {
+        let pack = PackFile::parse(&self.text(PACK_FILE)?)?;
+        let lock = Lock::parse(&self.text(LOCK_FILE)?)?;
+        let metering = lock.identity.metering;
+        if metering > METERING_VERSION {
+            let rules =
+                format!("it was made under metering rules {metering}, and this one has {METERING_VERSION}");
+            let problem = Problem::new(format!("this pack needs a newer engine: {rules}"));
+            return Err(problem.in_file(&self.root).with_fix("update the engine").into());
+        }
+        // Each archive is bounded, but a small file could name many, or one many times.
+        let unpacked_bytes = std::cell::Cell::new(0);
+        let mods = local_mods(&pack, options, |wanted, path| {
+            if unpacked_bytes.get() > BUNDLE_BYTES_MAX {
+                return Err(disk::too_large(&self.root.join(path), BUNDLE_BYTES_MAX).into());
+            }
+            let one = self.read_mod(wanted, path, &lock)?;
+            let bytes: usize = one.package.files().iter().map(|file| file.1.len()).sum();
+            unpacked_bytes.set(unpacked_bytes.get() + bytes as u64);
+            Ok(one)
+        })?;
+        let set = assemble(&pack, mods, options)?;
+
+        // The game's own mods, and the rules of an older engine, are not the bundle's to pin.
+        let [mut ours, mut pinned] = [set.identity(), lock.identity];
+        [&mut ours, &mut pinned].into_iter().for_each(|identity| identity.mods.retain(|one| !one.native));
+        let compare = if metering == METERING_VERSION { Compare::Lobby } else { Compare::Save };
+        let mismatches = difference(&ours, &pinned, compare).mismatches.into_iter().map(|mismatch| {
+            Problem::new(format!("this pack does not match its own pack.lock: {}", mismatch.message))
+                .in_file(&self.root)
+                .with_fix("make it again with `modstep pack export`")
+        });
+        mismatches.collect::<Problems>().or_ok(set)
+    }
+
+    fn read_mod(&self, wanted: &Wanted, path: &Path, lock: &Lock) -> Result<LoadedMod, Problems> {
+        let file = self.root.join(path);
+        let bytes = self.file(&path.to_string_lossy())?;
+        if lock.archives.get(&wanted.name) != Some(&Digest::of(bytes)) {
+            let problem =
+                Problem::new(format!("this is not the file of `{}` that pack.lock pins", wanted.name));
+            return Err(problem
+                .in_file(file)
+                .with_fix("make the pack again with `modstep pack export`")
+                .into());
+        }
+        Ok(LoadedMod::new(Package::from_archive(&file, bytes)?, Location::Archive(file)))
+    }
+}

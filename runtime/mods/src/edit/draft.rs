@@ -1,0 +1,116 @@
+//! A pack that is being changed. Nothing is written until the changed pack has loaded.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Serialize;
+
+use super::PackText;
+use crate::assemble::{assemble, build_sources};
+use crate::load::{local_mods, pack_file_of, read_from_disk};
+use crate::pack_file::PackFile;
+use crate::resolve::{Pins, select};
+use crate::{Builder, LoadOptions, LoadedMod, Lock, ModSet, Origin, Problems, disk};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The outcome of a change to a pack.
+#[derive(Debug)]
+pub struct Edited {
+    /// The pack as it is now.
+    pub set: ModSet,
+    /// The mods that came, went or changed since it was last locked, by name.
+    pub updates: Vec<Update>,
+}
+
+/// A mod that came, went or changed. With the same version on both sides, its content changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Update {
+    /// The mod.
+    pub name: String,
+    /// Its version before.
+    pub from: Option<Version>,
+    /// Its version now.
+    pub to: Option<Version>,
+}
+
+pub(super) struct Draft {
+    /// The pack as it was read.
+    pub original: PackFile,
+    pub text: PackText,
+    path: PathBuf,
+    has_byte_order_mark: bool,
+    has_carriage_returns: bool,
+}
+
+impl Draft {
+    pub fn open(path: &Path) -> Result<Self, Problems> {
+        let path = pack_file_of(path)?;
+        let bytes = disk::read(&path, disk::TEXT_BYTES_MAX)?;
+        let file = Origin::decode(path.clone(), &bytes)?;
+        Ok(Self {
+            original: PackFile::parse(&file)?,
+            text: PackText::parse(&file)?,
+            path,
+            has_byte_order_mark: bytes.starts_with(BYTE_ORDER_MARK.as_bytes()),
+            has_carriage_returns: bytes.windows(2).any(|pair| pair == b"\r\n"),
+        })
+    }
+
+    /// The pack as it now stands.
+    pub fn pack(&self) -> Result<PackFile, Problems> {
+        PackFile::parse(&Origin::new(&self.path, self.text.to_string()))
+    }
+
+    pub fn select(&self, pins: &Pins<'_>, options: &LoadOptions) -> Result<Vec<LoadedMod>, Problems> {
+        let pack = self.pack()?;
+        let local = local_mods(&pack, options, |wanted, path| read_from_disk(&pack, wanted, path))?;
+        select(&pack, local, pins, options)
+    }
+
+    pub fn load(
+        &self,
+        mods: Vec<LoadedMod>,
+        options: &LoadOptions,
+        builder: &dyn Builder,
+    ) -> Result<ModSet, Problems> {
+        let mut set = assemble(&self.pack()?, mods, options)?;
+        build_sources(set.all_mut(), builder)?;
+        Ok(set)
+    }
+
+    /// Writes `pack.toml` and then its lock. A crash between the two leaves a lock that is merely out of date.
+    pub fn save(self, set: ModSet, old_lock: Option<&Lock>) -> Result<Edited, Problems> {
+        let mut text = self.text.to_string();
+        if text != self.original.file.text() {
+            if self.has_carriage_returns {
+                text = text.replace('\n', "\r\n");
+            }
+            if self.has_byte_order_mark {
+                text.insert_str(0, BYTE_ORDER_MARK);
+            }
+            disk::write_atomically(&self.path, text.as_bytes())?;
+        }
+        let lock = Lock::of(&set);
+        if old_lock != Some(&lock) {
+            disk::write_atomically(&Lock::path_for(&self.original), lock.to_text().as_bytes())?;
+        }
+        Ok(Edited { updates: updates(old_lock, &lock), set })
+    }
+}
+
+pub(super) fn updates(old: Option<&Lock>, new: &Lock) -> Vec<Update> {
+    let mut sides: BTreeMap<&String, [Option<_>; 2]> = BTreeMap::new();
+    for (side, lock) in [old, Some(new)].into_iter().enumerate() {
+        for (one, lock) in lock.into_iter().flat_map(|lock| lock.all().map(move |one| (one, lock))) {
+            sides.entry(&one.name).or_default()[side] =
+                Some((&one.version, one.digest, lock.archives.get(&one.name)));
+        }
+    }
+    let changed = sides.into_iter().filter(|(_, [old, new])| old != new).map(|(name, sides)| {
+        let [from, to] = sides.map(|side| side.map(|(version, ..)| version.clone()));
+        Update { name: name.clone(), from, to }
+    });
+    changed.collect()
+}

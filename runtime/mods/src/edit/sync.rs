@@ -1,0 +1,244 @@
+//! Making a pack match a lockfile, a save or a lobby.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use toml_edit::Value;
+
+use super::{Draft, Edited};
+use crate::assemble::{assemble, build_sources};
+use crate::document::check_name;
+use crate::load::{local_mods, read_from_disk};
+use crate::repository::{Pin, Store};
+use crate::resolve::{Group, Pins};
+use crate::{
+    Builder, Compare, Digest, Identity, LoadOptions, LoadedMod, Location, Lock, Mismatch, MismatchKind,
+    ModIdentity, Problem, Problems, SettingKind, difference,
+};
+
+/// What [`sync_pack`] makes a pack match.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    lock: Lock,
+    compare: Compare,
+}
+
+impl Goal {
+    /// The mods of a save or a lobby. With [`Compare::Save`], the pack keeps its quotas and fault policy.
+    pub fn new(identity: Identity, compare: Compare) -> Self {
+        Self { lock: Lock { identity, clients: Vec::new(), archives: BTreeMap::new() }, compare }
+    }
+}
+
+/// All that a lockfile pins, its client mods too.
+impl From<Lock> for Goal {
+    fn from(lock: Lock) -> Self {
+        Self { lock, compare: Compare::Lobby }
+    }
+}
+
+/// Gives the pack at `path` the mods, order, settings and quotas of `goal`, or else of its own lockfile.
+///
+/// Mods come from the pack's own paths, the cache and the pack's own repositories: a goal never says
+/// where to fetch from. The pack's client mods stay.
+pub fn sync_pack(
+    path: &Path,
+    goal: Option<Goal>,
+    options: &LoadOptions,
+    builder: &dyn Builder,
+) -> Result<Edited, Problems> {
+    let mut draft = Draft::open(path)?;
+    let own_lock = match Lock::beside(&draft.original) {
+        Err(_) if goal.is_some() => None,
+        lock => lock?,
+    };
+    let goal = goal.or_else(|| own_lock.clone().map(Goal::from)).ok_or_else(|| {
+        Problem::new("the pack has no lockfile to match")
+            .in_file(path)
+            .with_fix("name a lockfile or a save, or write one with `modstep pack lock`")
+    })?;
+    goal.lock.all().try_for_each(|one| check_name(&one.name, "mod").map(drop))?;
+    let mods = gather(&draft, &goal, own_lock.as_ref(), options, builder)?;
+    list_mods(&mut draft, &mods, own_lock.as_ref());
+
+    // First with no `order` and only the settings that still apply, to see what is left to say.
+    let mut pack = draft.pack()?;
+    let listed_order = std::mem::take(&mut pack.order);
+    let quiet = LoadOptions { listener: None, ..options.clone() };
+    let plain = assemble(&pack, mods.clone(), &quiet)?.identity();
+    pack.order = listed_order;
+    let names = |identity: &Identity| identity.mods.iter().map(|one| one.name.clone()).collect::<Vec<_>>();
+    let order = names(&goal.lock.identity);
+    if !assemble(&pack, mods.clone(), &quiet).is_ok_and(|set| names(&set.identity()) == order) {
+        draft.text.set_list(&["pack"], "order", &order.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+    for mismatch in difference(&plain, &goal.lock.identity, goal.compare).mismatches {
+        adopt(&mut draft, &mismatch, &mods);
+    }
+
+    let set = assemble(&draft.pack()?, mods, options)?;
+    let mut rest = difference(&set.identity(), &goal.lock.identity, goal.compare);
+    // No pack can change this, and the mods are right all the same.
+    for metering in rest.mismatches.extract_if(.., |mismatch| mismatch.kind == MismatchKind::Metering) {
+        options.warn(&format!("{}; {}", metering.message, metering.fix));
+    }
+    rest.problems().or_ok(())?;
+    draft.save(set, own_lock.as_ref())
+}
+
+/// The goal's mods in its order, then the pack's own native and client mods.
+fn gather(
+    draft: &Draft,
+    goal: &Goal,
+    own_lock: Option<&Lock>,
+    options: &LoadOptions,
+    builder: &dyn Builder,
+) -> Result<Vec<LoadedMod>, Problems> {
+    let pack = &draft.original;
+    let wanted: BTreeMap<&str, &ModIdentity> = goal.lock.all().map(|one| (&*one.name, one)).collect();
+    let mut local = local_mods(pack, options, |wanted, path| read_from_disk(pack, wanted, path))?;
+    local.retain(|one| match wanted.get(one.name()) {
+        _ if one.group() == Group::Native => true,
+        Some(wanted) => wanted.version == one.manifest().version,
+        None => one.group() == Group::Client,
+    });
+    build_sources(&mut local, builder)?;
+    let mut local: BTreeMap<String, _> = local.into_iter().map(|one| (one.name().to_owned(), one)).collect();
+
+    let (store, own_pins) = (Store::new(pack, options)?, Pins::of(own_lock).kept);
+    let (mut mods, mut problems) = (Vec::new(), Problems::new());
+    for ModIdentity { name, version, digest, native, .. } in goal.lock.all() {
+        match local.remove(name) {
+            Some(one) if one.group() == Group::Native || one.package.digest() == *digest => mods.push(one),
+            _ if *native => {}
+            unfit => {
+                let own =
+                    own_pins.get(&**name).filter(|pin| pin.digest == *digest).and_then(|pin| pin.sha256);
+                let pin = Pin { name, version, digest: *digest, sha256: None };
+                let found = find(&store, pin, [goal.lock.archives.get(name).copied(), own])?;
+                mods.extend(problems.keep(found.map_err(|problem| unobtainable(problem, unfit.as_ref()))));
+            }
+        }
+    }
+    mods.extend(local.into_values());
+
+    let mut mods = problems.or_ok(mods)?;
+    let present: BTreeSet<String> = mods.iter().map(|one| one.name().to_owned()).collect();
+    let own_clients =
+        own_lock.iter().flat_map(|lock| &lock.clients).filter(|one| !present.contains(&one.name));
+    for &pin in own_clients.filter_map(|one| own_pins.get(&*one.name)) {
+        mods.push(store.find(pin)??);
+    }
+    if own_lock.is_none() {
+        mods.extend(unlocked_clients(draft, &present, &store)?);
+    }
+    Ok(mods)
+}
+
+fn unobtainable(problem: Problem, unfit: Option<&LoadedMod>) -> Problem {
+    let problem = match unfit.and_then(|one| one.location.path()) {
+        Some(path) => {
+            Problem::new(format!("this copy has other content, and {}", problem.message())).in_file(path)
+        }
+        None => problem,
+    };
+    problem
+        .with_fix("get that .mod file from whoever has the mod set, and put it in a repository of this pack")
+}
+
+/// The newest fitting version of each client mod that a pack without a lockfile lists.
+fn unlocked_clients(
+    draft: &Draft,
+    present: &BTreeSet<String>,
+    store: &Store<'_>,
+) -> Result<Vec<LoadedMod>, Problems> {
+    let mut clients = Vec::new();
+    for wanted in draft.original.mods.iter().filter(|one| one.path.is_none() && !present.contains(&one.name))
+    {
+        let offers = store.offers()?.get(&wanted.name).into_iter().flatten();
+        let fitting = offers.filter(|offer| wanted.version.matches(&offer.listing.version));
+        let newest = fitting.max_by_key(|offer| &offer.listing.version);
+        if let Some(offer) = newest.filter(|offer| store.manifest(offer).client) {
+            clients.push(store.fetch(offer)?);
+        }
+    }
+    Ok(clients)
+}
+
+/// One of the `preferred` files if there is one, or else any with the pinned digest.
+fn find(
+    store: &Store<'_>,
+    pin: Pin<'_>,
+    preferred: [Option<Digest>; 2],
+) -> Result<Result<LoadedMod, Problem>, Problems> {
+    for sha256 in preferred.into_iter().filter(Option::is_some) {
+        if let Ok(one) = store.find(Pin { sha256, ..pin })? {
+            return Ok(Ok(one));
+        }
+    }
+    store.find(pin)
+}
+
+/// Makes `[mods]` lead to exactly `mods`, and drops whatever else no longer applies.
+fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
+    let by_name: BTreeMap<&str, _> = mods.iter().map(|one| (one.name(), one)).collect();
+    let Draft { original, text, .. } = draft;
+    let listed = original.mods.iter().map(|wanted| &wanted.name);
+    let configured = original.settings.iter().chain(original.mod_quotas.iter().map(|quotas| &quotas.0));
+    let locked = own_lock.into_iter().flat_map(Lock::all).map(|one| &one.name);
+    let known = listed.chain(configured.map(|entry| &entry.key)).chain(locked);
+    known.filter(|name| !by_name.contains_key(&***name)).for_each(|name| text.forget(name));
+
+    let ignored = &mut Problems::new();
+    for (table, one) in original.settings.iter().filter_map(|table| Some((table, by_name.get(&*table.key)?)))
+    {
+        for entry in table.value.entries(ignored) {
+            let setting = one.settings.iter().find(|setting| setting.name == entry.key);
+            if setting.is_none_or(|setting| setting.cell(&entry.value.to_value()).is_err()) {
+                text.remove(&["settings", &table.key], &entry.key);
+            }
+        }
+    }
+
+    let listed: BTreeMap<&str, _> = original.mods.iter().map(|wanted| (&*wanted.name, wanted)).collect();
+    let mut reached = BTreeSet::new();
+    let (first, rest): (Vec<_>, Vec<_>) = mods.iter().rev().partition(|one| listed.contains_key(one.name()));
+    // Dependents come before their dependencies here, so a mod that another brings along is not listed.
+    for one in first.into_iter().chain(rest) {
+        let version = &one.manifest().version;
+        let is_fetched = matches!(one.location, Location::Repository { .. });
+        let needs_line = match listed.get(one.name()) {
+            Some(wanted) => wanted.path.is_some() || !wanted.version.matches(version),
+            None => !reached.contains(one.name()),
+        };
+        if is_fetched && needs_line {
+            text.set(&["mods"], one.name(), format!("={version}"));
+        }
+        let mut unvisited = vec![one];
+        while let Some(one) = unvisited.pop() {
+            if reached.insert(one.name()) {
+                unvisited.extend(one.manifest().required().filter_map(|other| by_name.get(&*other.name)));
+            }
+        }
+    }
+}
+
+/// Writes their value of a setting, a quota or the fault policy into the pack.
+fn adopt(draft: &mut Draft, mismatch: &Mismatch, mods: &[LoadedMod]) {
+    let (Some(key), Some(theirs)) = (&mismatch.key, &mismatch.theirs) else { return };
+    let name = mismatch.name.as_deref().unwrap_or_default();
+    let settings = mods.iter().filter(|one| one.name() == name).flat_map(|one| &one.settings);
+    let mut named = settings.filter(|setting| mismatch.kind == MismatchKind::Setting && setting.name == *key);
+    let is_choice = named.any(|setting| matches!(setting.kind, SettingKind::Choice(_)));
+    // Parsed, so that a number keeps its digits.
+    let bare = theirs
+        .parse()
+        .ok()
+        .filter(|value| matches!(value, Value::Integer(_) | Value::Float(_) | Value::Boolean(_)));
+    let value = bare.filter(|_| !is_choice).unwrap_or_else(|| theirs.into());
+    match mismatch.kind {
+        MismatchKind::Setting => draft.text.set(&["settings", name], key, value),
+        MismatchKind::Quota => draft.text.set(&["quotas", name], key, value),
+        _ => draft.text.set(&["faults"], key, value),
+    }
+}

@@ -1,0 +1,154 @@
+//! Changing a `pack.toml` and nothing else in it: comments, order and spacing stay.
+
+use std::fmt;
+
+use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+
+use crate::{Origin, Problem};
+
+pub(crate) struct PackText {
+    document: DocumentMut,
+}
+
+impl PackText {
+    pub fn parse(file: &Origin) -> Result<Self, Problem> {
+        let document = file.text().parse().map_err(|error: toml_edit::TomlError| {
+            Problem::new(error.message()).at(&file.span(error.span().unwrap_or(0..0)))
+        })?;
+        Ok(Self { document })
+    }
+
+    fn item(&mut self, path: &[&str]) -> Option<&mut Item> {
+        path.iter().try_fold(self.document.as_item_mut(), |item, key| item.as_table_like_mut()?.get_mut(key))
+    }
+
+    /// The table at `path`, made if need be.
+    fn table(&mut self, path: &[&str]) -> Option<&mut dyn TableLike> {
+        let mut item = self.document.as_item_mut();
+        for key in path {
+            let mut implicit = Table::new();
+            implicit.set_implicit(true);
+            let empty = if item.is_table() { Item::Table(implicit) } else { InlineTable::new().into() };
+            item = item.as_table_like_mut()?.entry(key).or_insert(empty);
+        }
+        item.as_table_like_mut()
+    }
+
+    /// Sets a value. One that was there keeps its place and the comment beside it.
+    pub fn set(&mut self, table: &[&str], key: &str, value: impl Into<Value>) {
+        let mut value = value.into();
+        if let Some(Item::Value(old)) = self.table(table).and_then(|table| table.get_mut(key)) {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+            return;
+        }
+        self.remove(table, key);
+        if let Some(table) = self.table(table) {
+            table.insert(key, Item::Value(value));
+        }
+    }
+
+    pub fn set_list(&mut self, table: &[&str], key: &str, items: &[&str]) {
+        let mut list: Array = items.iter().copied().collect();
+        if items.len() > 6 {
+            list.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n    "));
+            list.set_trailing("\n");
+            list.set_trailing_comma(true);
+        }
+        self.set(table, key, list);
+    }
+
+    /// Lists a mod by path.
+    pub fn set_path(&mut self, name: &str, path: &str) {
+        self.set(&["mods"], name, InlineTable::from_iter([("path", path)]));
+    }
+
+    /// Removes a value or a table. Comment lines above it stay, since they may head a whole group.
+    pub fn remove(&mut self, table: &[&str], key: &str) {
+        let Some(holder) = self.item(table) else { return };
+        let mut position = holder.as_table().and_then(Table::position);
+        let Some(holder) = holder.as_table_like_mut().filter(|holder| holder.contains_key(key)) else {
+            return;
+        };
+        let mut comments = holder.key(key).map_or("", |key| prefix(key.leaf_decor())).to_owned();
+        let later = holder.iter().skip_while(|entry| entry.0 != key).skip(1);
+        let mut next = later.filter(|entry| entry.1.is_value()).map(|entry| entry.0.to_owned()).next();
+        if let Some(Item::Table(removed)) = holder.remove(key)
+            && !removed.is_dotted()
+        {
+            (comments, position, next) = (prefix(removed.decor()).to_owned(), removed.position(), None);
+        }
+        let comments = whole_lines(&comments);
+        if !comments.contains('#') {
+            return;
+        } else if let Some(mut next) = next.and_then(|next| holder.key_mut(&next)) {
+            return prepend(next.leaf_decor_mut(), comments);
+        }
+        match header_after(self.document.as_table_mut(), position) {
+            Some((_, header)) => prepend(header, comments),
+            None => {
+                let trailing = format!("{comments}{}", self.document.trailing().as_str().unwrap_or(""));
+                self.document.set_trailing(trailing);
+            }
+        }
+    }
+
+    /// Removes every mention of a mod that has left the pack.
+    pub fn forget(&mut self, name: &str) {
+        self.remove(&["mods"], name);
+        self.remove(&["settings"], name);
+        // A mod may have the name of a quota.
+        if self.item(&["quotas", name]).is_some_and(|item| item.is_table_like()) {
+            self.remove(&["quotas"], name);
+        }
+        let Some(order) = self.item(&["pack", "order"]).and_then(Item::as_array_mut) else { return };
+        let Some(position) = order.iter().position(|listed| listed.as_str() == Some(name)) else { return };
+        // What comes before an item is the comment beside its predecessor, and its own indentation.
+        let before = prefix(order.remove(position).decor()).to_owned();
+        let merged = |own: &str| match own.split_once('\n') {
+            Some((_, rest)) if before.contains('\n') => format!("{}{rest}", whole_lines(&before)),
+            _ => before.clone(),
+        };
+        match order.get_mut(position) {
+            Some(next) => {
+                let merged = merged(prefix(next.decor()));
+                next.decor_mut().set_prefix(merged);
+            }
+            None if before.contains('\n') => {
+                order.set_trailing(merged(order.trailing().as_str().unwrap_or("")))
+            }
+            None => {}
+        }
+    }
+}
+
+fn prefix(decor: &Decor) -> &str {
+    decor.prefix().and_then(|prefix| prefix.as_str()).unwrap_or("")
+}
+
+/// `text` without the indentation after its last line feed.
+fn whole_lines(text: &str) -> &str {
+    &text[..text.rfind('\n').map_or(0, |last| last + 1)]
+}
+
+fn prepend(decor: &mut Decor, lines: &str) {
+    decor.set_prefix(format!("{lines}{}", prefix(decor)));
+}
+
+/// The first `[header]` in the file after the one at `position`.
+fn header_after(table: &mut Table, position: Option<isize>) -> Option<(isize, &mut Decor)> {
+    let tables = table.iter_mut().filter_map(|(_, item)| item.as_table_mut());
+    let headers = tables.filter_map(|table| match table.position() {
+        Some(own) if Some(own) > position && !table.is_implicit() && !table.is_dotted() => {
+            Some((own, table.decor_mut()))
+        }
+        _ => header_after(table, position),
+    });
+    headers.min_by_key(|header| header.0)
+}
+
+impl fmt::Display for PackText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.document.fmt(f)
+    }
+}

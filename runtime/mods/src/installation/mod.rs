@@ -1,0 +1,204 @@
+//! A folder that a server runs from, which holds one set of mods and the one before it.
+//!
+//! A set's folder is never changed once it is written. Only `installation.json` says which set is
+//! current, so replacing that one file is the whole of an install or a rollback.
+
+mod record;
+mod verify;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use self::record::{Record, SetRecord, serial_of};
+pub use self::verify::{Finding, FindingKind, Verified};
+use crate::archive::Files;
+use crate::bundle::{BUNDLE_BYTES_MAX, Bundle};
+use crate::disk::{self, UNFINISHED_PREFIX, failed};
+use crate::pack_file::PACK_FILE;
+use crate::package::MANIFEST;
+use crate::{Builder, Digest, LoadOptions, ModSet, Problem, Problems};
+
+const RECORD_FILE: &str = "installation.json";
+const GUARD_FILE: &str = ".installing";
+const SETS: &str = "sets";
+
+/// The installation in a folder, which need not exist yet.
+#[derive(Clone, Debug)]
+pub struct Installation {
+    folder: PathBuf,
+}
+
+/// The outcome of an install.
+#[derive(Debug)]
+pub struct Installed {
+    /// What is now installed.
+    pub set: ModSet,
+    /// False if exactly this was installed already, and whole.
+    pub changed: bool,
+}
+
+impl Installation {
+    /// The installation in `folder`.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into() }
+    }
+
+    /// Whether something has been installed in `folder`.
+    pub fn is_at(folder: &Path) -> bool {
+        folder.join(RECORD_FILE).exists()
+    }
+
+    /// Makes the pack at `pack` the current set. If it fails or is killed, the old set is still whole.
+    pub fn install(
+        &self,
+        pack: &Path,
+        options: &LoadOptions,
+        builder: &dyn Builder,
+    ) -> Result<Installed, Problems> {
+        let (bundle, set) = Bundle::make(pack, options, builder)?;
+        if let Some(file) = [PACK_FILE, MANIFEST].iter().find(|file| self.folder.join(file).exists()) {
+            let problem =
+                Problem::new(format!("this folder has a {file}, so it cannot be an installation too"));
+            return Err(problem.in_file(&self.folder).with_fix("install into a folder of its own").into());
+        }
+        fs::create_dir_all(self.folder.join(SETS)).map_err(failed("make the folder", &self.folder))?;
+        let _guard = self.exclude_others()?;
+        let old = Self::is_at(&self.folder).then(|| self.record()).transpose()?;
+        self.sweep(old.as_ref());
+
+        let files = bundle.files.iter().map(|(path, bytes)| (path.clone(), Digest::of(bytes))).collect();
+        let serials = self.names_in(SETS).filter_map(|name| serial_of(&name));
+        let recorded = old.iter().flat_map(Record::sets).filter_map(|set| serial_of(&set.folder));
+        let serial = serials.chain(recorded).max().unwrap_or(0).saturating_add(1);
+        let hash = set.hash();
+        let current =
+            SetRecord { folder: format!("{serial}-{}", hash.short()), name: set.name.clone(), hash, files };
+        let previous = match old {
+            None => None,
+            Some(old) if old.current.files == current.files => {
+                if self.examine(&old.current).is_empty() {
+                    return Ok(Installed { set, changed: false });
+                }
+                // A repair, after which a rollback still leads to the set before.
+                old.previous
+            }
+            Some(old) => Some(old.current),
+        };
+        let folder = self.set_folder(&current);
+        let written = write_folder(&folder, &bundle.files).map_err(failed("write the new set", &folder));
+        let outcome =
+            written.and_then(|()| Record::new(current, previous).write(&self.folder.join(RECORD_FILE)));
+        // What is on disk decides what is rubbish: an error may have come after the switch.
+        match self.record() {
+            Ok(record) => self.sweep(Some(&record)),
+            Err(_) if !Self::is_at(&self.folder) => self.sweep(None),
+            Err(_) => {}
+        }
+        outcome?;
+        Ok(Installed { set, changed: true })
+    }
+
+    /// Swaps the current set with the one before it, so a second rollback undoes the first.
+    pub fn rollback(&self, options: &LoadOptions) -> Result<ModSet, Problems> {
+        self.record()?;
+        let _guard = self.exclude_others()?;
+        let Record { current, previous: Some(previous), .. } = self.record()? else {
+            let problem = Problem::new("there is no earlier set to go back to").in_file(&self.folder);
+            return Err(problem
+                .with_fix("install the pack that you want with `modstep pack install`")
+                .into());
+        };
+        let set = self.read_set(&previous)?.load(options)?;
+        Record::new(previous, Some(current)).write(&self.folder.join(RECORD_FILE))?;
+        Ok(set)
+    }
+
+    /// The files of the current set, each as it was installed.
+    pub(crate) fn current(&self) -> Result<Bundle, Problems> {
+        let _guard = self.exclude_writers();
+        self.read_set(&self.record()?.current)
+    }
+
+    fn record(&self) -> Result<Record, Problem> {
+        if !Self::is_at(&self.folder) {
+            let problem = Problem::new(format!("nothing is installed here: there is no {RECORD_FILE}"));
+            return Err(problem.in_file(&self.folder).with_fix("run `modstep pack install FILE --into DIR`"));
+        }
+        Record::read(&self.folder.join(RECORD_FILE))
+    }
+
+    fn set_folder(&self, set: &SetRecord) -> PathBuf {
+        self.folder.join(SETS).join(&set.folder)
+    }
+
+    fn read_set(&self, set: &SetRecord) -> Result<Bundle, Problems> {
+        let (mut files, mut problems) = (Files::new(), Problems::new());
+        for (path, &sha256) in &set.files {
+            let read = self.read_file(set, path, sha256).map_err(|finding| finding.problem(&self.folder));
+            files.extend(problems.keep(read).map(|bytes| (path.clone(), bytes)));
+        }
+        problems.or_ok(Bundle { root: self.set_folder(set), files })
+    }
+
+    fn read_file(&self, set: &SetRecord, path: &str, sha256: Digest) -> Result<Vec<u8>, Finding> {
+        let file = self.set_folder(set).join(path);
+        let kind = match disk::read(&file, BUNDLE_BYTES_MAX) {
+            Ok(bytes) if Digest::of(&bytes) == sha256 => return Ok(bytes),
+            Ok(_) => FindingKind::Changed,
+            Err(_) if matches!(file.try_exists(), Ok(false)) => FindingKind::Missing,
+            Err(_) => FindingKind::Unreadable,
+        };
+        Err(Finding { kind, file: format!("{SETS}/{}/{path}", set.folder) })
+    }
+
+    /// The system drops the lock when the process ends, however it ends.
+    fn exclude_others(&self) -> Result<File, Problem> {
+        let path = self.folder.join(GUARD_FILE);
+        let guard = File::options().create(true).truncate(false).write(true).open(&path);
+        guard.and_then(|guard| guard.lock().map(|()| guard)).map_err(failed("lock the installation", &path))
+    }
+
+    /// Waits for an install that is under way. A copy without the guard file is read unguarded.
+    fn exclude_writers(&self) -> Option<File> {
+        File::open(self.folder.join(GUARD_FILE)).ok().filter(|guard| guard.lock_shared().is_ok())
+    }
+
+    fn names_in(&self, folder: &str) -> impl Iterator<Item = String> {
+        let entries = fs::read_dir(self.folder.join(folder)).into_iter().flatten().flatten();
+        entries.map(|entry| entry.file_name().to_string_lossy().into_owned())
+    }
+
+    /// What an interrupted install left, and sets that are no longer recorded.
+    fn leftovers(&self, record: Option<&Record>) -> Vec<String> {
+        let is_recorded =
+            |name: &str| record.into_iter().flat_map(Record::sets).any(|set| set.folder == name);
+        let sets = self.names_in(SETS).filter(|name| serial_of(name).is_some() && !is_recorded(name));
+        let records = self.names_in("").filter(|name| name.starts_with(UNFINISHED_PREFIX));
+        sets.map(|name| format!("{SETS}/{name}")).chain(records).collect()
+    }
+
+    /// Anything that will not go now does no harm, and the next install tries again.
+    fn sweep(&self, record: Option<&Record>) {
+        for path in self.leftovers(record).iter().map(|path| self.folder.join(path)) {
+            let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+        }
+    }
+}
+
+/// Writes a new folder, all of which is on the disk when this returns.
+fn write_folder(folder: &Path, files: &Files) -> io::Result<()> {
+    fs::create_dir(folder)?;
+    let mut folders = std::collections::BTreeSet::from([disk::parent(folder).to_owned()]);
+    for (path, bytes) in files {
+        let path = folder.join(path);
+        fs::create_dir_all(disk::parent(&path))?;
+        let mut file = File::create_new(&path)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        folders.extend(
+            path.ancestors().skip(1).take_while(|above| above.starts_with(folder)).map(Path::to_owned),
+        );
+    }
+    folders.iter().try_for_each(|folder| disk::sync_folder(folder))
+}

@@ -1,0 +1,196 @@
+//! `pack.lock`: a pack's exact mods, and all else that its hash covers.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use modstep_core::Quota;
+use semver::Version;
+use serde::Deserialize;
+use toml_edit::{Key, Value};
+
+use crate::document::check_name;
+use crate::pack_file::PackFile;
+use crate::{
+    Digest, FaultIdentity, Identity, LoadedMod, Location, ModIdentity, ModSet, Origin, Problem, Problems,
+    SettingIdentity, disk,
+};
+
+pub(crate) const LOCK_FILE: &str = "pack.lock";
+const FORMAT: u32 = 1;
+
+/// What a `pack.lock` holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lock {
+    /// The simulation's mods and rules.
+    pub identity: Identity,
+    pub(crate) clients: Vec<ModIdentity>,
+    /// The hash of each `.mod` file from a repository, which pins translations and assets too.
+    pub(crate) archives: BTreeMap<String, Digest>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+}
+
+#[derive(Deserialize)]
+struct Stored {
+    hash: Digest,
+    metering: u32,
+    faults: FaultIdentity,
+    quotas: BTreeMap<String, u64>,
+    #[serde(default, rename = "mod")]
+    mods: Vec<StoredMod>,
+}
+
+#[derive(Deserialize)]
+struct StoredMod {
+    name: String,
+    version: Version,
+    digest: Digest,
+    sha256: Option<Digest>,
+    #[serde(default)]
+    client: bool,
+    #[serde(default)]
+    native: bool,
+    #[serde(default)]
+    files: BTreeMap<String, Digest>,
+    #[serde(default)]
+    settings: BTreeMap<String, SettingIdentity>,
+    #[serde(default)]
+    quotas: BTreeMap<String, u64>,
+}
+
+/// Refuses a file that a later release wrote in a way that this one cannot read.
+pub(crate) fn check_format(found: u32, known: u32, file: &Path) -> Result<(), Problem> {
+    if found <= known {
+        return Ok(());
+    }
+    let message =
+        format!("this file needs a newer engine: it has format {found}, and this one reads {known}");
+    Err(Problem::new(message).in_file(file).with_fix("update the engine"))
+}
+
+impl Lock {
+    /// The lock that pins `set`.
+    pub fn of(set: &ModSet) -> Self {
+        let archives = set.all().filter_map(|one| match one.location {
+            Location::Repository { sha256, .. } => Some((one.name().to_owned(), sha256)),
+            _ => None,
+        });
+        let clients = set.clients.iter().map(ModIdentity::of).collect();
+        Self { identity: set.identity(), clients, archives: archives.collect() }
+    }
+
+    /// Reads a lockfile.
+    pub fn read(path: &Path) -> Result<Self, Problem> {
+        Self::parse(&Origin::decode(path.to_owned(), &disk::read(path, 4 * disk::TEXT_BYTES_MAX)?)?)
+    }
+
+    /// `pack.lock` for `pack.toml`, and likewise for a pack file of any other name.
+    pub(crate) fn path_for(pack: &PackFile) -> PathBuf {
+        pack.file.file().with_extension("lock")
+    }
+
+    pub(crate) fn beside(pack: &PackFile) -> Result<Option<Self>, Problem> {
+        let path = Self::path_for(pack);
+        path.exists().then(|| Self::read(&path)).transpose()
+    }
+
+    pub(crate) fn parse(file: &Origin) -> Result<Self, Problem> {
+        let damaged = |cause: &str| {
+            Problem::new(format!("the lockfile is damaged: {cause}"))
+                .in_file(file.file())
+                .with_fix("restore it, or let `modstep pack update` choose all versions afresh")
+        };
+        let stored = toml::from_str::<Stored>(file.text());
+        if let Ok(Header { format }) = toml::from_str(file.text()) {
+            check_format(format, FORMAT, file.file())?;
+        }
+        let stored =
+            stored.map_err(|error| damaged(error.message()).at(&file.span(error.span().unwrap_or(0..0))))?;
+        if stored.quotas.len() > 4 * Quota::ALL.len() {
+            return Err(damaged("it has too many quotas"));
+        }
+        let identity = Identity { metering: stored.metering, faults: stored.faults, mods: Vec::new() };
+        let mut lock = Self { identity, clients: Vec::new(), archives: BTreeMap::new() };
+        for StoredMod { name, version, digest, sha256, client, native, files, settings, quotas } in
+            stored.mods
+        {
+            check_name(&name, "mod").map_err(|problem| damaged(problem.message()))?;
+            lock.archives.extend(sha256.map(|sha256| (name.clone(), sha256)));
+            let quotas = stored.quotas.clone().into_iter().chain(quotas).collect();
+            let list = if client { &mut lock.clients } else { &mut lock.identity.mods };
+            list.push(ModIdentity { name, version, native, digest, files, settings, quotas });
+        }
+        if lock.identity.hash() != stored.hash {
+            return Err(damaged("its `hash` does not follow from its versions, digests and settings"));
+        }
+        Ok(lock)
+    }
+
+    /// Written by hand, so that the layout is the same in every release and a change is a small diff.
+    pub(crate) fn to_text(&self) -> String {
+        let Identity { metering, faults, mods } = &self.identity;
+        let defaults: BTreeMap<_, _> =
+            Quota::ALL.map(|quota| (quota.bounds().key, quota.bounds().default)).into();
+        let mut text =
+            String::from("# Written by `modstep pack`. Keep it beside pack.toml, and do not edit it.\n");
+        let mut line = |line: std::fmt::Arguments<'_>| _ = writeln!(text, "{line}");
+        line(format_args!("format = {FORMAT}\nhash = \"{}\"\nmetering = {metering}", self.identity.hash()));
+        line(format_args!(
+            "\n[faults]\nstrikes = {}\nwindow_steps = {}",
+            faults.strikes, faults.window_steps
+        ));
+        line(format_args!("action = {}\n\n[quotas]", Value::from(&faults.action)));
+        defaults.iter().for_each(|(key, amount)| line(format_args!("{key} = {amount}")));
+        for (one, is_client) in
+            mods.iter().map(|one| (one, false)).chain(self.clients.iter().map(|one| (one, true)))
+        {
+            line(format_args!("\n[[mod]]\nname = \"{}\"\nversion = \"{}\"", one.name, one.version));
+            for (flag, _) in [("client", is_client), ("native", one.native)].iter().filter(|flag| flag.1) {
+                line(format_args!("{flag} = true"));
+            }
+            line(format_args!("digest = \"{}\"", one.digest));
+            if let Some(sha256) = self.archives.get(&one.name) {
+                line(format_args!("sha256 = \"{sha256}\""));
+            }
+            for (path, digest) in &one.files {
+                line(format_args!("files.{} = \"{digest}\"", Key::new(path)));
+            }
+            for (name, SettingIdentity { cell, text }) in &one.settings {
+                line(format_args!("settings.{name} = {{ cell = {cell}, text = {} }}", Value::from(text)));
+            }
+            for (key, amount) in
+                one.quotas.iter().filter(|&(key, amount)| defaults.get(&**key) != Some(amount))
+            {
+                line(format_args!("quotas.{key} = {amount}"));
+            }
+        }
+        text
+    }
+
+    /// The simulation's mods, then the client mods.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &ModIdentity> {
+        self.identity.mods.iter().chain(&self.clients)
+    }
+
+    /// Refuses a `.mod` file that changed under its version. A folder is work in progress, and may.
+    pub(crate) fn check_archives(&self, mods: &[LoadedMod]) -> Result<(), Problems> {
+        let pins: BTreeMap<_, _> = self.all().map(|pin| (&*pin.name, pin)).collect();
+        let changed = mods.iter().filter_map(|one| {
+            let (Location::Archive(file), Some(pin)) = (&one.location, pins.get(one.name())) else {
+                return None;
+            };
+            let digest = one.package.digest();
+            (pin.version == one.manifest().version && pin.digest != digest).then(|| {
+                let (label, found, pinned) = (one.manifest().label(), digest.short(), pin.digest.short());
+                Problem::new(format!("{label} has the digest {found}, but pack.lock pins {pinned}"))
+                    .in_file(file)
+                    .with_fix("restore the file, or accept it with `modstep pack lock`")
+            })
+        });
+        changed.collect::<Problems>().or_ok(())
+    }
+}

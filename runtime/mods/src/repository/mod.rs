@@ -1,0 +1,225 @@
+//! Where mods come from: folders, web servers, and the cache of what was downloaded.
+
+mod http;
+mod index;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+
+use self::http::{Request, Server};
+pub use self::index::write_index;
+use self::index::{INDEX_BYTES_MAX, INDEX_FILE, Listing};
+use crate::pack_file::PackFile;
+use crate::package::PACKAGE_BYTES_MAX;
+use crate::text::quote;
+use crate::{
+    Digest, LoadOptions, LoadedMod, Location, Manifest, Notice, Origin, Package, Problem, Problems,
+    cache_folder, disk, printable,
+};
+
+pub(crate) fn is_address(repository: &str) -> bool {
+    repository.contains("://")
+}
+
+enum Repository {
+    Folder(PathBuf),
+    Web(Server),
+}
+
+impl Repository {
+    fn new(text: &str, origin: &Origin, pack: &PackFile) -> Result<Self, Problem> {
+        match text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
+            None => Ok(Self::Folder(pack.folder().join(text.replace('\\', "/")))),
+            Some("http" | "https") => Ok(Self::Web(Server::new(text))),
+            Some(scheme) => Err(Problem::new(format!("a repository cannot be reached by {}", quote(scheme)))
+                .at(origin)
+                .with_fix("give a folder's path, or an address that starts with https:// or http://")),
+        }
+    }
+
+    fn label(&self, file: &str) -> PathBuf {
+        match self {
+            Self::Folder(folder) => folder.join(file),
+            Self::Web(server) => server.label(file),
+        }
+    }
+
+    fn list(&self, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
+        match self {
+            Self::Folder(folder) => index::list_folder(folder),
+            Self::Web(server) => {
+                let request = Request {
+                    file: INDEX_FILE,
+                    bytes_max: INDEX_BYTES_MAX,
+                    progress: &drop,
+                    check: &|_| Ok(()),
+                };
+                Ok(index::parse(&server.label(INDEX_FILE), &server.fetch(&request, options)?)?)
+            }
+        }
+    }
+}
+
+/// One `.mod` file in one repository.
+pub(crate) struct Offer {
+    pub listing: Listing,
+    repository: usize,
+}
+
+/// A mod that is known exactly.
+#[derive(Clone, Copy)]
+pub(crate) struct Pin<'a> {
+    pub name: &'a str,
+    pub version: &'a Version,
+    pub digest: Digest,
+    /// The hash of its `.mod` file, if that is pinned too.
+    pub sha256: Option<Digest>,
+}
+
+/// A pack's repositories. Their indexes are read only once the cache falls short.
+pub(crate) struct Store<'a> {
+    repositories: Vec<Repository>,
+    options: &'a LoadOptions,
+    cache: PathBuf,
+    offers: OnceCell<Result<Offers, Problems>>,
+}
+
+/// By name, and then in the order of the repositories.
+pub(crate) type Offers = BTreeMap<String, Vec<Offer>>;
+
+impl<'a> Store<'a> {
+    pub fn new(pack: &PackFile, options: &'a LoadOptions) -> Result<Self, Problems> {
+        let mut problems = Problems::new();
+        let named = pack.repositories.iter().map(|(text, origin)| Repository::new(text, origin, pack));
+        let repositories = named.filter_map(|repository| problems.keep(repository)).collect();
+        let cache = options.cache.clone().unwrap_or_else(cache_folder).join("mods");
+        problems.or_ok(Self { repositories, options, cache, offers: OnceCell::new() })
+    }
+
+    pub fn offers(&self) -> Result<&Offers, Problems> {
+        let read = || {
+            let (mut offers, mut problems) = (Offers::new(), Problems::new());
+            for (repository, source) in self.repositories.iter().enumerate() {
+                for listing in problems.keep(source.list(self.options)).unwrap_or_default() {
+                    offers.entry(listing.name.clone()).or_default().push(Offer { listing, repository });
+                }
+            }
+            problems.or_ok(offers)
+        };
+        self.offers.get_or_init(read).as_ref().map_err(Problems::clone)
+    }
+
+    pub fn manifest(&self, offer: &Offer) -> Manifest {
+        offer.listing.manifest(&self.repositories[offer.repository].label(&offer.listing.file))
+    }
+
+    /// The pinned mod from the cache or a repository, or else, as the inner error, why none has it.
+    pub fn find(&self, pin: Pin<'_>) -> Result<Result<LoadedMod, Problem>, Problems> {
+        if let Some(one) = pin.sha256.and_then(|sha256| self.cached(sha256, pin)) {
+            return Ok(Ok(one));
+        }
+        let offers = self.offers()?.get(pin.name).into_iter().flatten();
+        let offers: Vec<_> = offers.filter(|offer| offer.listing.version == *pin.version).collect();
+        let is_pinned = |listing: &Listing| {
+            listing.digest == pin.digest && pin.sha256.is_none_or(|sha256| sha256 == listing.sha256)
+        };
+        if let Some(offer) = offers.iter().find(|offer| is_pinned(&offer.listing)) {
+            return self.fetch(offer).map(Ok);
+        }
+        let label = format!("{} {}", quote(pin.name), pin.version);
+        Ok(Err(Problem::new(match offers.first().map(|offer| offer.listing.digest) {
+            None => format!("no repository has {label}"),
+            Some(digest) if digest == pin.digest => {
+                format!(
+                    "the repository's {label} is not the pinned file: its translations, assets or packing differ"
+                )
+            }
+            Some(digest) => format!(
+                "the repository's {label} has other content: its digest is {}, not {}",
+                digest.short(),
+                pin.digest.short()
+            ),
+        })))
+    }
+
+    pub fn fetch(&self, offer: &Offer) -> Result<LoadedMod, Problems> {
+        let Listing { ref name, ref version, ref file, size, sha256, digest, .. } = offer.listing;
+        let pin = Pin { name, version, digest, sha256: Some(sha256) };
+        let check = |bytes: &[u8]| match Digest::of(bytes) {
+            found if found == sha256 => Ok(()),
+            _ if (bytes.len() as u64) < size => {
+                Err(format!("it is cut short, at {} of {size} bytes", bytes.len()))
+            }
+            found => {
+                Err(format!("its SHA-256 digest is {}, but the index says {}", found.short(), sha256.short()))
+            }
+        };
+        match &self.repositories[offer.repository] {
+            Repository::Folder(folder) => {
+                let path = folder.join(file);
+                let bytes = disk::read(&path, PACKAGE_BYTES_MAX)?;
+                check(&bytes).map_err(|cause| {
+                    Problem::new(format!("this is not the file that was indexed: {cause}"))
+                        .in_file(&path)
+                        .with_fix("restore it, or run `modstep repo index` if it was changed on purpose")
+                })?;
+                open(&path, &path, &bytes, sha256, pin)
+            }
+            Repository::Web(server) => {
+                if let Some(one) = self.cached(sha256, pin) {
+                    return Ok(one);
+                }
+                let shown = &printable(file);
+                let tell =
+                    |bytes| self.options.tell(Notice::Download { file: shown, bytes, total_bytes: size });
+                // The end is announced only for a file that has been verified.
+                let progress = &|bytes: u64| tell(bytes.min(size.saturating_sub(1)));
+                let bytes = server
+                    .fetch(&Request { file, bytes_max: size, progress, check: &check }, self.options)?;
+                tell(size);
+                let path = self.cache_path(sha256);
+                let one = open(&server.label(file), &path, &bytes, sha256, pin)?;
+                if let Err(problem) = disk::write_atomically(&path, &bytes) {
+                    self.options.warn(&format!("the download is not cached: {problem}"));
+                }
+                Ok(one)
+            }
+        }
+    }
+
+    fn cache_path(&self, sha256: Digest) -> PathBuf {
+        self.cache.join(format!("{sha256}.mod"))
+    }
+
+    /// A damaged entry is as good as none, and the next download replaces it.
+    fn cached(&self, sha256: Digest, pin: Pin<'_>) -> Option<LoadedMod> {
+        let path = self.cache_path(sha256);
+        let bytes = disk::read(&path, PACKAGE_BYTES_MAX).ok().filter(|bytes| Digest::of(bytes) == sha256)?;
+        open(Path::new(&format!("{}-{}.mod", pin.name, pin.version)), &path, &bytes, sha256, pin).ok()
+    }
+}
+
+/// Reads an archive, and holds it to what the index or the lock said of it.
+fn open(
+    label: &Path,
+    file: &Path,
+    bytes: &[u8],
+    sha256: Digest,
+    pin: Pin<'_>,
+) -> Result<LoadedMod, Problems> {
+    let package = Package::from_archive(label, bytes)?;
+    let (manifest, digest) = (package.manifest(), package.digest());
+    if (&*manifest.name, &manifest.version, digest) != (pin.name, pin.version, pin.digest) {
+        let found = format!("{} with the digest {}", manifest.label(), digest.short());
+        let listed = format!("{} {} with {}", quote(pin.name), pin.version, pin.digest.short());
+        let problem = Problem::new(format!("this file is {found}, but the index lists it as {listed}"));
+        return Err(problem
+            .in_file(label)
+            .with_fix("have the repository's owner run `modstep repo index`")
+            .into());
+    }
+    Ok(LoadedMod::new(package, Location::Repository { file: file.to_owned(), sha256 }))
+}

@@ -1,0 +1,178 @@
+//! The solver's proof that no versions fit, as a few plain facts and a fix.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use pubgrub::{DerivationTree, External, Ranges};
+
+use super::solve::{Graph, ROOT};
+use crate::text::{closest, listed};
+use crate::{API_VERSION, Manifest, Problem, Relation, RelationKind};
+
+const FACTS_MAX: usize = 16;
+
+/// The facts that a proof rests on.
+pub(super) struct Failure {
+    /// The versions of the first mod whose relation to the second matters. For the API, both are the same.
+    facts: BTreeMap<(usize, usize), Ranges<usize>>,
+}
+
+impl Failure {
+    /// Takes the proof apart in a loop: it can be as deep as the dependencies, too deep to even drop.
+    pub fn new(derivation: DerivationTree<usize, Ranges<usize>, &'static str>) -> Self {
+        let mut facts: BTreeMap<_, Ranges<usize>> = BTreeMap::new();
+        let mut parts = vec![Arc::new(derivation)];
+        while let Some(part) = parts.pop() {
+            // A part that several steps share is opened when the last of them lets go.
+            let (pair, versions) = match Arc::into_inner(part) {
+                Some(DerivationTree::Derived(step)) => {
+                    parts.extend([step.cause1, step.cause2]);
+                    continue;
+                }
+                Some(DerivationTree::External(External::FromDependencyOf(from, versions, to, _))) => {
+                    ((from, to), versions)
+                }
+                Some(DerivationTree::External(External::Custom(one, versions, _))) => ((one, one), versions),
+                _ => continue,
+            };
+            facts.entry(pair).and_modify(|known| *known = known.union(&versions)).or_insert(versions);
+        }
+        Self { facts }
+    }
+
+    fn facts_from(&self, one: usize) -> impl Iterator<Item = (usize, usize)> {
+        self.facts.range((one, 0)..(one + 1, 0)).map(|(&pair, _)| pair)
+    }
+
+    /// The facts at the far end of the proof. With these waived, this failure is gone.
+    pub fn culprits(&self) -> Vec<(usize, usize)> {
+        let is_last = |&(from, to): &(usize, usize)| from == to || self.facts_from(to).next().is_none();
+        let of_mods = || self.facts.keys().copied().filter(|pair| pair.0 != ROOT);
+        // The pack's own demands go last, because waiving one hides all that lies behind it.
+        [of_mods().filter(is_last).collect(), of_mods().collect()]
+            .into_iter()
+            .find(|culprits: &Vec<_>| !culprits.is_empty())
+            .unwrap_or_else(|| self.facts.keys().copied().collect())
+    }
+
+    /// The facts, starting from the pack.
+    fn in_reading_order(&self) -> Vec<(usize, usize)> {
+        let (mut ordered, mut reached, mut queue) = (Vec::new(), BTreeSet::new(), VecDeque::from([ROOT]));
+        while let Some(one) = queue.pop_front() {
+            ordered.extend(self.facts_from(one));
+            queue.extend(
+                self.facts_from(one).map(|pair| pair.1).filter(|&to| to != one && reached.insert(to)),
+            );
+        }
+        ordered
+    }
+
+    pub fn explain(&self, graph: &Graph<'_, '_>) -> Problem {
+        let (ordered, culprits) = (self.in_reading_order(), self.culprits());
+        let mut lines: Vec<_> = ordered.iter().flat_map(|&pair| self.sentences(pair, graph)).collect();
+        let targets: BTreeSet<_> =
+            culprits.iter().filter(|pair| pair.0 != pair.1).map(|pair| pair.1).collect();
+        lines.extend(targets.into_iter().filter_map(|one| supply(one, graph)));
+        if lines.len() > FACTS_MAX {
+            let skipped = FACTS_MAX / 2..lines.len() - FACTS_MAX / 2;
+            lines.splice(skipped.clone(), [format!("({} more)", skipped.len())]);
+        }
+        let (title, fix) = match culprits.first() {
+            Some(&pair) => self.verdict(pair, graph),
+            None => ("no choice of versions works".into(), "change the requirements in `[mods]`".into()),
+        };
+        let problem = Problem::new(format!("{title}\n- {}", lines.join("\n- "))).with_fix(fix);
+        // The line of pack.toml that leads to the trouble.
+        let leads_on = |pair: &&(usize, usize)| pair.0 == ROOT && self.facts_from(pair.1).next().is_some();
+        let start = ordered.iter().find(leads_on).or(ordered.first());
+        match start.and_then(|&pair| self.relations(pair, graph).pop_first()) {
+            Some((_, (relation, _))) => problem.at(&relation.origin),
+            None => problem,
+        }
+    }
+
+    /// The manifests of the versions that a fact is about.
+    fn manifests<'g>(&self, pair: (usize, usize), graph: &'g Graph<'_, '_>) -> Vec<&'g Manifest> {
+        let candidates = graph.shelves[pair.0].candidates.iter().zip(1..);
+        let meant = candidates.filter(|(_, version)| self.facts[&pair].contains(version));
+        meant.map(|(candidate, _)| &candidate.manifest).collect()
+    }
+
+    /// Each different relation behind a fact, with the versions that declare it.
+    fn relations<'g>(
+        &self,
+        pair: (usize, usize),
+        graph: &'g Graph<'_, '_>,
+    ) -> BTreeMap<(RelationKind, String), (&'g Relation, Vec<&'g Manifest>)> {
+        let of_pack = graph.wanted.iter().filter(|_| pair.0 == ROOT).map(|relation| (relation, None));
+        let manifests = self.manifests(pair, graph).into_iter();
+        let of_mods =
+            manifests.flat_map(|manifest| manifest.relations.iter().map(move |one| (one, Some(manifest))));
+        let mut grouped = BTreeMap::new();
+        for (relation, manifest) in of_pack.chain(of_mods).filter(|found| found.0.name == graph.names[pair.1])
+        {
+            let key = (relation.kind, relation.version.to_string());
+            grouped.entry(key).or_insert((relation, Vec::new())).1.extend(manifest);
+        }
+        grouped
+    }
+
+    fn sentences(&self, pair @ (from, to): (usize, usize), graph: &Graph<'_, '_>) -> Vec<String> {
+        if from == to {
+            let needs = |one: &Manifest| format!("{} needs the mod API {}", one.label(), one.api);
+            let offered = format!("this engine offers the mod API {API_VERSION}");
+            return self.manifests(pair, graph).into_iter().map(needs).chain([offered]).collect();
+        }
+        let sentence = |(relation, manifests): (&Relation, Vec<&Manifest>)| {
+            let object = relation.version.of(&relation.name);
+            let verb = match relation.kind {
+                _ if from == ROOT => return format!("the pack asks for {object}"),
+                RelationKind::Required => "needs",
+                RelationKind::Optional => "works only with",
+                RelationKind::Conflict => "conflicts with",
+            };
+            format!("`{}` {} {verb} {object}", graph.names[from], versions(manifests))
+        };
+        self.relations(pair, graph).into_values().map(sentence).collect()
+    }
+
+    /// A title and a fix.
+    fn verdict(&self, pair @ (from, to): (usize, usize), graph: &Graph<'_, '_>) -> (String, String) {
+        let [blamed, name] = [from, to].map(|one| &graph.names[one]);
+        if from == to {
+            let fix = "use a newer engine, or allow a version of the mod that was made for this one";
+            (format!("`{name}` was made for another engine"), fix.into())
+        } else if graph.shelves[to].candidates.is_empty() {
+            let stocked =
+                graph.names.iter().zip(&graph.shelves).filter(|(_, shelf)| !shelf.candidates.is_empty());
+            let likely = closest(name, stocked.map(|(name, _)| &**name).filter(|other| other != blamed));
+            let fix = format!("add a repository that has `{name}`, or name it by `path` in `[mods]`");
+            let fix = likely.map_or(fix.clone(), |likely| format!("did you mean `{likely}`? If not, {fix}"));
+            (format!("`{name}` is missing: no repository has it"), fix)
+        } else if self.relations(pair, graph).keys().all(|key| key.0 == RelationKind::Conflict) {
+            (
+                format!("`{blamed}` conflicts with `{name}`"),
+                "remove one of them, or the mod that needs it".into(),
+            )
+        } else if from == ROOT {
+            (format!("no version of `{name}` fits"), "ask for a version that there is".into())
+        } else {
+            let fix =
+                format!("allow another version of `{blamed}` or `{name}` in `[mods]`, or remove `{blamed}`");
+            (format!("no version of `{name}` fits"), fix)
+        }
+    }
+}
+
+/// Which versions of a mod there are, if any.
+fn supply(one: usize, graph: &Graph<'_, '_>) -> Option<String> {
+    let shelf = Some(&graph.shelves[one]).filter(|shelf| !shelf.candidates.is_empty())?;
+    let holder = if shelf.is_local() { "the pack has" } else { "the repositories have" };
+    let manifests = shelf.candidates.iter().map(|candidate| &candidate.manifest).collect();
+    Some(format!("{holder} `{}` {}", graph.names[one], versions(manifests)))
+}
+
+fn versions(mut manifests: Vec<&Manifest>) -> String {
+    manifests.sort_by(|left, right| right.version.cmp(&left.version));
+    listed(manifests.iter().map(|manifest| &manifest.version))
+}

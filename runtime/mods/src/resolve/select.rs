@@ -1,0 +1,135 @@
+//! Completing a pack's local mods with those from its repositories.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::check_together;
+use super::solve::{Candidate, Shelf, Source, solve};
+use crate::pack_file::PackFile;
+use crate::repository::{Pin, Store};
+use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement};
+
+/// The versions to keep where that is possible.
+#[derive(Default)]
+pub(crate) struct Pins<'a> {
+    pub kept: BTreeMap<&'a str, Pin<'a>>,
+    /// Mods that get their newest version even if others must then move.
+    pub released: BTreeSet<&'a str>,
+}
+
+impl<'a> Pins<'a> {
+    /// The mods that `lock` took from repositories.
+    pub fn of(lock: Option<&'a Lock>) -> Self {
+        let pins = lock.into_iter().flat_map(|lock| {
+            lock.all().filter_map(|one| {
+                let sha256 = Some(*lock.archives.get(&one.name)?);
+                Some((&*one.name, Pin { name: &one.name, version: &one.version, digest: one.digest, sha256 }))
+            })
+        });
+        Self { kept: pins.collect(), released: BTreeSet::new() }
+    }
+
+    pub fn release(&mut self, name: &'a str) {
+        self.kept.remove(name);
+        self.released.insert(name);
+    }
+}
+
+/// `local`, and all that the pack and its mods require besides.
+pub(crate) fn select(
+    pack: &PackFile,
+    mut local: Vec<LoadedMod>,
+    pins: &Pins<'_>,
+    options: &LoadOptions,
+) -> Result<Vec<LoadedMod>, Problems> {
+    let store = Store::new(pack, options)?;
+    let (pinned, is_complete) = follow_pins(pack, &local, pins, &store)?;
+    // The usual case needs no index, and so no network. Nor does one that no other version could help.
+    let is_settled =
+        pack.repositories.is_empty() || is_complete && (pinned.is_empty() || agree(&local, &pinned));
+    if is_settled {
+        local.extend(pinned);
+        return Ok(local);
+    }
+
+    let mut shelves: BTreeMap<&str, Shelf> = BTreeMap::new();
+    for one in &local {
+        let candidate = Candidate { manifest: one.manifest().clone(), source: Source::Local(one.group()) };
+        shelves.insert(one.name(), Shelf { candidates: vec![candidate], ..Shelf::default() });
+    }
+    let held = pinned
+        .iter()
+        .enumerate()
+        .map(|(position, one)| (one.name(), one.manifest().clone(), Source::Held(position)));
+    let offers = store.offers()?.values().flatten();
+    let offered = offers.map(|offer| (&*offer.listing.name, store.manifest(offer), Source::Offered(offer)));
+    for (name, manifest, source) in held.chain(offered) {
+        let shelf = shelves.entry(name).or_default();
+        shelf.pinned = pins.kept.get(name).map(|pin| pin.version);
+        shelf.is_released = pins.released.contains(name);
+        if !shelf.is_local() {
+            shelf.candidates.push(Candidate { manifest, source });
+        }
+    }
+    let (mut fetched, mut chosen_held, mut problems) = (Vec::new(), BTreeSet::new(), Problems::new());
+    for source in solve(pack, shelves)? {
+        match source {
+            Source::Local(_) => {}
+            Source::Held(position) => _ = chosen_held.insert(position),
+            Source::Offered(offer) => match pins.kept.get(&*offer.listing.name) {
+                Some(&pin) if *pin.version == offer.listing.version => {
+                    fetched.extend(find(pin, &store, &mut problems)?)
+                }
+                _ => fetched.push(store.fetch(offer)?),
+            },
+        }
+    }
+    fetched.extend(
+        pinned.into_iter().zip(0..).filter(|(_, position)| chosen_held.contains(position)).map(|held| held.0),
+    );
+    local.extend(fetched);
+    problems.or_ok(local)
+}
+
+fn agree(local: &[LoadedMod], pinned: &[LoadedMod]) -> bool {
+    let mut problems = Problems::new();
+    check_together(&local.iter().chain(pinned).map(LoadedMod::manifest).collect::<Vec<_>>(), &mut problems);
+    problems.is_empty()
+}
+
+/// Fetches the pinned mods that are still needed, and says whether nothing else is.
+fn follow_pins(
+    pack: &PackFile,
+    local: &[LoadedMod],
+    pins: &Pins<'_>,
+    store: &Store<'_>,
+) -> Result<(Vec<LoadedMod>, bool), Problems> {
+    fn required(one: &LoadedMod) -> impl Iterator<Item = (String, Requirement)> {
+        one.manifest().required().map(|other| (other.name.clone(), other.version.clone()))
+    }
+    let mut seen: BTreeSet<String> = local.iter().map(|one| one.name().to_owned()).collect();
+    let wanted = pack.mods.iter().map(|wanted| (wanted.name.clone(), wanted.version.clone()));
+    // The pack's own requirements come first, so that a pin which they rule out is never fetched.
+    let mut needs: VecDeque<_> = wanted.chain(local.iter().flat_map(required)).collect();
+    let (mut pinned, mut is_complete, mut problems) = (Vec::new(), true, Problems::new());
+    while let Some((name, version)) = needs.pop_front() {
+        let pin = pins.kept.get(&*name).filter(|pin| version.matches(pin.version));
+        if !seen.insert(name) {
+            continue;
+        }
+        is_complete &= pin.is_some();
+        if let Some(one) = pin.map(|&pin| find(pin, store, &mut problems)).transpose()?.flatten() {
+            needs.extend(required(&one));
+            pinned.push(one);
+        }
+    }
+    problems.or_ok((pinned, is_complete))
+}
+
+fn find(pin: Pin<'_>, store: &Store<'_>, problems: &mut Problems) -> Result<Option<LoadedMod>, Problems> {
+    let fix = format!(
+        "pack.lock pins it: name a repository that has that very file, or accept another with \
+         `modstep pack update {}`",
+        pin.name
+    );
+    Ok(problems.keep(store.find(pin)?.map_err(|problem| problem.with_fix(fix))))
+}
