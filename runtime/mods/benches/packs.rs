@@ -34,7 +34,7 @@ fn manifest(number: usize, minor: usize, is_chain: bool) -> String {
     needed.sort_unstable();
     needed.dedup();
     for other in needed.into_iter().filter(|&other| other < number) {
-        let major = if minor == 2 && number % 10 == 0 { 2 } else { 1 };
+        let major = if minor == 2 && number.is_multiple_of(10) { 2 } else { 1 };
         text += &format!("m{other} = \"{major}\"\n");
     }
     if !is_chain {

@@ -8,7 +8,7 @@ use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
-use crate::disk::{MIB, too_large};
+use crate::disk::MIB;
 use crate::text::quote;
 use crate::{Problem, Problems};
 
@@ -18,7 +18,7 @@ pub type Files = BTreeMap<String, Vec<u8>>;
 pub(crate) const ENTRIES_MAX: usize = 60_000;
 const PATH_BYTES_MAX: usize = 512;
 /// An archive may unpack to this many times its size, plus [`EXPANSION_FREE_BYTES`].
-const EXPANSION_MAX: u64 = 100;
+pub(crate) const EXPANSION_MAX: u64 = 100;
 const EXPANSION_FREE_BYTES: u64 = 4 * MIB;
 
 fn expands_absurdly(packed_bytes: usize, unpacked_bytes: u64) -> bool {
@@ -86,7 +86,8 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
         let message = format!("the archive would expand from {} bytes to {total_bytes}", bytes.len());
         problems.push(refuse(message).with_fix(format!("the limit is {EXPANSION_MAX} times its size")));
     } else if total_bytes > bytes_max {
-        problems.push(too_large(label, bytes_max));
+        let message = format!("the archive would expand to {total_bytes} bytes, past a limit of {bytes_max}");
+        problems.push(refuse(message));
     }
 
     let mut files = problems.or_ok(Files::new())?;

@@ -1,17 +1,19 @@
 //! A pack with all its mods: the files of a `.modpack`, and of an installed set.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use modstep_core::METERING_VERSION;
 
-use crate::archive::{self, Files};
+use crate::archive::{self, EXPANSION_MAX, Files};
 use crate::assemble::assemble;
 use crate::disk::{self, MIB};
 use crate::edit::PackText;
 use crate::load::{is_modpack, load_file, local_mods, read_pack_file};
 use crate::lock::LOCK_FILE;
 use crate::pack_file::{PACK_FILE, PackFile, Wanted};
+use crate::package::{MANIFEST, PACKAGE_BYTES_MAX};
 use crate::text::quote;
 use crate::{
     Builder, Compare, Digest, Installation, LoadOptions, LoadedMod, Location, Lock, ModSet, Origin, Package,
@@ -24,6 +26,8 @@ pub(crate) struct Bundle {
     /// What its files are under, for messages.
     pub root: PathBuf,
     pub files: Files,
+    /// Its size as it arrived, which bounds what its mods may unpack to.
+    packed_bytes: u64,
 }
 
 /// Writes the pack at `path`, with all its mods built or fetched, as one reproducible `.modpack`.
@@ -44,13 +48,18 @@ pub fn export_pack(
 }
 
 impl Bundle {
+    pub fn new(root: PathBuf, files: Files) -> Self {
+        Self { root, packed_bytes: files.values().map(|bytes| bytes.len() as u64).sum(), files }
+    }
+
     /// The bundle at `path`, if that is a `.modpack` or an installation.
     pub fn open(path: &Path) -> Result<Option<Self>, Problems> {
         if Installation::is_at(path) {
             Installation::new(path).current().map(Some)
         } else if is_modpack(path) {
-            let files = archive::unpack(path, &disk::read(path, BUNDLE_BYTES_MAX)?, BUNDLE_BYTES_MAX)?;
-            Ok(Some(Self { root: path.to_owned(), files }))
+            let bytes = disk::read(path, BUNDLE_BYTES_MAX)?;
+            let files = archive::unpack(path, &bytes, BUNDLE_BYTES_MAX)?;
+            Ok(Some(Self { root: path.to_owned(), files, packed_bytes: bytes.len() as u64 }))
         } else {
             Ok(None)
         }
@@ -88,12 +97,14 @@ impl Bundle {
         }
         files.insert(PACK_FILE.into(), text.to_string().into_bytes());
         files.insert(LOCK_FILE.into(), lock.to_text().into_bytes());
-        Ok((Self { root: path.to_owned(), files }, set))
+        let bundle = Self::new(path.to_owned(), files);
+        bundle.load(&LoadOptions { listener: None, ..options.clone() })?;
+        Ok((bundle, set))
     }
 
     fn file(&self, path: &str) -> Result<&[u8], Problem> {
         self.files.get(path).map(Vec::as_slice).ok_or_else(|| {
-            let (message, fix) = match self.files.contains_key(crate::package::MANIFEST) {
+            let (message, fix) = match self.files.contains_key(MANIFEST) {
                 true => ("this is a mod, not a pack".into(), "add it to a pack with `modstep pack add`"),
                 false => {
                     (format!("this pack lacks {}", quote(path)), "make it again with `modstep pack export`")
@@ -122,17 +133,10 @@ impl Bundle {
             let problem = Problem::new(format!("this pack needs a newer engine: {rules}"));
             return Err(problem.in_file(&self.root).with_fix("update the engine").into());
         }
-        // Each archive is bounded, but a small file could name many, or one many times.
-        let unpacked_bytes = std::cell::Cell::new(0);
-        let mods = local_mods(&pack, options, |wanted, path| {
-            if unpacked_bytes.get() > BUNDLE_BYTES_MAX {
-                return Err(disk::too_large(&self.root.join(path), BUNDLE_BYTES_MAX).into());
-            }
-            let one = self.read_mod(wanted, path, &lock)?;
-            let bytes: usize = one.package.files().iter().map(|file| file.1.len()).sum();
-            unpacked_bytes.set(unpacked_bytes.get() + bytes as u64);
-            Ok(one)
-        })?;
+        // Archives within an archive would otherwise multiply its expansion.
+        let bytes_left = Cell::new((self.packed_bytes * EXPANSION_MAX + 64 * MIB).min(BUNDLE_BYTES_MAX));
+        let mods =
+            local_mods(&pack, options, |wanted, path| self.read_mod(wanted, path, &lock, &bytes_left))?;
         let set = assemble(&pack, mods, options)?;
 
         // The game's own mods, and the rules of an older engine, are not the bundle's to pin.
@@ -147,7 +151,13 @@ impl Bundle {
         mismatches.collect::<Problems>().or_ok(set)
     }
 
-    fn read_mod(&self, wanted: &Wanted, path: &Path, lock: &Lock) -> Result<LoadedMod, Problems> {
+    fn read_mod(
+        &self,
+        wanted: &Wanted,
+        path: &Path,
+        lock: &Lock,
+        bytes_left: &Cell<u64>,
+    ) -> Result<LoadedMod, Problems> {
         let file = self.root.join(path);
         let bytes = self.file(&path.to_string_lossy())?;
         if lock.archives.get(&wanted.name) != Some(&Digest::of(bytes)) {
@@ -158,6 +168,8 @@ impl Bundle {
                 .with_fix("make the pack again with `modstep pack export`")
                 .into());
         }
-        Ok(LoadedMod::new(Package::from_archive(&file, bytes)?, Location::Archive(file)))
+        let files = archive::unpack(&file, bytes, bytes_left.get().min(PACKAGE_BYTES_MAX))?;
+        bytes_left.update(|left| left - files.values().map(|bytes| bytes.len() as u64).sum::<u64>());
+        Ok(LoadedMod::new(Package::from_files(&file, files)?, Location::Archive(file)))
     }
 }

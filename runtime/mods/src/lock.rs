@@ -36,6 +36,7 @@ struct Header {
 
 #[derive(Deserialize)]
 struct Stored {
+    format: u32,
     hash: Digest,
     metering: u32,
     faults: FaultIdentity,
@@ -105,9 +106,9 @@ impl Lock {
                 .with_fix("restore it, or let `modstep pack update` choose all versions afresh")
         };
         let stored = toml::from_str::<Stored>(file.text());
-        if let Ok(Header { format }) = toml::from_str(file.text()) {
-            check_format(format, FORMAT, file.file())?;
-        }
+        // A later format may not parse as this one, and should not be called damaged for that.
+        let header = || toml::from_str(file.text()).map_or(FORMAT, |Header { format }| format);
+        check_format(stored.as_ref().map_or_else(|_| header(), |stored| stored.format), FORMAT, file.file())?;
         let stored =
             stored.map_err(|error| damaged(error.message()).at(&file.span(error.span().unwrap_or(0..0))))?;
         if stored.quotas.len() > 4 * Quota::ALL.len() {

@@ -72,8 +72,9 @@ pub fn sync_pack(
     if !assemble(&pack, mods.clone(), &quiet).is_ok_and(|set| names(&set.identity()) == order) {
         draft.text.set_list(&["pack"], "order", &order.iter().map(String::as_str).collect::<Vec<_>>());
     }
+    let by_name = mods.iter().map(|one| (one.name(), one)).collect();
     for mismatch in difference(&plain, &goal.lock.identity, goal.compare).mismatches {
-        adopt(&mut draft, &mismatch, &mods);
+        adopt(&mut draft, &mismatch, &by_name);
     }
 
     let set = assemble(&draft.pack()?, mods, options)?;
@@ -224,10 +225,10 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
 }
 
 /// Writes their value of a setting, a quota or the fault policy into the pack.
-fn adopt(draft: &mut Draft, mismatch: &Mismatch, mods: &[LoadedMod]) {
+fn adopt(draft: &mut Draft, mismatch: &Mismatch, by_name: &BTreeMap<&str, &LoadedMod>) {
     let (Some(key), Some(theirs)) = (&mismatch.key, &mismatch.theirs) else { return };
     let name = mismatch.name.as_deref().unwrap_or_default();
-    let settings = mods.iter().filter(|one| one.name() == name).flat_map(|one| &one.settings);
+    let settings = by_name.get(name).into_iter().flat_map(|one| &one.settings);
     let mut named = settings.filter(|setting| mismatch.kind == MismatchKind::Setting && setting.name == *key);
     let is_choice = named.any(|setting| matches!(setting.kind, SettingKind::Choice(_)));
     // Parsed, so that a number keeps its digits.

@@ -138,7 +138,7 @@ impl Installation {
             let read = self.read_file(set, path, sha256).map_err(|finding| finding.problem(&self.folder));
             files.extend(problems.keep(read).map(|bytes| (path.clone(), bytes)));
         }
-        problems.or_ok(Bundle { root: self.set_folder(set), files })
+        problems.or_ok(Bundle::new(self.set_folder(set), files))
     }
 
     fn read_file(&self, set: &SetRecord, path: &str, sha256: Digest) -> Result<Vec<u8>, Finding> {

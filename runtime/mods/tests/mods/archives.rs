@@ -145,3 +145,12 @@ fn a_modpack_is_held_to_its_own_files_and_lock() {
     assert_refused(load_edited("pack.lock", "format = 1", "format = 2"), &["needs a newer engine"]);
     assert_refused(load_edited("pack.lock", "strikes = 5", "strikes = 6"), &["lockfile is damaged"]);
 }
+
+#[test]
+fn small_archives_in_a_modpack_cannot_add_up_to_an_absurd_expansion() {
+    let names: Vec<_> = (0..19).map(|number| format!("m{number}")).collect();
+    let scratch = Scratch::with_mods(&names.iter().map(|name| (&**name, "")).collect::<Vec<_>>(), "");
+    names.iter().for_each(|name| _ = scratch.write(&format!("{name}/assets/zeros"), vec![0; 4 << 20]));
+    let exported = export_pack(&scratch.path(""), &scratch.path("p.modpack"), &scratch.options(), &NoBuilder);
+    assert!(exported.unwrap_err().to_string().contains("would expand"));
+}
