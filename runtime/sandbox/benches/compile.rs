@@ -1,7 +1,8 @@
 //! How long the compiler takes over the worst components that the structural limits let through.
 //!
 //! Each shape is made as large as one function may be, and that function is repeated as often as a
-//! component may hold it. Arguments select shapes by name.
+//! component may hold it. Arguments select shapes by name; the peak memory is a shape's own only if
+//! it runs alone.
 
 #[path = "../src/tests/shapes.rs"]
 mod shapes;
@@ -12,10 +13,29 @@ use std::time::Instant;
 
 use modstep_sandbox::{Backend, Options, Sandbox, componentize, validate};
 
-fn build(body: &str, copies: usize) -> Option<Vec<u8>> {
-    let module = wat::parse_str(text::module(&shapes::fields(body, copies))).unwrap();
-    componentize(&module).ok().map(|built| built.component)
+fn build(fields: &str) -> Option<Vec<u8>> {
+    componentize(&wat::parse_str(text::module(fields)).unwrap()).ok().map(|built| built.component)
 }
+
+/// The fields of modules whose weight is outside their functions' bodies.
+const MODULES: &[shapes::Shape] = &[
+    ("elements", |n| format!("(table 8192 funcref) (func $f) (elem (i32.const 0) func {})", "$f ".repeat(n))),
+    ("elements out of bounds", |n| {
+        format!("(table 1 funcref) (func $f) (elem (i32.const 0) func {})", "$f ".repeat(n))
+    }),
+    ("element expressions", |n| {
+        format!(
+            "(table 8192 funcref) (func $f) (elem (i32.const 0) funcref {})",
+            "(ref.func $f) (ref.null func)".repeat(n)
+        )
+    }),
+    ("passive elements", |n| format!("(func $f) (elem func {})", "$f ".repeat(n))),
+    ("wide function pointers", |n| {
+        let all: String = (0..n).map(|function| format!("{function} ")).collect();
+        let functions = "(func (type $wide))".repeat(n);
+        format!("(type $wide (func {})) {functions} (table funcref (elem {all}))", "(param v128)".repeat(64))
+    }),
+];
 
 /// Nearly the largest number that passes, given that 1 does.
 fn largest(passes: impl Fn(usize) -> bool) -> usize {
@@ -60,14 +80,18 @@ fn main() {
         Sandbox::new(Options { backend: Backend::Cranelift, workers: 1, cache_folder: None }).unwrap();
     let start = Instant::now();
     println!("{:28}   size  copies    KiB  check s  compile s  peak MiB", "shape");
-    for (name, shape) in shapes::SHAPES {
+    let all =
+        shapes::SHAPES.iter().map(|shape| (shape, true)).chain(MODULES.iter().map(|shape| (shape, false)));
+    for ((name, shape), is_function) in all {
         if !wanted.is_empty() && !wanted.iter().any(|wanted| wanted == name) {
             continue;
         }
-        let size = largest(|size| build(&shape(size), 1).is_some());
-        let body = shape(size);
-        let copies = largest(|copies| build(&body, copies).is_some());
-        let component = build(&body, copies).unwrap();
+        let sized = |size, copies| {
+            build(&if is_function { shapes::fields(&shape(size), copies) } else { shape(size) })
+        };
+        let size = largest(|size| sized(size, 1).is_some());
+        let copies = if is_function { largest(|copies| sized(size, copies).is_some()) } else { 1 };
+        let component = sized(size, copies).unwrap();
         peak_mib();
         let before = seconds(start);
         validate(&component, &[]).unwrap();

@@ -50,7 +50,8 @@ impl Host for Describer {
     }
 
     fn log(&mut self, level: u8, text: &str) -> Result<(), Failure> {
-        self.fuel = self.fuel.saturating_sub(prices::DESCRIBE_LOG);
+        let price = prices::DESCRIBE_LOG + text.len() as u64 * prices::DESCRIBE_LOG_BYTE;
+        self.fuel = self.fuel.checked_sub(price).ok_or_else(Failure::out_of_fuel)?;
         if level == LAST_WORDS {
             self.last_words = Some(printable(text, 1_024));
         }

@@ -20,6 +20,8 @@ pub(crate) struct Frame {
 pub(crate) struct Measure {
     /// The first instruction or local that is a float.
     pub float: Option<&'static str>,
+    /// Its parameters and results, which a trampoline copies if the host can call it.
+    signature_values: u64,
     locals: u64,
     operands_max: u64,
     instructions: u64,
@@ -42,6 +44,9 @@ impl Measure {
         let mut reader = body.get_binary_reader();
         validator.read_locals(&mut reader)?;
         let mut measure = Self { locals: validator.len_locals().into(), ..Self::default() };
+        if let Some(ty) = validator.resources().type_index_of_function(validator.index()) {
+            measure.signature_values = block_values(validator.resources(), BlockType::FuncType(ty));
+        }
         let mut operators = wasmparser::OperatorsReader::new(reader);
         let mut loop_depth = 0;
         while !operators.eof() && measure.operands_max <= limits::OPERANDS.max {
@@ -102,7 +107,8 @@ impl Measure {
     pub fn work(&self) -> u64 {
         let Self { instructions, slow_instructions, branches, loops, .. } = *self;
         let straight = instructions * (128 + self.values()) / 64 + 12 * slow_instructions;
-        100 + straight + branches * (20 + self.variables() / 2 + branches / 32 + loops / 8)
+        let branching = branches * (20 + self.variables() / 2 + branches / 32 + loops / 8);
+        100 + 20 * self.signature_values + straight + branching
     }
 
     /// The optimiser can keep more values alive than locals and operands hold, so instructions count too.

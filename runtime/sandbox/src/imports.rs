@@ -6,7 +6,6 @@
 
 #![allow(unsafe_code)]
 
-use std::borrow::Cow;
 use std::ptr::NonNull;
 
 use modstep_core::{Failure, Host};
@@ -15,7 +14,6 @@ use wasmtime::{AsContextMut, Engine, Result, Store, StoreContextMut};
 
 use crate::failure::Stop;
 use crate::limiter::Limiter;
-use crate::prices;
 
 type Context<'a> = StoreContextMut<'a, State>;
 type Cells = WasmList<i64>;
@@ -94,14 +92,6 @@ unsafe fn enter(store: &mut Context<'_>) -> Result<&'static mut dyn Host> {
     Ok(host)
 }
 
-/// Checks a guest's text, and charges for that whatever the host then does with it.
-fn decode<'a>(text: &WasmStr, store: &'a Context<'_>, host: &mut dyn Host) -> Result<Cow<'a, str>> {
-    let text = text.to_str(store)?;
-    let fuel = host.fuel();
-    *fuel = fuel.saturating_sub(text.len() as u64 * prices::TEXT_BYTE);
-    Ok(text)
-}
-
 /// Defines the functions of an interface. Each body sees the names between the bars, and gives the
 /// host's result as a tuple.
 macro_rules! forward {
@@ -136,32 +126,20 @@ pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
         "within"(table: u64, left: i64, top: i64, right: i64, bottom: i64) =>
             host.within(table, [left, top, right, bottom]).map(one);
         "sum"(source: u64, by: Option<u64>) => host.sum(source, by).map(one);
-        "named"(table: u64, name: WasmStr) => {
-            let name = decode(&name, &store, host)?;
-            host.named(table, &name).map(one)
-        };
+        "named"(table: u64, name: WasmStr) => host.named(table, &name.to_str(&store)?).map(one);
     });
     forward!(linker, "effects", |host, store| {
         "emit"(effect: u32, subject: u64, targets: Cells, cells: Cells) =>
             host.emit(effect, subject, targets.as_le_slice(&store), cells.as_le_slice(&store));
         "spawn"(table: u64, cells: Cells) => host.spawn(table, cells.as_le_slice(&store)).map(one);
-        "refuse"(reason: WasmStr) => {
-            let reason = decode(&reason, &store, host)?;
-            host.refuse(&reason)
-        };
+        "refuse"(reason: WasmStr) => host.refuse(&reason.to_str(&store)?);
     });
     forward!(linker, "game", |host, store| {
         "step"() => host.step().map(one);
         "dice-key"() => host.dice_key().map(one);
-        "has-mod"(name: WasmStr) => {
-            let name = decode(&name, &store, host)?;
-            host.has_mod(&name).map(one)
-        };
+        "has-mod"(name: WasmStr) => host.has_mod(&name.to_str(&store)?).map(one);
         "call"(service: u64, arguments: Cells) => host.call(service, arguments.as_le_slice(&store)).map(one);
-        "log"(level: u8, text: WasmStr) => {
-            let text = decode(&text, &store, host)?;
-            host.log(level, &text)
-        };
+        "log"(level: u8, text: WasmStr) => host.log(level, &text.to_str(&store)?);
     });
     Ok(linker)
 }

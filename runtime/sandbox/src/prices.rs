@@ -1,22 +1,22 @@
 //! What a guest's own work costs. These are metering rules: a change needs a new `METERING_VERSION`.
 //!
-//! The aim is that no unit of fuel buys much more than a nanosecond. Imports are priced by the host.
+//! The aim is that no unit of fuel buys more than about ten times what it does in plain arithmetic, as the
+//! `fuel` benchmark measures. Imports are priced by the host.
 
 use wasmtime::OperatorCost;
 
 /// Making an instance, apart from its memory, tables, data and start function.
 pub(crate) const INSTANCE: u64 = 20_000;
 /// A page of memory, initial or grown. It pays for the system calls, the first touch and the reset.
-pub(crate) const PAGE: u64 = 8_192;
+pub(crate) const PAGE: u64 = 16_384;
 /// An element of a table, initial or grown.
 pub(crate) const TABLE_ELEMENT: u64 = 4;
-/// Checking that a byte of text for an import is UTF-8.
-pub(crate) const TEXT_BYTE: u64 = 1;
 
 /// The budget of `describe`.
 pub(crate) const DESCRIBE_FUEL: u64 = 100_000_000;
-/// A call of `game.log` from `describe`, where there is no game to price it.
+/// A call of `game.log` from `describe`, where there is no game to price it, and a byte of its text.
 pub(crate) const DESCRIBE_LOG: u64 = 200;
+pub(crate) const DESCRIBE_LOG_BYTE: u64 = 4;
 
 const DIVISION: u8 = 8;
 /// An instruction that calls into wasmtime.
@@ -42,7 +42,7 @@ pub(crate) fn instructions() -> OperatorCost {
         TableFill: RUNTIME_CALL,
         TableInit: RUNTIME_CALL,
         ElemDrop: RUNTIME_CALL,
-        RefFunc: RUNTIME_CALL,
+        RefFunc: 3 * RUNTIME_CALL,
         MemoryGrow: u8::MAX,
         TableGrow: u8::MAX,
         ..OperatorCost::new()

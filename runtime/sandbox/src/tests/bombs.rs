@@ -88,3 +88,11 @@ fn components_that_double_at_each_level_are_refused() {
         );
     }
 }
+
+#[test]
+fn the_docs_list_every_limit() {
+    let page = include_str!("../../../../docs/security.md").replace(',', "");
+    for limits::Limit { what, max, .. } in limits::ALL {
+        assert!(page.contains(&format!("| {what} | {max} |")), "docs/security.md lacks {max} {what}");
+    }
+}

@@ -99,7 +99,7 @@ fn prices_are_pinned() {
     assert_eq!(each("", "(drop (i32.div_u (i32.const 1) (local.get 0)))"), 10);
     assert_eq!(each("", "(memory.fill (i32.const 0) (i32.const 0) (i32.const 1000))"), 1_019);
     assert_eq!(each("", "(drop (memory.grow (i32.const 2)))"), 256 + 2 * prices::PAGE);
-    assert_eq!(each("", "(call $game.log (i32.const 0) (i32.const 0) (i32.const 100))") - 100, 34);
+    assert_eq!(each("", "(call $game.log (i32.const 0) (i32.const 0) (i32.const 100))"), 34);
     assert_eq!(each("(func $leaf)", "(call $leaf)"), 2);
     assert_eq!(each("(func $leaf) (func $inner (call $leaf))", "(call $inner)"), 2 + 2 + 12);
 }

@@ -69,7 +69,7 @@ fn a_quota_larger_than_a_slot_is_honoured() {
     let guest = Everywhere(
         SANDBOXES.each_ref().map(|sandbox| sandbox.load(&built.component, &[], 64 << 20).unwrap()),
     );
-    assert_eq!(guest.run(0).host.calls, ["write(0, [5])"]);
+    assert_eq!(guest.run_with(&[0], &Mock::new(10 * FUEL)).host.calls, ["write(0, [5])"]);
 }
 
 #[test]

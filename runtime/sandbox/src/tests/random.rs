@@ -29,7 +29,7 @@ fn generate(seed: u32) -> Vec<u8> {
         // With them it makes `externref`s, which mods may not have.
         reference_types_enabled: false,
         wide_arithmetic_enabled: true,
-        disallow_traps: seed % 4 != 0,
+        disallow_traps: !seed.is_multiple_of(4),
         export_everything: true,
         generate_custom_sections: true,
         max_imports: 0,

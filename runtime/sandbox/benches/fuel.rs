@@ -1,0 +1,70 @@
+//! How much time a unit of fuel buys when it is spent on one kind of work, in fresh instances.
+
+#[path = "../src/tests/mock.rs"]
+mod mock;
+#[path = "../src/tests/wat.rs"]
+mod text;
+
+use std::time::{Duration, Instant};
+
+use modstep_core::Code;
+use modstep_sandbox::{Options, STACK_BYTES, Sandbox, componentize};
+
+const FUEL: u64 = 5_000_000;
+
+const CONTEXT: &str = r#"(table 1000 funcref) (elem (i32.const 0) $leaf) (elem $spare func $leaf) (data $bytes "x")
+    (global $sink (mut i64) (i64.const -1)) (func $leaf) (func $inner (call $leaf))"#;
+
+/// Work that is repeated until the fuel is gone. `(local.get 0)` is zero, but the compiler cannot know.
+const LOOPS: &[(&str, &str)] = &[
+    ("multiplication", "(global.set $sink (i64.mul (global.get $sink) (global.get $sink)))"),
+    ("division", "(global.set $sink (i64.div_u (i64.const -1) (i64.or (global.get $sink) (i64.const 3))))"),
+    ("calls", "(call $inner)"),
+    ("indirect calls", "(call_indirect (local.get 0))"),
+    ("empty memory.copy", "(memory.copy (local.get 0) (local.get 0) (local.get 0))"),
+    ("empty memory.grow", "(drop (memory.grow (local.get 0)))"),
+    ("table.fill", "(table.fill (local.get 0) (ref.null func) (i32.const 1000))"),
+    ("table.copy", "(table.copy (local.get 0) (i32.const 1) (i32.const 999))"),
+    ("ref.func", "(table.set (local.get 0) (ref.func $leaf))"),
+    ("elem.drop", "(elem.drop $spare)"),
+];
+
+/// Work that is done once in each instance.
+const RUNS: &[(&str, &str)] = &[
+    ("an empty run", ""),
+    ("growing a page at a time", "(loop (br_if 0 (i32.lt_u (memory.grow (i32.const 1)) (i32.const 63))))"),
+    (
+        "touching 4 MiB",
+        "(drop (memory.grow (i32.const 63)))
+        (loop (i32.store (local.get 0) (i32.const 1))
+          (br_if 0 (i32.lt_u (local.tee 0 (i32.add (local.get 0) (i32.const 4096))) (i32.const 4194304))))",
+    ),
+];
+
+fn main() {
+    let sandbox = Sandbox::new(Options::default()).unwrap();
+    let loops =
+        LOOPS.iter().map(|&(name, body)| (name, CONTEXT, format!("(loop {} (br 0))", body.repeat(16))));
+    let runs = RUNS.iter().map(|&(name, body)| (name, "", body.to_owned()));
+    let measure = || {
+        println!("{:28} ns a unit  µs a run", "work");
+        for (name, context, body) in loops.chain(runs) {
+            let module = text::module(&format!(r#"{context} (func (export "run") (param i32) {body})"#));
+            let built = componentize(&wat::parse_str(module).unwrap()).unwrap();
+            let code = sandbox.load(&built.component, &[], 4 << 20).unwrap();
+            let mut samples: Vec<(Duration, u64)> = (0..31)
+                .map(|_| {
+                    let (mut host, start) = (mock::Mock::new(FUEL), Instant::now());
+                    _ = code.instance().run(0, &mut host);
+                    (start.elapsed(), FUEL - host.fuel)
+                })
+                .collect();
+            samples.sort();
+            let (time, fuel) = samples[samples.len() / 2];
+            println!("{name:28} {:9.2} {:9}", time.as_nanos() as f64 / fuel as f64, time.as_micros());
+        }
+    };
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, measure).unwrap();
+    });
+}
