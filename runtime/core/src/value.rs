@@ -1,8 +1,10 @@
 //! Values as people write them, before a column's type gives them a meaning.
 
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
+
+use crate::Fx;
 
 /// A value from a data file, a commands file or an export.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +35,25 @@ impl Value {
             Self::Record(_) => "a table of fields",
         }
     }
+}
+
+macro_rules! convert {
+    ($($from:ty => $make:expr,)*) => {$(
+        impl From<$from> for Value {
+            fn from(value: $from) -> Self {
+                $make(value)
+            }
+        }
+    )*};
+}
+
+convert! {
+    bool => Self::Bool,
+    i64 => |number: i64| Self::Number(number.to_string()),
+    Fx => |number: Fx| Self::Number(number.to_string()),
+    &str => |text: &str| Self::Text(text.into()),
+    String => Self::Text,
+    Vec<Value> => Self::List,
 }
 
 /// Prints as an inline TOML value would, with control characters escaped.

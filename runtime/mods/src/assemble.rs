@@ -9,7 +9,7 @@ use crate::{Builder, LoadOptions, LoadedMod, Location, Manifest, ModSet, Package
 
 impl LoadedMod {
     /// A mod with its own defaults, before the pack has its say.
-    pub(crate) fn new(package: Package, location: Location) -> Self {
+    pub fn new(package: Package, location: Location) -> Self {
         let manifest = package.manifest();
         Self { quotas: granted_quotas(manifest), settings: manifest.settings.clone(), package, location }
     }

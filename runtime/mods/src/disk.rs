@@ -39,7 +39,8 @@ pub(crate) fn too_large(path: &Path, bytes_max: u64) -> Problem {
     Problem::new(format!("this is larger than the limit of {} MiB", bytes_max / MIB)).in_file(path)
 }
 
-pub(crate) fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
+/// Reads a file, unless it is larger than `bytes_max`.
+pub fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
     let unreadable = failed("read the file", path);
     // Asked before opening, which would wait for ever on a pipe.
     let metadata = fs::metadata(path).map_err(&unreadable)?;
@@ -53,7 +54,8 @@ pub(crate) fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
     if bytes.len() as u64 > bytes_max { Err(too_large(path, bytes_max)) } else { Ok(bytes) }
 }
 
-pub(crate) fn read_text(path: &Path) -> Result<Origin, Problem> {
+/// Reads a text file as people save them, with a byte-order mark or any line ends.
+pub fn read_text(path: &Path) -> Result<Origin, Problem> {
     Origin::decode(path.to_owned(), &read(path, TEXT_BYTES_MAX)?)
 }
 

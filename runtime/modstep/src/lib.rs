@@ -1,1 +1,54 @@
-//! modstep
+//! A deterministic, sandboxed mod runtime for lockstep games.
+//!
+//! A [`Loader`] turns a pack's files into a [`Pack`], which starts any number of [`Game`]s. The same
+//! pack, seed and commands give the same world, bit for bit, on every computer.
+//!
+//! ```no_run
+//! use modstep::{Command, Loader};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let pack = Loader::new().load("realm.modpack")?;
+//! let mut game = pack.start(7)?;
+//! let report = game.step(&[Command::new(0, "realm.set_tax").with("rate", "0.2")])?;
+//! assert!(report.faults.is_empty());
+//! println!("{} {}", pack.hash(), game.fingerprint());
+//! # Ok(())
+//! # }
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod builder;
+mod compile;
+mod draw;
+mod game;
+mod loader;
+mod locale;
+mod native;
+mod pack;
+mod plan;
+mod script;
+mod self_test;
+mod tables;
+
+pub use draw::{DrawList, DrawnShape};
+pub use game::{Fingerprint, Game, StepError, SystemCost};
+pub use loader::{Backend, Loader, Progress};
+pub use locale::{Locale, Notification};
+pub use modstep_core::{Date, Fx, Value};
+pub use modstep_mods::{Problem, Problems, printable};
+pub use modstep_sdk as sdk;
+pub use modstep_sim::{Command, Fault, LogLine, Report, Standing};
+pub use native::{Arguments, Fuel, NativeMod, Service};
+pub use pack::{ModInfo, Pack};
+pub use script::Script;
+pub use self_test::{Divergence, SelfTest, SelfTestReport};
+pub use tables::{Row, Table, World};
+
+/// What the `modstep` command and the project's own tests need beyond the API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::compile::{COMPILE_COMMAND, compile_for_parent};
+    pub use crate::plan::refusals;
+}

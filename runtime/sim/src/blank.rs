@@ -18,7 +18,8 @@ pub struct Prototypes {
 #[derive(Clone, Debug)]
 pub struct DataError {
     pub table: String,
-    pub prototype: Option<String>,
+    /// Its position among the table's.
+    pub prototype: Option<usize>,
     pub field: Option<String>,
     pub message: String,
 }
@@ -53,14 +54,14 @@ impl Program {
         }
         world.tables_mut().iter_mut().for_each(|table| table.settle());
         for (table, rows) in known {
-            for (slot, (name, record)) in (0..).zip(rows) {
+            for (slot, (_, record)) in (0..).zip(rows) {
                 match encode_record(&world, &self.tables[table.0], record) {
                     Ok(values) => {
                         values.iter().for_each(|(column, value)| _ = world[table].set(*column, slot, value))
                     }
                     Err(found) => errors.extend(found.into_iter().map(|error| DataError {
                         table: world[table].schema().name.clone(),
-                        prototype: Some(name.clone()),
+                        prototype: Some(slot as usize),
                         field: error.field,
                         message: error.message,
                     })),

@@ -1,6 +1,7 @@
 //! The runtime's own tables. Keeping its state in tables gets that saved and fingerprinted too.
 
-use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Type};
+use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Type, World};
+use serde::Serialize;
 
 /// The name under which the runtime owns tables and takes commands.
 pub const RUNTIME: &str = "modstep";
@@ -27,17 +28,22 @@ pub(crate) const SYSTEM: usize = 0;
 pub(crate) const ENTITY: usize = 1;
 
 /// Whether a mod's systems run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Standing {
+    /// They do.
     Running,
+    /// They don't, until the host resumes the mod.
     Suspended,
-    /// Suspended, and the game waits for the host to confirm that or to resume it.
+    /// They don't, and the game waits for the host to confirm that or to resume the mod.
     Pausing,
 }
 
 impl Standing {
-    pub(crate) fn of(cell: i64) -> Self {
-        match cell {
+    /// A client mod has no row, and so reads as running.
+    pub(crate) fn of(world: &World, owner: usize) -> Self {
+        match world[MODS].column(STANDING).cell(owner as u32) {
             0 => Self::Running,
             1 => Self::Suspended,
             _ => Self::Pausing,

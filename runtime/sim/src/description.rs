@@ -1,6 +1,6 @@
 //! What a mod says about itself. docs/formats/description.md specifies the text.
 
-use modstep_world::{TableKind, Type};
+use modstep_world::{ColumnSchema, TableKind, TableSchema, Type};
 use semver::Version;
 use serde::Deserialize;
 
@@ -154,6 +154,11 @@ impl Role {
         }
     }
 
+    /// Whether it has a place in the order of a step.
+    pub fn is_scheduled(self) -> bool {
+        matches!(self, Self::Update | Self::Ai)
+    }
+
     pub(crate) fn only_reads(self) -> bool {
         matches!(self, Self::Veto | Self::View)
     }
@@ -163,8 +168,25 @@ impl Role {
     }
 
     /// Whether it runs outside the steps, to bring a mod into a world.
-    pub(crate) fn prepares(self) -> bool {
+    pub fn prepares(self) -> bool {
         matches!(self, Self::Setup | Self::Migration)
+    }
+}
+
+impl TableText {
+    /// The name by which the types and systems of the mod `owner` know it.
+    pub fn full_name(&self, owner: &str) -> String {
+        format!("{}.{}", self.from.as_deref().unwrap_or(owner), self.name)
+    }
+}
+
+impl ColumnText {
+    /// The mod whose column it is, when the mod `listed_by` lists it.
+    pub fn owner<'a>(&'a self, table: &'a TableText, listed_by: &'a str) -> &'a str {
+        match self.from.as_ref().or(table.from.as_ref()) {
+            Some(owner) if !(self.added || self.setting || self.old) => owner,
+            _ => listed_by,
+        }
     }
 }
 
@@ -197,6 +219,33 @@ impl Description {
         description.check_sizes()?;
         description.qualify(owner)?;
         Ok(description)
+    }
+
+    /// Its tables as it lists them: its own whole, and of others the columns that it uses.
+    pub fn schemas(&self, owner: &str) -> Vec<TableSchema> {
+        let schemas = self.tables.iter().map(|table| {
+            let columns = table
+                .columns
+                .iter()
+                .map(|column| ColumnSchema::new(column.owner(table, owner), &column.name, column.ty.clone()));
+            let (name, kind) = (table.full_name(owner), table.kind.unwrap_or_default());
+            TableSchema { name, kind, sleeps: table.sleeps, columns: columns.collect() }
+        });
+        schemas.collect()
+    }
+
+    /// Each system's name, role and table.
+    pub fn systems(&self, owner: &str) -> Vec<(String, Role, Option<String>)> {
+        let systems = self.systems.iter().map(|system| {
+            let table = self.tables.iter().find(|table| Some(table.id) == system.table);
+            (format!("{owner}.{}", system.name), system.role, table.map(|table| table.full_name(owner)))
+        });
+        systems.collect()
+    }
+
+    /// What its first service takes and gives.
+    pub fn service_types(&self) -> Option<(&[Type], &[Type])> {
+        self.services.first().map(|service| (&service.takes[..], &service.gives[..]))
     }
 
     fn check_sizes(&self) -> Result<(), String> {

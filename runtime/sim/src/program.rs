@@ -197,8 +197,7 @@ impl Program {
 
     /// Every system: those of a step in the order in which they run, and then the others.
     pub fn outline(&self) -> Vec<SystemOutline<'_>> {
-        let others =
-            (0..self.systems.len()).filter(|at| !matches!(self.systems[*at].role, Role::Update | Role::Ai));
+        let others = (0..self.systems.len()).filter(|at| !self.systems[*at].role.is_scheduled());
         let outlines = self.schedule.iter().copied().chain(others).map(|position| {
             let system = &self.systems[position];
             let table = system.subject.table().map(|table| self.tables[table.0].schema.name.as_str());

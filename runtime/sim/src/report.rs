@@ -3,39 +3,73 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use modstep_world::TableId;
+use modstep_world::{TableId, World};
+use serde::Serialize;
 
-use crate::Standing;
 use crate::program::LinkedMod;
+use crate::{Program, Standing};
 
 /// What happened in a step, in setup or in a view pass.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Report {
+    /// The runs of systems that were dropped.
     pub faults: Vec<Fault>,
+    /// What mods logged.
     pub log: Vec<LogLine>,
-    /// For each command that was given, in the order given: why it was refused, if it was.
+    /// For each command that was given, in the order given: why it was refused, if it was. A reason is a
+    /// locale key or plain text, and may come from a mod.
     pub refusals: Vec<Option<String>>,
 }
 
-#[derive(Clone, Debug)]
+/// A run of a system that went wrong, and was dropped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Fault {
+    /// The number of the step in which it happened.
     pub step: u64,
+    /// The mod that answers for it.
+    #[serde(rename = "mod")]
     pub mod_name: String,
-    /// `mod.name`.
+    /// The system, as `mod.name`.
     pub system: String,
-    /// The table and the row that caused it, if one did.
-    pub culprit: Option<(String, i64)>,
-    /// The cause, and after the first line a backtrace. It may hold a mod's text.
+    /// The row that caused it, if one did, as `mod.table slot:generation`.
+    pub entity: Option<String>,
+    /// The cause, for people. It may come from the mod, and may differ between computers.
     pub reason: String,
+    /// The functions that were running, innermost first.
+    pub backtrace: Vec<String>,
     /// The mod's standing afterwards.
     pub standing: Standing,
 }
 
-#[derive(Clone, Debug)]
+impl Fault {
+    /// `reason` is the cause, and after its first line a backtrace.
+    pub(crate) fn new(program: &Program, world: &World, blamed: usize, system: usize, reason: &str) -> Self {
+        let mut lines = reason.lines();
+        Self {
+            step: world.step,
+            mod_name: program.mods[blamed].spec.name.clone(),
+            system: program.systems[system].name.clone(),
+            entity: None,
+            reason: lines.next().unwrap_or_default().to_owned(),
+            backtrace: lines.map(|line| line.trim().to_owned()).collect(),
+            standing: Standing::of(world, blamed),
+        }
+    }
+}
+
+/// A line that a mod wrote for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LogLine {
+    /// The number of the step in which it was written.
     pub step: u64,
+    /// Who wrote it.
     pub mod_name: String,
+    /// 0 is debug, 1 info, 2 warning and 3 error.
     pub level: u8,
+    /// The mod's own text, which may hold any characters.
     pub text: String,
 }
 

@@ -11,7 +11,7 @@ use semver::Version;
 
 use crate::builtin::{RUNTIME_CREATOR, SEATS, Standing};
 use crate::report::{Cost, Report, Shape};
-use crate::step::{Fixtures, Quarantine, Step, standing};
+use crate::step::{Fixtures, Quarantine, Step};
 use crate::{Command, Program, Role, usage};
 
 /// The seats of a game whose mods make none.
@@ -78,7 +78,7 @@ impl Workers {
 
 impl Simulation {
     /// `world` has the program's schemas. A blank one needs [`Simulation::set_up`] next.
-    pub fn new(program: Program, world: World, workers: Workers, may_sleep: bool) -> Self {
+    pub fn new(program: Arc<Program>, world: World, workers: Workers, may_sleep: bool) -> Self {
         assert!(program.schemas().eq(world.tables().iter().map(|table| table.schema())));
         let (quarantine, costs) =
             (Quarantine::read(&program, &world), vec![Cost::default(); program.systems.len()]);
@@ -189,7 +189,7 @@ impl Simulation {
 
     /// The standing of the mod at this position of the plan.
     pub fn standing(&self, owner: usize) -> Standing {
-        standing(&self.world, owner)
+        Standing::of(&self.world, owner)
     }
 
     pub fn state_bytes(&self, owner: usize) -> u64 {

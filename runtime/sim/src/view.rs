@@ -5,7 +5,7 @@ use modstep_world::{Bitset, World};
 use crate::program::Subject;
 use crate::report::{Fault, Report, Shape};
 use crate::rows::Selection;
-use crate::step::{Fixtures, standing};
+use crate::step::Fixtures;
 use crate::tally::Tally;
 use crate::usage::{Allowance, Usage};
 use crate::{Role, Trouble};
@@ -34,14 +34,8 @@ impl Fixtures {
             tally.note_log(&run, world.step, &mut report.log);
             if let Err(failed) = result {
                 shapes.truncate(drawn_before);
-                report.faults.push(Fault {
-                    step: world.step,
-                    mod_name: run.linked.spec.name.clone(),
-                    system: system.name.clone(),
-                    culprit: None,
-                    reason: Trouble::unless_fault(failed.failure)?,
-                    standing: standing(world, system.owner),
-                });
+                let reason = Trouble::unless_fault(failed.failure)?;
+                report.faults.push(Fault::new(&self.program, world, system.owner, position, &reason));
             }
         }
         shapes.sort_by_key(|shape| shape.layer);

@@ -12,6 +12,7 @@ compile_error!("cells are hashed and stored as they lie in memory, which must be
 mod bitset;
 mod column;
 mod convert;
+mod difference;
 pub mod entity;
 mod fingerprint;
 mod image;
@@ -27,6 +28,7 @@ mod world;
 pub use bitset::{Bitset, PageMask, slots_in};
 pub use column::{Column, Page};
 pub use convert::ValueError;
+pub use difference::{Difference, Part};
 pub use fingerprint::HashJob;
 pub use image::{TableImage, WorldImage};
 pub use layout::Layout;

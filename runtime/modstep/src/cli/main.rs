@@ -1,1 +1,91 @@
-fn main() {}
+//! The `modstep` command.
+
+#![forbid(unsafe_code)]
+
+mod build;
+mod check;
+mod hash;
+mod inspect;
+mod options;
+mod run;
+mod summary;
+mod terminal;
+mod test;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use modstep::{Problem, Problems, internal};
+
+use crate::terminal::{Answer, Terminal};
+
+/// A deterministic, sandboxed mod runtime for lockstep games.
+#[derive(Parser)]
+#[command(name = "modstep", version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON document on stdout, also on failure
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Build(build::Build),
+    Check(check::Check),
+    Test(test::Test),
+    Hash(hash::Hash),
+    Inspect(inspect::Inspect),
+    #[command(name = internal::COMPILE_COMMAND, hide = true)]
+    CompileForParent {
+        target: String,
+        cache: PathBuf,
+    },
+}
+
+impl Command {
+    fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        match self {
+            Self::Run(command) => command.run(terminal),
+            Self::Build(command) => command.run(terminal),
+            Self::Check(command) => command.run(terminal),
+            Self::Test(command) => command.run(terminal),
+            Self::Hash(command) => command.run(terminal),
+            Self::Inspect(command) => command.run(terminal),
+            Self::CompileForParent { target, cache } => {
+                limit_memory();
+                std::process::exit(internal::compile_for_parent(&target, &cache).into())
+            }
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(Cli { command, json }) => {
+            let terminal = Terminal::new(json);
+            terminal.finish(command.run(&terminal))
+        }
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            let message = error.to_string();
+            let problem =
+                Problem::new(message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "));
+            Terminal::new(true).finish(Err(problem.with_fix("see `modstep --help`").into()));
+            ExitCode::from(2)
+        }
+        Err(error) => error.exit(),
+    }
+}
+
+/// Only Unix has a limit that a process can set for itself. Elsewhere the limit on time stands alone.
+fn limit_memory() {
+    #[cfg(unix)]
+    {
+        const COMPILER_BYTES_MAX: u64 = 1 << 30;
+        // If a lower limit is already in force, this fails and that one holds.
+        _ = rlimit::Resource::DATA.set(COMPILER_BYTES_MAX, COMPILER_BYTES_MAX);
+    }
+}

@@ -24,7 +24,7 @@ impl Linker<'_> {
         };
         for text in &spec.description.tables {
             let bound = self.bind_table(spec, text, &mut linked);
-            self.note(spec, &format!("table `{}`", text.full_name(spec)), bound);
+            self.note(spec, &format!("table `{}`", text.full_name(&spec.name)), bound);
         }
         for text in &spec.description.services {
             let service = self.bind_service(text);
@@ -41,7 +41,7 @@ impl Linker<'_> {
     }
 
     fn bind_table(&mut self, spec: &Mod, text: &TableText, linked: &mut LinkedMod) -> Result<(), Mistake> {
-        let name = text.full_name(spec);
+        let name = text.full_name(&spec.name);
         let table = self.table(spec, &name)?;
         let actual = table.map(|table| &self.tables[table.0]);
         let kind = actual.map_or(text.kind.unwrap_or_default(), |actual| actual.schema.kind);
@@ -93,18 +93,14 @@ impl Linker<'_> {
         view: usize,
     ) -> Result<Bound, Mistake> {
         self.check_references(spec, &text.ty, text.declares(listing))?;
-        let owner = if text.added || text.setting || text.old {
-            &spec.name
-        } else {
-            text.from.as_ref().or(listing.from.as_ref()).unwrap_or(&spec.name)
-        };
+        let owner = text.owner(listing, &spec.name);
         let mut bound = Bound {
-            label: format!("{}.{}", listing.full_name(spec), text.name),
+            label: format!("{}.{}", listing.full_name(&spec.name), text.name),
             view,
             place: None,
             ty: text.ty.clone(),
             layout: self.layout([&text.ty]),
-            writable: (*owner == spec.name || text.write) && !text.setting && !spec.client,
+            writable: (owner == spec.name || text.write) && !text.setting && !spec.client,
             wakes: false,
             indexed: false,
         };
@@ -112,7 +108,7 @@ impl Linker<'_> {
         let Some(table) = table.filter(|_| is_present) else { return Ok(bound) };
         let linked = &mut self.tables[table.0];
         let Some(column) = linked.schema.column(owner, &text.stored_name()) else {
-            let known = linked.schema.columns.iter().filter(|column| column.owner == *owner);
+            let known = linked.schema.columns.iter().filter(|column| column.owner == owner);
             let hint = suggestion(&text.name, known.map(|column| column.name.as_str()));
             let fix =
                 format!("{hint} (mark a column of your own `added`, and one that a third mod added `from`)");
@@ -123,7 +119,7 @@ impl Linker<'_> {
             let message = format!("it is listed as {}, but `{owner}` declares {}", text.ty, actual.ty);
             return mistake(message, format!("declare it as {}", actual.ty));
         }
-        let is_locked = linked.locked_columns[column] && *owner != spec.name;
+        let is_locked = linked.locked_columns[column] && owner != spec.name;
         let is_state = matches!(kind, TableKind::Entity | TableKind::Singleton);
         if text.write && (is_locked || !is_state || !bound.writable) {
             return mistake("this mod may only read it", "remove `write`");

@@ -12,7 +12,7 @@ impl Linker<'_> {
         let mut subscriptions = Vec::new();
         for (owner, spec) in self.plan.mods.iter().enumerate() {
             for text in spec.description.tables.iter().filter(|text| text.is_own() && !text.old) {
-                let event = self.tables_by_name[&text.full_name(spec)];
+                let event = self.tables_by_name[&text.full_name(&spec.name)];
                 let linked =
                     self.link_targets(spec, text, event).and_then(|()| self.subscribe(owner, text, event));
                 subscriptions.extend(self.note(spec, &format!("table `{}`", text.name), linked).flatten());

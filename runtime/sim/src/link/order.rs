@@ -40,7 +40,7 @@ impl<'a> Linker<'a> {
         for &at in order.iter().filter(|at| systems[**at].role.takes_commands()) {
             systems[at].subject.table().into_iter().for_each(|table| self.tables[table.0].receivers.push(at));
         }
-        order.retain(|at| matches!(systems[*at].role, Role::Update | Role::Ai));
+        order.retain(|at| systems[*at].role.is_scheduled());
         order
     }
 

@@ -53,7 +53,7 @@ impl Linker<'_> {
             );
         }
         let stage = text.stage.clone().unwrap_or_else(|| "update".into());
-        if matches!(role, Role::Update | Role::Ai) && !self.plan.stages.contains(&stage) {
+        if role.is_scheduled() && !self.plan.stages.contains(&stage) {
             let hint = suggestion(&stage, self.plan.stages.iter().map(String::as_str));
             return mistake(format!("the game has no stage `{stage}`"), hint);
         }
@@ -109,7 +109,7 @@ fn role(text: &SystemText, view: Option<&View>) -> Result<Role, Mistake> {
         return mistake("migrations, and only they, have a version", "add or remove `version`");
     }
     let has_cadence = text.every.is_some() || text.spread;
-    if has_cadence && (is_over_queue || !matches!(role, Role::Update | Role::Ai)) {
+    if has_cadence && (is_over_queue || !role.is_scheduled()) {
         return mistake("it must run whenever there is something to handle", "remove `every` and `spread`");
     }
     if text.spread && view.is_none() {

@@ -13,11 +13,6 @@ use crate::{Mod, Scope};
 pub(crate) const OLD: &str = "old:";
 
 impl TableText {
-    /// The name by which the description's types and systems know it.
-    pub(super) fn full_name(&self, spec: &Mod) -> String {
-        format!("{}.{}", self.from.as_ref().unwrap_or(&spec.name), self.name)
-    }
-
     pub(super) fn is_own(&self) -> bool {
         self.from.is_none()
     }
@@ -55,7 +50,7 @@ impl Linker<'_> {
         let (own, foreign): (Vec<_>, Vec<_>) = listings().partition(|(_, text)| text.is_own());
         for (spec, text) in own.into_iter().chain(foreign) {
             // A table that cannot be found is reported when the mod's listings are bound.
-            let Ok(Some(table)) = self.table(spec, &text.full_name(spec)) else { continue };
+            let Ok(Some(table)) = self.table(spec, &text.full_name(&spec.name)) else { continue };
             for column in text.columns.iter().filter(|column| column.declares(text)) {
                 let declared = self.declare_column(spec, table, column);
                 self.note(spec, &format!("column `{}.{}`", text.name, column.name), declared);
@@ -86,7 +81,7 @@ impl Linker<'_> {
     }
 
     fn declare_table(&mut self, spec: &Mod, text: &TableText) -> Result<(), Mistake> {
-        let (name, kind) = (text.full_name(spec), text.kind.unwrap_or_default());
+        let (name, kind) = (text.full_name(&spec.name), text.kind.unwrap_or_default());
         refuse_client(spec)?;
         if self.tables_by_name.contains_key(&name) {
             return mistake("it is declared twice", "rename one, or make it a view with `from = \"self\"`");
@@ -202,7 +197,7 @@ impl Linker<'_> {
             .description
             .tables
             .iter()
-            .filter_map(|text| self.tables_by_name.get(&text.full_name(spec)).copied())
+            .filter_map(|text| self.tables_by_name.get(&text.full_name(&spec.name)).copied())
             .collect();
         tables.sort_unstable();
         tables.dedup();

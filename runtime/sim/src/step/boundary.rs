@@ -2,7 +2,7 @@
 
 use modstep_world::{Table, entity};
 
-use super::{Quarantine, Step, standing};
+use super::{Quarantine, Step};
 use crate::builtin::{QUARANTINE, RUNTIME_CREATOR, Standing};
 use crate::program::Subscription;
 
@@ -17,7 +17,7 @@ impl Step<'_> {
     pub(super) fn boundary(&mut self, has_entered: impl Fn(usize) -> bool) {
         for subscription in &self.program.subscriptions {
             if has_entered(subscription.owner)
-                && standing(self.world, subscription.owner) == Standing::Running
+                && Standing::of(self.world, subscription.owner) == Standing::Running
             {
                 self.announce(subscription);
             }

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use modstep_core::Value;
 use modstep_world::{TableId, TableKind, entity, suggestion};
 
-use super::{Step, standing};
+use super::Step;
 use crate::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::call::Access;
 use crate::journal::Journal;
@@ -15,18 +14,7 @@ use crate::rows::Tile;
 use crate::sums::Sums;
 use crate::tally::Tally;
 use crate::usage::{Allowance, Usage, check_state};
-use crate::{Role, Trouble};
-
-/// One entry of the log that all peers share.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Command {
-    /// The slot of the seat that sends it, or `None` for the host.
-    pub seat: Option<u32>,
-    /// `mod.name`.
-    pub name: String,
-    /// A record.
-    pub arguments: Value,
-}
+use crate::{Command, Fault, Role, Trouble};
 
 /// Why a command was not carried out.
 pub(super) type Verdict = Result<(), String>;
@@ -141,7 +129,7 @@ impl Step<'_> {
                     seats.living(seat).is_some() && seats.column(ATTENDED).cell(seat_slot) == 0;
                 let sender = self.world[table].creator(slot).checked_sub(1);
                 if let Some(sender) = sender
-                    .filter(|sender| is_unattended && standing(self.world, *sender) == Standing::Running)
+                    .filter(|sender| is_unattended && Standing::of(self.world, *sender) == Standing::Running)
                 {
                     // An AI is not told of a refusal: it sees in the world that nothing came of its command.
                     _ = self.carry_out(&Sent { table, slot, seat, ordinal }, Payer::Mod(sender), true)?;
@@ -156,7 +144,7 @@ impl Step<'_> {
         let is_active = |at: &usize| self.fixtures.is_active(&self.program.systems[*at], self.world);
         let receivers: Vec<usize> = facts.receivers.iter().copied().filter(is_active).collect();
         let owner = self.program.find_mod(facts.schema.owner());
-        if owner.is_some_and(|owner| standing(self.world, owner) != Standing::Running) {
+        if owner.is_some_and(|owner| Standing::of(self.world, owner) != Standing::Running) {
             return Ok(Err(format!("the mod `{}` is suspended", facts.schema.owner())));
         }
         if !receivers.iter().any(|at| self.program.systems[*at].role == Role::Handler) {
@@ -216,7 +204,9 @@ impl Step<'_> {
         // A player's command brings no strike, or a player could get a mod suspended at will.
         let reason = Trouble::unless_fault(failure)?;
         match payer {
-            Payer::Seat(_) => self.report_fault(system.owner, position, None, reason),
+            Payer::Seat(_) => {
+                self.report.faults.push(Fault::new(self.program, self.world, system.owner, position, &reason))
+            }
             Payer::Mod(sender) => self.record_fault(*sender, position, None, reason),
         }
         Ok(Err(format!("the system `{}` faulted", system.name)))

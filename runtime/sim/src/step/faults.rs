@@ -11,11 +11,6 @@ use crate::builtin::{
 use crate::program::System;
 use crate::report::Fault;
 
-pub(crate) fn standing(world: &World, owner: usize) -> Standing {
-    // A client mod has no row, and so reads as the default.
-    Standing::of(world[MODS].column(STANDING).cell(owner as u32))
-}
-
 /// The world's table of quarantined entities, by system: each entity, and the slot of its record.
 #[derive(Default)]
 pub(crate) struct Quarantine(Vec<Vec<(i64, u32)>>);
@@ -62,26 +57,10 @@ impl Step<'_> {
             if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
                 self.quarantine(position, id);
             }
-            (schema.name.clone(), id)
+            format!("{} {}", schema.name, entity::label(id))
         });
-        self.report_fault(blamed, position, culprit, reason);
-    }
-
-    pub(super) fn report_fault(
-        &mut self,
-        blamed: usize,
-        position: usize,
-        culprit: Option<(String, i64)>,
-        reason: String,
-    ) {
-        self.report.faults.push(Fault {
-            step: self.world.step,
-            mod_name: self.program.mods[blamed].spec.name.clone(),
-            system: self.program.systems[position].name.clone(),
-            culprit,
-            reason,
-            standing: standing(self.world, blamed),
-        });
+        let fault = Fault::new(self.program, self.world, blamed, position, &reason);
+        self.report.faults.push(Fault { entity: culprit, ..fault });
     }
 
     /// A step counts as one strike however many of the mod's systems fault in it, since one cause, such

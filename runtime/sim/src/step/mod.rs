@@ -6,11 +6,12 @@ mod faults;
 mod runtime_commands;
 mod systems;
 
+use std::sync::Arc;
+
 use modstep_core::{Code, DiceKey, Instance};
 use modstep_world::World;
 
-pub use commands::Command;
-pub(crate) use faults::{Quarantine, standing};
+pub(crate) use faults::Quarantine;
 
 use crate::builtin::Standing;
 use crate::call::Run;
@@ -18,11 +19,11 @@ use crate::pages::SparePages;
 use crate::program::System;
 use crate::report::{Cost, Report, Touched};
 use crate::usage::{Allowance, Usage};
-use crate::{Program, Trouble};
+use crate::{Command, Program, Trouble};
 
 /// What stays the same from step to step, and is shared with the workers.
 pub(crate) struct Fixtures {
-    pub program: Program,
+    pub program: Arc<Program>,
     pub spare_pages: SparePages,
     /// For each system.
     pub touched: Vec<Touched>,
@@ -45,7 +46,7 @@ pub(crate) struct Step<'a> {
 }
 
 impl Fixtures {
-    pub fn new(program: Program, may_sleep: bool) -> Self {
+    pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
         let touched =
             program.systems.iter().map(|system| Touched::new(&program.mods[system.owner])).collect();
         Self { program, spare_pages: SparePages::default(), touched, may_sleep }
@@ -72,7 +73,7 @@ impl Fixtures {
 
     /// Whether its mod is running, and nothing that replaces it is.
     pub fn is_active(&self, system: &System, world: &World) -> bool {
-        let runs = |owner: usize| standing(world, owner) == Standing::Running;
+        let runs = |owner: usize| Standing::of(world, owner) == Standing::Running;
         runs(system.owner) && !system.replaced_by.iter().any(|other| runs(self.program.systems[*other].owner))
     }
 }
@@ -84,7 +85,7 @@ impl<'a> Step<'a> {
         quarantine: &'a mut Quarantine,
         costs: &'a mut [Cost],
     ) -> Self {
-        let (program, report) = (&fixtures.program, Report::default());
+        let (program, report) = (&*fixtures.program, Report::default());
         let spent = vec![Usage::default(); program.mods.len()];
         Self { fixtures, program, world, quarantine, costs, spent, shared: None, report }
     }

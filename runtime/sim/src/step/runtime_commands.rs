@@ -4,9 +4,9 @@ use modstep_core::Value;
 use modstep_world::{Type, suggestion};
 
 use super::Step;
-use super::commands::{Command, Verdict};
-use crate::Scope;
+use super::commands::Verdict;
 use crate::builtin::{ATTENDED, SEATS, Standing};
+use crate::{Command, Scope};
 
 const NAMES: [&str; 5] = ["attend", "leave", "set", "suspend", "resume"];
 

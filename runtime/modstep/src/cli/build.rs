@@ -1,0 +1,36 @@
+//! `modstep build`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use modstep::{Problems, printable};
+use serde_json::json;
+
+use crate::check::check_mod;
+use crate::terminal::{Answer, Terminal};
+
+/// Build a mod into a reproducible NAME-VERSION.mod
+#[derive(Args)]
+#[command(after_help = "Example:\n  modstep build example-mods/plague")]
+pub struct Build {
+    /// The folder that holds the mod's mod.toml
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// The file to write, or a folder to write it in [default: NAME-VERSION.mod]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Build {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let package = check_mod(&self.dir, terminal)?.0.package;
+        let path = match self.output {
+            Some(folder) if folder.is_dir() => folder.join(package.file_name()),
+            Some(file) => file,
+            None => package.file_name().into(),
+        };
+        package.write(&path)?;
+        let (path, digest) = (path.to_string_lossy(), package.digest().to_string());
+        Ok(Answer::new(format!("{}  {digest}", printable(&path)), json!({ "path": path, "digest": digest })))
+    }
+}

@@ -1,0 +1,37 @@
+//! `modstep hash`.
+
+use clap::Args;
+use modstep::{ModInfo, Problems};
+use serde_json::json;
+
+use crate::options::PackArguments;
+use crate::terminal::{Answer, Terminal, columns};
+
+/// Print a pack's load order and its mod-set hash
+#[derive(Args)]
+#[command(after_help = "Example:\n  modstep hash example-mods/packs/realm")]
+pub struct Hash {
+    #[command(flatten)]
+    pack: PackArguments,
+}
+
+impl Hash {
+    /// No mod's code is compiled or run.
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let loader = self.pack.loader(terminal);
+        let mod_set = modstep_mods::load_pack(&self.pack.pack, &loader.load_options(), &*loader.builder())?;
+        let [mods, clients] =
+            [&mod_set.mods, &mod_set.clients].map(|mods| mods.iter().map(ModInfo::of).collect::<Vec<_>>());
+        let hash = mod_set.hash().to_string();
+        let text = format!("{}{hash}", mod_list(&mods, &clients));
+        Ok(Answer::new(text, json!({ "hash": hash, "mods": mods, "client_mods": clients })))
+    }
+}
+
+/// The load order, and the client mods after it.
+pub fn mod_list(mods: &[ModInfo], clients: &[ModInfo]) -> String {
+    let numbered = (1..).zip(mods).map(|(number, one): (u32, _)| (number.to_string(), one));
+    let all = numbered.chain(clients.iter().map(|one| ("client".to_owned(), one)));
+    let rows = all.map(|(place, one)| vec![place, one.name.clone(), one.version.clone(), one.digest.clone()]);
+    columns(&rows.collect::<Vec<_>>(), &[0])
+}

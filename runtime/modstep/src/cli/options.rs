@@ -1,0 +1,86 @@
+//! The arguments that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use modstep::{Backend, Loader, Pack, Problems, Script};
+
+use crate::terminal::Terminal;
+
+/// A pack, and what is changed of it.
+#[derive(Args)]
+pub struct PackArguments {
+    /// A pack.toml, a folder that holds one, or a .modpack file
+    pub pack: PathBuf,
+    /// Override a setting; may be given several times
+    #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = parse_setting)]
+    pub settings: Vec<(String, String)>,
+}
+
+/// How this computer runs a pack. None of it changes what is computed.
+#[derive(Args)]
+pub struct EngineArguments {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Interpret the mods instead of compiling them to machine code
+    #[arg(long)]
+    pub pulley: bool,
+}
+
+/// What is played.
+#[derive(Args)]
+pub struct PlayArguments {
+    /// The seed of a new world
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// JSON Lines of {"step", "seat", "command", "args"}
+    #[arg(long, value_name = "FILE")]
+    pub commands: Option<PathBuf>,
+}
+
+impl PackArguments {
+    pub fn loader(&self, terminal: &Terminal) -> Loader {
+        self.settings.iter().fold(terminal.loader(), |loader, (name, value)| loader.setting(name, value))
+    }
+
+    pub fn load(&self, terminal: &Terminal) -> Result<Pack, Problems> {
+        self.loader(terminal).load(&self.pack)
+    }
+}
+
+impl EngineArguments {
+    pub fn apply(&self, loader: Loader) -> Loader {
+        let loader = loader.backend(if self.pulley { Backend::Pulley } else { Backend::Cranelift });
+        self.threads.into_iter().fold(loader, |loader, threads| loader.threads(threads.into()))
+    }
+}
+
+impl PlayArguments {
+    pub fn script(&self) -> Result<Script, Problems> {
+        self.commands.as_ref().map_or_else(|| Ok(Script::new()), Script::read)
+    }
+
+    /// The start of a command line that plays the same game; `--steps` is left to add.
+    pub fn command_line(&self, pack: &PackArguments) -> String {
+        let mut words = vec!["modstep".into(), "run".into(), pack.pack.display().to_string()];
+        words.extend(
+            pack.settings.iter().flat_map(|(name, value)| ["--set".into(), format!("{name}={value}")]),
+        );
+        words.extend(["--seed".into(), self.seed.to_string()]);
+        words.extend(self.commands.iter().flat_map(|file| ["--commands".into(), file.display().to_string()]));
+        words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// One word for a shell.
+pub fn quote(word: &str) -> String {
+    let is_plain =
+        word.chars().all(|character| character.is_alphanumeric() || "_-./=:+,@".contains(character));
+    if is_plain { word.to_owned() } else { format!("'{}'", modstep::printable(word).replace('\'', r"'\''")) }
+}
+
+fn parse_setting(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it like plague.spread=0.1")?;
+    Ok((name.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,149 @@
+//! `modstep run`.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use modstep::{Command, Game, Locale, Problem, Problems, Report, printable};
+
+use crate::options::{EngineArguments, PackArguments, PlayArguments};
+use crate::summary::{Happenings, Refusal, summarise};
+use crate::terminal::{Answer, Terminal};
+
+/// Run a pack for so many steps, and sum up the world
+#[derive(Args)]
+#[command(after_help = "Example:\n  modstep run example-mods/packs/realm --steps 3650")]
+pub struct Run {
+    #[command(flatten)]
+    pack: PackArguments,
+    /// How many steps to run
+    #[arg(long, value_name = "N")]
+    steps: u64,
+    #[command(flatten)]
+    play: PlayArguments,
+    #[command(flatten)]
+    engine: EngineArguments,
+    /// Write a line "STEP HEX" after each step
+    #[arg(long, value_name = "FILE")]
+    fingerprints: Option<PathBuf>,
+    /// Print what mods tell this seat's player
+    #[arg(long, value_name = "SEAT")]
+    notices: Option<u32>,
+    /// The language of notices and refusals
+    #[arg(long, default_value = "en")]
+    language: String,
+    /// Let nothing sleep; values that then differ show that a mod forgets to wake something
+    #[arg(long)]
+    no_sleep: bool,
+}
+
+/// Tells the terminal what happens, and keeps it for the summary.
+struct Witness<'a> {
+    terminal: &'a Terminal,
+    locale: Locale,
+    command_line: String,
+    first_step: u64,
+    happenings: Happenings,
+}
+
+impl Run {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let script = self.play.script()?;
+        let pack =
+            self.engine.apply(self.pack.loader(terminal)).sleep(!self.no_sleep).load(&self.pack.pack)?;
+        let names: Vec<_> =
+            pack.mods().into_iter().map(|one| format!("{} {}", one.name, one.version)).collect();
+        terminal.note(&format!("Mods: {}\nMod set: {}", names.join(", "), pack.hash()));
+        let locale = pack.locale(&self.language)?;
+        let mut fingerprints = self.fingerprints.as_deref().map(FingerprintFile::create).transpose()?;
+
+        let mut game = pack.start(self.play.seed)?;
+        let (command_line, first_step) = (self.play.command_line(&self.pack), game.world().step());
+        let mut witness =
+            Witness { terminal, locale, command_line, first_step, happenings: Happenings::default() };
+        witness.note(first_step, &[], game.setup_report().clone());
+        let bar = terminal.steps_bar(self.steps);
+        let mut stopped = None;
+        for step in first_step..first_step.saturating_add(self.steps) {
+            let (commands, started) = (script.at(step), Instant::now());
+            let Ok(report) = game.step(commands).map_err(|error| stopped = Some(error)) else { break };
+            fingerprints.iter_mut().try_for_each(|file| file.write(&mut game))?;
+            witness.happenings.note_step(started.elapsed());
+            witness.note(step, commands, report);
+            self.notices.into_iter().for_each(|seat| witness.tell_notices(&game, seat));
+            bar.inc(1);
+        }
+        drop(bar);
+        fingerprints.map(FingerprintFile::finish).transpose()?;
+        let answer = summarise(&mut game, witness.happenings);
+        Ok(answer.failing(stopped.map(Problems::from).unwrap_or_default()))
+    }
+}
+
+impl Witness<'_> {
+    fn note(&mut self, step: u64, commands: &[Command], report: Report) {
+        report.log.iter().for_each(|line| self.terminal.log(line));
+        for fault in report.faults {
+            let reproduce = format!("{} --steps {}", self.command_line, step + 1 - self.first_step);
+            self.terminal.fault(&fault, Some(&reproduce));
+            self.happenings.note_fault(fault);
+        }
+        for (command, reason) in commands.iter().zip(report.refusals) {
+            let Some(reason) = reason.map(|reason| self.locale.text(&reason).to_owned()) else { continue };
+            let sender = command.seat.map_or("the host".into(), |seat| format!("seat {seat}"));
+            let line = format!("step {step}: `{}` from {sender} is refused: {reason}", command.name);
+            self.terminal.warn(&printable(&line));
+            self.happenings.refusals.push(Refusal {
+                step,
+                seat: command.seat,
+                command: command.name.clone(),
+                reason,
+            });
+        }
+    }
+
+    fn tell_notices(&self, game: &Game, seat: u32) {
+        let world = game.world();
+        for notification in
+            world.notifications().filter(|notification| notification.seat().is_none_or(|to| to == seat))
+        {
+            self.terminal.note(&format!(
+                "step {}: {}",
+                world.step() - 1,
+                printable(&self.locale.format(notification))
+            ));
+        }
+    }
+}
+
+struct FingerprintFile<'a> {
+    path: &'a Path,
+    file: BufWriter<File>,
+}
+
+impl<'a> FingerprintFile<'a> {
+    fn create(path: &'a Path) -> Result<Self, Problem> {
+        Ok(Self {
+            path,
+            file: BufWriter::new(File::create(path).map_err(|error| cannot_write(path, &error))?),
+        })
+    }
+
+    fn write(&mut self, game: &mut Game) -> Result<(), Problem> {
+        let fingerprint = game.fingerprint();
+        writeln!(self.file, "{} {fingerprint}", game.world().step())
+            .map_err(|error| cannot_write(self.path, &error))
+    }
+
+    fn finish(mut self) -> Result<(), Problem> {
+        self.file.flush().map_err(|error| cannot_write(self.path, &error))
+    }
+}
+
+fn cannot_write(path: &Path, error: &std::io::Error) -> Problem {
+    Problem::new(format!("cannot write this file: {error}"))
+        .in_file(path)
+        .with_fix("name a file in a folder that you can write to")
+}

@@ -1,0 +1,65 @@
+//! Compiling in a child process, so that a mod that stalls the compiler takes only that process down.
+
+use std::io::{Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use modstep_sandbox::{LoadError, Sandbox};
+use wait_timeout::ChildExt;
+
+/// The hidden subcommand that [`compile_for_parent`] is behind.
+pub const COMPILE_COMMAND: &str = "compile-for-parent";
+const TIME_MAX: Duration = Duration::from_secs(120);
+/// The exit status of a child that could not use the cache. It prints why, as it does for a refusal.
+const NO_CACHE: u8 = 3;
+
+/// Has `program` compile a valid component into the cache. If there is no usable cache it does nothing.
+pub(crate) fn compile_in_child(
+    program: &Path,
+    sandbox: &Sandbox,
+    cache: &Path,
+    component: &[u8],
+) -> Result<(), String> {
+    let run = || -> std::io::Result<Result<(), String>> {
+        // Files rather than pipes, so that neither side can block the other.
+        let (mut input, mut complaint) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        input.write_all(component)?;
+        input.rewind()?;
+        let mut command = Command::new(program);
+        command.args([COMPILE_COMMAND, sandbox.target()]).arg(cache);
+        let mut child = command.stdin(input).stdout(Stdio::null()).stderr(complaint.try_clone()?).spawn()?;
+        let Some(status) = child.wait_timeout(TIME_MAX)? else {
+            child.kill()?;
+            child.wait()?;
+            return Ok(Err(format!(
+                "compiling it takes more than {} seconds on this computer",
+                TIME_MAX.as_secs()
+            )));
+        };
+        let mut reason = String::new();
+        complaint.rewind()?;
+        complaint.take(2_000).read_to_string(&mut reason)?;
+        Ok(match status.code() {
+            Some(code) if code == 0 || code == i32::from(NO_CACHE) => Ok(()),
+            Some(1) => Err(reason.trim().to_owned()),
+            _ => Err(format!("the compiler passed its memory limit, or crashed ({status})")),
+        })
+    };
+    run().unwrap_or_else(|error| Err(format!("the compiler, {}, cannot be run: {error}", program.display())))
+}
+
+/// The child's side: compiles the component on standard input, and gives the exit status.
+pub fn compile_for_parent(target: &str, cache: &Path) -> u8 {
+    let mut component = Vec::new();
+    let read =
+        std::io::stdin().read_to_end(&mut component).map_err(|error| LoadError::Trouble(error.to_string()));
+    let Err(error) = read.and_then(|_| Sandbox::compiler(target, cache)?.precompile(&component)) else {
+        return 0;
+    };
+    eprintln!("{error}");
+    match error {
+        LoadError::Trouble(cause) if cause.contains("cache") => NO_CACHE,
+        _ => 1,
+    }
+}

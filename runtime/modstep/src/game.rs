@@ -1,0 +1,185 @@
+//! A running game.
+
+use std::fmt;
+use std::time::Duration;
+
+use modstep_sim::{Halt, Simulation, Trouble};
+use serde::{Serialize, Serializer};
+
+use crate::{Command, Pack, Report, Standing, World};
+
+/// A world, and the pack that moves it.
+pub struct Game {
+    pub(crate) pack: Pack,
+    pub(crate) simulation: Simulation,
+    setup_report: Report,
+}
+
+/// A hash of the whole world. It prints as 16 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(pub u64);
+
+/// Why a step did not run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StepError {
+    /// This mod has faulted too often, and the pack's policy is to pause. The game goes on with a step
+    /// whose commands include the host's `modstep.suspend` or `modstep.resume` for it.
+    Paused(String),
+    /// Trouble of this computer's, such as a failed allocation. No mod is blamed, and the game cannot go
+    /// on: load a save, or join again.
+    Trouble(String),
+}
+
+/// What one system has cost since the game was started or loaded.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SystemCost {
+    /// The system, as `mod.name`.
+    pub system: String,
+    /// Its mod.
+    pub mod_name: String,
+    /// Whether it ran before the first step, as a setup system or a migration.
+    pub is_setup: bool,
+    /// How often it had something to do.
+    pub runs: u64,
+    /// How many instances were started for it.
+    pub instances: u64,
+    /// The rows that it visited.
+    pub rows: u64,
+    /// The fuel that it used, which is the same on every computer.
+    pub fuel: u64,
+    /// The most in one run.
+    pub run_fuel_max: u64,
+    /// The most in one work unit.
+    pub unit_fuel_max: u64,
+    /// The time that it took, by the clock.
+    pub time: Duration,
+    /// The longest run.
+    pub run_time_max: Duration,
+}
+
+impl Game {
+    pub(crate) fn new(pack: Pack, simulation: Simulation, setup_report: Report) -> Self {
+        Self { pack, simulation, setup_report }
+    }
+
+    /// Runs one step. The host's commands are applied first, and then each seat's in the order given.
+    pub fn step(&mut self, commands: &[Command]) -> Result<Report, StepError> {
+        self.simulation.step(commands).map_err(|halt| match halt {
+            Halt::Paused(mod_name) => StepError::Paused(mod_name),
+            Halt::Trouble(trouble) => trouble.into(),
+        })
+    }
+
+    /// Why a command would be refused if it were sent now, or `None` if it would be carried out. Nothing
+    /// changes, so one peer can ask alone: to grey out a button, say.
+    pub fn try_command(&mut self, command: &Command) -> Result<Option<String>, StepError> {
+        Ok(self.simulation.try_command(command)?)
+    }
+
+    /// The fingerprint of the world as it is now. It costs as much as has changed since the last.
+    pub fn fingerprint(&mut self) -> Fingerprint {
+        Fingerprint(self.simulation.fingerprint())
+    }
+
+    /// The tables, for reading.
+    pub fn world(&self) -> World<'_> {
+        World(self.simulation.world())
+    }
+
+    /// The pack that it runs.
+    pub fn pack(&self) -> &Pack {
+        &self.pack
+    }
+
+    /// The faults and the log of the setup systems.
+    pub fn setup_report(&self) -> &Report {
+        &self.setup_report
+    }
+
+    /// Whether a mod's systems run, if the pack has a mod of this name.
+    pub fn standing(&self, mod_name: &str) -> Option<Standing> {
+        let position = self.simulation.program().mods().position(|spec| spec.name == mod_name)?;
+        Some(self.simulation.standing(position))
+    }
+
+    /// What each system has cost: those of a step in the order in which they run, and then the others.
+    pub fn costs(&self) -> Vec<SystemCost> {
+        let costs = self.simulation.program().outline().into_iter().map(|outline| {
+            let modstep_sim::Cost {
+                runs,
+                instances,
+                rows,
+                fuel,
+                run_fuel_max,
+                unit_fuel_max,
+                time,
+                run_time_max,
+            } = self.simulation.costs()[outline.position];
+            SystemCost {
+                system: outline.name.to_owned(),
+                mod_name: outline.name.split('.').next().unwrap_or_default().to_owned(),
+                is_setup: outline.role.prepares(),
+                runs,
+                instances,
+                rows,
+                fuel,
+                run_fuel_max,
+                unit_fuel_max,
+                time,
+                run_time_max,
+            }
+        });
+        costs.collect()
+    }
+
+    #[doc(hidden)]
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+}
+
+impl fmt::Display for Fingerprint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl Serialize for Fingerprint {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[doc(hidden)]
+impl From<Trouble> for StepError {
+    fn from(Trouble(cause): Trouble) -> Self {
+        Self::Trouble(cause)
+    }
+}
+
+impl fmt::Display for StepError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Paused(name) => write!(f, "the game is paused, since the mod `{name}` keeps faulting"),
+            Self::Trouble(cause) => {
+                write!(f, "this computer cannot go on, through no fault of a mod: {cause}")
+            }
+        }
+    }
+}
+
+impl std::error::Error for StepError {}
+
+impl From<StepError> for crate::Problems {
+    fn from(error: StepError) -> Self {
+        let problem = crate::Problem::new(error.to_string());
+        match error {
+            StepError::Paused(_) => {
+                problem.with_fix("send the host's command `modstep.suspend` or `modstep.resume`").into()
+            }
+            StepError::Trouble(_) => problem.into(),
+        }
+    }
+}

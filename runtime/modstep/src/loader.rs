@@ -1,0 +1,191 @@
+//! How a pack is loaded.
+
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use modstep_mods::{Builder, LoadOptions, NoBuilder, Notice, Problems};
+
+use crate::builder::Cargo;
+use crate::{NativeMod, Pack, Service};
+
+/// What executes mods' code. Each gives the same results for the same fuel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Compiles to machine code.
+    #[default]
+    Cranelift,
+    /// Interprets, many times slower. It is a second opinion that needs no second computer.
+    Pulley,
+}
+
+/// News from a load that is under way. All text in it is safe to print.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// Something that takes a while has begun, such as a compile.
+    Working(&'a str),
+    /// Something is amiss, but the load goes on. It may take several lines.
+    Warning(&'a str),
+    /// A download has got this far.
+    #[non_exhaustive]
+    Download {
+        /// The file's name.
+        file: &'a str,
+        /// How much has arrived.
+        bytes: u64,
+        /// Its size.
+        total_bytes: u64,
+    },
+}
+
+type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
+
+/// Loads packs, with whatever the game adds to them.
+#[derive(Clone)]
+#[must_use]
+pub struct Loader {
+    pub(crate) threads: usize,
+    pub(crate) backend: Backend,
+    pub(crate) may_sleep: bool,
+    pub(crate) natives: Vec<NativeMod>,
+    pub(crate) services: Vec<Service>,
+    pub(crate) stages: Option<Vec<String>>,
+    pub(crate) cache_folder: PathBuf,
+    pub(crate) compiler_program: Option<PathBuf>,
+    settings: Vec<String>,
+    builds_sources: bool,
+    listener: Option<Listener>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Loader {
+    /// A loader that uses every core, and builds no source mods.
+    pub fn new() -> Self {
+        Self {
+            threads: std::thread::available_parallelism().map_or(1, NonZero::get),
+            backend: Backend::default(),
+            may_sleep: true,
+            natives: Vec::new(),
+            services: Vec::new(),
+            stages: None,
+            cache_folder: modstep_mods::cache_folder(),
+            compiler_program: None,
+            settings: Vec::new(),
+            builds_sources: false,
+            listener: None,
+        }
+    }
+
+    /// How many threads the pack's games share, from 1 to 1,024. It changes nothing but speed.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads.clamp(1, 1024);
+        self
+    }
+
+    /// What executes mods' code.
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backend = backend;
+        self
+    }
+
+    /// Overrides the pack's value of the setting `mod.key`.
+    pub fn setting(mut self, name: &str, value: impl std::fmt::Display) -> Self {
+        self.settings.push(format!("{name}={value}"));
+        self
+    }
+
+    /// Adds tables and systems of the game's own. They load before the pack's mods, which can depend on them.
+    pub fn native(mut self, native: NativeMod) -> Self {
+        self.natives.push(native);
+        self
+    }
+
+    /// Offers mods a function of the game's.
+    pub fn service(mut self, service: Service) -> Self {
+        self.services.push(service);
+        self
+    }
+
+    /// The stages of a step, in order, in place of `early`, `update` and `late`. A system that names no
+    /// stage is in `update`.
+    pub fn stages(mut self, stages: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.stages = Some(stages.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Whether source mods are built with cargo. A build runs whatever its author likes, outside any
+    /// sandbox, so switch this on only for packs that you would build by hand.
+    pub fn build_sources(mut self, builds: bool) -> Self {
+        self.builds_sources = builds;
+        self
+    }
+
+    /// Whether entities may sleep. Without sleep a game is slower and has other fingerprints, but its
+    /// values should be the same: if they are not, a mod forgets to wake something.
+    pub fn sleep(mut self, may_sleep: bool) -> Self {
+        self.may_sleep = may_sleep;
+        self
+    }
+
+    /// Where downloads and compiled code are kept, instead of `$MODSTEP_CACHE` or the platform's cache
+    /// folder. Whoever can write there can run code as this process.
+    pub fn cache_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache_folder = folder.into();
+        self
+    }
+
+    /// Compiles mods that are not yet in the cache by running this `modstep` command, of the same
+    /// release, under limits on time and memory. Otherwise they are compiled in this process, bounded by
+    /// the limits on their structure alone.
+    pub fn compiler_program(mut self, program: impl Into<PathBuf>) -> Self {
+        self.compiler_program = Some(program.into());
+        self
+    }
+
+    /// Who is told of builds, downloads and warnings.
+    pub fn on_progress(mut self, listener: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Arc::new(listener));
+        self
+    }
+
+    /// Loads a `pack.toml`, a folder that holds one, a `.modpack` or an installation.
+    pub fn load(&self, path: impl AsRef<Path>) -> Result<Pack, Problems> {
+        let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;
+        Pack::new(self.clone(), Arc::new(mod_set))
+    }
+
+    pub(crate) fn tell(&self, progress: Progress<'_>) {
+        if let Some(listener) = &self.listener {
+            listener(progress);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn builder(&self) -> Box<dyn Builder + '_> {
+        if self.builds_sources { Box::new(Cargo(self)) } else { Box::new(NoBuilder) }
+    }
+
+    #[doc(hidden)]
+    pub fn load_options(&self) -> LoadOptions {
+        let loader = self.clone();
+        let listener = move |notice: Notice<'_>| match notice {
+            Notice::Warning(text) => loader.tell(Progress::Warning(text)),
+            Notice::Download { file, bytes, total_bytes } => {
+                loader.tell(Progress::Download { file, bytes, total_bytes })
+            }
+        };
+        LoadOptions {
+            overrides: self.settings.clone(),
+            natives: self.natives.iter().map(NativeMod::label).collect(),
+            cache: Some(self.cache_folder.clone()),
+            listener: Some(Arc::new(listener)),
+        }
+    }
+}

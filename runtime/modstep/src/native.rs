@@ -1,0 +1,122 @@
+//! What a game adds in its own code: tables and systems, and services for mods to call.
+
+use std::sync::Arc;
+
+use modstep_core::{Code, Failure, Host, Instance};
+use modstep_sdk::__private::{Description, Reader};
+use modstep_sdk::{Export, Value};
+
+/// Tables and systems that are compiled into the game. They are written with the [SDK](crate::sdk) and
+/// run by the same scheduler as any mod's, but are neither sandboxed nor metered.
+#[derive(Clone, Debug)]
+pub struct NativeMod {
+    pub(crate) name: String,
+    version: String,
+    pub(crate) export: Export,
+}
+
+impl NativeMod {
+    /// `export` is the `MOD` that the SDK's `export!` defines. Name and version are in the mod-set hash,
+    /// and the code is not: raise the version whenever it computes something else.
+    pub fn new(name: impl Into<String>, version: impl Into<String>, export: Export) -> Self {
+        Self { name: name.into(), version: version.into(), export }
+    }
+
+    pub(crate) fn label(&self) -> modstep_mods::NativeMod {
+        modstep_mods::NativeMod { name: self.name.clone(), version: self.version.clone() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct NativeCode(pub Export);
+
+impl Code for NativeCode {
+    fn instance(&self) -> Box<dyn Instance + '_> {
+        Box::new(*self)
+    }
+}
+
+impl Instance for NativeCode {
+    fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
+        self.0.run(system, host)
+    }
+}
+
+/// A function of the game's that mods can call, as they declare with the SDK's `#[service]`.
+#[derive(Clone)]
+pub struct Service {
+    name: String,
+    signature: fn(&mut Description),
+    function: Arc<modstep_sim::ServiceFunction>,
+}
+
+/// The fuel of the mod that calls a [`Service`].
+pub struct Fuel<'a>(&'a mut u64);
+
+impl Fuel<'_> {
+    /// Pays for work that is about to be done; a unit should buy about a fifth of a nanosecond. The price
+    /// must follow from the arguments alone. Pass an error on: the mod has run out.
+    pub fn pay(&mut self, fuel: u64) -> Result<(), String> {
+        *self.0 = self.0.saturating_sub(fuel);
+        if *self.0 == 0 { Err("the fuel ran out".into()) } else { Ok(()) }
+    }
+}
+
+impl Service {
+    /// `function` takes a tuple of the arguments. It runs on any thread, and must give the same result for
+    /// the same arguments on every computer. An error is a fault of the mod that called.
+    pub fn new<A: Arguments, R: Value>(
+        name: impl Into<String>,
+        function: impl Fn(A, &mut Fuel<'_>) -> Result<R, String> + Send + Sync + 'static,
+    ) -> Self {
+        let signature = |description: &mut Description| {
+            description.text("[[service]]\nname = \"signature\"\ntakes = [");
+            A::describe(description);
+            description.text("]\ngives = [");
+            R::describe(description);
+            description.text("]\n");
+        };
+        let on_cells = move |arguments: &[i64], fuel: &mut u64, answer: &mut Vec<i64>| {
+            let result = function(A::read(&mut Reader(arguments)), &mut Fuel(fuel))?;
+            answer.resize(R::CELLS, 0);
+            result.to_cells(answer);
+            Ok(())
+        };
+        Self { name: name.into(), signature, function: Arc::new(on_cells) }
+    }
+
+    /// `owner` is the mod to whose tables references without a mod's name refer.
+    pub(crate) fn link(&self, owner: &str) -> Result<modstep_sim::Service, String> {
+        let description = modstep_sim::Description::parse(&Description::of(self.signature), owner)
+            .map_err(|cause| format!("the service `{}` has a bad type: {cause}", self.name))?;
+        let (takes, gives) = description.service_types().unwrap_or_default();
+        let Self { name, function, .. } = self.clone();
+        Ok(modstep_sim::Service { name, takes: takes.into(), gives: gives.into(), function })
+    }
+}
+
+/// The arguments of a [`Service`]: a tuple of up to six of the SDK's values. It cannot be implemented by hand.
+pub trait Arguments {
+    #[doc(hidden)]
+    fn describe(description: &mut Description);
+
+    #[doc(hidden)]
+    fn read(cells: &mut Reader<'_>) -> Self;
+}
+
+macro_rules! tuples {
+    ($(($($value:ident),*))*) => {$(
+        #[allow(unused_variables, clippy::unused_unit)]
+        impl<$($value: Value),*> Arguments for ($($value,)*) {
+            fn describe(description: &mut Description) {
+                $($value::describe(description); description.text(",");)*
+            }
+
+            fn read(cells: &mut Reader<'_>) -> Self {
+                ($($value::from_cells(cells.take($value::CELLS)),)*)
+            }
+        }
+    )*};
+}
+
+tuples!(()(A)(A, B)(A, B, C)(A, B, C, D)(A, B, C, D, E)(A, B, C, D, E, F));

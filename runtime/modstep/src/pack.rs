@@ -1,0 +1,152 @@
+//! A pack that is loaded and ready to play.
+
+use std::sync::Arc;
+
+use modstep_core::Value;
+use modstep_mods::{LoadedMod, ModSet, Problem, Problems};
+use modstep_sim::{DataError, Program, Prototypes, Simulation, Workers};
+use serde::Serialize;
+
+use crate::plan::link_problems;
+use crate::{Game, Loader, Locale};
+
+/// A set of mods, compiled, linked and checked. Clones share it, and its threads.
+#[derive(Clone)]
+pub struct Pack(pub(crate) Arc<Loaded>);
+
+pub(crate) struct Loaded {
+    pub loader: Loader,
+    pub mod_set: Arc<ModSet>,
+    pub program: Arc<Program>,
+    pub workers: Workers,
+    /// Its singletons and prototypes, before any system has run.
+    pub blank_world: modstep_world::World,
+}
+
+/// One mod of a [`Pack`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ModInfo {
+    /// Its name.
+    pub name: String,
+    /// Its version.
+    pub version: String,
+    /// The SHA-256 of all in it that can change the simulation, in hex.
+    pub digest: String,
+}
+
+impl ModInfo {
+    #[doc(hidden)]
+    pub fn of(one: &LoadedMod) -> Self {
+        let (name, version) = (one.name().to_owned(), one.package.manifest().version.to_string());
+        Self { name, version, digest: one.package.digest().to_string() }
+    }
+}
+
+impl Pack {
+    pub(crate) fn new(loader: Loader, mod_set: Arc<ModSet>) -> Result<Self, Problems> {
+        let workers = Workers::new(loader.threads, modstep_sandbox::STACK_BYTES)
+            .map_err(|trouble| Problem::new(trouble.0))?;
+        let mut problems = Problems::new();
+        let (plan, data) =
+            (problems.keep(loader.plan(&mod_set, &workers)), problems.keep(mod_set.prototypes()));
+        let program =
+            plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
+        let program = program.and_then(|program| problems.keep(program));
+        let (Some(program), Some(data)) = (program, data) else { return Err(problems) };
+        let blank_world = blank_world(&program, &data)?;
+        Ok(Self(Arc::new(Loaded { loader, mod_set, program: Arc::new(program), workers, blank_world })))
+    }
+
+    /// The same mods under another loader, without reading them again.
+    pub(crate) fn reload(&self, change: impl FnOnce(Loader) -> Loader) -> Result<Self, Problems> {
+        Self::new(change(self.0.loader.clone()), self.0.mod_set.clone())
+    }
+
+    /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is suspended; see
+    /// [`Game::setup_report`].
+    pub fn start(&self, seed: u64) -> Result<Game, Problems> {
+        let mut world = self.0.blank_world.clone();
+        world.seed = seed;
+        let mut simulation = self.simulate(world);
+        let report = simulation
+            .set_up()
+            .map_err(|trouble| Problem::new(format!("the game cannot start: {trouble}")))?;
+        Ok(Game::new(self.clone(), simulation, report))
+    }
+
+    pub(crate) fn simulate(&self, world: modstep_world::World) -> Simulation {
+        Simulation::new(self.0.program.clone(), world, self.0.workers.clone(), self.0.loader.may_sleep)
+    }
+
+    /// The name in its `pack.toml`.
+    pub fn name(&self) -> &str {
+        &self.0.mod_set.name
+    }
+
+    /// The mod-set hash, in hex. Peers that have the same one compute the same worlds.
+    pub fn hash(&self) -> String {
+        self.0.mod_set.hash().to_string()
+    }
+
+    /// The simulation's mods, in load order.
+    pub fn mods(&self) -> Vec<ModInfo> {
+        self.0.mod_set.mods.iter().map(ModInfo::of).collect()
+    }
+
+    /// The mods that only draw. They are outside the hash.
+    pub fn client_mods(&self) -> Vec<ModInfo> {
+        self.0.mod_set.clients.iter().map(ModInfo::of).collect()
+    }
+
+    /// The pace that the pack is meant for, if it says. Without one, a step is a day.
+    pub fn steps_per_second(&self) -> Option<u32> {
+        self.0.mod_set.steps_per_second
+    }
+
+    /// The file at `path` within a mod's `assets` folder.
+    pub fn asset(&self, mod_name: &str, path: &str) -> Option<&[u8]> {
+        self.0.mod_set.asset(mod_name, path)
+    }
+
+    /// The mods' texts in a language such as `pt-BR`. English fills the gaps.
+    pub fn locale(&self, language: &str) -> Result<Locale, Problems> {
+        self.0.mod_set.locale(language).map(Locale)
+    }
+
+    #[doc(hidden)]
+    pub fn mod_set(&self) -> &ModSet {
+        &self.0.mod_set
+    }
+
+    #[doc(hidden)]
+    pub fn program(&self) -> &Program {
+        &self.0.program
+    }
+}
+
+pub(crate) fn blank_world(
+    program: &Program,
+    data: &modstep_mods::Prototypes,
+) -> Result<modstep_world::World, Problems> {
+    let tables = data.iter().map(|(table, content)| {
+        let rows = content.prototypes.iter().map(|prototype| {
+            let fields = prototype.fields.iter().map(|(name, field)| (name.clone(), field.value.clone()));
+            (prototype.name.clone(), Value::Record(fields.collect()))
+        });
+        Prototypes { table: table.clone(), rows: rows.collect() }
+    });
+    let problem = |DataError { table, prototype, field, message }| {
+        let content = &data[&table];
+        let Some(prototype) = prototype.map(|position| &content.prototypes[position]) else {
+            return Problem::new(message).at(&content.origin);
+        };
+        let origin = field
+            .and_then(|field| prototype.fields.get(&field))
+            .map_or(&prototype.origin, |field| &field.origin);
+        Problem::new(format!("in `{table}.{}`, {message}", prototype.name)).at(origin)
+    };
+    program
+        .blank_world(0, &tables.collect::<Vec<_>>())
+        .map_err(|errors| errors.into_iter().map(problem).collect())
+}

@@ -1,0 +1,163 @@
+//! From a mod set to what the scheduler takes: code that is compiled and has described itself.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use modstep_core::{Code, Failure, Quota};
+use modstep_mods::{LoadedMod, Location, ModSet, Problem, Problems, SettingKind, SettingScope, printable};
+use modstep_sandbox::{LoadError, Options, Refusal, Sandbox};
+use modstep_sim::{Description, LinkError, Mod, Plan, Scope, Setting, Workers};
+use modstep_world::Type;
+use rayon::prelude::*;
+
+use crate::compile::compile_in_child;
+use crate::native::NativeCode;
+use crate::{Backend, Loader, Progress};
+
+/// A sandbox's refusals of the code at `path`, as problems.
+pub fn refusals(path: &Path, refusals: impl IntoIterator<Item = Refusal>) -> Problems {
+    refusals
+        .into_iter()
+        .map(|Refusal { message, fix }| Problem::new(message).in_file(path).with_fix(fix))
+        .collect()
+}
+
+pub(crate) fn link_problems(mod_set: &ModSet, errors: Vec<LinkError>) -> Problems {
+    let problem = |LinkError { mod_name, message, fix }| {
+        let path = mod_set.all().find(|one| one.name() == mod_name).map_or(Path::new(""), path_of);
+        Problem::new(format!("in the mod `{mod_name}`, {message}")).in_file(path).with_fix(fix)
+    };
+    errors.into_iter().map(problem).collect()
+}
+
+fn path_of(one: &LoadedMod) -> &Path {
+    one.location.path().unwrap_or(Path::new("(the game)"))
+}
+
+impl Loader {
+    pub(crate) fn plan(&self, mod_set: &ModSet, workers: &Workers) -> Result<Plan, Problems> {
+        let mut problems = Problems::new();
+        let mut mods = Vec::new();
+        // Client mods have a pool of their own, so that they can never leave the simulation short.
+        for group in [&mod_set.mods, &mod_set.clients].into_iter().filter(|group| !group.is_empty()) {
+            let sandbox = self.sandbox()?;
+            let loaded: Vec<_> =
+                workers.install(|| group.par_iter().map(|one| self.load_mod(&sandbox, one)).collect());
+            mods.extend(loaded.into_iter().filter_map(|one| problems.keep(one)));
+        }
+        let mut plan = Plan { fault_policy: mod_set.fault_policy, ..Plan::new(mods) };
+        plan.stages = self.stages.clone().unwrap_or(plan.stages);
+        let game = self.natives.first().map_or("game", |native| &native.name);
+        plan.services.extend(
+            self.services
+                .iter()
+                .filter_map(|service| problems.keep(service.link(game).map_err(Problem::new))),
+        );
+        problems.or_ok(plan)
+    }
+
+    fn code_cache(&self) -> std::path::PathBuf {
+        self.cache_folder.join("code")
+    }
+
+    fn sandbox(&self) -> Result<Sandbox, Problem> {
+        let backend = match self.backend {
+            Backend::Cranelift => modstep_sandbox::Backend::Cranelift,
+            Backend::Pulley => modstep_sandbox::Backend::Pulley,
+        };
+        let options = Options { backend, workers: self.threads, cache_folder: Some(self.code_cache()) };
+        Sandbox::new(options).map_err(|error| Problem::new(error.to_string()))
+    }
+
+    /// The description of one mod, for which its dependencies need not be at hand.
+    #[doc(hidden)]
+    pub fn describe(&self, one: &LoadedMod) -> Result<Description, Problems> {
+        Ok(self.load_mod(&self.sandbox()?, one)?.description)
+    }
+
+    fn load_mod(&self, sandbox: &Sandbox, one: &LoadedMod) -> Result<Mod, Problems> {
+        let (manifest, path) = (one.package.manifest(), path_of(one));
+        let code = match (&one.location, one.package.component()) {
+            (Location::Native, _) => Some(self.native_code(one.name())?),
+            (_, Some(component)) => Some(self.sandboxed_code(sandbox, one, component)?),
+            (_, None) => None,
+        };
+        let description = code.as_ref().map(|(_, text)| Description::parse(text, one.name())).transpose();
+        let description = description.map_err(|cause| {
+            Problem::new(format!("the description of `{}` is wrong: {cause}", one.name()))
+                .in_file(path)
+                .with_fix("correct the mod's code; docs/formats/description.md says what a description holds")
+        })?;
+        let dependencies = match one.location {
+            Location::Native => self.natives.iter().map(|native| native.name.clone()).collect(),
+            _ => manifest.dependencies().map(|relation| relation.name.clone()).collect(),
+        };
+        Ok(Mod {
+            name: manifest.name.clone(),
+            version: manifest.version.clone(),
+            client: manifest.client,
+            dependencies,
+            quotas: one.quotas,
+            settings: one.settings.iter().map(setting).collect(),
+            description: description.unwrap_or_default(),
+            code: code.map(|(code, _)| code),
+        })
+    }
+
+    fn native_code(&self, name: &str) -> Result<(Arc<dyn Code>, String), Problem> {
+        let native = self.natives.iter().find(|native| native.name == name).ok_or_else(|| {
+            Problem::new(format!("this pack is for a game that has `{name}` built in"))
+                .with_fix("open it with that game")
+        })?;
+        Ok((Arc::new(NativeCode(native.export)), native.export.describe()))
+    }
+
+    fn sandboxed_code(
+        &self,
+        sandbox: &Sandbox,
+        one: &LoadedMod,
+        component: &[u8],
+    ) -> Result<(Arc<dyn Code>, String), Problems> {
+        let (path, names) = (path_of(one), one.package.names().unwrap_or_default());
+        let cannot_load =
+            |cause: &str| Problem::new(format!("`{}` cannot be loaded: {cause}", one.name())).in_file(path);
+        if !sandbox.is_cached(component) {
+            let facts = modstep_sandbox::validate(component, names).map_err(|found| refusals(path, found))?;
+            facts
+                .warnings
+                .iter()
+                .for_each(|warning| self.tell(Progress::Warning(&format!("{}: {warning}", one.name()))));
+            self.tell(Progress::Working(&format!("Compiling {}", printable(one.name()))));
+            if let Some(program) = &self.compiler_program {
+                compile_in_child(program, sandbox, &self.code_cache(), component)
+                    .map_err(|cause| cannot_load(&cause))?;
+            }
+        }
+        let loaded =
+            sandbox.load(component, names, one.quotas[Quota::MemoryBytes]).map_err(|error| match error {
+                LoadError::Refused(found) => refusals(path, found),
+                LoadError::Trouble(cause) => cannot_load(&cause).into(),
+            })?;
+        let description = loaded.describe().map_err(|failure| match failure {
+            Failure::Fault(cause) => cannot_load(&format!("it faults while it describes itself: {cause}")),
+            Failure::Trouble(cause) => cannot_load(&cause),
+        })?;
+        Ok((Arc::new(loaded), description))
+    }
+}
+
+fn setting(setting: &modstep_mods::Setting) -> Setting {
+    let modstep_mods::Setting { value, min, max, .. } = *setting;
+    let scope = match setting.scope {
+        SettingScope::Startup => Scope::Startup,
+        SettingScope::Runtime => Scope::Runtime,
+        SettingScope::Seat => Scope::Seat,
+    };
+    let ty = match &setting.kind {
+        SettingKind::Bool => Type::Bool,
+        SettingKind::Int => Type::Int,
+        SettingKind::Fixed => Type::Fx,
+        SettingKind::Choice(choices) => Type::Enum(choices.clone()),
+    };
+    Setting { name: setting.name.clone(), scope, ty, value, min, max }
+}

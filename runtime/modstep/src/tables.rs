@@ -1,0 +1,176 @@
+//! Reading a world.
+
+use modstep_core::{Fx, Value};
+use modstep_world::{Type, entity};
+
+/// A world's tables, for reading.
+#[derive(Clone, Copy)]
+pub struct World<'a>(pub(crate) &'a modstep_world::World);
+
+/// One table of a [`World`].
+#[derive(Clone, Copy)]
+pub struct Table<'a> {
+    world: &'a modstep_world::World,
+    table: &'a modstep_world::Table,
+}
+
+/// One living row of a [`Table`].
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    of: Table<'a>,
+    slot: u32,
+}
+
+impl<'a> World<'a> {
+    /// How many steps have run, which is also the number of the next.
+    pub fn step(self) -> u64 {
+        self.0.step
+    }
+
+    /// The seed with which the game began.
+    pub fn seed(self) -> u64 {
+        self.0.seed
+    }
+
+    /// Every table: the runtime's own, named `modstep.*`, and then the mods' in load order.
+    pub fn tables(self) -> impl Iterator<Item = Table<'a>> {
+        self.0.tables().iter().map(move |table| Table { world: self.0, table })
+    }
+
+    /// The table named `mod.table`.
+    pub fn table(self, name: &str) -> Option<Table<'a>> {
+        self.0.find(name).map(|table| Table { world: self.0, table: &self.0[table] })
+    }
+}
+
+impl<'a> Table<'a> {
+    /// Its name, as `mod.table`.
+    pub fn name(self) -> &'a str {
+        &self.table.schema().name
+    }
+
+    /// `entity`, `singleton`, `prototype`, `event`, `command` or `notice`.
+    pub fn kind(self) -> &'static str {
+        self.table.schema().kind.word()
+    }
+
+    /// How many rows it has.
+    pub fn len(self) -> usize {
+        self.table.alive().len()
+    }
+
+    /// Whether it has no rows.
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many of its rows are not asleep.
+    pub fn awake(self) -> usize {
+        self.table.awake().len()
+    }
+
+    /// The names of its columns. One that another mod added is `mod.name`.
+    pub fn columns(self) -> Vec<String> {
+        let schema = self.table.schema();
+        (0..schema.columns.len()).map(|column| schema.label(column)).collect()
+    }
+
+    /// Its rows, in order of slot.
+    pub fn rows(self) -> impl Iterator<Item = Row<'a>> {
+        self.rows_from(0)
+    }
+
+    /// Its rows from this slot on.
+    pub fn rows_from(self, slot: u32) -> impl Iterator<Item = Row<'a>> {
+        self.table.alive().iter_from(slot).map(move |slot| Row { of: self, slot })
+    }
+
+    /// The row that this names: a prototype's name, a slot, or `slot:generation`.
+    pub fn row(self, name: &str) -> Option<Row<'a>> {
+        let id = self.world.refer(self.name(), name).ok()?;
+        self.table.living(id).map(|slot| Row { of: self, slot })
+    }
+
+    /// The sum of a column of numbers, to the nearest whole number. It is exact, however large.
+    pub fn total(self, column: &str) -> Option<i128> {
+        let (position, ty) = self.find(column).filter(|(_, ty)| ty.is_number())?;
+        let cells = self.table.column(position);
+        let sum: i128 = self.table.alive().iter().map(|slot| i128::from(cells.cell(slot))).sum();
+        Some(if *ty == Type::Fx { (sum + (1 << 31)) >> 32 } else { sum })
+    }
+
+    /// The totals that its mods marked as worth showing, by column.
+    pub fn totals(self) -> Vec<(String, i128)> {
+        let columns = self.columns().into_iter().zip(&self.table.schema().columns);
+        columns
+            .filter(|(_, column)| column.total)
+            .filter_map(|(name, _)| Some((name.clone(), self.total(&name)?)))
+            .collect()
+    }
+
+    fn find(self, column: &str) -> Option<(usize, &'a Type)> {
+        let schema = self.table.schema();
+        let (owner, name) = column.split_once('.').unwrap_or((schema.owner(), column));
+        schema.column(owner, name).map(|position| (position, &schema.columns[position].ty))
+    }
+}
+
+impl<'a> Row<'a> {
+    /// Its place in the table, which it keeps for life. For a seat it is the seat's number.
+    pub fn slot(self) -> u32 {
+        self.slot
+    }
+
+    /// How references to it are written: a prototype's name, or else `slot:generation`.
+    pub fn id(self) -> String {
+        let table = self.of.table;
+        table.names().get(self.slot as usize).cloned().unwrap_or_else(|| entity::label(table.id(self.slot)))
+    }
+
+    /// Whether systems pass over it until it is woken.
+    pub fn is_asleep(self) -> bool {
+        !self.of.table.awake().contains(self.slot)
+    }
+
+    /// Its value in a column.
+    pub fn get(self, column: &str) -> Option<Value> {
+        self.of.find(column).map(|(position, _)| self.value(position))
+    }
+
+    /// Its value in a column of `Fx`.
+    pub fn fx(self, column: &str) -> Option<Fx> {
+        self.cell(column, &Type::Fx).map(Fx::from_bits)
+    }
+
+    /// Its value in a column of whole numbers.
+    pub fn int(self, column: &str) -> Option<i64> {
+        self.cell(column, &Type::Int)
+    }
+
+    /// The living row to which a column of references points.
+    pub fn follow(self, column: &str) -> Option<Self> {
+        let (position, Type::Ref(name)) = self.of.find(column)? else { return None };
+        let of = World(self.of.world).table(name)?;
+        of.table.living(self.of.table.column(position).cell(self.slot)).map(|slot| Self { of, slot })
+    }
+
+    /// All its values, in the order of [`Table::columns`].
+    pub fn values(self) -> Vec<Value> {
+        (0..self.of.table.schema().columns.len()).map(|position| self.value(position)).collect()
+    }
+
+    /// The table that it is in.
+    pub fn table(self) -> Table<'a> {
+        self.of
+    }
+
+    fn value(self, position: usize) -> Value {
+        let Table { world, table } = self.of;
+        world.decode(&table.schema().columns[position].ty, table.column(position).get(self.slot))
+    }
+
+    fn cell(self, column: &str, wanted: &Type) -> Option<i64> {
+        let (position, _) = self.of.find(column).filter(|(_, ty)| *ty == wanted)?;
+        Some(self.of.table.column(position).cell(self.slot))
+    }
+}
