@@ -1,0 +1,97 @@
+//! What the tests share: scratch folders, the command, and packs.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use modstep::Loader;
+use serde_json::Value;
+
+/// A path within the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn example_pack(name: &str) -> PathBuf {
+    repository("example-mods/packs").join(name)
+}
+
+/// Compiled code is shared between tests, and kept out of the user's own cache.
+pub fn cache_folder() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
+pub fn loader() -> Loader {
+    Loader::new().build_sources(true).cache_folder(cache_folder())
+}
+
+/// A folder that is removed when the test ends.
+pub struct Scratch(tempfile::TempDir);
+
+/// How a run of the command ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::Builder::new().prefix("modstep test é").tempdir().unwrap())
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    /// Writes a file, and the folders above it.
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    /// The command, to be run in this folder.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_modstep"));
+        command.current_dir(self.0.path()).env("MODSTEP_CACHE", cache_folder());
+        command
+    }
+
+    /// Runs the command in this folder.
+    pub fn modstep(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
+        let output = self.command().args(arguments).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran {
+            status: output.status.code().unwrap_or_else(|| panic!("it was killed: {stderr}")),
+            stdout,
+            stderr,
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        self
+    }
+
+    /// It ended with status 1, and said each of these.
+    #[track_caller]
+    pub fn refuses(self, mentions: &[&str]) -> Self {
+        assert_eq!(self.status, 1, "{}{}", self.stdout, self.stderr);
+        mentions
+            .iter()
+            .for_each(|text| assert!(self.stderr.contains(text), "no {text:?} in:\n{}", self.stderr));
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}{}", self.stdout, self.stderr))
+    }
+}
