@@ -1,0 +1,1 @@
+//! Internal to modstep: the lobby and the lockstep protocol, and a TCP driver.
