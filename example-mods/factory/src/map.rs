@@ -1,0 +1,103 @@
+//! What stands where. A building's position is the centre of its middle tile, and is whole.
+
+use modstep_sdk::Table;
+use modstep_sdk::prelude::*;
+
+use crate::assembler::Assembler;
+use crate::bugs::Wall;
+use crate::chest::Chest;
+use crate::construction::Site;
+use crate::data::{Blueprint, Kind};
+use crate::inserter::Inserter;
+use crate::roboport::Roboport;
+use crate::turret::Turret;
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+pub enum Facing {
+    East,
+    South,
+    West,
+    North,
+}
+
+impl Facing {
+    /// One tile that way.
+    pub fn step(self) -> Point {
+        match self {
+            Self::East => Point::from_ints(1, 0),
+            Self::South => Point::from_ints(0, 1),
+            Self::West => Point::from_ints(-1, 0),
+            Self::North => Point::from_ints(0, -1),
+        }
+    }
+}
+
+/// The square of tiles that a building covers.
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+pub struct Plot {
+    centre: Point,
+    /// How many tiles it extends from its centre.
+    margin: Fx,
+}
+
+impl Plot {
+    pub fn new(centre: Point, kind: Kind) -> Self {
+        Self { centre, margin: if kind == Kind::Assembler { Fx::ONE } else { Fx::ZERO } }
+    }
+
+    pub fn side(self) -> Fx {
+        self.margin * 2 + Fx::ONE
+    }
+
+    fn overlaps(self, other: Self) -> bool {
+        let gap = other.centre - self.centre;
+        gap.x.abs().max(gap.y.abs()) <= self.margin + other.margin
+    }
+}
+
+/// The plots that were given away in one step. Their sites appear only when it ends, so until then no
+/// search finds them.
+#[singleton]
+pub struct Claims {
+    step: i64,
+    plots: List<Plot, 32>,
+}
+
+/// Reserves a plot for a site that is about to be spawned.
+pub fn claim(plot: Plot, cx: &mut Cx) -> Result<(), &'static str> {
+    let (claims, now) = (cx.singleton::<Claims>(), cx.step() as i64);
+    let mut plots = if cx.single(Claims::step) == now { cx.single(Claims::plots) } else { List::new() };
+    if is_taken(plot, cx) || plots.iter().any(|other| other.overlaps(plot)) {
+        return Err("factory.refusal.occupied");
+    }
+    plots.try_push(plot).or(Err("factory.refusal.too_fast"))?;
+    cx.set(claims, Claims::step, now);
+    cx.set(claims, Claims::plots, plots);
+    Ok(())
+}
+
+fn is_taken(plot: Plot, cx: &Cx) -> bool {
+    let Plot { centre, margin } = plot;
+    let wide = margin + Fx::ONE;
+    let is_in_the_way = |site: Site| {
+        cx.get(site.blueprint, Blueprint::kind)
+            .is_some_and(|kind| Plot::new(site.position, kind).overlaps(plot))
+    };
+    let buildings = around::<Assembler>(centre, wide, cx).len()
+        + around::<Roboport>(centre, wide, cx).len()
+        + around::<Inserter>(centre, margin, cx).len()
+        + around::<Chest>(centre, margin, cx).len()
+        + around::<Turret>(centre, margin, cx).len()
+        + around::<Wall>(centre, margin, cx).len();
+    buildings > 0 || cx.rows(&around::<Site>(centre, wide, cx)).into_iter().flatten().any(is_in_the_way)
+}
+
+/// The entities in the square that extends `reach` from `centre`.
+pub fn around<T: Table>(centre: Point, reach: Fx, cx: &Cx) -> Vec<Ref<T>> {
+    cx.within(centre - Point::new(reach, reach), centre + Point::new(reach, reach))
+}
+
+/// The entity at exactly this position.
+pub fn at<T: Table>(position: Point, cx: &Cx) -> Option<Ref<T>> {
+    cx.within(position, position).pop()
+}
