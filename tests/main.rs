@@ -1,4 +1,7 @@
 //! modstep as its users meet it: through the public library and the command.
 
+mod bindings;
 mod command;
+mod realm;
+mod sdk;
 mod support;

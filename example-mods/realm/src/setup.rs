@@ -7,6 +7,12 @@ use modstep_sdk::prelude::*;
 use crate::people::{POP_SIZE_MAX, POP_SIZE_MIN, roll_skill};
 use crate::tables::{Country, GOODS_MAX, Good, Location, Market, Player, Pop, Terrain};
 
+const BEGINNINGS: &[&str] =
+    &["Al", "Bor", "Cal", "Dun", "Es", "Fal", "Gar", "Hel", "Kor", "Mar", "Ost", "Val"];
+const MIDDLES: &[&str] = &["a", "e", "i", "o", "an", "en", "ar", "er", "ol", "ur"];
+const COUNTRY_ENDINGS: &[&str] = &["mark", "land", "via", "nia", "dor", "gard", "thia"];
+const LOCATION_ENDINGS: &[&str] = &["by", "ford", "ham", "holm", "stead", "ton", "wick"];
+
 #[system(setup)]
 pub fn found_countries(#[setting] countries: i64, #[setting] locations: i64, cx: &mut Cx) {
     let goods: Vec<_> = cx.scan::<Good>().collect();
@@ -15,7 +21,8 @@ pub fn found_countries(#[setting] countries: i64, #[setting] locations: i64, cx:
     let mut dice = cx.dice("countries");
     for _ in 0..countries.min(locations) {
         let colour = dice.between(0, 0xff_ffff) << 8 | 0x4040_40ff;
-        let country = cx.spawn(Country { name: roll_name(&mut dice), colour, ..Country::default() });
+        let name = roll_name(COUNTRY_ENDINGS, &mut dice);
+        let country = cx.spawn(Country { name, colour, ..Country::default() });
         let seat = cx.spawn(Player { country });
         let open = |&(good, Good { price, weight, .. })| {
             cx.spawn(Market { country, good, share: weight / weights, supply: Fx::ZERO, price })
@@ -26,17 +33,11 @@ pub fn found_countries(#[setting] countries: i64, #[setting] locations: i64, cx:
     }
 }
 
-fn roll_name(dice: &mut Dice) -> Text<16> {
-    const PARTS: [&[&str]; 3] = [
-        &[
-            "Al", "Bor", "Cal", "Dun", "Es", "Fal", "Gar", "Hel", "Ist", "Kor", "Lor", "Mar", "Nor", "Ost",
-            "Val",
-        ],
-        &["a", "e", "i", "o", "an", "en", "ar", "er", "ol", "ur"],
-        &["mark", "land", "via", "nia", "dor", "gard", "wick", "thia"],
-    ];
+fn roll_name(endings: &[&str], dice: &mut Dice) -> Text<16> {
     let mut name = Text::default();
-    PARTS.iter().filter_map(|parts| dice.pick(parts)).for_each(|part| name.push_str(part));
+    for parts in [BEGINNINGS, MIDDLES, endings] {
+        name.push_str(dice.pick(parts).unwrap_or(&""));
+    }
     name
 }
 
@@ -92,8 +93,9 @@ pub fn lay_out_map(#[setting] locations: i64, cx: &mut Cx) {
             1..=3 => Terrain::Hills,
             _ => Terrain::Plains,
         };
-        let position = grid.position(cell);
+        let (name, position) = (roll_name(LOCATION_ENDINGS, &mut dice), grid.position(cell));
         cells.push(cx.spawn(Location {
+            name,
             position,
             terrain,
             owner: *owner,

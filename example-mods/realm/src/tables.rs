@@ -70,6 +70,7 @@ pub enum Terrain {
 
 #[table(locked)]
 pub struct Location {
+    pub name: Text<16>,
     #[position(8)]
     pub position: Point,
     pub terrain: Terrain,
