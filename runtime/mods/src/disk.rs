@@ -66,6 +66,14 @@ pub(crate) fn parent(path: &Path) -> &Path {
 
 /// Replaces the file at `path`, durably. After a crash or an error it is wholly old or wholly new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
+    write_atomically_with(path, |file| file.write_all(bytes))
+}
+
+/// The same, with whatever `fill` writes.
+pub fn write_atomically_with<T>(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<T>,
+) -> Result<T, Problem> {
     let write = || {
         // A link is written through, not replaced.
         let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
@@ -81,10 +89,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
         if let Some(existing) = existing {
             file.as_file().set_permissions(existing.permissions())?;
         }
-        file.as_file_mut().write_all(bytes)?;
+        let filled = fill(file.as_file_mut())?;
         file.as_file().sync_all()?;
         file.persist(path)?;
-        sync_folder(parent(path))
+        sync_folder(parent(path)).map(|()| filled)
     };
     write().map_err(failed("write the file", path))
 }

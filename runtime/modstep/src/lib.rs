@@ -28,8 +28,11 @@ mod locale;
 mod native;
 mod pack;
 mod plan;
+mod recorder;
+mod replay;
 mod script;
 mod self_test;
+mod snapshot;
 mod tables;
 
 pub use draw::{DrawList, DrawnShape};
@@ -42,8 +45,11 @@ pub use modstep_sdk as sdk;
 pub use modstep_sim::{Command, Fault, LogLine, Report, Standing};
 pub use native::{Arguments, Fuel, NativeMod, Service};
 pub use pack::{ModInfo, Pack};
+pub use recorder::Recorder;
+pub use replay::{RecordedStep, Replay};
 pub use script::Script;
 pub use self_test::{Divergence, SelfTest, SelfTestReport};
+pub use snapshot::Snapshot;
 pub use tables::{Row, Table, World};
 
 /// What the `modstep` command and the project's own tests need beyond the API. It may change in any release.

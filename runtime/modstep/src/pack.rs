@@ -8,6 +8,7 @@ use modstep_sim::{DataError, Program, Prototypes, Simulation, Workers};
 use serde::Serialize;
 
 use crate::plan::link_problems;
+use crate::snapshot::About;
 use crate::{Game, Loader, Locale};
 
 /// A set of mods, compiled, linked and checked. Clones share it, and its threads.
@@ -17,6 +18,8 @@ pub struct Pack(pub(crate) Arc<Loaded>);
 pub(crate) struct Loaded {
     pub loader: Loader,
     pub mod_set: Arc<ModSet>,
+    /// What its saves say of it.
+    pub about: Arc<About>,
     pub program: Arc<Program>,
     pub workers: Workers,
     /// Its singletons and prototypes, before any system has run.
@@ -55,7 +58,16 @@ impl Pack {
         let program = program.and_then(|program| problems.keep(program));
         let (Some(program), Some(data)) = (program, data) else { return Err(problems) };
         let blank_world = blank_world(&program, &data)?;
-        Ok(Self(Arc::new(Loaded { loader, mod_set, program: Arc::new(program), workers, blank_world })))
+        let release = env!("CARGO_PKG_VERSION").into();
+        let about = Arc::new(About { release, pack: mod_set.name.clone(), mod_set: mod_set.identity() });
+        Ok(Self(Arc::new(Loaded {
+            loader,
+            mod_set,
+            about,
+            program: Arc::new(program),
+            workers,
+            blank_world,
+        })))
     }
 
     /// The same mods under another loader, without reading them again.
@@ -68,6 +80,10 @@ impl Pack {
     pub fn start(&self, seed: u64) -> Result<Game, Problems> {
         let mut world = self.0.blank_world.clone();
         world.seed = seed;
+        self.set_up(world)
+    }
+
+    pub(crate) fn set_up(&self, world: modstep_world::World) -> Result<Game, Problems> {
         let mut simulation = self.simulate(world);
         let report = simulation
             .set_up()

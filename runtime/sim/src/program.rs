@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use modstep_core::FaultPolicy;
-use modstep_world::{Layout, TableId, TableKind, TableSchema, Type};
+use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
 use semver::Version;
 
 use crate::cadence::Cadence;
@@ -193,6 +193,20 @@ impl Program {
 
     pub fn schemas(&self) -> impl Iterator<Item = &TableSchema> {
         self.tables.iter().map(|table| &table.schema)
+    }
+
+    /// Whether a world has this program's schemas. A setting's column keeps the default that its game began
+    /// with, which is no part of the mod set.
+    pub fn fits(&self, world: &World) -> bool {
+        let mut schemas: Vec<TableSchema> = self.schemas().cloned().collect();
+        for Place { table, column } in self.settings.iter().filter_map(|setting| setting.place) {
+            if let Some(theirs) =
+                world.tables().get(table.0).and_then(|table| table.schema().columns.get(column))
+            {
+                schemas[table.0].columns[column].default.clone_from(&theirs.default);
+            }
+        }
+        schemas.iter().eq(world.tables().iter().map(|table| table.schema()))
     }
 
     /// Every system: those of a step in the order in which they run, and then the others.

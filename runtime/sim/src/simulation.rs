@@ -79,7 +79,7 @@ impl Workers {
 impl Simulation {
     /// `world` has the program's schemas. A blank one needs [`Simulation::set_up`] next.
     pub fn new(program: Arc<Program>, world: World, workers: Workers, may_sleep: bool) -> Self {
-        assert!(program.schemas().eq(world.tables().iter().map(|table| table.schema())));
+        assert!(program.fits(&world));
         let (quarantine, costs) =
             (Quarantine::read(&program, &world), vec![Cost::default(); program.systems.len()]);
         Self { fixtures: Fixtures::new(program, may_sleep), world, workers, quarantine, costs, trouble: None }

@@ -4,7 +4,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{CHUNK_ROWS, Column, LEAF_ROWS, PAGE_ROWS, Page, Table, World};
+use crate::{CHUNK_ROWS, Column, LEAF_ROWS, PAGE_ROWS, Page, Table, World, WorldImage};
 
 const CHUNK_LEAVES: usize = CHUNK_ROWS / LEAF_ROWS;
 const PAGE_LEAVES: usize = PAGE_ROWS / LEAF_ROWS;
@@ -105,6 +105,14 @@ impl World {
         let mut words = vec![self.seed, self.step];
         words.extend(self.tables_mut().iter_mut().map(Table::fingerprint));
         hash(&words)
+    }
+}
+
+impl WorldImage {
+    /// The fingerprint of the world that gave it. It hashes every cell.
+    pub fn fingerprint(&self) -> u64 {
+        let tables = self.tables.iter().map(Table::fingerprint_of);
+        hash(&[self.seed, self.step].into_iter().chain(tables).collect::<Vec<_>>())
     }
 }
 

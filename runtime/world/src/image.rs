@@ -28,3 +28,19 @@ pub struct TableImage {
     /// One for each of the schema's. A free slot holds the default.
     pub columns: Vec<Column>,
 }
+
+impl TableImage {
+    /// Life, sleep, and then the schema's columns.
+    pub fn stored(&self) -> impl Iterator<Item = &Column> {
+        [&self.life, &self.sleep].into_iter().chain(&self.columns)
+    }
+
+    /// The column at this position of [`TableImage::stored`].
+    pub fn stored_mut(&mut self, position: usize) -> &mut Column {
+        match position {
+            0 => &mut self.life,
+            1 => &mut self.sleep,
+            _ => &mut self.columns[position - 2],
+        }
+    }
+}

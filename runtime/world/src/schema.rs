@@ -86,6 +86,21 @@ impl TableSchema {
         if owner == self.owner() { name.clone() } else { format!("{owner}.{name}") }
     }
 
+    /// Says why no table can have this schema, if that is so.
+    pub fn verify(&self) -> Result<(), String> {
+        self.columns.iter().try_for_each(|column| {
+            column.ty.verify()?;
+            let ColumnSchema { ty, default, index, position, .. } = column;
+            let can_be_searched =
+                position.map_or(!index || ty.width() == 1, |side| side > 0 && ty.is_point());
+            if default.len() == ty.width() && can_be_searched {
+                Ok(())
+            } else {
+                Err(format!("column `{}` does not match its type", column.name.escape_debug()))
+            }
+        })
+    }
+
     pub fn position_column(&self) -> Option<usize> {
         self.columns.iter().position(|column| column.position.is_some())
     }

@@ -62,7 +62,9 @@ impl World {
         }
         let tables = image.tables.into_iter().map(|table| {
             let name = table.schema.name.clone();
-            verify(&table.schema)
+            table
+                .schema
+                .verify()
                 .and_then(|()| Table::restore(table, image.step, creators))
                 .map_err(|cause| format!("table `{}`: {cause}", name.escape_debug()))
         });
@@ -105,19 +107,6 @@ impl World {
             None => Err(format!("{id:#x} refers to a table that is not in the game")),
         }
     }
-}
-
-fn verify(schema: &TableSchema) -> Result<(), String> {
-    schema.columns.iter().try_for_each(|column| {
-        column.ty.verify()?;
-        let fits =
-            column.default.len() == column.ty.width() && (column.position.is_none() || column.ty.is_point());
-        if fits {
-            Ok(())
-        } else {
-            Err(format!("column `{}` does not match its type", column.name.escape_debug()))
-        }
-    })
 }
 
 impl Index<TableId> for World {

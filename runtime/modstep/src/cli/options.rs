@@ -1,6 +1,6 @@
 //! The arguments that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use modstep::{Backend, Loader, Pack, Problems, Script};
@@ -63,11 +63,19 @@ impl PlayArguments {
 
     /// The start of a command line that plays the same game; `--steps` is left to add.
     pub fn command_line(&self, pack: &PackArguments) -> String {
+        self.command_line_from(pack, None)
+    }
+
+    /// The same, for a game that may go on from a save.
+    pub fn command_line_from(&self, pack: &PackArguments, save: Option<&Path>) -> String {
         let mut words = vec!["modstep".into(), "run".into(), pack.pack.display().to_string()];
         words.extend(
             pack.settings.iter().flat_map(|(name, value)| ["--set".into(), format!("{name}={value}")]),
         );
-        words.extend(["--seed".into(), self.seed.to_string()]);
+        words.extend(match save {
+            Some(save) => ["--load".into(), save.display().to_string()],
+            None => ["--seed".into(), self.seed.to_string()],
+        });
         words.extend(self.commands.iter().flat_map(|file| ["--commands".into(), file.display().to_string()]));
         words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
     }

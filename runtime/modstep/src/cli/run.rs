@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::Args;
-use modstep::{Command, Game, Locale, Problem, Problems, Report, printable};
+use modstep::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
 use crate::summary::{Happenings, Refusal, summarise};
@@ -25,6 +26,18 @@ pub struct Run {
     play: PlayArguments,
     #[command(flatten)]
     engine: EngineArguments,
+    /// Go on from this save, instead of making a new world
+    #[arg(long, value_name = "SAVE", conflicts_with = "seed")]
+    load: Option<PathBuf>,
+    /// Save the world at the end
+    #[arg(long, value_name = "SAVE")]
+    save: Option<PathBuf>,
+    /// Record a replay
+    #[arg(long, value_name = "REPLAY", conflicts_with = "no_sleep")]
+    record: Option<PathBuf>,
+    /// Put a fingerprint in the replay every N steps
+    #[arg(long, value_name = "N", default_value = "1", requires = "record")]
+    check_every: NonZero<u64>,
     /// Write a line "STEP HEX" after each step
     #[arg(long, value_name = "FILE")]
     fingerprints: Option<PathBuf>,
@@ -38,6 +51,8 @@ pub struct Run {
     #[arg(long)]
     no_sleep: bool,
 }
+
+type Attachments = Vec<(String, Vec<u8>)>;
 
 /// Tells the terminal what happens, and keeps it for the summary.
 struct Witness<'a> {
@@ -59,26 +74,51 @@ impl Run {
         let locale = pack.locale(&self.language)?;
         let mut fingerprints = self.fingerprints.as_deref().map(FingerprintFile::create).transpose()?;
 
-        let mut game = pack.start(self.play.seed)?;
-        let (command_line, first_step) = (self.play.command_line(&self.pack), game.world().step());
+        let (mut game, mut recorder, attachments) = self.begin(&pack)?;
+        let (command_line, first_step) =
+            (self.play.command_line_from(&self.pack, self.load.as_deref()), game.world().step());
         let mut witness =
             Witness { terminal, locale, command_line, first_step, happenings: Happenings::default() };
         witness.note(first_step, &[], game.setup_report().clone());
         let bar = terminal.steps_bar(self.steps);
-        let mut stopped = None;
-        for step in first_step..first_step.saturating_add(self.steps) {
+        let (mut problems, end) = (Problems::new(), first_step.saturating_add(self.steps));
+        for step in first_step..end {
             let (commands, started) = (script.at(step), Instant::now());
-            let Ok(report) = game.step(commands).map_err(|error| stopped = Some(error)) else { break };
+            let Some(report) = problems.keep(game.step(commands)) else { break };
             fingerprints.iter_mut().try_for_each(|file| file.write(&mut game))?;
             witness.happenings.note_step(started.elapsed());
             witness.note(step, commands, report);
+            if let Some(recorder) = &mut recorder {
+                let is_checked = (step + 1) % self.check_every == 0 || step + 1 == end;
+                recorder.step(commands, is_checked.then(|| game.fingerprint()))?;
+                recorder.flush()?;
+            }
             self.notices.into_iter().for_each(|seat| witness.tell_notices(&game, seat));
             bar.inc(1);
         }
         drop(bar);
         fingerprints.map(FingerprintFile::finish).transpose()?;
-        let answer = summarise(&mut game, witness.happenings);
-        Ok(answer.failing(stopped.map(Problems::from).unwrap_or_default()))
+        problems.keep(recorder.map(Recorder::finish).transpose());
+        if let Some(path) = &self.save {
+            let mut snapshot = game.snapshot();
+            attachments.into_iter().for_each(|(name, bytes)| snapshot.attach(name, bytes));
+            problems.keep(snapshot.write(path));
+        }
+        Ok(summarise(&mut game, witness.happenings).failing(problems))
+    }
+
+    /// A loaded save's attachments are passed on, so that a server's world keeps its players.
+    fn begin(&self, pack: &Pack) -> Result<(Game, Option<Recorder>, Attachments), Problems> {
+        let Some(path) = &self.load else {
+            let recorder =
+                self.record.as_ref().map(|path| Recorder::create_from_seed(path, pack, self.play.seed));
+            let recorder = recorder.transpose()?;
+            return Ok((pack.start(self.play.seed)?, recorder, Vec::new()));
+        };
+        let start = Snapshot::read(path)?;
+        let game = pack.resume(&start)?;
+        let recorder = self.record.as_ref().map(|path| Recorder::create(path, &start)).transpose()?;
+        Ok((game, recorder, start.attachments().map(|(name, bytes)| (name.into(), bytes.into())).collect()))
     }
 }
 

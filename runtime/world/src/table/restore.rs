@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::Table;
 use super::sleep::UNTIL_WOKEN;
-use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind};
+use super::{Holding, Table};
+use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema};
 
 impl Table {
     /// Everything that a save holds of it, sharing its storage. It must be at a boundary.
@@ -18,6 +18,13 @@ impl Table {
             sleep: self.sleep.share(),
             columns: self.columns.iter().map(|column| column.share()).collect(),
         }
+    }
+
+    /// The fingerprint of the table that gave `image`. Nothing that is rebuilt enters it.
+    pub(crate) fn fingerprint_of(image: &TableImage) -> u64 {
+        let TableImage { extent, peaks, life, sleep, columns, .. } = image.clone();
+        let holdings = peaks.into_iter().map(|peak| Holding { rows: 0, peak }).collect();
+        Self { extent, life, sleep, columns, holdings, ..Self::new(TableSchema::default()) }.fingerprint()
     }
 
     /// The table that gave `image` just before step `next_step`, in a world of so many creators.

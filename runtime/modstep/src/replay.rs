@@ -1,0 +1,120 @@
+//! Reading a replay, and playing it.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use modstep_mods::{Compare, Problem, Problems};
+use modstep_sim::replay::{Entry, FORMAT, Reader};
+use modstep_sim::save::ReadError;
+
+use crate::snapshot::{open, unreadable};
+use crate::{Command, Fingerprint, Game, Pack, Snapshot};
+
+/// A recorded game: its start, and an iterator over its steps, which are read as they are needed.
+///
+/// A replay that a crash cut short just ends early. Damage is an error, after the steps before it.
+///
+/// ```no_run
+/// # fn recover(pack: &modstep::Pack) -> Result<(), modstep::Problems> {
+/// let replay = modstep::Replay::open("game.replay")?;
+/// let mut game = replay.start(pack)?;
+/// for step in replay {
+///     game.step(&step?.commands)?;
+/// }
+/// # Ok(())
+/// # }
+/// ```
+pub struct Replay {
+    path: PathBuf,
+    start: Snapshot,
+    needs_setup: bool,
+    /// `None` once there is no more to read.
+    reader: Option<Reader<BufReader<File>>>,
+    next_step: u64,
+    is_cut_short: bool,
+}
+
+/// One step of a [`Replay`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RecordedStep {
+    /// Its number, which is how many had run before it.
+    pub step: u64,
+    /// Its commands.
+    pub commands: Vec<Command>,
+    /// The fingerprint after it, if that was recorded.
+    pub fingerprint: Option<Fingerprint>,
+}
+
+impl Replay {
+    /// Reads a replay's start.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Problems> {
+        let path = path.as_ref();
+        let opened = open(path).and_then(Reader::open).and_then(|(start, reader)| {
+            let (needs_setup, start) = (start.needs_setup, Snapshot::decode(&start.save[..])?);
+            let (path, next_step) = (path.to_owned(), start.step());
+            Ok(Self { path, start, needs_setup, reader: Some(reader), next_step, is_cut_short: false })
+        });
+        Ok(opened.map_err(|error| unreadable(&FORMAT, error).in_file(path))?)
+    }
+
+    /// The game as it was before the first recorded step. The pack must have the same mod-set hash.
+    pub fn start(&self, pack: &Pack) -> Result<Game, Problems> {
+        pack.compare(&self.start, Compare::Lobby, "replay")?;
+        if !self.needs_setup {
+            return pack.resume(&self.start);
+        }
+        let world = self.start.restored()?;
+        pack.check_fit(world)?;
+        pack.set_up(world.clone())
+    }
+
+    /// The save that it starts from, with its attachments as the steps read so far have left them. If it
+    /// starts from a seed, this is the world before its setup, which only tells the seed and the mods.
+    pub fn origin(&self) -> &Snapshot {
+        &self.start
+    }
+
+    /// Whether it starts from a seed rather than a save.
+    pub fn is_from_seed(&self) -> bool {
+        self.needs_setup
+    }
+
+    /// Whether the steps have run out without the mark that [`Recorder::finish`](crate::Recorder::finish) leaves.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    fn read_step(&mut self) -> Result<Option<RecordedStep>, Problem> {
+        let Some(mut reader) = self.reader.take() else { return Ok(None) };
+        loop {
+            match reader.entry() {
+                Ok(Entry::Attachment(name, bytes)) => self.start.attach(name, bytes),
+                Ok(Entry::Step(commands, fingerprint)) => {
+                    let step = self.next_step;
+                    (self.reader, self.next_step) = (Some(reader), step + 1);
+                    return Ok(Some(RecordedStep {
+                        step,
+                        commands,
+                        fingerprint: fingerprint.map(Fingerprint),
+                    }));
+                }
+                Ok(Entry::End) => return Ok(None),
+                Err(ReadError::CutShort) => {
+                    self.is_cut_short = true;
+                    return Ok(None);
+                }
+                Err(error) => return Err(unreadable(&FORMAT, error).in_file(&self.path)),
+            }
+        }
+    }
+}
+
+impl Iterator for Replay {
+    type Item = Result<RecordedStep, Problems>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read_step().map_err(Problems::from).transpose()
+    }
+}

@@ -1,0 +1,265 @@
+//! A world at one moment, and its save.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use modstep_mods::{Compare, Identity, ModIdentity, Problem, Problems, printable};
+use modstep_sim::Trouble;
+use modstep_sim::save::{self, Attachments, Format, ReadError, Save};
+use modstep_world::WorldImage;
+use serde::{Deserialize, Serialize};
+
+use crate::{Fingerprint, Game, ModInfo, Pack, Report, World};
+
+/// A world between two steps, and the mod set that made it: a save, in memory.
+///
+/// It shares the game's storage, so taking one is nearly free, and so is a clone. All the work is in
+/// its methods: send it to another thread, and the game does not wait for them.
+///
+/// ```no_run
+/// # fn autosave(game: &modstep::Game) {
+/// let snapshot = game.snapshot();
+/// std::thread::spawn(move || snapshot.write("autosave.save"));
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Snapshot {
+    state: Arc<State>,
+    pub(crate) attachments: Attachments,
+}
+
+struct State {
+    about: Arc<About>,
+    image: WorldImage,
+    /// What left the game half way through a step, if anything did.
+    trouble: Option<Trouble>,
+    fingerprint: OnceLock<u64>,
+    world: OnceLock<Result<modstep_world::World, String>>,
+}
+
+/// What a save says of its origin.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct About {
+    /// The release of modstep.
+    pub release: String,
+    pub pack: String,
+    pub mod_set: Identity,
+}
+
+impl Game {
+    /// The world as it is now. After [`StepError::Trouble`](crate::StepError::Trouble) there is none, and the
+    /// snapshot refuses to be saved or resumed.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::of(&self.pack, self.simulation.world().image(), self.simulation.check_health().err())
+    }
+}
+
+impl Pack {
+    /// Goes on with a saved game. If that has other mods or startup settings, each difference is a problem.
+    pub fn resume(&self, snapshot: &Snapshot) -> Result<Game, Problems> {
+        self.compare(snapshot, Compare::Save, "save")?;
+        let world = snapshot.restored()?;
+        self.check_fit(world)?;
+        Ok(Game::new(self.clone(), self.simulate(world.clone()), Report::default()))
+    }
+
+    pub(crate) fn compare(&self, snapshot: &Snapshot, compare: Compare, noun: &str) -> Result<(), Problems> {
+        let difference = modstep_mods::difference(&self.0.about.mod_set, snapshot.identity(), compare);
+        if difference.is_empty() {
+            return Ok(());
+        }
+        let fix = match compare {
+            Compare::Save => {
+                "take its mods with `modstep pack sync`, or move it to these with `modstep migrate`"
+            }
+            Compare::Lobby => "use the pack and the release that it was recorded with",
+        };
+        let summary = Problem::new(format!("the {noun} (there) has another mod set than the pack (here)"));
+        Err([summary.with_fix(fix)].into_iter().chain(difference.problems().iter().cloned()).collect())
+    }
+
+    pub(crate) fn check_fit(&self, world: &modstep_world::World) -> Result<(), Problem> {
+        let names = |table: &modstep_world::Table| table.names().to_vec();
+        let has_our_prototypes =
+            || world.tables().iter().map(names).eq(self.0.blank_world.tables().iter().map(names));
+        if self.0.program.fits(world) && has_our_prototypes() {
+            return Ok(());
+        }
+        Err(Problem::new("the save names these mods, but has other tables than they declare")
+            .with_fix("move it to this pack with `modstep migrate`"))
+    }
+}
+
+impl Snapshot {
+    pub(crate) fn of(pack: &Pack, image: WorldImage, trouble: Option<Trouble>) -> Self {
+        let (about, fingerprint, world) = (pack.0.about.clone(), OnceLock::new(), OnceLock::new());
+        Self {
+            state: Arc::new(State { about, image, trouble, fingerprint, world }),
+            attachments: Attachments::new(),
+        }
+    }
+
+    /// Reads a save, and checks all of it.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Problems> {
+        let path = path.as_ref();
+        let snapshot = open(path).and_then(Self::decode);
+        Ok(snapshot.map_err(|error| unreadable(&save::FORMAT, error).in_file(path))?)
+    }
+
+    /// The same, for a save in memory. The bytes need not be trusted.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problems> {
+        Ok(Self::decode(bytes).map_err(|error| unreadable(&save::FORMAT, error))?)
+    }
+
+    pub(crate) fn decode(source: impl Read) -> Result<Self, ReadError> {
+        let Save { about, world, fingerprint, attachments } = save::read::<About>(source, cores())?;
+        let state = State {
+            about: Arc::new(about),
+            image: world.image(),
+            trouble: None,
+            fingerprint: fingerprint.into(),
+            world: Ok(world).into(),
+        };
+        Ok(Self { state: Arc::new(state), attachments })
+    }
+
+    /// Writes a save, and returns when it is on the disk. After an error or a crash, the file at `path`
+    /// is wholly the old one or wholly the new.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Problems> {
+        self.check_health()?;
+        Ok(modstep_mods::write_atomically_with(path.as_ref(), |file| self.encode(BufWriter::new(file)))?)
+    }
+
+    /// The bytes that [`Snapshot::write`] would write.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Problems> {
+        self.check_health()?;
+        let mut bytes = Vec::new();
+        self.encode(&mut bytes).map_err(|error| Problem::new(format!("cannot save: {error}")))?;
+        Ok(bytes)
+    }
+
+    fn encode(&self, sink: impl Write) -> io::Result<()> {
+        let save = Save {
+            about: &*self.state.about,
+            world: &self.state.image,
+            fingerprint: self.fingerprint().0,
+            attachments: self.attachments.clone(),
+        };
+        // The other half is left to the game, which may be running.
+        save::write(&save, cores().div_ceil(2), sink)
+    }
+
+    /// How many steps had run.
+    pub fn step(&self) -> u64 {
+        self.state.image.step
+    }
+
+    /// What [`Game::fingerprint`] was. The first call may have to hash the whole world.
+    pub fn fingerprint(&self) -> Fingerprint {
+        Fingerprint(*self.state.fingerprint.get_or_init(|| self.state.image.fingerprint()))
+    }
+
+    /// The tables, for reading. The first call may have to rebuild their indexes.
+    pub fn world(&self) -> Result<World<'_>, Problems> {
+        Ok(World(self.restored()?))
+    }
+
+    /// The hash of its mod set, in hex.
+    pub fn mod_set_hash(&self) -> String {
+        self.identity().hash().to_string()
+    }
+
+    /// Its mods, in load order.
+    pub fn mods(&self) -> Vec<ModInfo> {
+        let info = |one: &ModIdentity| ModInfo {
+            name: one.name.clone(),
+            version: one.version.to_string(),
+            digest: one.digest.to_string(),
+        };
+        self.identity().mods.iter().map(info).collect()
+    }
+
+    /// Keeps bytes of your own in the save, in place of any of that name. They are outside the world and its
+    /// fingerprint, so a game's next snapshot starts without them. Names that begin with `modstep.` are taken.
+    pub fn attach(&mut self, name: impl Into<String>, bytes: impl Into<Vec<u8>>) {
+        self.attachments.insert(name.into(), bytes.into().into());
+    }
+
+    /// Removes an attachment, if there is one of this name.
+    pub fn detach(&mut self, name: &str) {
+        self.attachments.remove(name);
+    }
+
+    /// The bytes that were attached under this name.
+    pub fn attachment(&self, name: &str) -> Option<&[u8]> {
+        self.attachments.get(name).map(|bytes| &**bytes)
+    }
+
+    /// Every attachment, in order of name.
+    pub fn attachments(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.attachments.iter().map(|(name, bytes)| (name.as_str(), &**bytes))
+    }
+
+    #[doc(hidden)]
+    pub fn identity(&self) -> &Identity {
+        &self.state.about.mod_set
+    }
+
+    #[doc(hidden)]
+    pub fn restored(&self) -> Result<&modstep_world::World, Problem> {
+        self.check_health()?;
+        let restore =
+            || modstep_world::World::restore(self.state.image.clone(), self.identity().mods.len() + 1);
+        let world = self.state.world.get_or_init(restore).as_ref();
+        world.map_err(|cause| {
+            Problem::new(format!("the world is not sound: {cause}")).with_fix("report this to modstep")
+        })
+    }
+
+    fn check_health(&self) -> Result<(), Problem> {
+        self.state.trouble.as_ref().map_or(Ok(()), |trouble| {
+            Err(Problem::new(format!("the game stopped half way through a step: {trouble}"))
+                .with_fix("go on from an earlier save"))
+        })
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot").field("step", &self.step()).finish_non_exhaustive()
+    }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+pub(crate) fn open(path: &Path) -> Result<BufReader<File>, ReadError> {
+    // Asked before opening, which would wait for ever on a pipe.
+    if !path.metadata()?.is_file() {
+        return Err(ReadError::OtherFormat);
+    }
+    Ok(BufReader::new(File::open(path)?))
+}
+
+pub(crate) fn unreadable(Format { noun, version, .. }: &Format, error: ReadError) -> Problem {
+    let (message, fix) = match error {
+        ReadError::OtherFormat => (format!("this is not a modstep {noun}"), "check the path"),
+        ReadError::Newer(found) => (
+            format!(
+                "this {noun} is from a newer release: its format is {found}, and this one reads up to {version}"
+            ),
+            "update modstep, or the game",
+        ),
+        ReadError::CutShort => (format!("this {noun} is cut short"), "copy it again, or use an earlier one"),
+        ReadError::Damaged(cause) => {
+            (format!("this {noun} is damaged: {}", printable(&cause)), "copy it again, or use an earlier one")
+        }
+        ReadError::Unreadable(cause) => (format!("cannot read the {noun}: {cause}"), "check the path"),
+    };
+    Problem::new(message).with_fix(fix)
+}
