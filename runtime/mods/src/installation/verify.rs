@@ -48,6 +48,18 @@ pub enum FindingKind {
     Stray,
 }
 
+impl FindingKind {
+    /// The word for it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Changed => "changed",
+            Self::Missing => "missing",
+            Self::Unreadable => "unreadable",
+            Self::Stray => "stray",
+        }
+    }
+}
+
 impl Finding {
     /// This finding as a problem of the installation in `folder`.
     pub fn problem(&self, folder: &Path) -> Problem {

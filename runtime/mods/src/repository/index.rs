@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -154,10 +154,11 @@ fn scan(folder: &Path, mut listings: Vec<Listing>) -> Result<Vec<Listing>, Probl
 
 /// Writes the `index.json` of a folder of `.mod` files, so that any static web server can serve it.
 ///
-/// Returns the name and version of each mod.
-pub fn write_index(folder: &Path) -> Result<Vec<(String, Version)>, Problems> {
+/// Returns its path, and the name and version of each mod.
+pub fn write_index(folder: &Path) -> Result<(PathBuf, Vec<(String, Version)>), Problems> {
     let index = Index { format: FORMAT, mods: scan(folder, Vec::new())? };
     let json = serde_json::to_string_pretty(&index).map_err(|error| Problem::new(error.to_string()))?;
-    disk::write_atomically(&folder.join(INDEX_FILE), (json + "\n").as_bytes())?;
-    Ok(index.mods.into_iter().map(|listing| (listing.name, listing.version)).collect())
+    let path = folder.join(INDEX_FILE);
+    disk::write_atomically(&path, (json + "\n").as_bytes())?;
+    Ok((path, index.mods.into_iter().map(|listing| (listing.name, listing.version)).collect()))
 }

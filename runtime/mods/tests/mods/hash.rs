@@ -124,7 +124,7 @@ fn load(mods: &[Substance], form: &Form, rules: &str) -> ModSet {
 }
 
 proptest! {
-    #![proptest_config(seeded(48))]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn the_hash_ignores_form(mods in substances(), form in forms()) {

@@ -4,9 +4,12 @@
 
 mod build;
 mod check;
+mod diff;
 mod hash;
 mod inspect;
 mod options;
+mod pack;
+mod repo;
 mod run;
 mod summary;
 mod terminal;
@@ -39,6 +42,11 @@ enum Command {
     Test(test::Test),
     Hash(hash::Hash),
     Inspect(inspect::Inspect),
+    Diff(diff::Diff),
+    #[command(subcommand)]
+    Pack(pack::Pack),
+    #[command(subcommand)]
+    Repo(repo::Repo),
     #[command(name = internal::COMPILE_COMMAND, hide = true)]
     CompileForParent {
         target: String,
@@ -55,6 +63,9 @@ impl Command {
             Self::Test(command) => command.run(terminal),
             Self::Hash(command) => command.run(terminal),
             Self::Inspect(command) => command.run(terminal),
+            Self::Diff(command) => command.run(terminal),
+            Self::Pack(command) => command.run(terminal),
+            Self::Repo(command) => command.run(),
             Self::CompileForParent { target, cache } => {
                 limit_memory();
                 std::process::exit(internal::compile_for_parent(&target, &cache).into())
