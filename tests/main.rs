@@ -2,6 +2,7 @@
 
 mod bindings;
 mod command;
+mod model;
 mod packs;
 mod realm;
 mod sdk;

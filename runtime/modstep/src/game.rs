@@ -116,6 +116,7 @@ impl Game {
                 unit_fuel_max,
                 time,
                 run_time_max,
+                ..
             } = self.simulation.costs()[outline.position];
             SystemCost {
                 system: outline.name.to_owned(),

@@ -84,6 +84,8 @@ pub struct Cost {
     pub unit_fuel_max: u64,
     pub time: Duration,
     pub run_time_max: Duration,
+    /// The part of `time` in which several units were shared out among the threads.
+    pub shared_time: Duration,
 }
 
 /// Which of its mod's columns, and the rows of which tables, a system has changed so far.

@@ -207,6 +207,8 @@ impl Simulation {
     pub fn writers(&self, table: TableId, column: Option<usize>) -> Vec<&str> {
         let program = self.program();
         let systems = program.systems.iter().zip(&self.fixtures.touched);
+        // Once steps have run, setup is too long ago to be of interest.
+        let systems = systems.filter(|(system, _)| self.world.step == 0 || !system.role.prepares());
         let writers =
             systems.filter(|(system, touched)| touched.includes(&program.mods[system.owner], table, column));
         writers.map(|(system, _)| system.name.as_str()).collect()

@@ -1,5 +1,7 @@
 //! Adds up a run's outcomes in unit order, and finds where it first goes wrong.
 
+use std::time::Duration;
+
 use modstep_core::{Failure, Quota};
 
 use crate::call::{LINE_BYTES, Outcome, Run};
@@ -12,6 +14,7 @@ pub(crate) struct Tally {
     pub rows: u64,
     pub unit_fuel_max: u64,
     pub instances: u64,
+    pub shared_time: Duration,
     pub log: Vec<(u8, String)>,
 }
 
@@ -48,7 +51,7 @@ impl Tally {
         }
     }
 
-    pub fn note_cost(&self, time: std::time::Duration, cost: &mut Cost) {
+    pub fn note_cost(&self, time: Duration, cost: &mut Cost) {
         let fuel = self.usage.of(Quota::StepFuel);
         cost.runs += 1;
         cost.instances += self.instances;
@@ -57,6 +60,7 @@ impl Tally {
         cost.run_fuel_max = cost.run_fuel_max.max(fuel);
         cost.unit_fuel_max = cost.unit_fuel_max.max(self.unit_fuel_max);
         cost.time += time;
+        cost.shared_time += self.shared_time;
         cost.run_time_max = cost.run_time_max.max(time);
     }
 

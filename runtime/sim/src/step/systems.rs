@@ -165,7 +165,10 @@ impl<'a> Step<'a> {
         } else {
             self.shared = None;
             tally.instances += units.len() as u64;
-            run.fan_out(code, self.world, &wanted.selection(run, self.world), units)
+            let started = Instant::now();
+            let done = run.fan_out(code, self.world, &wanted.selection(run, self.world), units);
+            tally.shared_time = started.elapsed();
+            done
         };
         let outputs =
             outcomes.into_iter().map(|mut outcome| tally.count(run, &mut outcome).map(|()| outcome.output));
