@@ -1,0 +1,118 @@
+//! The workloads as plain Rust loops over slices, with the same `Fx` operations and no scheduler.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use modstep::Fx;
+use modstep_core::DiceKey;
+
+use crate::kernels::{self, PLACES};
+
+/// Runs the step of this number, or with `None` gives the sizes of the living rows in order.
+pub type Native = Box<dyn FnMut(Option<u64>) -> Vec<Fx>>;
+
+fn id(slot: usize, generation: u64) -> u64 {
+    generation << 32 | slot as u64
+}
+
+fn key(step: u64) -> DiceKey {
+    DiceKey::new(0, step, "workloads")
+}
+
+fn engine(mut size: Vec<Fx>, mut run: impl FnMut(&mut [Fx], u64) + 'static) -> Native {
+    Box::new(move |step| match step {
+        Some(step) => {
+            run(&mut size, step);
+            Vec::new()
+        }
+        None => size.clone(),
+    })
+}
+
+pub fn start(workload: &str, rows: i64) -> Native {
+    let [size, rate, wage, need] =
+        [0, 1, 2, 3].map(|at| (0..rows).map(|row| kernels::columns(row)[at]).collect::<Vec<_>>());
+    match workload {
+        "light" => engine(size, move |size, _| {
+            size.iter_mut().zip(&rate).for_each(|(size, rate)| kernels::light(size, *rate))
+        }),
+        "heavy" => {
+            let mut wealth = vec![Fx::ZERO; size.len()];
+            engine(size, move |size, step| {
+                let (key, written, read) =
+                    (key(step), size.iter_mut().zip(&mut wealth), rate.iter().zip(&wage).zip(&need));
+                for (slot, ((size, wealth), ((rate, wage), need))) in written.zip(read).enumerate() {
+                    kernels::heavy(size, wealth, *rate, *wage, *need, key.dice("luck", id(slot, 1)));
+                }
+            })
+        }
+        "join" => {
+            let homes: Vec<u32> = (0..rows).map(|row| kernels::scattered(row, PLACES) as u32).collect();
+            let fertility: Vec<Fx> = (0..PLACES).map(|place| kernels::columns(place)[1]).collect();
+            let mut mouths = vec![Fx::ZERO; fertility.len()];
+            engine(size, move |size, _| {
+                mouths.fill(Fx::ZERO);
+                for (size, &home) in size.iter_mut().zip(&homes) {
+                    mouths[home as usize] += kernels::join(size, fertility[home as usize]);
+                }
+                std::hint::black_box(&mouths);
+            })
+        }
+        "sparse" => {
+            let is_awake = |row: &i64| kernels::initial(*row, 5, Fx::ZERO, Fx::ONE) < modstep::sdk::fx!(0.01);
+            let awake: Vec<usize> = (0..rows).filter(is_awake).map(|row| row as usize).collect();
+            engine(size, move |size, _| {
+                awake.iter().for_each(|&row| kernels::light(&mut size[row], rate[row]))
+            })
+        }
+        "events" => {
+            let friends: Vec<usize> = (0..rows).map(|row| kernels::scattered(row, rows)).collect();
+            let mut gifts: Vec<(usize, Fx)> = Vec::new();
+            engine(size, move |size, _| {
+                gifts.drain(..).for_each(|(to, amount)| size[to] += amount);
+                gifts.extend(friends.iter().copied().zip(rate.iter().copied()));
+            })
+        }
+        "many-mods" => {
+            let rate = vec![modstep::sdk::fx!(0.0001); 10];
+            engine((0..rows).map(|row| Fx::from_int(row % 10 + 1)).collect(), move |size, _| {
+                for of_one_mod in size.chunks_mut(10) {
+                    (0..5).for_each(|_| {
+                        of_one_mod.iter_mut().zip(&rate).for_each(|(size, rate)| kernels::light(size, *rate))
+                    });
+                }
+            })
+        }
+        _ => churn(size),
+    }
+}
+
+/// It reuses the lowest free slot and counts generations, as modstep does, since the dice follow the id.
+fn churn(mut size: Vec<Fx>) -> Native {
+    let (mut generations, mut alive) = (vec![1_u32; size.len()], vec![true; size.len()]);
+    let (mut free, mut ended) = (BinaryHeap::new(), Vec::new());
+    Box::new(move |step| {
+        let Some(step) = step else {
+            return size.iter().zip(&alive).filter(|(_, alive)| **alive).map(|(size, _)| *size).collect();
+        };
+        let (key, rows) = (key(step), generations.iter().zip(&alive).enumerate());
+        let ends =
+            |slot, generation: u32| key.dice("end", id(slot, generation.into())).chance(kernels::CHURN);
+        ended.extend(
+            rows.filter(|(slot, (generation, alive))| **alive && ends(*slot, **generation))
+                .map(|(slot, _)| slot),
+        );
+        for &old in &ended {
+            let Reverse(slot) = free.pop().unwrap_or(Reverse(size.len()));
+            if slot == size.len() {
+                size.push(Fx::ZERO);
+                generations.push(0);
+                alive.push(false);
+            }
+            (size[slot], alive[slot], alive[old]) = (size[old] + Fx::ONE, true, false);
+            generations[slot] += 1;
+        }
+        free.extend(ended.drain(..).map(Reverse));
+        Vec::new()
+    })
+}
