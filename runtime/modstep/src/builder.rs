@@ -13,8 +13,8 @@ use crate::{Loader, Progress};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
-/// Without wide arithmetic each product of two `Fx` is a library call. A small stack keeps a fresh
-/// instance cheap.
+/// Without wide arithmetic each product of two `Fx` is a library call; with it, LLVM's output needs mending.
+/// A small stack keeps a fresh instance cheap.
 const RUSTFLAGS: [&str; 2] = ["-Ctarget-feature=+wide-arithmetic,+simd128", "-Clink-arg=-zstack-size=65536"];
 
 /// Set here rather than in each mod's manifest, so that every mod is built for speed in the same way.
@@ -284,6 +284,8 @@ fn componentize(folder: &Path, module: Option<&PathBuf>) -> Result<Built, Proble
     let bytes = module.and_then(|module| std::fs::read(module).ok());
     let bytes =
         bytes.ok_or_else(|| Problem::new("cargo built no WebAssembly file for this mod").in_file(folder))?;
-    let made = modstep_sandbox::componentize(&bytes).map_err(|refusal| refusals(folder, [refusal]))?;
+    let made =
+        modstep_sandbox::mend_llvm_output(&bytes).and_then(|bytes| modstep_sandbox::componentize(&bytes));
+    let made = made.map_err(|refusal| refusals(folder, [refusal]))?;
     Ok(Built { component: made.component, names: made.names })
 }
