@@ -2,6 +2,7 @@
 
 mod bindings;
 mod command;
+mod misbehaving;
 mod model;
 mod packs;
 mod realm;

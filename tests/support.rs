@@ -62,17 +62,21 @@ impl Scratch {
 
     /// Runs the command in this folder.
     pub fn modstep(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Ran {
-        let output = self.command().args(arguments).output().unwrap();
+        Ran::of(self.command().args(arguments))
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran {
+        Self {
             status: output.status.code().unwrap_or_else(|| panic!("it was killed: {stderr}")),
             stdout,
             stderr,
         }
     }
-}
 
-impl Ran {
     #[track_caller]
     pub fn succeeds(self) -> Self {
         assert_eq!(self.status, 0, "{}", self.stderr);

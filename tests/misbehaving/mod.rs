@@ -1,0 +1,25 @@
+//! Mods that try to desync the game or take it down, each beside one that behaves.
+//!
+//! A guest is either refused at load, or plays out alike on 1 and 8 threads, on Pulley and through the
+//! command. `.ci/aarch64` adds a second kind of CPU.
+
+/// Makes a test of each case.
+macro_rules! cases {
+    ($($name:ident: $check:expr;)*) => {
+        $(#[test]
+        fn $name() {
+            $check;
+        })*
+    };
+}
+
+mod case;
+mod golden;
+mod guest;
+mod in_rust;
+mod in_wat;
+mod machines;
+mod refused;
+mod trace;
+#[path = "../../runtime/sandbox/src/tests/wat.rs"]
+mod wat_text;
