@@ -168,8 +168,10 @@ fn after_a_century_the_numbers_are_plausible() {
 fn the_sample_commands_give_the_same_fingerprints_on_any_number_of_threads() {
     let script = Script::read(example_pack("realm").join("commands.jsonl")).unwrap();
     let play = |threads, days, script: &Script| {
-        let pack = loader().threads(threads).setting("realm.pops", 600_000).load(example_pack("realm"));
-        let mut game = start(&pack.unwrap());
+        // The small pack's map, which the commands are for, with the large pack's quotas.
+        let loader = loader().setting("realm.countries", 12).setting("realm.locations", 600);
+        let loader = loader.setting("realm.pops", 600_000).threads(threads);
+        let mut game = start(&loader.load(example_pack("realm-scale")).unwrap());
         let play_day = |day| {
             accept(&mut game, script.at(day));
             game.fingerprint()
