@@ -2,6 +2,7 @@
 
 mod bindings;
 mod command;
+mod factory;
 mod misbehaving;
 mod model;
 mod packs;

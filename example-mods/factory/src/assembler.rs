@@ -32,7 +32,7 @@ pub struct Assembler {
 }
 
 /// Ingredients turn into the product all at once, when the craft ends, so no item is ever half made.
-#[system(Assembler, unit = 2048)]
+#[system(Assembler, unit = 1024)]
 pub fn assemble(
     first: &mut i64,
     second: &mut i64,

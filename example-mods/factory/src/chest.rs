@@ -41,7 +41,7 @@ pub struct Chest {
 
 /// Passes a change on to those who may be waiting for it. So whatever changes a chest, in any mod, need
 /// not know who they are.
-#[system(Chest, unit = 2048)]
+#[system(Chest, unit = 1024)]
 pub fn relay(count: i64, network: Ref<Roboport>, filler: Ref<Inserter>, drainer: Ref<Inserter>, cx: &mut Cx) {
     if count < CAPACITY {
         cx.wake(filler);

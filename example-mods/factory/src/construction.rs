@@ -8,7 +8,7 @@ use crate::assembler::Assembler;
 use crate::bugs::Wall;
 use crate::chest::Chest;
 use crate::data::{Blueprint, Item, Kind};
-use crate::flight::{self, BATTERY, Task};
+use crate::flight::{self, BATTERY, Hop, Task};
 use crate::map::Facing;
 use crate::roboport::{Project, Roboport};
 use crate::turret::Turret;
@@ -33,12 +33,15 @@ pub struct Site {
 pub struct ConstructionRobot {
     #[position(16)]
     pub position: Point,
-    #[index]
     pub home: Ref<Roboport>,
+    /// Its home while it is charged and has no job, and otherwise none.
+    #[index]
+    pub waits_at: Ref<Roboport>,
     pub energy: i64,
     pub task: Task,
     /// Where its task takes it.
     pub goal: Point,
+    pub hop: Hop,
     pub source: Ref<Chest>,
     pub site: Ref<Site>,
     /// The one item that it carries, or none.
@@ -55,33 +58,45 @@ pub fn construct(
     id: Ref<ConstructionRobot>,
     position: &mut Point,
     home: Ref<Roboport>,
+    waits_at: &mut Ref<Roboport>,
     energy: &mut i64,
     task: &mut Task,
     goal: &mut Point,
+    hop: &mut Hop,
     source: &mut Ref<Chest>,
     site: &mut Ref<Site>,
     material: &mut Ref<Item>,
     #[via(site.network)] site_network: Ref<Roboport>,
     cx: &mut Cx,
 ) {
+    if (cx.step() as i64) < hop.ends_at {
+        return cx.sleep_until(hop.ends_at as u64);
+    }
+    if *task == Task::Docked {
+        flight::charge(energy);
+    } else {
+        *position = hop.to;
+    }
+    let last_task = *task;
     *task = match *task {
-        Task::Docked => {
-            flight::charge(energy);
-            let Some(job) = accept_job(home, *position, *energy, cx) else {
-                // While it charges it has something to do.
-                return if *energy == BATTERY {
-                    cx.sleep()
-                };
-            };
-            (*source, *site) = (job.source, job.site);
-            cx.set(job.site, Site::builder, id);
-            Task::Fetching
-        }
+        Task::Docked => match accept_job(home, *position, *energy, cx) {
+            Some(job) => {
+                *waits_at = Ref::NONE;
+                (*source, *site) = (job.source, job.site);
+                cx.set(job.site, Site::builder, id);
+                Task::Fetching
+            }
+            None if *energy < BATTERY => Task::Docked,
+            None => {
+                *waits_at = home;
+                return cx.sleep();
+            }
+        },
         // The site has left the network, or the world.
         Task::Fetching if site_network != home => Task::Homing,
         Task::Delivering if site_network != home => Task::Returning,
 
-        _ if !flight::fly(position, *goal, energy) => return,
+        _ if position != goal => last_task,
 
         Task::Fetching if flight::take(*source, home, 1, cx) == 0 => {
             // Someone was quicker. The job is posted again once there is more.
@@ -105,12 +120,15 @@ pub fn construct(
         Task::Homing => Task::Docked,
     };
 
-    let next = match task {
-        Task::Fetching | Task::Returning => cx.get(*source, Chest::position),
-        Task::Delivering => cx.get(*site, Site::position),
-        Task::Homing | Task::Docked => cx.get(home, Roboport::position),
-    };
-    *goal = next.unwrap_or(*position);
+    if *task != last_task {
+        let next = match task {
+            Task::Fetching | Task::Returning => cx.get(*source, Chest::position),
+            Task::Delivering => cx.get(*site, Site::position),
+            Task::Homing | Task::Docked => cx.get(home, Roboport::position),
+        };
+        *goal = next.unwrap_or(*position);
+    }
+    *hop = Hop::begin(*position, *goal, energy, cx);
 }
 
 /// Takes the first posted job for which this energy is enough.

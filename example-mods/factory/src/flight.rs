@@ -11,7 +11,8 @@ use crate::statistics;
 const SPEED: Fx = fx!(0.15);
 /// Energy is counted in steps of flight. This is enough for the longest job in a network.
 pub const BATTERY: i64 = 1100;
-const CHARGE_PER_STEP: i64 = 4;
+const HOP_STEPS: i64 = 15;
+const CHARGE_PER_HOP: i64 = 90;
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 pub enum Task {
@@ -24,15 +25,32 @@ pub enum Task {
     Homing,
 }
 
-/// Flies for a step, and says whether the robot has arrived.
-pub fn fly(position: &mut Point, goal: Point, energy: &mut i64) -> bool {
-    *position = position.towards(goal, SPEED);
-    *energy -= 1;
-    *position == goal
+/// A short stretch of flight, or a pause, through which a robot sleeps. So it thinks only a few times a
+/// second, and the picture fills in the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+pub struct Hop {
+    pub to: Point,
+    pub ends_at: i64,
+}
+
+impl Hop {
+    /// Pays for the next hop towards `goal`, and puts the robot to sleep until it ends.
+    pub fn begin(from: Point, goal: Point, energy: &mut i64, cx: &mut Cx) -> Self {
+        let flown = (from.distance(goal) / SPEED).ceil().to_int().min(HOP_STEPS);
+        let steps = if flown == 0 { HOP_STEPS } else { flown };
+        *energy -= flown;
+        cx.sleep_for(steps as u64);
+        Self { to: from.towards(goal, SPEED * HOP_STEPS), ends_at: cx.step() as i64 + steps }
+    }
+
+    /// Where a robot that set out at `from` is by now.
+    pub fn progress(self, from: Point, cx: &Cx) -> Point {
+        self.to.towards(from, SPEED * (self.ends_at - cx.step() as i64).max(0))
+    }
 }
 
 pub fn charge(energy: &mut i64) {
-    *energy = (*energy + CHARGE_PER_STEP).min(BATTERY);
+    *energy = (*energy + CHARGE_PER_HOP).min(BATTERY);
 }
 
 /// The energy for a whole job, at its worst: cancelled on the last step, so that the robot comes back

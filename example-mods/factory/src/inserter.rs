@@ -10,8 +10,7 @@ use crate::chest::{CAPACITY, Chest};
 use crate::data::{Item, Recipe};
 use crate::map::{self, Facing};
 
-const HANDFUL: i64 = 2;
-pub const SWING_STEPS: i64 = 16;
+pub const SWING_STEPS: i64 = 8;
 
 /// Where in the assembler the chest's item belongs.
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
@@ -31,14 +30,14 @@ pub struct Inserter {
     pub chest: Ref<Chest>,
     pub assembler: Ref<Assembler>,
     pub port: Port,
-    /// How many it holds of its chest's item.
+    /// One while it holds an item, which is of its chest's sort.
     #[total]
     pub hand: i64,
     /// The step at which its arm stops moving.
     pub rests_at: i64,
 }
 
-#[system(Inserter, unit = 2048)]
+#[system(Inserter, unit = 1024)]
 pub fn swing(
     chest: Ref<Chest>,
     assembler: Ref<Assembler>,
@@ -62,8 +61,8 @@ pub fn swing(
         Port::Output => (output, in_chest < CAPACITY),
     };
     let taken = match *hand {
-        0 if on_offer > 0 => on_offer.min(HANDFUL),
-        1.. if has_room => -*hand,
+        0 if on_offer > 0 => 1,
+        1 if has_room => -1,
         _ => return cx.sleep(),
     };
     // Each of these columns is watched, so this wakes its owner.

@@ -13,7 +13,7 @@
 //! | inserter | its timer; its assembler and its chest, explicitly |
 //! | chest, wall | their watched columns |
 //! | roboport | its watched job lists; its chests, explicitly; the event of a new site |
-//! | robot | its roboport, explicitly |
+//! | robot | its timer; its roboport, explicitly |
 //! | turret, nest | their timers; for a turret, the event of an alarm |
 
 mod assembler;

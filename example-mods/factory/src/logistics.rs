@@ -6,22 +6,25 @@ use modstep_sdk::prelude::*;
 
 use crate::chest::Chest;
 use crate::data::Item;
-use crate::flight::{self, BATTERY, Task};
+use crate::flight::{self, BATTERY, Hop, Task};
 use crate::roboport::{Delivery, Roboport};
 
 /// The most that a robot carries. A requester asks for more when it holds fewer.
-pub const LOAD: i64 = 6;
+pub const LOAD: i64 = 8;
 
 #[table(sleeps)]
 pub struct LogisticRobot {
     #[position(16)]
     pub position: Point,
-    #[index]
     pub home: Ref<Roboport>,
+    /// Its home while it is charged and has no job, and otherwise none.
+    #[index]
+    pub waits_at: Ref<Roboport>,
     pub energy: i64,
     pub task: Task,
     /// Where its task takes it.
     pub goal: Point,
+    pub hop: Hop,
     pub source: Ref<Chest>,
     pub target: Ref<Chest>,
     pub item: Ref<Item>,
@@ -34,9 +37,11 @@ pub fn haul(
     id: Ref<LogisticRobot>,
     position: &mut Point,
     home: Ref<Roboport>,
+    waits_at: &mut Ref<Roboport>,
     energy: &mut i64,
     task: &mut Task,
     goal: &mut Point,
+    hop: &mut Hop,
     source: &mut Ref<Chest>,
     target: &mut Ref<Chest>,
     item: &mut Ref<Item>,
@@ -44,25 +49,35 @@ pub fn haul(
     #[via(target.network)] target_network: Ref<Roboport>,
     cx: &mut Cx,
 ) {
+    if (cx.step() as i64) < hop.ends_at {
+        return cx.sleep_until(hop.ends_at as u64);
+    }
+    if *task == Task::Docked {
+        flight::charge(energy);
+    } else {
+        *position = hop.to;
+    }
+    let last_task = *task;
     *task = match *task {
-        Task::Docked => {
-            flight::charge(energy);
-            let Some(job) = accept_job(home, *position, *energy, cx) else {
-                // While it charges it has something to do.
-                return if *energy == BATTERY {
-                    cx.sleep()
-                };
-            };
-            (*source, *target) = (job.source, job.target);
-            *item = cx.get(job.target, Chest::item).unwrap_or_default();
-            cx.set(job.target, Chest::courier, id);
-            Task::Fetching
-        }
+        Task::Docked => match accept_job(home, *position, *energy, cx) {
+            Some(job) => {
+                *waits_at = Ref::NONE;
+                (*source, *target) = (job.source, job.target);
+                *item = cx.get(job.target, Chest::item).unwrap_or_default();
+                cx.set(job.target, Chest::courier, id);
+                Task::Fetching
+            }
+            None if *energy < BATTERY => Task::Docked,
+            None => {
+                *waits_at = home;
+                return cx.sleep();
+            }
+        },
         // The target has left the network, or the world.
         Task::Fetching if target_network != home => Task::Homing,
         Task::Delivering if target_network != home => Task::Returning,
 
-        _ if !flight::fly(position, *goal, energy) => return,
+        _ if position != goal => last_task,
 
         Task::Fetching => {
             *cargo = flight::take(*source, home, LOAD, cx);
@@ -76,15 +91,18 @@ pub fn haul(
         Task::Homing => Task::Docked,
     };
 
-    if matches!(task, Task::Returning | Task::Homing) {
-        cx.set(mem::take(target), Chest::courier, Ref::NONE);
+    if *task != last_task {
+        if matches!(task, Task::Returning | Task::Homing) {
+            cx.set(mem::take(target), Chest::courier, Ref::NONE);
+        }
+        let next = match task {
+            Task::Fetching | Task::Returning => cx.get(*source, Chest::position),
+            Task::Delivering => cx.get(*target, Chest::position),
+            Task::Homing | Task::Docked => cx.get(home, Roboport::position),
+        };
+        *goal = next.unwrap_or(*position);
     }
-    let next = match task {
-        Task::Fetching | Task::Returning => cx.get(*source, Chest::position),
-        Task::Delivering => cx.get(*target, Chest::position),
-        Task::Homing | Task::Docked => cx.get(home, Roboport::position),
-    };
-    *goal = next.unwrap_or(*position);
+    *hop = Hop::begin(*position, *goal, energy, cx);
 }
 
 /// Takes the first posted job for which this energy is enough.

@@ -9,7 +9,7 @@ use crate::bugs::{BUG_HEALTH, Bug, Nest, WALL_HEALTH, Wall};
 use crate::chest::{CAPACITY, Chest, Mode};
 use crate::construction::{ConstructionRobot, Site};
 use crate::data::{Item, Kind, Stack};
-use crate::flight::Task;
+use crate::flight::{Hop, Task};
 use crate::inserter::{Inserter, SWING_STEPS};
 use crate::logistics::LogisticRobot;
 use crate::map::{Facing, Plot};
@@ -142,31 +142,42 @@ pub fn draw_site(position: Point, #[via(blueprint)] kind: Kind, cx: &mut Cx) {
 pub fn draw_logistic_robot(
     id: Ref<LogisticRobot>,
     position: Point,
+    hop: Hop,
     task: Task,
     item: Ref<Item>,
     cargo: i64,
     cx: &mut Cx,
 ) {
-    let perch = Point::new(fx!(0.36) * (id.slot() % 4) as i64 - fx!(0.54), fx!(-0.25));
-    draw_robot(position, perch, task, ORANGE, colour_of(item, cx).filter(|_| cargo > 0), cx);
+    let perch = Point::new(fx!(0.32) * (id.slot() % 6) as i64 - fx!(0.8), fx!(-0.25));
+    draw_robot(position, hop, perch, task, ORANGE, colour_of(item, cx).filter(|_| cargo > 0), cx);
 }
 
 #[system(ConstructionRobot, view)]
 pub fn draw_construction_robot(
     id: Ref<ConstructionRobot>,
     position: Point,
+    hop: Hop,
     task: Task,
     material: Ref<Item>,
     cx: &mut Cx,
 ) {
     let perch = Point::new(fx!(0.5) * (id.slot() % 2) as i64 - fx!(0.25), fx!(0.35));
-    draw_robot(position, perch, task, GREEN, colour_of(material, cx), cx);
+    draw_robot(position, hop, perch, task, GREEN, colour_of(material, cx), cx);
 }
 
-fn draw_robot(position: Point, perch: Point, task: Task, colour: u32, load: Option<u32>, cx: &mut Cx) {
+fn draw_robot(
+    position: Point,
+    hop: Hop,
+    perch: Point,
+    task: Task,
+    colour: u32,
+    load: Option<u32>,
+    cx: &mut Cx,
+) {
     if task == Task::Docked {
         return cx.draw(Shape::circle(position + perch, fx!(0.16)).colour(colour).layer(ARMS));
     }
+    let position = hop.progress(position, cx);
     let body = position - Point::new(Fx::ZERO, fx!(0.6));
     cx.draw(Shape::ellipse(position, fx!(0.7), fx!(0.3)).colour(faint(INK, 0x90)).layer(ARMS));
     cx.draw(square(body, fx!(0.65)).rotation(Fx::PI / 4).colour(colour).layer(AIR));

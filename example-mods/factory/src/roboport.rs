@@ -52,7 +52,7 @@ pub struct Stock {
     courier: Ref<LogisticRobot>,
 }
 
-#[system(Roboport, unit = 256)]
+#[system(Roboport, unit = 128)]
 pub fn dispatch(
     id: Ref<Roboport>,
     deliveries: &mut List<Delivery, JOBS_MAX>,
@@ -69,8 +69,10 @@ pub fn dispatch(
 
     let is_short =
         |stock: &Stock| stock.mode == Mode::Requester && stock.count < LOAD && stock.courier.is_none();
-    *deliveries = stocks()
-        .filter(|(_, stock)| is_short(stock))
+    let mut requests: Vec<_> = stocks().filter(|(_, stock)| is_short(stock)).collect();
+    requests.sort_by_key(|(_, stock)| stock.count);
+    *deliveries = requests
+        .into_iter()
         .filter_map(|(chest, stock)| Some(Delivery { source: provider(stock.item)?, target: chest.cast() }))
         .take(JOBS_MAX)
         .collect();
@@ -82,10 +84,10 @@ pub fn dispatch(
     *projects = cx.find(Site::network, id).into_iter().filter_map(project).take(JOBS_MAX).collect();
 
     if !deliveries.is_empty() {
-        cx.find(LogisticRobot::home, id).into_iter().for_each(|robot| cx.wake(robot));
+        cx.find(LogisticRobot::waits_at, id).into_iter().for_each(|robot| cx.wake(robot));
     }
     if !projects.is_empty() {
-        cx.find(ConstructionRobot::home, id).into_iter().for_each(|robot| cx.wake(robot));
+        cx.find(ConstructionRobot::waits_at, id).into_iter().for_each(|robot| cx.wake(robot));
     }
     cx.sleep();
 }

@@ -55,11 +55,23 @@ pub fn survey(#[setting] machines: i64, cx: &mut Cx) {
 #[system(Block, setup, unit = 64)]
 pub fn build_block(position: Point, cx: &mut Cx) {
     let (home, mut dice) = (cx.spawn(Roboport { position, ..Roboport::default() }), cx.dice("start"));
-    for _ in 0..4 {
-        cx.spawn(LogisticRobot { position, home, energy: BATTERY, ..LogisticRobot::default() });
+    for _ in 0..6 {
+        cx.spawn(LogisticRobot {
+            position,
+            goal: position,
+            home,
+            energy: BATTERY,
+            ..LogisticRobot::default()
+        });
     }
     for _ in 0..2 {
-        cx.spawn(ConstructionRobot { position, home, energy: BATTERY, ..ConstructionRobot::default() });
+        cx.spawn(ConstructionRobot {
+            position,
+            goal: position,
+            home,
+            energy: BATTERY,
+            ..ConstructionRobot::default()
+        });
     }
     for (_, line) in cx.scan::<Line>() {
         build_line(position + line.start, &stages(&line, cx), home, &mut dice, cx);
