@@ -62,6 +62,7 @@ macro_rules! limits {
 limits! {
     FILE_BYTES = 64 * MIB, "bytes", "build without debug information";
     WRAPPER_BYTES = 16 * KIB, "bytes of sections outside its core modules", REWRAP;
+    SECTIONS = 1_024, "sections", REWRAP;
     MODULES = 4, "core modules", REWRAP;
     CANONICAL_FUNCTIONS = 64, "lifted and lowered functions", REWRAP;
     MEMORIES = 1, "memories", REWRAP;

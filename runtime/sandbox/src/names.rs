@@ -14,6 +14,8 @@ use crate::refusal::printable;
 
 const NAME_BYTES_MAX: usize = 200;
 const NAMES_MAX: usize = 2 * limits::FUNCTIONS.max as usize;
+/// More than a valid component has.
+const PAYLOADS_MAX: usize = 2 * (limits::SECTIONS.max + limits::FUNCTIONS.max) as usize;
 
 /// Names by module and function. They are parsed when the first is needed, which is seldom.
 pub(crate) struct Names {
@@ -56,7 +58,7 @@ pub(crate) fn extract(component: &[u8]) -> Vec<u8> {
     let mut text = Vec::new();
     let mut modules = 0u32;
     let mut room = NAMES_MAX;
-    for payload in Parser::new(0).parse_all(component).map_while(Result::ok) {
+    for payload in Parser::new(0).parse_all(component).map_while(Result::ok).take(PAYLOADS_MAX) {
         match payload {
             Payload::ModuleSection { .. } => modules += 1,
             Payload::ComponentSection { .. } => break,

@@ -5,14 +5,19 @@
 //! sees it.
 
 use wasmparser::{
-    CanonicalFunction, ComponentAlias, ComponentDefinedType, ComponentExternalKind, ComponentType,
-    ComponentTypeRef, Encoding, Instance, InstanceTypeDeclaration, Parser, Payload,
+    BinaryReader, CanonicalFunction, ComponentAlias, ComponentDefinedType, ComponentExternalKind,
+    ComponentType, ComponentTypeRef, Encoding, Instance, InstanceTypeDeclaration, Parser, Payload,
+    TypeBounds,
 };
 
 use crate::Refusal;
 use crate::limits::{self, REWRAP};
 
 pub(crate) const COMPONENT: &str = "the component";
+
+/// The first bytes of the two kinds of type that hold other types.
+const COMPONENT_TYPE: u8 = 0x41;
+const INSTANCE_TYPE: u8 = 0x42;
 
 /// What kind of WebAssembly these bytes claim to be.
 pub(crate) fn encoding(bytes: &[u8]) -> Result<Encoding, Refusal> {
@@ -35,6 +40,9 @@ pub(crate) struct Outline<'a> {
     pub imports: Vec<&'a str>,
     /// The first reason not to look any closer.
     pub refusal: Option<Refusal>,
+    is_in_module: bool,
+    sections: u64,
+    core_functions: u64,
     wrapper_bytes: u64,
     canonical_functions: u64,
     /// For each core module, whether it has been instantiated.
@@ -46,42 +54,43 @@ pub(crate) struct Outline<'a> {
 impl<'a> Outline<'a> {
     pub fn of(component: &'a [u8]) -> Self {
         let mut outline = Self::default();
-        let mut in_module = false;
-        for payload in Parser::new(0).parse_all(component) {
-            let result = payload.map_err(Refusal::from).and_then(|payload| match payload {
-                Payload::End(_) => {
-                    in_module = false;
-                    Ok(())
-                }
-                _ if in_module => Ok(()),
-                Payload::Version { .. } | Payload::CustomSection(_) => Ok(()),
-                Payload::ModuleSection { .. } => {
-                    in_module = true;
-                    outline.modules.push(false);
-                    limits::MODULES.check(COMPONENT, outline.modules.len() as u64)
-                }
-                Payload::ComponentSection { .. } => Err(exotic("a nested component")),
-                _ => outline.section(payload),
-            });
-            if let Err(refusal) = result {
-                outline.refusal.get_or_insert(refusal);
-                break;
-            }
+        let mut payloads = Parser::new(0).parse_all(component);
+        if let Err(refusal) = payloads.try_for_each(|payload| outline.payload(component, payload?)) {
+            outline.refusal.get_or_insert(refusal);
         }
         outline
     }
 
-    fn section(&mut self, payload: Payload<'a>) -> Result<(), Refusal> {
-        // Two bytes for the header, so that empty sections count too.
-        self.wrapper_bytes += payload.as_section().map_or(0, |(_, range)| range.len() as u64 + 2);
+    fn payload(&mut self, component: &'a [u8], payload: Payload<'a>) -> Result<(), Refusal> {
+        self.sections += u64::from(payload.as_section().is_some());
+        limits::SECTIONS.check(COMPONENT, self.sections)?;
+        match payload {
+            Payload::End(_) => self.is_in_module = false,
+            Payload::FunctionSection(functions) if self.is_in_module => {
+                self.core_functions += u64::from(functions.count());
+                limits::FUNCTIONS.check(COMPONENT, self.core_functions)?;
+            }
+            _ if self.is_in_module => {}
+            Payload::Version { .. } | Payload::CustomSection(_) => {}
+            Payload::ModuleSection { .. } => {
+                self.is_in_module = true;
+                self.modules.push(false);
+                limits::MODULES.check(COMPONENT, self.modules.len() as u64)?;
+            }
+            Payload::ComponentSection { .. } => return Err(exotic("a nested component")),
+            _ => self.section(component, payload)?,
+        }
+        Ok(())
+    }
+
+    fn section(&mut self, component: &'a [u8], payload: Payload<'a>) -> Result<(), Refusal> {
+        self.wrapper_bytes += payload.as_section().map_or(0, |(_, range)| range.len() as u64);
         limits::WRAPPER_BYTES.check(COMPONENT, self.wrapper_bytes)?;
         match payload {
             Payload::ComponentTypeSection(types) => {
-                for ty in types {
-                    // Read on: the import that needs the type makes for a better message.
-                    if !is_plain(&ty?) && self.refusal.is_none() {
-                        self.refusal = Some(exotic("a type of a kind that the WIT does not use"));
-                    }
+                // Read on: the import that needs the type makes for a better message.
+                if !are_plain(BinaryReader::new(&component[types.range()], types.range().start))? {
+                    self.refusal.get_or_insert(exotic("a type of a kind that the WIT does not use"));
                 }
             }
             Payload::ComponentImportSection(imports) => {
@@ -151,24 +160,49 @@ impl<'a> Outline<'a> {
     }
 }
 
-/// Whether a type is of a kind that cannot double in size with each definition.
-fn is_plain(ty: &ComponentType<'_>) -> bool {
-    use ComponentDefinedType::{List, Option, Primitive};
-    match ty {
-        ComponentType::Defined(Primitive(_) | List(_) | Option(_)) | ComponentType::Func(_) => true,
-        ComponentType::Instance(declarations) => declarations.iter().all(|declaration| match declaration {
-            InstanceTypeDeclaration::Type(ty) => !matches!(ty, ComponentType::Instance(_)) && is_plain(ty),
-            InstanceTypeDeclaration::Alias(_) => true,
-            InstanceTypeDeclaration::Export { ty, .. } => {
-                matches!(
-                    ty,
-                    ComponentTypeRef::Func(_) | ComponentTypeRef::Type(wasmparser::TypeBounds::Eq(_))
-                )
+/// Whether a section's types are of kinds that can neither nest nor double in size with each definition.
+///
+/// Wasmparser reads nested types by recursion without a bound, so it is given none that could nest.
+fn are_plain(mut section: BinaryReader<'_>) -> wasmparser::Result<bool> {
+    const CORE_TYPE: u8 = 0x00;
+    const TYPE: u8 = 0x01;
+    for _ in 0..section.read_var_u32()? {
+        if section.clone().read_u8()? != INSTANCE_TYPE {
+            if read_plain_type(&mut section)? {
+                continue;
             }
-            InstanceTypeDeclaration::CoreType(_) => false,
-        }),
-        _ => false,
+            return Ok(false);
+        }
+        section.read_u8()?;
+        for _ in 0..section.read_var_u32()? {
+            let is_plain = match section.clone().read_u8()? {
+                CORE_TYPE => false,
+                TYPE => section.read_u8().and_then(|_| read_plain_type(&mut section))?,
+                _ => matches!(
+                    section.read()?,
+                    InstanceTypeDeclaration::Alias(_)
+                        | InstanceTypeDeclaration::Export {
+                            ty: ComponentTypeRef::Func(_) | ComponentTypeRef::Type(TypeBounds::Eq(_)),
+                            ..
+                        }
+                ),
+            };
+            if !is_plain {
+                return Ok(false);
+            }
+        }
     }
+    Ok(true)
+}
+
+/// Reads a function type or a value type, and tells whether it is of a kind that the WIT uses.
+fn read_plain_type(reader: &mut BinaryReader<'_>) -> wasmparser::Result<bool> {
+    use ComponentDefinedType::{List, Option, Primitive};
+    Ok(![COMPONENT_TYPE, INSTANCE_TYPE].contains(&reader.clone().read_u8()?)
+        && matches!(
+            reader.read()?,
+            ComponentType::Defined(Primitive(_) | List(_) | Option(_)) | ComponentType::Func(_)
+        ))
 }
 
 fn exotic(what: &str) -> Refusal {

@@ -92,7 +92,6 @@ pub(crate) fn survey(component: &[u8], names: &Names) -> Result<Survey, Vec<Refu
 struct Totals {
     types: u64,
     links: u64,
-    functions: u64,
     memories: u64,
     tables: u64,
     globals: u64,
@@ -180,9 +179,6 @@ impl<'a> Surveyor<'a> {
             Payload::ImportSection(imports) => add(&mut totals.links, imports.count(), limits::LINKS)?,
             Payload::ExportSection(exports) => add(&mut totals.links, exports.count(), limits::LINKS)?,
             Payload::GlobalSection(globals) => add(&mut totals.globals, globals.count(), limits::GLOBALS)?,
-            Payload::FunctionSection(functions) => {
-                add(&mut totals.functions, functions.count(), limits::FUNCTIONS)?;
-            }
             Payload::TableSection(tables) => {
                 add(&mut totals.tables, tables.count(), limits::TABLES)?;
                 for table in tables.clone() {

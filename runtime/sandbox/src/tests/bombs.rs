@@ -56,6 +56,7 @@ fn each_limit_is_named_when_it_is_passed() {
     let lifts = r#"(core module (func (export "f"))) (core instance (instantiate 0))
         (alias core export 0 "f" (core func)) (type (func))"#;
     for (limit, component) in [
+        (limits::SECTIONS, past(limits::SECTIONS, r#"(@custom "note" "")"#)),
         (limits::MODULES, past(limits::MODULES, "(core module)")),
         (limits::WRAPPER_BYTES, past(limits::WRAPPER_BYTES, "(type u8)")),
         (
@@ -86,6 +87,20 @@ fn components_that_double_at_each_level_are_refused() {
             &validate(&assemble(&format!("(component {text})")), &[]).unwrap_err()[0].message,
             "mods may not",
         );
+    }
+}
+
+/// Wasmparser would need megabytes of stack to read these.
+#[test]
+fn types_nested_without_end_are_refused_unread() {
+    for kind in [0x41, 0x42] {
+        let types = [vec![1], [kind, 1, 1].repeat(5_400), vec![kind, 0]].concat();
+        let mut component = wasm_encoder::Component::new();
+        component.section(&wasm_encoder::RawSection { id: 7, data: &types });
+        let small_stack = std::thread::Builder::new().stack_size(256 << 10);
+        let refusals =
+            small_stack.spawn(move || validate(component.as_slice(), &[])).unwrap().join().unwrap();
+        assert_contains(&refusals.unwrap_err()[0].message, "a type of a kind");
     }
 }
 

@@ -4,6 +4,7 @@ mod bombs;
 mod cache;
 mod calls;
 mod growth;
+mod mending;
 mod mock;
 mod random;
 mod refusals;
