@@ -9,3 +9,4 @@ mod packs;
 mod realm;
 mod sdk;
 mod support;
+mod view;

@@ -26,6 +26,7 @@ mod game;
 mod loader;
 mod locale;
 mod native;
+mod onlooker;
 mod pack;
 mod plan;
 mod recorder;
@@ -56,5 +57,6 @@ pub use tables::{Row, Table, World};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::compile::{COMPILE_COMMAND, compile_for_parent};
+    pub use crate::onlooker::{Glance, Onlooker};
     pub use crate::plan::refusals;
 }

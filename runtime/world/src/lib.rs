@@ -36,7 +36,7 @@ pub use schema::{ColumnSchema, TableKind, TableSchema};
 pub use suggest::suggestion;
 pub use table::{Holding, Table};
 pub use types::{Field, Type};
-pub use world::{TableId, World};
+pub use world::{Glance, TableId, World};
 
 /// The rows that are hashed together.
 pub const LEAF_ROWS: usize = 128;

@@ -18,6 +18,20 @@ pub struct World {
     by_name: BTreeMap<String, TableId>,
 }
 
+/// A world at a boundary, for another thread to read. It is far cheaper to open than an image is to restore.
+#[derive(Debug)]
+pub struct Glance(World);
+
+impl Glance {
+    /// A world that can be read but not stepped, since it has no timers and no free list. It takes over
+    /// those indexes of an earlier glance that still hold.
+    pub fn open(self, earlier: Option<World>) -> World {
+        let (Self(mut world), mut earlier) = (self, earlier.into_iter().flat_map(|world| world.tables));
+        world.tables.iter_mut().for_each(|table| table.index_glance(earlier.next()));
+        world
+    }
+}
+
 impl World {
     /// A world of empty tables.
     pub fn new(seed: u64, schemas: impl IntoIterator<Item = TableSchema>) -> Self {
@@ -52,6 +66,11 @@ impl World {
             step: self.step,
             tables: self.tables.iter().map(Table::image).collect(),
         }
+    }
+
+    /// Shares the world's storage with a reader. The world must be at a boundary.
+    pub fn glance(&self) -> Glance {
+        Glance(Self::of(self.seed, self.step, self.tables.iter().map(Table::glance).collect()))
     }
 
     /// The world that gave `image`, in which rows have so many possible creators. The error says why no

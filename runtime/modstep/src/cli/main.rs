@@ -14,6 +14,7 @@ mod run;
 mod summary;
 mod terminal;
 mod test;
+mod view;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -40,6 +41,7 @@ enum Command {
     Build(build::Build),
     Check(check::Check),
     Test(test::Test),
+    View(view::View),
     Hash(hash::Hash),
     Inspect(inspect::Inspect),
     Diff(diff::Diff),
@@ -61,6 +63,7 @@ impl Command {
             Self::Build(command) => command.run(terminal),
             Self::Check(command) => command.run(terminal),
             Self::Test(command) => command.run(terminal),
+            Self::View(command) => command.run(terminal),
             Self::Hash(command) => command.run(terminal),
             Self::Inspect(command) => command.run(terminal),
             Self::Diff(command) => command.run(terminal),

@@ -74,6 +74,11 @@ impl Terminal {
         self.bars.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
     }
 
+    /// A result that cannot wait for the command's end. With `--json` it goes to stderr instead.
+    pub fn announce(&self, line: &str) {
+        if self.json { self.note(line) } else { _ = writeln!(anstream::stdout(), "{line}") }
+    }
+
     pub fn warn(&self, text: &str) {
         self.note(&format!("\x1b[1;33mwarning\x1b[0m: {text}"));
     }

@@ -1,5 +1,6 @@
 //! A table: its columns, and the sets and indexes that follow from them.
 
+mod glance;
 mod life;
 mod restore;
 mod sleep;

@@ -1,0 +1,241 @@
+//! What the game's loop has posted for the page. All of it is bounded.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use modstep::{Fault, Fingerprint, Report, Standing};
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::about::About;
+
+const SAMPLES_KEPT: usize = 240;
+/// Of each kind, so that a chatty mod cannot wash a fault away.
+const MESSAGES_KEPT: usize = 100;
+const TEXT_BYTES_MAX: usize = 2000;
+
+/// What only the loop knows.
+#[derive(Clone, Default, PartialEq, Serialize)]
+pub struct Status {
+    pub is_paused: bool,
+    pub speed: Option<Speed>,
+    /// Of the world as it stands, if the loop has it.
+    pub fingerprint: Option<Fingerprint>,
+    /// Something that needs a person, shown across the top of the page.
+    pub alert: Option<String>,
+    pub players: Vec<Player>,
+    pub desyncs: Vec<Desync>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Player {
+    pub name: String,
+    /// `None` for an observer.
+    pub seat: Option<u32>,
+    /// A word or two, such as `playing`.
+    pub state: String,
+    pub lag_steps: u64,
+    pub ping_ms: Option<u64>,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub struct Desync {
+    pub step: u64,
+    pub player: String,
+    /// What differed, in lines.
+    pub report: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Speed {
+    PerSecond(NonZero<u32>),
+    Max,
+}
+
+/// What some consecutive steps cost in all.
+#[derive(Serialize)]
+pub struct Sample {
+    /// How many steps had run at its end.
+    pub step: u64,
+    pub steps: u64,
+    /// For each of [`About`]'s systems.
+    pub fuel: Vec<u64>,
+    pub nanos: Vec<u64>,
+    /// Of the whole steps, with the runtime's own work.
+    pub total_nanos: u64,
+    pub longest_nanos: u64,
+    pub faults: usize,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Fault,
+    Log,
+    Notice,
+    Command,
+}
+
+#[derive(Serialize)]
+pub struct Message {
+    pub step: u64,
+    pub kind: Kind,
+    /// A system, a mod, a notice's key or a command.
+    pub source: String,
+    pub text: String,
+    pub is_bad: bool,
+    /// For a fault: `mod.table slot:generation`.
+    pub entity: Option<String>,
+    pub backtrace: Vec<String>,
+}
+
+/// Something posted, and its place in the order of all posts.
+#[derive(Serialize)]
+pub struct Post<T> {
+    serial: u64,
+    #[serde(flatten)]
+    content: T,
+}
+
+pub struct Board {
+    pub about: Arc<About>,
+    pub status: Arc<Status>,
+    pub step: u64,
+    /// For each of the simulation's mods.
+    pub standings: Vec<Option<Standing>>,
+    serial: u64,
+    samples: VecDeque<Arc<Post<Sample>>>,
+    messages: [VecDeque<Arc<Post<Message>>>; 4],
+}
+
+/// The board, as far as a page has not seen it. It shares its parts, so the loop never waits for JSON.
+pub struct News {
+    pub about: Arc<About>,
+    pub status: Arc<Status>,
+    pub step: u64,
+    pub standings: Vec<Option<Standing>>,
+    pub serial: u64,
+    pub samples: Vec<Arc<Post<Sample>>>,
+    pub messages: Vec<Arc<Post<Message>>>,
+}
+
+impl Board {
+    pub fn new(about: About) -> Self {
+        Self {
+            about: Arc::new(about),
+            status: Arc::default(),
+            step: 0,
+            standings: Vec::new(),
+            serial: 0,
+            samples: VecDeque::new(),
+            messages: Default::default(),
+        }
+    }
+
+    /// Turns to another game. Samples go, since their systems may be others.
+    pub fn begin(&mut self, about: About) {
+        self.about = Arc::new(about);
+        self.samples.clear();
+    }
+
+    pub fn post_sample(&mut self, content: Sample) {
+        self.serial += 1;
+        keep(&mut self.samples, Post { serial: self.serial, content }, SAMPLES_KEPT);
+    }
+
+    pub fn post(&mut self, content: Message) {
+        self.serial += 1;
+        keep(&mut self.messages[content.kind as usize], Post { serial: self.serial, content }, MESSAGES_KEPT);
+    }
+
+    pub fn news(&self, seen: u64) -> News {
+        let mut messages: Vec<_> =
+            self.messages.iter().flatten().filter(|post| post.serial > seen).cloned().collect();
+        messages.sort_by_key(|post| post.serial);
+        News {
+            about: self.about.clone(),
+            status: self.status.clone(),
+            step: self.step,
+            standings: self.standings.clone(),
+            serial: self.serial,
+            samples: self.samples.iter().filter(|post| post.serial > seen).cloned().collect(),
+            messages,
+        }
+    }
+}
+
+fn keep<T>(posts: &mut VecDeque<Arc<T>>, post: T, count_max: usize) {
+    if posts.len() == count_max {
+        posts.pop_front();
+    }
+    posts.push_back(Arc::new(post));
+}
+
+impl Message {
+    pub fn new(step: u64, kind: Kind, source: &str, text: &str, is_bad: bool) -> Self {
+        let (source, text) = (shorten(source), shorten(text));
+        Self { step, kind, source, text, is_bad, entity: None, backtrace: Vec::new() }
+    }
+
+    pub fn of_fault(fault: &Fault) -> Self {
+        Self {
+            entity: fault.entity.clone(),
+            backtrace: fault.backtrace.iter().take(32).map(|frame| shorten(frame)).collect(),
+            ..Self::new(fault.step, Kind::Fault, &fault.system, &fault.reason, true)
+        }
+    }
+
+    /// As many of a report's log lines and faults as the board would keep.
+    pub fn of_report(report: &Report) -> impl Iterator<Item = Self> {
+        let log = report.log.iter().rev().take(MESSAGES_KEPT).rev();
+        log.map(|line| Self::new(line.step, Kind::Log, &line.mod_name, &line.text, line.level >= 2))
+            .chain(report.faults.iter().take(MESSAGES_KEPT).map(Self::of_fault))
+    }
+}
+
+fn shorten(text: &str) -> String {
+    match text.len() > TEXT_BYTES_MAX {
+        true => format!("{}…", &text[..text.floor_char_boundary(TEXT_BYTES_MAX)]),
+        false => text.to_owned(),
+    }
+}
+
+impl Speed {
+    pub fn interval(self) -> Duration {
+        match self {
+            Self::PerSecond(steps) => Duration::from_secs(1) / steps.get(),
+            Self::Max => Duration::ZERO,
+        }
+    }
+}
+
+impl FromStr for Speed {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "max" => Ok(Self::Max),
+            _ => text.parse().map(Self::PerSecond).or(Err("give steps a second, from 1 up, or `max`")),
+        }
+    }
+}
+
+impl TryFrom<String> for Speed {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+impl Serialize for Speed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::PerSecond(steps) => serializer.collect_str(steps),
+            Self::Max => serializer.serialize_str("max"),
+        }
+    }
+}

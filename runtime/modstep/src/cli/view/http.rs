@@ -1,0 +1,190 @@
+//! As much HTTP as the page needs: one request a connection, bounded in size, time and number.
+//!
+//! The small server crates bound none of those, so only the parsing is a library's.
+
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+const CONNECTIONS_MAX: usize = 32;
+/// Browsers send the cookies of every other server on this host.
+const HEAD_BYTES_MAX: usize = 32 << 10;
+const HEADERS_MAX: usize = 64;
+const BODY_BYTES_MAX: usize = 64 << 10;
+/// For the whole of a request, and for the whole of its answer, however they trickle.
+const REQUEST_TIME: Duration = Duration::from_secs(5);
+const RESPONSE_TIME: Duration = Duration::from_secs(20);
+const LINGER: Duration = Duration::from_millis(500);
+
+/// The page loads nothing from elsewhere, cannot turn text into markup, and no other page can embed it.
+const POLICY: &str = "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; \
+    img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
+    require-trusted-types-for 'script'; trusted-types 'none'\r\n\
+    Cross-Origin-Opener-Policy: same-origin\r\n\
+    Cross-Origin-Resource-Policy: same-origin\r\n\
+    Referrer-Policy: same-origin\r\n\
+    X-Content-Type-Options: nosniff\r\n\
+    Cache-Control: no-store\r\n\
+    Connection: close\r\n";
+
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+pub struct Response {
+    status: u16,
+    content_type: &'static str,
+    body: Vec<u8>,
+}
+
+/// A connection that gives up at a set time.
+struct Timed<'a> {
+    stream: &'a TcpStream,
+    deadline: Instant,
+}
+
+/// Answers requests on threads of their own, until the process ends.
+pub fn serve(
+    listener: TcpListener,
+    answer: impl Fn(&Request) -> Response + Send + Sync + 'static,
+) -> io::Result<()> {
+    // Each connection holds one reference, so their count is the count of connections.
+    let answer = Arc::new(answer);
+    let accept = move || {
+        for stream in listener.incoming() {
+            match stream {
+                Ok(stream) if Arc::strong_count(&answer) <= CONNECTIONS_MAX => {
+                    let answer = answer.clone();
+                    _ = thread::Builder::new().spawn(move || converse(&stream, &*answer));
+                }
+                Ok(_) => {}
+                // Most likely the process is out of descriptors, and will have some again.
+                Err(_) => thread::sleep(LINGER),
+            }
+        }
+    };
+    thread::Builder::new().name("inspector-http".into()).spawn(accept).map(drop)
+}
+
+fn converse(stream: &TcpStream, answer: &impl Fn(&Request) -> Response) -> io::Result<()> {
+    let Response { status, content_type, body } = read_request(&mut Timed::new(stream, REQUEST_TIME))?
+        .map_or_else(|refusal| refusal, |request| answer(&request));
+    let (phrase, length) = (if status == 200 { "OK" } else { "Refused" }, body.len());
+    let head = format!(
+        "HTTP/1.1 {status} {phrase}\r\nContent-Type: {content_type}\r\nContent-Length: {length}\r\n{POLICY}\r\n"
+    );
+    stream.set_nodelay(true)?;
+    let mut sink = Timed::new(stream, RESPONSE_TIME);
+    sink.write_all(head.as_bytes())?;
+    sink.write_all(&body)?;
+    // Closing with bytes unread would reset the connection, and could take the answer with it.
+    stream.shutdown(Shutdown::Write)?;
+    io::copy(&mut Timed::new(stream, LINGER).take(4 * BODY_BYTES_MAX as u64), &mut io::sink()).map(drop)
+}
+
+fn read_request(source: &mut impl Read) -> io::Result<Result<Request, Response>> {
+    let (mut bytes, mut filled) = (vec![0; HEAD_BYTES_MAX], 0);
+    let mut request = loop {
+        match source.read(&mut bytes[filled..])? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            count => filled += count,
+        }
+        match Request::parse(&bytes[..filled]) {
+            Ok(Some(request)) => break request,
+            Ok(None) if filled < HEAD_BYTES_MAX => {}
+            Ok(None) | Err(httparse::Error::TooManyHeaders) => {
+                return Ok(Err(Response::refusal(431, "the request's head is too large")));
+            }
+            Err(error) => return Ok(Err(Response::refusal(400, &format!("this is not HTTP: {error}")))),
+        }
+    };
+    let length = request.header("content-length").map_or(Some(0), |length| length.parse::<usize>().ok());
+    let Some(length) = length.filter(|_| request.header("transfer-encoding").is_none()) else {
+        return Ok(Err(Response::refusal(411, "give the body's length")));
+    };
+    if length > BODY_BYTES_MAX {
+        return Ok(Err(Response::refusal(413, &format!("a body has at most {BODY_BYTES_MAX} bytes"))));
+    }
+    let arrived = request.body.len().min(length);
+    request.body.resize(length, 0);
+    source.read_exact(&mut request.body[arrived..])?;
+    Ok(Ok(request))
+}
+
+impl Request {
+    /// `None` until the head is whole. The body is whatever follows it.
+    fn parse(bytes: &[u8]) -> Result<Option<Self>, httparse::Error> {
+        let mut headers = [httparse::EMPTY_HEADER; HEADERS_MAX];
+        let mut head = httparse::Request::new(&mut headers);
+        let httparse::Status::Complete(length) = head.parse(bytes)? else { return Ok(None) };
+        let headers = head.headers.iter();
+        Ok(Some(Self {
+            method: head.method.unwrap_or_default().to_owned(),
+            path: head.path.unwrap_or_default().to_owned(),
+            headers: headers
+                .map(|header| (header.name.to_owned(), String::from_utf8_lossy(header.value).into()))
+                .collect(),
+            body: bytes[length..].to_vec(),
+        }))
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
+    }
+}
+
+impl Response {
+    pub fn new(status: u16, content_type: &'static str, body: Vec<u8>) -> Self {
+        Self { status, content_type, body }
+    }
+
+    pub fn json(content: &impl Serialize) -> Self {
+        match serde_json::to_vec(content) {
+            Ok(body) => Self::new(200, "application/json", body),
+            Err(error) => Self::refusal(500, &error.to_string()),
+        }
+    }
+
+    pub fn refusal(status: u16, reason: &str) -> Self {
+        Self::new(status, "text/plain; charset=utf-8", reason.into())
+    }
+}
+
+impl<'a> Timed<'a> {
+    fn new(stream: &'a TcpStream, time: Duration) -> Self {
+        Self { stream, deadline: Instant::now() + time }
+    }
+
+    fn time_left(&self) -> io::Result<Option<Duration>> {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() { Err(io::ErrorKind::TimedOut.into()) } else { Ok(Some(left)) }
+    }
+}
+
+impl Read for Timed<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        self.stream.set_read_timeout(self.time_left()?)?;
+        self.stream.read(bytes)
+    }
+}
+
+impl Write for Timed<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.stream.set_write_timeout(self.time_left()?)?;
+        self.stream.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

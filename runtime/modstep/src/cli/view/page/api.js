@@ -1,0 +1,155 @@
+// The calls that the page makes, and the types of their answers. Paths are relative, so each has the token.
+
+/**
+ * @typedef {"fx" | "int" | "bool" | {enum: string[]} | {ref: string} | {text: number}
+ *   | {list: {of: Type, max: number}} | {record: {name: string, type: Type}[]}} Type
+ * @typedef {null | boolean | string | unknown[] | Record<string, unknown>} Value Numbers come as text.
+ * @typedef {{name: string, type: Type, spelling: string}} Column
+ * @typedef {{name: string, kind: string, columns: Column[]}} Table
+ * @typedef {{id: string, is_asleep: boolean, values: Value[]}} Row
+ * @typedef {{table: string, id: string}} Entity
+ * @typedef {{name: string, version: string, digest: string}} Mod
+ * @typedef {[left: number, top: number, right: number, bottom: number]} Area
+ */
+
+/**
+ * @typedef {object} About
+ * @property {number} epoch
+ * @property {boolean} is_local
+ * @property {string} pack
+ * @property {string} hash
+ * @property {string} seed
+ * @property {number | null} steps_per_second
+ * @property {Mod[]} mods
+ * @property {Mod[]} client_mods
+ * @property {{name: string, mod: string}[]} systems
+ * @property {Table[]} tables
+ * @property {{name: string, type: Type, is_per_seat: boolean}[]} settings
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {boolean} is_paused
+ * @property {string | null} speed
+ * @property {string | null} fingerprint
+ * @property {string | null} alert
+ * @property {{name: string, seat: number | null, state: string, lag_steps: number, ping_ms: number | null}[]} players
+ * @property {{step: number, player: string, report: string}[]} desyncs
+ */
+
+/**
+ * @typedef {object} Sample What some consecutive steps cost in all.
+ * @property {number} step
+ * @property {number} steps
+ * @property {number[]} fuel
+ * @property {number[]} nanos
+ * @property {number} total_nanos
+ * @property {number} longest_nanos
+ * @property {number} faults
+ */
+
+/**
+ * @typedef {object} Message
+ * @property {number} step
+ * @property {"fault" | "log" | "notice" | "command"} kind
+ * @property {string} source
+ * @property {string} text
+ * @property {boolean} is_bad
+ * @property {string | null} entity
+ * @property {string[]} backtrace
+ */
+
+/**
+ * @typedef {object} News
+ * @property {number} epoch
+ * @property {number} serial
+ * @property {number} step
+ * @property {Status} status
+ * @property {string[]} standings
+ * @property {Sample[]} samples
+ * @property {Message[]} messages
+ */
+
+/** @typedef {{seat?: number, command: string, args: Record<string, unknown>}} Command */
+
+const PATIENCE_MS = 20_000;
+
+/** The server could not be asked, or refused. */
+export class CallError extends Error {}
+
+/** @param {string} name @param {unknown} body */
+async function call(name, body) {
+  const request = {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  };
+  try {
+    const response = await fetch(`api/${name}`, request);
+    if (!response.ok) throw new CallError(await response.text());
+    return await response.arrayBuffer();
+  } catch (error) {
+    throw error instanceof CallError ? error : new CallError("The game does not answer. It may have ended.");
+  }
+}
+
+/** @param {string} name @param {unknown} body */
+async function json(name, body) {
+  return JSON.parse(new TextDecoder().decode(await call(name, body)));
+}
+
+/** @type {() => Promise<About>} */
+export const about = () => json("about", null);
+
+/** @type {(seen: number) => Promise<News>} */
+export const news = (seen) => json("news", seen);
+
+/** @type {(order: "pause" | "resume" | "step" | {speed: string} | {command: Command}) => Promise<unknown>} */
+export const order = (order) => json("order", order);
+
+/** @type {(area: Area, known: number | null) => Promise<ArrayBuffer>} */
+export const frame = (area, known) => call("world", { frame: { area, known } });
+
+/** @type {() => Promise<{area: Area | null, count: number}>} */
+export const bounds = () => json("world", "bounds");
+
+/** @type {() => Promise<{counts: [rows: number, awake: number][]}>} */
+export const counts = () => json("world", "counts");
+
+/** @type {(table: string, from: number) => Promise<{rows: Row[], next: number | null}>} */
+export const rows = (table, from) => json("world", { rows: { table, from } });
+
+/** @type {(entity: Entity) => Promise<{row: Row | null}>} */
+export const row = (entity) => json("world", { row: entity });
+
+/**
+ * Runs a task again and again while the page is visible, never twice at once. After a failed call it waits
+ * longer. The function that it returns makes the next run come now.
+ * @param {number} intervalMs
+ * @param {() => Promise<unknown>} task
+ */
+export function poll(intervalMs, task) {
+  let isHurried = false;
+  let wake = () => {};
+  (async () => {
+    for (;;) {
+      let due = performance.now() + intervalMs;
+      isHurried = false;
+      try {
+        if (!document.hidden) await task();
+      } catch (error) {
+        if (!(error instanceof CallError)) reportError(error);
+        due = performance.now() + 1000;
+      }
+      await new Promise((resolve) => {
+        wake = () => resolve(null);
+        setTimeout(wake, isHurried ? 0 : due - performance.now());
+      });
+    }
+  })();
+  return () => {
+    isHurried = true;
+    wake();
+  };
+}

@@ -1,0 +1,139 @@
+//! Who may ask, and what answers.
+
+use std::net::{Ipv4Addr, Ipv6Addr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
+
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::http::{Request, Response};
+use super::inspector::{Order, Shared};
+use super::side::Side;
+
+macro_rules! files {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
+}
+
+#[rustfmt::skip]
+const FILES: &[(&str, &str)] = files![
+    "index.html", "icon.svg", "style.css", "api.js", "chart.js", "command.js", "controls.js", "dom.js",
+    "entity.js", "main.js", "messages.js", "roster.js", "shapes.js", "tables.js", "values.js", "world.js"
+];
+
+pub struct Site {
+    /// The first part of every path.
+    pub token: String,
+    pub shared: Arc<Shared>,
+    pub side: Side,
+    pub orders: SyncSender<Order>,
+    pub folder: Option<PathBuf>,
+}
+
+impl Site {
+    pub fn answer(&self, request: &Request) -> Response {
+        self.admit(request).and_then(|path| self.route(request, path)).unwrap_or_else(|refusal| refusal)
+    }
+
+    /// The path after the token.
+    fn admit<'a>(&self, request: &'a Request) -> Result<&'a str, Response> {
+        let Some(host) = request.header("host").filter(|host| is_literal(host)) else {
+            return Err(Response::refusal(403, "open the page by its IP address, or as localhost"));
+        };
+        if request.header("origin").is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
+            return Err(Response::refusal(403, "another site may not use this page"));
+        }
+        let path = request.path.split('?').next().unwrap_or_default();
+        match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
+            Some((token, rest)) if is_same_secret(token, &self.token) => Ok(rest),
+            _ => Err(Response::refusal(
+                403,
+                "open the whole URL that the command printed, with its last slash",
+            )),
+        }
+    }
+
+    fn route(&self, request: &Request, path: &str) -> Result<Response, Response> {
+        match (request.method.as_str(), path) {
+            ("GET", "") => self.file("index.html"),
+            ("GET", _) => self.file(path),
+            ("POST", "api/about") => {
+                let about = self.shared.board().about.clone();
+                Ok(Response::json(&*about))
+            }
+            ("POST", "api/news") => Ok(self.news(parse(request)?)),
+            ("POST", "api/world") => Ok(self.side.ask(parse(request)?)),
+            ("POST", "api/order") => self.order(parse(request)?),
+            ("POST", _) => Err(Response::refusal(404, "there is no such call")),
+            _ => Err(Response::refusal(405, "only GET and POST are served")),
+        }
+    }
+
+    fn file(&self, name: &str) -> Result<Response, Response> {
+        let found = FILES.iter().find(|(known, _)| *known == name);
+        let (name, text) = found.ok_or_else(|| Response::refusal(404, "there is no such file"))?;
+        let content_type = match name.rsplit('.').next() {
+            Some("html") => "text/html; charset=utf-8",
+            Some("css") => "text/css; charset=utf-8",
+            Some("svg") => "image/svg+xml",
+            _ => "text/javascript; charset=utf-8",
+        };
+        let bytes = match &self.folder {
+            Some(folder) => std::fs::read(folder.join(name))
+                .map_err(|error| Response::refusal(404, &error.to_string()))?,
+            None => text.as_bytes().to_vec(),
+        };
+        Ok(Response::new(200, content_type, bytes))
+    }
+
+    fn news(&self, seen: u64) -> Response {
+        let news = self.shared.board().news(seen);
+        Response::json(&json!({
+            "epoch": news.about.epoch,
+            "serial": news.serial,
+            "step": news.step,
+            "status": *news.status,
+            "standings": news.standings,
+            "samples": news.samples.iter().map(|post| &**post).collect::<Vec<_>>(),
+            "messages": news.messages.iter().map(|post| &**post).collect::<Vec<_>>(),
+        }))
+    }
+
+    fn order(&self, order: Order) -> Result<Response, Response> {
+        if !self.shared.board().about.is_local {
+            return Err(Response::refusal(403, "the page can only watch a network game"));
+        }
+        self.orders
+            .try_send(order)
+            .map_err(|_| Response::refusal(503, "the game has yet to take earlier orders"))?;
+        Ok(Response::json(&json!({})))
+    }
+}
+
+/// No form can send this type of content, and no other site's script without asking first.
+fn parse<T: DeserializeOwned>(request: &Request) -> Result<T, Response> {
+    let content_type = request.header("content-type").and_then(|value| value.split(';').next());
+    if content_type != Some("application/json") {
+        return Err(Response::refusal(415, "send application/json"));
+    }
+    serde_json::from_slice(&request.body).map_err(|error| Response::refusal(400, &error.to_string()))
+}
+
+/// Another site can point a name of its own at this computer, but it cannot be an address or `localhost`.
+/// Any port will do, since a tunnel may have changed it.
+fn is_literal(host: &str) -> bool {
+    let name =
+        host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    let bracketed = name.strip_prefix('[').and_then(|name| name.strip_suffix(']'));
+    name == "localhost"
+        || name.parse::<Ipv4Addr>().is_ok()
+        || bracketed.is_some_and(|name| name.parse::<Ipv6Addr>().is_ok())
+}
+
+/// Takes as long wherever they differ.
+fn is_same_secret(given: &str, secret: &str) -> bool {
+    let difference =
+        given.bytes().zip(secret.bytes()).fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b)));
+    given.len() == secret.len() && difference == 0
+}

@@ -1,0 +1,111 @@
+//! What a page can ask of the world, and the answers.
+
+use modstep::sdk::Point;
+use modstep::{Fx, Game, Report, Row, Value};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::http::Response;
+
+const ROWS_MAX: usize = 100;
+/// The lowest layers are kept.
+const SHAPES_MAX: usize = 150_000;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Question {
+    /// The shapes in an area: left, top, right and bottom. Nothing is sent while the world has the
+    /// version that the page knows.
+    Frame {
+        area: [i32; 4],
+        known: Option<u64>,
+    },
+    /// The area that holds every position.
+    Bounds,
+    /// How many rows each table has, and how many of them are awake.
+    Counts,
+    Rows {
+        table: String,
+        from: u32,
+    },
+    Row {
+        table: String,
+        id: String,
+    },
+}
+
+/// A game at one moment.
+pub struct Scene<'a> {
+    pub game: &'a Game,
+    pub cells: &'a modstep_world::World,
+    pub version: u64,
+}
+
+impl Scene<'_> {
+    /// The report is that of the view systems, if they ran.
+    pub fn answer(&self, question: &Question) -> Result<(Response, Option<Report>), String> {
+        let world = self.game.world();
+        let mut answer = match question {
+            Question::Frame { known, .. } if *known == Some(self.version) => {
+                return Ok((Response::new(200, "application/octet-stream", Vec::new()), None));
+            }
+            Question::Frame { area, .. } => return self.frame(*area),
+            Question::Bounds => self.bounds(),
+            Question::Counts => {
+                json!({ "counts": world.tables().map(|table| [table.len(), table.awake()]).collect::<Vec<_>>() })
+            }
+            Question::Rows { table, from } => {
+                let mut rows = world.table(table).into_iter().flat_map(|table| table.rows_from(*from));
+                let shown: Vec<_> = rows.by_ref().take(ROWS_MAX).map(row).collect();
+                json!({ "rows": shown, "next": rows.next().map(Row::slot) })
+            }
+            Question::Row { table, id } => {
+                json!({ "row": world.table(table).and_then(|table| table.row(id)).map(row) })
+            }
+        };
+        answer["step"] = world.step().into();
+        Ok((Response::json(&answer), None))
+    }
+
+    /// Three doubles (the version, the step, and how many shapes were left out), and then the shapes.
+    fn frame(&self, area: [i32; 4]) -> Result<(Response, Option<Report>), String> {
+        let [left, top, right, bottom] = area.map(i64::from);
+        let drawn = self.game.draw(Point::from_ints(left, top), Point::from_ints(right, bottom));
+        let mut list = drawn.map_err(|error| error.to_string())?;
+        let left_out = list.shapes.len().saturating_sub(SHAPES_MAX);
+        list.shapes.truncate(SHAPES_MAX);
+        let head =
+            [self.version, self.cells.step, left_out as u64].map(|number| (number as f64).to_le_bytes());
+        let bytes = [head.as_flattened(), &list.to_bytes()].concat();
+        Ok((Response::new(200, "application/octet-stream", bytes), Some(list.report)))
+    }
+
+    fn bounds(&self) -> serde_json::Value {
+        let (mut area, mut count) = ([i64::MAX, i64::MAX, i64::MIN, i64::MIN], 0_u64);
+        for table in self.cells.tables() {
+            let Some(column) = table.schema().position_column() else { continue };
+            for slot in table.alive().iter() {
+                let &[x, y] = table.column(column).get(slot) else { continue };
+                (area, count) = ([area[0].min(x), area[1].min(y), area[2].max(x), area[3].max(y)], count + 1);
+            }
+        }
+        let area = area.map(|bits| bits as f64 / Fx::ONE.to_bits() as f64);
+        json!({ "area": (count > 0).then_some(area), "count": count })
+    }
+}
+
+fn row(row: Row<'_>) -> serde_json::Value {
+    let values: Vec<_> = row.values().into_iter().map(value).collect();
+    json!({ "id": row.id(), "is_asleep": row.is_asleep(), "values": values })
+}
+
+/// Numbers go as text, which JavaScript cannot round.
+fn value(content: Value) -> serde_json::Value {
+    match content {
+        Value::None => serde_json::Value::Null,
+        Value::Bool(flag) => flag.into(),
+        Value::Number(text) | Value::Text(text) => text.into(),
+        Value::List(items) => items.into_iter().map(value).collect(),
+        Value::Record(fields) => fields.into_iter().map(|(name, field)| (name, value(field))).collect(),
+    }
+}

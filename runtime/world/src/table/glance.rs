@@ -1,0 +1,53 @@
+//! A table's part of a [`Glance`](crate::Glance).
+
+use std::sync::Arc;
+
+use super::Table;
+use crate::index::Index;
+use crate::timers::Timers;
+use crate::{Bitset, Column};
+
+impl Table {
+    /// What a reader needs, but with empty indexes: copying those would cost the game's own thread too much.
+    pub(crate) fn glance(&self) -> Self {
+        Self {
+            schema: self.schema.clone(),
+            names: self.names.clone(),
+            extent: self.extent,
+            life: self.life.share(),
+            sleep: self.sleep.share(),
+            columns: self.columns.iter().map(Column::share).collect(),
+            holdings: self.holdings.clone(),
+            arriving: Vec::new(),
+            leaving: Vec::new(),
+            slots_by_name: Default::default(),
+            alive: self.alive.clone(),
+            awake: self.awake.clone(),
+            free: Bitset::default(),
+            timers: Timers::default(),
+            indexes: self.schema.columns.iter().map(Index::for_column).collect(),
+        }
+    }
+
+    /// Fills what [`Table::glance`] left empty.
+    pub(crate) fn index_glance(&mut self, earlier: Option<Self>) {
+        self.name_rows(self.names.clone());
+        let mut earlier = earlier.filter(|old| old.schema == self.schema && is_same(&old.life, &self.life));
+        for (position, (index, column)) in self.indexes.iter_mut().zip(&self.columns).enumerate() {
+            let Some(fresh) = index else { continue };
+            match earlier.as_mut().filter(|old| is_same(&old.columns[position], column)) {
+                Some(old) => *index = old.indexes[position].take(),
+                None => fresh.fill(column, self.alive.iter()),
+            }
+        }
+    }
+}
+
+/// A page that is shared is copied before it is written, so the same page holds the same cells.
+fn is_same(old: &Column, new: &Column) -> bool {
+    old.pages.len() == new.pages.len()
+        && old.pages.iter().zip(&new.pages).all(|pages| match pages {
+            (Some(old), Some(new)) => Arc::ptr_eq(old, new),
+            (old, new) => old.is_none() && new.is_none(),
+        })
+}

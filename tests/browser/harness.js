@@ -1,0 +1,154 @@
+// Starts the command and Chromium, on loopback, and stops both. Set PAGE_FROM_DISK=1 to try changes to the page
+// without rebuilding.
+
+/** @import {TestContext} from "node:test" */
+/** @import {Browser, Page} from "puppeteer-core" */
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import puppeteer from "puppeteer-core";
+
+const LIFETIME_MS = 600_000;
+
+/** @param {string} path */
+export const repository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+export const MODSTEP = process.env.MODSTEP ?? repository("target/release/modstep");
+
+export function launch() {
+  return puppeteer.launch({
+    executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
+    pipe: true,
+    defaultViewport: { width: 1360, height: 850 },
+    args: [
+      // No name resolves, so neither the page nor Chromium itself can reach another computer.
+      "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      "--no-proxy-server",
+      // Chromium's own sandbox does not start as root.
+      ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+    ],
+  });
+}
+
+/**
+ * Starts the command, which ends with the test at the latest.
+ * @param {Pick<TestContext, "after">} test @param {string[]} words
+ */
+export function start(test, words) {
+  const child = spawn(MODSTEP, words, { stdio: ["ignore", "pipe", "pipe"], timeout: LIFETIME_MS });
+  test.after(() => child.kill());
+  let diagnostics = "";
+  child.stderr.on("data", (text) => (diagnostics = (diagnostics + text).slice(-4000)));
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  /** The next match on stdout. @param {RegExp} pattern */
+  const read = async (pattern) => {
+    for (let line = await lines.next(); !line.done; line = await lines.next()) {
+      const found = line.value.match(pattern);
+      if (found) return found[0];
+    }
+    throw new Error(`modstep never printed ${pattern}:\n${diagnostics}`);
+  };
+  return { child, read };
+}
+
+/** @param {Pick<TestContext, "after">} test @param {string[]} words */
+export async function view(test, ...words) {
+  const fromDisk = process.env.PAGE_FROM_DISK
+    ? ["--page-folder", repository("runtime/modstep/src/cli/view/page")]
+    : [];
+  const started = start(test, ["view", ...words, ...fromDisk]);
+  return { ...started, url: await started.read(/^http:\S+/) };
+}
+
+/** @param {string[]} words */
+export function runJson(...words) {
+  return JSON.parse(
+    execFileSync(MODSTEP, [...words, "--json"], { stdio: "pipe", timeout: LIFETIME_MS }).toString(),
+  );
+}
+
+/** A folder of these files, which is removed when the test ends. @param {Pick<TestContext, "after">} test @param {Record<string, string>} files */
+export function scratch(test, files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "modstep-browser-"));
+  test.after(() => rmSync(folder, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
+}
+
+/**
+ * Opens the page. The test fails if a script throws, the page breaks its own policy, or it asks for anything elsewhere.
+ * @param {Pick<TestContext, "after">} test @param {Browser} browser @param {string} url
+ */
+export async function open(test, browser, url) {
+  const page = await browser.newPage();
+  /** @type {string[]} */
+  const wrongs = [];
+  page.setDefaultTimeout(60_000);
+  page.on("pageerror", (error) => wrongs.push(String(error)));
+  page.on(
+    "console",
+    (line) => /Content Security Policy|Trusted/.test(line.text()) && wrongs.push(line.text()),
+  );
+  page.on("request", (request) => request.url().startsWith(url.split("#")[0]) || wrongs.push(request.url()));
+  test.after(async () => {
+    await page.close();
+    assert.deepEqual(wrongs, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/** Waits until an element's text has this in it. @param {Page} page @param {string} selector @param {string} text */
+export async function sees(page, selector, text) {
+  const has = (/** @type {string} */ selector, /** @type {string} */ text) =>
+    document.querySelector(selector)?.textContent?.includes(text);
+  await page.waitForFunction(has, { polling: 50 }, selector, text).catch(async () => {
+    assert.fail(
+      `${selector} never showed "${text}", but: ${await page.$eval(selector, (element) => element.textContent)}`,
+    );
+  });
+}
+
+/** @param {Page} page @param {string} name */
+export async function screenshot(page, name) {
+  mkdirSync(repository("target/screenshots"), { recursive: true });
+  writeFileSync(repository(`target/screenshots/${name}.png`), await page.screenshot());
+}
+
+/** Where a point of the world is on the screen, by the camera in the URL. @param {Page} page @param {number} x @param {number} y */
+export async function onScreen(page, x, y) {
+  await page.waitForFunction(() => location.hash);
+  const [centreX, centreY, scale] = (await page.evaluate(() => location.hash))
+    .slice(1)
+    .split(",")
+    .map(Number);
+  const box = await (await page.$("#map"))?.boundingBox();
+  assert(box);
+  return {
+    x: box.x + box.width / 2 + (x - centreX) * scale,
+    y: box.y + box.height / 2 + (y - centreY) * scale,
+  };
+}
+
+/** How bright a canvas is in all, and how many colours fill much of it. @param {Page} page @param {string} selector */
+export function pixels(page, selector) {
+  return page.$eval(selector, async (element) => {
+    await new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted)));
+    const canvas = /** @type {HTMLCanvasElement} */ (element);
+    const data =
+      canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? new Uint8Array();
+    const counts = new Map();
+    let light = 0;
+    for (const colour of new Uint32Array(data.buffer)) {
+      counts.set(colour, (counts.get(colour) ?? 0) + 1);
+      light += (colour & 0xff) + ((colour >>> 8) & 0xff) + ((colour >>> 16) & 0xff);
+    }
+    return { light, colours: [...counts.values()].filter((count) => count > 100).length };
+  });
+}
