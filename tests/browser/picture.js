@@ -15,6 +15,7 @@ try {
   await page.select("#speed", "60");
   const { x, y } = await onScreen(page, -2, -9);
   await page.mouse.click(x, y);
+  await page.click("#dim");
   await sees(page, "#moment", process.argv[2] ?? "0:00:51");
   await screenshot(page, "inspector");
 } finally {
