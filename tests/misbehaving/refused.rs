@@ -41,6 +41,16 @@ fn doubling_components() -> Case {
     component(&(0..24).fold(String::new(), double))
 }
 
+/// A component of nothing but this section, this many times.
+fn sections(section: &[u8], times: usize) -> Case {
+    code([b"\0asm\x0d\0\x01\0", &section.repeat(times)[..]].concat())
+}
+
+/// Instance types within each other, in a type section of 16,203 bytes.
+fn nested_types() -> Case {
+    sections(&[&[7, 0xcb, 0x7e, 1], &[0x42, 1, 1].repeat(5_400)[..], &[0x42, 0]].concat(), 1)
+}
+
 fn wide_blocks() -> Case {
     let ty = "(param i32)".repeat(32) + &"(result i32)".repeat(32);
     let blocks = format!("(block {ty} (br_if 0 (local.get 0)))").repeat(2_000);
@@ -70,6 +80,8 @@ cases! {
     many_large_functions: bare(&format!("(func (param i32) {})", BRANCH.repeat(4_000)).repeat(10)).is_refused("compiler work");
     many_small_functions: bare(&"(func)".repeat(50_000)).is_refused("functions, and the limit is");
     components_that_double_at_each_level: doubling_components().is_refused("nested component");
+    types_that_would_overflow_the_parser: nested_types().is_refused("a type of a kind");
+    a_million_custom_sections: sections(&[0, 1, 0], 1_000_000).is_refused("sections, and the limit is");
 
     endless_loop_in_describe:
         describing("(loop (memory.fill (i32.const 0) (i32.const 0) (i32.const 65536)) (br 0))").is_refused("out of fuel");
