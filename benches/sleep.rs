@@ -12,31 +12,34 @@ use support::{race, step, workload};
 const ROWS: u32 = 2_000_000;
 
 fn main() {
-    let sparse = |rows: u32, awake| {
-        workload(1, &[("workload", "sparse"), ("rows", &rows.to_string()), ("awake", awake)])
-    };
-    let [mut all, mut some, mut none, mut small] =
-        [sparse(ROWS, "1"), sparse(ROWS, "0.01"), sparse(ROWS, "0"), sparse(2_000, "0")];
-    let month = |game: &mut Game| {
-        (0..30).for_each(|_| step(game));
-        black_box(game.fingerprint());
-    };
-    let entrants: &mut [&mut dyn FnMut()] =
-        &mut [&mut || month(&mut all), &mut || month(&mut some), &mut || month(&mut none), &mut || {
-            month(&mut small)
-        }];
-    let [all, some, none, small] =
-        race(5, 3, entrants).try_into().map(|times: [f64; 4]| times.map(|ms| ms / 30.0)).unwrap();
     println!("ms a step on one thread, with a fingerprint every 30 steps");
-    println!("  2,000,000 rows, all awake     {all:.4}");
-    println!("  2,000,000 rows, 1% awake      {some:.4}  ({:.1}% of all awake)", some / all * 100.0);
-    println!("  2,000,000 rows, none awake    {none:.4}  ({:.2} x the next)", none / small);
-    println!("  2,000 rows, none awake        {small:.4}");
+    for kernel in ["heavy", "light"] {
+        let [all, some] = months(kernel, [(ROWS, "1"), (ROWS, "0.01")]);
+        println!(
+            "  {kernel}, 2,000,000 rows: all awake {all:.3}, 1% awake {some:.3} ({:.1}%)",
+            some / all * 100.0
+        );
+    }
+    let [large, small] = months("light", [(ROWS, "0"), (2_000, "0")]);
+    println!("  none awake: 2,000,000 rows {large:.4}, 2,000 rows {small:.4} ({:.2} x)", large / small);
     println!("ms to wake scattered rows of 2,000,000, visit them in order of slot, and put them to sleep");
     for count in [200, 20_000, 200_000] {
         let [bitset, list] = awake_sets(count);
         println!("  {count:>7} rows: bitset {bitset:.4}, intrusive list {list:.4}");
     }
+}
+
+/// The mean step of two games, each given by its rows and the share of them that is awake.
+fn months(kernel: &str, games: [(u32, &str); 2]) -> [f64; 2] {
+    let [mut first, mut second] = games.map(|(rows, awake)| {
+        workload(1, &[("workload", kernel), ("rows", &rows.to_string()), ("awake", awake)])
+    });
+    let month = |game: &mut Game| {
+        (0..30).for_each(|_| step(game));
+        black_box(game.fingerprint());
+    };
+    let times = race(3, 3, &mut [&mut || month(&mut first), &mut || month(&mut second)]);
+    [times[0] / 30.0, times[1] / 30.0]
 }
 
 fn awake_sets(count: u64) -> [f64; 2] {

@@ -65,6 +65,7 @@ fn against_native(workload: &'static str, rows: i64) -> Vec<Timing> {
     let (mut native, mut steps) = (native::start(workload, rows), 0..);
     let [mut one, mut two] = [1, 2].map(|threads| match workload {
         "many-mods" => many_mods(threads, rows / 10),
+        "sparse" => support::workload(threads, &[("workload", "light"), ("awake", "0.01")]),
         _ => support::workload(threads, &[("workload", workload), ("rows", &rows.to_string())]),
     });
     let times =

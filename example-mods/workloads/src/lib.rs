@@ -9,12 +9,11 @@ enum Workload {
     Light,
     Heavy,
     Join,
-    Sparse,
     Churn,
     Events,
 }
 
-#[table]
+#[table(sleeps)]
 struct Light {
     size: Fx,
     rate: Fx,
@@ -25,7 +24,7 @@ fn light(size: &mut Fx, rate: Fx) {
     kernels::light(size, rate);
 }
 
-#[table]
+#[table(sleeps)]
 struct Heavy {
     size: Fx,
     wealth: Fx,
@@ -59,17 +58,6 @@ fn clear(mouths: &mut Fx) {
 #[system(Join)]
 fn join(size: &mut Fx, #[via(home)] fertility: Fx, #[add(home)] mouths: &mut Fx) {
     *mouths = kernels::join(size, fertility);
-}
-
-#[table(sleeps)]
-struct Sparse {
-    size: Fx,
-    rate: Fx,
-}
-
-#[system(Sparse)]
-fn sparse(size: &mut Fx, rate: Fx) {
-    kernels::light(size, rate);
 }
 
 #[table]
@@ -115,15 +103,12 @@ fn fill(#[setting] workload: Workload, #[setting] rows: i64, #[setting] awake: F
     let (places, mut givers): (Vec<_>, _) = (places.collect(), Vec::new());
     for row in 0..rows {
         let [size, rate, wage, need] = kernels::columns(row);
+        let sleeps = kernels::initial(row, 5, Fx::ZERO, Fx::ONE) >= awake;
         match workload {
-            Workload::Light => _ = cx.spawn(Light { size, rate }),
-            Workload::Heavy => _ = cx.spawn(Heavy { size, wealth: Fx::ZERO, rate, wage, need }),
-            Workload::Join => _ = cx.spawn(Join { home: places[kernels::scattered(row, kernels::PLACES)], size }),
-            Workload::Sparse => {
-                let id = cx.spawn(Sparse { size, rate });
-                if kernels::initial(row, 5, Fx::ZERO, Fx::ONE) >= awake {
-                    cx.sleep_entity(id, None);
-                }
+            Workload::Light => place(Light { size, rate }, sleeps, cx),
+            Workload::Heavy => place(Heavy { size, wealth: Fx::ZERO, rate, wage, need }, sleeps, cx),
+            Workload::Join => {
+                _ = cx.spawn(Join { home: places[kernels::scattered(row, kernels::PLACES)], size })
             }
             Workload::Churn => _ = cx.spawn(Churn { size }),
             Workload::Events => givers.push(cx.spawn(Events { rate, size, ..Events::default() })),
@@ -134,4 +119,11 @@ fn fill(#[setting] workload: Workload, #[setting] rows: i64, #[setting] awake: F
     }
 }
 
-export!(fill, light, heavy, clear, join, sparse, churn, give, receive);
+fn place(row: impl modstep_sdk::Entity, sleeps: bool, cx: &mut Cx) {
+    let id = cx.spawn(row);
+    if sleeps {
+        cx.sleep_entity(id, None);
+    }
+}
+
+export!(fill, light, heavy, clear, join, churn, give, receive);

@@ -1,7 +1,5 @@
 //! What a work unit of a parallel system asks for, and how a run's units are committed.
 
-use std::sync::Arc;
-
 use modstep_core::{Failure, effect};
 use modstep_world::{Layout, Page, World};
 
@@ -146,7 +144,7 @@ impl Commit<'_> {
 impl Output {
     fn resolve(&mut self, linked: &LinkedMod, ids: &[i64]) {
         for (column, _, page) in &mut self.pages {
-            resolve(&linked.columns[*column].layout, Arc::make_mut(page), ids);
+            resolve(&linked.columns[*column].layout, page.make_mut(), ids);
         }
         for (column, _, cells) in &mut self.scattered {
             resolve(&linked.columns[*column].layout, cells, ids);

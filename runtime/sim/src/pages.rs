@@ -1,7 +1,7 @@
 //! Spare pages. A dense write fills a new page and retires the old one at every step, and taking
 //! those from the allocator would mean a page fault for each.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use modstep_world::{PAGE_ROWS, Page};
 
@@ -14,12 +14,12 @@ impl SparePages {
     pub fn copy_of(&self, cells: &[i64]) -> Page {
         let spare = if cells.len() == PAGE_ROWS { self.lock().pop() } else { None };
         let Some(mut page) = spare else { return cells.into() };
-        Arc::make_mut(&mut page).copy_from_slice(cells);
+        page.make_mut().copy_from_slice(cells);
         page
     }
 
     pub fn retire(&self, pages: impl Iterator<Item = Page>) {
-        self.lock().extend(pages.filter(|page| page.len() == PAGE_ROWS && Arc::strong_count(page) == 1));
+        self.lock().extend(pages.filter(|page| page.len() == PAGE_ROWS && !page.is_shared()));
     }
 
     fn lock(&self) -> std::sync::MutexGuard<'_, Vec<Page>> {

@@ -10,11 +10,12 @@ use crate::program::Place;
 #[derive(Default)]
 pub(crate) struct Sums(BTreeMap<Place, Sum>);
 
-/// A list while that is short, and then one total for each slot.
+/// A list while that is short, and then one total for each slot. An amount that would make its total
+/// overflow goes on the list too.
 #[derive(Default)]
 pub(crate) struct Sum {
     listed: Vec<(u32, i64)>,
-    totals: Vec<i128>,
+    totals: Vec<i64>,
 }
 
 impl Sums {
@@ -29,7 +30,7 @@ impl Sums {
             if ours.totals.len() < theirs.totals.len() {
                 std::mem::swap(&mut ours.totals, &mut theirs.totals);
             }
-            ours.totals.iter_mut().zip(theirs.totals).for_each(|(total, more)| *total += more);
+            ours.accumulate((0..).zip(theirs.totals));
         }
     }
 
@@ -51,28 +52,39 @@ impl Sum {
     /// Adds amounts to slots below `extent`.
     #[inline]
     pub fn extend(&mut self, amounts: impl Iterator<Item = (u32, i64)>, extent: usize) {
-        if self.listed.len() * 2 < extent {
-            self.listed.extend(amounts);
+        if self.totals.is_empty() && self.listed.len() * 16 < extent {
+            self.listed.extend(amounts.filter(|(_, amount)| *amount != 0));
         } else {
             self.totals.resize(extent.max(self.totals.len()), 0);
-            amounts.for_each(|(slot, amount)| self.totals[slot as usize] += i128::from(amount));
+            self.accumulate(amounts);
         }
     }
 
-    /// Visits each slot's total once, in order. It may leave out those that are zero.
+    #[inline]
+    fn accumulate(&mut self, amounts: impl Iterator<Item = (u32, i64)>) {
+        let (totals, listed) = (&mut self.totals[..], &mut self.listed);
+        amounts.for_each(|(slot, amount)| match totals.get_mut(slot as usize) {
+            Some(total) if total.checked_add(amount).is_some() => *total += amount,
+            _ => listed.push((slot, amount)),
+        });
+    }
+
+    /// Visits each slot's sum once. It may leave out those that are zero.
     fn for_each(mut self, mut visit: impl FnMut(u32, i128)) {
-        if self.totals.is_empty() {
-            self.listed.sort_unstable_by_key(|(slot, _)| *slot);
-            for run in self.listed.chunk_by(|a, b| a.0 == b.0) {
-                visit(run[0].0, run.iter().map(|(_, amount)| i128::from(*amount)).sum());
-            }
-            return;
+        let listed = std::mem::take(&mut self.listed);
+        self.accumulate(listed.into_iter());
+        self.listed.sort_unstable_by_key(|(slot, _)| *slot);
+        for run in self.listed.chunk_by(|a, b| a.0 == b.0) {
+            let total = self.totals.get_mut(run[0].0 as usize).map_or(0, std::mem::take);
+            visit(
+                run[0].0,
+                run.iter().map(|(_, amount)| i128::from(*amount)).sum::<i128>() + i128::from(total),
+            );
         }
-        for (slot, amount) in self.listed {
-            self.totals.resize(self.totals.len().max(slot as usize + 1), 0);
-            self.totals[slot as usize] += i128::from(amount);
-        }
-        (0..).zip(self.totals).filter(|(_, total)| *total != 0).for_each(|(slot, total)| visit(slot, total));
+        (0..)
+            .zip(self.totals)
+            .filter(|(_, total)| *total != 0)
+            .for_each(|(slot, total)| visit(slot, total.into()));
     }
 }
 

@@ -44,7 +44,9 @@ impl Bitset {
     #[inline]
     pub fn insert(&mut self, slot: u32) {
         let (page, word, bit) = locate(slot);
-        self.reserve(slot as usize + 1);
+        if page >= self.masks.len() {
+            self.reserve(slot as usize + 1);
+        }
         if self.masks[page][word] & bit == 0 {
             self.masks[page][word] |= bit;
             self.counts[page] += 1;
@@ -82,6 +84,16 @@ impl Bitset {
 
     pub fn count_in(&self, page: usize) -> usize {
         self.counts[page].into()
+    }
+
+    #[inline]
+    pub fn first(&self) -> Option<u32> {
+        let lowest = |words: &[u64]| {
+            let at = words.iter().position(|word| *word != 0)?;
+            Some(at * 64 + words[at].trailing_zeros() as usize)
+        };
+        let page = if self.is_empty() { None } else { lowest(&self.occupied_pages) }?;
+        Some((page * PAGE_ROWS + lowest(&self.masks[page])?) as u32)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u32> + '_ {

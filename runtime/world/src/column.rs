@@ -1,12 +1,7 @@
 //! One column's cells, in pages that snapshots share until either side writes.
 
-use std::sync::Arc;
-
 use crate::fingerprint::ChunkHash;
-use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS};
-
-/// The values of [`PAGE_ROWS`] rows, one after another.
-pub type Page = Arc<[i64]>;
+use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS, Page};
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -96,7 +91,9 @@ impl Column {
     pub fn set(&mut self, slot: u32, value: &[i64]) -> bool {
         let changes = !self.holds(slot, value);
         if changes {
-            self.scatter(&[slot], value);
+            let (page, row) = (slot as usize / PAGE_ROWS, slot as usize % PAGE_ROWS);
+            store(self.page_mut(page), row, value);
+            self.mark_stale(page, 1 << (row / LEAF_ROWS));
         }
         changes
     }
@@ -109,15 +106,12 @@ impl Column {
             let page = run[0] as usize / PAGE_ROWS;
             let cells = self.page_mut(page);
             let mut leaves = 0;
-            for (&slot, value) in run.iter().zip(values.chunks_exact(width)) {
-                let row = slot as usize % PAGE_ROWS;
-                match value {
-                    [cell] => cells[row] = *cell,
-                    _ => cells[row * width..][..width].copy_from_slice(value),
-                }
+            for &slot in run {
+                let (row, value);
+                (row, (value, values)) = (slot as usize % PAGE_ROWS, values.split_at(width));
+                store(cells, row, value);
                 leaves |= 1 << (row / LEAF_ROWS);
             }
-            values = &values[run.len() * width..];
             self.mark_stale(page, leaves);
         }
     }
@@ -133,7 +127,7 @@ impl Column {
     #[inline]
     pub(crate) fn page_mut(&mut self, page: usize) -> &mut [i64] {
         let cells = Self::entry(&mut self.pages, page);
-        Arc::make_mut(cells.get_or_insert_with(|| self.default.repeat(PAGE_ROWS).into()))
+        cells.get_or_insert_with(|| self.default.repeat(PAGE_ROWS).into()).make_mut()
     }
 
     #[inline]
@@ -150,5 +144,13 @@ impl Column {
         if let Some(chunk) = self.hashes.get_mut(first_row / CHUNK_ROWS) {
             chunk.stale |= u128::from(leaves) << (first_row % CHUNK_ROWS / LEAF_ROWS);
         }
+    }
+}
+
+#[inline]
+fn store(page: &mut [i64], row: usize, value: &[i64]) {
+    match value {
+        [cell] => page[row] = *cell,
+        _ => page[row * value.len()..][..value.len()].copy_from_slice(value),
     }
 }

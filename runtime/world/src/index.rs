@@ -29,6 +29,7 @@ impl Index {
         self.entries.remove(&(self.key(value), slot));
     }
 
+    #[inline(never)]
     pub fn update(&mut self, slot: u32, old: &[i64], new: &[i64]) {
         if self.key(old) != self.key(new) {
             self.remove(slot, old);

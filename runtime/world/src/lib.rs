@@ -18,6 +18,7 @@ mod fingerprint;
 mod image;
 mod index;
 mod layout;
+mod page;
 mod schema;
 mod suggest;
 mod table;
@@ -26,15 +27,16 @@ mod types;
 mod world;
 
 pub use bitset::{Bitset, PageMask, slots_in};
-pub use column::{Column, Page};
+pub use column::Column;
 pub use convert::ValueError;
 pub use difference::{Difference, Part};
 pub use fingerprint::HashJob;
 pub use image::{TableImage, WorldImage};
 pub use layout::Layout;
+pub use page::Page;
 pub use schema::{ColumnSchema, TableKind, TableSchema};
 pub use suggest::suggestion;
-pub use table::{Holding, Table};
+pub use table::{Holding, Table, Target};
 pub use types::{Field, Type};
 pub use world::{Glance, TableId, World};
 

@@ -135,6 +135,13 @@ fn compare(world: &mut World, model: &BTreeMap<u32, Row>) {
     );
     assert_eq!(table.awake().iter().collect::<Vec<_>>(), slots_where(&|row| row.asleep_until <= world.step));
 
+    let ids: Vec<i64> =
+        (0..table.extent() as u32 + 2).flat_map(|slot| [0, 1, 2].map(|age| entity::id(slot, age))).collect();
+    let mut targets = Vec::new();
+    table.resolve(&ids, &mut targets);
+    let found = ids.iter().zip(targets).filter_map(|(id, target)| target.living().map(|_| *id));
+    assert!(found.eq(model.values().map(|row| row.id).filter(|id| entity::generation(*id) <= 2)));
+
     let mut by_value = slots_where(&|row| (2..=7).contains(&row.value));
     by_value.sort_by_key(|slot| model[slot].value);
     assert_eq!(table.find(0, 2, 7).collect::<Vec<_>>(), by_value);

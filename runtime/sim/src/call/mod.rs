@@ -4,6 +4,7 @@
 
 mod effects;
 mod game;
+mod links;
 mod queries;
 mod rows;
 
@@ -71,6 +72,7 @@ pub(crate) struct Call<'a> {
     /// A serial system's current row, as it was handed out.
     row: Vec<i64>,
     fuel_at_row: u64,
+    links: links::Links,
     answer: Vec<i64>,
     last_words: Option<String>,
     outcome: Outcome,
@@ -93,6 +95,7 @@ impl Run<'_> {
             written: 0,
             row: Vec::new(),
             fuel_at_row: 0,
+            links: links::Links::default(),
             answer: Vec::new(),
             last_words: None,
             outcome: Outcome { rows, ..Outcome::default() },

@@ -1,10 +1,9 @@
 //! The system's own rows: tiles for a parallel system, and single rows for a serial one.
 
-use std::sync::Arc;
-
 use modstep_core::{Failure, effect};
 use modstep_world::{PAGE_ROWS, World, entity};
 
+use super::links::{Links, fetch};
 use super::{Access, Call, Run, check_length, fault};
 use crate::builtin::{SEATS, SETTINGS};
 use crate::journal::combine;
@@ -18,6 +17,7 @@ impl<'a> Call<'a> {
             return fault("it asked for a tile, but a serial system takes rows");
         }
         (self.taken, self.written) = (self.taken.saturating_add(1), 0);
+        self.links.forget();
         Ok(self.tiles.get(self.taken - 1).map_or(0, |tile| tile.slots.len() as u32))
     }
 
@@ -49,7 +49,7 @@ impl<'a> Call<'a> {
             return Ok(cells);
         }
         self.answer.clear();
-        self.run.gather(world, parameter, &tile.slots, &mut self.answer);
+        self.run.gather(world, parameter, &tile.slots, &mut self.links, &mut self.answer);
         Ok(&self.answer)
     }
 
@@ -104,7 +104,7 @@ impl<'a> Call<'a> {
             }
             (Some(page), Some(old)) => {
                 let mut new = self.run.spare_pages.copy_of(old);
-                let new_cells = Arc::make_mut(&mut new);
+                let new_cells = new.make_mut();
                 rows().for_each(|(slot, value)| match value {
                     [cell] => new_cells[slot as usize % PAGE_ROWS] = *cell,
                     _ => new_cells[slot as usize % PAGE_ROWS * width..][..width].copy_from_slice(value),
@@ -129,11 +129,9 @@ impl<'a> Call<'a> {
         }
         match &mut self.access {
             Access::Shared(world, sums) => {
-                let (references, table) = (world[via.table].column(via.column), &world[place.table]);
-                let amounts = slots.iter().zip(amounts).filter(|(_, amount)| **amount != 0);
-                let found = amounts
-                    .filter_map(|(slot, amount)| Some((table.existing(references.cell(*slot))?, *amount)));
-                sums.of(place).extend(found, table.extent());
+                let targets = self.links.follow(world, via, place.table, slots).iter().zip(amounts);
+                let found = targets.filter_map(|(target, amount)| Some((target.existing()?, *amount)));
+                sums.of(place).extend(found, world[place.table].extent());
             }
             Access::Exclusive(world, journal) => {
                 for (&slot, &amount) in slots.iter().zip(amounts) {
@@ -163,13 +161,14 @@ impl<'a> Call<'a> {
         }
         self.taken = self.taken.saturating_add(1);
         self.row.clear();
+        self.links.forget();
         if let Some(slot) = self.current_row() {
             let (run, world) = (self.run, self.access.world());
             let id = run.system.subject.table().map_or(entity::NONE, |table| world[table].id(slot));
             self.row.push(run.sender.unwrap_or(id));
             for &parameter in &run.system.parameters {
                 super::pay(&mut self.fuel, run.price_of(parameter, &self.tiles[0]))?;
-                run.gather(world, parameter, &[slot], &mut self.row);
+                run.gather(world, parameter, &[slot], &mut self.links, &mut self.row);
             }
         }
         self.fuel_at_row = self.fuel;
@@ -233,7 +232,14 @@ impl Run<'_> {
 
     /// Appends a parameter's value for each of `slots`, or its one value for them all.
     #[inline]
-    fn gather(&self, world: &World, parameter: Parameter, slots: &[u32], cells: &mut Vec<i64>) {
+    fn gather(
+        &self,
+        world: &World,
+        parameter: Parameter,
+        slots: &[u32],
+        links: &mut Links,
+        cells: &mut Vec<i64>,
+    ) {
         let read = |column: usize, slots: &[u32], cells: &mut Vec<i64>| {
             let Bound { place, layout, .. } = &self.linked.columns[column];
             match place {
@@ -246,7 +252,14 @@ impl Run<'_> {
             (Parameter::Id, _) => cells.push(self.sender.unwrap_or(entity::NONE)),
             (Parameter::Read(column) | Parameter::Write(column), _) => read(column, slots, cells),
             (Parameter::Via { via, column, optional }, _) => {
-                self.follow(world, via, column, optional, slots, cells)
+                let bound = &self.linked.columns[column];
+                match self.linked.columns[via].place.zip(bound.place) {
+                    Some((via, place)) => {
+                        let values = world[place.table].column(place.column);
+                        fetch(values, links.follow(world, via, place.table, slots), optional, cells);
+                    }
+                    None => cells.resize(cells.len() + slots.len() * parameter.width(self.linked), 0),
+                }
             }
             (Parameter::Add { .. }, _) => {}
             (Parameter::Single(column), _) => read(column, &[0], cells),
@@ -254,32 +267,6 @@ impl Run<'_> {
             (Parameter::RuntimeSetting(column), _) => cells.push(world[SETTINGS].column(column).cell(0)),
             (Parameter::SeatSetting(column), _) => {
                 cells.push(world[SEATS].column(column).cell(self.sender.map_or(0, entity::slot)));
-            }
-        }
-    }
-
-    fn follow(
-        &self,
-        world: &World,
-        via: usize,
-        column: usize,
-        optional: bool,
-        slots: &[u32],
-        cells: &mut Vec<i64>,
-    ) {
-        let (bound, flag) = (&self.linked.columns[column], usize::from(optional));
-        let (start, width) = (cells.len(), flag + bound.layout.width());
-        cells.resize(start + slots.len() * width, 0);
-        let (Some(via), Some(place)) = (self.linked.columns[via].place, bound.place) else { return };
-        let (references, table) = (world[via.table].column(via.column), &world[place.table]);
-        let values = table.column(place.column);
-        for (&slot, cells) in slots.iter().zip(cells[start..].chunks_exact_mut(width)) {
-            if let Some(target) = table.living(references.cell(slot)) {
-                cells[0] = 1;
-                match &mut cells[flag..] {
-                    [cell] => *cell = values.cell(target),
-                    value => value.copy_from_slice(values.get(target)),
-                }
             }
         }
     }

@@ -18,6 +18,26 @@ pub struct Holding {
     pub peak: u32,
 }
 
+/// What a reference leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target(u32);
+
+impl Target {
+    const NONE: Self = Self(u32::MAX);
+
+    /// Its slot, if it is alive.
+    #[inline]
+    pub fn living(self) -> Option<u32> {
+        (self.0 & ARRIVING as u32 == 0).then_some(self.0)
+    }
+
+    /// Its slot, if it is living or arriving.
+    #[inline]
+    pub fn existing(self) -> Option<u32> {
+        (self != Self::NONE).then_some(self.0 & !ARRIVING as u32)
+    }
+}
+
 impl Table {
     /// The id of whatever is in a slot, or was last.
     #[inline]
@@ -27,6 +47,9 @@ impl Table {
 
     /// Appends the ids in slots that are occupied.
     pub fn gather_ids(&self, slots: &[u32], ids: &mut Vec<i64>) {
+        if !self.has_reused_slot {
+            return ids.extend(slots.iter().map(|slot| entity::id(*slot, 1)));
+        }
         let start = ids.len();
         self.life.gather(slots, ids);
         ids[start..]
@@ -47,6 +70,28 @@ impl Table {
     pub fn existing(&self, id: i64) -> Option<u32> {
         let life = self.life.cell(entity::slot(id));
         ((life ^ id) >> 32 == 0 && life as i32 != 0).then_some(entity::slot(id))
+    }
+
+    /// Appends what each of `ids` leads to.
+    pub fn resolve(&self, ids: &[i64], targets: &mut Vec<Target>) {
+        if self.is_pristine() {
+            let first = entity::id(0, 1);
+            let slots = ids.iter().map(|id| id.wrapping_sub(first) as u64);
+            let extent = u64::from(self.extent);
+            return targets
+                .extend(slots.map(|slot| if slot < extent { Target(slot as u32) } else { Target::NONE }));
+        }
+        targets.extend(ids.iter().map(|&id| match self.life.cell(entity::slot(id)) {
+            life if (life ^ id) >> 32 != 0 || life as u32 == 0 => Target::NONE,
+            life => Target(entity::slot(id) | (life & ARRIVING) as u32),
+        }));
+    }
+
+    /// Whether every slot holds a living row of the first generation, as in most tables that others refer
+    /// to. Ids then follow from slots, with no need to read the life column.
+    #[inline]
+    fn is_pristine(&self) -> bool {
+        !self.has_reused_slot && self.alive.len() == self.extent()
     }
 
     /// Whether an entity has ever had this id.
@@ -75,7 +120,7 @@ impl Table {
 
     /// Takes the lowest free slot for a row of defaults, which comes alive at the boundary.
     pub fn spawn(&mut self, creator: usize) -> i64 {
-        let slot = if self.free.is_empty() { None } else { self.free.iter().next() }.unwrap_or(self.extent);
+        let slot = self.free.first().unwrap_or(self.extent);
         self.free.remove(slot);
         if slot == self.extent {
             self.extent += 1;
@@ -86,6 +131,7 @@ impl Table {
         let previous = self.life.cell(slot);
         let generation = entity::generation(previous) + 1;
         self.life.set(slot, &[entity::id(creator as u32 + 1, generation) | ARRIVING]);
+        self.has_reused_slot |= generation > 1;
         self.arriving.push((slot, previous));
         self.holding_mut(creator).rows += 1;
         entity::id(slot, generation)
@@ -117,7 +163,7 @@ impl Table {
 
     /// Despawns every living row.
     pub fn despawn_all(&mut self) {
-        self.leaving.extend(self.alive.iter());
+        self.alive.iter().for_each(|slot| self.leaving.push(slot));
     }
 
     /// The boundary. Arrivals come first, so that a row spawned and despawned in one step is gone.

@@ -8,7 +8,7 @@ mod sleep;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use life::Holding;
+pub use life::{Holding, Target};
 
 use crate::index::Index;
 use crate::timers::Timers;
@@ -33,6 +33,8 @@ pub struct Table {
 
     // The rest follows from the fields above.
     slots_by_name: BTreeMap<String, u32>,
+    /// It may be set needlessly, which only costs speed.
+    has_reused_slot: bool,
     alive: Bitset,
     awake: Bitset,
     free: Bitset,
@@ -52,6 +54,7 @@ impl Table {
             arriving: Vec::new(),
             leaving: Vec::new(),
             slots_by_name: BTreeMap::new(),
+            has_reused_slot: false,
             alive: Bitset::default(),
             awake: Bitset::default(),
             free: Bitset::default(),

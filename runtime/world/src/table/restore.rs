@@ -54,6 +54,7 @@ impl Table {
 
     fn restore_slot(&mut self, slot: u32, next_step: u64, creators: usize) -> Result<(), &'static str> {
         let (life, sleep) = (self.life.cell(slot), self.sleep.cell(slot));
+        self.has_reused_slot |= life >> 32 > 1;
         let occupied = life as u32 != 0;
         if life < 0 || life as u32 as usize > creators || (occupied && life >> 32 == 0) {
             return Err("has an impossible generation or creator");
