@@ -9,4 +9,5 @@ mod packs;
 mod realm;
 mod sdk;
 mod support;
+mod tooling;
 mod view;

@@ -74,6 +74,14 @@ pub mod __private {
     pub use crate::log::log;
     pub use crate::rows::{Lane, Reader, Run, Writer, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};
+
+    /// The crates that make up the SDK: the place of each in the repository, and where it is now.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub const SOURCE_FOLDERS: [(&str, &str); 3] = [
+        ("mod-sdk", env!("CARGO_MANIFEST_DIR")),
+        ("mod-sdk/macros", modstep_sdk_macros::source_folder!()),
+        ("runtime/core", modstep_core::SOURCE_FOLDER),
+    ];
 }
 
 /// Compiles and runs the code in the guide and the reference.

@@ -135,3 +135,25 @@ fn trying_a_command_changes_nothing() {
     assert_eq!(game.try_command(&take(0, 500)), Ok(Some("too much".into())));
     assert_eq!(game.fingerprint(), before);
 }
+
+mod heckler {
+    use modstep_sdk::prelude::*;
+
+    #[command(from = "bank")]
+    struct Take {}
+
+    #[system(Take, veto)]
+    fn heckle() {
+        panic!("never");
+    }
+
+    export!(heckle);
+}
+
+#[test]
+fn a_veto_that_faults_costs_the_mod_whose_ai_sent_the_command_nothing() {
+    let mut game = start(&[("bank", bank::MOD), ("heckler", heckler::MOD)]);
+    let faults = super::faults_in(&mut game, 100);
+    assert!(faults.len() == 60 && faults.iter().all(|fault| fault.mod_name == "heckler"), "{faults:?}");
+    assert_eq!(game.standing("bank"), Some(Standing::Running));
+}

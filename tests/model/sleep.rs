@@ -48,14 +48,19 @@ mod dorm {
         }
     }
 
-    export!(Knock, fill, disturb, live);
+    #[system(Sleeper, sleepers, stage = early, every = 1000, phase = 350)]
+    fn deliver(unwatched: i64, inbox: &mut i64) {
+        *inbox += unwatched;
+    }
+
+    export!(Knock, fill, disturb, deliver, live);
 }
 
 #[test]
 fn a_sleeper_is_woken_by_its_timer_a_watched_change_an_event_or_a_wake() {
     let mut game = start(&[("dorm", dorm::MOD)]);
     run(&mut game, 400);
-    assert_eq!(shown(&game, "dorm.sleeper.woke_at"), "[0, 300] [0, 5] [0, 6] [0] [0, 5] [0, 5]");
+    assert_eq!(shown(&game, "dorm.sleeper.woke_at"), "[0, 300] [0, 5] [0, 6] [0, 350] [0, 5] [0, 5]");
     let cost = game.costs().into_iter().find(|cost| cost.system == "dorm.live").unwrap();
-    assert_eq!((cost.runs, cost.rows), (4, 11), "a system with nothing to do does not run");
+    assert_eq!((cost.runs, cost.rows), (5, 12), "a system with nothing to do does not run");
 }

@@ -195,3 +195,56 @@ fn an_added_column_has_its_default_and_events_tell_of_spawns_and_despawns() {
     run(&mut game, 1);
     assert_eq!(ints(&game, "staff.count.out_of_work"), [18]);
 }
+
+mod amoeba {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Cell {
+        size: i64,
+    }
+
+    #[system(setup)]
+    fn fill(cx: &mut Cx) {
+        (0..300).for_each(|_| _ = cx.spawn(Cell { size: 1 }));
+    }
+
+    #[system(Cell)]
+    fn split(size: &mut i64, cx: &mut Cx) {
+        *size += 1;
+        cx.spawn(Cell { size: 7 });
+    }
+
+    export!(fill, split);
+}
+
+#[test]
+fn rows_that_are_spawned_into_a_page_that_the_same_run_rewrites_keep_their_values() {
+    let mut game = start(&[("amoeba", amoeba::MOD)]);
+    run(&mut game, 1);
+    assert_eq!(ints(&game, "amoeba.cell.size"), [[2; 300], [7; 300]].concat());
+}
+
+mod hoarder {
+    use modstep_sdk::prelude::*;
+
+    #[table(from = "amoeba")]
+    struct Cell {}
+
+    #[event(spawned = Cell)]
+    struct Born {
+        size: i64,
+    }
+
+    export!(Born);
+}
+
+#[test]
+fn spawn_events_are_charged_to_the_mod_that_asks_for_them() {
+    let mods = [("amoeba", amoeba::MOD), ("hoarder", hoarder::MOD)];
+    let mut game = super::start_with(&mods, "[quotas.hoarder]\nstate_bytes = 50_000\n");
+    let faults = super::faults_in(&mut game, 4);
+    assert!(faults[0].system == "hoarder.born" && faults[0].reason.contains("state_bytes"), "{faults:?}");
+    assert_eq!(ints(&game, "modstep.mod.faults"), [0, 1]);
+    assert_eq!(game.world().table("hoarder.born").unwrap().len(), 0);
+}

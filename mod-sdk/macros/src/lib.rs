@@ -39,7 +39,7 @@ use table::Kind;
 /// | `#[from("plague")]` | Another dependency added it. |
 /// | `#[write]` | The mod may change this column of another's. |
 /// | `#[locked]` | Other mods may not change it. |
-/// | `#[watch]` | A change wakes the entity, unless made through its own `&mut` parameter. |
+/// | `#[watch]` | A change wakes the entity, though its own `&mut` parameter does not keep it from falling asleep. |
 /// | `#[index]` | `Cx::find` can search it. |
 /// | `#[position(8)]` | `Cx::within` and view systems search this `Point`, in grid squares of this side. |
 /// | `#[target]` | In an event: the entity that the event wakes. |
@@ -149,6 +149,13 @@ pub fn service(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(Value)]
 pub fn value(item: TokenStream) -> TokenStream {
     value::expand(item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Where this crate's sources are. A crate of macros can export no constant.
+#[doc(hidden)]
+#[proc_macro]
+pub fn source_folder(_: TokenStream) -> TokenStream {
+    proc_macro::TokenTree::from(proc_macro::Literal::string(env!("CARGO_MANIFEST_DIR"))).into()
 }
 
 fn expand_table(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream {

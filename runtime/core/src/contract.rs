@@ -61,6 +61,11 @@ pub trait Code: Send + Sync {
 pub trait Instance {
     /// Runs the system at this position in the mod's description.
     fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure>;
+
+    /// The size of its own memory, for profiles. Native code has none.
+    fn memory_bytes(&self) -> u64 {
+        0
+    }
 }
 
 /// The numbers by which [`Host::emit`] knows its effects.

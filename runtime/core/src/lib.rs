@@ -24,3 +24,7 @@ pub use dice::{Dice, DiceKey};
 pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};
 pub use value::Value;
+
+/// Where this crate's sources are, for the build of the command that hands them out.
+#[cfg(not(target_arch = "wasm32"))]
+pub const SOURCE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -18,7 +18,7 @@ pub enum Quota {
     UnitFuel,
     /// Fuel for all of a mod's systems in one step.
     StepFuel,
-    /// Fuel for one run of a setup system or a migration.
+    /// Fuel for all of a mod's setup systems, or all its migrations.
     SetupFuel,
     /// Linear memory of one instance.
     MemoryBytes,

@@ -149,14 +149,18 @@ impl Manifest {
     }
 }
 
+/// Fails unless a mod can have this name.
+pub fn check_mod_name(name: &str) -> Result<&str, Problem> {
+    if RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
+        return Err(
+            Problem::new(format!("the mod name {} is reserved", quote(name))).with_fix("choose another")
+        );
+    }
+    check_name(name, "mod")
+}
+
 fn read_name<'a>(node: &'a Node, problems: &mut Problems) -> Option<&'a str> {
-    let name = node.text(problems)?;
-    let checked = match check_name(name, "mod") {
-        Ok(_) if RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) => {
-            Err(Problem::new(format!("the mod name {} is reserved", quote(name))).with_fix("choose another"))
-        }
-        checked => checked,
-    };
+    let checked = check_mod_name(node.text(problems)?);
     problems.keep(checked.map_err(|problem| problem.at(&node.origin)))
 }
 

@@ -24,7 +24,7 @@ pub(crate) struct State {
     host: Option<NonNull<dyn Host>>,
     /// The store's fuel when it was last settled with the host's.
     settled_fuel: u64,
-    limiter: Limiter,
+    pub limiter: Limiter,
 }
 
 pub(crate) fn store(engine: &Engine, memory_bytes: u64) -> Result<Store<State>> {

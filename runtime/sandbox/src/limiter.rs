@@ -11,13 +11,15 @@ pub(crate) struct Limiter {
     /// Fuel for growth that has not been charged yet. Running code keeps its fuel in a register, out of
     /// a limiter's reach; but the quota bounds what it can run up.
     pub owed: u64,
+    /// The size that the memory was last allowed.
+    pub memory_bytes: u64,
     /// Whether the last request was approved. If that fails, the computer is to blame.
     approved: bool,
 }
 
 impl Limiter {
     pub fn new(memory_bytes_max: u64) -> Self {
-        Self { memory_bytes_max, owed: 0, approved: false }
+        Self { memory_bytes_max, owed: 0, memory_bytes: 0, approved: false }
     }
 
     /// `None` if `desired` is past our limit. Where the guest's own maximum is the lower, growth past
@@ -47,7 +49,11 @@ impl Limiter {
 impl ResourceLimiter for Limiter {
     fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> Result<bool> {
         let (limit, pages) = (self.memory_bytes_max, desired.saturating_sub(current) as u64 / PAGE_BYTES);
-        self.approve(desired, maximum, limit, pages.saturating_mul(prices::PAGE)).ok_or_else(|| {
+        let verdict = self.approve(desired, maximum, limit, pages.saturating_mul(prices::PAGE));
+        if self.approved {
+            self.memory_bytes = desired as u64;
+        }
+        verdict.ok_or_else(|| {
             let reason =
                 format!("it wanted {desired} bytes of memory, and its `memory_bytes` quota is {limit}");
             Stop::Fault(reason).into()

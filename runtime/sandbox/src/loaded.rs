@@ -102,6 +102,10 @@ struct Guest<'a> {
 }
 
 impl Instance for Guest<'_> {
+    fn memory_bytes(&self) -> u64 {
+        self.started.as_ref().map_or(0, |(store, _)| store.data().limiter.memory_bytes)
+    }
+
     fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
         let (store, run) = match &mut self.started {
             Some(started) => started,

@@ -26,7 +26,7 @@ pub(crate) struct World {
 
 pub(crate) static WORLD: LazyLock<World> = LazyLock::new(|| {
     let mut resolve = Resolve::default();
-    let package = resolve.push_str("modstep.wit", include_str!("../../../wit/modstep.wit"));
+    let package = resolve.push_str("modstep.wit", modstep_wit::WIT);
     let id = package.and_then(|package| resolve.select_world(&[package], Some("simulation")));
     let id = id.expect("our own WIT is valid");
     let entry = |function: &Function| {

@@ -10,6 +10,8 @@ pub(crate) const RUNTIME_CREATOR: usize = 0;
 
 /// A row for each player's place. Per-seat settings and mods add columns.
 pub const SEATS: TableId = TableId(0);
+/// Each AI system looks at every seat.
+pub(crate) const SEATS_MAX: usize = 4096;
 pub const ATTENDED: usize = 0;
 
 /// One row, with a column for each runtime setting.

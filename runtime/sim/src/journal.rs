@@ -1,11 +1,11 @@
 //! A transaction that changes the world in place, and can be taken back.
 
-use modstep_core::{Fx, effect};
+use modstep_core::{Failure, Fx, effect};
 use modstep_world::{TableId, TableKind, World, entity};
 
 use crate::Program;
-use crate::builtin::SEATS;
-use crate::program::{Bound, LinkedMod, Place, View};
+use crate::builtin::{SEATS, SEATS_MAX};
+use crate::program::{Bound, LinkedMod, Place, View, creator};
 
 #[derive(Default)]
 pub(crate) struct Journal {
@@ -73,10 +73,28 @@ impl Journal {
         self.deferred.push((table, slot, change));
     }
 
-    /// Spawns a row of defaults.
-    pub fn spawn(&mut self, world: &mut World, table: TableId, creator: usize) -> i64 {
+    /// Spawns a row of defaults for a mod, through a view whose table is in the game.
+    #[inline]
+    pub fn spawn(
+        &mut self,
+        world: &mut World,
+        program: &Program,
+        view: &View,
+        owner: usize,
+    ) -> Result<i64, Failure> {
+        let has_room = |table: &TableId| {
+            world[*table].room() > 0 && (*table != SEATS || world[SEATS].extent() < SEATS_MAX)
+        };
+        let table =
+            view.table.filter(has_room).ok_or_else(|| Failure::Fault(format!("`{}` is full", view.name)))?;
         self.spawned.push(table);
-        world[table].spawn(creator)
+        let id = world[table].spawn(creator(owner));
+        if let (TableKind::Command, Some(seat)) = (view.kind, program.tables[table.0].seat) {
+            let commands = world.tables().iter().filter(|table| table.schema().kind == TableKind::Command);
+            let sequence = commands.map(|table| table.arriving().len() as i64).sum();
+            world[table].set(seat + 1, entity::slot(id), &[sequence]);
+        }
+        Ok(id)
     }
 
     pub fn commit(self, world: &mut World, may_sleep: bool) {
@@ -109,19 +127,12 @@ pub(crate) fn fill(
     let (slot, facts) = (entity::slot(id), &program.tables[table.0]);
     let (seat, mut cells) = cells.split_at(cells.len() - view.width);
     if let Some(column) = facts.seat {
-        if view.kind == TableKind::Command {
-            let commands = world.tables().iter().filter(|table| table.schema().kind == TableKind::Command);
-            let sequence = commands.map(|table| table.arriving().len() as i64).sum();
-            world[table].set(column + 1, slot, &[sequence]);
-        }
         world[table].set(column, slot, seat);
     }
-    for Bound { place, layout, writable, .. } in &linked.columns[view.columns.clone()] {
+    for Bound { place, layout, is_locked, .. } in &linked.columns[view.columns.clone()] {
         let value;
         (value, cells) = cells.split_at(layout.width());
-        // Whether a seat is attended, and its settings, are for players to say.
-        let is_given = |place: &Place| *writable || table != SEATS || !facts.locked_columns[place.column];
-        if let Some(place) = place.filter(is_given) {
+        if let Some(place) = place.filter(|_| !is_locked) {
             world[table].set(place.column, slot, value);
         }
     }

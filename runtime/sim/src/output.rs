@@ -6,7 +6,7 @@ use modstep_world::{Layout, Page, World};
 use crate::Program;
 use crate::journal::{self, Change, Journal};
 use crate::pages::SparePages;
-use crate::program::{LinkedMod, creator};
+use crate::program::LinkedMod;
 use crate::sums::Sums;
 use crate::usage::check_state;
 
@@ -23,6 +23,8 @@ pub(crate) struct Output {
     /// The view through which each row is spawned. The provisional reference -n means the nth.
     pub spawns: Vec<usize>,
     pub spawn_cells: Vec<i64>,
+    /// The id of each, once it has one.
+    ids: Vec<i64>,
 }
 
 /// One call of `emit`.
@@ -41,6 +43,8 @@ pub(crate) struct Commit<'a> {
     pub world: &'a mut World,
     pub spare_pages: &'a SparePages,
     pub may_sleep: bool,
+    /// Whether the system ran for sleeping rows too, which its changes to watched columns wake.
+    pub visits_sleepers: bool,
 }
 
 impl Commit<'_> {
@@ -49,6 +53,8 @@ impl Commit<'_> {
         let linked = &self.program.mods[self.owner];
         self.spawn(linked, &mut outputs)?;
         outputs.iter_mut().for_each(|output| self.write_rows(linked, output));
+        // A new page was copied before the new rows in it had their slots, so they are filled after it.
+        outputs.iter().for_each(|output| self.fill(linked, output));
         for kind in [effect::SLEEP, effect::SET, effect::MULTIPLY, effect::ADD, effect::WAKE, effect::DESPAWN]
         {
             for output in &outputs {
@@ -66,25 +72,28 @@ impl Commit<'_> {
     /// provisional references.
     fn spawn(&mut self, linked: &LinkedMod, outputs: &mut [Output]) -> Result<(), Failure> {
         let mut journal = Journal::default();
-        let mut ids = Vec::new();
         for output in outputs.iter_mut().filter(|output| !output.spawns.is_empty()) {
-            ids.clear();
-            let mut cells = &mut output.spawn_cells[..];
             for view in output.spawns.iter().map(|view| &linked.views[*view]) {
-                let Some(table) = view.table.filter(|table| self.world[*table].room() > 0) else {
-                    journal.roll_back(self.world);
-                    return Err(Failure::Fault(format!("`{}` is full", view.name)));
-                };
-                let (id, row);
-                (row, cells) = cells.split_at_mut(view.spawned.width());
-                resolve(&view.spawned, row, &ids);
-                id = journal.spawn(self.world, table, creator(self.owner));
-                journal::fill(self.world, self.program, linked, view, id, row);
-                ids.push(id);
+                match journal.spawn(self.world, self.program, view, self.owner) {
+                    Ok(id) => output.ids.push(id),
+                    Err(full) => {
+                        journal.roll_back(self.world);
+                        return Err(full);
+                    }
+                }
             }
-            output.resolve(linked, &ids);
+            output.resolve(linked);
         }
         check_state(self.program, self.owner, self.world).inspect_err(|_| journal.roll_back(self.world))
+    }
+
+    fn fill(&mut self, linked: &LinkedMod, output: &Output) {
+        let mut cells = &output.spawn_cells[..];
+        for (view, id) in output.spawns.iter().map(|view| &linked.views[*view]).zip(&output.ids) {
+            let row;
+            (row, cells) = cells.split_at(view.spawned.width());
+            journal::fill(self.world, self.program, linked, view, *id, row);
+        }
     }
 
     fn write_rows(&mut self, linked: &LinkedMod, output: &mut Output) {
@@ -96,6 +105,9 @@ impl Commit<'_> {
         for (column, slots, cells) in &output.scattered {
             if let Some(place) = linked.columns[*column].place {
                 self.world[place.table].scatter(place.column, slots, cells);
+                if self.visits_sleepers && linked.columns[*column].wakes {
+                    slots.iter().for_each(|slot| self.world[place.table].wake(*slot));
+                }
             }
         }
     }
@@ -142,7 +154,13 @@ impl Commit<'_> {
 }
 
 impl Output {
-    fn resolve(&mut self, linked: &LinkedMod, ids: &[i64]) {
+    fn resolve(&mut self, linked: &LinkedMod) {
+        let (ids, mut cells) = (&self.ids, &mut self.spawn_cells[..]);
+        for layout in self.spawns.iter().map(|view| &linked.views[*view].spawned) {
+            let row;
+            (row, cells) = cells.split_at_mut(layout.width());
+            resolve(layout, row, ids);
+        }
         for (column, _, page) in &mut self.pages {
             resolve(&linked.columns[*column].layout, page.make_mut(), ids);
         }

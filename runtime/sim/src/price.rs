@@ -13,6 +13,8 @@ pub(crate) const CELL: u64 = 1;
 pub(crate) const ROW: u64 = 10;
 /// A value that is read or changed out of order, which may miss the cache.
 pub(crate) const LOOKUP: u64 = 30;
+/// A row in a grid square that an area touches.
+pub(crate) const NEARBY: u64 = 60;
 /// A search of an index.
 pub(crate) const SEARCH: u64 = 500;
 /// A new row, beside [`LOOKUP`] for each column given and [`INDEXED`] for each index of its table.

@@ -69,6 +69,8 @@ pub(crate) struct Bound {
     pub ty: Type,
     pub layout: Layout,
     pub writable: bool,
+    /// Whether it keeps its default in the rows that this mod spawns.
+    pub is_locked: bool,
     pub wakes: bool,
     pub indexed: bool,
 }
@@ -102,6 +104,7 @@ pub(crate) struct LinkedTable {
     pub receivers: Vec<usize>,
     /// What a row costs whoever spawns it.
     pub row_bytes: u64,
+    /// How many its owner declared.
     pub indexes: u64,
 }
 
@@ -216,7 +219,7 @@ impl Program {
             let system = &self.systems[position];
             let table = system.subject.table().map(|table| self.tables[table.0].schema.name.as_str());
             let System { name, role, stage, serial, .. } = system;
-            SystemOutline { position, name, role: *role, stage, serial: *serial, table }
+            SystemOutline { position, owner: system.owner, name, role: *role, stage, serial: *serial, table }
         });
         outlines.collect()
     }
@@ -226,6 +229,8 @@ impl Program {
 pub struct SystemOutline<'a> {
     /// Its position among the simulation's costs.
     pub position: usize,
+    /// Its mod's position in the plan.
+    pub owner: usize,
     pub name: &'a str,
     pub role: Role,
     pub stage: &'a str,

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use modstep_core::Value;
-use modstep_world::{ValueError, World, suggestion};
+use modstep_world::{TableKind, ValueError, World, suggestion};
 
 use crate::RUNTIME;
 use crate::program::LinkedTable;
@@ -54,6 +54,10 @@ pub(crate) fn encode_record(
         match encoded {
             Ok(value) => values.push(value),
             Err(message) => errors.push(FieldError { field: Some(name.clone()), message }),
+        }
+        // A command's sender hears of one mistake, and every peer would pay for wording the others.
+        if table.schema.kind == TableKind::Command && !errors.is_empty() {
+            return Err(errors);
         }
     }
     let missing =

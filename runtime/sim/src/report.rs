@@ -1,12 +1,14 @@
 //! What the simulation tells people. None of it is part of the world.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use modstep_core::Quota;
 use modstep_world::{TableId, World};
 use serde::Serialize;
 
 use crate::program::LinkedMod;
+use crate::usage::Usage;
 use crate::{Program, Standing};
 
 /// What happened in a step, in setup or in a view pass.
@@ -31,7 +33,7 @@ pub struct Fault {
     /// The mod that answers for it.
     #[serde(rename = "mod")]
     pub mod_name: String,
-    /// The system, as `mod.name`.
+    /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.
     pub system: String,
     /// The row that caused it, if one did, as `mod.table slot:generation`.
     pub entity: Option<String>,
@@ -45,12 +47,12 @@ pub struct Fault {
 
 impl Fault {
     /// `reason` is the cause, and after its first line a backtrace.
-    pub(crate) fn new(program: &Program, world: &World, blamed: usize, system: usize, reason: &str) -> Self {
+    pub(crate) fn new(program: &Program, world: &World, blamed: usize, system: &str, reason: &str) -> Self {
         let mut lines = reason.lines();
         Self {
             step: world.step,
             mod_name: program.mods[blamed].spec.name.clone(),
-            system: program.systems[system].name.clone(),
+            system: system.to_owned(),
             entity: None,
             reason: lines.next().unwrap_or_default().to_owned(),
             backtrace: lines.map(|line| line.trim().to_owned()).collect(),
@@ -86,6 +88,18 @@ pub struct Cost {
     pub run_time_max: Duration,
     /// The part of `time` in which several units were shared out among the threads.
     pub shared_time: Duration,
+    pub memory_bytes_max: u64,
+    pub query_cells_max: u64,
+    /// When the last run began, and how long it took.
+    pub last_run: Option<(Instant, Duration)>,
+    pub(crate) usage: Usage,
+}
+
+impl Cost {
+    /// How much it has used in all of a quota that is counted for a step.
+    pub fn used(&self, quota: Quota) -> u64 {
+        self.usage.of(quota)
+    }
 }
 
 /// Which of its mod's columns, and the rows of which tables, a system has changed so far.

@@ -9,13 +9,11 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use semver::Version;
 
-use crate::builtin::{RUNTIME_CREATOR, SEATS, Standing};
+use crate::builtin::Standing;
 use crate::report::{Cost, Report, Shape};
 use crate::step::{Fixtures, Quarantine, Step};
 use crate::{Command, Program, Role, usage};
 
-/// The seats of a game whose mods make none.
-const DEFAULT_SEATS: usize = 8;
 /// Less than this is hashed sooner than another thread wakes.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
 
@@ -106,18 +104,13 @@ impl Simulation {
         });
         due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
         let due: Vec<_> = due.into_iter().map(|(position, system)| (position, system.owner)).collect();
-        let report = self.with_step(|mut step| {
+        self.with_step(|mut step| {
             for (position, owner) in due {
                 step.run_preparation(position, |other| other <= owner || versions[other].is_some())?;
             }
+            step.provide_seats();
             Ok(step.report)
-        })?;
-        let seats = &mut self.world[SEATS];
-        if seats.alive().is_empty() {
-            (0..DEFAULT_SEATS).for_each(|_| _ = seats.spawn(RUNTIME_CREATOR));
-            seats.settle();
-        }
-        Ok(report)
+        })
     }
 
     pub fn step(&mut self, commands: &[Command]) -> Result<Report, Halt> {
@@ -190,6 +183,11 @@ impl Simulation {
     /// The standing of the mod at this position of the plan.
     pub fn standing(&self, owner: usize) -> Standing {
         Standing::of(&self.world, owner)
+    }
+
+    /// The entities that count towards its `rows` quota.
+    pub fn rows(&self, owner: usize) -> u64 {
+        usage::rows(&self.program().mods[owner], owner, &self.world)
     }
 
     pub fn state_bytes(&self, owner: usize) -> u64 {

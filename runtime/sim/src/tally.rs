@@ -1,6 +1,6 @@
 //! Adds up a run's outcomes in unit order, and finds where it first goes wrong.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use modstep_core::{Failure, Quota};
 
@@ -13,6 +13,8 @@ pub(crate) struct Tally {
     pub usage: Usage,
     pub rows: u64,
     pub unit_fuel_max: u64,
+    pub memory_bytes_max: u64,
+    pub query_cells_max: u64,
     pub instances: u64,
     pub shared_time: Duration,
     pub log: Vec<(u8, String)>,
@@ -40,6 +42,8 @@ impl Tally {
             room.checked_sub(text.len() as u64 + LINE_BYTES).map(|left| room = left).is_some()
         }));
         self.usage.add_all(&outcome.usage);
+        self.memory_bytes_max = self.memory_bytes_max.max(outcome.memory_bytes);
+        self.query_cells_max = self.query_cells_max.max(outcome.query_cells_max as u64);
         self.rows += outcome.rows as u64;
         self.unit_fuel_max = self.unit_fuel_max.max(outcome.usage.of(Quota::StepFuel));
         match outcome.failure.take() {
@@ -51,8 +55,12 @@ impl Tally {
         }
     }
 
-    pub fn note_cost(&self, time: Duration, cost: &mut Cost) {
-        let fuel = self.usage.of(Quota::StepFuel);
+    pub fn note_cost(&self, started: Instant, cost: &mut Cost) {
+        let (fuel, time) = (self.usage.of(Quota::StepFuel), started.elapsed());
+        cost.usage.add_all(&self.usage);
+        cost.last_run = Some((started, time));
+        cost.memory_bytes_max = cost.memory_bytes_max.max(self.memory_bytes_max);
+        cost.query_cells_max = cost.query_cells_max.max(self.query_cells_max);
         cost.runs += 1;
         cost.instances += self.instances;
         cost.rows += self.rows;

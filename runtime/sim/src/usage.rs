@@ -46,7 +46,8 @@ impl Allowance {
         allowance
     }
 
-    /// A command that an AI sent is paid for by the AI's mod, or it could get the handler's suspended.
+    /// So have the commands that one mod's AI sent, as large as that mod's for a step. Were they charged to
+    /// either the sender's systems or the receiver's, the other could get it suspended.
     pub fn for_ai(handler: &Quotas, sender: &Quotas, spent: &Usage) -> Self {
         let mut allowance = Self::for_step(handler, spent);
         for quota in [Quota::StepFuel, Quota::Effects, Quota::Events, Quota::Timers, Quota::LogBytes] {
@@ -55,21 +56,20 @@ impl Allowance {
         allowance
     }
 
-    /// A setup system or a migration may have to touch every row that its mod can have.
-    pub fn for_setup(quotas: &Quotas) -> Self {
+    /// A mod's setup systems, or its migrations, may have to touch every row that it can have.
+    pub fn for_setup(quotas: &Quotas, spent: &Usage) -> Self {
         let mut limits = *quotas;
         limits[Quota::UnitFuel] = quotas[Quota::SetupFuel];
         limits[Quota::StepFuel] = quotas[Quota::SetupFuel];
         limits[Quota::Effects] = quotas[Quota::Effects].max(quotas[Quota::Rows] * 16);
         limits[Quota::Timers] = quotas[Quota::Timers].max(quotas[Quota::Rows]);
-        Self { limits, spent: Usage::default(), fuel_quota: Quota::SetupFuel }
+        Self { limits, spent: *spent, fuel_quota: Quota::SetupFuel }
     }
 
     /// Counts the mod's rows as they are now. The bytes of new rows are counted anew in each run, which
     /// bounds what is buffered; [`check_state`] has the last word on them.
     pub fn with_rows(mut self, linked: &LinkedMod, owner: usize, world: &World) -> Self {
-        let rows = linked.spawns_in.iter().map(|table| u64::from(world[*table].holding(creator(owner)).rows));
-        self.spent.0[Quota::Rows as usize] = rows.sum();
+        self.spent.0[Quota::Rows as usize] = rows(linked, owner, world);
         self.spent.0[Quota::StateBytes as usize] = 0;
         self
     }
@@ -80,6 +80,11 @@ impl Allowance {
 
     pub fn unit_fuel(&self) -> u64 {
         self.limits[Quota::UnitFuel].min(self.left(Quota::StepFuel))
+    }
+
+    /// Whether a unit gets all the fuel that its quota allows, rather than what is left of the step's.
+    pub fn has_whole_unit(&self) -> bool {
+        self.limits[Quota::UnitFuel] <= self.left(Quota::StepFuel)
     }
 
     pub fn spend(&mut self, usage: &Usage) {
@@ -110,8 +115,7 @@ impl Allowance {
             return failure;
         };
         let Some(backtrace) = reason.strip_prefix(&out_of_fuel) else { return failure };
-        let is_unit =
-            self.limits[Quota::UnitFuel] <= self.left(Quota::StepFuel) && self.fuel_quota == Quota::StepFuel;
+        let is_unit = self.has_whole_unit() && self.fuel_quota == Quota::StepFuel;
         let (named, limit) = match is_unit {
             true => (Quota::UnitFuel, self.limits[Quota::UnitFuel]),
             false => (self.fuel_quota, self.limits[Quota::StepFuel]),
@@ -132,9 +136,24 @@ pub(crate) fn state_bytes(program: &Program, owner: usize, world: &World) -> u64
     spawned.chain(shared).sum()
 }
 
+/// The entities that a mod has spawned, and that are not yet gone.
+pub(crate) fn rows(linked: &LinkedMod, owner: usize, world: &World) -> u64 {
+    linked.spawns_in.iter().map(|table| u64::from(world[*table].holding(creator(owner)).rows)).sum()
+}
+
 pub(crate) fn check_state(program: &Program, owner: usize, world: &World) -> Result<(), Failure> {
+    check_growth(program, owner, world, 0)
+}
+
+/// Fails unless a mod has room for so many more bytes.
+pub(crate) fn check_growth(
+    program: &Program,
+    owner: usize,
+    world: &World,
+    bytes: u64,
+) -> Result<(), Failure> {
     let quotas = &program.mods[owner].spec.quotas;
-    if state_bytes(program, owner, world) <= quotas[Quota::StateBytes] {
+    if state_bytes(program, owner, world) + bytes <= quotas[Quota::StateBytes] {
         return Ok(());
     }
     Err(Allowance::for_step(quotas, &Usage::default()).exceeded(Quota::StateBytes))

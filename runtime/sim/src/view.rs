@@ -1,5 +1,6 @@
 //! The view pass: read-only systems over a rectangle of the world, gathered into one draw list.
 
+use modstep_core::Quota;
 use modstep_world::{Bitset, World};
 
 use crate::program::Subject;
@@ -8,7 +9,7 @@ use crate::rows::Selection;
 use crate::step::Fixtures;
 use crate::tally::Tally;
 use crate::usage::{Allowance, Usage};
-use crate::{Role, Trouble};
+use crate::{Role, Trouble, price};
 
 impl Fixtures {
     /// The shapes by layer, then in load order, then in the order of their rows. A system that faults
@@ -20,22 +21,23 @@ impl Fixtures {
             if system.role != Role::View || !self.is_active(system, world) {
                 continue;
             }
-            let allowance =
-                Allowance::for_step(&self.program.mods[system.owner].spec.quotas, &spent[system.owner]);
-            let Some((run, code)) = self.run(position, allowance, world) else { continue };
-            let rows = rows_in(world, system.subject, area);
+            let (quotas, spent) = (&self.program.mods[system.owner].spec.quotas, &mut spent[system.owner]);
+            let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
+            let Some((run, code)) = self.run(position, Allowance::for_step(quotas, spent), world) else {
+                continue;
+            };
             let selection = Selection { set: &rows, slice: None, excluded: &[] };
             let (outcomes, _) = run.fan_out(code, world, &selection, &run.units(&selection));
             let (mut tally, drawn_before) = (Tally::default(), shapes.len());
             let result = outcomes.into_iter().try_for_each(|mut outcome| {
                 tally.count(&run, &mut outcome).map(|()| shapes.append(&mut outcome.shapes))
             });
-            spent[system.owner].add_all(&tally.usage);
+            spent.add_all(&tally.usage);
             tally.note_log(&run, world.step, &mut report.log);
             if let Err(failed) = result {
                 shapes.truncate(drawn_before);
                 let reason = Trouble::unless_fault(failed.failure)?;
-                report.faults.push(Fault::new(&self.program, world, system.owner, position, &reason));
+                report.faults.push(Fault::new(&self.program, world, system.owner, &system.name, &reason));
             }
         }
         shapes.sort_by_key(|shape| shape.layer);
@@ -43,18 +45,30 @@ impl Fixtures {
     }
 }
 
-/// A table without a position is everywhere.
-fn rows_in(world: &World, subject: Subject, area: [i64; 4]) -> Bitset {
-    match subject {
-        Subject::Absent => Bitset::default(),
-        Subject::Nothing => Bitset::from_iter([0]),
+/// A table without a position is everywhere. A search that runs out of fuel gives one row, for which the
+/// system then faults.
+fn rows_in(
+    world: &World,
+    subject: Subject,
+    area: [i64; 4],
+    allowance: &Allowance,
+    spent: &mut Usage,
+) -> Bitset {
+    let (mut fuel, mut slots) = (allowance.left(Quota::StepFuel), Vec::new());
+    let mut pay = |price: u64| {
+        spent.add(Quota::StepFuel, price);
+        fuel.checked_sub(price).map(|left| fuel = left).ok_or(())
+    };
+    let found = match subject {
+        Subject::Absent => Ok(Bitset::default()),
+        Subject::Nothing => Ok(Bitset::from_iter([0])),
         Subject::Table(table) if world[table].schema().position_column().is_none() => {
-            world[table].alive().clone()
+            pay(world[table].extent() as u64 / 8).map(|()| world[table].alive().clone())
         }
         Subject::Table(table) => {
-            let mut slots = Vec::new();
-            let Ok(()) = world[table].within(area, &mut slots, |_| Ok::<_, std::convert::Infallible>(()));
-            slots.into_iter().collect()
+            let charge = |is_search| pay(if is_search { price::SEARCH } else { price::NEARBY });
+            world[table].within(area, &mut slots, charge).map(|()| slots.into_iter().collect())
         }
-    }
+    };
+    found.unwrap_or_else(|()| Bitset::from_iter([0]))
 }

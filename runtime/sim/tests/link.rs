@@ -26,7 +26,7 @@ fn problems(text: &str) -> String {
         Ok::<_, String>(Mod {
             name: name.into(),
             version: semver::Version::new(1, 0, 0),
-            client: false,
+            client: text.starts_with("# client"),
             dependencies: dependencies.iter().map(|name| name.to_string()).collect(),
             quotas: Quotas::default(),
             settings: Vec::new(),
@@ -94,6 +94,8 @@ fn an_order_that_cannot_be_kept_is_explained() {
     check(&system("a", "stage = \"lat\""), "did you mean `late`");
     check(&system("a", "every = \"month\"\nphase = 28"), "below 28");
     check(&system("a", "replaces = \"realm.grow\"\nrole = \"setup\""), "cannot stand in");
+    let view = system("a", "role = \"view\"\nbefore = [\"realm.grow\"]");
+    check(&format!("# client\n{view}"), "a client mod has no say");
     assert_eq!(problems(&system("a", "after = [\"absent.any\"]")), "");
 }
 

@@ -26,6 +26,14 @@ impl Timers {
         self.links.extend(missing.map(|node| Link { previous: node, next: node }));
     }
 
+    /// Forgets the slots from this one on, which have no timers.
+    pub fn truncate(&mut self, slots: usize) {
+        self.links.truncate(HEADS as usize + slots);
+        if self.links.capacity() > 4 * self.links.len() {
+            self.links.shrink_to_fit();
+        }
+    }
+
     /// Starts a timer for a slot that has none. `due` is not before `now`.
     pub fn start(&mut self, slot: u32, due: u64, now: u64) {
         let level = ((due ^ now) | 1).ilog2() / 8;

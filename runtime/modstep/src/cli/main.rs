@@ -4,13 +4,19 @@
 
 mod build;
 mod check;
+mod completions;
+mod declarations;
 mod diff;
 mod hash;
 mod inspect;
+mod new;
 mod options;
+mod output_file;
 mod pack;
+mod profile;
 mod repo;
 mod run;
+mod scenario;
 mod summary;
 mod terminal;
 mod test;
@@ -19,7 +25,7 @@ mod view;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use modstep::{Problem, Problems, internal};
 
 use crate::terminal::{Answer, Terminal};
@@ -38,10 +44,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Run),
+    New(new::New),
     Build(build::Build),
     Check(check::Check),
     Test(test::Test),
     View(view::View),
+    Profile(profile::Profile),
     Hash(hash::Hash),
     Inspect(inspect::Inspect),
     Diff(diff::Diff),
@@ -49,6 +57,7 @@ enum Command {
     Pack(pack::Pack),
     #[command(subcommand)]
     Repo(repo::Repo),
+    Completions(completions::Completions),
     #[command(name = internal::COMPILE_COMMAND, hide = true)]
     CompileForParent {
         target: String,
@@ -60,6 +69,9 @@ impl Command {
     fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         match self {
             Self::Run(command) => command.run(terminal),
+            Self::New(command) => command.run(terminal),
+            Self::Profile(command) => command.run(terminal),
+            Self::Completions(command) => Ok(command.run(Cli::command())),
             Self::Build(command) => command.run(terminal),
             Self::Check(command) => command.run(terminal),
             Self::Test(command) => command.run(terminal),

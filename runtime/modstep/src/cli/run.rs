@@ -1,15 +1,14 @@
 //! `modstep run`.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use modstep::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
+use modstep::{Command, Game, Locale, Pack, Problems, Recorder, Report, Snapshot, printable};
 
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
+use crate::output_file::OutputFile;
 use crate::summary::{Happenings, Refusal, summarise};
 use crate::terminal::{Answer, Terminal};
 
@@ -72,7 +71,7 @@ impl Run {
             pack.mods().into_iter().map(|one| format!("{} {}", one.name, one.version)).collect();
         terminal.note(&format!("Mods: {}\nMod set: {}", names.join(", "), pack.hash()));
         let locale = pack.locale(&self.language)?;
-        let mut fingerprints = self.fingerprints.as_deref().map(FingerprintFile::create).transpose()?;
+        let mut fingerprints = self.fingerprints.as_deref().map(OutputFile::create).transpose()?;
 
         let (mut game, mut recorder, attachments) = self.begin(&pack)?;
         let (command_line, first_step) =
@@ -85,7 +84,9 @@ impl Run {
         for step in first_step..end {
             let (commands, started) = (script.at(step), Instant::now());
             let Some(report) = problems.keep(game.step(commands)) else { break };
-            fingerprints.iter_mut().try_for_each(|file| file.write(&mut game))?;
+            fingerprints
+                .iter_mut()
+                .try_for_each(|file| file.line(format_args!("{} {}", step + 1, game.fingerprint())))?;
             witness.happenings.note_step(started.elapsed());
             witness.note(step, commands, report);
             if let Some(recorder) = &mut recorder {
@@ -97,7 +98,7 @@ impl Run {
             bar.inc(1);
         }
         drop(bar);
-        fingerprints.map(FingerprintFile::finish).transpose()?;
+        fingerprints.map(OutputFile::finish).transpose()?;
         problems.keep(recorder.map(Recorder::finish).transpose());
         if let Some(path) = &self.save {
             let mut snapshot = game.snapshot();
@@ -156,34 +157,4 @@ impl Witness<'_> {
             ));
         }
     }
-}
-
-struct FingerprintFile<'a> {
-    path: &'a Path,
-    file: BufWriter<File>,
-}
-
-impl<'a> FingerprintFile<'a> {
-    fn create(path: &'a Path) -> Result<Self, Problem> {
-        Ok(Self {
-            path,
-            file: BufWriter::new(File::create(path).map_err(|error| cannot_write(path, &error))?),
-        })
-    }
-
-    fn write(&mut self, game: &mut Game) -> Result<(), Problem> {
-        let fingerprint = game.fingerprint();
-        writeln!(self.file, "{} {fingerprint}", game.world().step())
-            .map_err(|error| cannot_write(self.path, &error))
-    }
-
-    fn finish(mut self) -> Result<(), Problem> {
-        self.file.flush().map_err(|error| cannot_write(self.path, &error))
-    }
-}
-
-fn cannot_write(path: &Path, error: &std::io::Error) -> Problem {
-    Problem::new(format!("cannot write this file: {error}"))
-        .in_file(path)
-        .with_fix("name a file in a folder that you can write to")
 }

@@ -1,12 +1,18 @@
 //! `modstep test`.
 
+use std::fmt::Write;
+use std::path::PathBuf;
+
 use clap::Args;
-use modstep::{Problem, Problems, SelfTest};
+use modstep::{Problem, Problems, SelfTest, SelfTestReport, printable};
+use serde::Serialize;
+use serde_json::json;
 
 use crate::options::{PackArguments, PlayArguments};
+use crate::scenario::{play, scenarios_of};
 use crate::terminal::{Answer, Terminal};
 
-/// Check that a pack computes the same worlds however it is run
+/// Play a pack's scenarios, and check that it computes the same worlds however it is run
 #[derive(Args)]
 #[command(after_help = "Example:\n  modstep test example-mods/packs/realm --steps 365")]
 pub struct Test {
@@ -17,6 +23,16 @@ pub struct Test {
     steps: u64,
     #[command(flatten)]
     play: PlayArguments,
+    /// Play this scenario, instead of those in the pack's folder `scenarios`; may be given several times
+    #[arg(long = "scenario", value_name = "FILE")]
+    scenarios: Vec<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Tested<'a> {
+    #[serde(flatten)]
+    report: &'a SelfTestReport,
+    scenarios: Vec<serde_json::Value>,
 }
 
 impl Test {
@@ -31,17 +47,23 @@ impl Test {
                 Some(&format!("{} --steps {}", self.play.command_line(&self.pack), fault.step + 1)),
             );
         }
-        let Some(divergence) = &report.divergence else {
-            let text = format!(
-                "{} steps agree between 1 thread, {}.\nFaults: {}.\nFingerprint: {}",
-                report.step,
-                report.trials.join(", "),
-                report.faults.len(),
-                report.fingerprint
-            );
-            return Ok(Answer::new(text, &report));
-        };
-        let fix = "a native system or service must not use state outside the world; if the pack has none, report this to modstep";
-        Ok(Answer::new("", &report).failing(Problem::new(divergence.to_string()).with_fix(fix)))
+        let (mut problems, mut text, mut scenarios) = (Problems::new(), String::new(), Vec::new());
+        let files =
+            if self.scenarios.is_empty() { scenarios_of(&self.pack.pack) } else { self.scenarios.clone() };
+        for file in files {
+            let passed =
+                problems.keep(play(&file, &self.pack.pack, self.pack.loader(terminal), terminal)).is_some();
+            let file = file.to_string_lossy();
+            _ = writeln!(text, "{}: {}", printable(&file), if passed { "passed" } else { "failed" });
+            scenarios.push(json!({ "file": file, "passed": passed }));
+        }
+        if let Some(divergence) = &report.divergence {
+            let fix = "a native system or service must use no state outside the world; if the pack has none, report this to modstep";
+            problems.push(Problem::new(divergence.to_string()).with_fix(fix));
+        } else {
+            _ = writeln!(text, "{} steps agree between 1 thread, {}.", report.step, report.trials.join(", "));
+            _ = writeln!(text, "Faults: {}.\nFingerprint: {}", report.faults.len(), report.fingerprint);
+        }
+        Ok(Answer::new(text, Tested { report: &report, scenarios }).failing(problems))
     }
 }

@@ -6,7 +6,6 @@ use modstep_world::{TableId, TableKind, entity};
 use super::{Access, Call, check_length, fault};
 use crate::journal::{self, Change};
 use crate::output::Batch;
-use crate::program::creator;
 use crate::report::Shape;
 use crate::{Role, price};
 
@@ -194,11 +193,8 @@ impl Call<'_> {
                 self.outcome.output.spawn_cells.extend_from_slice(cells);
                 -(self.outcome.output.spawns.len() as i64)
             }
-            Access::Exclusive(world, _) if world[table].room() == 0 => {
-                return fault(format!("`{}` is full", view.name));
-            }
             Access::Exclusive(world, journal) => {
-                let id = journal.spawn(world, table, creator(self.run.system.owner));
+                let id = journal.spawn(world, self.run.program, view, self.run.system.owner)?;
                 journal::fill(world, self.run.program, self.run.linked, view, id, cells);
                 id
             }

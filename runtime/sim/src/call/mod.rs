@@ -49,6 +49,8 @@ pub(crate) struct Outcome {
     pub failure: Option<Failure>,
     pub usage: Usage,
     pub rows: usize,
+    pub memory_bytes: u64,
+    pub query_cells_max: usize,
     pub output: Output,
     pub shapes: Vec<Shape>,
     /// Each line's level and text.
@@ -107,6 +109,7 @@ impl Run<'_> {
         if let Err(failure) = result {
             call.fail(failure, budget);
         }
+        call.outcome.memory_bytes = instance.memory_bytes();
         call.outcome.usage.add(Quota::StepFuel, fuel_used);
         call.outcome
     }
@@ -125,7 +128,8 @@ impl<'a> Call<'a> {
         if self.run.system.serial {
             self.outcome.suspects.extend(self.current_row());
             let has_quota = self.run.allowance.check(&self.outcome.usage).is_ok();
-            self.outcome.is_suspect_to_blame = has_quota && self.fuel_at_row > budget / 2;
+            self.outcome.is_suspect_to_blame =
+                has_quota && self.run.allowance.has_whole_unit() && self.fuel_at_row > budget / 2;
         } else if let Ok(tile) = self.tile() {
             self.outcome.suspects.clone_from(&tile.slots);
         }

@@ -46,7 +46,8 @@ impl<'a> Call<'a> {
         self.run.allowance.left(Quota::QueryCells) as usize
     }
 
-    pub(super) fn check_answer(&self, cells: usize) -> Result<(), Failure> {
+    fn check_answer(&mut self, cells: usize) -> Result<(), Failure> {
+        self.outcome.query_cells_max = self.outcome.query_cells_max.max(cells);
         if cells <= self.cells_max() { Ok(()) } else { Err(self.run.allowance.exceeded(Quota::QueryCells)) }
     }
 
@@ -111,12 +112,11 @@ impl<'a> Call<'a> {
             return fault(format!("it searched an area of `{}`, which has no position", view.name));
         }
         let mut slots = Vec::new();
-        let charge =
-            |is_search| pay(&mut self.fuel, if is_search { price::SEARCH } else { 2 * price::LOOKUP });
+        let charge = |is_search| pay(&mut self.fuel, if is_search { price::SEARCH } else { price::NEARBY });
         table.within(area, &mut slots, charge)?;
-        self.check_answer(slots.len())?;
         self.answer.clear();
         table.gather_ids(&slots, &mut self.answer);
+        self.check_answer(slots.len())?;
         Ok(&self.answer)
     }
 

@@ -81,10 +81,13 @@ impl<'a> Call<'a> {
         let (column, width) = (self.access.world()[place.table].column(place.column), bound.layout.width());
         let rows = || tile.slots.iter().copied().zip(cells.chunks_exact(width));
         let output = &mut self.outcome.output;
-        if bound.indexed {
+        if bound.indexed || (bound.wakes && self.run.system.sleepers) {
             let changed = || rows().filter(|(slot, value)| !column.holds(*slot, value));
             let slots: Vec<u32> = changed().map(|(slot, _)| slot).collect();
-            super::pay(&mut self.fuel, slots.len() as u64 * price::INDEXED)?;
+            super::pay(
+                &mut self.fuel,
+                slots.len() as u64 * if bound.indexed { price::INDEXED } else { price::LOOKUP },
+            )?;
             output.scattered.push((
                 position,
                 slots,
@@ -210,7 +213,8 @@ impl<'a> Call<'a> {
         self.check_values(&bound.label, &bound.layout, 1, value)?;
         self.run.touched.column(column);
         if let (Access::Exclusive(world, journal), Some(place)) = (&mut self.access, bound.place) {
-            journal.set(world, place, slot, value, false);
+            let wakes = bound.wakes && !world[place.table].awake().contains(slot);
+            journal.set(world, place, slot, value, wakes);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use super::{Linker, Mistake, mistake};
 use crate::Mod;
 use crate::builtin::SEATS;
 use crate::description::{ColumnText, ServiceText, TableText};
-use crate::program::{Bound, Item, LinkedMod, LinkedService, Place, View};
+use crate::program::{Bound, Item, LinkedMod, LinkedService, LinkedSetting, Place, View};
 
 impl Linker<'_> {
     pub(super) fn bind(&mut self, spec: &Mod) -> LinkedMod {
@@ -101,6 +101,7 @@ impl Linker<'_> {
             ty: text.ty.clone(),
             layout: self.layout([&text.ty]),
             writable: (owner == spec.name || text.write) && !text.setting && !spec.client,
+            is_locked: false,
             wakes: false,
             indexed: false,
         };
@@ -131,8 +132,10 @@ impl Linker<'_> {
                 "spawn through a listing that leaves it out",
             );
         }
-        let is_setting = self.settings.iter().any(|setting| setting.place == Some(Place { table, column }));
+        let is_this = |setting: &LinkedSetting| setting.place == Some(Place { table, column });
+        let is_setting = table == SEATS && self.settings.iter().any(is_this);
         bound.writable &= is_state && !is_setting;
+        bound.is_locked = is_locked || is_setting;
         if (bound.writable || listing.spawn) && !actual.writers.contains(&spec.name) {
             actual.writers.push(spec.name.clone());
         }
@@ -189,8 +192,9 @@ impl Linker<'_> {
             if view.may_spawn && view.kind == TableKind::Entity {
                 linked.spawns_in.push(table);
             }
-            let is_subscription = text.spawned.is_some() || text.despawned.is_some();
-            if schema.owner() != spec.name || is_subscription {
+            if text.spawned.is_some() || text.despawned.is_some() {
+                linked.slot_bytes.push((table, self.tables[table.0].row_bytes));
+            } else if schema.owner() != spec.name {
                 linked.slot_bytes.push((table, column_bytes(schema, &spec.name)));
             }
         }

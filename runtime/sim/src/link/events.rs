@@ -7,14 +7,28 @@ use crate::Mod;
 use crate::description::TableText;
 use crate::program::Subscription;
 
+impl Subscription {
+    fn is_like(&self, other: &Self) -> bool {
+        (self.source, self.on_despawn) == (other.source, other.on_despawn)
+    }
+}
+
 impl Linker<'_> {
     pub(super) fn link_events(&mut self) -> Vec<Subscription> {
         let mut subscriptions = Vec::new();
         for (owner, spec) in self.plan.mods.iter().enumerate() {
+            let first = subscriptions.len();
             for text in spec.description.tables.iter().filter(|text| text.is_own() && !text.old) {
                 let event = self.tables_by_name[&text.full_name(&spec.name)];
                 let linked =
                     self.link_targets(spec, text, event).and_then(|()| self.subscribe(owner, text, event));
+                let linked = linked.and_then(|new| match new {
+                    Some(new) if subscriptions[first..].iter().any(|old| new.is_like(old)) => mistake(
+                        "another event of the mod's is sent for the same thing",
+                        "handle that one instead",
+                    ),
+                    new => Ok(new),
+                });
                 subscriptions.extend(self.note(spec, &format!("table `{}`", text.name), linked).flatten());
             }
         }

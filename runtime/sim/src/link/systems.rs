@@ -52,6 +52,13 @@ impl Linker<'_> {
                 "remove it, or `client = true` from mod.toml",
             );
         }
+        // They would move the simulation's systems on one peer alone.
+        if linked.spec.client && !(text.before.is_empty() && text.after.is_empty()) {
+            return mistake(
+                "a client mod has no say in the order of systems",
+                "remove `before` and `after`; use layers",
+            );
+        }
         let stage = text.stage.clone().unwrap_or_else(|| "update".into());
         if role.is_scheduled() && !self.plan.stages.contains(&stage) {
             let hint = suggestion(&stage, self.plan.stages.iter().map(String::as_str));

@@ -12,6 +12,8 @@ use crate::{Mod, Scope};
 /// What marks the name of a table or column of a mod's earlier version.
 pub(crate) const OLD: &str = "old:";
 
+const ADDED_INDEXES_MAX: usize = 2;
+
 impl TableText {
     pub(super) fn is_own(&self) -> bool {
         self.from.is_none()
@@ -134,6 +136,14 @@ impl Linker<'_> {
         if text.index && (text.ty.width() != 1 || text.position.is_some()) {
             return mistake("only a value of one cell can have an index", "remove `index`");
         }
+        // Whoever spawns a row cannot be charged for the indexes of others, so those are few.
+        let indexes = schema.columns.iter().filter(|column| column.index && column.owner == spec.name);
+        if text.index && is_added && indexes.count() == ADDED_INDEXES_MAX {
+            return mistake(
+                format!("a mod adds at most {ADDED_INDEXES_MAX} indexes to another's table"),
+                "remove `index`",
+            );
+        }
         if text.position.is_some_and(|side| !text.ty.is_point() || !(1..=1 << 30).contains(&side)) {
             return mistake(
                 "a position is a point, on a grid whose squares are at least 1 wide",
@@ -188,7 +198,11 @@ impl Linker<'_> {
         // The life cell, and the sleep cell with its timer's links.
         let overhead = if schema.sleeps { 24 } else { 8 };
         linked.row_bytes = overhead + column_bytes(schema, schema.owner());
-        linked.indexes = schema.columns.iter().filter(|column| has_index(column)).count() as u64;
+        linked.indexes = schema
+            .columns
+            .iter()
+            .filter(|column| has_index(column) && column.owner == schema.owner())
+            .count() as u64;
     }
 
     /// A table's first row takes a whole page, so a mod's tables must fit its quota with one row each.

@@ -1,12 +1,24 @@
 //! The boundary between steps, where rows and messages appear and disappear.
 
+use modstep_core::Failure;
 use modstep_world::{Table, entity};
 
 use super::{Quarantine, Step};
-use crate::builtin::{QUARANTINE, RUNTIME_CREATOR, Standing};
+use crate::Fault;
+use crate::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
 use crate::program::Subscription;
+use crate::usage::check_growth;
 
 impl Step<'_> {
+    /// Gives a world whose mods have made no seats some.
+    pub fn provide_seats(&mut self) {
+        const DEFAULT_SEATS: usize = 8;
+        if self.world[SEATS].alive().is_empty() {
+            (0..DEFAULT_SEATS).for_each(|_| _ = self.world[SEATS].spawn(RUNTIME_CREATOR));
+            self.boundary(|_| true);
+        }
+    }
+
     /// Messages last for the one step after that in which they were sent.
     pub(super) fn expire_messages(&mut self) {
         let queues = self.world.tables_mut().iter_mut().filter(|table| table.schema().kind.is_queue());
@@ -31,9 +43,23 @@ impl Step<'_> {
         }
     }
 
-    fn announce(&mut self, Subscription { event, source, on_despawn, copies, .. }: &Subscription) {
+    fn announce(&mut self, Subscription { owner, event, source, on_despawn, copies }: &Subscription) {
         let table = &mut self.world[*source];
         let slots: Vec<u32> = if *on_despawn { table.leaving().to_vec() } else { table.arriving().collect() };
+        let facts = &self.program.tables[event.0];
+        if !slots.is_empty()
+            && let Err(Failure::Fault(reason)) =
+                check_growth(self.program, *owner, self.world, slots.len() as u64 * facts.row_bytes)
+        {
+            self.strike(*owner, false);
+            return self.report.faults.push(Fault::new(
+                self.program,
+                self.world,
+                *owner,
+                &facts.schema.name,
+                &reason,
+            ));
+        }
         let mut value = Vec::new();
         for slot in slots.into_iter().take(self.world[*event].room()) {
             let row = entity::slot(self.world[*event].spawn(RUNTIME_CREATOR));

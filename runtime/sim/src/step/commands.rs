@@ -23,8 +23,8 @@ pub(super) type Verdict = Result<(), String>;
 enum Payer<'a> {
     /// A player, from what the seat has spent of each mod's quotas.
     Seat(&'a mut BTreeMap<usize, Usage>),
-    /// The mod whose AI sent it.
-    Mod(usize),
+    /// The mod whose AI sent it, from what its AI's commands have spent.
+    Mod(usize, &'a mut Usage),
 }
 
 /// A command that is a row of its table.
@@ -122,6 +122,7 @@ impl Step<'_> {
             );
         }
         queue.sort_unstable();
+        let mut spent = BTreeMap::new();
         for of_one_seat in queue.chunk_by(|a, b| a.0 == b.0) {
             for (ordinal, &(seat_slot, _, table, slot, seat)) in (0..).zip(of_one_seat) {
                 let seats = &self.world[SEATS];
@@ -132,7 +133,11 @@ impl Step<'_> {
                     .filter(|sender| is_unattended && Standing::of(self.world, *sender) == Standing::Running)
                 {
                     // An AI is not told of a refusal: it sees in the world that nothing came of its command.
-                    _ = self.carry_out(&Sent { table, slot, seat, ordinal }, Payer::Mod(sender), true)?;
+                    _ = self.carry_out(
+                        &Sent { table, slot, seat, ordinal },
+                        Payer::Mod(sender, spent.entry(sender).or_default()),
+                        true,
+                    )?;
                 }
             }
         }
@@ -179,10 +184,9 @@ impl Step<'_> {
                 let spent = spent.entry(system.owner).or_default();
                 (Allowance::for_seat(quotas(system.owner), spent), spent)
             }
-            Payer::Mod(sender) => (
-                Allowance::for_ai(quotas(system.owner), quotas(*sender), &self.spent[*sender]),
-                &mut self.spent[*sender],
-            ),
+            Payer::Mod(sender, spent) => {
+                (Allowance::for_ai(quotas(system.owner), quotas(*sender), spent), &mut **spent)
+            }
         };
         let Some((mut run, code)) = self.fixtures.run(position, allowance, self.world) else {
             return Ok(Ok(()));
@@ -196,19 +200,17 @@ impl Step<'_> {
         let mut outcome = run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])]);
         let result = tally.count(&run, &mut outcome).map_err(|failed| failed.failure);
         spent.add_all(&tally.usage);
-        tally.note_cost(started.elapsed(), &mut self.costs[position]);
+        tally.note_cost(started, &mut self.costs[position]);
         tally.note_log(&run, self.world.step, &mut self.report.log);
         let Err(failure) = result.and_then(|()| check_state(self.program, system.owner, self.world)) else {
             return Ok(outcome.refusal.map_or(Ok(()), Err));
         };
-        // A player's command brings no strike, or a player could get a mod suspended at will.
         let reason = Trouble::unless_fault(failure)?;
-        match payer {
-            Payer::Seat(_) => {
-                self.report.faults.push(Fault::new(self.program, self.world, system.owner, position, &reason))
-            }
-            Payer::Mod(sender) => self.record_fault(*sender, position, None, reason),
+        // Only a mod's own command brings it a strike, or others could get it suspended at will.
+        if matches!(payer, Payer::Mod(sender, _) if *sender == system.owner) && allowance.has_whole_unit() {
+            self.strike(system.owner, false);
         }
+        self.report.faults.push(Fault::new(self.program, self.world, system.owner, &system.name, &reason));
         Ok(Err(format!("the system `{}` faulted", system.name)))
     }
 }

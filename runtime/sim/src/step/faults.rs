@@ -41,17 +41,10 @@ impl Quarantine {
 }
 
 impl Step<'_> {
-    /// Records that a system faulted, and that the mod `blamed` answers for it.
-    pub(super) fn record_fault(
-        &mut self,
-        blamed: usize,
-        position: usize,
-        culprit: Option<u32>,
-        reason: String,
-    ) {
+    pub(super) fn record_fault(&mut self, position: usize, culprit: Option<u32>, reason: String) {
         let system = &self.program.systems[position];
         // Without its setup a mod has nothing to work on.
-        self.strike(blamed, system.role.prepares());
+        self.strike(system.owner, system.role.prepares());
         let culprit = system.subject.table().zip(culprit).map(|(table, slot)| {
             let (schema, id) = (&self.program.tables[table.0].schema, self.world[table].id(slot));
             if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
@@ -59,13 +52,13 @@ impl Step<'_> {
             }
             format!("{} {}", schema.name, entity::label(id))
         });
-        let fault = Fault::new(self.program, self.world, blamed, position, &reason);
+        let fault = Fault::new(self.program, self.world, system.owner, &system.name, &reason);
         self.report.faults.push(Fault { entity: culprit, ..fault });
     }
 
     /// A step counts as one strike however many of the mod's systems fault in it, since one cause, such
     /// as spent fuel, often brings them all down.
-    fn strike(&mut self, owner: usize, is_fatal: bool) {
+    pub(super) fn strike(&mut self, owner: usize, is_fatal: bool) {
         let (policy, now, slot) = (self.program.fault_policy, self.world.step as i64, owner as u32);
         let records = &mut self.world[MODS];
         let [faults, strikes, last_fault] =

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use modstep_core::{Code, Failure, Instance, Quota};
-use modstep_world::{Bitset, TableKind, World};
+use modstep_world::{Bitset, PAGE_ROWS, TableKind, World};
 
 use super::Step;
 use crate::builtin::ATTENDED;
@@ -18,6 +18,8 @@ use crate::sums::Sums;
 use crate::tally::{Failed, Tally};
 use crate::usage::{Allowance, check_state};
 use crate::{Role, Trouble, price};
+
+const EVENT_RETRIES_MAX: usize = 16;
 
 /// Which rows a run is for, in a form that does not borrow the world.
 struct Wanted {
@@ -50,11 +52,13 @@ impl<'a> Step<'a> {
         let is_over_events =
             system.subject.table().is_some_and(|table| self.world[table].schema().kind == TableKind::Event);
         let mut excluded = self.quarantine.slots(position, system, self.world);
-        while self.fixtures.is_active(system, self.world) {
+        for _ in 0..=EVENT_RETRIES_MAX {
+            if !self.fixtures.is_active(system, self.world) {
+                break;
+            }
             let quotas = &self.program.mods[system.owner].spec.quotas;
             let allowance = Allowance::for_step(quotas, &self.spent[system.owner]);
-            // The other events would be lost with the one that failed, so they get another run. Each
-            // failure costs a unit's fuel, which bounds this loop.
+            // The other events would be lost with the one that failed, so they get another run.
             match self.run_system(position, allowance, slice, excluded.clone())? {
                 Some(Some(culprit)) if is_over_events => {
                     excluded.insert(excluded.partition_point(|slot| *slot < culprit), culprit)
@@ -75,7 +79,7 @@ impl<'a> Step<'a> {
         if self.fixtures.is_active(system, self.world) {
             self.run_system(
                 position,
-                Allowance::for_setup(&self.program.mods[system.owner].spec.quotas),
+                Allowance::for_setup(&self.program.mods[system.owner].spec.quotas, &self.spent[system.owner]),
                 None,
                 Vec::new(),
             )?;
@@ -106,6 +110,19 @@ impl<'a> Step<'a> {
             }
             Subject::Table(_) => None,
         };
+        if let (Some(_), Some(table)) = (slice, system.subject.table()) {
+            if allowance.left(Quota::StepFuel) == 0 {
+                self.record_fault(
+                    position,
+                    None,
+                    Trouble::unless_fault(allowance.exceeded(Quota::StepFuel))?,
+                );
+                return Ok(Some(None));
+            }
+            // Finding a slice takes a look at every page, however few rows it has.
+            self.spent[system.owner]
+                .add(Quota::StepFuel, (self.world[table].extent() / PAGE_ROWS) as u64 * price::CALL);
+        }
         let Some((run, code)) = self.fixtures.run(position, allowance, self.world) else { return Ok(None) };
         let (started, wanted, mut tally) =
             (Instant::now(), Wanted { slice, excluded, listed }, Tally::default());
@@ -117,14 +134,14 @@ impl<'a> Step<'a> {
             true => self.run_serial(&run, code, &wanted, &units, &mut tally),
             false => self.run_parallel(&run, code, &wanted, &units, &mut tally),
         };
-        tally.note_cost(started.elapsed(), &mut self.costs[position]);
+        tally.note_cost(started, &mut self.costs[position]);
         tally.note_log(&run, self.world.step, &mut self.report.log);
         self.spent[system.owner].add_all(&tally.usage);
         let Err(failed) = result else { return Ok(None) };
         self.shared = None;
         let reason = Trouble::unless_fault(failed.failure.clone())?;
         let culprit = self.find_culprit(&run, code, failed)?;
-        self.record_fault(system.owner, position, culprit, reason);
+        self.record_fault(position, culprit, reason);
         Ok(Some(culprit))
     }
 
@@ -174,7 +191,15 @@ impl<'a> Step<'a> {
             outcomes.into_iter().map(|mut outcome| tally.count(run, &mut outcome).map(|()| outcome.output));
         let outputs = outputs.collect::<Result<_, _>>()?;
         let (program, spare_pages, may_sleep) = (self.program, run.spare_pages, self.fixtures.may_sleep);
-        Ok(Commit { program, owner, world: self.world, spare_pages, may_sleep }.apply(outputs, sums)?)
+        Ok(Commit {
+            program,
+            owner,
+            world: self.world,
+            spare_pages,
+            may_sleep,
+            visits_sleepers: run.system.sleepers,
+        }
+        .apply(outputs, sums)?)
     }
 
     fn run_serial(

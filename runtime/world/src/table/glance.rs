@@ -1,7 +1,5 @@
 //! A table's part of a [`Glance`](crate::Glance).
 
-use std::sync::Arc;
-
 use super::Table;
 use crate::index::Index;
 use crate::timers::Timers;
@@ -21,6 +19,7 @@ impl Table {
             arriving: Vec::new(),
             leaving: Vec::new(),
             slots_by_name: Default::default(),
+            has_reused_slot: self.has_reused_slot,
             alive: self.alive.clone(),
             awake: self.awake.clone(),
             free: Bitset::default(),
@@ -47,7 +46,7 @@ impl Table {
 fn is_same(old: &Column, new: &Column) -> bool {
     old.pages.len() == new.pages.len()
         && old.pages.iter().zip(&new.pages).all(|pages| match pages {
-            (Some(old), Some(new)) => Arc::ptr_eq(old, new),
+            (Some(old), Some(new)) => old.as_ptr() == new.as_ptr(),
             (old, new) => old.is_none() && new.is_none(),
         })
 }

@@ -207,7 +207,19 @@ impl Table {
         while self.extent > 0 && self.life.cell(self.extent - 1) == 0 {
             self.extent -= 1;
             self.free.remove(self.extent);
+            if self.extent().is_multiple_of(PAGE_ROWS) {
+                self.release_pages();
+            }
         }
+    }
+
+    /// Messages and undone spawns count against no lasting quota, so their room is given back. One spare
+    /// page stays, or a table at the edge of one would allocate at every step.
+    #[cold]
+    fn release_pages(&mut self) {
+        let pages = self.extent() / PAGE_ROWS + 1;
+        self.stored_mut().for_each(|column| column.pages.truncate(pages));
+        self.timers.truncate(pages * PAGE_ROWS);
     }
 
     /// Offers an empty slot for reuse, unless its generations have run out. So no id is issued twice, and

@@ -19,6 +19,9 @@ pub struct Inspect {
     /// In a pack: show this prototype's values, and which mod changed each
     #[arg(long, value_name = "MOD.TABLE.NAME")]
     prototype: Option<String>,
+    /// Of a mod: print its tables as Rust, for a mod that depends on it
+    #[arg(long, conflicts_with = "prototype")]
+    rust: bool,
 }
 
 impl Inspect {
@@ -26,6 +29,7 @@ impl Inspect {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         match &self.prototype {
             Some(name) => mods::prototype(&terminal.loader().load(&self.path)?, name),
+            None if self.rust => mods::rust(&self.path, terminal),
             None if modstep_mods::is_pack(&self.path) && !self.path.join("mod.toml").exists() => {
                 Ok(mods::pack(&terminal.loader().load(&self.path)?))
             }

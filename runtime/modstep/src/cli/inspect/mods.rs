@@ -98,6 +98,12 @@ pub fn one_mod(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
     Ok(Answer::new(text, json))
 }
 
+pub fn rust(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
+    let (one, description) = check_mod(path, terminal)?;
+    let rust = crate::declarations::declarations(one.name(), &description);
+    Ok(Answer::new(&rust, json!({ "kind": "mod", "rust": rust })))
+}
+
 pub fn table_json(schema: &TableSchema) -> serde_json::Value {
     let columns = schema
         .columns
