@@ -1,1 +1,45 @@
 //! Internal to modstep: the lobby and the lockstep protocol, and a TCP driver.
+//!
+//! A [`Peer`] has no sockets, threads or clock: `handle_*` feeds it, and `poll_*` takes out what it wants
+//! sent and what has happened. It sees the simulation through [`Game`]. docs/formats/protocol.md
+//! describes what it says.
+
+#![forbid(unsafe_code)]
+#![deny(clippy::float_arithmetic)]
+
+mod channel;
+mod checkpoints;
+mod driver;
+mod event;
+mod follow;
+mod game;
+mod host;
+mod key;
+mod ledger;
+pub mod limits;
+mod links;
+mod log;
+mod message;
+mod node;
+mod outbox;
+mod peer;
+mod rules;
+mod seek;
+mod tcp;
+mod transfer;
+mod visit;
+
+pub use channel::{Channel, Credentials, LinkError, PROTOCOL_VERSION};
+pub use driver::Driver;
+pub use event::{Change, Desync, Ending, Event, Finding, Refusal};
+pub use game::{Action, Answer, Command, Evidence, Game, Later, Place, Question};
+pub use key::{PublicKey, SecretKey};
+pub use ledger::{Entry, Ledger, Member, Pause, Player, Presence, Term};
+pub use links::{Input, LinkId, Output, Remote};
+pub use log::{Body, Order, Turn};
+pub use message::{About, Join, Message, Stance, Status, Wish};
+pub use node::Config;
+pub use peer::{Decree, Peer};
+pub use rules::{Pacing, PauseRule, Rules};
+pub use tcp::{Tcp, Traffic};
+pub use visit::Visit;

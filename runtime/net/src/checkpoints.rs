@@ -1,0 +1,55 @@
+//! The worlds at the latest checks, and the commands between them: the evidence if a check fails.
+
+use std::collections::VecDeque;
+
+use crate::{Command, Evidence};
+
+pub struct Checkpoints<S>(VecDeque<Checkpoint<S>>);
+
+struct Checkpoint<S> {
+    step: u64,
+    snapshot: S,
+    /// The commands of each step from here to the next checkpoint.
+    steps: Vec<Vec<Command>>,
+}
+
+impl<S: Clone> Checkpoints<S> {
+    pub fn new() -> Self {
+        Self(VecDeque::new())
+    }
+
+    pub fn push(&mut self, step: u64, snapshot: S, count_max: usize) {
+        self.0.push_back(Checkpoint { step, snapshot, steps: Vec::new() });
+        self.0.drain(..self.0.len().saturating_sub(count_max));
+    }
+
+    pub fn note_step(&mut self, commands: Vec<Command>) {
+        if let Some(last) = self.0.back_mut() {
+            last.steps.push(commands);
+        }
+    }
+
+    /// Forgets what no check after this step can need.
+    pub fn agree(&mut self, step: u64) {
+        while self.0.get(1).is_some_and(|next| next.step <= step) {
+            self.0.pop_front();
+        }
+    }
+
+    pub fn evidence(&self, step: u64) -> Option<Evidence<S>> {
+        let at = self.0.iter().position(|checkpoint| checkpoint.step == step)?;
+        let before = at.checked_sub(1).map(|before| &self.0[before]);
+        Some(Evidence {
+            step,
+            suspect: self.0[at].snapshot.clone(),
+            agreed: before.map(|before| before.snapshot.clone()),
+            steps: before.map(|before| before.steps.clone()).unwrap_or_default(),
+        })
+    }
+
+    /// The commands of every step from a checkpoint until now.
+    pub fn steps_since(&self, step: u64) -> Option<Vec<Vec<Command>>> {
+        let at = self.0.iter().position(|checkpoint| checkpoint.step == step)?;
+        Some(self.0.range(at..).flat_map(|checkpoint| checkpoint.steps.clone()).collect())
+    }
+}

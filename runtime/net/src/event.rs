@@ -1,0 +1,139 @@
+//! What a peer tells its owner.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{NAME_CHARACTERS_MAX, RESYNCS_MAX};
+use crate::{Evidence, Game, LinkError, Member, Place, Player, Term};
+
+pub enum Event<G: Game> {
+    /// A turn has been applied. A host's is not sent before this is taken, so it can be written down first.
+    Turn {
+        term: Term,
+        number: u64,
+        chain: u64,
+        bytes: Vec<u8>,
+    },
+    /// The world is as this step left it, until the peer is next fed.
+    Stepped(G::Report),
+    Changed(Change),
+    /// The world has been replaced by another peer's.
+    Loaded,
+    Downloading {
+        bytes: u64,
+        total_bytes: u64,
+    },
+    /// This peer takes part as this member.
+    Admitted(Player),
+    /// This peer has no host, and looks for one.
+    HostLost,
+    /// A command or request of this peer's came to nothing.
+    Denied(String),
+    /// The host has turned someone away. `reason` is in the host's own terms.
+    TurnedAway {
+        name: String,
+        address: SocketAddr,
+        reason: String,
+    },
+    /// This peer's world was the right one at this check.
+    Agreed(u64),
+    Desync(Desync),
+    Evidence(Arc<Evidence<G::Snapshot>>),
+    Finding(Finding),
+    /// The last event.
+    Ended(Ending),
+}
+
+/// What an entry of the log has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Host(Player, Member),
+    /// Its presence.
+    Member(Player, Member),
+    Removed(Player, Member),
+    Rules,
+    Started,
+    Pause(Option<Player>),
+    Cap(bool),
+}
+
+/// A check has failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Desync {
+    pub step: u64,
+    /// The names of the first few that were wrong.
+    pub outliers: [Option<String>; 8],
+    pub is_host_wrong: bool,
+}
+
+/// What the search for a desync's cause has found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub desync: Desync,
+    /// The step whose result first differs when both sides replay, if one does.
+    pub first_bad_step: Option<u64>,
+    pub place: Place,
+    pub entity: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The game has reached its last step, or the host has ended it.
+    Over,
+    Left,
+    Refused(Refusal),
+    /// No host was found in time. It has the last failure to reach one.
+    NoHost(Option<(SocketAddr, LinkError)>),
+    Trouble(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Refusal {
+    /// It has the host's identity, from which the joiner works out the difference.
+    Mismatch(Vec<u8>),
+    NeedsPassword,
+    BadName,
+    Banned,
+    NotAllowed,
+    Full,
+    NoObservers,
+    NoSuchSeat(u32),
+    SeatTaken(u32),
+    HoldsSeat(u32),
+    KeyInUse,
+    Kicked,
+    KeepsDesyncing,
+    NotShared,
+    NotHosting,
+    AnotherGame,
+    Over,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Mismatch(_) => f.write_str("the engine or the mods differ"),
+            Self::NeedsPassword => f.write_str("the game has a password"),
+            Self::BadName => {
+                write!(f, "a name has 1 to {NAME_CHARACTERS_MAX} characters, and no control characters")
+            }
+            Self::Banned => f.write_str("this key is banned"),
+            Self::NotAllowed => f.write_str("this key is not on the host's list"),
+            Self::Full => f.write_str("the game is full"),
+            Self::NoObservers => f.write_str("the game admits no observers"),
+            Self::NoSuchSeat(seat) => write!(f, "the game has no seat {seat}"),
+            Self::SeatTaken(seat) => write!(f, "seat {seat} belongs to another key"),
+            Self::HoldsSeat(seat) => write!(f, "this key holds seat {seat}, so it cannot observe"),
+            Self::KeyInUse => f.write_str("another peer is in the game with the same key"),
+            Self::Kicked => f.write_str("the host has removed this peer"),
+            Self::KeepsDesyncing => write!(f, "this peer's world still differs after {RESYNCS_MAX} resyncs"),
+            Self::NotShared => f.write_str("the host does not share its mods"),
+            Self::NotHosting => f.write_str("the peer at this address is not the host"),
+            Self::AnotherGame => f.write_str("the host now runs another game"),
+            Self::Over => f.write_str("the game is over"),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The lobby: who gets in, and which seat is theirs.
+
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+
+use super::Host;
+use super::clients::{Client, Stage};
+use crate::limits::{CAUGHT_UP_TURNS, NAME_CHARACTERS_MAX};
+use crate::log::Feed;
+use crate::node::Node;
+use crate::{Entry, Event, Game, Join, LinkId, Member, Message, Presence, PublicKey, Refusal, Wish};
+
+pub fn check_name(name: &str) -> Result<(), Refusal> {
+    let is_good =
+        (1..=NAME_CHARACTERS_MAX).contains(&name.chars().count()) && !name.contains(char::is_control);
+    if is_good { Ok(()) } else { Err(Refusal::BadName) }
+}
+
+impl<G: Game> Host<G> {
+    pub(super) fn handle_join(&mut self, node: &mut Node<G>, link: LinkId, join: Join) {
+        if self.closing.is_some() {
+            return node.links.close(link);
+        }
+        let remote = node.links.open[&link].remote;
+        let difference = node.game.difference(&join.identity);
+        let verdict = match difference {
+            Some(_) => Err(Refusal::Mismatch(node.config.identity.clone())),
+            None => self.vet(node, remote.key, &join),
+        };
+        let seat = match verdict {
+            Ok(seat) => seat,
+            Err(refusal) => {
+                let name = join.name.chars().take(NAME_CHARACTERS_MAX).collect();
+                let reason = difference.unwrap_or_else(|| refusal.to_string());
+                node.tell(Event::TurnedAway { name, address: remote.address, reason });
+                return node.links.refuse(link, refusal);
+            }
+        };
+        self.dismiss(node, remote.key, Refusal::KeyInUse);
+        self.visitors.remove(&link);
+        node.links.open.entry(link).and_modify(|link| link.is_playing = true);
+        let head = join.head.filter(|head| node.log.continues(*head));
+        let step = head.and_then(|head| node.log.step_after(head.turn)).unwrap_or(u64::MAX);
+        let client = Client {
+            key: remote.key,
+            name: join.name,
+            seat,
+            address: join.port.map(|port| SocketAddr::new(remote.address.ip(), port)),
+            stage: head.map_or(Stage::Queued, |head| Stage::Following(Feed::after(head.turn))),
+            admission: None,
+            progressed: node.now(),
+            checked_step: step,
+        };
+        self.clients.insert(link, client);
+    }
+
+    fn vet(&self, node: &Node<G>, key: PublicKey, join: &Join) -> Result<Option<u32>, Refusal> {
+        let ledger = &node.ledger;
+        check_name(&join.name)?;
+        let keys =
+            || ledger.members.values().map(|one| one.key).chain(self.clients.values().map(|one| one.key));
+        if key == node.config.key {
+            Err(Refusal::KeyInUse)
+        } else if ledger.banned.contains(&key) {
+            Err(Refusal::Banned)
+        } else if node.config.allowed.as_ref().is_some_and(|allowed| !allowed.contains(&key)) {
+            Err(Refusal::NotAllowed)
+        } else if join.wish == Wish::NoSeat && !ledger.rules.admits_observers {
+            Err(Refusal::NoObservers)
+        } else if !keys().any(|known| known == key)
+            && keys().collect::<BTreeSet<_>>().len() >= ledger.rules.members_max as usize
+        {
+            Err(Refusal::Full)
+        } else {
+            self.find_seat(node, key, join.wish)
+        }
+    }
+
+    /// A key gets its own seat back. A seat is spoken for from the moment that a joiner asks for it.
+    pub(super) fn find_seat(
+        &self,
+        node: &Node<G>,
+        key: PublicKey,
+        wish: Wish,
+    ) -> Result<Option<u32>, Refusal> {
+        let joiners = self.clients.values().filter(|client| client.key != key).map(|client| client.seat);
+        let taken: BTreeSet<u32> =
+            node.ledger.members.values().map(|member| member.seat).chain(joiners).flatten().collect();
+        match (node.ledger.find(key).and_then(|(_, member)| member.seat), wish) {
+            (Some(seat), Wish::NoSeat) => Err(Refusal::HoldsSeat(seat)),
+            (Some(seat), _) => Ok(Some(seat)),
+            (None, Wish::NoSeat) => Ok(None),
+            (None, Wish::Seat(seat)) if taken.contains(&seat) => Err(Refusal::SeatTaken(seat)),
+            (None, Wish::Seat(seat)) if node.game.seats().contains(&seat) => Ok(Some(seat)),
+            (None, Wish::Seat(seat)) => Err(Refusal::NoSuchSeat(seat)),
+            (None, Wish::AnySeat) => node
+                .game
+                .seats()
+                .into_iter()
+                .find(|seat| !taken.contains(seat))
+                .map(Some)
+                .ok_or(Refusal::Full),
+        }
+    }
+
+    /// Makes members of the joiners that have verified their world and caught up.
+    pub(super) fn admit_ready(&mut self, node: &mut Node<G>) {
+        let is_close = |feed: &Feed| feed.acknowledged + CAUGHT_UP_TURNS >= node.ledger.turn;
+        let ready = self
+            .clients
+            .iter()
+            .filter(|(_, one)| one.admission.is_none() && one.feed().is_some_and(is_close));
+        for link in ready.map(|(link, _)| *link).collect::<Vec<_>>() {
+            let Some(client) = self.clients.get_mut(&link) else { continue };
+            let (ledger, Client { key, seat, address, .. }) = (&node.ledger, &*client);
+            let known = ledger.find(*key);
+            let (player, sequence) =
+                known.map_or((ledger.next_player, 0), |(player, one)| (player, one.sequence));
+            // An observer that comes back as a player is a new member.
+            let outgrown = known.filter(|(_, member)| member.seat != *seat).map(|(player, _)| player);
+            let (key, seat, address, name) = (*key, *seat, *address, client.name.clone());
+            let player = if outgrown.is_some() { ledger.next_player } else { player };
+            let turn = ledger.turn + 1 + u64::from(outgrown.is_some());
+            client.admission = Some((player, turn));
+            node.links.send(link, &Message::Admitted { player, turn });
+            outgrown.into_iter().for_each(|player| self.decide(node, Entry::Remove(player)));
+            self.expected.remove(&player);
+            self.awaited.remove(&player);
+            let member = Member { key, name, seat, address, presence: Presence::Present, sequence };
+            self.decide(node, Entry::Arrive(player, member));
+        }
+    }
+
+    /// Closes the link of a key, if it has one. Its member has the timeout in which to be back.
+    pub(super) fn dismiss(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
+        let link = self.clients.iter().find(|(_, client)| client.key == key).map(|(link, _)| *link);
+        if let Some(link) = link {
+            self.unseat(link, node.now() + node.config.timeout);
+            self.clients.remove(&link);
+            node.links.refuse(link, refusal);
+        }
+    }
+
+    pub(super) fn expel(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
+        self.dismiss(node, key, refusal);
+        if let Some((player, _)) = node.ledger.find(key) {
+            self.expected.remove(&player);
+            self.awaited.remove(&player);
+            self.decide(node, Entry::Remove(player));
+        }
+    }
+}

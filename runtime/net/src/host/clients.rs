@@ -1,0 +1,256 @@
+//! What the host holds for each link, and what it sends there. No link ever waits for another.
+
+use std::net::SocketAddr;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use super::Host;
+use crate::limits::{REQUEST_MESSAGES, SAVES_MAX};
+use crate::log::Feed;
+use crate::node::Node;
+use crate::transfer::Upload;
+use crate::{Event, Game, Later, LinkId, Message, Player, Presence, PublicKey, Refusal};
+
+/// Joiners that come within this time share one save.
+const OFFER_FRESH: Duration = Duration::from_secs(2);
+
+pub struct Client {
+    pub key: PublicKey,
+    pub name: String,
+    pub seat: Option<u32>,
+    pub address: Option<SocketAddr>,
+    pub stage: Stage,
+    /// The member that it is, and the turn that made it so. Until then it only watches.
+    pub admission: Option<(Player, u64)>,
+    /// When it last got further, or had nothing to do.
+    pub progressed: Duration,
+    /// It owes no fingerprint for this step or earlier.
+    pub checked_step: u64,
+}
+
+pub enum Stage {
+    /// It needs a save.
+    Queued,
+    Downloading(Arc<Offer>, Upload),
+    Following(Feed),
+}
+
+/// A save, and the turn that it was taken after.
+pub struct Offer {
+    taken: Duration,
+    turn: u64,
+    step: u64,
+    header: Arc<[u8]>,
+    bytes: Later<Vec<u8>>,
+}
+
+/// Someone who fetches mods without joining.
+pub struct Visitor {
+    upload: Upload,
+    progressed: Duration,
+}
+
+impl Client {
+    pub fn feed(&self) -> Option<&Feed> {
+        if let Stage::Following(feed) = &self.stage { Some(feed) } else { None }
+    }
+
+    /// It still needs the turns after this one.
+    pub fn turn_needed(&self) -> Option<u64> {
+        match &self.stage {
+            Stage::Queued => None,
+            Stage::Downloading(offer, _) => Some(offer.turn),
+            Stage::Following(feed) => Some(feed.acknowledged),
+        }
+    }
+
+    pub fn is_player(&self) -> bool {
+        self.admission.is_some() && self.seat.is_some()
+    }
+}
+
+impl<G: Game> Host<G> {
+    pub(super) fn handle_client(&mut self, node: &mut Node<G>, link: LinkId, message: Message) {
+        let Some(client) = self.clients.get_mut(&link) else { return };
+        let (now, player) = (node.now(), client.admission.map(|(player, _)| player));
+        match (message, &mut client.stage) {
+            (Message::Progress(turn), Stage::Following(feed)) => {
+                if feed.acknowledge(turn) {
+                    client.progressed = now;
+                }
+            }
+            (Message::Got(bytes), Stage::Downloading(_, upload)) => {
+                if upload.acknowledge(bytes) {
+                    client.progressed = now;
+                }
+            }
+            (Message::Loaded, Stage::Downloading(offer, upload)) if upload.is_done() => {
+                (client.checked_step, client.progressed) = (offer.step, now);
+                client.stage = Stage::Following(Feed::after(offer.turn));
+            }
+            (Message::Check { step, fingerprint }, Stage::Following(_)) => {
+                self.handle_check(node, link, step, fingerprint);
+            }
+            (Message::Order(_), _) if client.seat.is_none() => {
+                deny(node, link, "an observer gives no commands")
+            }
+            (Message::Order(order), _) => {
+                if player.is_some_and(|player| order.is_hosts || !self.enqueue(node, player, order)) {
+                    node.links.close(link);
+                }
+            }
+            (Message::Pause(pauses), _) => match player.map(|player| node.ledger.weigh_pause(player, pauses))
+            {
+                Some(Ok(entry)) => entry.into_iter().for_each(|entry| self.decide(node, entry)),
+                Some(Err(reason)) => deny(node, link, reason),
+                None => deny(node, link, "this peer is not in the game at the moment"),
+            },
+            (Message::Goodbye, _) => {
+                let member = node.ledger.find(client.key).map(|(player, _)| player);
+                self.unseat(link, now);
+                self.clients.remove(&link);
+                node.links.close(link);
+                if let Some(player) = member {
+                    self.awaited.remove(&player);
+                    self.part_with(node, player, Presence::Left);
+                }
+            }
+            (Message::Hashes(hashes), _) => self.checks.handle_hashes(link, hashes),
+            (message @ (Message::Begin(_) | Message::Piece(_)), _) => {
+                self.handle_donation(node, link, message)
+            }
+            // These were sent before it heard that it is in, or that it is being resynced.
+            (Message::Progress(_) | Message::Check { .. } | Message::Status(_), _) => {}
+            _ => node.links.close(link),
+        }
+    }
+
+    /// A client stops being a member's link. Its commands go too, since it will send them again.
+    pub(super) fn unseat(&mut self, link: LinkId, deadline: Duration) {
+        if let Some((player, _)) = self.clients.get_mut(&link).and_then(|client| client.admission.take()) {
+            self.queues.remove(&player);
+            self.expected.insert(player, deadline);
+        }
+    }
+
+    pub(super) fn forget_closed(&mut self, node: &Node<G>) {
+        let closed = self.clients.keys().filter(|link| !node.links.open.contains_key(link));
+        for link in closed.copied().collect::<Vec<_>>() {
+            self.unseat(link, node.now());
+            self.clients.remove(&link);
+        }
+        self.visitors.retain(|link, _| node.links.open.contains_key(link));
+    }
+
+    /// Closes the links that have made no progress for the timeout, however long they have been at it.
+    pub(super) fn drop_stalled(&mut self, node: &mut Node<G>) {
+        let (now, timeout) = (node.now(), node.config.timeout);
+        for (link, client) in &mut self.clients {
+            let is_idle = match &client.stage {
+                Stage::Queued => true,
+                Stage::Downloading(_, upload) => upload.is_preparing(),
+                Stage::Following(feed) => feed.acknowledged == node.ledger.turn,
+            };
+            if is_idle {
+                client.progressed = now;
+            }
+            let is_lost = client.turn_needed().is_some_and(|turn| node.log.step_after(turn).is_none());
+            if is_lost || now >= client.progressed + timeout {
+                node.links.close(*link);
+            }
+        }
+        for link in node.links.select(|link| !link.is_playing && now >= link.opened + timeout) {
+            let is_busy =
+                |visitor: &Visitor| visitor.upload.is_preparing() || now < visitor.progressed + timeout;
+            if !self.visitors.get(&link).is_some_and(is_busy) {
+                node.links.close(link);
+            }
+        }
+    }
+
+    pub(super) fn pump(&mut self, node: &mut Node<G>) {
+        let needs_save = |client: &Client| matches!(client.stage, Stage::Queued);
+        let may_offer = self.closing.is_none() && !self.checks.is_repairing();
+        let offer = (may_offer && self.clients.values().any(needs_save)).then(|| self.offer(node));
+        for (&link, client) in &mut self.clients {
+            if let Some(offer) = offer.as_ref().filter(|_| needs_save(client)) {
+                node.links.send_bytes(link, offer.header.clone());
+                client.stage = Stage::Downloading(offer.clone(), Upload::new(offer.bytes.clone()));
+            }
+            match &mut client.stage {
+                Stage::Queued => {}
+                Stage::Following(feed) => feed.pump(&node.log, &mut node.links, link),
+                Stage::Downloading(_, upload) => {
+                    if let Err(cause) = upload.pump(&mut node.links, link) {
+                        node.tell(Event::Denied(format!("the world cannot be sent to a joiner: {cause}")));
+                        node.links.close(link);
+                    }
+                }
+            }
+        }
+        for (&link, visitor) in &mut self.visitors {
+            if visitor.upload.pump(&mut node.links, link).is_err() {
+                node.links.refuse(link, Refusal::NotShared);
+            }
+        }
+    }
+
+    fn offer(&mut self, node: &mut Node<G>) -> Arc<Offer> {
+        self.offers.retain(|offer| offer.strong_count() > 0);
+        let is_usable = |offer: &Arc<Offer>| {
+            let is_wanted = node.now() < offer.taken + OFFER_FRESH || self.offers.len() >= SAVES_MAX;
+            is_wanted && node.log.step_after(offer.turn).is_some()
+        };
+        if let Some(offer) = self.offers.last().and_then(Weak::upgrade).filter(is_usable) {
+            return offer;
+        }
+        let header = Message::Save { ledger: node.ledger.to_bytes(), fingerprint: node.game.fingerprint() };
+        let snapshot = node.game.snapshot();
+        let offer = Arc::new(Offer {
+            taken: node.now(),
+            turn: node.ledger.turn,
+            step: node.ledger.step,
+            header: header.to_bytes().into(),
+            bytes: node.game.encode(snapshot),
+        });
+        self.offers.push(Arc::downgrade(&offer));
+        offer
+    }
+
+    pub(super) fn handle_fetch(&mut self, node: &mut Node<G>, link: LinkId, position: u32) {
+        let key = node.links.open[&link].remote.key;
+        let is_welcome = !node.ledger.banned.contains(&key);
+        if !node.config.shares_mods || !is_welcome {
+            return node.links.refuse(link, Refusal::NotShared);
+        }
+        if self.visitors.get(&link).is_some_and(|visitor| !visitor.upload.is_done()) {
+            return node.links.close(link);
+        }
+        self.packages.retain(|_, bytes| !matches!(bytes.get(), Some(Err(_))));
+        let bytes = self.packages.entry(position).or_insert_with(|| node.game.package(position));
+        self.visitors.insert(link, Visitor { upload: Upload::new(bytes.clone()), progressed: node.now() });
+    }
+
+    pub(super) fn handle_receipt(&mut self, node: &Node<G>, link: LinkId, bytes: u64) {
+        if let Some(visitor) = self.visitors.get_mut(&link)
+            && visitor.upload.acknowledge(bytes)
+        {
+            visitor.progressed = node.now();
+        }
+    }
+
+    pub fn lags(&self, node: &Node<G>) -> Vec<(Player, u64)> {
+        let lag = |client: &Client| {
+            let step = node.log.step_after(client.feed()?.acknowledged)?;
+            Some((client.admission?.0, node.ledger.step - step))
+        };
+        self.clients.values().filter_map(lag).chain([(node.ledger.term.host, 0)]).collect()
+    }
+}
+
+fn deny<G: Game>(node: &mut Node<G>, link: LinkId, reason: &str) {
+    match node.links.charge(link, REQUEST_MESSAGES / 10) {
+        true => node.links.send(link, &Message::Denied(reason.into())),
+        false => node.links.close(link),
+    }
+}

@@ -1,0 +1,271 @@
+//! The state of a session that every peer derives from the log: who plays, who hosts, and the rules.
+//!
+//! It holds no secret, so it goes into saves as it is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{BANS_MAX, CHECK_STEPS, MEMBERS_MAX};
+use crate::message::{decode, encode};
+use crate::{Action, Change, Command, Order, PauseRule, PublicKey, Rules};
+
+/// A member's number. They count up in the order of arrival, and none is given twice.
+pub type Player = u32;
+
+/// One host's time in office. Two hosts can pick the same number, so the host is part of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Term {
+    pub number: u32,
+    pub host: Player,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ledger {
+    /// Tells this game from any other.
+    pub game: u64,
+    pub term: Term,
+    /// The number of the last turn, and the hash of all turns up to it.
+    pub turn: u64,
+    pub chain: u64,
+    /// The number of the next step.
+    pub step: u64,
+    pub rules: Rules,
+    pub members: BTreeMap<Player, Member>,
+    pub next_player: Player,
+    pub banned: BTreeSet<PublicKey>,
+    pub pause: Option<Pause>,
+    pub is_started: bool,
+    pub is_capped: bool,
+    pub is_over: bool,
+    /// The seats that have passed to a player (true) or to the AI since the last step.
+    handovers: BTreeMap<u32, bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub key: PublicKey,
+    pub name: String,
+    /// `None` for an observer or a dedicated server.
+    pub seat: Option<u32>,
+    /// Where it listens, in case it has to host.
+    pub address: Option<SocketAddr>,
+    pub presence: Presence,
+    /// The number of its last command in the log.
+    pub sequence: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Presence {
+    Present,
+    /// It has dropped, and the game waits.
+    Awaited,
+    /// It has dropped, and the AI plays its seat.
+    Away,
+    /// It said goodbye, and the AI plays its seat.
+    Left,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    pub player: Player,
+    pub by_host: bool,
+}
+
+/// A decision of the host's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Entry {
+    Term(Term),
+    Arrive(Player, Member),
+    Presence(Player, Presence),
+    /// Forgets a member, and frees its seat.
+    Remove(Player),
+    /// Gives a member's seat to another key.
+    Reissue(Player, PublicKey),
+    Ban(PublicKey, bool),
+    Rules(Rules),
+    Start,
+    Pause(Option<Pause>),
+    Cap(bool),
+    End,
+}
+
+impl Ledger {
+    /// `game` is a random number, and `step` is that of the world.
+    pub fn new(game: u64, step: u64) -> Self {
+        Self { game, chain: game, step, ..Self::default() }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(self)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        let ledger: Self = decode(bytes)?;
+        ledger.check().map(|()| ledger)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let is_countable = self.turn.max(self.step) < 1 << 62 && self.next_player < 1 << 31;
+        let fits = self.members.len().max(self.handovers.len() / 64) <= MEMBERS_MAX as usize;
+        if !is_countable || !fits || self.banned.len() > BANS_MAX {
+            return Err("its numbers are out of range".into());
+        }
+        self.rules.check()
+    }
+
+    pub fn find(&self, key: PublicKey) -> Option<(Player, &Member)> {
+        self.members.iter().find(|(_, member)| member.key == key).map(|(player, member)| (*player, member))
+    }
+
+    pub fn host(&self) -> Option<&Member> {
+        self.members.get(&self.term.host)
+    }
+
+    /// The members that hold a seat, whether they are here or not.
+    pub fn seated(&self) -> impl Iterator<Item = (Player, &Member)> {
+        self.members.iter().filter(|(_, one)| one.seat.is_some()).map(|(player, one)| (*player, one))
+    }
+
+    pub fn players_present(&self) -> u32 {
+        self.seated().filter(|(_, member)| member.presence == Presence::Present).count() as u32
+    }
+
+    pub(crate) fn is_seated(&self, key: PublicKey) -> bool {
+        self.find(key).is_some_and(|(_, member)| member.seat.is_some())
+    }
+
+    /// Whether the log says that no step may run now.
+    pub fn stands_still(&self) -> bool {
+        !self.is_started
+            || self.is_over
+            || self.pause.is_some()
+            || self.members.values().any(|member| member.presence == Presence::Awaited)
+            || self.rules.pauses_when_empty && self.players_present() == 0
+    }
+
+    /// The steps a second that are in force.
+    pub fn speed(&self) -> Option<u32> {
+        let cap = self.rules.speed_cap.as_ref().filter(|_| self.is_capped).map(|(_, cap)| *cap);
+        self.rules.speed.into_iter().chain(cap).min()
+    }
+
+    pub(crate) fn is_at_check(&self) -> bool {
+        self.step.is_multiple_of(CHECK_STEPS) || self.rules.last_step == Some(self.step)
+    }
+
+    /// What comes of a member's wish to pause or to go on: an entry, nothing, or a reason against it.
+    pub(crate) fn weigh_pause(&self, player: Player, pauses: bool) -> Result<Option<Entry>, &'static str> {
+        let (by_host, rule) = (player == self.term.host, self.rules.pause);
+        if !by_host && self.members.get(&player).is_none_or(|member| member.seat.is_none()) {
+            return Err("an observer cannot pause or resume the game");
+        }
+        match self.pause {
+            _ if !by_host && rule == PauseRule::HostOnly => Err("only the host pauses and resumes this game"),
+            None if !pauses => Ok(None),
+            Some(pause) if pauses && (pause.by_host || !by_host) => Ok(None),
+            Some(pause) if !pauses && pause.by_host && !by_host && rule == PauseRule::HostPrevails => {
+                Err("only the host lifts the host's pause")
+            }
+            _ => Ok(Some(Entry::Pause(pauses.then_some(Pause { player, by_host })))),
+        }
+    }
+
+    /// Applies any entry, however absurd, alike on every peer. `tell` hears what has changed.
+    pub(crate) fn apply(&mut self, entry: Entry, tell: &mut impl FnMut(Change)) {
+        match entry {
+            Entry::Term(term) => {
+                let is_new_host = self.term.host != term.host || self.term.number == 0;
+                (self.term, self.is_over) = (term, false);
+                self.host()
+                    .filter(|_| is_new_host)
+                    .inspect(|host| tell(Change::Host(term.host, (*host).clone())));
+            }
+            Entry::Arrive(player, member) => {
+                if self.members.len() >= MEMBERS_MAX as usize && !self.members.contains_key(&player) {
+                    return;
+                }
+                self.next_player = self.next_player.max(player.saturating_add(1));
+                let before = self.members.insert(player, member.clone()).map(|before| before.presence);
+                if !matches!(before, Some(Presence::Present | Presence::Awaited)) {
+                    self.hand_over(member.seat, true);
+                }
+                if before != Some(Presence::Present) {
+                    tell(Change::Member(player, member));
+                }
+            }
+            Entry::Presence(player, presence) => {
+                let Some(member) = self.members.get_mut(&player) else { return };
+                member.presence = presence;
+                let member = member.clone();
+                tell(Change::Member(player, member.clone()));
+                if matches!(presence, Presence::Away | Presence::Left) {
+                    self.vacate(player, member.seat, tell);
+                }
+            }
+            Entry::Remove(player) => {
+                let Some(member) = self.members.remove(&player) else { return };
+                tell(Change::Removed(player, member.clone()));
+                self.vacate(player, member.seat, tell);
+            }
+            Entry::Reissue(player, key) => {
+                self.members.get_mut(&player).map_or((), |member| member.key = key)
+            }
+            Entry::Ban(key, true) if self.banned.len() < BANS_MAX => _ = self.banned.insert(key),
+            Entry::Ban(key, _) => _ = self.banned.remove(&key),
+            Entry::Rules(rules) if rules.check().is_ok() => {
+                self.rules = rules;
+                tell(Change::Rules);
+            }
+            Entry::Rules(_) => {}
+            Entry::Start => {
+                self.is_started = true;
+                tell(Change::Started);
+            }
+            Entry::Pause(pause) => {
+                self.pause = pause;
+                tell(Change::Pause(pause.map(|pause| pause.player)));
+            }
+            Entry::Cap(is_capped) => {
+                self.is_capped = is_capped;
+                tell(Change::Cap(is_capped));
+            }
+            Entry::End => self.is_over = true,
+        }
+    }
+
+    /// A pause ends with its owner's part in the game, or it might never end.
+    fn vacate(&mut self, player: Player, seat: Option<u32>, tell: &mut impl FnMut(Change)) {
+        self.hand_over(seat, false);
+        if self.pause.take_if(|pause| pause.player == player).is_some() {
+            tell(Change::Pause(None));
+        }
+    }
+
+    fn hand_over(&mut self, seat: Option<u32>, is_attended: bool) {
+        if let Some(seat) = seat.filter(|_| self.handovers.len() < 64 * MEMBERS_MAX as usize) {
+            self.handovers.insert(seat, is_attended);
+        }
+    }
+
+    /// Counts a step, and gives its commands. The seat of each is that of the member who sent it.
+    pub(crate) fn take_step(&mut self, orders: Vec<(Player, Order)>) -> Vec<Command> {
+        self.step += 1;
+        let handovers = std::mem::take(&mut self.handovers).into_iter().map(|(seat, is_attended)| Command {
+            seat: Some(seat),
+            action: if is_attended { Action::Attend } else { Action::Leave },
+        });
+        let orders = orders.into_iter().filter_map(|(player, order)| {
+            let member = self.members.get_mut(&player)?;
+            member.sequence = order.sequence;
+            let seat = match order.is_hosts {
+                true if player == self.term.host => None,
+                true => return None,
+                false => Some(member.seat?),
+            };
+            Some(Command { seat, action: Action::Order(order.bytes) })
+        });
+        handovers.chain(orders).collect()
+    }
+}

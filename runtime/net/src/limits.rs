@@ -1,0 +1,61 @@
+//! The bound on every queue, frame and rate.
+
+const KIB: usize = 1 << 10;
+const MIB: usize = 1 << 20;
+
+/// One message, before encryption.
+pub const MESSAGE_BYTES_MAX: usize = MIB;
+/// A description of a mod set, which must fit in a message with room to spare.
+pub const IDENTITY_BYTES_MAX: usize = 512 * KIB;
+pub const NAME_CHARACTERS_MAX: usize = 32;
+/// The players and observers of one game.
+pub const MEMBERS_MAX: u32 = 1024;
+pub const BANS_MAX: usize = 8192;
+pub const DELAY_STEPS_MAX: u32 = 240;
+
+/// One encoded command.
+pub const COMMAND_BYTES_MAX: usize = 4 * KIB;
+/// What one player may have waiting at the host.
+pub const QUEUE_COMMANDS_MAX: usize = 1024;
+pub const QUEUE_BYTES_MAX: usize = 64 * KIB;
+/// The commands that a peer holds: those that wait for room at the host, and the last sealed ones.
+pub const OUTBOX_COMMANDS_MAX: usize = 4096;
+/// A turn takes no further player's commands once it has this much.
+pub const TURN_BYTES_MAX: usize = 256 * KIB;
+
+/// Every peer keeps this many turns, for those who are behind it after a change of host.
+pub const LOG_TURNS_KEPT: u64 = 4096;
+/// A log grows to this at most while a slow joiner needs its start.
+pub const LOG_BYTES_MAX: u64 = 32 * MIB as u64;
+/// What is sent on one link ahead of its acknowledgements.
+pub const WINDOW_TURNS: u64 = 256;
+pub const WINDOW_BYTES: u64 = MIB as u64;
+/// A joiner is seated once it is this close to the host.
+pub const CAUGHT_UP_TURNS: u64 = 64;
+
+pub const PIECE_BYTES: usize = 64 * KIB;
+/// A save or a mod.
+pub const DOWNLOAD_BYTES_MAX: u64 = 2048 * MIB as u64;
+/// The saves that are being sent at one time. Further joiners share the newest.
+pub const SAVES_MAX: usize = 4;
+
+/// Fingerprints are compared whenever the step is a multiple of this.
+pub const CHECK_STEPS: u64 = 30;
+/// A peer is given up after this many resyncs, each within [`RESYNC_MEMORY_STEPS`] of the last.
+pub const RESYNCS_MAX: u32 = 3;
+pub const RESYNC_MEMORY_STEPS: u64 = 100 * CHECK_STEPS;
+
+/// A link may send this many messages a second, beside answers to what it is sent.
+pub const MESSAGES_PER_SECOND: u64 = 2000;
+pub const MESSAGES_BURST: u64 = 8000;
+/// A request that is answered or logged counts as this many messages.
+pub const REQUEST_MESSAGES: u64 = 400;
+
+/// The peers that a survivor calls when the host is lost.
+pub const SUCCESSORS_MAX: usize = 8;
+pub const CONNECTIONS_MAX: usize = 2 * MEMBERS_MAX as usize;
+/// The connections that have not finished their handshake. A further one displaces the oldest.
+pub const HANDSHAKES_MAX: usize = 256;
+pub const ACCEPTS_PER_SECOND: u32 = 200;
+/// What a connection has not yet taken. The windows keep an honest one far below this.
+pub const UNSENT_BYTES_MAX: usize = 4 * MIB;

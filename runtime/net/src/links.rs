@@ -1,0 +1,149 @@
+//! A peer's open links, and what passes between it and whatever carries them.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::limits::{MESSAGES_BURST, MESSAGES_PER_SECOND};
+use crate::{LinkError, Message, PublicKey, Refusal, Status};
+
+/// The carrier numbers links, and uses no number twice.
+pub type LinkId = u64;
+
+/// A link delivers whole messages in order until it closes.
+#[derive(Debug)]
+pub enum Input {
+    Opened(LinkId, Remote),
+    Message(LinkId, Vec<u8>),
+    Closed(LinkId),
+    /// Every [`Output::Dial`] ends in this or in `Opened`.
+    Unreachable(SocketAddr, LinkError),
+    /// A caller got no link, for a reason that this side should hear of too.
+    Rejected(SocketAddr, LinkError),
+}
+
+#[derive(Debug)]
+pub enum Output {
+    Dial(SocketAddr),
+    Send(LinkId, Arc<[u8]>),
+    /// After what has been sent.
+    Close(LinkId),
+}
+
+/// The other end of a link.
+#[derive(Clone, Copy, Debug)]
+pub struct Remote {
+    /// It has proved that it holds the secret half.
+    pub key: PublicKey,
+    pub address: SocketAddr,
+    /// Whether we called it.
+    pub is_dialed: bool,
+    /// Whether it knows the password, if we have one.
+    pub is_trusted: bool,
+}
+
+pub struct Link {
+    pub remote: Remote,
+    pub opened: Duration,
+    pub heard: Duration,
+    pub spoke: Duration,
+    /// Whether it carries the game between a host and a client.
+    pub is_playing: bool,
+    pub their_status: Option<Status>,
+    pub our_status: Option<Status>,
+    /// The messages that it may still send.
+    credit: u64,
+}
+
+#[derive(Default)]
+pub struct Links {
+    pub now: Duration,
+    pub open: BTreeMap<LinkId, Link>,
+    pub outputs: VecDeque<Output>,
+    /// When each address was last called, or `None` while the call is under way.
+    calls: BTreeMap<SocketAddr, Option<Duration>>,
+}
+
+impl Links {
+    pub fn add(&mut self, id: LinkId, remote: Remote) {
+        let now = self.now;
+        if remote.is_dialed {
+            self.end_call(remote.address);
+        }
+        let link = Link {
+            remote,
+            opened: now,
+            heard: now,
+            spoke: now,
+            is_playing: false,
+            their_status: None,
+            our_status: None,
+            credit: MESSAGES_BURST,
+        };
+        self.open.insert(id, link);
+    }
+
+    /// Calls an address, unless it has a link or was called a moment ago.
+    pub fn dial(&mut self, address: SocketAddr) {
+        let is_linked = |link: &Link| link.remote.is_dialed && link.remote.address == address;
+        if !self.calls.contains_key(&address) && !self.open.values().any(is_linked) {
+            self.calls.insert(address, None);
+            self.outputs.push_back(Output::Dial(address));
+        }
+    }
+
+    pub fn end_call(&mut self, address: SocketAddr) {
+        self.calls.insert(address, Some(self.now));
+    }
+
+    pub fn send(&mut self, id: LinkId, message: &Message) {
+        self.send_bytes(id, message.to_bytes().into());
+    }
+
+    pub fn send_bytes(&mut self, id: LinkId, bytes: Arc<[u8]>) {
+        if let Some(link) = self.open.get_mut(&id) {
+            // Whatever we send may need an answer or two.
+            (link.spoke, link.credit) = (self.now, (link.credit + 4).min(MESSAGES_BURST));
+            self.outputs.push_back(Output::Send(id, bytes));
+        }
+    }
+
+    pub fn send_status(&mut self, id: LinkId, status: &Status) {
+        if let Some(link) = self.open.get_mut(&id).filter(|link| link.remote.is_trusted) {
+            link.our_status = Some(status.clone());
+            self.send(id, &Message::Status(status.clone()));
+        }
+    }
+
+    pub fn close(&mut self, id: LinkId) {
+        if self.open.remove(&id).is_some() {
+            self.outputs.push_back(Output::Close(id));
+        }
+    }
+
+    pub fn close_all_but(&mut self, kept: Option<LinkId>) {
+        self.select(|_| true).into_iter().filter(|id| Some(*id) != kept).for_each(|id| self.close(id));
+    }
+
+    pub fn refuse(&mut self, id: LinkId, refusal: Refusal) {
+        self.send(id, &Message::Refused(refusal));
+        self.close(id);
+    }
+
+    pub fn select(&self, is_wanted: impl Fn(&Link) -> bool) -> Vec<LinkId> {
+        self.open.iter().filter(|(_, link)| is_wanted(link)).map(|(id, _)| *id).collect()
+    }
+
+    /// Takes so many messages off a link's credit, and says whether it had them.
+    pub fn charge(&mut self, id: LinkId, messages: u64) -> bool {
+        let Some(link) = self.open.get_mut(&id) else { return false };
+        link.credit.checked_sub(messages).map(|left| link.credit = left).is_some()
+    }
+
+    pub fn refresh(&mut self, elapsed: Duration, redial: Duration) {
+        let (earned, now) = (elapsed.as_millis() as u64 * MESSAGES_PER_SECOND / 1000, self.now);
+        self.open.values_mut().for_each(|link| link.credit = (link.credit + earned).min(MESSAGES_BURST));
+        self.calls.retain(|_, ended| ended.is_none_or(|ended| now < ended + redial));
+    }
+}

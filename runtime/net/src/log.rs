@@ -1,0 +1,161 @@
+//! The numbered, hash-chained turns that the host seals, and how they are fed to another peer.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{LOG_BYTES_MAX, LOG_TURNS_KEPT, WINDOW_BYTES, WINDOW_TURNS};
+use crate::links::Links;
+use crate::message::{decode, encode};
+use crate::{Entry, Ledger, LinkId, Message, Player, Term};
+
+/// What a record costs beside its bytes.
+const RECORD_BYTES: u64 = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub number: u64,
+    /// The chain up to the turn before.
+    #[serde(with = "postcard::fixint::le")]
+    pub previous: u64,
+    pub body: Body,
+}
+
+/// Only some turns are steps, so the log goes on while the game stands still.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Body {
+    /// The commands of one step, by player and sequence.
+    Step(Vec<(Player, Order)>),
+    Entry(Entry),
+}
+
+/// A command on its way into the log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub sequence: u64,
+    /// The step that it was issued for. It runs no earlier.
+    pub step: u64,
+    /// Whether it comes from the host as such, and not from a seat.
+    pub is_hosts: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// How far a log goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Head {
+    pub term: Term,
+    pub turn: u64,
+    pub chain: u64,
+}
+
+impl Turn {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(self)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        decode(bytes)
+    }
+}
+
+impl Head {
+    pub fn of(ledger: &Ledger) -> Self {
+        Self { term: ledger.term, turn: ledger.turn, chain: ledger.chain }
+    }
+}
+
+/// The latest turns. The first record only marks where they begin, and is never sent.
+pub struct Log {
+    first_turn: u64,
+    records: VecDeque<Record>,
+}
+
+struct Record {
+    message: Arc<[u8]>,
+    chain: u64,
+    step_after: u64,
+    /// The size of all records up to and with this one.
+    offset: u64,
+}
+
+impl Log {
+    pub fn starting_at(ledger: &Ledger) -> Self {
+        let start =
+            Record { message: Arc::default(), chain: ledger.chain, step_after: ledger.step, offset: 0 };
+        Self { first_turn: ledger.turn, records: [start].into() }
+    }
+
+    /// `ledger` has just applied the turn.
+    pub fn push(&mut self, turn: Vec<u8>, ledger: &Ledger) {
+        let message: Arc<[u8]> = Message::Turn(turn).to_bytes().into();
+        let offset = self.end_offset() + message.len() as u64 + RECORD_BYTES;
+        self.records.push_back(Record { message, chain: ledger.chain, step_after: ledger.step, offset });
+        while self.records.front().is_some_and(|first| offset - first.offset > LOG_BYTES_MAX) {
+            self.forget_one();
+        }
+    }
+
+    /// Forgets old turns, but none after `needed`.
+    pub fn trim(&mut self, needed: u64) {
+        while self.first_turn < needed && self.records.len() as u64 > LOG_TURNS_KEPT {
+            self.forget_one();
+        }
+    }
+
+    fn forget_one(&mut self) {
+        self.records.pop_front();
+        self.first_turn += 1;
+    }
+
+    fn end_offset(&self) -> u64 {
+        self.records.back().map_or(0, |last| last.offset)
+    }
+
+    fn get(&self, turn: u64) -> Option<&Record> {
+        self.records.get(usize::try_from(turn.checked_sub(self.first_turn)?).ok()?)
+    }
+
+    /// Whether a log with this head is a prefix of ours, and we hold all that it lacks.
+    pub fn continues(&self, head: Head) -> bool {
+        self.get(head.turn).is_some_and(|record| record.chain == head.chain)
+    }
+
+    pub fn step_after(&self, turn: u64) -> Option<u64> {
+        self.get(turn).map(|record| record.step_after)
+    }
+}
+
+/// How far one link has been sent the log. It holds no turns, so a stalled reader costs no memory.
+#[derive(Clone, Copy)]
+pub struct Feed {
+    sent: u64,
+    pub acknowledged: u64,
+}
+
+impl Feed {
+    pub fn after(turn: u64) -> Self {
+        Self { sent: turn, acknowledged: turn }
+    }
+
+    /// Whether that is news, and possible.
+    pub fn acknowledge(&mut self, turn: u64) -> bool {
+        let is_news = self.acknowledged < turn && turn <= self.sent;
+        if is_news {
+            self.acknowledged = turn;
+        }
+        is_news
+    }
+
+    /// Sends what the window allows.
+    pub fn pump(&mut self, log: &Log, links: &mut Links, link: LinkId) {
+        let Some(start) = log.get(self.acknowledged) else { return };
+        while let (Some(last), Some(next)) = (log.get(self.sent), log.get(self.sent + 1))
+            && self.sent - self.acknowledged < WINDOW_TURNS
+            && last.offset - start.offset < WINDOW_BYTES
+        {
+            links.send_bytes(link, next.message.clone());
+            self.sent += 1;
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! What peers say to each other. The order of variants and fields is the wire format.
+
+use std::net::SocketAddr;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::limits::MESSAGE_BYTES_MAX;
+use crate::log::Head;
+use crate::{Desync, Finding, Order, PublicKey, Question, Refusal, Term};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Message {
+    /// Nothing has been sent for a while.
+    Beat,
+    /// What the sender is doing. Links that carry no game say it first, and whenever it changes.
+    Status(Status),
+
+    /// Asks for [`Message::About`]. It needs no password.
+    Inquire,
+    About(About),
+    /// Asks for the mod at this place in the load order.
+    Fetch(u32),
+
+    Join(Join),
+    /// The link closes after this.
+    Refused(Refusal),
+    /// The receiver is this member from this turn on.
+    Admitted {
+        player: u32,
+        turn: u64,
+    },
+    Goodbye,
+
+    /// A download of so many bytes follows.
+    Begin(u64),
+    Piece(Vec<u8>),
+    /// So many bytes of the download have arrived.
+    Got(u64),
+    /// The next download is the world that goes with this encoded ledger.
+    Save {
+        ledger: Vec<u8>,
+        fingerprint: u64,
+    },
+    /// The save is verified and loaded.
+    Loaded,
+
+    /// An encoded [`Turn`](crate::Turn).
+    Turn(Vec<u8>),
+    /// The sender has run this turn, and sent all its commands for the steps within the delay from there.
+    Progress(u64),
+    Order(Order),
+    Pause(bool),
+    /// Why a request came to nothing.
+    Denied(String),
+
+    Check {
+        step: u64,
+        #[serde(with = "postcard::fixint::le")]
+        fingerprint: u64,
+    },
+    Agreed(u64),
+    /// A party keeps its evidence.
+    Desync {
+        desync: Desync,
+        is_party: bool,
+    },
+    Ask(Question),
+    Hashes(Vec<u64>),
+    /// The host is the one that is wrong, and asks for the world in the receiver's evidence.
+    Donate,
+    Finding(Finding),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    /// The game that the sender has a world of.
+    pub game: Option<u64>,
+    pub port: Option<u16>,
+    pub stance: Stance,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stance {
+    Hosting {
+        term: Term,
+        players: u32,
+    },
+    Following {
+        host: PublicKey,
+        address: SocketAddr,
+    },
+    /// It has no host. Without a world it has no head either, and votes for whoever has one.
+    Seeking {
+        head: Option<Head>,
+        vote: Option<PublicKey>,
+    },
+    Leaving,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct About {
+    pub identity: Vec<u8>,
+    pub step: u64,
+    pub players: u32,
+    pub is_started: bool,
+    pub has_password: bool,
+    pub shares_mods: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Join {
+    /// Its engine and mods, as the game describes them.
+    pub identity: Vec<u8>,
+    pub name: String,
+    pub wish: Wish,
+    pub port: Option<u16>,
+    /// How far its world goes, if it has one.
+    pub head: Option<Head>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Wish {
+    AnySeat,
+    Seat(u32),
+    NoSeat,
+}
+
+impl Message {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(self)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        decode(bytes)
+    }
+}
+
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("every sequence here has a known length")
+}
+
+/// No type here is recursive or has elements of no size, so time and memory follow the length.
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    if bytes.len() > MESSAGE_BYTES_MAX {
+        return Err(format!("it is longer than {MESSAGE_BYTES_MAX} bytes"));
+    }
+    match postcard::take_from_bytes(bytes) {
+        Ok((value, [])) => Ok(value),
+        Ok(_) => Err("it has bytes left over".into()),
+        Err(error) => Err(error.to_string()),
+    }
+}

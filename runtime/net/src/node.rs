@@ -1,0 +1,216 @@
+//! What a peer has in every role: its world, ledger, log and links.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::checkpoints::Checkpoints;
+use crate::limits::{CHECK_STEPS, SUCCESSORS_MAX};
+use crate::links::Links;
+use crate::log::{Head, Log};
+use crate::outbox::Outbox;
+use crate::{Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, Turn, Wish};
+
+/// What is a peer's own, and not the game's.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub key: PublicKey,
+    pub name: String,
+    pub wish: Wish,
+    /// Its engine and mods, for [`Game::difference`] at the other end.
+    pub identity: Vec<u8>,
+    /// Where it listens.
+    pub port: Option<u16>,
+    /// How long a link may be silent, or make no progress. The other waits follow from it.
+    pub timeout: Duration,
+    /// How long it looks for a host once it has had one.
+    pub patience: Duration,
+    pub has_password: bool,
+    pub shares_mods: bool,
+    /// The only keys that it admits as the host.
+    pub allowed: Option<BTreeSet<PublicKey>>,
+}
+
+/// The role that a peer takes next.
+pub enum Next {
+    Seek,
+    Follow(LinkId),
+    /// With a term above this number.
+    Host(u32),
+    End(Ending),
+}
+
+/// `Err` ends the present role.
+pub type Flow = Result<(), Next>;
+
+/// What came of a turn.
+pub enum Applied {
+    /// It does not continue our log.
+    Misfit,
+    Entry,
+    Step,
+    /// A step that ended at a check, with this fingerprint.
+    Check(u64),
+}
+
+pub struct Node<G: Game> {
+    pub config: Config,
+    pub game: G,
+    /// Until then the ledger and the log mean nothing.
+    pub has_world: bool,
+    pub ledger: Ledger,
+    pub log: Log,
+    pub checkpoints: Checkpoints<G::Snapshot>,
+    pub outbox: Outbox,
+    pub links: Links,
+    pub events: VecDeque<Event<G>>,
+    /// The addresses that it was given.
+    pub addresses: Vec<SocketAddr>,
+    /// Where hosts were last heard of, the latest first.
+    pub leads: VecDeque<(SocketAddr, PublicKey)>,
+    /// When a host last sent it something of use.
+    pub last_served: Option<Duration>,
+    /// The steps that have failed on this computer.
+    pub failures: u32,
+}
+
+impl Config {
+    pub fn new(key: PublicKey, name: String, wish: Wish, identity: Vec<u8>) -> Self {
+        Self {
+            key,
+            name,
+            wish,
+            identity,
+            port: None,
+            timeout: Duration::from_secs(10),
+            patience: Duration::from_secs(600),
+            has_password: false,
+            shares_mods: false,
+            allowed: None,
+        }
+    }
+
+    /// The longest that a link goes without a message.
+    pub(crate) fn beat(&self) -> Duration {
+        self.timeout / 10
+    }
+}
+
+impl<G: Game> Node<G> {
+    pub fn new(config: Config, game: G, addresses: Vec<SocketAddr>) -> Self {
+        let ledger = Ledger::default();
+        Self {
+            config,
+            game,
+            has_world: false,
+            log: Log::starting_at(&ledger),
+            ledger,
+            checkpoints: Checkpoints::new(),
+            outbox: Outbox::default(),
+            links: Links::default(),
+            events: VecDeque::new(),
+            addresses,
+            leads: VecDeque::new(),
+            last_served: None,
+            failures: 0,
+        }
+    }
+
+    pub fn now(&self) -> Duration {
+        self.links.now
+    }
+
+    pub fn tell(&mut self, event: Event<G>) {
+        self.events.push_back(event);
+    }
+
+    pub fn head(&self) -> Option<Head> {
+        self.has_world.then(|| Head::of(&self.ledger))
+    }
+
+    pub fn note_lead(&mut self, address: SocketAddr, key: PublicKey) {
+        self.leads.retain(|(known, _)| *known != address);
+        self.leads.push_front((address, key));
+        self.leads.truncate(SUCCESSORS_MAX);
+    }
+
+    /// The game now holds the world that goes with this ledger.
+    pub fn adopt(&mut self, ledger: Ledger) {
+        (self.log, self.ledger, self.has_world) = (Log::starting_at(&ledger), ledger, true);
+        self.restart_checkpoints();
+    }
+
+    pub fn restart_checkpoints(&mut self) {
+        self.checkpoints = Checkpoints::new();
+        self.checkpoints.push(self.ledger.step, self.game.snapshot(), 1);
+    }
+
+    /// The checks that can be open while no player is further behind than the delay allows.
+    pub fn open_checks_max(&self) -> usize {
+        2 + (u64::from(self.ledger.rules.delay_steps) / CHECK_STEPS) as usize
+    }
+
+    pub fn keep_evidence(&mut self, step: u64) -> Option<Arc<Evidence<G::Snapshot>>> {
+        let evidence = Arc::new(self.checkpoints.evidence(step)?);
+        self.tell(Event::Evidence(evidence.clone()));
+        Some(evidence)
+    }
+
+    /// Applies an encoded turn if it is the next. After an error the peer has no world.
+    pub fn apply(&mut self, bytes: Vec<u8>) -> Result<Applied, String> {
+        let is_next = |turn: &Turn| (turn.number, turn.previous) == (self.ledger.turn + 1, self.ledger.chain);
+        let Some(turn) = Turn::from_bytes(&bytes).ok().filter(|turn| self.has_world && is_next(turn)) else {
+            return Ok(Applied::Misfit);
+        };
+        (self.ledger.turn, self.ledger.chain) = (turn.number, xxh3_64_with_seed(&bytes, turn.previous));
+        let applied = match turn.body {
+            Body::Entry(entry) => {
+                self.ledger.apply(entry, &mut |change| self.events.push_back(Event::Changed(change)));
+                Applied::Entry
+            }
+            Body::Step(orders) => self.step(orders).inspect_err(|_| self.has_world = false)?,
+        };
+        let Ledger { term, turn: number, chain, .. } = self.ledger;
+        self.log.push(bytes.clone(), &self.ledger);
+        self.tell(Event::Turn { term, number, chain, bytes });
+        Ok(applied)
+    }
+
+    fn step(&mut self, orders: Vec<(Player, Order)>) -> Result<Applied, String> {
+        let commands = self.ledger.take_step(orders);
+        let report = self.game.step(&commands)?;
+        self.tell(Event::Stepped(report));
+        self.checkpoints.note_step(commands);
+        if !self.ledger.is_at_check() {
+            return Ok(Applied::Step);
+        }
+        let (fingerprint, count_max) = (self.game.fingerprint(), self.open_checks_max() + 2);
+        self.checkpoints.push(self.ledger.step, self.game.snapshot(), count_max);
+        Ok(Applied::Check(fingerprint))
+    }
+
+    /// The step for which a command is issued now.
+    pub fn open_step(&self) -> u64 {
+        self.ledger.step + u64::from(self.ledger.rules.delay_steps)
+    }
+
+    fn sequence(&self, player: Player) -> u64 {
+        self.ledger.members.get(&player).map_or(0, |member| member.sequence)
+    }
+
+    /// From now on this peer is that member, under the present host.
+    pub fn take_part(&mut self, player: Player) {
+        self.tell(Event::Admitted(player));
+        let dropped = self.outbox.attach(player, self.sequence(player), self.ledger.step);
+        if dropped > 0 {
+            self.tell(Event::Denied(format!("{dropped} commands were for steps that ran without this peer")));
+        }
+    }
+
+    pub fn release_orders(&mut self, player: Player) -> Vec<Order> {
+        self.outbox.release(self.sequence(player), self.open_step())
+    }
+}

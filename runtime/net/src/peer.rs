@@ -1,0 +1,331 @@
+//! One participant, in whichever role it has at the moment.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use crate::follow::Follower;
+use crate::host::Host;
+use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES};
+use crate::node::{Applied, Flow, Next, Node};
+use crate::seek::Seeker;
+use crate::{
+    Config, Ending, Event, Game, Input, Ledger, LinkId, Message, Output, Player, PublicKey, Refusal, Rules,
+    Stance, Status, Wish,
+};
+
+/// How often timeouts are looked at, and work in the background is collected.
+const CHORES: Duration = Duration::from_millis(20);
+
+/// No call runs more than one step, so its owner can look at the world after each.
+pub struct Peer<G: Game> {
+    node: Node<G>,
+    role: Role<G>,
+    /// The owner's clock when it was last read.
+    clock: Option<Duration>,
+    chores_done: Duration,
+}
+
+enum Role<G: Game> {
+    Seeking(Seeker),
+    Following(Box<Follower<G>>),
+    Hosting(Box<Host<G>>),
+    Ended,
+}
+
+/// What only a host can do.
+#[derive(Clone, Debug)]
+pub enum Decree {
+    Start,
+    /// Ends the game for everyone.
+    End,
+    Rules(Rules),
+    /// Removes a member, and frees its seat.
+    Kick(Player),
+    Ban(PublicKey, bool),
+    /// Gives the seat of a member that is not here to another key.
+    Reissue(Player, PublicKey),
+}
+
+impl<G: Game> Peer<G> {
+    /// A peer that joins the game at any of these addresses, be it the host's or a player's.
+    pub fn join(config: Config, game: G, addresses: Vec<SocketAddr>) -> Self {
+        let node = Node::new(config, game, addresses);
+        Self { role: Role::Seeking(Seeker::new(&node)), node, clock: None, chores_done: Duration::ZERO }
+    }
+
+    /// A peer that hosts. `ledger` goes with the game's world, and `turns` are those sealed since.
+    pub fn host(
+        config: Config,
+        game: G,
+        ledger: Ledger,
+        turns: impl IntoIterator<Item = Vec<u8>>,
+        rules: Rules,
+    ) -> Result<Self, String> {
+        rules.check()?;
+        let mut node = Node::new(config, game, Vec::new());
+        node.adopt(ledger);
+        for turn in turns {
+            if matches!(node.apply(turn)?, Applied::Misfit) {
+                return Err(format!("the turn after turn {} does not continue the game", node.ledger.turn));
+            }
+            node.events.clear();
+        }
+        let host = Host::open(&mut node, rules).map_err(|refusal| refusal.to_string())?;
+        Ok(Self { node, role: Role::Hosting(Box::new(host)), clock: None, chores_done: Duration::ZERO })
+    }
+
+    pub fn game(&self) -> &G {
+        &self.node.game
+    }
+
+    pub fn game_mut(&mut self) -> &mut G {
+        &mut self.node.game
+    }
+
+    /// `None` while it has no world.
+    pub fn ledger(&self) -> Option<&Ledger> {
+        self.node.has_world.then_some(&self.node.ledger)
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.node.config
+    }
+
+    pub fn config_mut(&mut self) -> &mut Config {
+        &mut self.node.config
+    }
+
+    pub fn is_host(&self) -> bool {
+        matches!(self.role, Role::Hosting(_))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.role, Role::Ended)
+    }
+
+    /// The member that it is, while it hosts or a host has admitted it.
+    pub fn player(&self) -> Option<Player> {
+        match &self.role {
+            Role::Hosting(_) => Some(self.node.ledger.term.host),
+            Role::Following(follower) => follower.player(),
+            _ => None,
+        }
+    }
+
+    /// How many steps each member is behind, as far as the host has heard. Only the host knows.
+    pub fn lags(&self) -> Vec<(Player, u64)> {
+        if let Role::Hosting(host) = &self.role { host.lags(&self.node) } else { Vec::new() }
+    }
+
+    /// Gives a command for `step`, or else for the step that lies the delay ahead.
+    pub fn order(&mut self, step: Option<u64>, is_hosts: bool, bytes: Vec<u8>) -> Result<(), String> {
+        let open_step = self.node.open_step();
+        if self.has_ended() {
+            return Err("the session has ended".into());
+        } else if is_hosts && !self.is_host() {
+            return Err("only the host gives commands without a seat".into());
+        } else if !is_hosts && self.node.config.wish == Wish::NoSeat {
+            return Err("this peer has no seat, so it can give no commands".into());
+        } else if bytes.len() > COMMAND_BYTES_MAX {
+            return Err(format!("the command takes {} bytes, and may take {COMMAND_BYTES_MAX}", bytes.len()));
+        } else if step.is_none() && !self.node.has_world {
+            return Err("the world has not arrived yet".into());
+        } else if step.is_none() && self.node.outbox.is_full(open_step) {
+            return Err(format!("{OUTBOX_COMMANDS_MAX} commands are already waiting"));
+        }
+        // The game may be waiting for this very command, and then no later step would come.
+        let soonest = if is_hosts { self.node.ledger.step } else { open_step };
+        self.node.outbox.plan(step.unwrap_or(soonest), is_hosts, bytes);
+        Ok(())
+    }
+
+    /// Asks the host to pause the game, or to go on.
+    pub fn pause(&mut self, pauses: bool) -> Result<(), String> {
+        let player = self.player().ok_or("this peer is not in the game at the moment")?;
+        let entry = self.node.ledger.weigh_pause(player, pauses)?;
+        match &mut self.role {
+            Role::Hosting(host) => entry.into_iter().for_each(|entry| host.decide(&mut self.node, entry)),
+            Role::Following(follower) => self.node.links.send(follower.link, &Message::Pause(pauses)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn decree(&mut self, decree: Decree) -> Result<(), String> {
+        let Role::Hosting(host) = &mut self.role else { return Err("only the host can do this".into()) };
+        host.decree(&mut self.node, decree)
+    }
+
+    /// Says goodbye. A host ends once the others have its last turn.
+    pub fn leave(&mut self) {
+        match &mut self.role {
+            Role::Hosting(host) => return host.leave(&mut self.node, Ending::Left),
+            Role::Following(follower) => self.node.links.send(follower.link, &Message::Goodbye),
+            Role::Seeking(_) => {}
+            Role::Ended => return,
+        }
+        self.turn_to(Err(Next::End(Ending::Left)));
+    }
+
+    pub fn poll_output(&mut self) -> Option<Output> {
+        self.node.links.outputs.pop_front()
+    }
+
+    pub fn poll_event(&mut self) -> Option<Event<G>> {
+        self.node.events.pop_front()
+    }
+
+    /// How long [`Peer::handle_time`] can wait if nothing comes in.
+    pub fn poll_wait(&self) -> Duration {
+        let step = if let Role::Hosting(host) = &self.role { host.step_due() } else { None };
+        (self.chores_done + CHORES).min(step.unwrap_or(Duration::MAX)).saturating_sub(self.node.now())
+    }
+
+    /// Does all that is due. Call it after a batch of inputs too.
+    pub fn handle_time(&mut self, clock: Duration) {
+        // If this peer was held up itself, the others' silence in that time proves nothing.
+        let elapsed = clock.saturating_sub(self.clock.replace(clock).unwrap_or(clock));
+        self.node.links.now += elapsed.min(self.node.config.timeout / 4);
+        if self.node.now() >= self.chores_done + CHORES {
+            self.do_chores();
+        }
+        let flow = match &mut self.role {
+            Role::Seeking(seeker) => seeker.advance(&mut self.node),
+            Role::Following(follower) => follower.advance(&mut self.node),
+            Role::Hosting(host) => host.advance(&mut self.node),
+            Role::Ended => Ok(()),
+        };
+        self.turn_to(flow);
+    }
+
+    fn do_chores(&mut self) {
+        let (now, timeout, beat) = (self.node.now(), self.node.config.timeout, self.node.config.beat());
+        self.node.links.refresh(now - std::mem::replace(&mut self.chores_done, now), beat / 4);
+        for link in self.node.links.select(|link| now >= link.heard + timeout) {
+            self.node.links.close(link);
+        }
+        match &mut self.role {
+            Role::Hosting(host) => host.do_chores(&mut self.node),
+            _ => {
+                self.node.log.trim(u64::MAX);
+                let is_stranger = |key| !self.node.ledger.is_seated(key);
+                let idlers = self.node.links.select(|link| {
+                    !link.remote.is_dialed && now >= link.opened + timeout && is_stranger(link.remote.key)
+                });
+                idlers.into_iter().for_each(|link| self.node.links.close(link));
+            }
+        }
+        let idle = self.node.links.select(|link| !link.is_playing);
+        if !idle.is_empty() {
+            let status = self.status();
+            for id in idle {
+                if self.node.links.open[&id].our_status.as_ref() != Some(&status) {
+                    self.node.links.send_status(id, &status);
+                }
+            }
+        }
+        for link in self.node.links.select(|link| now >= link.spoke + beat) {
+            self.node.links.send(link, &Message::Beat);
+        }
+    }
+
+    fn status(&self) -> Status {
+        let stance = match &self.role {
+            Role::Seeking(seeker) => seeker.stance(&self.node),
+            Role::Following(follower) => follower.stance(),
+            Role::Hosting(host) => host.stance(&self.node),
+            Role::Ended => Stance::Leaving,
+        };
+        Status { game: self.ledger().map(|ledger| ledger.game), port: self.node.config.port, stance }
+    }
+
+    pub fn handle_input(&mut self, input: Input) {
+        match input {
+            Input::Opened(link, remote) => {
+                self.node.links.add(link, remote);
+                match self.has_ended() {
+                    true => self.node.links.close(link),
+                    false => self.node.links.send_status(link, &self.status()),
+                }
+            }
+            // Each role finds out by itself that a link is gone, when it next advances.
+            Input::Closed(link) => self.node.links.close(link),
+            Input::Unreachable(address, error) => {
+                self.node.links.end_call(address);
+                if let Role::Seeking(seeker) = &mut self.role {
+                    let flow = seeker.handle_failure(&self.node, address, error);
+                    self.turn_to(flow);
+                }
+            }
+            Input::Rejected(address, error) => {
+                self.node.tell(Event::TurnedAway { name: String::new(), address, reason: error.to_string() });
+            }
+            Input::Message(link, _) if !self.node.links.open.contains_key(&link) => {}
+            Input::Message(link, bytes) => match Message::from_bytes(&bytes) {
+                Ok(message) if self.is_affordable(link, &message, bytes.len()) => {
+                    let flow = self.handle_message(link, message);
+                    self.turn_to(flow);
+                }
+                _ => self.node.links.close(link),
+            },
+        }
+    }
+
+    /// Our own host sends as much as the game needs. Everyone else has a ration.
+    fn is_affordable(&mut self, link: LinkId, message: &Message, bytes: usize) -> bool {
+        let cost = match message {
+            Message::Inquire | Message::Join(_) | Message::Pause(_) => REQUEST_MESSAGES,
+            Message::Piece(_) => 1,
+            _ => 1 + bytes as u64 / 4096,
+        };
+        matches!(&self.role, Role::Following(follower) if follower.link == link)
+            || self.node.links.charge(link, cost)
+    }
+
+    fn handle_message(&mut self, id: LinkId, message: Message) -> Flow {
+        let node = &mut self.node;
+        let Some(link) = node.links.open.get_mut(&id) else { return Ok(()) };
+        link.heard = node.links.now;
+        if let Message::Status(status) = &message {
+            link.their_status = Some(status.clone());
+        }
+        match (&mut self.role, message) {
+            (_, Message::Beat) | (Role::Ended, _) => {}
+            (Role::Hosting(host), Message::Inquire) => node.links.send(id, &host.about(node)),
+            (Role::Seeking(_) | Role::Following(_), Message::Inquire | Message::Fetch(_)) => {
+                node.links.refuse(id, Refusal::NotHosting);
+            }
+            _ if !link.remote.is_trusted => node.links.refuse(id, Refusal::NeedsPassword),
+            (Role::Hosting(host), message) => return host.handle(node, id, message),
+            (Role::Seeking(seeker), message) => return seeker.handle(node, id, message),
+            (Role::Following(follower), message) if follower.link == id => {
+                return follower.handle(node, message);
+            }
+            (Role::Following(_), Message::Join(_)) => node.links.close(id),
+            (Role::Following(_), _) => {}
+        }
+        Ok(())
+    }
+
+    fn turn_to(&mut self, flow: Flow) {
+        let Err(next) = flow else { return };
+        let (was_in_game, node) = (self.player().is_some(), &mut self.node);
+        self.role = match next {
+            Next::Seek => {
+                node.links.close_all_but(None);
+                if was_in_game {
+                    node.last_served = Some(node.now());
+                    node.tell(Event::HostLost);
+                }
+                Role::Seeking(Seeker::new(node))
+            }
+            Next::Follow(link) => Role::Following(Box::new(Follower::new(node, link))),
+            Next::Host(term) => Role::Hosting(Box::new(Host::succeed(node, term))),
+            Next::End(ending) => {
+                node.links.close_all_but(None);
+                node.tell(Event::Ended(ending));
+                Role::Ended
+            }
+        };
+    }
+}

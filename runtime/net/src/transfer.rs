@@ -1,0 +1,88 @@
+//! A save or a mod, in pieces.
+
+use crate::limits::{DOWNLOAD_BYTES_MAX, PIECE_BYTES, WINDOW_BYTES};
+use crate::links::Links;
+use crate::{Later, LinkId, Message};
+
+/// The sending end. All who are sent the same bytes share them.
+pub struct Upload {
+    bytes: Later<Vec<u8>>,
+    /// `None` until the bytes are there.
+    sent: Option<usize>,
+    acknowledged: usize,
+}
+
+impl Upload {
+    pub fn new(bytes: Later<Vec<u8>>) -> Self {
+        Self { bytes, sent: None, acknowledged: 0 }
+    }
+
+    /// Whether the receiver has nothing to answer yet.
+    pub fn is_preparing(&self) -> bool {
+        self.sent.is_none()
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.bytes.get(), Some(Ok(bytes)) if self.sent.is_some() && self.acknowledged == bytes.len())
+    }
+
+    /// Whether that is a whole piece further, or the end: a trickle of bytes is no progress.
+    pub fn acknowledge(&mut self, bytes: u64) -> bool {
+        let (bytes, sent) = (usize::try_from(bytes).unwrap_or(usize::MAX), self.sent.unwrap_or(0));
+        let is_news =
+            self.acknowledged < bytes && (bytes == sent || bytes < sent && bytes % PIECE_BYTES == 0);
+        if is_news {
+            self.acknowledged = bytes;
+        }
+        is_news
+    }
+
+    /// Sends what the window allows. It fails if the bytes could not be made.
+    pub fn pump(&mut self, links: &mut Links, link: LinkId) -> Result<(), String> {
+        let Some(bytes) = self.bytes.get() else { return Ok(()) };
+        let bytes = bytes.as_ref()?;
+        let sent = self.sent.get_or_insert_with(|| {
+            links.send(link, &Message::Begin(bytes.len() as u64));
+            0
+        });
+        while *sent < bytes.len() && ((*sent - self.acknowledged) as u64) < WINDOW_BYTES {
+            let piece = &bytes[*sent..bytes.len().min(*sent + PIECE_BYTES)];
+            links.send(link, &Message::Piece(piece.into()));
+            *sent += piece.len();
+        }
+        Ok(())
+    }
+}
+
+/// The receiving end. It grows with what arrives, not with what is announced.
+#[derive(Default)]
+pub struct Download {
+    pub bytes: Vec<u8>,
+    pub total_bytes: u64,
+}
+
+impl Download {
+    /// Takes a `Begin` or a `Piece`, and gives all the bytes once they are there.
+    pub fn handle(&mut self, message: Message) -> Result<Option<Vec<u8>>, String> {
+        match message {
+            Message::Begin(total_bytes) if total_bytes <= DOWNLOAD_BYTES_MAX => {
+                *self = Self { bytes: Vec::new(), total_bytes };
+            }
+            Message::Begin(_) => return Err(format!("it is larger than {DOWNLOAD_BYTES_MAX} bytes")),
+            Message::Piece(piece) if piece.len() as u64 == self.bytes_left().min(PIECE_BYTES as u64) => {
+                self.bytes.extend(piece);
+            }
+            _ => return Err("a piece of it is out of place".into()),
+        }
+        Ok((self.bytes_left() == 0).then(|| std::mem::take(&mut self.bytes)))
+    }
+
+    fn bytes_left(&self) -> u64 {
+        self.total_bytes - self.bytes.len() as u64
+    }
+
+    /// The answer to the message that was last handled.
+    pub fn receipt(&self, is_done: bool) -> Message {
+        Message::Got(if is_done { self.total_bytes } else { self.bytes.len() as u64 })
+    }
+}

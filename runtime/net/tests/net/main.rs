@@ -1,0 +1,11 @@
+//! The protocol on a toy game: in a simulated network, and over loopback.
+
+mod channel;
+mod desyncs;
+mod hostile;
+mod lobby;
+mod migration;
+mod network;
+mod play;
+mod seeds;
+mod toy;
