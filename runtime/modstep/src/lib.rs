@@ -33,6 +33,7 @@ mod recorder;
 mod replay;
 mod script;
 mod self_test;
+pub mod session;
 mod snapshot;
 mod tables;
 

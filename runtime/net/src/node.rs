@@ -204,6 +204,7 @@ impl<G: Game> Node<G> {
     /// From now on this peer is that member, under the present host.
     pub fn take_part(&mut self, player: Player) {
         self.tell(Event::Admitted(player));
+        self.outbox.learn_seat(self.ledger.members.get(&player).and_then(|member| member.seat));
         let dropped = self.outbox.attach(player, self.sequence(player), self.ledger.step);
         if dropped > 0 {
             self.tell(Event::Denied(format!("{dropped} commands were for steps that ran without this peer")));

@@ -12,6 +12,8 @@ use crate::{Order, Player};
 pub struct Outbox {
     /// Those that have no number yet, by the step that they are meant for.
     planned: BTreeMap<u64, Vec<Order>>,
+    /// Those that are planned only if this peer turns out to have their seat.
+    tentative: Vec<(u32, u64, Vec<u8>)>,
     /// Those that have one, in order.
     numbered: VecDeque<Order>,
     /// How many of these the ledger has, and how many the host has.
@@ -24,6 +26,18 @@ pub struct Outbox {
 impl Outbox {
     pub fn plan(&mut self, step: u64, is_hosts: bool, bytes: Vec<u8>) {
         self.planned.entry(step).or_default().push(Order { sequence: 0, step, is_hosts, bytes });
+    }
+
+    pub fn plan_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) {
+        self.tentative.push((seat, step, bytes));
+    }
+
+    pub fn learn_seat(&mut self, ours: Option<u32>) {
+        for (_, step, bytes) in
+            std::mem::take(&mut self.tentative).into_iter().filter(|one| Some(one.0) == ours)
+        {
+            self.plan(step, false, bytes);
+        }
     }
 
     /// Whether too many that are due by `step` still wait.

@@ -119,6 +119,7 @@ impl<G: Game> Peer<G> {
 
     /// Gives a command for `step`, or else for the step that lies the delay ahead.
     pub fn order(&mut self, step: Option<u64>, is_hosts: bool, bytes: Vec<u8>) -> Result<(), String> {
+        check_length(&bytes)?;
         let open_step = self.node.open_step();
         if self.has_ended() {
             return Err("the session has ended".into());
@@ -126,8 +127,6 @@ impl<G: Game> Peer<G> {
             return Err("only the host gives commands without a seat".into());
         } else if !is_hosts && self.node.config.wish == Wish::NoSeat {
             return Err("this peer has no seat, so it can give no commands".into());
-        } else if bytes.len() > COMMAND_BYTES_MAX {
-            return Err(format!("the command takes {} bytes, and may take {COMMAND_BYTES_MAX}", bytes.len()));
         } else if step.is_none() && !self.node.has_world {
             return Err("the world has not arrived yet".into());
         } else if step.is_none() && self.node.outbox.is_full(open_step) {
@@ -136,6 +135,16 @@ impl<G: Game> Peer<G> {
         // The game may be waiting for this very command, and then no later step would come.
         let soonest = if is_hosts { self.node.ledger.step } else { open_step };
         self.node.outbox.plan(step.unwrap_or(soonest), is_hosts, bytes);
+        Ok(())
+    }
+
+    /// Gives a command if this peer has that seat, or is then given it.
+    pub fn order_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) -> Result<(), String> {
+        check_length(&bytes)?;
+        self.node.outbox.plan_for_seat(seat, step, bytes);
+        if let Some(member) = self.player().and_then(|player| self.node.ledger.members.get(&player)) {
+            self.node.outbox.learn_seat(member.seat);
+        }
         Ok(())
     }
 
@@ -327,5 +336,12 @@ impl<G: Game> Peer<G> {
                 Role::Ended
             }
         };
+    }
+}
+
+fn check_length(command: &[u8]) -> Result<(), String> {
+    match command.len() {
+        ..=COMMAND_BYTES_MAX => Ok(()),
+        bytes => Err(format!("the command takes {bytes} bytes, and may take {COMMAND_BYTES_MAX}")),
     }
 }

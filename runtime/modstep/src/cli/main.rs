@@ -10,6 +10,7 @@ mod diff;
 mod hash;
 mod inspect;
 mod new;
+mod join;
 mod options;
 mod output_file;
 mod pack;
@@ -17,6 +18,8 @@ mod profile;
 mod repo;
 mod run;
 mod scenario;
+mod serve;
+mod session;
 mod summary;
 mod terminal;
 mod test;
@@ -45,6 +48,9 @@ struct Cli {
 enum Command {
     Run(run::Run),
     New(new::New),
+    Serve(serve::Serve),
+    Join(join::Join),
+    Lobby(join::Lobby),
     Build(build::Build),
     Check(check::Check),
     Test(test::Test),
@@ -72,6 +78,9 @@ impl Command {
             Self::New(command) => command.run(terminal),
             Self::Profile(command) => command.run(terminal),
             Self::Completions(command) => Ok(command.run(Cli::command())),
+            Self::Serve(command) => command.run(terminal),
+            Self::Join(command) => command.run(terminal),
+            Self::Lobby(command) => command.run(terminal),
             Self::Build(command) => command.run(terminal),
             Self::Check(command) => command.run(terminal),
             Self::Test(command) => command.run(terminal),

@@ -19,6 +19,21 @@ const CHECKED_STEP: u8 = b'C';
 const ATTACHMENT: u8 = b'A';
 const END: u8 = b'E';
 
+impl Command {
+    /// As a replay holds it, which is also how it crosses the network.
+    #[doc(hidden)]
+    pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        put_command(self, &mut bytes).map(|()| bytes)
+    }
+
+    #[doc(hidden)]
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let mut cursor = Cursor(bytes);
+        cursor.command().ok().filter(|_| cursor.0.is_empty())
+    }
+}
+
 const PIECE_BYTES: usize = 1 << 20;
 
 /// Where a replay begins.

@@ -25,7 +25,8 @@ impl Command {
     }
 
     /// Whether it is the host's word on this mod, which ends a pause that the mod caused.
-    pub(crate) fn decides_on(&self, mod_name: &str) -> bool {
+    #[doc(hidden)]
+    pub fn decides_on(&self, mod_name: &str) -> bool {
         self.seat.is_none()
             && matches!(self.name.as_str(), "modstep.suspend" | "modstep.resume")
             && self.text("mod") == Ok(mod_name)

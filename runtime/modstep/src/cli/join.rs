@@ -1,0 +1,131 @@
+//! `modstep join`, and `modstep lobby`.
+
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use modstep::session::{self, Participant};
+use modstep::{Pack, Problems};
+use serde_json::json;
+
+use crate::options::{EngineArguments, PackArguments};
+use crate::serve::parse_listen;
+use crate::session::PeerArguments;
+use crate::terminal::{Answer, Terminal, columns};
+
+/// Join a game as a headless player or observer
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  modstep join localhost:7777 example-mods/packs/realm --name Ada --identity ada.key"
+)]
+pub struct Join {
+    /// The host, as NAME:PORT
+    #[arg(value_name = "ADDR")]
+    address: String,
+    #[command(flatten)]
+    pack: PackArguments,
+    /// What the others see
+    #[arg(long, default_value = "player")]
+    name: String,
+    /// Ask for this seat [default: its own, or else the lowest free one]
+    #[arg(long)]
+    seat: Option<u32>,
+    /// Watch without a seat
+    #[arg(long, conflicts_with = "seat")]
+    observer: bool,
+    /// Take the host's mods and settings, fetching from it what is missing
+    #[arg(long)]
+    sync: bool,
+    /// Where to listen, in case this peer has to take over [default: a free port]
+    #[arg(long, value_name = "ADDR", value_parser = parse_listen)]
+    listen: Option<SocketAddr>,
+    /// How long to look for a host that is lost
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    patience: u64,
+    #[command(flatten)]
+    peer: PeerArguments,
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+/// Ask a host for its mod set, without joining
+#[derive(Args)]
+#[command(after_help = "Example:\n  modstep lobby localhost:7777")]
+pub struct Lobby {
+    /// The host, as NAME:PORT
+    #[arg(value_name = "ADDR")]
+    address: String,
+    /// Also say how this pack differs, and fail if it does
+    pack: Option<PathBuf>,
+}
+
+impl Join {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let script = self.peer.script()?;
+        let joiner = self.peer.participant(&self.name)?.patience(Duration::from_secs(self.patience));
+        let joiner = self.seat.into_iter().fold(joiner, Participant::seat);
+        let joiner = self.listen.into_iter().fold(joiner, Participant::listen);
+        let joiner = if self.observer { joiner.without_seat() } else { joiner };
+        let mut session = joiner.join(&self.load(terminal)?, &self.address)?;
+
+        let seats: BTreeSet<u32> = script.iter().filter_map(|(_, command)| command.seat).collect();
+        if self.observer {
+            self.peer.commands.iter().for_each(|_| terminal.warn("an observer's commands are refused"));
+        } else if seats.len() > 1 {
+            session.play(&script)?;
+        } else {
+            // The file is one player's, whichever seat that turns out to have.
+            for (step, command) in script.iter() {
+                let mut command = command.clone();
+                command.seat = Some(0);
+                session.send_at(step, &command)?;
+            }
+        }
+        self.peer.attend(session, terminal)
+    }
+
+    fn load(&self, terminal: &Terminal) -> Result<Pack, Problems> {
+        let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
+        if !self.sync {
+            return Ok(pack);
+        }
+        session::Lobby::ask(&self.address)?.sync(&pack, self.peer.password()?.as_deref())
+    }
+}
+
+impl Lobby {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let lobby = session::Lobby::ask(&self.address)?;
+        let pack = self.pack.map(|path| terminal.loader().load(path)).transpose()?;
+        let rows: Vec<_> =
+            lobby.mods().into_iter().map(|one| vec![one.name, one.version, one.digest]).collect();
+        let word = |flag| if flag { "yes" } else { "no" };
+        let text = format!(
+            "{}: step {}, modstep {}\nPlayers: {}. Started: {}. Password: {}. Shares its mods: {}.\n\n{}\nMod set: {}",
+            lobby.pack_name(),
+            lobby.step(),
+            lobby.engine_version(),
+            lobby.players(),
+            word(lobby.is_started()),
+            word(lobby.has_password()),
+            word(lobby.shares_mods()),
+            columns(&rows, &[]),
+            lobby.hash()
+        );
+        let json = json!({
+            "pack": lobby.pack_name(),
+            "engine": lobby.engine_version(),
+            "hash": lobby.hash(),
+            "mods": lobby.mods(),
+            "step": lobby.step(),
+            "players": lobby.players(),
+            "started": lobby.is_started(),
+            "password": lobby.has_password(),
+            "shares_mods": lobby.shares_mods(),
+        });
+        let difference = pack.and_then(|pack| lobby.compare(&pack).err());
+        Ok(Answer::new(text, json).failing(difference.unwrap_or_default()))
+    }
+}

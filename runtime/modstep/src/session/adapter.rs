@@ -1,0 +1,164 @@
+//! A [`Game`] as the protocol sees it.
+
+use std::sync::Arc;
+
+use modstep_net::{self as net, Action, Answer, Evidence, Later, Place, Question};
+use modstep_sim::SEATS;
+use modstep_world::{CHUNK_ROWS, Part, TableId};
+
+use super::evidence::Examiner;
+use super::identity::Setup;
+use crate::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
+
+pub struct Adapter {
+    pub pack: Pack,
+    pub game: Option<Game>,
+    pub setup: Setup,
+    examiner: Examiner,
+}
+
+impl Adapter {
+    pub fn new(pack: Pack, game: Option<Game>) -> Self {
+        Self { setup: Setup::of(&pack), pack, game, examiner: Examiner::default() }
+    }
+
+    fn running(&mut self) -> &mut Game {
+        self.game.as_mut().expect("the protocol loads a world before it uses one")
+    }
+}
+
+/// The seat stays out of the bytes, since only the host's word on it counts.
+pub fn encode(command: &Command) -> Result<Vec<u8>, String> {
+    let mut command = command.clone();
+    command.seat = None;
+    command.to_bytes().map_err(|error| error.to_string())
+}
+
+/// What a host should not have sealed is skipped, alike on every peer.
+pub fn decode(commands: &[net::Command]) -> Vec<Command> {
+    let decoded = commands.iter().filter_map(|net::Command { seat, action }| {
+        let mut command = match action {
+            Action::Attend => Command::from_host("modstep.attend"),
+            Action::Leave => Command::from_host("modstep.leave"),
+            Action::Order(bytes) => Command::from_bytes(bytes)?,
+        };
+        command.seat = *seat;
+        Some(command)
+    });
+    decoded.collect()
+}
+
+/// Does work on a thread of its own, which ends with it.
+pub fn in_background<T: Send + Sync + 'static>(
+    work: impl FnOnce() -> Result<T, Problems> + Send + 'static,
+) -> Later<T> {
+    let later = Later::default();
+    let result = later.clone();
+    let run = move || _ = result.set(work().map_err(|problems| problems.to_string()));
+    if let Err(error) = std::thread::Builder::new().name("modstep-session".into()).spawn(run) {
+        _ = later.set(Err(format!("cannot start a thread: {error}")));
+    }
+    later
+}
+
+/// Whether the condition holds, or `None` if it names no bool column of a singleton.
+pub fn condition(world: World<'_>, name: &str) -> Option<bool> {
+    let singletons = world.tables().filter(|table| table.kind() == "singleton");
+    let values = singletons.filter_map(|table| {
+        let within = name.strip_prefix(table.name()).and_then(|rest| rest.strip_prefix('.'));
+        table.rows().next()?.get(within.or(Some(name).filter(|name| !name.contains('.')))?)
+    });
+    values.filter_map(|value| if let Value::Bool(flag) = value { Some(flag) } else { None }).max()
+}
+
+impl net::Game for Adapter {
+    type Snapshot = Snapshot;
+    type Report = (Vec<Command>, Report);
+
+    fn difference(&self, identity: &[u8]) -> Option<String> {
+        let problems =
+            Setup::from_bytes(identity).map_or_else(Problems::from, |theirs| self.setup.difference(&theirs));
+        let messages: Vec<_> = problems.iter().map(|problem| problem.message()).collect();
+        (!messages.is_empty()).then(|| messages.join("; "))
+    }
+
+    fn package(&mut self, position: u32) -> Later<Vec<u8>> {
+        let pack = self.pack.clone();
+        if position as usize >= pack.mod_set().mods.len() {
+            return Arc::new(Err("there is no such mod".into()).into());
+        }
+        in_background(move || Ok(pack.mod_set().mods[position as usize].package.to_archive()?))
+    }
+
+    fn seats(&self) -> Vec<u32> {
+        self.game.iter().flat_map(|game| game.simulation.world()[SEATS].alive().iter()).collect()
+    }
+
+    fn is_well_formed(&self, command: &[u8]) -> bool {
+        Command::from_bytes(command).is_some()
+    }
+
+    fn may_step(&self, host_commands: &[&[u8]]) -> bool {
+        let commands = || host_commands.iter().filter_map(|bytes| Command::from_bytes(bytes));
+        let mut pausing = self.game.iter().flat_map(|game| game.simulation.pausing_mods());
+        pausing.all(|name| commands().any(|command| command.decides_on(name)))
+    }
+
+    fn is_raised(&self, name: &str) -> bool {
+        self.game.as_ref().and_then(|game| condition(game.world(), name)) == Some(true)
+    }
+
+    fn step(&mut self, commands: &[net::Command]) -> Result<Self::Report, String> {
+        let commands = decode(commands);
+        let report = self.running().step(&commands).map_err(|error| error.to_string())?;
+        Ok((commands, report))
+    }
+
+    fn fingerprint(&mut self) -> u64 {
+        self.running().fingerprint().0
+    }
+
+    fn snapshot(&mut self) -> Snapshot {
+        self.running().snapshot()
+    }
+
+    fn encode(&mut self, snapshot: Snapshot) -> Later<Vec<u8>> {
+        in_background(move || snapshot.to_bytes())
+    }
+
+    fn load(&mut self, bytes: &[u8], step: u64, fingerprint: u64) -> Result<(), String> {
+        let game = Snapshot::from_bytes(bytes).and_then(|snapshot| self.pack.resume(&snapshot));
+        let mut game = game.map_err(|problems| problems.to_string())?;
+        if (game.world().step(), game.fingerprint().0) != (step, fingerprint) {
+            return Err("it is not the world that was announced".into());
+        }
+        self.game = Some(game);
+        Ok(())
+    }
+
+    fn examine(&mut self, evidence: &Arc<Evidence<Snapshot>>, question: &Question) -> Later<Answer> {
+        self.examiner.ask(&self.pack, evidence, question)
+    }
+
+    fn describe(&self, path: &[u32]) -> Place {
+        let at = |depth: usize| path.get(depth).map(|index| *index as usize);
+        let simulation = self.game.as_ref().map(|game| &game.simulation);
+        let (Some(simulation), Some(id)) = (simulation, at(0)) else { return Place::default() };
+        let Some(schema) = simulation.world().tables().get(id).map(|table| table.schema()) else {
+            return Place::default();
+        };
+        let mut parts =
+            [Part::Life, Part::Sleep].into_iter().chain((0..schema.columns.len()).map(Part::Column));
+        let part = at(3).and_then(|part| parts.nth(part));
+        let writers = part.map(|part| {
+            simulation.writers(TableId(id), if let Part::Column(column) = part { Some(column) } else { None })
+        });
+        Place {
+            table: Some(schema.name.clone()),
+            chunk: path.get(1).copied(),
+            row: at(1).zip(at(2)).and_then(|(chunk, row)| (chunk * CHUNK_ROWS + row).try_into().ok()),
+            column: part.map(|part| part.label(schema)),
+            writers: writers.into_iter().flatten().map(String::from).collect(),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Who a peer is.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+use std::str::FromStr;
+
+use modstep_net::SecretKey;
+use serde::{Serialize, Serializer};
+
+use crate::{Problem, Problems};
+
+const PREFIX: &str = "modstep-secret-key-1 ";
+
+/// A peer's secret, and its token for a seat: whoever joins with the same key gets the seat back. It
+/// never crosses the network, and is in no save.
+#[derive(Clone)]
+pub struct Key(pub(super) SecretKey);
+
+/// What others know a [`Key`] by. It prints and parses as 64 hex digits.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PublicKey(pub(super) modstep_net::PublicKey);
+
+impl Key {
+    /// A new key.
+    pub fn generate() -> Result<Self, Problems> {
+        Ok(Self(SecretKey::generate().map_err(Problem::new)?))
+    }
+
+    /// Reads a key file. If there is none it makes one, which on Unix only its owner can read.
+    pub fn read_or_create(path: impl AsRef<Path>) -> Result<Self, Problems> {
+        let path = path.as_ref();
+        if !path.exists() {
+            Self::generate()?.create(path).map_err(|error| {
+                let problem = Problem::new(format!("cannot make the key file: {error}")).in_file(path);
+                problem.with_fix("name a file in a folder that you can write to")
+            })?;
+        }
+        let file = modstep_mods::read_text(path)?;
+        let bytes = file.text().trim().strip_prefix(PREFIX).and_then(from_hex).ok_or_else(|| {
+            let problem = Problem::new("this is not a modstep key file").in_file(path);
+            problem.with_fix("restore it, or name a file that does not exist to get a new key")
+        })?;
+        Ok(Self(SecretKey(bytes)))
+    }
+
+    fn create(&self, path: &Path) -> std::io::Result<()> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(file, "{PREFIX}{}", self.0.0.map(|byte| format!("{byte:02x}")).concat())?;
+        file.as_file().sync_all()?;
+        // If another process was quicker, its key stands.
+        file.persist_noclobber(path)
+            .map(drop)
+            .or_else(|failed| if path.exists() { Ok(()) } else { Err(failed.error) })
+    }
+
+    /// Its public half.
+    pub fn public(&self) -> PublicKey {
+        PublicKey(self.0.public())
+    }
+}
+
+fn from_hex(text: &str) -> Option<[u8; 32]> {
+    let digits: Vec<u32> = text.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+    (digits.len() == 64).then(|| std::array::from_fn(|at| (digits[2 * at] * 16 + digits[2 * at + 1]) as u8))
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Key").field("public", &self.public()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Display for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")
+    }
+}
+
+impl FromStr for PublicKey {
+    type Err = Problems;
+
+    fn from_str(text: &str) -> Result<Self, Problems> {
+        let bytes = from_hex(text).ok_or_else(|| Problem::new("a public key is 64 hex digits"))?;
+        Ok(Self(modstep_net::PublicKey(bytes)))
+    }
+}
+
+impl Serialize for PublicKey {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,180 @@
+//! Asking a host what it plays, and taking its mods.
+
+use std::fmt::{Display, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use modstep_mods::{Compare, Goal, LoadOptions, ModIdentity, NoBuilder, Package, write_atomically};
+use modstep_net::{About, Credentials, Visit};
+
+use super::Key;
+use super::identity::Setup;
+use super::participant::resolve;
+use super::running::unreachable;
+use crate::{ModInfo, Pack, Problem, Problems, Progress, printable};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+/// What one mod, and all of a host's together, may make a joiner download.
+const MOD_BYTES_MAX: u64 = 512 << 20;
+const SYNC_BYTES_MAX: u64 = 2 << 30;
+
+/// What a host says of its game. Anyone may ask, without joining and without the password.
+pub struct Lobby {
+    address: SocketAddr,
+    about: About,
+    setup: Setup,
+}
+
+impl Lobby {
+    /// Asks the host at this address. It blocks until the answer is in, or 10 seconds have passed in silence.
+    pub fn ask(address: impl ToSocketAddrs + Display) -> Result<Self, Problems> {
+        let (credentials, mut problems) =
+            (Credentials { key: Key::generate()?.0, password: None }, Problems::new());
+        for address in resolve(address)? {
+            match Visit::open(address, credentials.clone(), TIMEOUT).and_then(|mut visit| visit.inquire()) {
+                Ok(about) => return Ok(Self { address, setup: Setup::from_bytes(&about.identity)?, about }),
+                Err(error) => problems.push(unreachable(address, &error)),
+            }
+        }
+        Err(problems)
+    }
+
+    /// The name of its pack, made printable.
+    pub fn pack_name(&self) -> String {
+        printable(&self.setup.pack)
+    }
+
+    /// Its release of modstep.
+    pub fn engine_version(&self) -> String {
+        printable(&self.setup.engine)
+    }
+
+    /// Its mod-set hash, in hex.
+    pub fn hash(&self) -> String {
+        self.setup.mod_set.hash().to_string()
+    }
+
+    /// Its mods, in load order.
+    pub fn mods(&self) -> Vec<ModInfo> {
+        let info = |one: &ModIdentity| ModInfo {
+            name: printable(&one.name),
+            version: one.version.to_string(),
+            digest: one.digest.to_string(),
+        };
+        self.setup.mod_set.mods.iter().map(info).collect()
+    }
+
+    /// How many steps have run.
+    pub fn step(&self) -> u64 {
+        self.about.step
+    }
+
+    /// How many players are there.
+    pub fn players(&self) -> u32 {
+        self.about.players
+    }
+
+    /// Whether the game has started.
+    pub fn is_started(&self) -> bool {
+        self.about.is_started
+    }
+
+    /// Whether joining takes a password.
+    pub fn has_password(&self) -> bool {
+        self.about.has_password
+    }
+
+    /// Whether the host sends its mods to those who lack them.
+    pub fn shares_mods(&self) -> bool {
+        self.about.shares_mods
+    }
+
+    /// Fails with each difference for which the host would refuse this pack.
+    pub fn compare(&self, pack: &Pack) -> Result<(), Problems> {
+        Setup::of(pack).difference(&self.setup).or_ok(())
+    }
+
+    /// A pack with the host's mods, order, settings and quotas. What `pack` and the cache lack is fetched from
+    /// the host, checked against its digest, and cached; no file of `pack` changes. It blocks.
+    ///
+    /// The host chooses what then runs in the sandbox, and with which quotas, so ask the player first.
+    pub fn sync(&self, pack: &Pack, password: Option<&str>) -> Result<Pack, Problems> {
+        if pack.hash() == self.hash() {
+            return Ok(pack.clone());
+        }
+        let (loader, own) = (&pack.0.loader, pack.mod_set());
+        let mut packages = self.gather(pack, password)?;
+        let options = LoadOptions { overrides: Vec::new(), ..loader.load_options() };
+        let goal = Goal::new(self.setup.mod_set.clone(), Compare::Lobby);
+        let count = packages.len();
+        packages.extend(own.clients.iter().map(|one| one.package.clone()));
+        // This peer's own client mods stay, if they go with the host's mods.
+        let mut set = assemble(&packages, &goal, &options)
+            .or_else(|_| assemble(&packages[..count], &goal, &options))?;
+        (set.name, set.steps_per_second) = (own.name.clone(), own.steps_per_second);
+        let synced = Pack::new(loader.clone(), Arc::new(set))?;
+        self.compare(&synced).map(|()| synced)
+    }
+
+    fn gather(&self, pack: &Pack, password: Option<&str>) -> Result<Vec<Package>, Problems> {
+        let (loader, mut packages, mut visit, mut bytes_left) =
+            (&pack.0.loader, Vec::new(), None, SYNC_BYTES_MAX);
+        for (position, wanted) in (0..).zip(&self.setup.mod_set.mods).filter(|(_, one)| !one.native) {
+            let file = loader.cache_folder.join("synced").join(format!("{}.mod", wanted.digest));
+            let is_wanted = |package: &Package| package.digest() == wanted.digest;
+            let own = pack.mod_set().mods.iter().map(|one| &one.package).find(|package| is_wanted(package));
+            if let Some(package) = own.cloned().or_else(|| Package::read(&file).ok().filter(is_wanted)) {
+                packages.push(package);
+                continue;
+            }
+            let label = printable(&format!("{}-{}.mod", wanted.name, wanted.version));
+            if !self.shares_mods() {
+                let problem =
+                    Problem::new(format!("this peer lacks {label}, and the host does not share its mods"));
+                return Err(problem
+                    .with_fix("get it elsewhere, or ask the host to serve with --share-mods")
+                    .into());
+            }
+            let credentials = Credentials { key: Key::generate()?.0, password: password.map(String::from) };
+            let failed = |error| unreachable(self.address, &error);
+            let visit = match &mut visit {
+                Some(visit) => visit,
+                None => visit.insert(Visit::open(self.address, credentials, TIMEOUT).map_err(failed)?),
+            };
+            let on_progress =
+                |bytes, total_bytes| loader.tell(Progress::Download { file: &label, bytes, total_bytes });
+            let bytes = visit.fetch(position, MOD_BYTES_MAX.min(bytes_left), on_progress).map_err(failed)?;
+            bytes_left -= bytes.len() as u64;
+            let package = Package::from_archive(Path::new(&label), &bytes)?;
+            if !is_wanted(&package) {
+                let problem = Problem::new(format!(
+                    "what the host sent as {label} has another digest than it announced"
+                ));
+                return Err(problem.with_fix("get the mod elsewhere").into());
+            }
+            write_atomically(&file, &bytes)?;
+            packages.push(package);
+        }
+        Ok(packages)
+    }
+}
+
+/// Goes through a pack's files, so that all is checked as for any other pack.
+fn assemble(
+    packages: &[Package],
+    goal: &Goal,
+    options: &LoadOptions,
+) -> Result<modstep_mods::ModSet, Problems> {
+    let folder = tempfile::tempdir()
+        .map_err(|error| Problem::new(format!("cannot make a scratch folder: {error}")))?;
+    let mut text = String::from("[pack]\nname = \"synced\"\n\n[mods]\n");
+    for package in packages {
+        package.write(&folder.path().join(package.file_name()))?;
+        _ = writeln!(text, "{:?} = {{ path = {:?} }}", package.manifest().name, package.file_name());
+    }
+    write_atomically(&folder.path().join("pack.toml"), text.as_bytes())?;
+    modstep_mods::sync_pack(folder.path(), Some(goal.clone()), options, &NoBuilder)?;
+    modstep_mods::load_pack(folder.path(), options, &NoBuilder)
+}

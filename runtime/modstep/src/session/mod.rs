@@ -1,0 +1,50 @@
+//! Games over a network, in lockstep.
+//!
+//! A [`Participant`] hosts or joins, which gives a [`Session`]. That needs no thread or async runtime: a
+//! game polls it from its own frame loop, and the steps run within those calls.
+//!
+//! ```no_run
+//! use std::time::{Duration, Instant};
+//! use modstep::session::{Event, Key, Participant};
+//! use modstep::{Command, Loader};
+//!
+//! # fn draw(_: &modstep::Game) {}
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let pack = Loader::new().load("realm.modpack")?;
+//! let key = Key::read_or_create("player.key")?;
+//! let mut session = Participant::new(key, "Ada").join(&pack, "localhost:7777")?;
+//! loop {
+//!     // A peer that is catching up always has another step, so the frame sets the limit.
+//!     let frame = Instant::now();
+//!     while frame.elapsed() < Duration::from_millis(10)
+//!         && let Some(event) = session.poll(Duration::ZERO)
+//!     {
+//!         match event {
+//!             Event::Admitted(me) => {
+//!                 session.send(&Command::new(me.seat.unwrap_or(0), "realm.set_tax").with("rate", "0.2"))?;
+//!             }
+//!             Event::Ended(outcome) => return Ok(outcome?),
+//!             _ => {}
+//!         }
+//!     }
+//!     session.game().into_iter().for_each(draw);
+//! }
+//! # }
+//! ```
+
+mod adapter;
+mod event;
+mod evidence;
+mod identity;
+mod key;
+mod lobby;
+mod participant;
+mod rules;
+mod running;
+
+pub use event::{Desync, Event, Member, Presence};
+pub use key::{Key, PublicKey};
+pub use lobby::Lobby;
+pub use participant::Participant;
+pub use rules::{Pacing, PauseRule, Rules};
+pub use running::Session;

@@ -1,0 +1,119 @@
+//! What the host decides about a game.
+
+use std::time::Duration;
+
+use modstep_net as net;
+
+use crate::Pack;
+
+/// The pace of a pack that names none, whose steps are days.
+const DAYS_PER_SECOND: u32 = 10;
+
+/// The rules of a session. Every peer has them, and they outlast a change of host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rules {
+    /// How many steps after it is given a command runs: 1 to 240, and 2 at first. Under [`Pacing::Strict`]
+    /// the game keeps its speed only if they last longer than the slowest round trip.
+    pub delay_steps: u32,
+    /// Who sets the pace.
+    pub pacing: Pacing,
+    /// Who may pause.
+    pub pause: PauseRule,
+    /// How long the game waits for a dropped player before the AI takes the seat: 30 seconds at first.
+    pub drop_wait: Duration,
+    /// Steps a second, or `None` for as many as the peers can. At first it is the pack's pace, or else 10.
+    pub speed: Option<u32>,
+    /// The steps a second at most while the game raises [`Rules::speed_cap_condition`].
+    pub speed_cap: Option<u32>,
+    /// A bool column of a singleton, as `mod.table.column`. A column's name alone means that column of
+    /// any singleton; at first it is `caps_speed`.
+    pub speed_cap_condition: String,
+    /// Whether a player takes over when the host is gone. If not, all wait for its return. `None` means
+    /// yes if the first host has a seat, and no for a dedicated server.
+    pub migrates: Option<bool>,
+    /// Whether the game stands still while no player is there.
+    pub pauses_when_empty: bool,
+    /// Whether peers without a seat may join.
+    pub admits_observers: bool,
+    /// The most players and observers, with the host: 1,024 at most, and at first.
+    pub members_max: u32,
+    /// The game starts once this many players are seated: none at first. With `None` it waits for
+    /// [`Session::start`](super::Session::start).
+    pub start_players: Option<u32>,
+    /// The game ends when the world has run this many steps.
+    pub last_step: Option<u64>,
+}
+
+/// Who sets the pace of a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pacing {
+    /// The slowest player: a step waits for everyone's commands. It suits a few dozen players at most.
+    Strict,
+    /// The host: a command that comes late runs in a later step.
+    Host,
+}
+
+/// Who may pause a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PauseRule {
+    /// Any player pauses and resumes.
+    Anyone,
+    /// Only the host does.
+    HostOnly,
+    /// Any player does, but only the host lifts the host's pause.
+    HostPrevails,
+}
+
+impl Rules {
+    /// The usual rules, at the pack's pace.
+    pub fn new(pack: &Pack) -> Self {
+        let speed = Some(pack.steps_per_second().unwrap_or(DAYS_PER_SECOND));
+        Self { speed, migrates: None, ..Self::of(&net::Rules::default()) }
+    }
+
+    pub(super) fn of(rules: &net::Rules) -> Self {
+        Self {
+            delay_steps: rules.delay_steps,
+            pacing: if rules.pacing == net::Pacing::Strict { Pacing::Strict } else { Pacing::Host },
+            pause: match rules.pause {
+                net::PauseRule::Anyone => PauseRule::Anyone,
+                net::PauseRule::HostOnly => PauseRule::HostOnly,
+                net::PauseRule::HostPrevails => PauseRule::HostPrevails,
+            },
+            drop_wait: Duration::from_millis(rules.drop_wait_ms.into()),
+            speed: rules.speed,
+            speed_cap: rules.speed_cap.as_ref().map(|(_, cap)| *cap),
+            speed_cap_condition: rules.speed_cap.as_ref().map_or("caps_speed", |(name, _)| name).into(),
+            migrates: Some(rules.migrates),
+            pauses_when_empty: rules.pauses_when_empty,
+            admits_observers: rules.admits_observers,
+            members_max: rules.members_max,
+            start_players: rules.start_players,
+            last_step: rules.last_step,
+        }
+    }
+
+    pub(super) fn to_net(&self, usually_migrates: bool) -> net::Rules {
+        net::Rules {
+            delay_steps: self.delay_steps,
+            pacing: if self.pacing == Pacing::Strict { net::Pacing::Strict } else { net::Pacing::Host },
+            pause: match self.pause {
+                PauseRule::Anyone => net::PauseRule::Anyone,
+                PauseRule::HostOnly => net::PauseRule::HostOnly,
+                PauseRule::HostPrevails => net::PauseRule::HostPrevails,
+            },
+            drop_wait_ms: self.drop_wait.as_millis().try_into().unwrap_or(u32::MAX),
+            speed: self.speed,
+            speed_cap: self.speed_cap.map(|cap| (self.speed_cap_condition.clone(), cap)),
+            migrates: self.migrates.unwrap_or(usually_migrates),
+            pauses_when_empty: self.pauses_when_empty,
+            admits_observers: self.admits_observers,
+            members_max: self.members_max,
+            start_players: self.start_players,
+            last_step: self.last_step,
+        }
+    }
+}

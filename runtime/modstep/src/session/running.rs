@@ -1,0 +1,338 @@
+//! A session that is under way.
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use modstep_net::{self as net, Change, Decree, Driver, Ending, LinkError, Peer, Refusal};
+
+use super::adapter::{Adapter, condition, decode, encode};
+use super::identity::Setup;
+use super::{Desync, Event, Member, PublicKey, Rules};
+use crate::{Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable};
+
+/// Where a save holds the members, seats and bans.
+pub(super) const ATTACHMENT: &str = "modstep.session";
+
+/// One peer's part in a game over the network. It owns the [`Game`], and does all its work within
+/// [`Session::poll`]. To the others, dropping it without [`Session::leave`] is a crash.
+pub struct Session {
+    driver: Driver<Adapter>,
+    tells_turns: bool,
+}
+
+impl Session {
+    pub(super) fn new(driver: Driver<Adapter>, tells_turns: bool) -> Self {
+        Self { driver, tells_turns }
+    }
+
+    /// Talks to the other peers and runs at most one step. It gives the next event, or `None` if there
+    /// has been none within `wait`. Call it until then, at least a few times a second.
+    pub fn poll(&mut self, wait: Duration) -> Option<Event> {
+        let called = Instant::now();
+        loop {
+            let event = self.driver.poll(wait.saturating_sub(called.elapsed()))?;
+            if let Some(event) = self.translate(event) {
+                return Some(event);
+            }
+        }
+    }
+
+    fn translate(&mut self, event: net::Event<Adapter>) -> Option<Event> {
+        Some(match event {
+            net::Event::Turn { bytes, .. } => return self.tells_turns.then_some(Event::Turn(bytes)),
+            net::Event::Stepped((commands, report)) => Event::Stepped { commands, report },
+            net::Event::Changed(change) => match change {
+                Change::Host(number, member) => Event::NewHost(Member::of(number, &member)),
+                Change::Member(number, member) => Event::Presence(Member::of(number, &member)),
+                Change::Removed(number, member) => Event::Removed(Member::of(number, &member)),
+                Change::Rules => Event::RulesChanged,
+                Change::Started => Event::Started,
+                Change::Pause(player) => player.map_or(Event::Resumed, Event::Paused),
+                Change::Cap(is_capped) => Event::SpeedCapped(is_capped),
+            },
+            net::Event::Loaded => Event::Loaded,
+            net::Event::Downloading { bytes, total_bytes } => Event::Downloading { bytes, total_bytes },
+            net::Event::Admitted(_) => {
+                if !self.is_host() && !self.peer().ledger()?.rules.migrates {
+                    self.driver.tcp.stop_listening();
+                }
+                Event::Admitted(self.me()?)
+            }
+            net::Event::HostLost => Event::HostLost,
+            net::Event::Denied(reason) => Event::Denied(printable(&reason)),
+            net::Event::TurnedAway { name, address, reason } => {
+                Event::TurnedAway { name: printable(&name), address, reason: printable(&reason) }
+            }
+            net::Event::Agreed(step) => Event::Agreed(step),
+            net::Event::Desync(desync) => Event::Desync(Desync::of(desync)),
+            net::Event::Evidence(evidence) => Event::Evidence {
+                suspect: evidence.suspect.clone(),
+                agreed: evidence.agreed.clone(),
+                steps: evidence.steps.iter().map(|commands| decode(commands)).collect(),
+            },
+            net::Event::Finding(finding) => Event::Diagnosed(Desync::diagnosed(finding)),
+            net::Event::Ended(ending) => {
+                self.driver.tcp.stop_listening();
+                Event::Ended(self.explain(ending))
+            }
+        })
+    }
+
+    fn explain(&self, ending: Ending) -> Result<(), Problems> {
+        Err(match ending {
+            Ending::Over | Ending::Left => return Ok(()),
+            Ending::Refused(Refusal::Mismatch(theirs)) => {
+                let summary =
+                    Problem::new("the host (there) has other mods or another engine than this peer (here)")
+                        .with_fix("make the changes below, or take its mods with `modstep join --sync`");
+                let difference = self.peer().game().setup.difference(&Setup::from_bytes(&theirs)?);
+                [summary].into_iter().chain(difference.iter().cloned()).collect()
+            }
+            Ending::Refused(refusal) => {
+                let problem = Problem::new(format!("this peer cannot take part: {refusal}"));
+                remedy(&refusal).into_iter().fold(problem, Problem::with_fix).into()
+            }
+            Ending::NoHost(Some((address, error))) => unreachable(address, &error).into(),
+            Ending::NoHost(None) => Problem::new("no host has let this peer in")
+                .with_fix("check that the game is still running")
+                .into(),
+            Ending::Trouble(cause) => Problem::new(printable(&cause)).with_fix("join again").into(),
+        })
+    }
+
+    fn peer(&self) -> &Peer<Adapter> {
+        &self.driver.peer
+    }
+
+    /// The game, once its world has arrived.
+    pub fn game(&self) -> Option<&Game> {
+        self.peer().ledger().and(self.peer().game().game.as_ref())
+    }
+
+    /// Changing the world through this is a desync, which is what a test of desyncs needs.
+    #[doc(hidden)]
+    pub fn game_mut(&mut self) -> Option<&mut Game> {
+        self.peer().ledger()?;
+        self.driver.peer.game_mut().game.as_mut()
+    }
+
+    /// The pack that it plays.
+    pub fn pack(&self) -> &Pack {
+        &self.peer().game().pack
+    }
+
+    /// See [`Game::fingerprint`].
+    pub fn fingerprint(&mut self) -> Option<Fingerprint> {
+        self.game_mut().map(Game::fingerprint)
+    }
+
+    /// See [`Game::try_command`].
+    pub fn try_command(&mut self, command: &Command) -> Result<Option<String>, StepError> {
+        self.game_mut()
+            .map_or(Ok(Some("the world has not arrived yet".into())), |game| game.try_command(command))
+    }
+
+    /// The world with the members, seats and bans, for [`Participant::resume`](super::Participant::resume).
+    pub fn snapshot(&self) -> Option<Snapshot> {
+        let mut snapshot = self.game()?.snapshot();
+        snapshot.attach(ATTACHMENT, self.peer().ledger()?.to_bytes());
+        Some(snapshot)
+    }
+
+    /// Where this peer listens.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.driver.tcp.address()
+    }
+
+    /// The bytes that it has sent and received.
+    pub fn traffic_bytes(&self) -> (u64, u64) {
+        let traffic = self.driver.tcp.traffic();
+        (traffic.sent_bytes, traffic.received_bytes)
+    }
+
+    /// Whether this peer is the host.
+    pub fn is_host(&self) -> bool {
+        self.peer().is_host()
+    }
+
+    /// This peer, while it is in the game.
+    pub fn me(&self) -> Option<Member> {
+        self.member(self.peer().player()?)
+    }
+
+    /// The host, or the last one.
+    pub fn host(&self) -> Option<Member> {
+        self.member(self.peer().ledger()?.term.host)
+    }
+
+    /// The member of this number.
+    pub fn member(&self, number: u32) -> Option<Member> {
+        Some(Member::of(number, self.peer().ledger()?.members.get(&number)?))
+    }
+
+    /// All members, by number.
+    pub fn members(&self) -> Vec<Member> {
+        let members = self.peer().ledger().into_iter().flat_map(|ledger| &ledger.members);
+        members.map(|(number, member)| Member::of(*number, member)).collect()
+    }
+
+    /// Each member's number, and how many steps it was behind when last heard from. Only the host knows.
+    pub fn lags(&self) -> Vec<(u32, u64)> {
+        self.peer().lags()
+    }
+
+    /// The keys that are banned.
+    pub fn bans(&self) -> Vec<PublicKey> {
+        self.peer().ledger().into_iter().flat_map(|ledger| &ledger.banned).copied().map(PublicKey).collect()
+    }
+
+    /// The rules, once they have arrived.
+    pub fn rules(&self) -> Option<Rules> {
+        self.peer().ledger().map(|ledger| Rules::of(&ledger.rules))
+    }
+
+    /// Whether the lobby is over.
+    pub fn is_started(&self) -> bool {
+        self.peer().ledger().is_some_and(|ledger| ledger.is_started)
+    }
+
+    /// The number of the member that has paused the game, if one has.
+    pub fn paused_by(&self) -> Option<u32> {
+        self.peer().ledger()?.pause.map(|pause| pause.player)
+    }
+
+    /// Gives a command, which runs once: the delay from now, or later if it is held up. It comes from this
+    /// peer's seat, whichever it names. One without a seat is the host's, and runs in the next step.
+    pub fn send(&mut self, command: &Command) -> Result<(), Problems> {
+        self.order(None, command)
+    }
+
+    /// Gives a command for a step. Under strict pacing it runs in just that step, if that is further ahead
+    /// than the delay and this peer is in the game by then.
+    pub fn send_at(&mut self, step: u64, command: &Command) -> Result<(), Problems> {
+        self.order(Some(step), command)
+    }
+
+    fn order(&mut self, step: Option<u64>, command: &Command) -> Result<(), Problems> {
+        let sent =
+            encode(command).and_then(|bytes| self.driver.peer.order(step, command.seat.is_none(), bytes));
+        Ok(sent.map_err(|cause| cannot_send(command, &cause))?)
+    }
+
+    /// Gives those commands of a script that are of the seat that this peer has or is about to get, and if
+    /// it is the host, those without a seat.
+    pub fn play(&mut self, script: &Script) -> Result<(), Problems> {
+        for (step, command) in script.iter() {
+            match command.seat {
+                Some(seat) => encode(command)
+                    .and_then(|bytes| self.driver.peer.order_for_seat(seat, step, bytes))
+                    .map_err(|cause| cannot_send(command, &cause))?,
+                None if self.is_host() => self.send_at(step, command)?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Asks the host to pause. All peers stop at the same step.
+    pub fn pause(&mut self) -> Result<(), Problems> {
+        Ok(self.driver.peer.pause(true).map_err(Problem::new)?)
+    }
+
+    /// Asks the host to go on.
+    pub fn resume(&mut self) -> Result<(), Problems> {
+        Ok(self.driver.peer.pause(false).map_err(Problem::new)?)
+    }
+
+    /// Says goodbye; poll on until [`Event::Ended`]. The AI takes the seat at once, and keeps it for this
+    /// key. A host hands over, if the rules let it.
+    pub fn leave(&mut self) {
+        self.driver.peer.leave();
+    }
+
+    /// Ends the lobby. Like the methods below, it fails unless this peer is the host.
+    pub fn start(&mut self) -> Result<(), Problems> {
+        self.decree(Decree::Start)
+    }
+
+    /// Ends the game for everyone.
+    pub fn end(&mut self) -> Result<(), Problems> {
+        self.decree(Decree::End)
+    }
+
+    /// Changes the rules, such as the speed or the delay.
+    pub fn set_rules(&mut self, rules: &Rules) -> Result<(), Problems> {
+        self.game().map(|game| check_condition(game, rules)).transpose()?;
+        let migrates = self.peer().ledger().is_some_and(|ledger| ledger.rules.migrates);
+        self.decree(Decree::Rules(rules.to_net(migrates)))
+    }
+
+    /// Removes a member, here or not, and frees its seat. It may join again.
+    pub fn kick(&mut self, number: u32) -> Result<(), Problems> {
+        self.decree(Decree::Kick(number))
+    }
+
+    /// Removes the member with this key, if there is one, and keeps it out.
+    pub fn ban(&mut self, key: PublicKey) -> Result<(), Problems> {
+        self.decree(Decree::Ban(key.0, true))
+    }
+
+    /// Lifts a ban.
+    pub fn unban(&mut self, key: PublicKey) -> Result<(), Problems> {
+        self.decree(Decree::Ban(key.0, false))
+    }
+
+    /// Gives the seat of a member that is not here to another key, as when the old one is lost.
+    pub fn reissue(&mut self, number: u32, key: PublicKey) -> Result<(), Problems> {
+        self.decree(Decree::Reissue(number, key.0))
+    }
+
+    /// Replaces the list of [`Participant::allow_only`](super::Participant::allow_only) for those who join from
+    /// now on; `None` admits anyone. The list is this peer's own, and is not saved.
+    pub fn allow_only(&mut self, keys: Option<&[PublicKey]>) {
+        self.driver.peer.config_mut().allowed = keys.map(|keys| keys.iter().map(|key| key.0).collect());
+    }
+
+    fn decree(&mut self, decree: Decree) -> Result<(), Problems> {
+        Ok(self.driver.peer.decree(decree).map_err(Problem::new)?)
+    }
+}
+
+fn cannot_send(command: &Command, cause: &str) -> Problem {
+    Problem::new(format!("cannot send `{}`: {cause}", printable(&command.name)))
+}
+
+pub(super) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem> {
+    let name = &rules.speed_cap_condition;
+    if rules.speed_cap.is_none() || condition(game.world(), name).is_some() {
+        return Ok(());
+    }
+    Err(Problem::new(format!(
+        "no singleton has a bool column `{}` that could cap the speed",
+        printable(name)
+    ))
+    .with_fix("name one as mod.table.column, or leave the cap out"))
+}
+
+pub(super) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
+    let fix = match error {
+        LinkError::Version(_) => "use the same release on both sides",
+        LinkError::WrongPassword => "ask the host for the password",
+        LinkError::NoPassword => "check the address, or leave the password out",
+        LinkError::NotModstep | LinkError::Broken(_) => "check the address, and that the host listens there",
+    };
+    Problem::new(format!("cannot talk to {address}: {}", printable(&error.to_string()))).with_fix(fix)
+}
+
+fn remedy(refusal: &Refusal) -> Option<&'static str> {
+    Some(match refusal {
+        Refusal::NeedsPassword => "ask the host for it",
+        Refusal::NoSuchSeat(_) | Refusal::SeatTaken(_) => "ask for another seat, or for none in particular",
+        Refusal::HoldsSeat(_) | Refusal::KeyInUse => "give each peer a key of its own",
+        Refusal::NotAllowed => "send the host your public key",
+        Refusal::Full => "wait for a place, or join as an observer",
+        Refusal::KeepsDesyncing => "run `modstep test` on the pack, and check this computer's memory",
+        Refusal::AnotherGame => "join again",
+        _ => return None,
+    })
+}
