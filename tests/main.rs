@@ -3,6 +3,7 @@
 mod bindings;
 mod command;
 mod factory;
+mod lockstep;
 mod misbehaving;
 mod model;
 mod packs;

@@ -44,6 +44,7 @@ modstep_sdk::export!(
     war::declare_war,
     war::besiege,
     war::make_peace,
+    war::watch_wars,
     incidents::befall,
     incidents::choose,
     ai::govern,

@@ -3,7 +3,7 @@
 use modstep_sdk::prelude::*;
 
 use crate::army::{Army, SOLDIERS_MIN};
-use crate::government::{Verdict, own_country};
+use crate::government::{Reader, Verdict, own_country};
 use crate::tables::{Chronicle, Country, Good, Location, Market, Player};
 
 const WAR_DAYS: i64 = 365;
@@ -101,4 +101,19 @@ pub fn make_peace(
         *enemy = Ref::NONE;
         cx.notify(seat, PeaceMade { enemy: *name });
     }
+}
+
+/// A host can cap the speed while a singleton's `caps_speed` is true.
+#[singleton]
+pub struct Pace {
+    pub caps_speed: bool,
+}
+
+/// Two people at war with each other need time to think.
+#[system(Pace, stage = late)]
+pub fn watch_wars(caps_speed: &mut bool, cx: &Cx) {
+    let attended = cx.scan::<Reader>().filter(|(_, seat)| seat.attended);
+    let countries: Vec<_> = attended.map(|(_, seat)| seat.country).collect();
+    let mut enemies = cx.get_many(&countries, Country::enemy).into_iter().flatten();
+    *caps_speed = enemies.any(|enemy| enemy.is_some() && countries.contains(&enemy));
 }

@@ -176,7 +176,7 @@ impl Ledger {
     pub(crate) fn apply(&mut self, entry: Entry, tell: &mut impl FnMut(Change)) {
         match entry {
             Entry::Term(term) => {
-                let is_new_host = self.term.host != term.host || self.term.number == 0;
+                let is_new_host = self.term.host != term.host;
                 (self.term, self.is_over) = (term, false);
                 self.host()
                     .filter(|_| is_new_host)

@@ -205,7 +205,7 @@ impl<G: Game> Node<G> {
     pub fn take_part(&mut self, player: Player) {
         self.tell(Event::Admitted(player));
         self.outbox.learn_seat(self.ledger.members.get(&player).and_then(|member| member.seat));
-        let dropped = self.outbox.attach(player, self.sequence(player), self.ledger.step);
+        let dropped = self.outbox.attach(player, self.sequence(player), self.ledger.step, self.open_step());
         if dropped > 0 {
             self.tell(Event::Denied(format!("{dropped} commands were for steps that ran without this peer")));
         }

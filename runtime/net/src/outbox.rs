@@ -10,6 +10,8 @@ use crate::{Order, Player};
 
 #[derive(Default)]
 pub struct Outbox {
+    /// Those that have no number yet, and are to run as soon as they can.
+    urgent: Vec<Order>,
     /// Those that have no number yet, by the step that they are meant for.
     planned: BTreeMap<u64, Vec<Order>>,
     /// Those that are planned only if this peer turns out to have their seat.
@@ -28,6 +30,10 @@ impl Outbox {
         self.planned.entry(step).or_default().push(Order { sequence: 0, step, is_hosts, bytes });
     }
 
+    pub fn give(&mut self, step: u64, is_hosts: bool, bytes: Vec<u8>) {
+        self.urgent.push(Order { sequence: 0, step, is_hosts, bytes });
+    }
+
     pub fn plan_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) {
         self.tentative.push((seat, step, bytes));
     }
@@ -40,15 +46,13 @@ impl Outbox {
         }
     }
 
-    /// Whether too many that are due by `step` still wait.
-    pub fn is_full(&self, step: u64) -> bool {
-        let due: usize = self.planned.range(..=step).map(|(_, orders)| orders.len()).sum();
-        due + self.numbered.len() - self.sealed >= OUTBOX_COMMANDS_MAX
+    pub fn is_full(&self) -> bool {
+        self.urgent.len() + self.numbered.len() - self.sealed >= OUTBOX_COMMANDS_MAX
     }
 
     /// Starts over with a host whose log has this member's commands up to `sequence`. It gives the number
     /// of commands that have to be dropped.
-    pub fn attach(&mut self, player: Player, sequence: u64, step: u64) -> usize {
+    pub fn attach(&mut self, player: Player, sequence: u64, step: u64, open_step: u64) -> usize {
         let dropped = match self.player.replace(player) {
             // They were meant for a part of the game that this peer was not there for.
             None => {
@@ -62,6 +66,11 @@ impl Outbox {
         self.last_sequence = self.last_sequence.max(sequence);
         self.sealed = self.numbered.partition_point(|order| order.sequence <= sequence);
         self.sent = self.sealed;
+        // The game that they were given in may have been far ahead of this one.
+        self.numbered
+            .iter_mut()
+            .chain(&mut self.urgent)
+            .for_each(|order| order.step = order.step.min(open_step));
         dropped
     }
 
@@ -73,10 +82,12 @@ impl Outbox {
         (self.sealed, self.sent) = (self.sealed - forgotten, self.sent.max(self.sealed) - forgotten);
 
         while let Some(due) = self.planned.first_entry().filter(|due| *due.key() <= open_step) {
-            for order in due.remove() {
-                self.last_sequence = self.last_sequence.saturating_add(1);
-                self.numbered.push_back(Order { sequence: self.last_sequence, ..order });
-            }
+            self.urgent.extend(due.remove());
+        }
+        self.urgent.sort_by_key(|order| order.step);
+        for order in self.urgent.drain(..) {
+            self.last_sequence = self.last_sequence.saturating_add(1);
+            self.numbered.push_back(Order { sequence: self.last_sequence, ..order });
         }
         if self.sent == self.numbered.len() {
             return Vec::new();

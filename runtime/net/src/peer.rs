@@ -129,12 +129,15 @@ impl<G: Game> Peer<G> {
             return Err("this peer has no seat, so it can give no commands".into());
         } else if step.is_none() && !self.node.has_world {
             return Err("the world has not arrived yet".into());
-        } else if step.is_none() && self.node.outbox.is_full(open_step) {
+        } else if step.is_none() && self.node.outbox.is_full() {
             return Err(format!("{OUTBOX_COMMANDS_MAX} commands are already waiting"));
         }
-        // The game may be waiting for this very command, and then no later step would come.
-        let soonest = if is_hosts { self.node.ledger.step } else { open_step };
-        self.node.outbox.plan(step.unwrap_or(soonest), is_hosts, bytes);
+        match step {
+            Some(step) => self.node.outbox.plan(step, is_hosts, bytes),
+            // The game may be waiting for this very command, and then no later step would come.
+            None if is_hosts => self.node.outbox.give(self.node.ledger.step, true, bytes),
+            None => self.node.outbox.give(open_step, false, bytes),
+        }
         Ok(())
     }
 

@@ -69,26 +69,26 @@ impl<G: Game> Host<G> {
         let seat = host.find_seat(node, key, node.config.wish)?;
         let (player, sequence) =
             node.ledger.find(key).map_or((node.ledger.next_player, 0), |(player, me)| (player, me.sequence));
-        host.decide(node, Entry::Rules(rules));
         let member = Member { key, name, seat, address: None, presence: Presence::Present, sequence };
-        host.decide(node, Entry::Arrive(player, member));
-        host.take_office(node, player, node.ledger.term.number);
+        host.take_office(node, (player, member), node.ledger.term.number);
+        host.decide(node, Entry::Rules(rules));
         Ok(host)
     }
 
     /// Takes over as a member of the game, from its own state.
     pub fn succeed(node: &mut Node<G>, last_term: u32) -> Self {
         let mut host = Self::new(node);
-        let (player, _) = node.ledger.find(node.config.key).expect("only members are elected");
-        host.take_office(node, player, last_term);
+        let (player, me) = node.ledger.find(node.config.key).expect("only members are elected");
+        host.take_office(node, (player, Member { presence: Presence::Present, ..me.clone() }), last_term);
         host
     }
 
-    fn take_office(&mut self, node: &mut Node<G>, me: Player, last_term: u32) {
+    /// A term's first turn says that it has begun, so no turn of ours can pass for one of an earlier host.
+    fn take_office(&mut self, node: &mut Node<G>, (me, member): (Player, Member), last_term: u32) {
         let (before, now) = (node.ledger.term.host, node.now());
         self.decide(node, Entry::Term(Term { number: last_term.saturating_add(1), host: me }));
-        if let Some(member) = node.ledger.members.get(&me).filter(|me| me.presence != Presence::Present) {
-            self.decide(node, Entry::Arrive(me, Member { presence: Presence::Present, ..member.clone() }));
+        if node.ledger.members.get(&me) != Some(&member) {
+            self.decide(node, Entry::Arrive(me, member));
         }
         for (&player, member) in node.ledger.members.iter().filter(|(player, _)| **player != me) {
             match member.presence {
