@@ -79,6 +79,9 @@ impl PeerArguments {
     }
 
     pub fn participant(&self, name: &str) -> Result<Participant, Problems> {
+        // The usual limit of 1,024 open files is less than a full game needs. If it stays, fewer get in.
+        #[cfg(unix)]
+        let _ = rlimit::increase_nofile_limit(4096);
         let key = self.identity.as_ref().map_or_else(Key::generate, Key::read_or_create)?;
         let participant = Participant::new(key, name).timeout(Duration::from_secs(self.timeout));
         Ok(self.password()?.into_iter().fold(participant.share_mods(self.share_mods), Participant::password))
