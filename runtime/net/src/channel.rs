@@ -9,7 +9,7 @@ use std::fmt;
 use snow::{HandshakeState, TransportState};
 use spake2::{Ed25519Group, Identity, Password, Spake2};
 
-use crate::limits::MESSAGE_BYTES_MAX;
+use crate::limits::{MESSAGE_BYTES_MAX, UNTRUSTED_BYTES_MAX};
 use crate::{PublicKey, SecretKey};
 
 /// Raised whenever a message changes.
@@ -207,7 +207,7 @@ impl Channel {
         let mut rest = &self.plain_in[..];
         while let Some((length, after)) = rest.split_first_chunk() {
             let length = u32::from_le_bytes(*length) as usize;
-            if length > MESSAGE_BYTES_MAX {
+            if length > if self.is_trusted { MESSAGE_BYTES_MAX } else { UNTRUSTED_BYTES_MAX } {
                 return Err(LinkError::Broken(format!("it sent a message of {length} bytes")));
             }
             let Some((message, after)) = after.split_at_checked(length) else { break };

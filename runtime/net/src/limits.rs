@@ -56,6 +56,10 @@ pub const SUCCESSORS_MAX: usize = 8;
 pub const CONNECTIONS_MAX: usize = 2 * MEMBERS_MAX as usize;
 /// The connections that have not finished their handshake. A further one displaces the oldest.
 pub const HANDSHAKES_MAX: usize = 256;
+/// The links of callers that are not in the game. A further one displaces the oldest.
+pub const STRANGERS_MAX: usize = 256;
+/// One message from a caller that lacks the password.
+pub const UNTRUSTED_BYTES_MAX: usize = KIB;
 pub const ACCEPTS_PER_SECOND: u32 = 200;
 /// What a connection has not yet taken. The windows keep an honest one far below this.
 pub const UNSENT_BYTES_MAX: usize = 4 * MIB;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::limits::{MESSAGES_BURST, MESSAGES_PER_SECOND};
 use crate::{LinkError, Message, PublicKey, Refusal, Status};
 
-/// The carrier numbers links, and uses no number twice.
+/// The carrier numbers links in ascending order.
 pub type LinkId = u64;
 
 /// A link delivers whole messages in order until it closes.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::follow::Follower;
 use crate::host::Host;
-use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES};
+use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, STRANGERS_MAX};
 use crate::node::{Applied, Flow, Next, Node};
 use crate::seek::Seeker;
 use crate::{
@@ -220,11 +220,11 @@ impl<G: Game> Peer<G> {
             Role::Hosting(host) => host.do_chores(&mut self.node),
             _ => {
                 self.node.log.trim(u64::MAX);
-                let is_stranger = |key| !self.node.ledger.is_seated(key);
-                let idlers = self.node.links.select(|link| {
-                    !link.remote.is_dialed && now >= link.opened + timeout && is_stranger(link.remote.key)
-                });
-                idlers.into_iter().for_each(|link| self.node.links.close(link));
+                for link in self.strangers() {
+                    if now >= self.node.links.open[&link].opened + timeout {
+                        self.node.links.close(link);
+                    }
+                }
             }
         }
         let idle = self.node.links.select(|link| !link.is_playing);
@@ -241,6 +241,12 @@ impl<G: Game> Peer<G> {
         }
     }
 
+    /// The links of callers that are not in the game, the oldest first.
+    fn strangers(&self) -> Vec<LinkId> {
+        let Node { links, ledger, .. } = &self.node;
+        links.select(|link| !link.is_playing && !link.remote.is_dialed && !ledger.is_seated(link.remote.key))
+    }
+
     fn status(&self) -> Status {
         let stance = match &self.role {
             Role::Seeking(seeker) => seeker.stance(&self.node),
@@ -254,6 +260,10 @@ impl<G: Game> Peer<G> {
     pub fn handle_input(&mut self, input: Input) {
         match input {
             Input::Opened(link, remote) => {
+                let strangers = self.strangers();
+                if strangers.len() >= STRANGERS_MAX {
+                    self.node.links.close(strangers[0]);
+                }
                 self.node.links.add(link, remote);
                 match self.has_ended() {
                     true => self.node.links.close(link),

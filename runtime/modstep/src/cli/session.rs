@@ -3,6 +3,7 @@
 use std::io::{BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use clap::Args;
@@ -64,6 +65,8 @@ pub struct Witness<'a> {
     refusals: u64,
     /// The furthest that any player has been behind this peer while it was the host.
     lead_steps_max: u64,
+    /// The threads that write evidence.
+    writers: Vec<JoinHandle<()>>,
 }
 
 impl PeerArguments {
@@ -195,7 +198,7 @@ fn label(member: &Member) -> String {
 
 impl<'a> Witness<'a> {
     pub fn new(terminal: &'a Terminal, locale: Locale, evidence: Option<&'a Path>) -> Self {
-        let (checks, desyncs, reports, commands, refusals, lead_steps_max) = Default::default();
+        let (checks, desyncs, reports, commands, refusals, lead_steps_max, writers) = Default::default();
         Self {
             terminal,
             evidence,
@@ -207,6 +210,7 @@ impl<'a> Witness<'a> {
             commands,
             refusals,
             lead_steps_max,
+            writers,
         }
     }
 
@@ -288,8 +292,8 @@ impl<'a> Witness<'a> {
         self.lead_steps_max = of_players.map(|(_, lag)| lag).fold(self.lead_steps_max, u64::max);
     }
 
-    /// On a thread of its own, which the process does not wait for: the files appear whole or not at all.
-    fn keep(&self, suspect: Snapshot, agreed: Option<Snapshot>, steps: Vec<Vec<Command>>) {
+    /// On a thread of its own, so that a large world delays no heartbeat.
+    fn keep(&mut self, suspect: Snapshot, agreed: Option<Snapshot>, steps: Vec<Vec<Command>>) {
         let Some(folder) = self.evidence.filter(|_| self.desyncs <= DESYNCS_KEPT) else { return };
         let number = self.me.as_ref().map_or("joiner".into(), |me| me.number.to_string());
         let (stem, terminal) =
@@ -303,10 +307,12 @@ impl<'a> Witness<'a> {
             }
             recorder.finish()
         };
-        std::thread::spawn(move || write().unwrap_or_else(|problems| terminal.warn(&problems.to_string())));
+        let work = move || write().unwrap_or_else(|problems: Problems| terminal.warn(&problems.to_string()));
+        self.writers.push(std::thread::spawn(work));
     }
 
     pub fn summarise(self, session: &mut Session) -> Answer {
+        self.writers.into_iter().for_each(|writer| _ = writer.join());
         let (step, Some(fingerprint)) =
             (session.game().map_or(0, |game| game.world().step()), session.fingerprint())
         else {

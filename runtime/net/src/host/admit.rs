@@ -18,10 +18,12 @@ pub fn check_name(name: &str) -> Result<(), Refusal> {
 
 impl<G: Game> Host<G> {
     pub(super) fn handle_join(&mut self, node: &mut Node<G>, link: LinkId, join: Join) {
-        if self.closing.is_some() {
+        let remote = node.links.open[&link].remote;
+        // A join that was held up on a link that its sender has since given up must not displace the new one.
+        let is_stale = self.clients.range(link..).any(|(_, client)| client.key == remote.key);
+        if is_stale || self.closing.is_some() {
             return node.links.close(link);
         }
-        let remote = node.links.open[&link].remote;
         let difference = node.game.difference(&join.identity);
         let verdict = match difference {
             Some(_) => Err(Refusal::Mismatch(node.config.identity.clone())),

@@ -49,7 +49,11 @@ impl World {
                 Action::Attend => self.attended.extend(*seat),
                 Action::Leave => self.attended.retain(|attended| Some(*attended) != *seat),
                 Action::Order(bytes) => {
-                    self.ran.push((self.step, *seat, u64::from_le_bytes(bytes[..8].try_into().unwrap())));
+                    self.ran.push((
+                        self.step,
+                        *seat,
+                        bytes.first_chunk().copied().map_or(0, u64::from_le_bytes),
+                    ));
                     self.tables[0][0] = hash(&[self.tables[0][0], xxh3_64(bytes), seat.map_or(9, u64::from)]);
                 }
             }
