@@ -39,6 +39,26 @@ pub(crate) struct Entry {
 
 /// The top table of `file`.
 pub(crate) fn parse(file: &Origin) -> Result<Node, Problems> {
+    with_stack_for(file, || parse_here(file))?
+}
+
+/// Runs `parse` where no TOML in `file` can overflow the stack.
+///
+/// The parser allows 80 brackets, each with a key of 80 dots, and drops such a tree by recursion.
+pub(crate) fn with_stack_for<T: Send>(file: &Origin, parse: impl FnOnce() -> T + Send) -> Result<T, Problem> {
+    const HARMLESS_DOTS: usize = 64;
+    const STACK_BYTES: usize = 32 << 20;
+    if file.text().matches('.').nth(HARMLESS_DOTS).is_none() {
+        return Ok(parse());
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, parse);
+        let thread = thread.map_err(crate::disk::failed("start a thread to read the file", file.file()))?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+fn parse_here(file: &Origin) -> Result<Node, Problems> {
     let (table, errors) = DeTable::parse_recoverable(file.text());
     let mut errors: Vec<_> =
         errors.iter().map(|error| (file.span(error.span().unwrap_or(0..0)), error)).collect();
@@ -46,7 +66,15 @@ pub(crate) fn parse(file: &Origin) -> Result<Node, Problems> {
     // Further errors on a line are echoes of its first.
     errors.dedup_by_key(|(origin, _)| origin.line());
     let syntax = |(origin, error): &(Origin, &toml::de::Error)| {
-        Problem::new(format!("this is not valid TOML: {}", error.message())).at(origin)
+        let problem = Problem::new(format!("this is not valid TOML: {}", error.message())).at(origin);
+        // Text that was pasted from a web page or a word processor looks right and is not.
+        match origin.line_parts().concat() {
+            line if line.contains('\u{a0}') => {
+                problem.with_fix("retype the line's spaces: it has a no-break space")
+            }
+            line if line.contains(['“', '”', '‘', '’']) => problem.with_fix("use straight quotes"),
+            _ => problem,
+        }
     };
     let mut problems = errors.iter().map(syntax).collect::<Problems>().or_ok(Problems::new())?;
     let content = convert_table(table.into_inner(), file, 0, &mut problems);

@@ -9,7 +9,7 @@ use semver::Version;
 use serde::Deserialize;
 use toml_edit::{Key, Value};
 
-use crate::document::check_name;
+use crate::document::{check_name, with_stack_for};
 use crate::pack_file::PackFile;
 use crate::{
     Digest, FaultIdentity, Identity, LoadedMod, Location, ModIdentity, ModSet, Origin, Problem, Problems,
@@ -100,6 +100,10 @@ impl Lock {
     }
 
     pub(crate) fn parse(file: &Origin) -> Result<Self, Problem> {
+        with_stack_for(file, || Self::parse_here(file))?
+    }
+
+    fn parse_here(file: &Origin) -> Result<Self, Problem> {
         let damaged = |cause: &str| {
             Problem::new(format!("the lockfile is damaged: {cause}"))
                 .in_file(file.file())

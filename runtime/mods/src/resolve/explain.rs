@@ -12,6 +12,7 @@ use crate::{API_VERSION, Manifest, Problem, Relation, RelationKind};
 const FACTS_MAX: usize = 16;
 
 /// The facts that a proof rests on.
+#[derive(Default)]
 pub(super) struct Failure {
     /// The versions of the first mod whose relation to the second matters. For the API, both are the same.
     facts: BTreeMap<(usize, usize), Ranges<usize>>,
@@ -19,25 +20,70 @@ pub(super) struct Failure {
 
 impl Failure {
     /// Takes the proof apart in a loop: it can be as deep as the dependencies, too deep to even drop.
-    pub fn new(derivation: DerivationTree<usize, Ranges<usize>, &'static str>) -> Self {
-        let mut facts: BTreeMap<_, Ranges<usize>> = BTreeMap::new();
-        let mut parts = vec![Arc::new(derivation)];
+    pub fn of_proof(
+        proof: DerivationTree<usize, Ranges<usize>, &'static str>,
+        graph: &Graph<'_, '_>,
+    ) -> Self {
+        let (mut failure, mut parts, mut dead) = (Self::default(), vec![Arc::new(proof)], Vec::new());
         while let Some(part) = parts.pop() {
             // A part that several steps share is opened when the last of them lets go.
-            let (pair, versions) = match Arc::into_inner(part) {
-                Some(DerivationTree::Derived(step)) => {
-                    parts.extend([step.cause1, step.cause2]);
-                    continue;
-                }
+            match Arc::into_inner(part) {
+                Some(DerivationTree::Derived(step)) => parts.extend([step.cause1, step.cause2]),
                 Some(DerivationTree::External(External::FromDependencyOf(from, versions, to, _))) => {
-                    ((from, to), versions)
+                    failure.add((from, to), versions);
                 }
-                Some(DerivationTree::External(External::Custom(one, versions, _))) => ((one, one), versions),
-                _ => continue,
-            };
-            facts.entry(pair).and_modify(|known| *known = known.union(&versions)).or_insert(versions);
+                Some(DerivationTree::External(External::Custom(one, versions, _))) => {
+                    dead.extend(versions.as_singleton().map(|&version| (one, version)));
+                }
+                _ => {}
+            }
         }
-        Self { facts }
+        failure.follow(dead, graph, &mut BTreeSet::new());
+        failure
+    }
+
+    /// A failure for each demand of the pack that only dead ends meet, less those that share a cause.
+    pub fn of_dead_ends(graph: &Graph<'_, '_>) -> Vec<Self> {
+        let mut explained = BTreeSet::new();
+        let failures = graph.wanted.iter().filter_map(|wanted| {
+            let one = graph.number(wanted);
+            let versions: Vec<_> = graph.matching(wanted, 1).map(|version| (one, version)).collect();
+            if graph.is_waived(ROOT, one)
+                || !versions.iter().all(|version| graph.dead_ends.contains_key(version))
+            {
+                return None;
+            }
+            let mut failure = Self::default();
+            failure.add((ROOT, one), Ranges::full());
+            failure.follow(versions, graph, &mut explained).then_some(failure)
+        });
+        failures.collect()
+    }
+
+    /// Adds why these versions are dead ends. It gives up on meeting one that another failure `explained`.
+    fn follow(
+        &mut self,
+        mut dead: Vec<(usize, usize)>,
+        graph: &Graph<'_, '_>,
+        explained: &mut BTreeSet<(usize, usize)>,
+    ) -> bool {
+        let mut own = BTreeSet::new();
+        while let Some(end @ (one, version)) = dead.pop() {
+            let Some(&cause) = graph.dead_ends.get(&end).filter(|_| own.insert(end)) else { continue };
+            if !explained.insert(end) {
+                return false;
+            }
+            self.add((one, cause), Ranges::singleton(version));
+            let needs = graph.shelves[one].candidates[version - 1].manifest.required();
+            for need in needs.filter(|need| cause != one && graph.number(need) == cause) {
+                dead.extend(graph.matching(need, 1).map(|version| (cause, version)));
+            }
+        }
+        true
+    }
+
+    fn add(&mut self, pair: (usize, usize), versions: Ranges<usize>) {
+        self.facts.entry(pair).and_modify(|known| *known = known.union(&versions)).or_insert(versions);
     }
 
     fn facts_from(&self, one: usize) -> impl Iterator<Item = (usize, usize)> {

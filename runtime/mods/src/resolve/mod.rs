@@ -1,6 +1,7 @@
 //! Which mods, in which versions and which order.
 
 mod check;
+mod dead_ends;
 mod explain;
 mod order;
 mod select;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, PubGrubError, Ranges};
 use semver::Version;
 
+use super::dead_ends::{DeadEnds, dead_ends};
 use super::explain::Failure;
 use super::{Group, load_order};
 use crate::pack_file::PackFile;
@@ -20,8 +21,8 @@ use crate::{Manifest, Problem, Problems, Relation, RelationKind, Requirement};
 /// The pack itself, which has one version.
 pub(super) const ROOT: usize = 0;
 const ABSENT: usize = 0;
-/// How many separate failures one report looks for.
-const FAILURES_MAX: usize = 100;
+/// How often the search starts again to find further failures for one report.
+const ROUNDS_MAX: usize = 100;
 /// Choosing versions is NP-hard, and an index may be hostile.
 const TIME_MAX: Duration = Duration::from_secs(30);
 
@@ -71,6 +72,7 @@ pub(super) struct Graph<'a, 'n> {
     /// Relations, as (from, to), that were reported and are now ignored, to uncover the next failure.
     /// A mod's relation to itself stands for the API that it needs.
     waived: BTreeSet<(usize, usize)>,
+    pub dead_ends: DeadEnds,
     deadline: Instant,
 }
 
@@ -81,7 +83,13 @@ pub(super) fn solve<'a>(
 ) -> Result<Vec<Source<'a>>, Problems> {
     let mut graph = Graph::new(pack, shelves);
     let mut problems = Problems::new();
-    for _ in 0..FAILURES_MAX {
+    for _ in 0..ROUNDS_MAX {
+        graph.dead_ends = dead_ends(&graph);
+        let hopeless = Failure::of_dead_ends(&graph);
+        if !hopeless.is_empty() {
+            hopeless.iter().for_each(|failure| graph.report(failure, &mut problems));
+            continue;
+        }
         match pubgrub::resolve(&graph, ROOT, 1usize) {
             Ok(solution) => {
                 let chosen = graph.needed(&solution.into_iter().collect());
@@ -95,10 +103,8 @@ pub(super) fn solve<'a>(
                 problems.keep(load_order(&members, &[]));
                 return problems.or_ok(chosen.iter().map(|one| one.source).collect());
             }
-            Err(PubGrubError::NoSolution(derivation)) => {
-                let failure = Failure::new(derivation);
-                problems.push(failure.explain(&graph));
-                graph.waived.extend(failure.culprits());
+            Err(PubGrubError::NoSolution(proof)) => {
+                graph.report(&Failure::of_proof(proof, &graph), &mut problems)
             }
             Err(PubGrubError::ErrorInShouldCancel(problem)) => {
                 problems.push(problem.in_file(pack.file.file()));
@@ -107,8 +113,7 @@ pub(super) fn solve<'a>(
             Err(error) => return Err(Problem::new(format!("cannot choose versions: {error}")).into()),
         }
     }
-    problems
-        .push(Problem::new(format!("the search stopped after {FAILURES_MAX} problems; there may be more")));
+    problems.push(Problem::new("the search stopped here; there may be more problems"));
     Err(problems)
 }
 
@@ -139,10 +144,42 @@ impl<'a, 'n> Graph<'a, 'n> {
             names.iter().map(|name| by_name.remove(&**name).unwrap_or_default()).collect();
         shelves.iter_mut().for_each(Shelf::sort);
         let numbers = names.iter().cloned().zip(0..).collect();
-        Self { names, numbers, shelves, wanted, waived: BTreeSet::new(), deadline: Instant::now() + TIME_MAX }
+        Self {
+            names,
+            numbers,
+            shelves,
+            wanted,
+            waived: BTreeSet::new(),
+            dead_ends: DeadEnds::new(),
+            deadline: Instant::now() + TIME_MAX,
+        }
     }
 
-    pub fn relations(&self, one: usize, version: usize) -> &[Relation] {
+    fn report(&mut self, failure: &Failure, problems: &mut Problems) {
+        problems.push_with(|| failure.explain(self));
+        self.waived.extend(failure.culprits());
+    }
+
+    pub fn is_waived(&self, from: usize, to: usize) -> bool {
+        self.waived.contains(&(from, to))
+    }
+
+    /// The number of the mod that `relation` names.
+    pub fn number(&self, relation: &Relation) -> usize {
+        self.numbers[&relation.name]
+    }
+
+    /// The versions from `first` on that the other mod may have, if it is present.
+    pub fn matching(&self, relation: &Relation, first: usize) -> impl Iterator<Item = usize> {
+        let candidates = self.shelves[self.number(relation)].candidates[first - 1..].iter().zip(first..);
+        let allowed = candidates.filter(|(candidate, _)| match relation.kind {
+            RelationKind::Conflict => !relation.version.covers(&candidate.manifest.version),
+            _ => relation.version.matches(&candidate.manifest.version),
+        });
+        allowed.map(|(_, version)| version)
+    }
+
+    fn relations(&self, one: usize, version: usize) -> &[Relation] {
         match (one, version) {
             (ROOT, _) => &self.wanted,
             (_, ABSENT) => &[],
@@ -157,9 +194,7 @@ impl<'a, 'n> Graph<'a, 'n> {
         while let Some(one) = unvisited.pop() {
             let required =
                 self.relations(one, version(one)).iter().filter(|other| other.kind == RelationKind::Required);
-            unvisited.extend(
-                required.map(|other| self.numbers[&other.name]).filter(|&other| reached.insert(other)),
-            );
+            unvisited.extend(required.map(|other| self.number(other)).filter(|&other| reached.insert(other)));
         }
         reached
             .into_iter()
@@ -169,13 +204,8 @@ impl<'a, 'n> Graph<'a, 'n> {
 
     /// The versions of the other mod that `relation` allows.
     fn allowed(&self, relation: &Relation) -> Ranges<usize> {
-        let candidates = self.shelves[self.numbers[&relation.name]].candidates.iter().zip(1..);
-        let present = candidates.filter(|(candidate, _)| match relation.kind {
-            RelationKind::Conflict => !relation.version.covers(&candidate.manifest.version),
-            _ => relation.version.matches(&candidate.manifest.version),
-        });
         let absent = (relation.kind != RelationKind::Required).then_some(ABSENT);
-        let versions = absent.into_iter().chain(present.map(|(_, version)| version));
+        let versions = absent.into_iter().chain(self.matching(relation, 1));
         versions.map(|version| (Included(version), Included(version))).collect()
     }
 }
@@ -210,17 +240,13 @@ impl DependencyProvider for Graph<'_, '_> {
         &one: &usize,
         &version: &usize,
     ) -> Result<Dependencies<usize, Self::VS, Self::M>, Problem> {
-        let candidate =
-            version.checked_sub(1).and_then(|position| self.shelves[one].candidates.get(position));
-        if candidate.is_some_and(|found| found.manifest.check_api().is_err())
-            && !self.waived.contains(&(one, one))
-        {
-            return Ok(Dependencies::Unavailable("it needs another API"));
+        if self.dead_ends.contains_key(&(one, version)) {
+            return Ok(Dependencies::Unavailable("it is a dead end"));
         }
         let mut ranges: BTreeMap<usize, Self::VS> = BTreeMap::new();
         for relation in self.relations(one, version) {
-            let other = self.numbers[&relation.name];
-            if other != one && !self.waived.contains(&(one, other)) {
+            let other = self.number(relation);
+            if other != one && !self.is_waived(one, other) {
                 let allowed = self.allowed(relation);
                 ranges
                     .entry(other)

@@ -82,6 +82,12 @@ fn a_manifest_reports_each_mistake_with_its_line() {
 }
 
 #[test]
+fn pasted_characters_that_look_right_are_named() {
+    let scratch = Scratch::with_mods(&[("a", "client\u{a0}= true"), ("b", "license = “MIT”")], "");
+    assert_refused(scratch.load(), &["a/mod.toml:4|no-break space", "b/mod.toml:4|straight quotes"]);
+}
+
+#[test]
 fn hostile_text_is_refused_and_shown_as_text() {
     let nested = format!("x = {}1{}", format!("{{{}b=", "a.".repeat(70)).repeat(70), "}".repeat(70));
     let flood: String = (0..3_000).map(|key| format!("k{key} = 1\n")).collect();
@@ -90,6 +96,20 @@ fn hostile_text_is_refused_and_shown_as_text() {
         assert!(!report.contains('\u{1b}') && report.contains("mod.toml:4"), "{report}");
         assert!(report.len() < 500_000);
     }
+}
+
+#[test]
+fn the_deepest_toml_needs_little_of_the_callers_stack() {
+    let nested = format!("{}1{}", format!("{{{}b=", "a.".repeat(78)).repeat(78), "}".repeat(78));
+    // The parser itself drops the second value, as a duplicate.
+    let text = format!("x = {nested}\nx = {nested}");
+    let load = move || {
+        for file in ["a/mod.toml", "pack.toml", "pack.lock"] {
+            let problems = Scratch::with_mods(&[("a", "")], "").write(file, &text).load().unwrap_err();
+            assert!(problems.to_string().contains("duplicate key"), "{problems}");
+        }
+    };
+    std::thread::Builder::new().stack_size(256 << 10).spawn(load).unwrap().join().unwrap();
 }
 
 #[test]

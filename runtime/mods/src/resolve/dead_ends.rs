@@ -1,0 +1,47 @@
+//! Versions that no choice of other mods can save: they need another API, or something that is not there.
+//!
+//! The solver would find these too, but by backtracking, at a cost that grows much faster than the graph.
+
+use std::collections::BTreeMap;
+
+use super::solve::{Graph, ROOT};
+use crate::Relation;
+
+/// For each hopeless (mod, version), the mod that it cannot get, or itself if it needs another API.
+pub(super) type DeadEnds = BTreeMap<(usize, usize), usize>;
+
+/// A requirement, and the first version of the other mod that may still meet it.
+struct Need<'a> {
+    of: (usize, usize),
+    relation: &'a Relation,
+    first_version: usize,
+}
+
+/// Each need watches one version that meets it, and looks further only once that proves hopeless.
+pub(super) fn dead_ends(graph: &Graph<'_, '_>) -> DeadEnds {
+    let (mut dead, mut unmet) = (DeadEnds::new(), Vec::new());
+    for (one, shelf) in graph.shelves.iter().enumerate().skip(ROOT + 1) {
+        for (candidate, version) in shelf.candidates.iter().zip(1..) {
+            if candidate.manifest.check_api().is_err() && !graph.is_waived(one, one) {
+                dead.insert((one, version), one);
+            }
+            let needs = candidate.manifest.required();
+            unmet.extend(needs.map(|relation| Need { of: (one, version), relation, first_version: 1 }));
+        }
+    }
+    let mut watchers: BTreeMap<(usize, usize), Vec<Need>> = BTreeMap::new();
+    while let Some(need) = unmet.pop() {
+        let other = graph.number(need.relation);
+        if other == need.of.0 || graph.is_waived(need.of.0, other) || dead.contains_key(&need.of) {
+            continue;
+        }
+        let mut matching = graph.matching(need.relation, need.first_version);
+        if let Some(version) = matching.find(|&version| !dead.contains_key(&(other, version))) {
+            watchers.entry((other, version)).or_default().push(Need { first_version: version + 1, ..need });
+        } else {
+            dead.insert(need.of, other);
+            unmet.extend(watchers.remove(&need.of).unwrap_or_default());
+        }
+    }
+    dead
+}
