@@ -93,12 +93,11 @@ impl Failure {
     /// The facts at the far end of the proof. With these waived, this failure is gone.
     pub fn culprits(&self) -> Vec<(usize, usize)> {
         let is_last = |&(from, to): &(usize, usize)| from == to || self.facts_from(to).next().is_none();
-        let of_mods = || self.facts.keys().copied().filter(|pair| pair.0 != ROOT);
-        // The pack's own demands go last, because waiving one hides all that lies behind it.
-        [of_mods().filter(is_last).collect(), of_mods().collect()]
-            .into_iter()
-            .find(|culprits: &Vec<_>| !culprits.is_empty())
-            .unwrap_or_else(|| self.facts.keys().copied().collect())
+        // The pack's own demands are spared if possible, because waiving one hides all that lies behind it.
+        let ends: Vec<_> =
+            self.facts.keys().copied().filter(|pair| pair.0 != ROOT && is_last(pair)).collect();
+        // A proof without such an end turns back on itself, as when a mod conflicts with one that needs it.
+        if ends.is_empty() { self.in_reading_order().pop().into_iter().collect() } else { ends }
     }
 
     /// The facts, starting from the pack.

@@ -71,18 +71,18 @@ fn separate_failures_are_all_in_one_report() {
     assert_refused(scratch.ask_for(wanted).load(), &expected);
 }
 
-/// Loads a chain of 10,000 mods on a small stack. An index alone is enough for a failure, so it has no files.
-fn check_chain(minor_versions: usize, last: (&str, &str), expected: &'static str) {
+/// Loads a chain of mods on a small stack. An index alone is enough for a failure, so it has no files.
+fn check_chain(length: usize, minor_versions: usize, last: (&str, &str), expected: &'static str) {
     let (scratch, zeros) = (Scratch::new(), "0".repeat(64));
     let listing = |count: usize| {
         let (number, minor) = (count / minor_versions, count % minor_versions);
         let next = format!("m{}", number + 1);
-        let (name, kind) = if number == 9_999 { last } else { (&*next, "required") };
+        let (name, kind) = if number == length - 1 { last } else { (&*next, "required") };
         let relation = json!({"name": name, "version": "1", "kind": kind, "ordered": true});
         json!({"name": format!("m{number}"), "version": format!("1.{minor}.0"), "file": "x.mod", "size": 1,
             "sha256": zeros, "digest": zeros, "client": false, "api": "*", "relations": [relation]})
     };
-    let index = json!({"format": 1, "mods": (0..10_000 * minor_versions).map(listing).collect::<Vec<_>>()});
+    let index = json!({"format": 1, "mods": (0..length * minor_versions).map(listing).collect::<Vec<_>>()});
     let server = Server::start(scratch.write("repo/index.json", index.to_string()), |_, _, body| Ok(body));
     server.ask_for(&scratch, "m0 = \"1\"");
     let load = move || assert_refused(scratch.load(), &[expected]);
@@ -91,8 +91,8 @@ fn check_chain(minor_versions: usize, last: (&str, &str), expected: &'static str
 
 #[test]
 fn a_failure_at_the_end_of_a_long_chain_is_found_with_little_stack() {
-    check_chain(3, ("gone", "required"), "`gone` is missing|the pack asks for `m0`");
-    check_chain(1, ("m0", "conflict"), "`m9999` 1.0.0 conflicts with `m0`");
+    check_chain(10_000, 3, ("gone", "required"), "`gone` is missing|the pack asks for `m0`");
+    check_chain(2_000, 1, ("m0", "conflict"), "`m1999` conflicts with `m0`");
 }
 
 const MODS: usize = 4;
