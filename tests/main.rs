@@ -8,6 +8,7 @@ mod misbehaving;
 mod model;
 mod packs;
 mod realm;
+mod saves;
 mod sdk;
 mod support;
 mod tooling;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use modstep_core::Value;
 use modstep_mods::{LoadedMod, ModSet, Problem, Problems};
-use modstep_sim::{DataError, Program, Prototypes, Simulation, Workers};
+use modstep_sim::{DataError, Plan, Program, Prototypes, Simulation, Workers};
 use serde::Serialize;
 
 use crate::plan::link_problems;
@@ -20,6 +20,8 @@ pub(crate) struct Loaded {
     pub mod_set: Arc<ModSet>,
     /// What its saves say of it.
     pub about: Arc<About>,
+    /// A migration links it anew.
+    pub plan: Plan,
     pub program: Arc<Program>,
     pub workers: Workers,
     /// Its singletons and prototypes, before any system has run.
@@ -56,7 +58,7 @@ impl Pack {
         let program =
             plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
         let program = program.and_then(|program| problems.keep(program));
-        let (Some(program), Some(data)) = (program, data) else { return Err(problems) };
+        let (Some(plan), Some(program), Some(data)) = (plan, program, data) else { return Err(problems) };
         let blank_world = blank_world(&program, &data)?;
         let release = env!("CARGO_PKG_VERSION").into();
         let about = Arc::new(About { release, pack: mod_set.name.clone(), mod_set: mod_set.identity() });
@@ -64,6 +66,7 @@ impl Pack {
             loader,
             mod_set,
             about,
+            plan,
             program: Arc::new(program),
             workers,
             blank_world,

@@ -1,11 +1,12 @@
 //! The determinism self-test: one game, played several ways at once, compared at every step.
 
 use std::fmt;
+use std::ops::Range;
 
 use modstep_world::{Difference, Part, TableId, entity};
 use serde::Serialize;
 
-use crate::{Backend, Fault, Fingerprint, Game, Pack, Problems, Script};
+use crate::{Backend, Fault, Fingerprint, Game, Pack, Problems, Script, Snapshot};
 
 /// The thread counts that are tried beside one thread.
 const THREADS: [usize; 2] = [2, 8];
@@ -59,6 +60,10 @@ pub struct Divergence {
 struct Trial {
     name: String,
     game: Game,
+    /// The steps before which the game is saved and loaded.
+    reloads: Range<u64>,
+    /// What each system had used before the last load.
+    earlier_fuel: Vec<u64>,
 }
 
 impl SelfTest {
@@ -85,12 +90,17 @@ impl SelfTest {
         let mut reference = start(1, Backend::Cranelift)?;
         let mut trials = Vec::new();
         for threads in THREADS {
-            trials.push(Trial {
-                name: format!("{threads} threads"),
-                game: start(threads, Backend::Cranelift)?,
-            });
+            trials.push(Trial::new(format!("{threads} threads"), start(threads, Backend::Cranelift)?, 0..0));
         }
-        trials.push(Trial { name: "Pulley".into(), game: start(pack.0.loader.threads, Backend::Pulley)? });
+        trials.push(Trial::new("Pulley".into(), start(pack.0.loader.threads, Backend::Pulley)?, 0..0));
+        // A reload at every step could hide what goes wrong only some steps after one.
+        let once = self.steps / 2;
+        for (name, reloads) in [
+            ("a reload at every step".into(), 0..self.steps),
+            (format!("a reload at step {once}"), once..once + 1),
+        ] {
+            trials.push(Trial::new(name, reference.pack().start(self.seed)?, reloads));
+        }
 
         let mut faults = reference.setup_report().faults.clone();
         let divergence = loop {
@@ -102,6 +112,7 @@ impl SelfTest {
             on_step(step);
             faults.append(&mut reference.step(self.script.at(step))?.faults);
             for trial in &mut trials {
+                trial.reload_if_due(step)?;
                 trial.game.step(self.script.at(step))?;
             }
         };
@@ -111,9 +122,25 @@ impl SelfTest {
 }
 
 impl Trial {
+    fn new(name: String, game: Game, reloads: Range<u64>) -> Self {
+        Self { name, earlier_fuel: vec![0; game.simulation.costs().len()], game, reloads }
+    }
+
+    fn fuel(&self) -> impl Iterator<Item = u64> {
+        self.game.simulation.costs().iter().zip(&self.earlier_fuel).map(|(cost, earlier)| cost.fuel + earlier)
+    }
+
+    fn reload_if_due(&mut self, step: u64) -> Result<(), Problems> {
+        if self.reloads.contains(&step) {
+            self.earlier_fuel = self.fuel().collect();
+            self.game = self.game.pack().resume(&Snapshot::from_bytes(&self.game.snapshot().to_bytes()?)?)?;
+        }
+        Ok(())
+    }
+
     fn compare(&mut self, reference: &mut Game) -> Option<Divergence> {
         let found = if self.game.fingerprint() == reference.fingerprint() {
-            compare_fuel(reference, &self.game)?
+            compare_fuel(reference, self)?
         } else {
             locate(reference, &mut self.game)
         };
@@ -122,8 +149,8 @@ impl Trial {
 }
 
 /// Fuel is not in the fingerprint, but a difference in it becomes a desync once a mod runs short.
-fn compare_fuel(ours: &Game, theirs: &Game) -> Option<Divergence> {
-    let fuels = ours.simulation.costs().iter().zip(theirs.simulation.costs()).map(|(a, b)| [a.fuel, b.fuel]);
+fn compare_fuel(ours: &Game, theirs: &Trial) -> Option<Divergence> {
+    let fuels = ours.simulation.costs().iter().zip(theirs.fuel()).map(|(cost, fuel)| [cost.fuel, fuel]);
     let (position, fuels) = fuels.enumerate().find(|(_, [a, b])| a != b)?;
     let outline = ours.simulation.program().outline();
     Some(Divergence {

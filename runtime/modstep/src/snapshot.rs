@@ -209,6 +209,12 @@ impl Snapshot {
         &self.state.about.mod_set
     }
 
+    /// The name of its pack, and the release of modstep.
+    #[doc(hidden)]
+    pub fn made_by(&self) -> [&str; 2] {
+        [&self.state.about.pack, &self.state.about.release]
+    }
+
     #[doc(hidden)]
     pub fn restored(&self) -> Result<&modstep_world::World, Problem> {
         self.check_health()?;

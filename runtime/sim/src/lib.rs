@@ -15,6 +15,7 @@ mod description;
 mod journal;
 mod json;
 mod link;
+pub mod migrate;
 mod output;
 mod pages;
 mod plan;

@@ -212,6 +212,20 @@ impl Program {
         schemas.iter().eq(world.tables().iter().map(|table| table.schema()))
     }
 
+    /// The setup systems of mods for which `previous` gives no version, and the others' migrations since
+    /// theirs, in the order in which they run.
+    pub(crate) fn due_on_entry(&self, previous: &dyn Fn(&str) -> Option<Version>) -> Vec<usize> {
+        let versions: Vec<Option<Version>> = self.mods().map(|spec| previous(&spec.name)).collect();
+        let mut due: Vec<_> = self.systems.iter().enumerate().collect();
+        due.retain(|(_, system)| match (&versions[system.owner], &system.version) {
+            (None, _) => system.role == Role::Setup,
+            (Some(old), Some(target)) => old < target && *target <= self.mods[system.owner].spec.version,
+            (Some(_), None) => false,
+        });
+        due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
+        due.into_iter().map(|(position, _)| position).collect()
+    }
+
     /// Every system: those of a step in the order in which they run, and then the others.
     pub fn outline(&self) -> Vec<SystemOutline<'_>> {
         let others = (0..self.systems.len()).filter(|at| !self.systems[*at].role.is_scheduled());

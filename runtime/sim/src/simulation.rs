@@ -12,7 +12,7 @@ use semver::Version;
 use crate::builtin::Standing;
 use crate::report::{Cost, Report, Shape};
 use crate::step::{Fixtures, Quarantine, Step};
-use crate::{Command, Program, Role, usage};
+use crate::{Command, Program, usage};
 
 /// Less than this is hashed sooner than another thread wakes.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
@@ -96,14 +96,8 @@ impl Simulation {
     ) -> Result<Report, Trouble> {
         let program = self.program();
         let versions: Vec<Option<Version>> = program.mods().map(|spec| previous(&spec.name)).collect();
-        let mut due: Vec<_> = program.systems.iter().enumerate().collect();
-        due.retain(|(_, system)| match (&versions[system.owner], &system.version) {
-            (None, _) => system.role == Role::Setup,
-            (Some(old), Some(target)) => old < target && *target <= program.mods[system.owner].spec.version,
-            (Some(_), None) => false,
-        });
-        due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
-        let due: Vec<_> = due.into_iter().map(|(position, system)| (position, system.owner)).collect();
+        let due = program.due_on_entry(previous).into_iter();
+        let due: Vec<_> = due.map(|position| (position, program.systems[position].owner)).collect();
         self.with_step(|mut step| {
             for (position, owner) in due {
                 step.run_preparation(position, |other| other <= owner || versions[other].is_some())?;

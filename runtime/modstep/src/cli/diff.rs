@@ -5,20 +5,29 @@ use std::path::PathBuf;
 use clap::Args;
 use modstep::Problems;
 
+use crate::file_kind::is_save;
 use crate::terminal::{Answer, Terminal};
 
-/// Show how two packs differ, and what to do about it
+/// Show how two packs differ, or two saves
 #[derive(Args)]
-#[command(after_help = "Example:\n  modstep diff my-pack server.modpack")]
+#[command(
+    after_help = "Examples:\n  modstep diff my-pack server.modpack\n  modstep diff mine.save yours.save"
+)]
 pub struct Diff {
-    /// A pack or a lockfile
+    /// A pack, a lockfile or a save
     a: PathBuf,
     /// Another, which the first is to match
     b: PathBuf,
+    /// For saves: the most values to show of each table
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
 }
 
 impl Diff {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        if is_save(&self.a) || is_save(&self.b) {
+            return crate::save_diff::diff([&self.a, &self.b], self.limit);
+        }
         crate::pack::diff(&self.a, &self.b, terminal)
     }
 }

@@ -7,16 +7,20 @@ mod check;
 mod completions;
 mod declarations;
 mod diff;
+mod file_kind;
 mod hash;
 mod inspect;
 mod join;
+mod migrate;
 mod new;
 mod options;
 mod output_file;
 mod pack;
 mod profile;
+mod replay;
 mod repo;
 mod run;
+mod save_diff;
 mod scenario;
 mod serve;
 mod session;
@@ -56,6 +60,8 @@ enum Command {
     Test(test::Test),
     View(view::View),
     Profile(profile::Profile),
+    Replay(replay::Replay),
+    Migrate(migrate::Migrate),
     Hash(hash::Hash),
     Inspect(inspect::Inspect),
     Diff(diff::Diff),
@@ -85,6 +91,8 @@ impl Command {
             Self::Check(command) => command.run(terminal),
             Self::Test(command) => command.run(terminal),
             Self::View(command) => command.run(terminal),
+            Self::Replay(command) => command.run(terminal),
+            Self::Migrate(command) => command.run(terminal),
             Self::Hash(command) => command.run(terminal),
             Self::Inspect(command) => command.run(terminal),
             Self::Diff(command) => command.run(terminal),

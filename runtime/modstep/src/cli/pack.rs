@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use modstep::{ModInfo, Problem, Problems, printable};
+use modstep::{ModInfo, Problem, Problems, Replay, Snapshot, printable};
 use modstep_mods::{Compare, Edited, Goal, Installation, Lock, ModSet, Update};
 use serde_json::{Value, json};
 
+use crate::file_kind::{is_replay, is_save};
 use crate::terminal::{Answer, Terminal, columns};
 
 /// Choose a pack's mods, and export or install it
@@ -67,7 +68,7 @@ pub enum Pack {
     /// Make the pack match another mod set, fetching only what it lacks
     #[command(after_help = "Example:\n  modstep pack sync server.lock")]
     Sync {
-        /// A lockfile or a pack [default: the pack's own pack.lock]
+        /// A lockfile, a pack, a save or a replay [default: the pack's own pack.lock]
         source: Option<PathBuf>,
         #[command(flatten)]
         which: Which,
@@ -229,7 +230,13 @@ fn lock_of(path: &Path, terminal: &Terminal) -> Result<Lock, Problems> {
 
 /// What `pack sync` is to match.
 fn goal(source: &Path, terminal: &Terminal) -> Result<Goal, Problems> {
-    lock_of(source, terminal).map(Goal::from)
+    if is_save(source) {
+        Ok(Goal::new(Snapshot::read(source)?.identity().clone(), Compare::Save))
+    } else if is_replay(source) {
+        Ok(Goal::new(Replay::open(source)?.origin().identity().clone(), Compare::Lobby))
+    } else {
+        lock_of(source, terminal).map(Goal::from)
+    }
 }
 
 /// Compares two packs or lockfiles. It fails if their hashes differ.

@@ -7,6 +7,7 @@ use std::time::Instant;
 use clap::Args;
 use modstep::{Command, Game, Locale, Pack, Problems, Recorder, Report, Snapshot, printable};
 
+use crate::migrate::keep_apart;
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
 use crate::output_file::OutputFile;
 use crate::summary::{Happenings, Refusal, summarise};
@@ -64,6 +65,9 @@ struct Witness<'a> {
 
 impl Run {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        if let Some((save, replay)) = self.load.as_ref().zip(self.record.as_ref()) {
+            keep_apart(save, replay)?;
+        }
         let script = self.play.script()?;
         let pack =
             self.engine.apply(self.pack.loader(terminal)).sleep(!self.no_sleep).load(&self.pack.pack)?;

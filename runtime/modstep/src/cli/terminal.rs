@@ -23,6 +23,11 @@ impl Answer {
         Self { text: text.into(), json: to_json(&json), problems: Problems::new() }
     }
 
+    /// From a command that has written its result to stdout itself.
+    pub fn printed() -> Self {
+        Self { text: String::new(), json: String::new(), problems: Problems::new() }
+    }
+
     /// The same answer from a check that failed: the exit status is 1, and the JSON gains the problems.
     pub fn failing(self, problems: impl Into<Problems>) -> Self {
         Self { problems: problems.into(), ..self }
@@ -39,6 +44,10 @@ pub struct Terminal {
 impl Terminal {
     pub fn new(json: bool) -> Self {
         Self { json, bars: MultiProgress::new(), download: Arc::default() }
+    }
+
+    pub fn wants_json(&self) -> bool {
+        self.json
     }
 
     /// A loader that builds source mods, compiles in a child process, and reports here.

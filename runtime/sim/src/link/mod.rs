@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 use modstep_world::{Layout, TableId, Type, suggestion};
 
+pub(crate) use tables::OLD;
+
 use crate::program::{LinkedSetting, LinkedTable};
 use crate::{Mod, Plan, Program, RUNTIME};
 

@@ -1,0 +1,84 @@
+//! `modstep migrate`.
+
+use std::fmt::{Display, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use modstep::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable};
+use serde_json::json;
+
+use crate::options::{EngineArguments, PackArguments};
+use crate::terminal::{Answer, Terminal};
+
+/// Move a save to another mod set, and leave the original as it is
+#[derive(Args)]
+#[command(after_help = "Example:\n  modstep migrate old.save example-mods/packs/herds-2 -o new.save")]
+pub struct Migrate {
+    /// The save to move
+    save: PathBuf,
+    #[command(flatten)]
+    pack: PackArguments,
+    /// The save to write
+    #[arg(short, long, value_name = "SAVE", required_unless_present = "dry_run")]
+    output: Option<PathBuf>,
+    /// Do everything but write
+    #[arg(long)]
+    dry_run: bool,
+    /// Go ahead though something has no place under the new mod set
+    #[arg(long)]
+    accept_losses: bool,
+    #[command(flatten)]
+    engine: EngineArguments,
+}
+
+impl Migrate {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        self.output.iter().try_for_each(|output| keep_apart(&self.save, output))?;
+        let original = Snapshot::read(&self.save)?;
+        let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
+        let Migration { snapshot, changes, systems, log, losses, .. } =
+            pack.migrate(&original, &MigrateOptions::new().accept_losses(true))?;
+        log.iter().for_each(|line| terminal.log(line));
+        let is_refused = !losses.is_empty() && !self.accept_losses;
+        let output = self.output.filter(|_| !self.dry_run && !is_refused);
+        output.iter().try_for_each(|path| snapshot.write(path))?;
+
+        let (step, fingerprint) = (snapshot.step(), snapshot.fingerprint());
+        let path = output.map(|path| path.to_string_lossy().into_owned());
+        let text = format!(
+            "{}{}{}Step {step}, fingerprint {fingerprint}\n{}",
+            section("Changes", &changes),
+            section("Setups and migrations", &systems),
+            section("Losses", &losses),
+            path.as_ref().map_or("Nothing was written.".into(), |path| format!("Wrote {}", printable(path))),
+        );
+        let json = json!({
+            "step": step,
+            "fingerprint": fingerprint,
+            "mod_set": pack.hash(),
+            "path": path,
+            "changes": changes,
+            "systems": systems,
+            "losses": losses,
+        });
+        let refusal = Problem::new("the migration would lose what is listed under losses")
+            .with_fix("add --accept-losses to go ahead; the original save stays as it is");
+        Ok(Answer::new(text, json).failing(Problems::from_iter(is_refused.then_some(refusal))))
+    }
+}
+
+/// Refuses to write over a file that is read.
+pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Problem> {
+    match [input, output].map(Path::canonicalize) {
+        [Ok(a), Ok(b)] if a == b => Err(Problem::new("this would write over the original")
+            .in_file(output)
+            .with_fix("name another file")),
+        _ => Ok(()),
+    }
+}
+
+fn section(title: &str, lines: &[impl Display]) -> String {
+    let mut text = if lines.is_empty() { format!("{title}: none\n") } else { format!("{title}:\n") };
+    lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
+    text
+}

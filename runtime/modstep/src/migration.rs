@@ -1,0 +1,116 @@
+//! Moving a world to another mod set.
+
+use std::sync::Arc;
+
+use modstep_mods::{Compare, Identity, Mismatch, MismatchKind, ModIdentity, Problem, Problems, printable};
+use modstep_sim::Program;
+use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};
+
+use crate::plan::link_problems;
+use crate::{Fault, LogLine, Loss, Pack, Snapshot};
+
+/// What a migration may do.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct MigrateOptions {
+    accepts_losses: bool,
+}
+
+/// A world under its new mod set, and what it took to get there.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Migration {
+    /// The world, at the same step and with the same attachments. [`Pack::resume`] goes on with it.
+    pub snapshot: Snapshot,
+    /// How the mod set has changed, in sentences that are safe to print.
+    pub changes: Vec<String>,
+    /// The setup systems and migrations that ran, in order, each as `mod.name`.
+    pub systems: Vec<String>,
+    /// What they logged.
+    pub log: Vec<LogLine>,
+    /// What was left behind.
+    pub losses: Vec<Loss>,
+}
+
+impl MigrateOptions {
+    /// Options under which nothing may be lost.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether to go ahead when something has no place under the new mod set. Otherwise each loss is a problem.
+    pub fn accept_losses(mut self, accepts: bool) -> Self {
+        self.accepts_losses = accepts;
+        self
+    }
+}
+
+impl Pack {
+    /// Moves a world to this pack: added mods run their setup, and upgraded ones their migrations. It
+    /// succeeds wholly or not at all, and gives the same world on every computer.
+    pub fn migrate(&self, snapshot: &Snapshot, options: &MigrateOptions) -> Result<Migration, Problems> {
+        let (loaded, old) = (&*self.0, snapshot.identity());
+        let new = &loaded.about.mod_set;
+        let is_kept = |one: &ModIdentity| {
+            new.mods.iter().any(|other| other.name == one.name && other.digest == one.digest)
+        };
+        let previous: Vec<_> = (old.mods.iter())
+            .map(|one| Previous { name: &one.name, version: one.version.clone(), has_changed: !is_kept(one) })
+            .collect();
+        let migrating = Program::link_for_migration(&loaded.plan)
+            .map_err(|errors| link_problems(&loaded.mod_set, errors))?;
+        let destination = Destination {
+            program: &loaded.program,
+            migrating: Arc::new(migrating),
+            blank: &loaded.blank_world,
+            workers: &loaded.workers,
+        };
+        let Migrated { world, losses, systems, log } =
+            destination.take_in(snapshot.restored()?, &previous).map_err(problems)?;
+        if !options.accepts_losses && !losses.is_empty() {
+            let refusal =
+                |loss| Problem::new(format!("the migration would lose {loss}")).with_fix("accept the loss");
+            return Err(losses.iter().map(refusal).collect());
+        }
+        let mut migrated = Snapshot::of(self, world.image(), None);
+        migrated.attachments = snapshot.attachments.clone();
+        Ok(Migration { snapshot: migrated, changes: changes(old, new), systems, log, losses })
+    }
+}
+
+fn changes(old: &Identity, new: &Identity) -> Vec<String> {
+    let sentence = |Mismatch { kind, name, key, ours, theirs, message, .. }| {
+        let [name, key, new, old] = [name, key, ours, theirs].map(Option::unwrap_or_default);
+        printable(&match kind {
+            MismatchKind::Missing => format!("{name} {old} is removed"),
+            MismatchKind::Extra => format!("{name} {new} is added"),
+            MismatchKind::Version => format!("{name} goes from {old} to {new}"),
+            MismatchKind::Content => format!("{name} has other content under the same version"),
+            MismatchKind::Order => format!("the load order becomes {new}"),
+            MismatchKind::Setting => format!("the setting {name}.{key} goes from {old} to {new}"),
+            _ => message,
+        })
+    };
+    modstep_mods::difference(new, old, Compare::Save).mismatches.into_iter().map(sentence).collect()
+}
+
+fn problems(error: MigrationError) -> Problems {
+    let of_fault = |Fault { mod_name, system, entity, reason, .. }| {
+        let place = entity.map(|entity| format!(" at {entity}")).unwrap_or_default();
+        Problem::new(format!("the migration failed: `{system}` faults{place}: {}", printable(&reason)))
+            .with_fix(format!(
+                "if it passed a quota, raise that under [quotas.{mod_name}]; otherwise tell the mod's author"
+            ))
+    };
+    match error {
+        MigrationError::Faults(faults) => faults.into_iter().map(of_fault).collect(),
+        MigrationError::Quota(name, cause) => {
+            Problem::new(format!("the world is too large for `{name}`: {cause}"))
+                .with_fix(format!("raise that under [quotas.{name}] in pack.toml"))
+                .into()
+        }
+        MigrationError::Trouble(cause) => {
+            Problem::new(format!("the migration failed: {}", printable(&cause))).into()
+        }
+    }
+}

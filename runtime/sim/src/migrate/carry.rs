@@ -1,0 +1,196 @@
+//! Moves a world's rows into the tables of another program, and notes what finds no place.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use modstep_world::{
+    Column, ColumnSchema, Table, TableImage, TableKind, TableSchema, World, WorldImage, entity,
+};
+
+use super::Loss;
+use super::conversion::{Conversion, Worlds};
+use crate::builtin::RUNTIME_CREATOR;
+use crate::link::OLD;
+use crate::{Program, RUNTIME};
+
+pub(super) struct Carrier<'a> {
+    pub from: &'a World,
+    /// Its singletons and prototypes are those of the new mod set.
+    pub blank: &'a World,
+    /// The new number of each old creator.
+    pub creators: &'a [usize],
+    /// Whether a mod has migrations to run, which answer for its `old` tables and columns.
+    pub migrates: &'a dyn Fn(&str) -> bool,
+    /// Whether those have run, so that nothing `old` is a loss.
+    pub has_migrated: bool,
+    pub losses: &'a mut Vec<Loss>,
+}
+
+impl<'a> Carrier<'a> {
+    pub fn carry(mut self, program: &Program) -> Result<World, String> {
+        let creators = program.simulated_mods() + 1;
+        let mut to = World::new(0, program.schemas().cloned());
+        for table in to.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Prototype) {
+            let names = self.rows_for(table.schema()).map_or(&[][..], Table::names);
+            table.name_rows(names.into());
+            names.iter().for_each(|_| _ = table.spawn(RUNTIME_CREATOR));
+        }
+        let worlds = Worlds { from: self.from, to: &to };
+        for table in self.from.tables().iter().filter(|table| twin(&to, table.schema()).is_none()) {
+            self.note_dropped(table);
+        }
+        let tables = program.schemas().map(|schema| self.carry_table(schema, worlds)).collect();
+        World::restore(WorldImage { seed: self.from.seed, step: self.from.step, tables }, creators)
+    }
+
+    /// The table whose rows the new one has. Prototypes come from the mods' data, unless their table is `old`.
+    fn rows_for(&self, schema: &TableSchema) -> Option<&'a Table> {
+        let (old, fresh) = (twin(self.from, schema), twin(self.blank, schema));
+        if schema.kind == TableKind::Prototype { fresh.or(old) } else { old.or(fresh) }
+    }
+
+    fn note_dropped(&mut self, table: &Table) {
+        let (schema, rows) = (table.schema(), table.alive().len() as u64);
+        let is_state = !matches!(schema.kind, TableKind::Prototype | TableKind::Notice);
+        if is_state && rows > 0 && !(self.has_migrated && (self.migrates)(schema.owner())) {
+            self.losses.push(Loss::new(&schema.name, "the table is gone", rows));
+        }
+    }
+
+    fn carry_table(&mut self, schema: &TableSchema, worlds: Worlds<'_>) -> TableImage {
+        let (old, fresh) = (twin(self.from, schema), twin(self.blank, schema));
+        let mut image = match self.rows_for(schema) {
+            Some(table) => self.with_new_creators(table),
+            None => Table::new(schema.clone()).image(),
+        };
+        if !schema.sleeps {
+            image.sleep = Column::new(&[0]);
+        }
+        let has_data = schema.kind == TableKind::Prototype && schema.owner() != RUNTIME;
+        let data = fresh.filter(|_| has_data);
+        let from_data = |column: &ColumnSchema| {
+            data.and_then(|data| {
+                Some(data.column(data.schema().column(&column.owner, &column.name)?).share())
+            })
+        };
+        let blank = |column: &ColumnSchema| from_data(column).unwrap_or_else(|| Column::new(&column.default));
+        image.columns = schema.columns.iter().map(blank).collect();
+        image.schema = Arc::new(schema.clone());
+        let Some(old) = old else { return image };
+
+        let slots = SlotMap::between(old, &image);
+        for (position, source) in old.schema().columns.iter().enumerate() {
+            let (mut heirs, is_claimed) = self.heirs(source, schema, worlds);
+            heirs.retain(|(column, _)| from_data(&schema.columns[*column]).is_none());
+            let (cells, mut lost) = (old.column(position), BTreeMap::new());
+            for (column, conversion) in &heirs {
+                let is_old = schema.columns[*column].name.starts_with(OLD);
+                let mut lose = |cause| *lost.entry(cause).or_default() += u64::from(is_old || !is_claimed);
+                convert(cells, &slots, conversion, &mut image.columns[*column], &mut lose);
+            }
+            let cause = match schema.column(&source.owner, &source.name) {
+                Some(new) => format!("its type changes from {} to {}", source.ty, schema.columns[new].ty),
+                None => "the column is gone".into(),
+            };
+            if heirs.is_empty() && !(self.has_migrated && source.name.starts_with(OLD)) {
+                let used = old.alive().iter().filter(|slot| !cells.holds(*slot, &source.default));
+                lost.insert(&cause, used.count() as u64);
+            }
+            let subject = format!("{}.{}", schema.name, old.schema().label(position));
+            let lost = lost
+                .into_iter()
+                .filter(|(_, count)| *count > 0 && !has_data && schema.kind != TableKind::Notice);
+            self.losses.extend(lost.map(|(cause, count)| Loss::new(&subject, cause, count)));
+        }
+        image
+    }
+
+    /// The columns that take an old one's values: that of its name, and one that a migration reads as `old`.
+    /// The flag says whether there is one of the latter.
+    fn heirs(
+        &self,
+        source: &ColumnSchema,
+        schema: &TableSchema,
+        worlds: Worlds<'_>,
+    ) -> (Vec<(usize, Conversion)>, bool) {
+        let heir = |column: usize| {
+            Some((column, Conversion::between(&source.ty, &schema.columns[column].ty, worlds)?))
+        };
+        let prefix = format!("{OLD}{}:", source.name);
+        let mut marked_old: Vec<usize> = (0..schema.columns.len())
+            .filter(|at| {
+                schema.columns[*at].owner == source.owner && schema.columns[*at].name.starts_with(&prefix)
+            })
+            .collect();
+        let namesake = schema.column(&source.owner, &source.name).and_then(heir);
+        // One of another type may be meant for saves of another version, so it is the last resort.
+        marked_old.retain(|at| namesake.is_none() || schema.columns[*at].ty == source.ty);
+        marked_old.sort_by_key(|at| schema.columns[*at].ty != source.ty);
+        let claimant = marked_old.into_iter().find_map(heir).filter(|_| (self.migrates)(&source.owner));
+        let is_claimed = claimant.is_some();
+        (namesake.into_iter().chain(claimant).collect(), is_claimed)
+    }
+
+    /// What a removed mod spawned in another's table stays, and is counted as the runtime's.
+    fn with_new_creators(&self, table: &Table) -> TableImage {
+        let mut image = table.image();
+        let creator = |old: usize| self.creators.get(old).copied().unwrap_or(RUNTIME_CREATOR);
+        for slot in table.alive().iter() {
+            let life =
+                entity::id(creator(table.creator(slot)) as u32 + 1, entity::generation(table.id(slot)));
+            image.life.set(slot, &[life]);
+        }
+        let mut peaks = vec![0u32; self.creators.iter().max().map_or(1, |last| last + 1)];
+        for (old, peak) in image.peaks.iter().enumerate() {
+            peaks[creator(old)] = peaks[creator(old)].saturating_add(*peak);
+        }
+        TableImage { peaks, ..image }
+    }
+}
+
+/// The table of the same name and kind.
+fn twin<'a>(world: &'a World, schema: &TableSchema) -> Option<&'a Table> {
+    world.find(&schema.name).map(|table| &world[table]).filter(|table| table.schema().kind == schema.kind)
+}
+
+/// Which slot of the new table each row of the old one has.
+enum SlotMap<'a> {
+    Same(&'a Table),
+    ByName(Vec<(u32, u32)>),
+}
+
+impl<'a> SlotMap<'a> {
+    fn between(old: &'a Table, new: &TableImage) -> Self {
+        if old.names() == &*new.names {
+            return Self::Same(old);
+        }
+        let pairs =
+            new.names.iter().zip(0..).filter_map(|(name, slot)| Some((entity::slot(old.named(name)?), slot)));
+        Self::ByName(pairs.collect())
+    }
+}
+
+fn convert<'a>(
+    from: &Column,
+    slots: &SlotMap<'_>,
+    conversion: &'a Conversion,
+    to: &mut Column,
+    lose: &mut impl FnMut(&'a str),
+) {
+    if matches!((slots, conversion), (SlotMap::Same(_), Conversion::Copy))
+        && from.default_value() == to.default_value()
+    {
+        *to = from.share();
+        return;
+    }
+    let mut value = to.default_value().to_vec();
+    let convert_row = |(old, new): (u32, u32)| {
+        value.copy_from_slice(to.default_value());
+        conversion.apply(from.get(old), &mut value, lose);
+        to.set(new, &value);
+    };
+    match slots {
+        SlotMap::Same(table) => table.alive().iter().map(|slot| (slot, slot)).for_each(convert_row),
+        SlotMap::ByName(pairs) => pairs.iter().copied().for_each(convert_row),
+    }
+}
