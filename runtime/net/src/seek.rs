@@ -97,6 +97,11 @@ impl Seeker {
         let (ledger, mut best) = (&node.ledger, None);
         // An earlier term is better than none at all.
         let is_desperate = node.now() >= self.since + 3 * node.config.timeout;
+        // The old host has time to answer first, or any player could lure away a peer whose link has broken.
+        let has_stepped_down = |host: &Member| host.presence == Presence::Left || host.key == node.config.key;
+        let may_change = ledger.rules.migrates
+            && (ledger.host().is_none_or(has_stepped_down)
+                || node.now() >= self.since + node.config.timeout / 10);
         for (id, link) in node.links.open.iter().filter(|(_, link)| link.remote.is_dialed) {
             let Some(Status { game, stance: Stance::Hosting { term, .. }, .. }) = link.their_status else {
                 continue;
@@ -110,7 +115,7 @@ impl Seeker {
                 continue;
             }
             let is_known = ledger.is_seated(key) || node.leads.iter().any(|(_, lead)| *lead == key);
-            let is_successor = ledger.rules.migrates && is_known && (term >= ledger.term || is_desperate);
+            let is_successor = may_change && is_known && (term >= ledger.term || is_desperate);
             if !node.has_world || is_ours || is_successor {
                 best = best.max(Some((term, *id)));
             }

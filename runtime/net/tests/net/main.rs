@@ -4,6 +4,7 @@ mod channel;
 mod desyncs;
 mod hostile;
 mod lobby;
+mod loopback;
 mod migration;
 mod network;
 mod play;
