@@ -59,7 +59,7 @@ fn main() {
     }
     if is_wanted("join") {
         println!("A late join to realm-scale, which runs at 10 steps a second meanwhile");
-        let mut game = load("realm-scale").start(0).unwrap();
+        let mut game = start(&load("realm-scale"));
         for age in [0, 365, 1825] {
             (game.world().step()..age).for_each(|_| step(&mut game));
             late_join(game.pack().resume(&game.snapshot()).unwrap());
@@ -68,6 +68,12 @@ fn main() {
     if is_wanted("crowd") {
         crowd();
     }
+}
+
+fn start(pack: &Pack) -> Game {
+    let game = pack.start(0).unwrap();
+    assert_eq!(game.setup_report().faults, []);
+    game
 }
 
 fn participant() -> Participant {
@@ -108,7 +114,7 @@ fn bytes_a_step(pack: &Pack) -> f64 {
     let mut rules = Rules::new(pack);
     // With no delay to spare, no two steps share a packet, which would make the count depend on timing.
     (rules.speed, rules.start_players, rules.delay_steps) = (None, Some(2), 1);
-    let mut host = participant().host(pack.start(0).unwrap(), &rules).unwrap();
+    let mut host = participant().host(start(pack), &rules).unwrap();
     let mut client = participant().join(pack, host.address().unwrap()).unwrap();
     let command = Command::new(1, "realm.set_tax").with("rate", "0.2");
     (0..200).step_by(10).for_each(|step| client.send_at(step, &command).unwrap());
@@ -147,7 +153,7 @@ fn crowd() {
     let mut rules = Rules::new(&hosts);
     (rules.speed, rules.pacing, rules.start_players) = (Some(60), Pacing::Host, Some(PEERS as u32));
     (rules.delay_steps, rules.last_step) = (6, Some(CROWD_STEPS));
-    let mut host = participant().without_seat().host(hosts.start(0).unwrap(), &rules).unwrap();
+    let mut host = participant().without_seat().host(start(&hosts), &rules).unwrap();
     let (address, mut steps) = (host.address().unwrap(), Vec::new());
     let hear = |event| {
         if let Event::Stepped { commands, report, .. } = event {
@@ -155,7 +161,7 @@ fn crowd() {
             steps.push((Instant::now(), commands.iter().filter(|one| one.name == "crowd.cheer").count()));
         }
     };
-    let (mut peers, ended) = beside(&mut host, hear, || {
+    let play = || {
         let (mut peers, mut ended, started) = (Vec::<Session>::new(), 0, Instant::now());
         while ended < PEERS {
             assert!(started.elapsed() < PATIENCE);
@@ -176,7 +182,9 @@ fn crowd() {
             }
         }
         (peers, Instant::now())
-    });
+    };
+    // On the clients' own worker, which spares each of their 30,000 steps a second a change of thread.
+    let (mut peers, ended) = beside(&mut host, hear, || clients.workers().install(play));
     assert!(peers.iter_mut().all(|peer| peer.fingerprint() == host.fingerprint()));
     let tally = host.game().unwrap().world().table("crowd.tally").unwrap();
     assert_eq!(tally.total("cheers"), Some(BURST as i128));

@@ -139,6 +139,11 @@ impl Pack {
     }
 
     #[doc(hidden)]
+    pub fn workers(&self) -> &Workers {
+        &self.0.workers
+    }
+
+    #[doc(hidden)]
     pub fn program(&self) -> &Program {
         &self.0.program
     }
