@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use modstep::internal::{Glance, Onlooker};
 use modstep::sdk::Point;
+use modstep::session::{Key, Participant};
 use modstep::{Command, Script};
 use serde_json::{Value, json};
 
@@ -31,9 +32,11 @@ struct Reply {
 
 impl Viewer {
     fn start(scratch: &Scratch, pack: impl AsRef<std::path::Path>, arguments: &[&str]) -> Self {
-        let mut command = scratch.command();
-        command.arg("view").arg(pack.as_ref()).args(arguments);
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        Self::spawn(scratch.command().arg("view").arg(pack.as_ref()).args(arguments).stderr(Stdio::null()))
+    }
+
+    fn spawn(command: &mut std::process::Command) -> Self {
+        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let (mut viewer, mut url) =
             (Self { child, stdout, host: String::new(), token: String::new() }, String::new());
@@ -239,6 +242,37 @@ fn a_mod_that_pauses_the_game_is_shown_and_can_be_suspended() {
     viewer.call("order", json!({ "command": Command::from_host("modstep.suspend").with("mod", "realm") }));
     viewer.call("order", json!("step"));
     viewer.news_when(|news| news["status"]["alert"].is_null() && news["standings"][0] == "suspended");
+}
+
+#[test]
+fn a_server_shows_its_players_and_their_desyncs_and_takes_no_orders() {
+    let (scratch, pack) = (Scratch::new(), loader().load(example_pack("realm")).unwrap());
+    let mut serve = scratch.command();
+    serve
+        .arg("serve")
+        .arg(example_pack("realm"))
+        .args("--listen 0 --view 0 --players 1 --speed 100".split(' '));
+    let mut viewer = Viewer::spawn(serve.stderr(Stdio::piped()));
+    let mut lines = BufReader::new(viewer.child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let address = lines.find_map(|line| Some(line.strip_prefix("Listening on ")?.to_owned())).unwrap();
+    assert_eq!(viewer.send(&viewer.post("order", &json!("pause"))).status, 403);
+    assert!(!viewer.frame().1.is_empty());
+
+    let mut session = Participant::new(Key::generate().unwrap(), "Ada").join(&pack, address).unwrap();
+    eventually(|| session.poll(Duration::ZERO).and(session.me()).and(session.game()).map(drop));
+    let world = session.game_mut().unwrap().simulation().world_mut();
+    let table = world.find("realm.country").unwrap();
+    let colour = world[table].schema().column("realm", "colour").unwrap();
+    assert!(world[table].set(colour, 7, &[1234]));
+    let news = eventually(|| {
+        while session.poll(Duration::ZERO).is_some() {}
+        let news = viewer.call("news", json!(0));
+        news["status"]["desyncs"][0]["report"].as_str()?.contains("column: colour").then_some(news)
+    });
+    let (players, desyncs) = (&news["status"]["players"], &news["status"]["desyncs"]);
+    assert_eq!((&players[0]["state"], &players[1]["name"]), (&json!("host"), &json!("Ada")), "{players}");
+    assert_eq!(desyncs.as_array().unwrap().len(), 1, "{desyncs}");
+    assert!(news["samples"][0]["total_nanos"].as_u64().unwrap() > 0);
 }
 
 #[test]

@@ -42,6 +42,13 @@ export function start(test, words) {
   test.after(() => child.kill());
   let diagnostics = "";
   child.stderr.on("data", (text) => (diagnostics = (diagnostics + text).slice(-4000)));
+  /** Where a server listens for players. @type {Promise<string>} */
+  const address = new Promise((resolve) => {
+    createInterface({ input: child.stderr }).on(
+      "line",
+      (line) => line.startsWith("Listening on ") && resolve(line.split(" ")[2]),
+    );
+  });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   /** The next match on stdout. @param {RegExp} pattern */
   const read = async (pattern) => {
@@ -51,7 +58,7 @@ export function start(test, words) {
     }
     throw new Error(`modstep never printed ${pattern}:\n${diagnostics}`);
   };
-  return { child, read };
+  return { child, read, address };
 }
 
 /** @param {Pick<TestContext, "after">} test @param {string[]} words */

@@ -9,7 +9,16 @@ const run = { after: (/** @type {any} */ ending) => endings.unshift(ending) };
 const browser = await launch();
 try {
   const pack = repository("example-mods/packs/factory");
-  const { url } = await view(run, pack, "--commands", `${pack}/commands.jsonl`, "--speed", "240", "--set", "factory.wave=12");
+  const { url } = await view(
+    run,
+    pack,
+    "--commands",
+    `${pack}/commands.jsonl`,
+    "--speed",
+    "240",
+    "--set",
+    "factory.wave=12",
+  );
   const page = await open(run, browser, `${url}#7,0.4,20`);
   await page.setViewport({ width: 1360, height: 940 });
   await sees(page, "#messages", "factory.set_mode");

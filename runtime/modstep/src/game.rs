@@ -1,7 +1,7 @@
 //! A running game.
 
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use modstep_sim::{Halt, Simulation, Trouble};
 use serde::{Serialize, Serializer};
@@ -13,6 +13,7 @@ pub struct Game {
     pub(crate) pack: Pack,
     pub(crate) simulation: Simulation,
     setup_report: Report,
+    last_step_time: Duration,
 }
 
 /// A hash of the whole world. It prints as 16 hex digits.
@@ -61,12 +62,15 @@ pub struct SystemCost {
 
 impl Game {
     pub(crate) fn new(pack: Pack, simulation: Simulation, setup_report: Report) -> Self {
-        Self { pack, simulation, setup_report }
+        Self { pack, simulation, setup_report, last_step_time: Duration::ZERO }
     }
 
     /// Runs one step. The host's commands are applied first, and then each seat's in the order given.
     pub fn step(&mut self, commands: &[Command]) -> Result<Report, StepError> {
-        self.simulation.step(commands).map_err(|halt| match halt {
+        let started = Instant::now();
+        let outcome = self.simulation.step(commands);
+        self.last_step_time = started.elapsed();
+        outcome.map_err(|halt| match halt {
             Halt::Paused(mod_name) => StepError::Paused(mod_name),
             Halt::Trouble(trouble) => trouble.into(),
         })
@@ -133,6 +137,11 @@ impl Game {
             }
         });
         costs.collect()
+    }
+
+    /// How long the last step took, by the clock. It serves where a session runs the steps.
+    pub fn last_step_time(&self) -> Duration {
+        self.last_step_time
     }
 
     #[doc(hidden)]

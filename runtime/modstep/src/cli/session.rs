@@ -13,6 +13,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use crate::terminal::{Answer, Terminal, thousands};
+use crate::view::Spectator;
 
 /// The desyncs whose reports and evidence are kept. Later ones are only counted and logged.
 const DESYNCS_KEPT: usize = 16;
@@ -47,6 +48,9 @@ pub struct PeerArguments {
     /// Read commands from stdin even if it is not a terminal
     #[arg(long)]
     prompt: bool,
+    /// Serve the inspector page here, and print its URL; a port alone is on loopback
+    #[arg(long, value_name = "ADDR", value_parser = crate::serve::parse_listen)]
+    view: Option<std::net::SocketAddr>,
     /// The language of notices and refusals
     #[arg(long, default_value = "en")]
     language: String,
@@ -99,13 +103,16 @@ impl PeerArguments {
         let mut witness =
             Witness::new(terminal, session.pack().locale(&self.language)?, self.evidence.as_deref());
         let lines = (self.prompt || std::io::stdin().is_terminal()).then(read_lines);
+        let mut spectator = self.view.map(|address| Spectator::new(address, &self.language, terminal));
         let outcome = loop {
             for line in lines.iter().flat_map(Receiver::try_recv) {
                 if let Err(problems) = obey(&mut session, line.trim(), terminal) {
                     problems.iter().for_each(|problem| terminal.warn(&problem.to_string()));
                 }
             }
-            match session.poll(Duration::from_millis(20)) {
+            let event = session.poll(Duration::from_millis(20));
+            spectator.iter_mut().try_for_each(|spectator| spectator.after_poll(&session, event.as_ref()))?;
+            match event {
                 Some(Event::Ended(outcome)) => break outcome,
                 Some(event) => witness.note(&session, event),
                 None => {}

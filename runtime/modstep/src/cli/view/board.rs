@@ -34,10 +34,10 @@ pub struct Player {
     pub name: String,
     /// `None` for an observer.
     pub seat: Option<u32>,
-    /// A word or two, such as `playing`.
-    pub state: String,
-    pub lag_steps: u64,
-    pub ping_ms: Option<u64>,
+    /// One word, unless it is simply there.
+    pub state: Option<&'static str>,
+    /// Only the host knows.
+    pub lag_steps: Option<u64>,
 }
 
 #[derive(Clone, PartialEq, Serialize)]

@@ -1,6 +1,6 @@
 //! The inspector, as the loop that owns a game sees it. Nothing here waits for a browser.
 
-use std::net::TcpListener;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use modstep::internal::Glance;
-use modstep::{Command, Game, Locale, Problem, Problems, Report, printable};
+use modstep::{Command, Game, Locale, Problem, Problems, Report};
 use serde::Deserialize;
 
 use super::about::About;
@@ -75,13 +75,13 @@ struct Tally {
 
 impl Inspector {
     pub fn listen(
-        address: &str,
+        address: SocketAddr,
         options: PageOptions,
         game: &Game,
         terminal: &Terminal,
     ) -> Result<Self, Problems> {
         let cannot = |error: std::io::Error| {
-            Problem::new(format!("cannot serve the page at `{}`: {error}", printable(address)))
+            Problem::new(format!("cannot serve the page at {address}: {error}"))
                 .with_fix("give an address of this computer and a free port, such as 127.0.0.1:0 for any")
         };
         let listener = TcpListener::bind(address).map_err(cannot)?;
@@ -90,8 +90,11 @@ impl Inspector {
             terminal.warn("other computers can reach the page, and neither it nor its URL is encrypted");
         }
         if bound.ip().is_unspecified() {
-            let (old, new) = (std::net::Ipv4Addr::LOCALHOST.into(), std::net::Ipv6Addr::LOCALHOST.into());
-            bound.set_ip(if bound.is_ipv4() { old } else { new });
+            bound.set_ip(if bound.is_ipv4() {
+                Ipv4Addr::LOCALHOST.into()
+            } else {
+                Ipv6Addr::LOCALHOST.into()
+            });
         }
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
@@ -137,9 +140,8 @@ impl Inspector {
         Ok(())
     }
 
-    /// `time` is how long the step took.
-    pub fn after_step(&mut self, game: &Game, commands: &[Command], report: &Report, time: Duration) {
-        let (world, tally) = (game.world(), &mut self.tally);
+    pub fn after_step(&mut self, game: &Game, commands: &[Command], report: &Report) {
+        let (world, time, tally) = (game.world(), game.last_step_time(), &mut self.tally);
         (tally.steps, tally.time, tally.longest) =
             (tally.steps + 1, tally.time + time, tally.longest.max(time));
         tally.faults += report.faults.len();

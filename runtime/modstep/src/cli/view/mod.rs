@@ -7,7 +7,9 @@ mod inspector;
 mod routes;
 mod scene;
 mod side;
+mod spectator;
 
+use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -17,8 +19,10 @@ use modstep::{Command, Game, Problems, Script, Snapshot, StepError};
 
 pub use board::{Speed, Status};
 pub use inspector::{Inspector, Order, PageOptions};
+pub use spectator::Spectator;
 
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
+use crate::serve::parse_listen;
 use crate::summary::{Happenings, Refusal, summarise};
 use crate::terminal::{Answer, Terminal};
 
@@ -36,9 +40,9 @@ const QUEUED_MAX: usize = 64;
 pub struct View {
     #[command(flatten)]
     pack: PackArguments,
-    /// Where to serve the page; port 0 is any that is free
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
-    listen: String,
+    /// Where to serve the page; port 0 is any that is free, and a port alone is on loopback
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_listen)]
+    listen: SocketAddr,
     #[command(flatten)]
     play: PlayArguments,
     #[command(flatten)]
@@ -90,7 +94,7 @@ impl View {
             None => pack.start(self.play.seed)?,
         };
         let options = PageOptions { is_local: true, language: self.language, folder: self.page_folder };
-        let inspector = Inspector::listen(&self.listen, options, &game, terminal)?;
+        let inspector = Inspector::listen(self.listen, options, &game, terminal)?;
         let end = self.steps.map(|steps| game.world().step().saturating_add(steps));
         let mut run = LocalRun::new(game, inspector, script, self.speed, self.paused);
         for fault in &run.game.setup_report().faults {
@@ -190,13 +194,12 @@ impl LocalRun {
             }
             Err(error) => return Err(error.into()),
         };
-        let time = started.elapsed();
         self.queued.clear();
-        self.inspector.after_step(&self.game, &commands, &report, time);
+        self.inspector.after_step(&self.game, &commands, &report);
         report.log.iter().for_each(|line| terminal.log(line));
         report.faults.iter().for_each(|fault| terminal.fault(fault, None));
         if let Some(happenings) = &mut self.happenings {
-            happenings.note_step(time);
+            happenings.note_step(self.game.last_step_time());
             report.faults.into_iter().for_each(|fault| happenings.note_fault(fault));
             happenings.refusals.extend(commands.into_iter().zip(report.refusals).filter_map(
                 |(command, reason)| {

@@ -33,7 +33,7 @@
  * @property {string | null} speed
  * @property {string | null} fingerprint
  * @property {string | null} alert
- * @property {{name: string, seat: number | null, state: string, lag_steps: number, ping_ms: number | null}[]} players
+ * @property {{name: string, seat: number | null, state: string | null, lag_steps: number | null}[]} players
  * @property {{step: number, player: string, report: string}[]} desyncs
  */
 

@@ -60,12 +60,14 @@ function decisions(mod, standing, { is_paused }) {
 }
 
 /** @param {Status["players"][number]} player @param {number} pace */
-function playerEntry({ name, seat, state, lag_steps, ping_ms }, pace) {
-  const lag = `${thousands(lag_steps)} behind${ping_ms === null ? "" : `, ${thousands(ping_ms)} ms`}`;
-  const role = state !== "playing" ? state : seat === null ? "observer" : `seat ${seat}`;
-  const properties = { title: `${name}: steps behind the server, and the round trip` };
-  const tone = lag_steps > pace ? "warn" : "faint";
-  return make("li", properties, span("name", name), span("badge faint", role), span(`${tone} push`, lag));
+function playerEntry({ name, seat, state, lag_steps }, pace) {
+  const item = make("li", { title: name }, span("name", name));
+  if (seat !== null || !state) item.append(span("badge faint", seat === null ? "observer" : `seat ${seat}`));
+  if (state) item.append(span(`badge ${state === "host" ? "good" : "warn"}`, state));
+  if (lag_steps === null) return item;
+  const lag = `${thousands(lag_steps)} ${lag_steps === 1 ? "step" : "steps"} behind`;
+  item.append(span(`${lag_steps > pace ? "warn" : "faint"} push`, lag));
+  return item;
 }
 
 /** @param {Status["desyncs"]} desyncs */
