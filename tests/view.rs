@@ -172,6 +172,7 @@ fn a_watched_game_shows_true_frames_and_ends_with_the_same_fingerprint() {
         frames.push(eventually(|| Some(viewer.frame()).filter(|(step, _)| *step > frames.last().unwrap().0)));
         viewer.call("order", json!("pause"));
     }
+    viewer.call("order", json!({ "speed": "1000" }));
     viewer.call("order", json!("resume"));
     let frame = viewer.post("world", &json!({ "frame": { "area": EVERYWHERE } }));
     eventually(|| viewer.try_send(&frame).is_none().then_some(()));

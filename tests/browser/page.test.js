@@ -60,7 +60,12 @@ test("the factory moves, dims its sleepers, and can be panned, zoomed and clicke
 
   await page.click("#play");
   await page.select("#command-name", "factory.build");
-  for (const [name, value] of Object.entries({ blueprint: "chest", "at.x": "7", "at.y": "-14" })) {
+  for (const [name, value] of Object.entries({
+    blueprint: "chest",
+    item: "stone",
+    "at.x": "7",
+    "at.y": "-14",
+  })) {
     await page.type(`[name='${name}']`, value);
   }
   await page.click("#command .primary");
@@ -123,7 +128,7 @@ test("the realm is a map, whose tables can be browsed and whose seats take comma
 });
 
 test("watching two million pops leaves the fingerprint as it was", async (t) => {
-  const { url, read } = await view(t, REALM_SCALE, "--paused", "--steps", "90", "--speed", "15");
+  const { url, read } = await view(t, REALM_SCALE, "--paused", "--steps", "90");
   const page = await open(t, browser, url);
   await sees(page, "#map-place", "at step 0");
   await screenshot(page, "realm-scale");
