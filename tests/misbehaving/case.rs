@@ -150,7 +150,7 @@ impl Case {
 
     /// The vice is no fault, and the same everywhere.
     #[track_caller]
-    pub fn is_harmless(self) -> Trace {
+    pub fn does_no_harm(self) -> Trace {
         let trace = self.play();
         assert_eq!(trace.faults, []);
         trace
@@ -158,7 +158,7 @@ impl Case {
 
     /// The library and the command refuse the mod, by name and for this cause.
     #[track_caller]
-    pub fn is_refused(self, cause: &str) {
+    pub fn gets_refused(self, cause: &str) {
         let path = self.write_pack();
         machines::refuse(&self.scratch, &path, &self.components, &["unruly", cause]);
         for backend in [Backend::Cranelift, Backend::Pulley] {

@@ -19,20 +19,27 @@ cases! {
     a_forged_reference: rust(Serial, "forged_reference").faults("bad value");
     an_index_out_of_bounds: rust(Parallel, "index_out_of_bounds").faults("index out of bounds");
     a_panic_within_a_panic: rust(Parallel, "panic_within_panic").faults("");
-    a_counter_in_a_static: changes_counts_alike(Parallel, "static_counter");
-    a_counter_in_a_static_of_a_serial_system: changes_counts_alike(Serial, "static_counter");
-    iteration_over_a_hash_map: changes_counts_alike(Parallel, "hash_map_order");
-    addresses_as_numbers: changes_counts_alike(Parallel, "addresses");
+    a_counter_in_a_static: starts_at_zero_in_each_unit(Parallel, 32);
+    a_counter_in_a_static_of_a_serial_system: starts_at_zero_in_each_unit(Serial, THINGS);
+    iteration_over_a_hash_map: changes_counts_alike("hash_map_order");
+    addresses_as_numbers: changes_counts_alike("addresses");
+}
+
+/// Agreement alone would prove little here: one quick thread may well take every unit.
+fn starts_at_zero_in_each_unit(place: Place, unit_rows: i64) {
+    let each_step: i64 = (0..THINGS).map(|row| 1 + row % unit_rows).sum();
+    let counts = rust(place, "static_counter").does_no_harm().history("unruly.thing.count");
+    assert_eq!(counts, [0, 1, 2, 3, 4].map(|steps| steps * each_step));
 }
 
 /// The vice must reach the world, or its being the same everywhere would prove nothing.
-fn changes_counts_alike(place: Place, vice: &str) {
-    assert!(rust(place, vice).is_harmless().history("unruly.thing.count")[1] > 10 * THINGS);
+fn changes_counts_alike(vice: &str) {
+    assert!(rust(Parallel, vice).does_no_harm().history("unruly.thing.count")[1] > 10 * THINGS);
 }
 
 #[test]
 fn without_a_vice_it_only_counts() {
-    assert_eq!(rust(Parallel, "none").is_harmless().history("unruly.thing.count")[4], 4 * THINGS);
+    assert_eq!(rust(Parallel, "none").does_no_harm().history("unruly.thing.count")[4], 4 * THINGS);
 }
 
 #[test]

@@ -124,7 +124,7 @@ fn a_log_flood_is_cut_at_its_quota_and_reaches_the_terminal_as_text() {
     let flood = format!(
         "(local $lines i32) (loop {line} (br_if 0 (i32.lt_u (local.tee $lines (i32.add (local.get $lines) (i32.const 1))) (i32.const 5000))))"
     );
-    let trace = wat(Parallel, &flood).is_harmless();
+    let trace = wat(Parallel, &flood).does_no_harm();
     assert!(trace.log.len() > 100 && trace.log.iter().map(|line| line.text.len()).sum::<usize>() <= 16_384);
 }
 
@@ -140,7 +140,7 @@ fn a_counter_in_a_global() {
     );
     let trace = wat_with(Command, "", &counter, "[[system]]\nname = \"tally\"\ntable = 1\nunit = 100\n")
         .steps(2)
-        .is_harmless();
+        .does_no_harm();
     assert_eq!(trace.history("unruly.thing.count"), [0, 3_000, 6_000]);
 }
 
