@@ -74,6 +74,7 @@ impl Join {
         if self.observer {
             self.peer.commands.iter().for_each(|_| terminal.warn("an observer's commands are refused"));
         } else if seats.len() > 1 {
+            terminal.note("The commands file names several seats; only those of this peer are sent.");
             session.play(&script)?;
         } else {
             // The file is one player's, whichever seat that turns out to have.
