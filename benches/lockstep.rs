@@ -152,7 +152,8 @@ fn crowd() {
     let (hosts, clients) = (load(), load());
     let mut rules = Rules::new(&hosts);
     (rules.speed, rules.pacing, rules.start_players) = (Some(60), Pacing::Host, Some(PEERS as u32));
-    (rules.delay_steps, rules.last_step) = (6, Some(CROWD_STEPS));
+    // A long delay keeps the burst in one step even if the clients, which share a thread, fall behind.
+    (rules.delay_steps, rules.last_step) = (60, Some(CROWD_STEPS));
     let mut host = participant().without_seat().host(start(&hosts), &rules).unwrap();
     let (address, mut steps) = (host.address().unwrap(), Vec::new());
     let hear = |event| {

@@ -7,18 +7,24 @@ use crate::{Event, Game, Peer, Tcp};
 /// A long backlog of inputs is interrupted this often, so that heartbeats and answers go out.
 const BACKLOG_TIME_MAX: Duration = Duration::from_millis(5);
 
+/// A host that is behind its clock seals steps for this long before it writes, so that they share packets.
+/// Writing is most of its work in a crowd, and this is how it catches up.
+const BATCH_TIME_MAX: Duration = Duration::from_millis(2);
+
 pub struct Driver<G: Game> {
     pub peer: Peer<G>,
     pub tcp: Tcp,
     started: Instant,
     ticked: Instant,
+    exchanged: Instant,
     /// Reading and telling the time alternate, so that neither a flood nor a fast game starves the other.
     has_read: bool,
 }
 
 impl<G: Game> Driver<G> {
     pub fn new(peer: Peer<G>, tcp: Tcp) -> Self {
-        Self { peer, tcp, started: Instant::now(), ticked: Instant::now(), has_read: true }
+        let now = Instant::now();
+        Self { peer, tcp, started: now, ticked: now, exchanged: now, has_read: true }
     }
 
     /// The next event, if one comes within `wait`. What caused it has not yet been sent to anyone.
@@ -42,7 +48,9 @@ impl<G: Game> Driver<G> {
             } else if let Some(input) = self.tcp.poll_input() {
                 self.peer.handle_input(input);
                 self.has_read = true;
-            } else if self.has_read {
+            } else if self.has_read
+                || self.peer.poll_wait().is_zero() && self.exchanged.elapsed() < BATCH_TIME_MAX
+            {
                 self.tick();
             } else if rounds > 0 && called.elapsed() >= wait {
                 self.tcp.flush();
@@ -50,7 +58,8 @@ impl<G: Game> Driver<G> {
             } else {
                 let due = self.peer.poll_wait().saturating_sub(self.ticked.elapsed());
                 self.tcp.exchange(due.min(wait.saturating_sub(called.elapsed())));
-                (self.has_read, self.ticked, rounds) = (true, Instant::now(), rounds + 1);
+                self.exchanged = Instant::now();
+                (self.has_read, self.ticked, rounds) = (true, self.exchanged, rounds + 1);
             }
         }
     }
