@@ -1,4 +1,4 @@
-//! The SDK's checked-in bindings are what wit-bindgen makes of the WIT.
+//! The checked-in bindings are what wit-bindgen makes of the WIT.
 
 use std::fs;
 use std::path::Path;
@@ -6,13 +6,28 @@ use std::path::Path;
 use wit_bindgen_core::wit_parser::Resolve;
 use wit_bindgen_core::{Files, WorldGenerator};
 
-#[test]
-fn the_sdks_bindings_follow_the_wit() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap().replace("\r\n", "\n");
+use crate::support::repository;
+
+/// `checked_in` gives the place of each file that is generated.
+fn check(generator: &mut dyn WorldGenerator, checked_in: impl Fn(&str) -> String) {
+    let read = |path: &str| fs::read_to_string(repository(path)).unwrap().replace("\r\n", "\n");
     let mut resolve = Resolve::default();
     let package = resolve.push_str("modstep.wit", &read("wit/modstep.wit")).unwrap();
     let world = resolve.select_world(&[package], None).unwrap();
+    let mut files = Files::default();
+    generator.generate(&mut resolve, world, &mut files).unwrap();
+    assert!(files.iter().count() > 0);
+    if let Some((name, fresh)) =
+        files.iter().find(|(name, fresh)| read(&checked_in(name)).as_bytes() != *fresh)
+    {
+        let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        fs::write(&copy, fresh).unwrap();
+        panic!("{} is out of date; replace it with {}", checked_in(name), copy.display());
+    }
+}
+
+#[test]
+fn the_sdks_bindings_follow_the_wit() {
     let options = wit_bindgen_rust::Opts {
         format: true,
         pub_export_macro: true,
@@ -21,14 +36,11 @@ fn the_sdks_bindings_follow_the_wit() {
         disable_run_ctors_once_workaround: true,
         ..Default::default()
     };
-    let mut files = Files::default();
-    options.build().generate(&mut resolve, world, &mut files).unwrap();
-    let (_, fresh) = files.iter().next().unwrap();
+    check(&mut options.build(), |_| "mod-sdk/src/host/bindings.rs".into());
+}
 
-    let checked_in = "mod-sdk/src/host/bindings.rs";
-    if read(checked_in).as_bytes() != fresh {
-        let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("bindings.rs");
-        fs::write(&copy, fresh).unwrap();
-        panic!("{checked_in} is out of date; replace it with {}", copy.display());
-    }
+#[test]
+fn the_c_mods_bindings_follow_the_wit() {
+    let options = wit_bindgen_c::Opts { no_object_file: true, ..Default::default() };
+    check(&mut *options.build(), |name| format!("example-mods/shoals-c/bindings/{name}"));
 }

@@ -182,10 +182,9 @@ impl Cargo<'_> {
             modules.extend(module.map(|module| (package_id, module)));
             let Some(Diagnostic { level, message, rendered: Some(rendered) }) = message else { continue };
             match level.as_str() {
-                "error" => problems.push(Problem::new(rendered.trim_start_matches("error: ").trim_end())),
+                "error" => problems.push(Problem::new(without_level(&rendered))),
                 "warning" if !message.contains("wide-arithmetic") => {
-                    let lines: Vec<String> =
-                        rendered.trim_start_matches("warning: ").trim_end().lines().map(printable).collect();
+                    let lines: Vec<String> = without_level(&rendered).lines().map(printable).collect();
                     self.0.tell(Progress::Warning(&lines.join("\n")));
                 }
                 _ => {}
@@ -244,6 +243,11 @@ impl Workspace {
             .filter_map(|(from, to)| Some(format!("--remap-path-prefix={}={to}", from?.display())));
         RUSTFLAGS.into_iter().map(String::from).chain(remaps).collect()
     }
+}
+
+/// A diagnostic without the `error[E0063]: ` or `warning: ` before it, which whoever shows it supplies.
+fn without_level(rendered: &str) -> &str {
+    rendered.split_once(": ").map_or(rendered, |(_, message)| message).trim_end()
 }
 
 fn cargo(folder: &Path) -> Command {

@@ -10,6 +10,8 @@ use serde_json::json;
 
 use crate::terminal::{Answer, Terminal};
 
+pub const COMPONENT_BYTES_MAX: u64 = 64 << 20;
+
 /// Check a mod or a pack, and report all its problems
 #[derive(Args)]
 #[command(after_help = "Example:\n  modstep check example-mods/packs/realm")]
@@ -54,8 +56,7 @@ pub fn check_mod(path: &Path, terminal: &Terminal) -> Result<(LoadedMod, Descrip
 
 /// A file that is neither a pack nor a `.mod`, as the code of a mod that has nothing else.
 fn bare_component(path: &Path) -> Result<Package, Problems> {
-    const BYTES_MAX: u64 = 64 << 20;
-    let bytes = modstep_mods::read_file(path, BYTES_MAX)?;
+    let bytes = modstep_mods::read_file(path, COMPONENT_BYTES_MAX)?;
     if bytes.starts_with(b"PK") {
         return Package::from_archive(path, &bytes);
     }

@@ -5,6 +5,7 @@
 mod build;
 mod check;
 mod completions;
+mod componentize;
 mod declarations;
 mod diff;
 mod file_kind;
@@ -56,6 +57,7 @@ enum Command {
     Join(join::Join),
     Lobby(join::Lobby),
     Build(build::Build),
+    Componentize(componentize::Componentize),
     Check(check::Check),
     Test(test::Test),
     View(view::View),
@@ -88,6 +90,7 @@ impl Command {
             Self::Join(command) => command.run(terminal),
             Self::Lobby(command) => command.run(terminal),
             Self::Build(command) => command.run(terminal),
+            Self::Componentize(command) => command.run(),
             Self::Check(command) => command.run(terminal),
             Self::Test(command) => command.run(terminal),
             Self::View(command) => command.run(terminal),
