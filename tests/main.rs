@@ -2,6 +2,7 @@
 
 mod bindings;
 mod command;
+mod dev;
 mod factory;
 mod lockstep;
 mod misbehaving;

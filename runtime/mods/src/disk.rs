@@ -81,7 +81,11 @@ pub fn write_atomically_with<T>(
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(io::Error::other("it is not an ordinary file"));
         }
+        let missing =
+            parent(path).ancestors().take_while(|above| !above.as_os_str().is_empty() && !above.exists());
+        let missing: Vec<&Path> = missing.collect();
         fs::create_dir_all(parent(path))?;
+        missing.into_iter().try_for_each(|folder| sync_folder(parent(folder)))?;
         // Opened here because tempfile's own files are private to their owner.
         let mut file = tempfile::Builder::new()
             .prefix(UNFINISHED_PREFIX)

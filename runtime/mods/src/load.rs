@@ -132,7 +132,8 @@ pub(crate) fn local_mods(
 }
 
 fn native_mod(NativeMod { name, version }: &NativeMod) -> Result<LoadedMod, Problems> {
-    let manifest = format!("[mod]\nname = {name:?}\nversion = {version:?}\n");
+    // The comment keeps its digest apart from that of an empty mod that someone writes to stand in for it.
+    let manifest = format!("# native\n[mod]\nname = {name:?}\nversion = {version:?}\n");
     let package = Package::from_files(Path::new("(the game)"), [(MANIFEST.into(), manifest.into())].into())?;
     Ok(LoadedMod::new(package, Location::Native))
 }

@@ -27,6 +27,8 @@ pub(crate) fn compile_in_child(
         input.write_all(component)?;
         input.rewind()?;
         let mut command = Command::new(program);
+        // Each thread needs memory of its own, and the child's limit must hold on a computer with many cores.
+        command.env("RAYON_NUM_THREADS", "4");
         command.args([COMPILE_COMMAND, sandbox.target()]).arg(cache);
         let mut child = command.stdin(input).stdout(Stdio::null()).stderr(complaint.try_clone()?).spawn()?;
         let Some(status) = child.wait_timeout(TIME_MAX)? else {

@@ -91,7 +91,22 @@ fn changes(old: &Identity, new: &Identity) -> Vec<String> {
             _ => message,
         })
     };
-    modstep_mods::difference(new, old, Compare::Save).mismatches.into_iter().map(sentence).collect()
+    let mut changes: Vec<_> =
+        modstep_mods::difference(new, old, Compare::Save).mismatches.into_iter().map(sentence).collect();
+    for (before, after) in
+        old.mods.iter().filter_map(|one| Some((one, new.mods.iter().find(|other| other.name == one.name)?)))
+    {
+        let only = |here: &ModIdentity, there: &ModIdentity, words: &str| {
+            let settings = here.settings.iter().filter(|(key, _)| !there.settings.contains_key(*key));
+            settings
+                .map(|(key, value)| {
+                    printable(&format!("the startup setting {}.{key}, {}, {words}", here.name, value.text))
+                })
+                .collect::<Vec<_>>()
+        };
+        changes.extend([only(before, after, "is gone"), only(after, before, "is new")].concat());
+    }
+    changes
 }
 
 fn problems(error: MigrationError) -> Problems {

@@ -72,7 +72,10 @@ impl Loader {
     /// The description of one mod, for which its dependencies need not be at hand.
     #[doc(hidden)]
     pub fn describe(&self, one: &LoadedMod) -> Result<Description, Problems> {
-        Ok(self.load_mod(&self.sandbox()?, one)?.description)
+        // Deeply nested text takes more stack than the caller's thread may have.
+        let workers =
+            Workers::new(1, modstep_sandbox::STACK_BYTES).map_err(|trouble| Problem::new(trouble.0))?;
+        Ok(workers.install(|| self.load_mod(&self.sandbox()?, one))?.description)
     }
 
     fn load_mod(&self, sandbox: &Sandbox, one: &LoadedMod) -> Result<Mod, Problems> {

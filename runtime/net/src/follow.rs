@@ -41,6 +41,12 @@ impl<G: Game> Follower<G> {
         let join = Join { identity, name, wish: config.wish, port: config.port, head: node.head() };
         node.links.send(link, &Message::Join(join));
         node.note_lead(host.address, host.key);
+        // The host would close the link over each, again and again.
+        if node.outbox.drop_hosts_orders() {
+            node.tell(Event::Denied(
+                "this peer no longer hosts, so its commands without a seat are dropped".into(),
+            ));
+        }
         Self {
             link,
             host,

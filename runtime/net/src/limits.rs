@@ -63,3 +63,6 @@ pub const UNTRUSTED_BYTES_MAX: usize = KIB;
 pub const ACCEPTS_PER_SECOND: u32 = 200;
 /// What a connection has not yet taken. The windows keep an honest one far below this.
 pub const UNSENT_BYTES_MAX: usize = 4 * MIB;
+
+/// A claim to a term further ahead than this is not believed, so that nobody can use up the numbers.
+pub const TERMS_AHEAD_MAX: u32 = 1 << 10;

@@ -46,6 +46,21 @@ impl Outbox {
         }
     }
 
+    /// Forgets the commands that only a host may give, and says whether any had not yet run.
+    pub fn drop_hosts_orders(&mut self) -> bool {
+        let unsealed =
+            self.planned.values().flatten().chain(&self.urgent).chain(self.numbered.range(self.sealed..));
+        let had_any = unsealed.into_iter().any(|order| order.is_hosts);
+        self.sealed -= self.numbered.range(..self.sealed).filter(|order| order.is_hosts).count();
+        self.sent = self.sealed;
+        self.numbered.retain(|order| !order.is_hosts);
+        self.planned
+            .values_mut()
+            .chain([&mut self.urgent])
+            .for_each(|orders| orders.retain(|order| !order.is_hosts));
+        had_any
+    }
+
     pub fn is_full(&self) -> bool {
         self.urgent.len() + self.numbered.len() - self.sealed >= OUTBOX_COMMANDS_MAX
     }

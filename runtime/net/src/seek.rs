@@ -9,7 +9,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use crate::follow::lose_world;
-use crate::limits::SUCCESSORS_MAX;
+use crate::limits::{SUCCESSORS_MAX, TERMS_AHEAD_MAX};
 use crate::links::Link;
 use crate::log::{Feed, Head};
 use crate::node::{Flow, Next, Node};
@@ -37,7 +37,7 @@ impl Seeker {
     }
 
     pub fn stance<G: Game>(&self, node: &Node<G>) -> Stance {
-        Stance::Seeking { head: node.head(), vote: choice(node, &survivors(node)) }
+        Stance::Seeking { head: node.head(), vote: self.choice(node, &survivors(node)) }
     }
 
     pub fn handle_failure<G: Game>(&mut self, node: &Node<G>, address: SocketAddr, error: LinkError) -> Flow {
@@ -137,17 +137,37 @@ impl Seeker {
         }
     }
 
+    fn choice<G: Game>(&self, node: &Node<G>, survivors: &[Survivor]) -> Option<PublicKey> {
+        if !node.has_world || node.config.wish == Wish::NoSeat {
+            return None;
+        }
+        let is_reached = |one: &Survivor| one.is_dialed && one.head.is_some();
+        // One that can call the others while none can call it, as from behind NAT, must stand aside: they
+        // will never vote for it.
+        let is_hidden = node.now() >= self.since + node.config.timeout / 5
+            && survivors.iter().any(is_reached)
+            && survivors.iter().all(|one| one.is_dialed);
+        let is_ready = |key: &PublicKey| match *key == node.config.key {
+            true => !is_hidden,
+            false => survivors.iter().any(|one| one.key == *key && is_reached(one)),
+        };
+        succession(node).into_iter().map(|member| member.key).find(is_ready)
+    }
+
     fn count_votes<G: Game>(&self, node: &Node<G>) -> Flow {
         let (ledger, me, survivors) = (&node.ledger, node.config.key, survivors(node));
         let (waited, timeout) = (node.now() - self.since, node.config.timeout);
         let heads = || survivors.iter().filter_map(|survivor| survivor.head);
-        let term = heads().map(|head| head.term.number).fold(ledger.term.number, u32::max);
+        let term = heads()
+            .map(|head| head.term.number)
+            .filter(|term| term.saturating_sub(ledger.term.number) <= TERMS_AHEAD_MAX)
+            .fold(ledger.term.number, u32::max);
         let Some(host) = ledger.host() else { return Ok(()) };
         if host.key == me {
             // It stepped down for a rival that it then could not join.
             return if waited >= timeout { Err(Next::Host(term)) } else { Ok(()) };
         }
-        if choice(node, &survivors) != Some(me) {
+        if self.choice(node, &survivors) != Some(me) {
             return Ok(());
         }
         let backers: BTreeSet<_> = survivors
@@ -192,17 +212,6 @@ fn succession<G: Game>(node: &Node<G>) -> Vec<&Member> {
     let mut line: Vec<&Member> = others.map(|(_, member)| member).collect();
     line.sort_by_key(|member| (member.presence != Presence::Present, member.address.is_none()));
     line
-}
-
-fn choice<G: Game>(node: &Node<G>, survivors: &[Survivor]) -> Option<PublicKey> {
-    if !node.has_world || node.config.wish == Wish::NoSeat {
-        return None;
-    }
-    let is_ready = |key: &PublicKey| {
-        *key == node.config.key
-            || survivors.iter().any(|one| one.key == *key && one.is_dialed && one.head.is_some())
-    };
-    succession(node).into_iter().map(|member| member.key).find(is_ready)
 }
 
 /// Where a host, or someone who knows of one, may be.

@@ -65,6 +65,7 @@ impl Download {
     /// Takes a `Begin` or a `Piece`, and gives all the bytes once they are there.
     pub fn handle(&mut self, message: Message) -> Result<Option<Vec<u8>>, String> {
         match message {
+            Message::Begin(_) if self.total_bytes != 0 => return Err("it begins twice".into()),
             Message::Begin(total_bytes) if total_bytes <= DOWNLOAD_BYTES_MAX => {
                 *self = Self { bytes: Vec::new(), total_bytes };
             }

@@ -219,9 +219,23 @@ impl Program {
         let mut due: Vec<_> = self.systems.iter().enumerate().collect();
         due.retain(|(_, system)| match (&versions[system.owner], &system.version) {
             (None, _) => system.role == Role::Setup,
-            (Some(old), Some(target)) => old < target && *target <= self.mods[system.owner].spec.version,
+            (Some(old), Some(target)) => {
+                // 2.0.0-rc.1 has the tables of 2.0.0, though it sorts before it.
+                let reaches = |version: &Version| match target.pre.is_empty() {
+                    true => Version::new(version.major, version.minor, version.patch) >= *target,
+                    false => version >= target,
+                };
+                !reaches(old) && reaches(&self.mods[system.owner].spec.version)
+            }
             (Some(_), None) => false,
         });
+        // A setup that replaces one that has run already would make the world a second time.
+        let has_run = self
+            .systems
+            .iter()
+            .filter(|system| system.role == Role::Setup && versions[system.owner].is_some());
+        let too_late: Vec<usize> = has_run.flat_map(|system| system.replaced_by.iter().copied()).collect();
+        due.retain(|(position, _)| !too_late.contains(position));
         due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
         due.into_iter().map(|(position, _)| position).collect()
     }

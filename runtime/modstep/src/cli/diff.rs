@@ -16,7 +16,7 @@ use crate::terminal::{Answer, Terminal};
 pub struct Diff {
     /// A pack, a lockfile or a save
     a: PathBuf,
-    /// Another, which the first is to match
+    /// Another, which the first is to match; a save goes with a save
     b: PathBuf,
     /// For saves: the most values to show of each table
     #[arg(long, value_name = "N", default_value_t = 10)]

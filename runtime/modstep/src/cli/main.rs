@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod componentize;
 mod declarations;
+mod dev;
 mod diff;
 mod file_kind;
 mod hash;
@@ -61,6 +62,7 @@ enum Command {
     Check(check::Check),
     Test(test::Test),
     View(view::View),
+    Dev(dev::Dev),
     Profile(profile::Profile),
     Replay(replay::Replay),
     Migrate(migrate::Migrate),
@@ -93,6 +95,7 @@ impl Command {
             Self::Componentize(command) => command.run(),
             Self::Check(command) => command.run(terminal),
             Self::Test(command) => command.run(terminal),
+            Self::Dev(command) => command.run(terminal),
             Self::View(command) => command.run(terminal),
             Self::Replay(command) => command.run(terminal),
             Self::Migrate(command) => command.run(terminal),

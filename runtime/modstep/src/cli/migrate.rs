@@ -7,7 +7,7 @@ use clap::Args;
 use modstep::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable};
 use serde_json::json;
 
-use crate::options::{EngineArguments, PackArguments};
+use crate::options::{EngineArguments, PackArguments, real_path};
 use crate::terminal::{Answer, Terminal};
 
 /// Move a save to another mod set, and leave the original as it is
@@ -67,14 +67,14 @@ impl Migrate {
     }
 }
 
-/// Refuses to write over a file that is read.
+/// Refuses to write over a file that is read, or that gets another of the results.
 pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Problem> {
-    match [input, output].map(Path::canonicalize) {
-        [Ok(a), Ok(b)] if a == b => Err(Problem::new("this would write over the original")
-            .in_file(output)
-            .with_fix("name another file")),
-        _ => Ok(()),
+    if real_path(input) != real_path(output) || output.exists() && !output.is_file() {
+        return Ok(());
     }
+    Err(Problem::new("this would write over the original, or over another result")
+        .in_file(output)
+        .with_fix("name another file"))
 }
 
 fn section(title: &str, lines: &[impl Display]) -> String {

@@ -1,6 +1,6 @@
 //! The arguments that several commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
 use modstep::{Backend, Loader, Pack, Problems, Script};
@@ -91,4 +91,17 @@ pub fn quote(word: &str) -> String {
 fn parse_setting(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it like plague.spread=0.1")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+/// Where a path leads, or will once the folders in it have been made.
+pub fn real_path(path: &Path) -> PathBuf {
+    let mut real = PathBuf::new();
+    for part in std::path::absolute(path).unwrap_or_default().components() {
+        match part {
+            Component::ParentDir => _ = real.pop(),
+            part => real.push(part),
+        }
+        real = real.canonicalize().unwrap_or(real);
+    }
+    real
 }

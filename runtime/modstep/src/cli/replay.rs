@@ -56,7 +56,12 @@ impl Replay {
         let (mut problems, mut checks) = (Problems::new(), 0);
         let divergence = problems.keep(self.play(&mut replay, &mut game, &mut checks, terminal)).flatten();
         divergence.iter().for_each(|found| problems.push(found.problem().in_file(&self.replay)));
-        if let Some(path) = &self.save {
+        let missed = self.until.filter(|until| *until != game.world().step() && problems.is_empty());
+        if let Some(until) = missed {
+            let problem = Problem::new(format!("step {until} is not in the replay")).in_file(&self.replay);
+            problems.push(problem.with_fix("see its first and last step with `modstep inspect`"));
+        }
+        if let Some(path) = self.save.as_ref().filter(|_| missed.is_none()) {
             let mut snapshot = game.snapshot();
             replay.origin().attachments().for_each(|(name, bytes)| snapshot.attach(name, bytes));
             problems.keep(snapshot.write(path));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use modstep::{Command, Game, Locale, Pack, Problems, Recorder, Report, Snapshot, printable};
+use modstep::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 
 use crate::migrate::keep_apart;
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
@@ -65,9 +65,7 @@ struct Witness<'a> {
 
 impl Run {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        if let Some((save, replay)) = self.load.as_ref().zip(self.record.as_ref()) {
-            keep_apart(save, replay)?;
-        }
+        self.check_paths()?;
         let script = self.play.script()?;
         let pack =
             self.engine.apply(self.pack.loader(terminal)).sleep(!self.no_sleep).load(&self.pack.pack)?;
@@ -88,21 +86,27 @@ impl Run {
         for step in first_step..end {
             let (commands, started) = (script.at(step), Instant::now());
             let Some(report) = problems.keep(game.step(commands)) else { break };
-            fingerprints
+            let mut written = fingerprints
                 .iter_mut()
-                .try_for_each(|file| file.line(format_args!("{} {}", step + 1, game.fingerprint())))?;
+                .try_for_each(|file| file.line(format_args!("{} {}", step + 1, game.fingerprint())))
+                .map_err(Problems::from);
             witness.happenings.note_step(started.elapsed());
             witness.note(step, commands, report);
             if let Some(recorder) = &mut recorder {
                 let is_checked = (step + 1) % self.check_every == 0 || step + 1 == end;
-                recorder.step(commands, is_checked.then(|| game.fingerprint()))?;
-                recorder.flush()?;
+                let recorded = recorder.step(commands, is_checked.then(|| game.fingerprint()));
+                written = written.and(recorded.and_then(|()| recorder.flush()));
+            }
+            // The world so far is still saved below.
+            if problems.keep(written).is_none() {
+                (fingerprints, recorder) = (None, None);
+                break;
             }
             self.notices.into_iter().for_each(|seat| witness.tell_notices(&game, seat));
             bar.inc(1);
         }
         drop(bar);
-        fingerprints.map(OutputFile::finish).transpose()?;
+        problems.keep(fingerprints.map(OutputFile::finish).transpose());
         problems.keep(recorder.map(Recorder::finish).transpose());
         if let Some(path) = &self.save {
             let mut snapshot = game.snapshot();
@@ -110,6 +114,23 @@ impl Run {
             problems.keep(snapshot.write(path));
         }
         Ok(summarise(&mut game, witness.happenings).failing(problems))
+    }
+
+    /// Only `--save` may name the file that `--load` does.
+    fn check_paths(&self) -> Result<(), Problem> {
+        let Self { load, save, record, fingerprints, play, .. } = self;
+        let pairs = [
+            (load, record),
+            (load, fingerprints),
+            (save, record),
+            (save, fingerprints),
+            (record, fingerprints),
+        ];
+        let mut pairs =
+            pairs.into_iter().chain([save, record, fingerprints].map(|output| (&play.commands, output)));
+        pairs.try_for_each(|(first, second)| {
+            first.as_ref().zip(second.as_ref()).map_or(Ok(()), |(a, b)| keep_apart(a, b))
+        })
     }
 
     /// A loaded save's attachments are passed on, so that a server's world keeps its players.

@@ -169,6 +169,7 @@ impl<G: Game> Host<G> {
     }
 
     pub(super) fn pump(&mut self, node: &mut Node<G>) {
+        self.held_offers.retain(|offer| offer.bytes.get().is_none());
         let needs_save = |client: &Client| matches!(client.stage, Stage::Queued);
         let may_offer = self.closing.is_none() && !self.checks.is_repairing();
         let offer = (may_offer && self.clients.values().any(needs_save)).then(|| self.offer(node));
@@ -214,6 +215,7 @@ impl<G: Game> Host<G> {
             bytes: node.game.encode(snapshot),
         });
         self.offers.push(Arc::downgrade(&offer));
+        self.held_offers.push(offer.clone());
         offer
     }
 

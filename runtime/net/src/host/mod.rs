@@ -8,7 +8,7 @@ mod rivals;
 mod seal;
 
 use std::collections::BTreeMap;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use self::checks::Checks;
@@ -28,6 +28,8 @@ pub struct Host<G: Game> {
     packages: BTreeMap<u32, Later<Vec<u8>>>,
     /// The saves that are being sent, the newest last.
     offers: Vec<Weak<Offer>>,
+    /// Those that are still being made, which count even when their joiners have hung up.
+    held_offers: Vec<Arc<Offer>>,
     /// The commands that are not yet sealed.
     queues: BTreeMap<Player, Queue>,
     /// Members that the log has as present but that are between links, and when they count as dropped.
@@ -39,6 +41,8 @@ pub struct Host<G: Game> {
     next_step: Duration,
     is_running: bool,
     last_probe: (Duration, Player),
+    /// When it may next answer a weaker rival with a later term.
+    next_outbid: Duration,
     /// Once set, it seals nothing more, and ends when the clients have all turns or this time has come.
     closing: Option<(Duration, Ending)>,
 }
@@ -50,6 +54,7 @@ impl<G: Game> Host<G> {
             visitors: BTreeMap::new(),
             packages: BTreeMap::new(),
             offers: Vec::new(),
+            held_offers: Vec::new(),
             queues: BTreeMap::new(),
             expected: BTreeMap::new(),
             awaited: BTreeMap::new(),
@@ -57,6 +62,7 @@ impl<G: Game> Host<G> {
             next_step: node.now(),
             is_running: false,
             last_probe: (node.now(), 0),
+            next_outbid: node.now(),
             closing: None,
         }
     }

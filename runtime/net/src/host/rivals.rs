@@ -1,11 +1,9 @@
 //! A lost link looks like a dead host, so a game can come to have two. They find each other, and one yields.
 
 use super::Host;
+use crate::limits::TERMS_AHEAD_MAX;
 use crate::node::{Flow, Next, Node};
 use crate::{Entry, Game, LinkId, Presence, Stance, Status, Term};
-
-/// A claim further ahead than this is not believed, so that nobody can use up the numbers.
-const TERMS_AHEAD_MAX: u32 = 1 << 10;
 
 impl<G: Game> Host<G> {
     /// This peer, and the players that it has heard from lately.
@@ -50,7 +48,11 @@ impl<G: Game> Host<G> {
         let (ours, me) = (self.strength(node), ledger.term.host);
         let others = ledger.seated().filter(|(player, one)| *player != me && one.presence != Presence::Left);
         if ours > players.min((others.count() as u32 + 1).saturating_sub(ours)) {
-            self.decide(node, Entry::Term(Term { number: term.number.saturating_add(1), host: me }));
+            // A rival that keeps claiming must not fill the log.
+            if node.now() >= self.next_outbid {
+                self.next_outbid = node.now() + node.config.beat();
+                self.decide(node, Entry::Term(Term { number: term.number.saturating_add(1), host: me }));
+            }
             return Ok(());
         }
         if let Some(port) = status.port {

@@ -79,6 +79,9 @@ impl<G: Game> Host<G> {
             }
             return;
         }
+        let rules = &node.ledger.rules;
+        let waits_for_nobody = rules.pacing == Pacing::Host && rules.drop_wait_ms == 0;
+        let is_held = if waits_for_nobody { self.checks.is_repairing() } else { is_held };
         if is_held || node.ledger.stands_still() || !self.may_step(node) {
             self.next_step = self.next_step.max(now);
             return;

@@ -104,3 +104,23 @@ fn the_clients_of_a_dedicated_server_wait_for_its_restart_from_a_save() {
     let world = network.settle(5000);
     assert_eq!((world.numbers(), world.attended), (vec![forgotten], [0, 1].into()));
 }
+
+#[test]
+fn a_deposed_host_drops_the_commands_that_only_a_host_may_give() {
+    let mut network = Network::of(4, Rules { drop_wait_ms: 0, ..rules() });
+    network.isolate(0);
+    network.peer_mut(0).order(None, true, crate::toy::command(77)).unwrap();
+    network.run(4000);
+    network.cuts.clear();
+    let world = network.settle(5000);
+    assert_eq!((network.hosts(), world.numbers(), world.attended.len()), (vec![1], vec![], 4));
+}
+
+#[test]
+fn a_successor_that_nobody_can_call_stands_aside() {
+    let mut network = Network::of(3, Rules { drop_wait_ms: 0, ..rules() });
+    network.machines[1].is_behind_nat = true;
+    network.crash(0, false);
+    assert_eq!(network.settle(5000).attended, [1, 2].into());
+    assert_eq!(network.hosts(), [2]);
+}

@@ -34,6 +34,8 @@ pub struct Machine {
     pub latency_ms: u64,
     /// It goes on sending, but takes nothing in.
     pub is_deaf: bool,
+    /// It can call others, and none can call it.
+    pub is_behind_nat: bool,
     /// It crashes instead of making a further send, and the flag says whether its links are then reset.
     pub fuse: Option<(u32, bool)>,
     pub sent_bytes: usize,
@@ -91,6 +93,7 @@ impl Network {
             events: Vec::new(),
             latency_ms: 0,
             is_deaf: false,
+            is_behind_nat: false,
             fuse: None,
             sent_bytes: 0,
             links: BTreeMap::new(),
@@ -361,6 +364,7 @@ impl Network {
     fn dial(&mut self, from: usize, to: usize) {
         let is_cut =
             self.cuts.contains(&(from, to)) || self.cuts.contains(&(to, from)) || self.machines[to].is_deaf;
+        let is_cut = is_cut || self.machines[to].is_behind_nat;
         if is_cut || !self.running().contains(&to) {
             let time = self.now_ms + if is_cut { TIMEOUT_MS / 2 } else { TICK_MS };
             return self.machines[from].failures.push((time, address(to)));

@@ -93,7 +93,12 @@ impl<'a> Carrier<'a> {
                 None => "the column is gone".into(),
             };
             if heirs.is_empty() && !(self.has_migrated && source.name.starts_with(OLD)) {
-                let used = old.alive().iter().filter(|slot| !cells.holds(*slot, &source.default));
+                // Under another type, the default is another value too, unless both are zeros.
+                let namesake = schema.column(&source.owner, &source.name).map(|new| &schema.columns[new]);
+                let loses_default = namesake
+                    .is_some_and(|new| new.default.iter().chain(&source.default).any(|cell| *cell != 0));
+                let used =
+                    old.alive().iter().filter(|slot| loses_default || !cells.holds(*slot, &source.default));
                 lost.insert(&cause, used.count() as u64);
             }
             let subject = format!("{}.{}", schema.name, old.schema().label(position));

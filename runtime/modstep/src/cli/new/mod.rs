@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::check::check_mod;
 use crate::declarations::{declarations, identifier};
-use crate::options::quote;
+use crate::options::{quote, real_path};
 use crate::terminal::{Answer, Terminal};
 use files::{Files, SDK_FOLDER, template};
 
@@ -162,18 +162,11 @@ fn check_complete(name: &str, dependencies: &[Dependency]) -> Result<(), Problem
 
 /// The way to `path` from `folder`, which need not exist yet, with `/` between its parts.
 fn relative(path: &Path, folder: &Path) -> String {
-    let real = |path: &Path| {
-        let path = std::path::absolute(path).unwrap_or_default();
-        let existing = path
-            .ancestors()
-            .find_map(|above| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?)));
-        existing.unwrap_or(path)
-    };
-    let (path, folder) = (real(path), real(folder));
+    let (path, folder) = (real_path(path), real_path(folder));
     let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
     // Paths that share only a root are unlikely to be moved together.
     if shared <= 1 {
-        return path.to_string_lossy().trim_end_matches(std::path::MAIN_SEPARATOR).to_owned();
+        return path.to_string_lossy().into_owned();
     }
     let ups = folder.components().skip(shared).map(|_| "..".into());
     ups.chain(path.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/")

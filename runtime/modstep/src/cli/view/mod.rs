@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use modstep::{Command, Game, Problems, Script, Snapshot, StepError};
+use modstep::{Command, Game, Loader, Problems, Script, Snapshot, StepError};
 
 pub use board::{Speed, Status};
 pub use inspector::{Inspector, Order, PageOptions};
@@ -39,7 +39,7 @@ const QUEUED_MAX: usize = 64;
 #[command(after_help = "Example:\n  modstep view example-mods/packs/factory")]
 pub struct View {
     #[command(flatten)]
-    pack: PackArguments,
+    pub pack: PackArguments,
     /// Where to serve the page; port 0 is any that is free, and a port alone is on loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_listen)]
     listen: SocketAddr,
@@ -81,14 +81,30 @@ pub struct LocalRun {
     queued: Vec<Command>,
     /// Why the last step did not run.
     halt: Option<String>,
+    alert: Option<String>,
     /// Kept only by a run that ends, since it grows.
     happenings: Option<Happenings>,
+    /// The step before which it ends, if it does.
+    end: Option<u64>,
 }
 
 impl View {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let mut run = self.begin(terminal)?;
+        while !run.is_over() {
+            run.turn(terminal)?;
+        }
+        Ok(run.finish())
+    }
+
+    pub fn loader(&self, terminal: &Terminal) -> Loader {
+        self.engine.apply(self.pack.loader(terminal))
+    }
+
+    /// Starts the game and its page, and says where that is.
+    pub fn begin(self, terminal: &Terminal) -> Result<LocalRun, Problems> {
         let script = self.play.script()?;
-        let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
+        let pack = self.loader(terminal).load(&self.pack.pack)?;
         let game = match &self.load {
             Some(path) => pack.resume(&Snapshot::read(path)?)?,
             None => pack.start(self.play.seed)?,
@@ -106,10 +122,7 @@ impl View {
             happenings
         });
         terminal.announce(run.inspector.url());
-        while end != Some(run.game.world().step()) {
-            run.turn(terminal)?;
-        }
-        Ok(summarise(&mut run.game, run.happenings.unwrap_or_default()))
+        Ok(LocalRun { end, ..run })
     }
 }
 
@@ -132,10 +145,34 @@ impl LocalRun {
             next_step_at: Instant::now(),
             queued: Vec::new(),
             halt: None,
+            alert: None,
             happenings: None,
+            end: None,
         };
         run.show_status();
         run
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.end == Some(self.game.world().step())
+    }
+
+    pub fn finish(mut self) -> Answer {
+        summarise(&mut self.game, self.happenings.unwrap_or_default())
+    }
+
+    /// Goes on with another game, which may have other mods.
+    pub fn replace_game(&mut self, game: Game) -> Result<(), Problems> {
+        self.inspector.begin(&game)?;
+        self.game = game;
+        self.alert(None);
+        Ok(())
+    }
+
+    /// Shows a notice on the page until the next, or with `None` takes it away.
+    pub fn alert(&mut self, text: Option<String>) {
+        self.alert = text;
+        self.show_status();
     }
 
     /// Takes an order or waits a moment, and runs a step if one is due.
@@ -222,7 +259,7 @@ impl LocalRun {
             is_paused: self.is_paused,
             speed: Some(self.speed),
             fingerprint: self.is_paused.then(|| self.game.fingerprint()),
-            alert: self.halt.clone(),
+            alert: self.halt.clone().or_else(|| self.alert.clone()),
             ..Status::default()
         };
         self.inspector.show(&self.game, status);
