@@ -5,7 +5,7 @@ mod world;
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-use modstep_core::{DiceKey, Failure, Host, effect};
+use modstep_core::{DiceKey, Failure, Gamma, Host, effect};
 use world::World;
 
 use crate::cx::Pending;
@@ -59,7 +59,7 @@ impl Cx {
     /// call starts afresh. It is not available in a sandboxed build.
     pub fn detached() -> Detached {
         WORLD.take();
-        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), serial: true };
+        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), gamma: Gamma::opaque(), serial: true };
         let mut detached = Detached { cx: run.cx(0), seed: 0 };
         detached.set_step(0);
         detached
