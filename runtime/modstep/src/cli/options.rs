@@ -10,7 +10,7 @@ use crate::terminal::Terminal;
 /// A pack, and what is changed of it.
 #[derive(Args)]
 pub struct PackArguments {
-    /// A pack.toml, a folder that holds one, or a .modpack file
+    /// A pack.toml, a folder that holds one, a .modpack file or an installation
     pub pack: PathBuf,
     /// Override a setting; may be given several times
     #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = parse_setting)]

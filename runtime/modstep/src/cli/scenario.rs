@@ -7,6 +7,7 @@ use modstep::{Command, Fx, Game, Loader, Problem, Problems, Table, Value};
 use modstep_mods::{Expectation, Scenario, ScenarioCommand};
 use modstep_world::{Type, suggestion};
 
+use crate::options::quote;
 use crate::terminal::{Terminal, thousands};
 
 /// The files in the folder `scenarios` beside a pack's `pack.toml`.
@@ -29,6 +30,8 @@ pub fn scenarios_of(pack: &Path) -> Vec<PathBuf> {
 
 pub fn play(file: &Path, pack: &Path, loader: Loader, terminal: &Terminal) -> Result<(), Problems> {
     let scenario = Scenario::read(file)?;
+    let [pack_word, file_word] = [pack, file].map(|path| quote(&path.to_string_lossy()));
+    let reproduce = format!("modstep test {pack_word} --steps 0 --scenario {file_word}");
     let pack = scenario
         .settings
         .iter()
@@ -75,7 +78,7 @@ pub fn play(file: &Path, pack: &Path, loader: Loader, terminal: &Terminal) -> Re
         problems.push(problem.at(origin));
     }
     if faults.len() as u64 != scenario.faults {
-        faults.iter().take(10).for_each(|fault| terminal.fault(fault, None));
+        faults.iter().take(10).for_each(|fault| terminal.fault(fault, Some(&reproduce)));
         problems.push(
             Problem::new(format!("there were {} faults instead of {}", faults.len(), scenario.faults))
                 .in_file(file),
@@ -100,7 +103,10 @@ fn surprise(given: &ScenarioCommand, refusal: Option<String>) -> Option<Problem>
     let message = match (&given.refused, refusal) {
         (None, None) => return None,
         (Some(expected), Some(reason)) if reason.contains(expected) => return None,
-        (_, Some(reason)) => format!("the command was refused: {reason}"),
+        (Some(expected), Some(reason)) => {
+            format!("the command was refused with {reason:?}, which lacks {expected:?}")
+        }
+        (None, Some(reason)) => format!("the command was refused: {reason}"),
         (Some(_), None) => "the command was carried out".into(),
     };
     Some(Problem::new(message).at(&given.origin))
@@ -127,8 +133,8 @@ fn check(game: &mut Game, expected: &Expectation) -> Result<(), Problem> {
         let Some(bound) = bound else { continue };
         if !allowed.contains(&(cells(&found)?.cmp(&cells(bound)?) as i8)) {
             return Err(Problem::new(format!(
-                "after {} steps it is {found}, and should be {words}{bound}",
-                expected.step
+                "in `{}` after {} steps it is {found}, and should be {words}{bound}",
+                expected.table, expected.step
             )));
         }
     }

@@ -115,7 +115,13 @@ impl Terminal {
             "\x1b[1;31mfault\x1b[0m: step {step}, {system}{place}: {}",
             printable(&fault.reason)
         )];
-        lines.extend(fault.backtrace.iter().map(|frame| format!("    {}", printable(frame))));
+        lines.extend(
+            fault
+                .backtrace
+                .iter()
+                .skip_while(|frame| is_panic_machinery(frame))
+                .map(|frame| format!("    {}", printable(frame))),
+        );
         lines.extend(reproduce.map(|command| format!("  reproduce: {command}")));
         if fault.standing != Standing::Running {
             lines.push(format!("  the mod `{mod_name}` is suspended"));
@@ -136,6 +142,11 @@ impl Terminal {
         }
         if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
+}
+
+/// Whether a frame is of Rust's own code that every panic passes through.
+fn is_panic_machinery(frame: &str) -> bool {
+    ["::panicking::", "__rust", "rust_panic", "rust_begin_unwind"].iter().any(|name| frame.contains(name))
 }
 
 fn to_json(value: &impl Serialize) -> String {

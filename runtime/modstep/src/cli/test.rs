@@ -61,8 +61,18 @@ impl Test {
             let fix = "a native system or service must use no state outside the world; if the pack has none, report this to modstep";
             problems.push(Problem::new(divergence.to_string()).with_fix(fix));
         } else {
-            _ = writeln!(text, "{} steps agree between 1 thread, {}.", report.step, report.trials.join(", "));
-            _ = writeln!(text, "Faults: {}.\nFingerprint: {}", report.faults.len(), report.fingerprint);
+            _ = writeln!(
+                text,
+                "Self-test: {} steps agree between 1 thread, {}.",
+                report.step,
+                report.trials.join(", ")
+            );
+            _ = writeln!(
+                text,
+                "Faults in that game: {}.\nFingerprint: {}",
+                report.faults.len(),
+                report.fingerprint
+            );
         }
         Ok(Answer::new(text, Tested { report: &report, scenarios }).failing(problems))
     }

@@ -54,7 +54,7 @@ impl Headroom {
         {
             let cost = simulation.costs()[system.position];
             match system.role.prepares() {
-                true => self.raise(system.owner, Quota::SetupFuel, cost.run_fuel_max),
+                true => self.0[system.owner][Quota::SetupFuel as usize] += cost.fuel,
                 false => self.raise(system.owner, Quota::UnitFuel, cost.unit_fuel_max),
             }
             self.raise(system.owner, Quota::MemoryBytes, cost.memory_bytes_max);
