@@ -53,6 +53,12 @@ impl Scratch {
         path
     }
 
+    /// Makes a `.modpack` here, so that the command has nothing to build.
+    pub fn export(&self, pack: &Path, to: &str) {
+        modstep_mods::export_pack(pack, &self.path(to), &loader().load_options(), &*loader().builder())
+            .unwrap();
+    }
+
     /// The command, to be run in this folder.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_modstep"));

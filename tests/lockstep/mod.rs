@@ -6,19 +6,14 @@ mod long_game;
 mod relay;
 mod sessions;
 
-use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Stdio};
 use std::sync::OnceLock;
-use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use modstep::Pack;
 use modstep::session::{Event, Key, Participant, Rules, Session};
 
-use crate::support::{Ran, Scratch, example_pack, loader};
-
-/// Only a test that is failing waits this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+use crate::process::{PATIENCE, Process};
+use crate::support::{Scratch, example_pack, loader};
 
 fn realm() -> &'static Pack {
     static REALM: OnceLock<Pack> = OnceLock::new();
@@ -27,8 +22,7 @@ fn realm() -> &'static Pack {
 
 /// For the command, which then has nothing to build.
 fn export_realm(scratch: &Scratch) {
-    let (from, to) = (example_pack("realm"), scratch.path("realm.modpack"));
-    modstep_mods::export_pack(&from, &to, &loader().load_options(), &*loader().builder()).unwrap();
+    scratch.export(&example_pack("realm"), "realm.modpack");
 }
 
 fn participant(name: &str) -> Participant {
@@ -130,66 +124,5 @@ impl Party {
             assert_eq!((self.ending(at).unwrap(), self.step(at)), (String::new(), rules.last_step.unwrap()));
             assert_eq!(self.at(at).fingerprint(), self.at(host).fingerprint());
         }
-    }
-}
-
-/// The command, running beside the test. It is killed when this is dropped.
-struct Process {
-    child: Child,
-    lines: Receiver<String>,
-    stderr: String,
-}
-
-impl Process {
-    fn start(scratch: &Scratch, arguments: &str) -> Self {
-        let mut command = scratch.command();
-        command
-            .args(arguments.split(' '))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let (mut child, (sender, lines)) = (command.spawn().unwrap(), mpsc::channel());
-        let stderr = BufReader::new(child.stderr.take().unwrap());
-        std::thread::spawn(move || {
-            stderr.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-        });
-        Self { child, lines, stderr: String::new() }
-    }
-
-    /// Waits for a line on stderr that has this text, and gives what follows it.
-    #[track_caller]
-    fn says(&mut self, text: &str) -> String {
-        let deadline = Instant::now() + PATIENCE;
-        while let Ok(line) = self.lines.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            self.stderr += &format!("{line}\n");
-            if let Some((_, rest)) = line.split_once(text) {
-                return rest.into();
-            }
-        }
-        panic!("it has not said {text:?}:\n{}", self.stderr)
-    }
-
-    fn types(&mut self, line: &str) {
-        use std::io::Write;
-        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
-    }
-
-    fn finish(mut self, patience: Duration) -> Ran {
-        use wait_timeout::ChildExt;
-        let status = self.child.wait_timeout(patience).unwrap();
-        _ = self.child.kill();
-        let (mut stdout, rest) = (String::new(), self.lines.iter().map(|line| line + "\n"));
-        self.stderr.extend(rest);
-        self.child.stdout.take().unwrap().read_to_string(&mut stdout).unwrap();
-        let status =
-            status.and_then(|status| status.code()).unwrap_or_else(|| panic!("it hangs:\n{}", self.stderr));
-        Ran { status, stdout, stderr: std::mem::take(&mut self.stderr) }
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
     }
 }

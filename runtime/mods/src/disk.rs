@@ -10,7 +10,7 @@ pub(crate) const MIB: u64 = 1 << 20;
 /// The largest `pack.toml` or installation record.
 pub(crate) const TEXT_BYTES_MAX: u64 = 16 * MIB;
 /// How the name of a file starts until it is complete.
-pub(crate) const UNFINISHED_PREFIX: &str = ".unfinished-";
+pub const UNFINISHED_PREFIX: &str = ".unfinished-";
 
 /// Where downloads and compiled code are kept: `$MODSTEP_CACHE`, or else the platform's cache folder.
 ///
@@ -23,7 +23,7 @@ pub fn cache_folder() -> PathBuf {
 }
 
 /// Words an error of the file system: "cannot `action`".
-pub(crate) fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Problem + 'a {
+pub fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Problem + 'a {
     move |error| {
         let problem = Problem::new(format!("cannot {action}: {error}")).in_file(path);
         match error.kind() {

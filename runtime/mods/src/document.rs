@@ -15,13 +15,13 @@ use crate::{Origin, Problem, Problems, Requirement};
 const DEPTH_MAX: usize = 32;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Node {
+pub struct Node {
     pub origin: Origin,
     pub content: Content,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Content {
+pub enum Content {
     /// True or false, a number or text.
     Single(Value),
     List(Vec<Node>),
@@ -30,7 +30,7 @@ pub(crate) enum Content {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub key: String,
     /// The place of the key.
     pub origin: Origin,
@@ -38,7 +38,7 @@ pub(crate) struct Entry {
 }
 
 /// The top table of `file`.
-pub(crate) fn parse(file: &Origin) -> Result<Node, Problems> {
+pub fn parse(file: &Origin) -> Result<Node, Problems> {
     with_stack_for(file, || parse_here(file))?
 }
 

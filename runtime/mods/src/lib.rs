@@ -14,7 +14,8 @@ mod data;
 mod difference;
 mod digest;
 mod disk;
-mod document;
+#[doc(hidden)]
+pub mod document;
 mod edit;
 mod identity;
 mod installation;
@@ -40,7 +41,10 @@ pub use bundle::export_pack;
 pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
 pub use difference::{Compare, Difference, Mismatch, MismatchKind, difference};
 pub use digest::Digest;
-pub use disk::{cache_folder, read as read_file, read_text, write_atomically, write_atomically_with};
+pub use disk::{
+    UNFINISHED_PREFIX, cache_folder, failed, read as read_file, read_text, write_atomically,
+    write_atomically_with,
+};
 pub use edit::{Edited, Goal, Update, add_mods, check_lock, init_pack, lock_pack, remove_mods, sync_pack};
 pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};

@@ -187,6 +187,10 @@ impl<G: Game> Peer<G> {
         self.node.events.pop_front()
     }
 
+    pub fn has_events(&self) -> bool {
+        !self.node.events.is_empty()
+    }
+
     /// How long [`Peer::handle_time`] can wait if nothing comes in.
     pub fn poll_wait(&self) -> Duration {
         let step = if let Role::Hosting(host) = &self.role { host.step_due() } else { None };

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use modstep::session::{self, Participant};
-use modstep::{Pack, Problems};
+use modstep::session::{self, Event, Participant, Session};
+use modstep::{Pack, Problems, Script};
 use serde_json::json;
 
-use crate::options::{EngineArguments, PackArguments};
-use crate::serve::parse_listen;
+use crate::evidence;
+use crate::options::{EngineArguments, PackArguments, parse_listen};
 use crate::session::PeerArguments;
 use crate::terminal::{Answer, Terminal, columns};
 
@@ -68,14 +68,32 @@ impl Join {
         let joiner = self.seat.into_iter().fold(joiner, Participant::seat);
         let joiner = self.listen.into_iter().fold(joiner, Participant::listen);
         let joiner = if self.observer { joiner.without_seat() } else { joiner };
-        let mut session = joiner.join(&self.load(terminal)?, &self.address)?;
+        let mut session = self.enter(&joiner, &script, terminal)?;
+        let mut attendant = self.peer.attendant(session.pack(), evidence::RETENTION, terminal)?;
+        loop {
+            match attendant.poll(&mut session)? {
+                Some(Event::Ended(_)) if session.is_superseded() => {
+                    terminal.note("The host has been upgraded or rolled back; joining again.");
+                    session = self.enter(&joiner, &script, terminal)?;
+                    attendant.turn_to(&session)?;
+                }
+                Some(Event::Ended(outcome)) => {
+                    return Ok(attendant.conclude(&mut session, outcome.err().unwrap_or_default()));
+                }
+                Some(event) => attendant.witness.note(&session, event),
+                None => {}
+            }
+        }
+    }
 
+    fn enter(&self, joiner: &Participant, script: &Script, terminal: &Terminal) -> Result<Session, Problems> {
+        let mut session = joiner.clone().join(&self.load(terminal)?, &self.address)?;
         let seats: BTreeSet<u32> = script.iter().filter_map(|(_, command)| command.seat).collect();
         if self.observer {
             self.peer.commands.iter().for_each(|_| terminal.warn("an observer's commands are refused"));
         } else if seats.len() > 1 {
             terminal.note("The commands file names several seats; only those of this peer are sent.");
-            session.play(&script)?;
+            session.play(script)?;
         } else {
             // The file is one player's, whichever seat that turns out to have.
             for (step, command) in script.iter() {
@@ -84,7 +102,7 @@ impl Join {
                 session.send_at(step, &command)?;
             }
         }
-        self.peer.attend(session, terminal)
+        Ok(session)
     }
 
     fn load(&self, terminal: &Terminal) -> Result<Pack, Problems> {

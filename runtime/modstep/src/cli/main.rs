@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod admin;
 mod build;
 mod check;
 mod completions;
@@ -9,10 +10,14 @@ mod componentize;
 mod declarations;
 mod dev;
 mod diff;
+mod evidence;
 mod file_kind;
 mod hash;
+mod http;
 mod inspect;
 mod join;
+mod key;
+mod logging;
 mod migrate;
 mod new;
 mod options;
@@ -21,15 +26,18 @@ mod pack;
 mod profile;
 mod replay;
 mod repo;
+mod retention;
 mod run;
 mod save_diff;
 mod scenario;
 mod serve;
 mod session;
+mod state;
 mod summary;
 mod terminal;
 mod test;
 mod view;
+mod witness;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -54,9 +62,11 @@ struct Cli {
 enum Command {
     Run(run::Run),
     New(new::New),
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
+    Admin(admin::Admin),
     Join(join::Join),
     Lobby(join::Lobby),
+    Key(key::ShowKey),
     Build(build::Build),
     Componentize(componentize::Componentize),
     Check(check::Check),
@@ -89,6 +99,8 @@ impl Command {
             Self::Profile(command) => command.run(terminal),
             Self::Completions(command) => Ok(command.run(Cli::command())),
             Self::Serve(command) => command.run(terminal),
+            Self::Admin(command) => command.run(),
+            Self::Key(command) => command.run(),
             Self::Join(command) => command.run(terminal),
             Self::Lobby(command) => command.run(terminal),
             Self::Build(command) => command.run(terminal),

@@ -36,8 +36,8 @@ impl Migrate {
         self.output.iter().try_for_each(|output| keep_apart(&self.save, output))?;
         let original = Snapshot::read(&self.save)?;
         let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
-        let Migration { snapshot, changes, systems, log, losses, .. } =
-            pack.migrate(&original, &MigrateOptions::new().accept_losses(true))?;
+        let migration = pack.migrate(&original, &MigrateOptions::new().accept_losses(true))?;
+        let Migration { snapshot, changes, systems, log, losses, .. } = &migration;
         log.iter().for_each(|line| terminal.log(line));
         let is_refused = !losses.is_empty() && !self.accept_losses;
         let output = self.output.filter(|_| !self.dry_run && !is_refused);
@@ -46,10 +46,8 @@ impl Migrate {
         let (step, fingerprint) = (snapshot.step(), snapshot.fingerprint());
         let path = output.map(|path| path.to_string_lossy().into_owned());
         let text = format!(
-            "{}{}{}Step {step}, fingerprint {fingerprint}\n{}",
-            section("Changes", &changes),
-            section("Setups and migrations", &systems),
-            section("Losses", &losses),
+            "{}Step {step}, fingerprint {fingerprint}\n{}",
+            describe(&migration),
             path.as_ref().map_or("Nothing was written.".into(), |path| format!("Wrote {}", printable(path))),
         );
         let json = json!({
@@ -77,7 +75,11 @@ pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Problem> {
         .with_fix("name another file"))
 }
 
-fn section(title: &str, lines: &[impl Display]) -> String {
+pub fn describe(Migration { changes, systems, losses, .. }: &Migration) -> String {
+    section("Changes", changes) + &section("Setups and migrations", systems) + &section("Losses", losses)
+}
+
+pub fn section(title: &str, lines: &[impl Display]) -> String {
     let mut text = if lines.is_empty() { format!("{title}: none\n") } else { format!("{title}:\n") };
     lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
     text

@@ -1,5 +1,6 @@
 //! The arguments that several commands share.
 
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
@@ -88,7 +89,7 @@ pub fn quote(word: &str) -> String {
     if is_plain { word.to_owned() } else { format!("'{}'", modstep::printable(word).replace('\'', r"'\''")) }
 }
 
-fn parse_setting(text: &str) -> Result<(String, String), String> {
+pub fn parse_setting(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it like plague.spread=0.1")?;
     Ok((name.to_owned(), value.to_owned()))
 }
@@ -104,4 +105,22 @@ pub fn real_path(path: &Path) -> PathBuf {
         real = real.canonicalize().unwrap_or(real);
     }
     real
+}
+
+pub fn parse_listen(text: &str) -> Result<SocketAddr, String> {
+    let on_loopback = text.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
+    let address = on_loopback.or_else(|| text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6));
+    address.ok_or("write a port, or an address and a port like 0.0.0.0:7777".into())
+}
+
+/// Where this computer reaches what listens at an address.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    address
 }

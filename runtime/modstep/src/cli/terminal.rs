@@ -8,6 +8,9 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use modstep::{Fault, Loader, LogLine, Problems, Progress, Standing, printable};
 use serde::Serialize;
 use serde_json::json;
+use tracing::Level;
+
+use crate::logging;
 
 /// What a command has to say, in both forms.
 pub struct Answer {
@@ -21,6 +24,15 @@ impl Answer {
     /// `json` is an object.
     pub fn new(text: impl Into<String>, json: impl Serialize) -> Self {
         Self { text: text.into(), json: to_json(&json), problems: Problems::new() }
+    }
+
+    /// The same, with JSON that is already text.
+    pub fn of_parts(text: String, json: String, problems: Problems) -> Self {
+        Self { text, json, problems }
+    }
+
+    pub fn into_parts(self) -> (String, String, Problems) {
+        (self.text, self.json, self.problems)
     }
 
     /// From a command that has written its result to stdout itself.
@@ -79,6 +91,20 @@ impl Terminal {
 
     /// A line on stderr. Text from mods must have been made printable.
     pub fn note(&self, line: &str) {
+        if logging::is_on() { logging::tell(Level::INFO, "note", None, line) } else { self.write(line) }
+    }
+
+    /// Something that happened in a network game. `kind` is the word by which a log's reader finds it.
+    pub fn event(&self, level: Level, kind: &str, step: Option<u64>, text: &str) {
+        let line = || step.map(|step| format!("step {step}: ")).unwrap_or_default() + text;
+        match level {
+            _ if logging::is_on() => logging::tell(level, kind, step, &line()),
+            Level::WARN | Level::ERROR => self.warn(&line()),
+            _ => self.write(&line()),
+        }
+    }
+
+    fn write(&self, line: &str) {
         // A closed stream is the reader's choice, and no reason to stop.
         self.bars.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
     }
@@ -89,7 +115,10 @@ impl Terminal {
     }
 
     pub fn warn(&self, text: &str) {
-        self.note(&format!("\x1b[1;33mwarning\x1b[0m: {text}"));
+        if logging::is_on() {
+            return logging::tell(Level::WARN, "note", None, text);
+        }
+        self.write(&format!("\x1b[1;33mwarning\x1b[0m: {text}"));
     }
 
     /// A bar of steps, which goes away when it is dropped.
@@ -102,13 +131,19 @@ impl Terminal {
         self.bars.add(ProgressBar::new(length).with_style(style))
     }
 
-    pub fn log(&self, LogLine { step, mod_name, level, text, .. }: &LogLine) {
+    pub fn log(&self, line @ LogLine { step, mod_name, level, text, .. }: &LogLine) {
+        if logging::is_on() {
+            return logging::mod_line(line);
+        }
         let level = ["debug", "info", "warning"].get(usize::from(*level)).unwrap_or(&"error");
         self.note(&format!("step {step}, {mod_name}, {level}: {}", printable(text)));
     }
 
     /// `reproduce` is a command line that runs into the same fault.
     pub fn fault(&self, fault: &Fault, reproduce: Option<&str>) {
+        if logging::is_on() {
+            return logging::fault(fault);
+        }
         let Fault { step, mod_name, system, .. } = fault;
         let place = fault.entity.as_ref().map(|entity| format!(", at {entity}")).unwrap_or_default();
         let mut lines = vec![format!(
@@ -133,7 +168,12 @@ impl Terminal {
         let Answer { text, mut json, problems } =
             result.unwrap_or_else(|problems| Answer::new("", json!({})).failing(problems));
         if let Some(first) = problems.iter().next() {
-            self.note(problems.render(true).trim_end());
+            match logging::is_json() {
+                true => problems
+                    .iter()
+                    .for_each(|one| logging::tell(Level::ERROR, "failure", None, &one.to_string())),
+                false => self.write(problems.render(true).trim_end()),
+            }
             json = merge(&to_json(&json!({ "error": first.to_string(), "problems": problems })), &json);
         }
         let output = if self.json { json } else { text };

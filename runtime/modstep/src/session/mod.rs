@@ -40,7 +40,7 @@ mod key;
 mod lobby;
 mod participant;
 mod rules;
-mod running;
+pub(crate) mod running;
 
 pub use event::{Desync, Event, Member, Presence};
 pub use key::{Key, PublicKey};

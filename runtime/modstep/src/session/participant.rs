@@ -102,10 +102,14 @@ impl Participant {
     /// Hosts a saved game. If that is a [`Session::snapshot`], its players keep their seats and its bans
     /// stand; and if this is the key that hosted it, its clients come back by themselves.
     pub fn resume(self, pack: &Pack, save: &Snapshot, rules: &Rules) -> Result<Session, Problems> {
-        self.recover(pack, save, Vec::new(), rules)
+        let game = pack.resume(save)?;
+        let mut ledger = saved_ledger(save)?.map_or_else(|| new_ledger(&game), Ok)?;
+        // The world may have been played on or migrated since, so no client's log may seem to fit.
+        (ledger.step, ledger.chain) = (save.step(), random()?);
+        self.open(game, ledger, Vec::new(), rules)
     }
 
-    /// The same, after running the turns that were sealed since the save.
+    /// Goes on with the very log that a [`Session::snapshot`] is of, after running the turns sealed since.
     #[doc(hidden)]
     pub fn recover(
         self,
@@ -114,17 +118,9 @@ impl Participant {
         turns: Vec<Vec<u8>>,
         rules: &Rules,
     ) -> Result<Session, Problems> {
-        let game = pack.resume(save)?;
-        let damaged = |cause| Problem::new(format!("the save's list of players is damaged: {cause}"));
-        let mut ledger = match save.attachment(ATTACHMENT) {
-            Some(bytes) => Ledger::from_bytes(bytes).map_err(damaged)?,
-            None => new_ledger(&game)?,
-        };
-        if ledger.step != save.step() || turns.is_empty() {
-            // The world may have been played on or migrated since, so no client's log may seem to fit.
-            (ledger.step, ledger.chain) = (save.step(), random()?);
-        }
-        self.open(game, ledger, turns, rules)
+        let ledger = saved_ledger(save)?.filter(|ledger| ledger.step == save.step());
+        let ledger = ledger.ok_or_else(|| Problem::new("this save was not written by a session"))?;
+        self.open(pack.resume(save)?, ledger, turns, rules)
     }
 
     fn open(
@@ -177,6 +173,11 @@ impl Participant {
 
 fn random() -> Result<u64, Problems> {
     Ok(Key::generate()?.0.0[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+}
+
+fn saved_ledger(save: &Snapshot) -> Result<Option<Ledger>, Problem> {
+    let ledger = save.attachment(ATTACHMENT).map(Ledger::from_bytes).transpose();
+    ledger.map_err(|cause| Problem::new(format!("the save's list of players is damaged: {cause}")))
 }
 
 fn new_ledger(game: &Game) -> Result<Ledger, Problems> {

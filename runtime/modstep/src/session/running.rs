@@ -11,18 +11,19 @@ use super::{Desync, Event, Member, PublicKey, Rules};
 use crate::{Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable};
 
 /// Where a save holds the members, seats and bans.
-pub(super) const ATTACHMENT: &str = "modstep.session";
+pub const ATTACHMENT: &str = "modstep.session";
 
 /// One peer's part in a game over the network. It owns the [`Game`], and does all its work within
 /// [`Session::poll`]. To the others, dropping it without [`Session::leave`] is a crash.
 pub struct Session {
     driver: Driver<Adapter>,
     tells_turns: bool,
+    is_superseded: bool,
 }
 
 impl Session {
     pub(super) fn new(driver: Driver<Adapter>, tells_turns: bool) -> Self {
-        Self { driver, tells_turns }
+        Self { driver, tells_turns, is_superseded: false }
     }
 
     /// Talks to the other peers and runs at most one step. It gives the next event, or `None` if there
@@ -73,6 +74,7 @@ impl Session {
             net::Event::Finding(finding) => Event::Diagnosed(Desync::diagnosed(finding)),
             net::Event::Ended(ending) => {
                 self.driver.tcp.stop_listening();
+                self.is_superseded = ending == Ending::Refused(Refusal::AnotherGame);
                 Event::Ended(self.explain(ending))
             }
         })
@@ -114,6 +116,18 @@ impl Session {
     pub fn game_mut(&mut self) -> Option<&mut Game> {
         self.peer().ledger()?;
         self.driver.peer.game_mut().game.as_mut()
+    }
+
+    /// Whether the next poll gives an event at once. If not, the world and the members are as the events have told.
+    #[doc(hidden)]
+    pub fn has_events(&self) -> bool {
+        self.peer().has_events()
+    }
+
+    /// Whether it has ended because its host now runs another game, as a server does after an upgrade or a
+    /// rollback. Join again, with the mods that the host has now; the key keeps its seat.
+    pub fn is_superseded(&self) -> bool {
+        self.is_superseded
     }
 
     /// The pack that it plays.

@@ -59,7 +59,7 @@ impl Chain {
     }
 }
 
-pub(crate) struct FrameWriter<W> {
+pub struct FrameWriter<W> {
     pub sink: W,
     /// How many bytes have been written.
     pub position: u64,
@@ -83,7 +83,7 @@ impl<W: Write> FrameWriter<W> {
     }
 }
 
-pub(crate) struct FrameReader<R> {
+pub struct FrameReader<R> {
     source: R,
     /// Where the next frame begins.
     pub position: u64,

@@ -14,8 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use block::{Packer, Span, Unpacker, split_length};
-use frame::{FRAME_OVERHEAD, FrameReader, FrameWriter, damaged};
-pub use frame::{Format, ReadError};
+use frame::{FRAME_OVERHEAD, damaged};
+pub use frame::{Format, FrameReader, FrameWriter, ReadError};
 pub use header::{EXPANSION_MAX, FREE_BYTES};
 use header::{HEADER_WEIGHT, Header, TableHeader};
 use threads::share_out;

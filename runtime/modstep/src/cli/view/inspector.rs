@@ -1,6 +1,6 @@
 //! The inspector, as the loop that owns a game sees it. Nothing here waits for a browser.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
+use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
@@ -85,17 +85,11 @@ impl Inspector {
                 .with_fix("give an address of this computer and a free port, such as 127.0.0.1:0 for any")
         };
         let listener = TcpListener::bind(address).map_err(cannot)?;
-        let mut bound = listener.local_addr().map_err(cannot)?;
+        let bound = listener.local_addr().map_err(cannot)?;
         if !bound.ip().is_loopback() {
             terminal.warn("other computers can reach the page, and neither it nor its URL is encrypted");
         }
-        if bound.ip().is_unspecified() {
-            bound.set_ip(if bound.is_ipv4() {
-                Ipv4Addr::LOCALHOST.into()
-            } else {
-                Ipv6Addr::LOCALHOST.into()
-            });
-        }
+        let bound = crate::options::reachable(bound);
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|error| Problem::new(format!("cannot make a secret for the page: {error}")))?;
@@ -116,7 +110,7 @@ impl Inspector {
         inspector.begin(game)?;
         let side = Side::start(shared.clone(), offered).map_err(cannot)?;
         let site = Site { token, shared, side, orders: ordered, folder: options.folder };
-        super::http::serve(listener, move |request| site.answer(request)).map_err(cannot)?;
+        crate::http::serve(listener, move |request| site.answer(request)).map_err(cannot)?;
         Ok(inspector)
     }
 

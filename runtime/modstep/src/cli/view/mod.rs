@@ -2,7 +2,6 @@
 
 mod about;
 mod board;
-mod http;
 mod inspector;
 mod routes;
 mod scene;
@@ -21,8 +20,7 @@ pub use board::{Speed, Status};
 pub use inspector::{Inspector, Order, PageOptions};
 pub use spectator::Spectator;
 
-use crate::options::{EngineArguments, PackArguments, PlayArguments};
-use crate::serve::parse_listen;
+use crate::options::{EngineArguments, PackArguments, PlayArguments, parse_listen};
 use crate::summary::{Happenings, Refusal, summarise};
 use crate::terminal::{Answer, Terminal};
 

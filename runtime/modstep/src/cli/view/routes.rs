@@ -8,9 +8,9 @@ use std::sync::mpsc::SyncSender;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::http::{Request, Response};
 use super::inspector::{Order, Shared};
 use super::side::Side;
+use crate::http::{Request, Response};
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };

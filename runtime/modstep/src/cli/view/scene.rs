@@ -5,7 +5,7 @@ use modstep::{Fx, Game, Report, Row, Value};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::http::Response;
+use crate::http::Response;
 
 const ROWS_MAX: usize = 100;
 /// The lowest layers are kept.

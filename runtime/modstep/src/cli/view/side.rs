@@ -11,9 +11,9 @@ use modstep::Fault;
 use modstep::internal::{Glance, Onlooker};
 
 use super::board::Message;
-use super::http::Response;
 use super::inspector::Shared;
 use super::scene::{Question, Scene};
+use crate::http::Response;
 
 /// The least time between two glances.
 const GLANCE_INTERVAL: Duration = Duration::from_millis(25);

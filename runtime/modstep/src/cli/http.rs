@@ -1,4 +1,4 @@
-//! As much HTTP as the page needs: one request a connection, bounded in size, time and number.
+//! As much HTTP as the inspector and the metrics need: one request a connection, bounded in size, time and number.
 //!
 //! The small server crates bound none of those, so only the parsing is a library's.
 
@@ -70,7 +70,7 @@ pub fn serve(
             }
         }
     };
-    thread::Builder::new().name("inspector-http".into()).spawn(accept).map(drop)
+    thread::Builder::new().name("http".into()).spawn(accept).map(drop)
 }
 
 fn converse(stream: &TcpStream, answer: &impl Fn(&Request) -> Response) -> io::Result<()> {

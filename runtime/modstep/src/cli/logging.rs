@@ -1,0 +1,86 @@
+//! A server's log: one line an event on stderr, through `tracing`.
+
+use std::sync::OnceLock;
+
+use clap::ValueEnum;
+use modstep::{Fault, LogLine, Standing, printable};
+use tracing::Level;
+use tracing_subscriber::fmt::format::debug_fn;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+static FORMAT: OnceLock<LogFormat> = OnceLock::new();
+
+/// `tracing` takes only a constant level.
+macro_rules! event {
+    ($level:expr, $($fields:tt)*) => {
+        match $level {
+            Level::ERROR => tracing::error!($($fields)*),
+            Level::WARN => tracing::warn!($($fields)*),
+            Level::INFO => tracing::info!($($fields)*),
+            _ => tracing::debug!($($fields)*),
+        }
+    };
+}
+
+/// From now on, all that the terminal is told goes to the log.
+pub fn start(format: LogFormat, level: LogLevel) {
+    let level = [Level::ERROR, Level::WARN, Level::INFO, Level::DEBUG][level as usize];
+    let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).with_target(false);
+    // It would report a closed stderr to stderr, and panic.
+    let log = log.log_internal_errors(false);
+    // The message says all that the other fields do.
+    let message_alone = debug_fn(|line, field, value| match field.name() {
+        "message" => write!(line, "{value:?}"),
+        _ => Ok(()),
+    });
+    _ = FORMAT.set(format);
+    _ = match format {
+        LogFormat::Text => log.fmt_fields(message_alone).try_init(),
+        LogFormat::Json => log.json().flatten_event(true).try_init(),
+    };
+}
+
+pub fn is_on() -> bool {
+    FORMAT.get().is_some()
+}
+
+pub fn is_json() -> bool {
+    FORMAT.get() == Some(&LogFormat::Json)
+}
+
+pub fn tell(level: Level, kind: &str, step: Option<u64>, text: &str) {
+    let line = printable(&text.lines().map(str::trim).collect::<Vec<_>>().join("; "));
+    event!(level, event = kind, step, "{line}");
+}
+
+pub fn mod_line(LogLine { step, mod_name, level, text, .. }: &LogLine) {
+    let level = *[Level::DEBUG, Level::INFO, Level::WARN].get(usize::from(*level)).unwrap_or(&Level::ERROR);
+    event!(
+        level,
+        event = "mod",
+        step,
+        r#mod = mod_name,
+        "step {step}: `{mod_name}` says: {}",
+        printable(text)
+    );
+}
+
+pub fn fault(Fault { step, mod_name, system, entity, reason, standing, .. }: &Fault) {
+    let place = entity.as_ref().map(|entity| format!(" at {entity}")).unwrap_or_default();
+    let outcome = if *standing == Standing::Running { "" } else { ", and its mod is suspended" };
+    let line = printable(&format!("step {step}: `{system}` faults{place}{outcome}: {reason}"));
+    tracing::warn!(event = "fault", step, r#mod = mod_name, system, "{line}");
+}

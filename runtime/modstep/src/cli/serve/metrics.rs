@@ -1,0 +1,170 @@
+//! Prometheus metrics. The game's thread writes the page once a second, so no number of scrapes can load it.
+
+use std::fmt::{Display, Write};
+use std::net::{SocketAddr, TcpListener};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use modstep::session::{Event, Session};
+use modstep::{Problem, Standing, printable};
+use tracing::Level;
+
+use super::reports::{ModAccount, activity, head_count, mod_accounts};
+use super::steward::Saves;
+use crate::http::{self, Request, Response};
+use crate::terminal::Terminal;
+use crate::witness::Tally;
+
+const INTERVAL: Duration = Duration::from_secs(1);
+const STEP_SECONDS: [f64; 10] = [0.0005, 0.001, 0.002, 0.005, 0.01, 0.0167, 0.05, 0.1, 0.5, f64::INFINITY];
+
+pub struct Metrics {
+    page: Arc<Mutex<String>>,
+    next_page: Instant,
+    started: SystemTime,
+    /// How many steps have taken no longer than each of [`STEP_SECONDS`], and how long all took.
+    steps: [u64; STEP_SECONDS.len()],
+    step_time: Duration,
+}
+
+#[derive(Default)]
+struct Page(String);
+
+impl Metrics {
+    pub fn listen(address: SocketAddr, terminal: &Terminal) -> Result<Self, Problem> {
+        let cannot = |error: std::io::Error| {
+            Problem::new(format!("cannot serve the metrics at {address}: {error}"))
+                .with_fix("name a free port, at an address of this computer")
+        };
+        let (listener, page) =
+            (TcpListener::bind(address).map_err(cannot)?, Arc::new(Mutex::new(String::new())));
+        let (bound, served) = (listener.local_addr().map_err(cannot)?, page.clone());
+        http::serve(listener, move |request| answer(request, &served)).map_err(cannot)?;
+        terminal.event(Level::INFO, "start", None, &format!("The metrics are at http://{bound}/metrics"));
+        let (steps, step_time) = Default::default();
+        Ok(Self { page, next_page: Instant::now(), started: SystemTime::now(), steps, step_time })
+    }
+
+    pub fn note(&mut self, session: &Session, event: &Event) {
+        if let (Event::Stepped { .. }, Some(game)) = (event, session.game()) {
+            self.step_time += game.last_step_time();
+            for (count, bound) in self.steps.iter_mut().zip(STEP_SECONDS) {
+                *count += u64::from(game.last_step_time().as_secs_f64() <= bound);
+            }
+        }
+    }
+
+    pub fn publish(&mut self, session: &Session, tally: &Tally, saves: Option<&Saves>) {
+        if Instant::now() < self.next_page {
+            return;
+        }
+        self.next_page = Instant::now() + INTERVAL;
+        let (mut page, mods) = (Page::default(), mod_accounts(session, tally));
+        page.game(session, tally, &mods);
+        page.mods(&mods);
+        saves.into_iter().for_each(|saves| page.saves(saves));
+        page.family("modstep_step_seconds", "histogram", "How long steps take");
+        for (count, bound) in self.steps.iter().zip(STEP_SECONDS) {
+            let bound = if bound.is_finite() { bound.to_string() } else { "+Inf".into() };
+            page.sample("modstep_step_seconds_bucket", &[("le", &bound)], count);
+        }
+        page.sample("modstep_step_seconds_sum", &[], self.step_time.as_secs_f64());
+        page.sample("modstep_step_seconds_count", &[], self.steps[STEP_SECONDS.len() - 1]);
+        page.single("process_start_time_seconds", "When the server started", unix_seconds(self.started));
+        if let Some(bytes) = resident_bytes() {
+            page.single("process_resident_memory_bytes", "The memory that the server holds", bytes);
+        }
+        *self.page.lock().unwrap_or_else(PoisonError::into_inner) = page.0;
+    }
+}
+
+fn answer(request: &Request, page: &Mutex<String>) -> Response {
+    if (request.method.as_str(), request.path.split('?').next()) != ("GET", Some("/metrics")) {
+        return Response::refusal(404, "only GET /metrics is served");
+    }
+    match page.lock().unwrap_or_else(PoisonError::into_inner).clone() {
+        page if page.is_empty() => Response::refusal(503, "the server is starting"),
+        page => Response::new(200, "text/plain; version=0.0.4; charset=utf-8", page.into()),
+    }
+}
+
+impl Page {
+    fn game(&mut self, session: &Session, tally: &Tally, mods: &[ModAccount]) {
+        let (pack, [seats, players, observers]) = (session.pack(), head_count(session));
+        self.family("modstep_info", "gauge", "What the server runs");
+        let labels =
+            [("release", env!("CARGO_PKG_VERSION")), ("pack", pack.name()), ("mod_set", &pack.hash())];
+        self.sample("modstep_info", &labels, 1);
+        self.single(
+            "modstep_step",
+            "The steps that the world has run",
+            session.game().map_or(0, |game| game.world().step()),
+        );
+        self.single(
+            "modstep_running",
+            "1 unless the game stands still",
+            u8::from(activity(session, mods).0 == "running"),
+        );
+        self.single("modstep_seats", "The seats that players hold", seats);
+        self.single("modstep_players", "The players who are here", players);
+        self.single("modstep_observers", "The observers who are here", observers);
+        let lag = session.lags().into_iter().map(|(_, lag)| lag).max();
+        self.single("modstep_lag_steps", "How far the slowest member is behind", lag.unwrap_or(0));
+        self.single("modstep_commands_total", "The commands that steps have taken", tally.commands);
+        self.single("modstep_refused_commands_total", "Those that were refused", tally.refusals);
+        self.single("modstep_desyncs_total", "The checks that failed", tally.desyncs);
+        self.single("modstep_sent_bytes_total", "What was sent to members", session.traffic_bytes().0);
+        self.single("modstep_received_bytes_total", "What came from members", session.traffic_bytes().1);
+    }
+
+    fn mods(&mut self, mods: &[ModAccount]) {
+        let mut by_mod = |name, help, value: fn(&ModAccount) -> String| {
+            self.family(name, kind_of(name), help);
+            mods.iter().for_each(|one| self.sample(name, &[("mod", &one.name)], value(one)));
+        };
+        by_mod("modstep_mod_fuel_total", "The fuel that a mod has used", |one| one.fuel.to_string());
+        by_mod("modstep_mod_seconds_total", "The time that a mod has taken", |one| one.seconds.to_string());
+        by_mod("modstep_mod_faults_total", "A mod's faults", |one| one.faults.to_string());
+        by_mod("modstep_mod_suspended", "1 while a mod does not run", |one| {
+            u8::from(one.standing != Standing::Running).to_string()
+        });
+    }
+
+    fn saves(&mut self, Saves { count, failures, last }: &Saves) {
+        self.single("modstep_saves_total", "The saves that were written", count);
+        self.single("modstep_failed_saves_total", "The saves that could not be written", failures);
+        let time = last.as_ref().map_or(0, |(_, time)| unix_seconds(*time));
+        self.single("modstep_last_save_time_seconds", "When the last save was written", time);
+    }
+
+    fn single(&mut self, name: &str, help: &str, value: impl Display) {
+        self.family(name, kind_of(name), help);
+        self.sample(name, &[], value);
+    }
+
+    fn family(&mut self, name: &str, kind: &str, help: &str) {
+        _ = writeln!(self.0, "# HELP {name} {help}.\n# TYPE {name} {kind}");
+    }
+
+    fn sample(&mut self, name: &str, labels: &[(&str, &str)], value: impl Display) {
+        let escaped = |text| printable(text).replace('\\', r"\\").replace('"', "\\\"");
+        let labels: Vec<_> =
+            labels.iter().map(|(label, text)| format!("{label}=\"{}\"", escaped(text))).collect();
+        let labels = if labels.is_empty() { String::new() } else { format!("{{{}}}", labels.join(",")) };
+        _ = writeln!(self.0, "{name}{labels} {value}");
+    }
+}
+
+fn kind_of(name: &str) -> &'static str {
+    if name.ends_with("_total") { "counter" } else { "gauge" }
+}
+
+fn unix_seconds(time: SystemTime) -> u64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+fn resident_bytes() -> Option<u64> {
+    let status = cfg!(target_os = "linux").then(|| std::fs::read_to_string("/proc/self/status"))?.ok()?;
+    let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"))?;
+    Some(kibibytes.trim().parse::<u64>().ok()? << 10)
+}

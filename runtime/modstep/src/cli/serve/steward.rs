@@ -1,0 +1,210 @@
+//! All that a server does because it has a state folder: it keeps the game, and serves its admin.
+
+use std::net::Ipv4Addr;
+use std::time::{Duration, Instant, SystemTime};
+
+use modstep::session::{Event, Session};
+use modstep::{Command, Problem, Problems, printable};
+use serde_json::json;
+use tracing::Level;
+
+use super::launcher::Launcher;
+use super::switch::{Opened, Switch, open};
+use super::upgrade::Trial;
+use crate::admin::{Caller, Desk};
+use crate::state::{Decisions, Keeper, Saved, State};
+use crate::terminal::{Answer, thousands};
+use crate::witness::Witness;
+
+/// A game at full speed would otherwise ask the system for the admin's calls after every step.
+const CHORES_INTERVAL: Duration = Duration::from_millis(10);
+/// How long an admin waits for a step to take a command, before being told that it waits.
+const STEP_PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Steward<'a> {
+    pub launcher: Launcher<'a>,
+    pub desk: Desk,
+    pub state: State,
+    pub keeper: Keeper,
+    pub decisions: Decisions,
+    pub saves: Saves,
+    pub started: Instant,
+    pub first_events: Vec<Event>,
+    pub trial: Option<Trial>,
+    /// Why the session is ending, if the admin is the reason.
+    pub ending: Option<(Caller, Option<Switch>)>,
+    /// Answers that go out once what they report is in the log.
+    pub answers: Vec<(Caller, Result<Answer, Problems>)>,
+    /// Those who wait for a step to take their command, and since when.
+    pub commanders: Vec<(Caller, Command, Instant)>,
+    /// Those who wait for the next save to begin, and for the present one to end.
+    pub savers: [Vec<Caller>; 2],
+    /// The host's commands that steps have taken since the last chores, and why they were refused.
+    taken: Vec<(Command, u64, Option<String>)>,
+    next_chores: Instant,
+}
+
+/// Since the process started.
+#[derive(Default)]
+pub struct Saves {
+    pub count: u64,
+    pub failures: u64,
+    pub last: Option<(Saved, SystemTime)>,
+}
+
+impl<'a> Steward<'a> {
+    /// Goes on with the folder's game, or begins one there.
+    pub fn start(mut state: State, mut launcher: Launcher<'a>) -> Result<(Session, Self), Problems> {
+        let (options, terminal) = (launcher.options, launcher.terminal);
+        if let Some(save) = options.load.as_ref().filter(|_| state.record().is_some()) {
+            let problem = Problem::new("the state folder has a game already, which this save would replace");
+            let fix =
+                "leave --load out to go on with that game, or replace it with `modstep admin restore SAVE`";
+            return Err(problem.in_file(save).with_fix(fix).into());
+        }
+        let Opened { session, keeper, decisions, events, saved } = open(&mut state, &mut launcher)?;
+        let (desk, address) = Desk::open(&state, options.admin.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
+        terminal.event(Level::INFO, "start", None, &format!("The admin's address is {address}"));
+        let mut steward = Self {
+            launcher,
+            desk,
+            state,
+            keeper,
+            decisions,
+            saves: Saves::default(),
+            started: Instant::now(),
+            first_events: events,
+            trial: None,
+            ending: None,
+            answers: Vec::new(),
+            commanders: Vec::new(),
+            savers: Default::default(),
+            taken: Vec::new(),
+            next_chores: Instant::now(),
+        };
+        steward.note_save(&Ok(saved));
+        Ok((session, steward))
+    }
+
+    /// The events that had to be logged before the session's first save.
+    pub fn take_first_events(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.first_events)
+    }
+
+    pub fn note(&mut self, session: &mut Session, event: &Event) -> Result<(), Problem> {
+        if let (Event::Stepped { commands, report, .. }, Some(game)) = (event, session.game()) {
+            let hosts = commands.iter().zip(&report.refusals).filter(|(command, _)| command.seat.is_none());
+            let step = game.world().step() - 1;
+            self.taken.extend(hosts.map(|(command, refusal)| (command.clone(), step, refusal.clone())));
+        }
+        self.keeper.note(session, event)
+    }
+
+    /// Call it only when the session has no events, so that all that it has done is in the log.
+    pub fn do_chores(&mut self, session: &mut Session, witness: &Witness<'_>) {
+        if Instant::now() < self.next_chores {
+            return;
+        }
+        self.next_chores = Instant::now() + CHORES_INTERVAL;
+        self.send_answers(STEP_PATIENCE);
+        self.tend_saves(session);
+        if let Some(trial) = self.trial.take_if(|trial| trial.is_over()) {
+            self.conclude_trial(trial, session);
+        } else if let Some((caller, request)) = self.desk.poll() {
+            self.obey(caller, request, session, witness);
+        }
+    }
+
+    fn send_answers(&mut self, patience: Duration) {
+        for (command, step, refusal) in std::mem::take(&mut self.taken) {
+            if let Some(at) = self.decisions.waiting.iter().position(|waiting| *waiting == command)
+                && let Err(problem) = self.decisions.change(&self.state, |all| _ = all.waiting.remove(at))
+            {
+                self.launcher.terminal.warn(&problem.to_string());
+            }
+            let Some(at) = self.commanders.iter().position(|(_, given, _)| *given == command) else {
+                continue;
+            };
+            let answer = Answer::new(format!("Done, in step {}.", thousands(step)), json!({ "step": step }));
+            let refusal =
+                refusal.map(|reason| Problem::new(format!("it was refused: {}", printable(&reason))));
+            self.answers
+                .push((self.commanders.remove(at).0, refusal.map_or(Ok(answer), |one| Err(one.into()))));
+        }
+        for (caller, ..) in self.commanders.extract_if(.., |(.., since)| since.elapsed() >= patience) {
+            let text = "The game stands still. This is noted, and is done in its next step.";
+            self.answers.push((caller, Ok(Answer::new(text, json!({ "step": null })))));
+        }
+        self.answers.drain(..).for_each(|(caller, answer)| self.desk.answer(caller, answer));
+    }
+
+    fn tend_saves(&mut self, session: &Session) {
+        if let Some(outcome) = self.keeper.poll() {
+            self.note_save(&outcome);
+        }
+        if !self.keeper.is_saving() && (self.keeper.is_due() || !self.savers[0].is_empty()) {
+            self.savers.swap(0, 1);
+            if let Err(problems) = self.keeper.begin_save(session) {
+                self.note_save(&Err(problems));
+            }
+        }
+    }
+
+    /// The game goes on after a failure: the log still leads from the last good save to the present.
+    pub fn note_save(&mut self, outcome: &Result<Saved, Problems>) {
+        let terminal = self.launcher.terminal;
+        match outcome {
+            Ok(saved) => {
+                terminal.event(
+                    Level::INFO,
+                    "save",
+                    Some(saved.step),
+                    &format!("saved {}", saved.path.display()),
+                );
+                (self.saves.count, self.saves.last) =
+                    (self.saves.count + 1, Some((saved.clone(), SystemTime::now())));
+            }
+            Err(problems) => {
+                problems
+                    .iter()
+                    .for_each(|one| terminal.event(Level::ERROR, "save_failed", None, &one.to_string()));
+                self.saves.failures += 1;
+            }
+        }
+        self.savers[1].drain(..).for_each(|caller| self.desk.answer(caller, answer_of(outcome)));
+    }
+
+    /// Saves a session that has ended, and gives what follows it if the server is to go on.
+    pub fn finish(
+        &mut self,
+        session: &Session,
+        may_go_on: bool,
+    ) -> Result<Option<(Caller, Switch)>, Problems> {
+        self.send_answers(Duration::ZERO);
+        let outcome = self.keeper.save_last(session);
+        let late = std::mem::take(&mut self.savers[0]);
+        self.savers[1].extend(late);
+        self.note_save(&outcome);
+        match self.ending.take() {
+            Some((caller, Some(switch))) if may_go_on && outcome.is_ok() => {
+                return Ok(Some((caller, switch)));
+            }
+            Some((caller, Some(_))) => {
+                self.desk.answer(
+                    caller,
+                    Err(Problem::new("the server has stopped, and has switched nothing").into()),
+                );
+            }
+            Some((caller, None)) => self.desk.answer(caller, answer_of(&outcome)),
+            None => {}
+        }
+        outcome.map(|_| None)
+    }
+}
+
+fn answer_of(outcome: &Result<Saved, Problems>) -> Result<Answer, Problems> {
+    let Saved { path, step, fingerprint } = outcome.clone()?;
+    let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+    let text = format!("Saved step {} as {}", thousands(step), printable(&path));
+    Ok(Answer::new(text, json!({ "path": path, "step": step, "fingerprint": fingerprint })))
+}

@@ -1,0 +1,52 @@
+//! What the admin has decided and no save holds, or no rollback should undo.
+
+use std::collections::BTreeSet;
+
+use modstep::session::{PublicKey, Session};
+use modstep::{Command, Problem, Problems};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::{State, read_json, write_json};
+
+const FILE: &str = "decisions.json";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Decisions {
+    pub enforces_allow_list: bool,
+    #[serde(deserialize_with = "keys")]
+    pub allowed: BTreeSet<PublicKey>,
+    #[serde(deserialize_with = "keys")]
+    pub banned: BTreeSet<PublicKey>,
+    /// The host's commands that no step has taken yet. Giving one twice does no harm.
+    pub waiting: Vec<Command>,
+}
+
+impl Decisions {
+    /// Where there are none yet, the bans are those that the session's save came with.
+    pub fn read(state: &State, session: &Session) -> Result<Self, Problem> {
+        let first = || Self { banned: session.bans().into_iter().collect(), ..Self::default() };
+        Ok(read_json(&state.path(FILE))?.unwrap_or_else(first))
+    }
+
+    /// Nothing changes unless it is on the disk.
+    pub fn change(&mut self, state: &State, change: impl FnOnce(&mut Self)) -> Result<(), Problem> {
+        let mut changed = self.clone();
+        change(&mut changed);
+        write_json(&state.path(FILE), &changed).map(|()| *self = changed)
+    }
+
+    /// Makes the session's bans and allow-list these.
+    pub fn enforce(&self, session: &mut Session) -> Result<(), Problems> {
+        let allowed = Vec::from_iter(self.allowed.iter().copied());
+        session.allow_only(self.enforces_allow_list.then_some(&allowed));
+        let in_force = BTreeSet::from_iter(session.bans());
+        in_force.difference(&self.banned).try_for_each(|key| session.unban(*key))?;
+        self.banned.difference(&in_force).try_for_each(|key| session.ban(*key))
+    }
+}
+
+fn keys<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeSet<PublicKey>, D::Error> {
+    let parse = |text: &String| text.parse().map_err(|_| D::Error::custom("a key is not 64 hex digits"));
+    Vec::deserialize(deserializer)?.iter().map(parse).collect()
+}

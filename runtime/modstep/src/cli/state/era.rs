@@ -1,0 +1,86 @@
+//! The saves and logs of one unbroken stretch of a game. An upgrade or a restore begins another.
+
+use std::fs;
+use std::path::PathBuf;
+
+use modstep::internal::SESSION_ATTACHMENT;
+use modstep::{Problem, Problems, Snapshot};
+use modstep_net::Ledger;
+
+use super::entries;
+
+pub const SAVE: &str = "save";
+pub const LOG: &str = "turns";
+
+#[derive(Clone)]
+pub struct Era {
+    pub number: u64,
+    pub(super) folder: PathBuf,
+}
+
+impl Era {
+    /// A pack that is installed when this era is next played.
+    pub fn pack(&self) -> PathBuf {
+        self.folder.join("pack.modpack")
+    }
+
+    /// The world that it begins with, until a server has saved that as its own.
+    pub(super) fn start(&self) -> PathBuf {
+        self.folder.join("start.save")
+    }
+
+    /// To its players it is another game, or they would send again the commands of the one that they were in.
+    pub fn write_start(&self, world: &Snapshot) -> Result<(), Problems> {
+        let mut world = world.clone();
+        if let Some(mut ledger) = ledger_of(&world)? {
+            ledger.game =
+                getrandom::u64().map_err(|error| Problem::new(format!("there is no randomness: {error}")))?;
+            world.attach(SESSION_ATTACHMENT, ledger.to_bytes());
+        }
+        world.write(self.start())
+    }
+
+    pub(super) fn file(&self, serial: u64, step: u64, extension: &str) -> PathBuf {
+        self.folder.join(format!("{serial:08}-step-{step}.{extension}"))
+    }
+
+    /// Its saves or its logs with their serial numbers, the oldest first.
+    pub(super) fn files(&self, extension: &str) -> Vec<(u64, PathBuf)> {
+        let serial = |name: &str| {
+            let (serial, step) = name.strip_suffix(extension)?.strip_suffix('.')?.split_once("-step-")?;
+            step.parse::<u64>().and(serial.parse()).ok()
+        };
+        let files = entries(&self.folder).into_iter().filter_map(|(name, path)| Some((serial(&name)?, path)));
+        let mut files: Vec<_> = files.collect();
+        files.sort();
+        files
+    }
+
+    pub(super) fn next_serial(&self) -> u64 {
+        let files = [SAVE, LOG].into_iter().flat_map(|extension| self.files(extension));
+        files.map(|(serial, _)| serial).max().unwrap_or(0).saturating_add(1)
+    }
+
+    pub(super) fn has_been_played(&self) -> bool {
+        !self.files(SAVE).is_empty()
+    }
+
+    /// Keeps the newest saves, and the logs that lead from the oldest of them to the present.
+    pub(super) fn prune(&self, saves_kept: u64) {
+        let saves = self.files(SAVE);
+        let Some((oldest, _)) = saves.iter().rev().take(saves_kept as usize).next_back() else { return };
+        let logs = self.files(LOG);
+        let stale = saves.iter().chain(&logs).filter(|(serial, _)| serial < oldest).map(|(_, path)| path);
+        // What will not go now is tried again after the next save.
+        stale.chain([&self.start()]).for_each(|path| _ = fs::remove_file(path));
+    }
+
+    pub fn delete(self) {
+        _ = fs::remove_dir_all(self.folder);
+    }
+}
+
+pub(super) fn ledger_of(save: &Snapshot) -> Result<Option<Ledger>, Problem> {
+    let ledger = save.attachment(SESSION_ATTACHMENT).map(Ledger::from_bytes).transpose();
+    ledger.map_err(|cause| Problem::new(format!("its list of players is damaged: {cause}")))
+}

@@ -1,0 +1,212 @@
+//! A server's state folder. docs/formats/state.md specifies it.
+//!
+//! Only `state.json` says which era is played, so replacing that file is the whole of an upgrade, a rollback or
+//! a restore. The installation follows it, at once or at the next start.
+
+mod archivist;
+mod decisions;
+mod era;
+mod journal;
+mod json_file;
+mod keeper;
+mod recovery;
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use modstep::{Loader, Problem, Problems, Snapshot};
+use modstep_mods::{Installation, NoBuilder, UNFINISHED_PREFIX, failed};
+use serde::{Deserialize, Serialize};
+
+pub use self::archivist::Saved;
+pub use self::decisions::Decisions;
+pub use self::era::Era;
+pub use self::json_file::{read_json, write_json};
+pub use self::keeper::{Keeper, Policy};
+pub use self::recovery::Recovery;
+
+pub const ADMIN_KEY: &str = "admin.key";
+pub const ADMIN_ADDRESS: &str = "admin.json";
+pub const SERVER_KEY: &str = "server.key";
+pub const EVIDENCE: &str = "evidence";
+const LOCK: &str = "lock";
+const RECORD: &str = "state.json";
+const ERAS: &str = "eras";
+const REPLAYS: &str = "replays";
+const DAMAGED: &str = "damaged";
+/// `modstep admin` holds the lock for an instant, and a killed server until the system has cleared it away.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
+
+/// A state folder that this process has to itself.
+pub struct State {
+    folder: PathBuf,
+    /// `None` until the first game begins.
+    record: Option<Record>,
+    /// The system drops it when the process ends, however it ends.
+    _lock: File,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Record {
+    pub era: u64,
+    /// Where a rollback leads.
+    pub previous_era: Option<u64>,
+}
+
+impl State {
+    /// Makes the folder if need be, locks it, and clears away what a crash left half written.
+    pub fn open(folder: &Path) -> Result<Self, Problems> {
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder).map_err(failed("make the state folder", folder))?;
+        check_owner(folder)?;
+        let state =
+            Self { _lock: lock(folder)?, record: read_json(&folder.join(RECORD))?, folder: folder.into() };
+        if state.record.is_none() && state.eras().any(|era| era.has_been_played()) {
+            return Err(Problem::new(
+                "this file is gone, so it is not known which era's saves are the game's",
+            )
+            .in_file(state.path(RECORD))
+            .with_fix(r#"write {"format": 1, "era": N} into it, where N is that era's folder in `eras`"#)
+            .into());
+        }
+        _ = fs::remove_file(state.path(ADMIN_ADDRESS));
+        let folders = ["", REPLAYS, EVIDENCE].map(|name| state.path(name));
+        let files =
+            folders.into_iter().chain(state.eras().map(|era| era.folder)).flat_map(|folder| entries(&folder));
+        files
+            .filter(|(name, _)| name.starts_with(UNFINISHED_PREFIX))
+            .for_each(|(_, path)| _ = fs::remove_file(path));
+        Ok(state)
+    }
+
+    /// Whether a server holds this folder.
+    pub fn is_in_use(folder: &Path) -> Result<bool, Problem> {
+        let path = folder.join(LOCK);
+        let file = File::open(&path).map_err(|error| {
+            failed("open the server's state", &path)(error).with_fix(
+                "name the --config or --state of a server that has run, and be the user who runs it",
+            )
+        })?;
+        Ok(matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    pub fn record(&self) -> Option<Record> {
+        self.record
+    }
+
+    pub fn era(&self, number: u64) -> Era {
+        Era { number, folder: self.path(ERAS).join(number.to_string()) }
+    }
+
+    fn eras(&self) -> impl Iterator<Item = Era> {
+        entries(&self.path(ERAS)).into_iter().filter_map(|(name, _)| Some(self.era(name.parse().ok()?)))
+    }
+
+    /// One that has no folder yet.
+    pub fn next_era(&self) -> Era {
+        let known = self.eras().map(|era| era.number).chain(self.record.map(|record| record.era));
+        self.era(known.max().unwrap_or(0).saturating_add(1))
+    }
+
+    /// A new era that starts from this world, under the pack of the present one.
+    pub fn prepare(&self, world: &Snapshot) -> Result<Era, Problems> {
+        let era = self.next_era();
+        era.write_start(world)?;
+        if let Some(due) = self.record.map(|record| self.era(record.era).pack()).filter(|due| due.exists()) {
+            let copy = |file: &mut File| std::io::copy(&mut File::open(&due)?, file);
+            modstep_mods::write_atomically_with(&era.pack(), copy)?;
+        }
+        Ok(era)
+    }
+
+    pub fn previous_era(&self) -> Result<Era, Problem> {
+        let number = self.record.and_then(|record| record.previous_era).ok_or_else(|| {
+            Problem::new("there has been no upgrade or restore to undo")
+                .with_fix("to go back to an earlier save, run `modstep admin restore SAVE`")
+        })?;
+        Ok(self.era(number))
+    }
+
+    pub fn switch_to(&mut self, era: &Era) -> Result<(), Problem> {
+        self.write(Record { era: era.number, previous_era: self.record.map(|record| record.era) })
+    }
+
+    pub fn write(&mut self, record: Record) -> Result<(), Problem> {
+        write_json(&self.path(RECORD), &record)?;
+        self.record = Some(record);
+        Ok(())
+    }
+
+    /// Installs the pack that the present era has brought, if it has. After a crash anywhere it can run again.
+    pub fn install_pack(&self, installation: &Path, loader: &Loader) -> Result<(), Problems> {
+        let Some(record) = self.record.filter(|_| Installation::is_at(installation)) else { return Ok(()) };
+        let (due, options) = (self.era(record.era).pack(), loader.load_options());
+        if !due.exists() {
+            return Ok(());
+        }
+        if let Some(kept) = record.previous_era.map(|era| self.era(era).pack()).filter(|kept| !kept.exists())
+        {
+            modstep_mods::export_pack(installation, &kept, &options, &NoBuilder)?;
+        }
+        Installation::new(installation).install(&due, &options, &NoBuilder)?;
+        Ok(fs::remove_file(&due).map_err(failed("delete the file", &due))?)
+    }
+
+    /// Deletes the eras that no rollback can reach.
+    pub fn sweep_eras(&self) {
+        let Some(Record { era: present, previous_era }) = self.record else { return };
+        self.eras()
+            .filter(|era| era.number != present && Some(era.number) != previous_era)
+            .for_each(Era::delete);
+    }
+}
+
+fn lock(folder: &Path) -> Result<File, Problem> {
+    let (path, started) = (folder.join(LOCK), Instant::now());
+    let cannot = failed("lock the state folder", &path);
+    let file = File::options().create(true).truncate(false).write(true).open(&path).map_err(&cannot)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(cannot(error)),
+            Err(_) if started.elapsed() < LOCK_PATIENCE => std::thread::sleep(LOCK_PATIENCE / 50),
+            Err(_) => {
+                return Err(Problem::new("another server is using this state folder")
+                    .in_file(folder)
+                    .with_fix("stop it with `modstep admin stop`, or give this one a folder of its own"));
+            }
+        }
+    }
+}
+
+/// What root wrote into a service's folder, the service could not change afterwards.
+fn check_owner(folder: &Path) -> Result<(), Problem> {
+    let cannot = failed("write in the state folder", folder);
+    let _probe = tempfile::tempfile_in(folder).map_err(&cannot)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let [me, owner] = [_probe.metadata(), folder.metadata()].map(|found| found.map(|found| found.uid()));
+        if let (0, owner @ 1..) = (me.map_err(&cannot)?, owner.map_err(&cannot)?) {
+            return Err(Problem::new(format!(
+                "this folder belongs to user {owner}, who could not use root's files"
+            ))
+            .in_file(folder)
+            .with_fix("run this as that user"));
+        }
+    }
+    Ok(())
+}
+
+/// Each name and path in a folder; none if it is not there.
+fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
+    let found = fs::read_dir(folder).into_iter().flatten().flatten();
+    found.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path())).collect()
+}

@@ -1,0 +1,149 @@
+//! Finding the newest save that is whole, and the turns that follow it.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+
+use modstep::session::{Participant, Rules, Session};
+use modstep::{Pack, Problem, Problems, Snapshot, printable};
+use modstep_mods::failed;
+use modstep_net::{Body, Turn};
+use modstep_sim::save::{self, Format, FrameReader, ReadError};
+
+use super::era::{LOG, SAVE, ledger_of};
+use super::journal::{self, Contents};
+use super::json_file::newer;
+use super::{DAMAGED, Era, State};
+
+/// It changes no file until [`Recovery::set_aside`].
+pub struct Recovery {
+    era: u64,
+    /// The save that the game goes on from.
+    pub source: PathBuf,
+    /// How many turns are run after it.
+    pub turns: usize,
+    /// The files that cannot be used, and why.
+    damaged: Vec<(PathBuf, String)>,
+}
+
+impl Recovery {
+    /// Hosts an era's game from where it last was.
+    pub fn host(
+        era: &Era,
+        host: Participant,
+        pack: &Pack,
+        rules: &Rules,
+    ) -> Result<(Session, Self), Problems> {
+        let mut recovery = Self { era: era.number, source: era.start(), turns: 0, damaged: Vec::new() };
+        if !era.has_been_played() && era.start().exists() {
+            let start = Snapshot::read(era.start())?;
+            let session = host.resume(pack, &start, rules).map_err(|found| explain(found, &start, pack))?;
+            return Ok((session, recovery));
+        }
+        let (serial, save, turn) = recovery.find_save(era)?;
+        let logs = era.files(LOG).into_iter().filter(|(of_log, _)| *of_log >= serial);
+        let turns = recovery.gather(logs.map(|(_, path)| path), turn, pack)?;
+        recovery.turns = turns.len();
+        Ok((host.recover(pack, &save, turns, rules).map_err(|found| explain(found, &save, pack))?, recovery))
+    }
+
+    /// Its serial number, its world and its last turn.
+    fn find_save(&mut self, era: &Era) -> Result<(u64, Snapshot, u64), Problems> {
+        for (serial, path) in era.files(SAVE).into_iter().rev() {
+            check_legible(&path, &save::FORMAT)?;
+            match Snapshot::read(&path).and_then(|save| Ok((ledger_of(&save)?, save))) {
+                Ok((Some(ledger), save)) => {
+                    self.source = path;
+                    return Ok((serial, save, ledger.turn));
+                }
+                Ok(_) => self.damaged.push((path, "no server wrote this save".into())),
+                Err(problems) => self.damaged.push((path, problems.iter().map(Problem::message).collect())),
+            }
+        }
+        let summary = Problem::new("there is no save here that can be read")
+            .in_file(&era.folder)
+            .with_fix("go on from a backup with `modstep admin restore SAVE`");
+        let causes = self.damaged.iter().map(|(path, cause)| Problem::new(cause).in_file(path));
+        Err([summary].into_iter().chain(causes).collect())
+    }
+
+    /// The turns after `saved`, up to the first that is missing.
+    fn gather(
+        &mut self,
+        logs: impl Iterator<Item = PathBuf>,
+        saved: u64,
+        pack: &Pack,
+    ) -> Result<Vec<Vec<u8>>, Problem> {
+        let (mut turns, mod_set) = (Vec::new(), pack.hash());
+        for path in logs {
+            check_legible(&path, &journal::FORMAT)?;
+            let mut contents = Contents::default();
+            let mut damage = match journal::read(&path, &mut contents) {
+                Ok(()) => None,
+                Err(ReadError::Damaged(cause)) => Some(format!("this log is damaged: {cause}")),
+                Err(_) => Some("this is not a whole modstep log".into()),
+            };
+            for bytes in contents.turns {
+                let next = saved + 1 + turns.len() as u64;
+                match Turn::from_bytes(&bytes) {
+                    Ok(turn) if turn.number <= saved => {}
+                    Ok(Turn { number, body: Body::Step(_), .. })
+                        if number == next && contents.mod_set != mod_set =>
+                    {
+                        return Err(other_mod_set(&path, &contents.mod_set, &mod_set));
+                    }
+                    Ok(turn) if turn.number == next => turns.push(bytes),
+                    _ => {
+                        damage = Some(format!("turn {next} is missing, so this log's later turns are lost"));
+                        break;
+                    }
+                }
+            }
+            self.damaged.extend(damage.map(|cause| (path, cause)));
+        }
+        Ok(turns)
+    }
+
+    /// Moves the damaged files to where no rotation deletes them, and tells of each.
+    pub fn set_aside(&self, state: &State) -> Vec<Problem> {
+        let folder = state.path(DAMAGED);
+        let set_aside = |(path, cause): &(PathBuf, String)| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let kept = folder.join(format!("era-{}-{name}", self.era));
+            match fs::create_dir_all(&folder).and_then(|()| fs::rename(path, &kept)) {
+                Ok(()) => {
+                    Problem::new(cause).in_file(kept).with_fix("check the disk; the file has been moved here")
+                }
+                Err(error) => {
+                    Problem::new(format!("{cause}, and it cannot be moved aside: {error}")).in_file(path)
+                }
+            }
+        };
+        self.damaged.iter().map(set_aside).collect()
+    }
+}
+
+/// A file that this user or this release cannot read may be whole, so the game must not go on without it.
+fn check_legible(path: &Path, format: &Format) -> Result<(), Problem> {
+    let file = File::open(path).map_err(failed("read the file", path))?;
+    match FrameReader::open(BufReader::new(file), format) {
+        Err(ReadError::Newer(found)) => Err(newer(found, format.version, path)
+            .with_fix("update modstep; or if no newer release has run here, move this damaged file away")),
+        _ => Ok(()),
+    }
+}
+
+/// Under other quotas or metering rules, the same commands could give another world than the players saw.
+fn other_mod_set(log: &Path, then: &str, now: &str) -> Problem {
+    Problem::new(format!("this log has steps that ran with the mod set {}, and the pack's is {now}", printable(then)))
+        .in_file(log)
+        .with_fix("start once with the pack and the release of that time, and stop; or give the steps up with `modstep admin restore SAVE`")
+}
+
+fn explain(problems: Problems, save: &Snapshot, pack: &Pack) -> Problems {
+    let is_of_other_mods = save.mod_set_hash() != pack.hash() && pack.resume(save).is_err();
+    let advice = Problem::new("the pack is not the one that this server's game was played with").with_fix(
+        "go back with `modstep pack rollback`, start the server, and change mods with `modstep admin upgrade`",
+    );
+    is_of_other_mods.then_some(advice).into_iter().chain(problems).collect()
+}

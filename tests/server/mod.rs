@@ -1,0 +1,147 @@
+//! A server as its admin runs it: the real command, on loopback.
+
+mod admin;
+mod config;
+mod restarts;
+mod soak;
+mod upgrades;
+mod watching;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::process::{PATIENCE, Process};
+use crate::support::{Ran, Scratch, example_pack, repository};
+
+/// A folder with `server.toml`, the installation `mods` and the same pack as `old.modpack`.
+struct Site {
+    scratch: Scratch,
+    server: Option<Process>,
+    /// A free port at first, and the same one from then on.
+    address: String,
+}
+
+impl Site {
+    fn new(config: &str) -> Self {
+        Self::with_pack("herds-1", config)
+    }
+
+    fn with_pack(pack: &str, config: &str) -> Self {
+        let site = Self { scratch: Scratch::new(), server: None, address: "0".into() };
+        site.scratch.export(&example_pack(pack), "old.modpack");
+        site.run("pack install old.modpack --into mods").succeeds();
+        site.scratch.write("server.toml", format!("pack = \"mods\"\n{config}"));
+        site
+    }
+
+    /// The herds, and a mod that faults in step 2. The pack's source is `unruly.toml`.
+    fn export_unruly(&self, name: &str, to: &str) {
+        let (herds, unruly) = (repository("example-mods/herds-1"), repository("tests/guests/unruly"));
+        let pack = format!(
+            "[pack]\nname = \"{name}\"\n[mods]\nherds.path = {herds:?}\nunruly.path = {unruly:?}\n\
+             [settings.unruly]\nvice = \"panic_after_changes\"\n"
+        );
+        self.scratch.export(&self.scratch.write("unruly.toml", pack), to);
+    }
+
+    fn run(&self, arguments: &str) -> Ran {
+        Process::start(&self.scratch, arguments).finish(PATIENCE)
+    }
+
+    fn serve_line(&self) -> String {
+        format!("serve --config server.toml --listen {}", self.address)
+    }
+
+    fn start(&mut self) {
+        self.start_as(Process::start(&self.scratch, &self.serve_line()));
+    }
+
+    #[track_caller]
+    fn start_as(&mut self, mut server: Process) {
+        let address = server.says("Listening on ");
+        self.address = address.split('"').next().unwrap().into();
+        self.server = Some(server);
+    }
+
+    fn server(&mut self) -> &mut Process {
+        self.server.as_mut().unwrap()
+    }
+
+    fn kill(&mut self) {
+        self.server = None;
+    }
+
+    /// The server's own account of its run.
+    fn stop(&mut self) -> Ran {
+        self.ask("stop");
+        self.server.take().unwrap().finish(PATIENCE).succeeds()
+    }
+
+    fn admin(&self, arguments: &str) -> Ran {
+        self.run(&format!("admin {arguments}"))
+    }
+
+    #[track_caller]
+    fn ask(&self, arguments: &str) -> Value {
+        self.admin(&format!("{arguments} --json")).succeeds().json()
+    }
+
+    /// Waits for a status of which this is so.
+    #[track_caller]
+    fn until(&self, is_so: impl Fn(&Value) -> bool) -> Value {
+        eventually(|| Some(self.ask("status")).filter(&is_so))
+    }
+
+    #[track_caller]
+    fn run_on(&self, steps: u64) -> Value {
+        let goal = step(&self.ask("status")) + steps;
+        self.until(|status| step(status) >= goal)
+    }
+
+    /// The step and the fingerprint.
+    fn world(&self) -> (Value, Value) {
+        let status = self.ask("status");
+        (status["step"].clone(), status["fingerprint"].clone())
+    }
+
+    fn join_line(&self, name: &str) -> String {
+        format!("join {} old.modpack --name {name} --identity {name}.key --prompt", self.address)
+    }
+
+    fn join(&self, name: &str) -> Process {
+        let mut player = Process::start(&self.scratch, &self.join_line(name));
+        player.says("in the game as");
+        player
+    }
+
+    fn key(&self, name: &str) -> String {
+        self.run(&format!("key {name}.key")).succeeds().stdout.trim().into()
+    }
+
+    /// The files of a folder that end so, in order of name.
+    fn files(&self, folder: &str, ending: &str) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(self.scratch.path(folder)).into_iter().flatten();
+        let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+        files.retain(|path| path.to_str().unwrap().ends_with(ending));
+        files.sort();
+        files
+    }
+}
+
+fn step(status: &Value) -> u64 {
+    status["step"].as_u64().unwrap()
+}
+
+#[track_caller]
+fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(started.elapsed() < PATIENCE, "it has not come to pass");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
