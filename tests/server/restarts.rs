@@ -188,3 +188,35 @@ fn a_save_that_fails_stops_nothing_and_loses_nothing() {
     site.start();
     assert_eq!(site.world(), world);
 }
+
+#[test]
+fn a_server_that_keeps_crashing_keeps_its_saves() {
+    let mut site = Site::new(&format!("{QUICK}[saves]\nkeep = 2\n"));
+    let mut reached = 0;
+    for _ in 0..4 {
+        site.start();
+        assert!(step(&site.ask("status")) >= reached);
+        reached = step(&site.run_on(5));
+        site.kill();
+    }
+    assert_eq!(site.files("state/eras/1", ".save"), [site.scratch.path("state/eras/1/00000001-step-0.save")]);
+}
+
+/// A limit on the size of files stands in for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_turn_that_cannot_be_logged_stops_the_server_and_reaches_no_player() {
+    let mut site = Site::new(&format!("{QUICK}pause_when_empty = true\n[replays]\nkeep = 0\n"));
+    site.start();
+    site.stop();
+    let script = format!("trap '' XFSZ; ulimit -f 16; exec \"$0\" {}", site.serve_line());
+    let mut shell = std::process::Command::new("sh");
+    shell.current_dir(site.scratch.path("")).env("MODSTEP_CACHE", crate::support::cache_folder());
+    site.start_as(Process::of(shell.args(["-c", &script, env!("CARGO_BIN_EXE_modstep")])));
+    let mut ada = site.join("Ada");
+    site.server.take().unwrap().finish(PATIENCE).refuses(&["cannot write the command log", ".turns"]);
+    site.start();
+    ada.says("in the game as Ada (seat 0)");
+    // A player who had seen one turn more would have been sent the world again.
+    assert_eq!(ada.stderr.matches("the world is loaded").count(), 1, "{}", ada.stderr);
+}

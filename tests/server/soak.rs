@@ -20,7 +20,7 @@ use crate::process::Process;
 use crate::support::{cache_folder, loader};
 
 const CONFIG: &str = "metrics = 0\nthreads = 1\n[rules]\nspeed = 30\ndrop_wait = 0\n\
-    [saves]\nautosave = 5\nkeep = 3\n[replays]\nkeep = 3\n";
+    [saves]\nautosave = 10\nkeep = 3\n[replays]\nkeep = 3\n";
 const STEADY_PLAYERS: u64 = 2;
 /// How much the resident memory may grow from the run's second quarter to its last.
 const GROWTH_MAX: f64 = 1.05;
@@ -135,11 +135,16 @@ impl Arena {
 }
 
 /// `$MODSTEP_SOAK_PROGRAM` is another build of the command to put to the test.
-fn start(site: &mut Site) -> String {
+fn launch(site: &Site) -> Process {
     let program = std::env::var_os("MODSTEP_SOAK_PROGRAM").unwrap_or(env!("CARGO_BIN_EXE_modstep").into());
     let mut command = Program::new(program);
     command.current_dir(site.scratch.path("")).env("MODSTEP_CACHE", cache_folder());
-    site.start_as(Process::of(command.args(site.serve_line().split(' '))));
+    Process::of(command.args(site.serve_line().split(' ')))
+}
+
+/// Gives the URL of its metrics.
+fn start(site: &mut Site) -> String {
+    site.start_as(launch(site));
     metrics_url(&site.server().stderr)
 }
 
@@ -178,10 +183,10 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
             descriptors.extend(
                 std::fs::read_dir(format!("/proc/{}/fd", site.server().id())).map(|all| all.count() as f64),
             );
-            let autosaves = sample(&page, "modstep_saves_total").unwrap() - 1.0;
+            let autosaves = sample(&page, "modstep_saves_total").unwrap();
             saves = if is_killed { saves + autosaves } else { autosaves };
             if is_killed {
-                // Every third kill comes as a save begins, and every fifth is followed by one during the restart.
+                // Every third kill comes around a save, and every fifth is followed by one during the restart.
                 let _admin = (kills % 3 == 2).then(|| {
                     let admin = Process::start(&site.scratch, "admin save");
                     site.server().says("the admin asks");
@@ -191,8 +196,7 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
                 site.kill();
                 kills += 1;
                 if kills % 5 == 0 {
-                    let mut command = site.scratch.command();
-                    let _doomed = Process::of(command.args(site.serve_line().split(' ')));
+                    let _doomed = launch(&site);
                     thread::sleep(random_time(1..150));
                 }
                 url = start(&mut site);
@@ -215,8 +219,9 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
     run.sort();
     sent.sort();
     assert!(run == sent, "{} commands were given and {} have run", sent.len(), run.len());
-    let files = site.files("state/eras/1", "").len() + site.files("state/replays", "").len();
-    assert_eq!((files, site.files("state/damaged", "").len()), (3 * 3, 0));
+    let (oldest, saves_kept) = (&site.files("state/eras/1", "")[0], site.files("state/eras/1", ".save"));
+    let [replays, damaged] = ["state/replays", "state/damaged"].map(|folder| site.files(folder, "").len());
+    assert_eq!((oldest, saves_kept.len(), replays, damaged), (&saves_kept[0], 3, 3, 0));
     println!(
         "{name}: {} steps, {} turns, {} commands, {kills} kills, {saves} autosaves, {visits} joins, {drops} drops, {checks} checks",
         steps.len(),

@@ -133,8 +133,12 @@ impl Page {
     fn saves(&mut self, Saves { count, failures, last }: &Saves) {
         self.single("modstep_saves_total", "The saves that were written", count);
         self.single("modstep_failed_saves_total", "The saves that could not be written", failures);
-        let time = last.as_ref().map_or(0, |(_, time)| unix_seconds(*time));
-        self.single("modstep_last_save_time_seconds", "When the last save was written", time);
+
+        self.single(
+            "modstep_last_save_time_seconds",
+            "When the last save was written",
+            unix_seconds(last.time),
+        );
     }
 
     fn single(&mut self, name: &str, help: &str, value: impl Display) {

@@ -111,7 +111,7 @@ impl Steward<'_> {
                 self.reissue(&find_member(session, &who)?, key.parse()?, session)
             }
             Request::Save => {
-                self.savers[0].push(caller);
+                self.next_savers.push(caller);
                 Ok(None)
             }
             Request::Upgrade(_) | Request::Rollback | Request::Restore { .. } if self.trial.is_some() => {

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::steward::Steward;
-use crate::state::Decisions;
+use crate::state::{Decisions, Saved};
 use crate::terminal::{Answer, columns, thousands};
 use crate::witness::{Tally, label};
 
@@ -81,11 +81,9 @@ pub fn status(steward: &Steward<'_>, session: &mut Session, tally: &Tally) -> An
     let (pack, step) = (session.pack(), session.game().map_or(0, |game| game.world().step()));
     let ((state, in_words), [seats, players, observers]) = (activity(session, &mods), head_count(session));
     let (speed, record) = (session.rules().and_then(|rules| rules.speed), steward.state.record());
-    let (save, saved_step, age) =
-        steward.saves.last.as_ref().map_or_else(Default::default, |(saved, time)| {
-            let path = std::path::absolute(&saved.path).unwrap_or_default().to_string_lossy().into_owned();
-            (path, saved.step, time.elapsed().unwrap_or_default().as_secs())
-        });
+    let Saved { path, step: saved_step, time, .. } = &steward.saves.last;
+    let (save, age) =
+        (std::path::absolute(path).unwrap_or_default(), time.elapsed().unwrap_or_default().as_secs());
     let row = |one: &ModAccount| {
         let cells =
             [word(one.standing), thousands(one.faults), thousands(one.fuel), format!("{:.2}", one.seconds)];
@@ -121,7 +119,7 @@ pub fn status(steward: &Steward<'_>, session: &mut Session, tally: &Tally) -> An
         "observers": observers,
         "checks": tally.checks,
         "desyncs": tally.desyncs,
-        "last_save": { "path": save, "step": saved_step, "age_seconds": age },
+        "last_save": { "path": save.to_string_lossy(), "step": saved_step, "age_seconds": age },
         "failed_saves": steward.saves.failures,
         "waiting_commands": steward.decisions.waiting.len(),
         "mods": mods,

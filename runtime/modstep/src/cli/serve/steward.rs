@@ -1,7 +1,7 @@
 //! All that a server does because it has a state folder: it keeps the game, and serves its admin.
 
 use std::net::Ipv4Addr;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use modstep::session::{Event, Session};
 use modstep::{Command, Problem, Problems, printable};
@@ -37,19 +37,19 @@ pub struct Steward<'a> {
     pub answers: Vec<(Caller, Result<Answer, Problems>)>,
     /// Those who wait for a step to take their command, and since when.
     pub commanders: Vec<(Caller, Command, Instant)>,
-    /// Those who wait for the next save to begin, and for the present one to end.
-    pub savers: [Vec<Caller>; 2],
+    /// Those who wait for the next save, and for the one that is being written.
+    pub next_savers: Vec<Caller>,
+    savers: Vec<Caller>,
     /// The host's commands that steps have taken since the last chores, and why they were refused.
     taken: Vec<(Command, u64, Option<String>)>,
     next_chores: Instant,
 }
 
 /// Since the process started.
-#[derive(Default)]
 pub struct Saves {
     pub count: u64,
     pub failures: u64,
-    pub last: Option<(Saved, SystemTime)>,
+    pub last: Saved,
 }
 
 impl<'a> Steward<'a> {
@@ -65,24 +65,25 @@ impl<'a> Steward<'a> {
         let Opened { session, keeper, decisions, events, saved } = open(&mut state, &mut launcher)?;
         let (desk, address) = Desk::open(&state, options.admin.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
         terminal.event(Level::INFO, "start", None, &format!("The admin's address is {address}"));
-        let mut steward = Self {
+        let steward = Self {
             launcher,
             desk,
             state,
             keeper,
             decisions,
-            saves: Saves::default(),
+            saves: Saves { count: 0, failures: 0, last: saved },
             started: Instant::now(),
             first_events: events,
             trial: None,
             ending: None,
             answers: Vec::new(),
             commanders: Vec::new(),
-            savers: Default::default(),
+            next_savers: Vec::new(),
+            savers: Vec::new(),
             taken: Vec::new(),
             next_chores: Instant::now(),
         };
-        steward.note_save(&Ok(saved));
+
         Ok((session, steward))
     }
 
@@ -142,8 +143,8 @@ impl<'a> Steward<'a> {
         if let Some(outcome) = self.keeper.poll() {
             self.note_save(&outcome);
         }
-        if !self.keeper.is_saving() && (self.keeper.is_due() || !self.savers[0].is_empty()) {
-            self.savers.swap(0, 1);
+        if !self.keeper.is_saving() && (self.keeper.is_due() || !self.next_savers.is_empty()) {
+            self.savers.append(&mut self.next_savers);
             if let Err(problems) = self.keeper.begin_save(session) {
                 self.note_save(&Err(problems));
             }
@@ -161,8 +162,7 @@ impl<'a> Steward<'a> {
                     Some(saved.step),
                     &format!("saved {}", saved.path.display()),
                 );
-                (self.saves.count, self.saves.last) =
-                    (self.saves.count + 1, Some((saved.clone(), SystemTime::now())));
+                (self.saves.count, self.saves.last) = (self.saves.count + 1, saved.clone());
             }
             Err(problems) => {
                 problems
@@ -171,7 +171,7 @@ impl<'a> Steward<'a> {
                 self.saves.failures += 1;
             }
         }
-        self.savers[1].drain(..).for_each(|caller| self.desk.answer(caller, answer_of(outcome)));
+        self.savers.drain(..).for_each(|caller| self.desk.answer(caller, answer_of(outcome)));
     }
 
     /// Saves a session that has ended, and gives what follows it if the server is to go on.
@@ -182,8 +182,7 @@ impl<'a> Steward<'a> {
     ) -> Result<Option<(Caller, Switch)>, Problems> {
         self.send_answers(Duration::ZERO);
         let outcome = self.keeper.save_last(session);
-        let late = std::mem::take(&mut self.savers[0]);
-        self.savers[1].extend(late);
+        self.savers.append(&mut self.next_savers);
         self.note_save(&outcome);
         match self.ending.take() {
             Some((caller, Some(switch))) if may_go_on && outcome.is_ok() => {
@@ -203,7 +202,7 @@ impl<'a> Steward<'a> {
 }
 
 fn answer_of(outcome: &Result<Saved, Problems>) -> Result<Answer, Problems> {
-    let Saved { path, step, fingerprint } = outcome.clone()?;
+    let Saved { path, step, fingerprint, .. } = outcome.clone()?;
     let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
     let text = format!("Saved step {} as {}", thousands(step), printable(&path));
     Ok(Answer::new(text, json!({ "path": path, "step": step, "fingerprint": fingerprint })))

@@ -58,13 +58,13 @@ pub fn open(state: &mut State, launcher: &mut Launcher<'_>) -> Result<Opened, Pr
         keeper.note(&mut session, &event)?;
         events.push(event);
     }
-    let saved = keeper.save_first(&session)?;
+    let saved = keeper.begin(&session, recovery.base.clone())?;
     for problem in recovery.set_aside(state) {
         terminal.event(Level::ERROR, "damage", None, &problem.to_string());
     }
     state.sweep_eras();
     let line = format!("going on from {} and {} turns of the log", recovery.source.display(), recovery.turns);
-    terminal.event(Level::INFO, "recovered", Some(saved.step), &line);
+    terminal.event(Level::INFO, "recovered", session.game().map(|game| game.world().step()), &line);
     Ok(Opened { session, keeper, decisions, events, saved })
 }
 
@@ -78,8 +78,8 @@ impl Steward<'_> {
         let (before, world) = (self.state.record(), ended.snapshot());
         drop(ended);
         let (opened, answer) = match self.try_switch(world, switch) {
-            Ok((opened, findings)) => {
-                let answer = self.describe(&opened, findings);
+            Ok((mut opened, findings)) => {
+                let answer = self.describe(&mut opened.session, findings);
                 (Ok(opened), Ok(answer))
             }
             Err(mut problems) => {
@@ -102,7 +102,7 @@ impl Steward<'_> {
         self.desk.answer(caller, answer);
         let Opened { session, keeper, decisions, events, saved } = opened?;
         (self.keeper, self.decisions, self.first_events) = (keeper, decisions, events);
-        self.note_save(&Ok(saved));
+        self.saves.last = saved;
         Ok(session)
     }
 
@@ -128,18 +128,20 @@ impl Steward<'_> {
         Ok((open(&mut self.state, &mut self.launcher)?, findings))
     }
 
-    fn describe(&self, Opened { session, saved, .. }: &Opened, findings: Option<Findings>) -> Answer {
+    fn describe(&self, session: &mut Session, findings: Option<Findings>) -> Answer {
+        let (fingerprint, step) =
+            (session.fingerprint(), session.game().map_or(0, |game| game.world().step()));
         let (pack, era) = (session.pack(), self.state.record().map_or(0, |record| record.era));
         let text = format!(
             "{}The server now plays era {era} from step {}: {}, mod set {}.\n`modstep admin rollback` undoes this.",
             findings.as_ref().map(Findings::to_string).unwrap_or_default(),
-            thousands(saved.step),
+            thousands(step),
             printable(pack.name()),
             pack.hash()
         );
         let mut json = findings.map_or(json!({}), |findings| findings.to_json(true));
         (json["era"], json["running"], json["mod_set"]) = (era.into(), true.into(), pack.hash().into());
-        (json["step"], json["fingerprint"]) = (saved.step.into(), saved.fingerprint.to_string().into());
+        (json["step"], json["fingerprint"]) = (step.into(), json!(fingerprint));
         Answer::new(text, json)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
+use std::time::SystemTime;
 
 use modstep::{Command, Fingerprint, Problems, Recorder, Snapshot};
 use tracing::Level;
@@ -13,12 +14,9 @@ use crate::logging;
 const REPLAY_PREFIX: &str = "era-";
 
 pub enum Job {
-    /// Writes the save of this serial number, which ends a replay and perhaps begins the next.
-    Save {
-        serial: u64,
-        world: Snapshot,
-        records: bool,
-    },
+    /// Each has the serial number of the log that begins at its world.
+    Save(u64, Snapshot),
+    BeginReplay(u64, Snapshot),
     Step(Vec<Command>, Option<Fingerprint>),
     EndReplay,
 }
@@ -28,6 +26,7 @@ pub struct Saved {
     pub path: PathBuf,
     pub step: u64,
     pub fingerprint: Fingerprint,
+    pub time: SystemTime,
 }
 
 pub struct Archivist {
@@ -43,11 +42,12 @@ impl Archivist {
         for job in jobs {
             // A replay is a convenience, so its failure costs only the rest of it.
             let recorded = match job {
-                Job::Save { serial, world, records } => {
-                    let finished = recorder.take().map_or(Ok(()), Recorder::finish);
+                Job::Save(serial, world) => {
                     _ = outcomes.send(self.save(serial, &world));
-                    let next = records.then(|| self.record(serial, &world)).transpose();
-                    next.map(|next| recorder = next).and(finished)
+                    continue;
+                }
+                Job::BeginReplay(serial, world) => {
+                    self.record(serial, &world).map(|next| recorder = Some(next))
                 }
                 Job::Step(commands, fingerprint) => {
                     let Some(open) = &mut recorder else { continue };
@@ -68,7 +68,7 @@ impl Archivist {
         let path = self.era.file(serial, world.step(), SAVE);
         world.write(&path)?;
         self.era.prune(self.policy.saves_kept);
-        Ok(Saved { path, step: world.step(), fingerprint: world.fingerprint() })
+        Ok(Saved { path, step: world.step(), fingerprint: world.fingerprint(), time: SystemTime::now() })
     }
 
     fn record(&self, serial: u64, start: &Snapshot) -> Result<Recorder, Problems> {

@@ -1,6 +1,6 @@
 //! Keeps a running game on the disk: its log, its autosaves and its replays.
 //!
-//! A log begins with each save and runs to the next, so any save that is kept leads to the present.
+//! A log begins with each save and each start, and runs to the next, so any save that is kept leads to the present.
 
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::time::{Duration, Instant};
@@ -29,7 +29,7 @@ pub struct Policy {
 pub struct Keeper {
     era: Era,
     policy: Policy,
-    /// That of the log, and of the save that it begins at.
+    /// That of the log, and of the save that it begins at if there is one.
     serial: u64,
     journal: Journal,
     jobs: SyncSender<Job>,
@@ -41,7 +41,7 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    /// Note the session's first events, and then call [`Keeper::save_first`].
+    /// Note the session's first events, and then call [`Keeper::begin`].
     pub fn new(state: &State, era: Era, policy: Policy, session: &Session) -> Result<Self, Problems> {
         let (serial, step) = (era.next_serial(), world_of(session)?.step());
         let journal =
@@ -98,29 +98,42 @@ impl Keeper {
         self.has_news && Instant::now() >= self.next_autosave
     }
 
-    /// Saves the world that the log begins at, and waits for that.
-    pub fn save_first(&mut self, session: &Session) -> Result<Saved, Problems> {
+    /// `base` is a save from which the logs lead here. Only without one does it save, and wait for that: a server
+    /// that keeps crashing must not rotate its past away.
+    pub fn begin(&mut self, session: &Session, base: Option<Saved>) -> Result<Saved, Problems> {
         self.journal.sync()?;
-        self.hand_over(world_of(session)?, true);
-        self.wait()
+        let world = world_of(session)?;
+        let saved = match base {
+            Some(saved) => saved,
+            None => {
+                self.hand_over(world.clone());
+                self.wait()?
+            }
+        };
+        let age = saved.time.elapsed().unwrap_or_default();
+        self.next_autosave = Instant::now() + self.policy.autosave.saturating_sub(age);
+        if !self.is_due() {
+            self.begin_replay(world);
+        }
+        Ok(saved)
     }
 
     /// The session must have no events left, and no save may be under way. [`Keeper::poll`] has the outcome.
     pub fn begin_save(&mut self, session: &Session) -> Result<(), Problems> {
         self.next_autosave = Instant::now() + self.policy.autosave;
         let world = self.turn_over(session)?;
-        self.hand_over(world, true);
+        self.hand_over(world.clone());
+        self.begin_replay(world);
         Ok(())
     }
 
     /// Saves a session that has ended, and waits for that.
     pub fn save_last(&mut self, session: &Session) -> Result<Saved, Problems> {
-        _ = self.jobs.send(Job::EndReplay);
         if self.is_saving {
             _ = self.wait();
         }
         let world = self.turn_over(session)?;
-        self.hand_over(world, false);
+        self.hand_over(world);
         self.wait()
     }
 
@@ -134,11 +147,17 @@ impl Keeper {
         Ok(world)
     }
 
-    fn hand_over(&mut self, world: Snapshot, goes_on: bool) {
+    fn hand_over(&mut self, world: Snapshot) {
         (self.is_saving, self.has_news, self.next_autosave) =
             (true, false, Instant::now() + self.policy.autosave);
-        let records = goes_on && self.policy.replays.count > 0;
-        _ = self.jobs.send(Job::Save { serial: self.serial, world, records });
+        _ = self.jobs.send(Job::EndReplay);
+        _ = self.jobs.send(Job::Save(self.serial, world));
+    }
+
+    fn begin_replay(&self, world: Snapshot) {
+        if self.policy.replays.count > 0 {
+            _ = self.jobs.send(Job::BeginReplay(self.serial, world));
+        }
     }
 
     pub fn poll(&mut self) -> Option<Result<Saved, Problems>> {

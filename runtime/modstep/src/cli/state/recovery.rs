@@ -13,7 +13,7 @@ use modstep_sim::save::{self, Format, FrameReader, ReadError};
 use super::era::{LOG, SAVE, ledger_of};
 use super::journal::{self, Contents};
 use super::json_file::newer;
-use super::{DAMAGED, Era, State};
+use super::{DAMAGED, Era, Saved, State};
 
 /// It changes no file until [`Recovery::set_aside`].
 pub struct Recovery {
@@ -22,6 +22,8 @@ pub struct Recovery {
     pub source: PathBuf,
     /// How many turns are run after it.
     pub turns: usize,
+    /// That save, unless it is an era's start or some file is damaged. Then the game needs a new one.
+    pub base: Option<Saved>,
     /// The files that cannot be used, and why.
     damaged: Vec<(PathBuf, String)>,
 }
@@ -34,7 +36,8 @@ impl Recovery {
         pack: &Pack,
         rules: &Rules,
     ) -> Result<(Session, Self), Problems> {
-        let mut recovery = Self { era: era.number, source: era.start(), turns: 0, damaged: Vec::new() };
+        let mut recovery =
+            Self { era: era.number, source: era.start(), turns: 0, base: None, damaged: Vec::new() };
         if !era.has_been_played() && era.start().exists() {
             let start = Snapshot::read(era.start())?;
             let session = host.resume(pack, &start, rules).map_err(|found| explain(found, &start, pack))?;
@@ -44,6 +47,10 @@ impl Recovery {
         let logs = era.files(LOG).into_iter().filter(|(of_log, _)| *of_log >= serial);
         let turns = recovery.gather(logs.map(|(_, path)| path), turn, pack)?;
         recovery.turns = turns.len();
+        let (path, step, fingerprint) = (recovery.source.clone(), save.step(), save.fingerprint());
+        let time =
+            path.metadata().and_then(|file| file.modified()).ok().filter(|_| recovery.damaged.is_empty());
+        recovery.base = time.map(|time| Saved { path, step, fingerprint, time });
         Ok((host.recover(pack, &save, turns, rules).map_err(|found| explain(found, &save, pack))?, recovery))
     }
 
