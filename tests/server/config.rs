@@ -63,3 +63,16 @@ fn a_second_server_is_kept_out_of_the_folder_and_a_save_replaces_no_game() {
     site.run(&site.serve_line()).refuses(&["this file is gone"]);
     assert!(!site.files("state/eras/1", ".save").is_empty());
 }
+
+#[test]
+fn the_references_file_is_served_with_all_its_keys() {
+    let mut site = Site::with_pack("realm", "");
+    let reference = std::fs::read_to_string(crate::support::repository("docs/server-reference.md")).unwrap();
+    let (_, file) = reference.split_once("```toml").unwrap();
+    site.scratch.write("server.toml", file.split_once("```").unwrap().0.replace("\n# ", "\n"));
+    site.scratch.write("password", "sesame");
+    site.run("run mods --steps 1000 --save old.save").succeeds();
+    site.start_as(Process::start(&site.scratch, &(site.serve_line() + " --metrics 0 --view 0")));
+    assert_eq!(site.ask("status")["last_save"]["step"], 1000);
+    site.run(&site.join_line("Ada")).refuses(&["the game has a password"]);
+}

@@ -40,7 +40,7 @@ pub enum Request {
         #[arg(value_name = "MOD")]
         name: String,
     },
-    /// Change the speed, until the server next starts
+    /// Change the speed, until the next restart or upgrade
     #[command(after_help = "Example:\n  modstep admin speed 20")]
     Speed {
         /// Steps a second

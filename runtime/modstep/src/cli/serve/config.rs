@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use modstep::{Problems, Value};
 use modstep_mods::document::{self, Content, Node};
+use modstep_net::limits::NAME_CHARACTERS_MAX;
 
 use super::rules::{RuleArguments, Speed};
 use crate::evidence;
@@ -72,7 +73,7 @@ impl Config {
             pack: top.path("pack", folder),
             state: top.path("state", folder).unwrap_or_else(|| folder.join("state")),
             listen: top.address("listen"),
-            name: top.text("name"),
+            name: top.parsed("name", parse_name),
             seed: top.count("seed", 0..=u64::MAX),
             first_save: top.path("first_save", folder),
             password_file: top.path("password_file", folder),
@@ -94,6 +95,12 @@ impl Config {
         top.finish();
         problems.or_ok(config)
     }
+}
+
+fn parse_name(name: &str) -> Result<String, String> {
+    let is_good =
+        (1..=NAME_CHARACTERS_MAX).contains(&name.chars().count()) && !name.contains(char::is_control);
+    is_good.then(|| name.into()).ok_or(format!("write 1 to {NAME_CHARACTERS_MAX} characters, in quotes"))
 }
 
 fn read_rules(rules: &mut Section<'_>) -> RuleArguments {

@@ -73,7 +73,7 @@ impl Steward<'_> {
                 rules.speed = parse_speed(&speed).map_err(Problem::new)?;
                 session
                     .set_rules(&rules)
-                    .and(done(format!("The speed is {speed}, until the server next starts.")))
+                    .and(done(format!("The speed is {speed}, until the next restart or upgrade.")))
             }
             Request::Kick { who } => {
                 let member = find_member(session, &who)?;
