@@ -80,3 +80,16 @@ impl Drop for Process {
         _ = self.child.wait();
     }
 }
+
+/// Tries until something comes of it.
+#[track_caller]
+pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(result) = attempt() {
+            return result;
+        }
+        assert!(started.elapsed() < PATIENCE, "it has not come to pass");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

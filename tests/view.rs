@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use modstep::internal::{Glance, Onlooker};
 use modstep::sdk::Point;
@@ -11,6 +11,7 @@ use modstep::session::{Key, Participant};
 use modstep::{Command, Script};
 use serde_json::{Value, json};
 
+use crate::process::eventually;
 use crate::support::{Scratch, example_pack, loader, repository};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -103,18 +104,6 @@ impl Drop for Viewer {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
-    }
-}
-
-#[track_caller]
-fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(found) = attempt() {
-            return found;
-        }
-        assert!(started.elapsed() < PATIENCE, "it never happened");
-        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -8,11 +8,10 @@ mod upgrades;
 mod watching;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::process::{PATIENCE, Process};
+use crate::process::{PATIENCE, Process, eventually};
 use crate::support::{Ran, Scratch, example_pack, repository};
 
 /// A folder with `server.toml`, the installation `mods` and the same pack as `old.modpack`.
@@ -132,16 +131,4 @@ impl Site {
 
 fn step(status: &Value) -> u64 {
     status["step"].as_u64().unwrap()
-}
-
-#[track_caller]
-fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(result) = attempt() {
-            return result;
-        }
-        assert!(started.elapsed() < PATIENCE, "it has not come to pass");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }

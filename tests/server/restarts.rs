@@ -220,3 +220,28 @@ fn a_turn_that_cannot_be_logged_stops_the_server_and_reaches_no_player() {
     // A player who had seen one turn more would have been sent the world again.
     assert_eq!(ada.stderr.matches("the world is loaded").count(), 1, "{}", ada.stderr);
 }
+
+#[test]
+fn a_save_or_a_log_of_a_later_format_is_not_taken_for_damage() {
+    let mut site = Site::new("");
+    site.start();
+    site.stop();
+    for ending in [".save", ".turns"] {
+        let file = site.files("state/eras/1", ending).pop().unwrap();
+        let bytes = std::fs::read(&file).unwrap();
+        std::fs::write(&file, [&bytes[..8], &[2], &bytes[9..]].concat()).unwrap();
+        site.run(&site.serve_line()).refuses(&["from a newer release", ending]);
+        std::fs::write(&file, bytes).unwrap();
+    }
+    assert!(!site.scratch.path("state/damaged").exists());
+}
+
+#[test]
+fn the_oldest_replays_go_when_all_are_too_large() {
+    let mut site = Site::new("[replays]\nmegabytes = 1\n");
+    let old = ["a", "b"]
+        .map(|name| site.scratch.write(&format!("state/replays/era-0-{name}.replay"), vec![0; 600_000]));
+    site.start();
+    site.stop();
+    assert_eq!(old.map(|replay| replay.exists()), [false, true]);
+}

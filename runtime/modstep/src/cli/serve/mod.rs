@@ -102,6 +102,8 @@ impl Serve {
         }
         self.policy.autosave = self.autosave.map_or(self.policy.autosave, Duration::from_secs);
         if let Some(state) = &self.state {
+            // A player who took over would carry on a game that this folder knows nothing of.
+            self.rules.migrate = Some(false);
             self.peer.identity.get_or_insert_with(|| state.join(SERVER_KEY));
             self.peer.evidence.get_or_insert_with(|| state.join(EVIDENCE));
         }

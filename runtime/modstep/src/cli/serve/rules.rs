@@ -41,8 +41,8 @@ pub struct RuleArguments {
     /// Stand still while no player is there
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub pause_when_empty: Option<bool>,
-    /// Let a player take over if this host is gone [default: only with --seat]
-    #[arg(long, value_name = "BOOL")]
+    /// Let a player take over if this host is gone [default: only with --seat, and never with a state folder]
+    #[arg(long, value_name = "BOOL", conflicts_with = "lasting")]
     pub migrate: Option<bool>,
     /// Admit only players
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
