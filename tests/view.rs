@@ -244,7 +244,7 @@ fn a_server_shows_its_players_and_their_desyncs_and_takes_no_orders() {
         .args("--listen 0 --view 0 --players 1 --speed 100".split(' '));
     let mut viewer = Viewer::spawn(serve.stderr(Stdio::piped()));
     let mut lines = BufReader::new(viewer.child.stderr.take().unwrap()).lines().map(Result::unwrap);
-    let address = lines.find_map(|line| Some(line.strip_prefix("Listening on ")?.to_owned())).unwrap();
+    let address = lines.find_map(|line| Some(line.split_once("Listening on ")?.1.to_owned())).unwrap();
     assert_eq!(viewer.send(&viewer.post("order", &json!("pause"))).status, 403);
     assert!(!viewer.frame().1.is_empty());
 

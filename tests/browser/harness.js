@@ -46,7 +46,7 @@ export function start(test, words) {
   const address = new Promise((resolve) => {
     createInterface({ input: child.stderr }).on(
       "line",
-      (line) => line.startsWith("Listening on ") && resolve(line.split(" ")[2]),
+      (line) => line.includes("Listening on ") && resolve(line.split("Listening on ")[1]),
     );
   });
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();

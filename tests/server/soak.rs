@@ -24,6 +24,8 @@ const CONFIG: &str = "metrics = 0\nthreads = 1\n[rules]\nspeed = 30\ndrop_wait =
 const STEADY_PLAYERS: u64 = 2;
 /// How much the resident memory may grow from the run's second quarter to its last.
 const GROWTH_MAX: f64 = 1.05;
+/// The same for the server that is killed. Its samples are of many young processes, which differ by more than that.
+const GROWTH_ACROSS_KILLS_MAX: f64 = 1.15;
 /// A server fills its 4,096 turns of history in the first minutes, so a shorter run says nothing of leaks.
 const SETTLED_LENGTH: Duration = Duration::from_secs(600);
 
@@ -228,6 +230,7 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
         turns.len(),
         sent.len()
     );
+    let growth_max = if is_killed { GROWTH_ACROSS_KILLS_MAX } else { GROWTH_MAX };
     // Only Linux gives these.
     for (what, samples, unit, slack) in
         [("MB resident", memory, 1e6, 0.0), ("open files", descriptors, 1.0, 2.0)]
@@ -236,7 +239,7 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
             let quarters = [0, 1, 2, 3]
                 .map(|at| median(&samples[at * samples.len() / 4..(at + 1) * samples.len() / 4]) / unit);
             println!("{name}: {what}, the median of each quarter: {quarters:.2?}");
-            let is_flat = quarters[3] <= quarters[1] * GROWTH_MAX + slack;
+            let is_flat = quarters[3] <= quarters[1] * growth_max + slack;
             assert!(is_flat || length < SETTLED_LENGTH, "{what} has grown");
         }
     }
