@@ -50,12 +50,10 @@ fn realm_scale() {
         loader(threads).load(repository("example-mods/packs/realm-scale")).unwrap().start(0).unwrap()
     };
     let mut two = start(2);
-    let (before, mut year) = (shared_time(&mut two), 0.0);
     for day in 0..365 {
-        year += milliseconds(|| step(&mut two));
+        step(&mut two);
         (day % 30 == 0).then(|| two.fingerprint());
     }
-    let serial_ms = year - (shared_time(&mut two) - before).as_secs_f64() * 1e3;
     let tables = two.simulation().world().tables().iter();
     let cells = tables.map(|table| {
         table.alive().len() * table.schema().columns.iter().map(|column| column.ty.width()).sum::<usize>()
@@ -78,14 +76,19 @@ fn realm_scale() {
             }
         }) / 30.0
     };
-    let months: Vec<_> = (0..13)
-        .map(|_| [month(&mut one, false), month(&mut two, false), month(&mut hashed, true)])
-        .skip(1)
+    let mut months: Vec<_> = (0..13)
+        .map(|_| {
+            let before = shared_time(&mut one);
+            let alone = month(&mut one, false);
+            let shared = (shared_time(&mut one) - before).as_secs_f64() * 1e3 / 30.0;
+            [alone, month(&mut two, false), month(&mut hashed, true), alone - shared]
+        })
         .collect();
-    let of = |figure: &dyn Fn(&[f64; 3]) -> f64| median(months.iter().map(figure).collect());
+    months.remove(0);
+    let of = |figure: &dyn Fn(&[f64; 4]) -> f64| median(months.iter().map(figure).collect());
     println!("  mean step: {:.2} ms on one thread, {:.2} on two", of(&|ms| ms[0]), of(&|ms| ms[1]));
     println!("  two threads against one: {:.2} x", of(&|ms| ms[0] / ms[1]));
-    println!("  serial share of a step on one thread: {:.1}%", serial_ms / 365.0 / of(&|ms| ms[0]) * 100.0);
+    println!("  serial share of a step on one thread: {:.1}%", of(&|ms| ms[3] / ms[0]) * 100.0);
     println!("  a fingerprint on every step adds {:.0}%", (of(&|ms| ms[2] / ms[1]) - 1.0) * 100.0);
 }
 

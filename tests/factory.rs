@@ -43,6 +43,10 @@ fn script() -> Script {
                 0 => remove(place),
                 1 => set_recipe(place, dice.pick(&RECIPES).unwrap()),
                 2 | 3 => set_mode(place, dice.pick(&["plain", "provider", "requester"]).unwrap()),
+                4 if dice.below(2) == 0 => {
+                    let (from, to) = *dice.pick(&[((1, -14), (4, -7)), ((4, -7), (1, -14))]).unwrap();
+                    carry(from, to, 1)
+                }
                 4 => carry(place, (place.0, *dice.pick(&[-14, 10]).unwrap()), dice.between(1, 4)),
                 _ => build(dice.pick(&BLUEPRINTS).unwrap(), place)
                     .with("item", *dice.pick(&ITEMS).unwrap())

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod command;
+mod costs;
 mod dev;
 mod factory;
 mod lockstep;

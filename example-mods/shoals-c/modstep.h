@@ -49,7 +49,8 @@ static inline fx fx_sqrt(fx a) {
 
 /* The rolls of one entity in one stream. Each function takes one roll. */
 typedef struct {
-    uint64_t stream_key;
+    uint64_t key;
+    uint64_t stream;
     uint64_t entity;
     uint64_t index;
 } dice;
@@ -67,10 +68,10 @@ static inline dice dice_for(uint64_t key, const char *stream, uint64_t entity) {
     for (; *stream != '\0'; stream++) {
         hash = (hash ^ (unsigned char)*stream) * 0x100000001b3;
     }
-    return (dice){dice_fold(key, hash), entity, 0};
+    return (dice){key, hash, entity, 0};
 }
 
-static inline uint64_t dice_next(dice *d) { return dice_fold(dice_fold(d->stream_key, d->index++), d->entity); }
+static inline uint64_t dice_next(dice *d) { return dice_fold(d->key + dice_fold(d->stream, d->index++), d->entity); }
 static inline fx dice_unit(dice *d) { return (fx)(dice_next(d) >> 32); }
 static inline bool dice_chance(dice *d, fx probability) { return dice_unit(d) < probability; }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use modstep_core::{DiceKey, Gamma};
+use modstep_core::DiceKey;
 
 use crate::cx::Pending;
 use crate::{Cx, host};
@@ -45,7 +45,6 @@ impl<E: Display> Outcome for Result<(), E> {
 pub struct Run {
     pub(crate) table: u64,
     pub(crate) dice_key: DiceKey,
-    pub(crate) gamma: Gamma,
     pub(crate) serial: bool,
 }
 
@@ -53,7 +52,7 @@ impl Run {
     #[inline(always)]
     pub fn begin(table: u64, serial: bool) -> Self {
         Pending::forget_step();
-        Self { table, dice_key: DiceKey::from_bits(host::dice_key()), gamma: Gamma::opaque(), serial }
+        Self { table, dice_key: DiceKey::from_bits(host::dice_key()), serial }
     }
 
     /// A context is made anew for each row, so that the optimiser knows that its key never changes.

@@ -79,7 +79,7 @@ cases! {
     spawn_flood_in_a_command: wat(Command, &repeat(&spawn(1, &[0; 6]))).faults("`rows` quota");
     spawn_flood_past_the_bytes_of_state:
         wat(Serial, &repeat(&spawn(1, &[0; 6]))).quotas("state_bytes = 200_000").faults("`state_bytes` quota");
-    event_flood: wat(Parallel, &repeat(&spawn(10, &[1]))).faults("`events` quota");
+    event_flood: wat(Parallel, &repeat(&emit(7, 10, 0, &[1]))).faults("`events` quota");
     effect_flood: wat(Parallel, &repeat(&emit(1, 2, FIRST, &[1]))).faults("`effects` quota");
     timer_flood: wat(Serial, &repeat(&emit(5, 1, FIRST, &[1_000]))).faults("`timers` quota");
     a_query_for_too_much: wat(Parallel, "(call $tables.get (i64.const 1) (i32.const 32768) (i32.const 4096) (i32.const 8))").faults("`query_cells` quota");
@@ -112,9 +112,13 @@ cases! {
     a_despawn_of_another_mods_row: wat(Parallel, &emit(3, 30, FIRST, &[])).faults("not declared");
     a_spawn_in_another_mods_table: wat(Command, &spawn(30, &[0])).faults("not declared");
     a_write_to_a_parameter_for_reading: wat(Parallel, "(call $rows.write (i32.const 0) (i32.const 0) (i32.const 0))").faults("only for reading");
-    a_command_from_a_system: wat(Parallel, &spawn(20, &[FIRST, 1])).faults("only AI systems may");
+    a_spawned_event: wat(Parallel, &spawn(10, &[1])).faults("must be sent");
+    a_sent_entity: wat(Serial, &emit(7, 1, 0, &[0; 6])).faults("no event, notice or command");
+    an_event_with_a_target: wat(Parallel, &emit(7, 10, FIRST, &[1])).faults("must be zero");
+    an_event_with_too_many_cells: wat(Parallel, &emit(7, 10, 0, &[1, 2])).faults("2 cells instead of 1");
+    a_command_from_a_system: wat(Parallel, &emit(7, 20, FIRST, &[1])).faults("only AI systems may");
     a_trap_after_writes_a_spawn_and_an_event:
-        wat(Serial, &[set(2, &[999]), spawn(1, &[0; 6]), spawn(10, &[1]), emit(3, 1, FIRST, &[]), "unreachable".into()].concat())
+        wat(Serial, &[set(2, &[999]), spawn(1, &[0; 6]), emit(7, 10, 0, &[1]), emit(3, 1, FIRST, &[]), "unreachable".into()].concat())
             .faults("`unreachable`");
 }
 
@@ -171,10 +175,10 @@ fn many_units_that_add_up_to_too_much() {
 fn events_that_each_send_four_more() {
     let echo = format!(
         "(func $other (call $first_row) (loop (if (i32.load (i32.const 12)) (then {} (call $first_row) (br 1)))))",
-        spawn(10, &[1]).repeat(4)
+        emit(7, 10, 0, &[1]).repeat(4)
     );
     let system = "[[system]]\nname = \"echo\"\ntable = 10\nserial = true\n";
-    let trace = wat_with(Command, &spawn(10, &[1]), &echo, system).steps(10).play();
+    let trace = wat_with(Command, &emit(7, 10, 0, &[1]), &echo, system).steps(10).play();
     assert!(
         trace.faults[0].system == "unruly.echo" && trace.faults[0].reason.contains("`events` quota"),
         "{trace:?}"

@@ -2,6 +2,7 @@
 //! the same scheduler as any other.
 
 mod commands;
+mod density;
 mod faults;
 mod queries;
 mod schedule;

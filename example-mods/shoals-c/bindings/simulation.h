@@ -126,8 +126,8 @@ extern void modstep_sim_tables_sum(modstep_sim_tables_item_t source, modstep_sim
 extern modstep_sim_tables_entity_t modstep_sim_tables_named(modstep_sim_tables_item_t table, simulation_string_t *name);
 
 // Imported Functions from `modstep:sim/effects@1.0.0`
-// Does the same thing to each target, with an equal share of `cells` for each. A target that is no
-// longer alive, or zero, is skipped.
+// Does the same thing to each target, with an equal share of `cells` for each. Effects 0 to 5 skip
+// a target that is zero, or no longer alive.
 // 
 // | `effect` | `subject` | cells for each target |
 // |---|---|---|
@@ -138,21 +138,22 @@ extern modstep_sim_tables_entity_t modstep_sim_tables_named(modstep_sim_tables_i
 // | 4, wake | a table | none |
 // | 5, sleep | a table | the step at which to wake; zero for none |
 // | 6, draw | a table | layer, shape, x, y, width, height, rotation, colour, sprite |
+// | 7, send | an event, a notice or a command | the values of the columns that the description lists |
+// 
+// A message arrives in the next step. The target of an event is zero. That of a notice is a seat, or
+// zero for everyone. That of a command is its seat, and only AI systems send commands.
 // 
 // Only view systems draw, and they do nothing else; the target of a shape may be zero. A layer is a
 // 16-bit signed number. The shapes are 0, a rectangle, 1, an ellipse, both centred on x and y, and
 // 2, a line from there to x + width, y + height. Those four and the rotation, in radians, are `fx`.
 // A colour is 0xRRGGBBAA. A sprite is a 32-bit number that means what mod and game agree.
 extern void modstep_sim_effects_emit(uint32_t effect, modstep_sim_effects_item_t subject, modstep_sim_effects_list_entity_t *targets, modstep_sim_effects_list_cell_t *cells);
-// Makes an entity, or sends an event, a notice or a command, which arrives in the next step.
-// `cells` are the values of the columns that the description lists; other columns get their
-// defaults. For a notice or a command they follow one more cell, the seat; a notice to seat zero is
-// for everyone. Only AI systems send commands.
+// Makes an entity. `cells` are the values of the columns that the description lists; other columns
+// get their defaults.
 // 
-// The result refers to a new entity: it can be stored in a column and be the target of an effect,
-// but it reads as not alive until the step ends. In a parallel system it is provisional, and means
-// nothing after `run` returns. It is zero for a table of an absent dependency, and for whatever is
-// not an entity.
+// The result can be stored in a column and be the target of an effect, but it reads as not alive
+// until the step ends. In a parallel system it is provisional, and means nothing after `run`
+// returns. It is zero for a table of an absent dependency.
 extern modstep_sim_effects_entity_t modstep_sim_effects_spawn(modstep_sim_effects_item_t table, modstep_sim_effects_list_cell_t *cells);
 // Command handlers and vetoes only. When `run` returns, the command is undone and its sender is
 // told the reason: a locale key or plain text, cut to 1,024 bytes.

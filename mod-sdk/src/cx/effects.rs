@@ -34,7 +34,10 @@ impl Cx {
     /// stored, so its bits and its slot mean nothing. It is none if `T`'s mod is absent.
     #[inline(always)]
     pub fn spawn<T: Entity>(&mut self, row: T) -> Ref<T> {
-        Ref::from_bits(spawn(None, &row))
+        Ref::from_bits(with_cells(T::CELLS, |cells| {
+            row.to_cells(cells);
+            host::spawn(T::ID, cells)
+        }))
     }
 
     /// Removes the current row's entity when the step ends.
@@ -52,27 +55,30 @@ impl Cx {
     /// Sends an event, which systems over `E` handle in the next step.
     #[inline(always)]
     pub fn send<E: Event>(&mut self, event: E) {
-        spawn(None, &event);
+        with_cells(E::CELLS, |cells| {
+            event.to_cells(cells);
+            self.emit(effect::SEND, E::ID, 0, cells);
+        });
     }
 
     /// Tells the player of one seat. Nobody is told if the seat is none.
     #[inline(always)]
     pub fn notify<S: SeatTable, N: Notice>(&mut self, seat: Ref<S>, notice: N) {
         if seat.is_some() {
-            spawn(Some(seat.to_bits()), &notice);
+            send_at_once(seat.to_bits(), &notice);
         }
     }
 
     /// Tells every player.
     #[inline(always)]
     pub fn notify_all<N: Notice>(&mut self, notice: N) {
-        spawn(Some(0), &notice);
+        send_at_once(0, &notice);
     }
 
     /// AI systems only. Issues a command for the current seat, which is handled in the next step.
     #[inline(always)]
     pub fn issue<C: Command>(&mut self, command: C) {
-        spawn(Some(self.entity), &command);
+        send_at_once(self.entity, &command);
     }
 
     /// Puts the current row's entity to sleep until something wakes it: [`wake`](Cx::wake), an event
@@ -136,11 +142,11 @@ fn alarm(step: u64) -> i64 {
     step.clamp(1, i64::MAX as u64) as i64
 }
 
+/// Commands of different kinds are handled in the order of sending, which batches would lose.
 #[inline]
-fn spawn<T: Table>(seat: Option<i64>, row: &T) -> i64 {
-    with_cells(1 + T::CELLS, |cells| {
-        cells[0] = seat.unwrap_or(0);
-        row.to_cells(&mut cells[1..]);
-        host::spawn(T::ID, &cells[usize::from(seat.is_none())..])
-    })
+fn send_at_once<T: Table>(seat: i64, message: &T) {
+    with_cells(T::CELLS, |cells| {
+        message.to_cells(cells);
+        host::emit(effect::SEND, T::ID, &[seat], cells);
+    });
 }

@@ -29,13 +29,13 @@ impl Cx {
     /// the same rolls over, so keep the [`Dice`] to roll more than once.
     #[inline(always)]
     pub fn dice(&self, stream: &str) -> Dice {
-        self.run.dice_key.dice_with(self.run.gamma, stream, self.entity as u64)
+        self.run.dice_key.dice(stream, self.entity as u64)
     }
 
     /// The dice of another entity.
     #[inline(always)]
     pub fn dice_for<T>(&self, entity: Ref<T>, stream: &str) -> Dice {
-        self.run.dice_key.dice_with(self.run.gamma, stream, entity.to_bits() as u64)
+        self.run.dice_key.dice(stream, entity.to_bits() as u64)
     }
 
     /// The number of the step that is running; the first is zero.

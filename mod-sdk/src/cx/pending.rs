@@ -58,6 +58,8 @@ impl Pending {
             match cells {
                 [] => {}
                 [cell] => batch.cells.push(*cell),
+                // A call of `memory.copy` costs more than a few cells do.
+                [_, _] | [_, _, _] | [_, _, _, _] => cells.iter().for_each(|cell| batch.cells.push(*cell)),
                 _ => batch.cells.extend_from_slice(cells),
             }
             (batch.targets.len() | batch.cells.len()) >= BATCH_MAX

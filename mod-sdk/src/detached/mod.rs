@@ -5,7 +5,7 @@ mod world;
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-use modstep_core::{DiceKey, Failure, Gamma, Host, effect};
+use modstep_core::{DiceKey, Failure, Host, effect};
 use world::World;
 
 use crate::cx::Pending;
@@ -59,7 +59,7 @@ impl Cx {
     /// call starts afresh. It is not available in a sandboxed build.
     pub fn detached() -> Detached {
         WORLD.take();
-        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), gamma: Gamma::opaque(), serial: true };
+        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), serial: true };
         let mut detached = Detached { cx: run.cx(0), seed: 0 };
         detached.set_step(0);
         detached
@@ -111,22 +111,22 @@ impl Detached {
 impl Detached {
     /// The rows that were spawned, in order.
     pub fn spawned<T: Entity>(&self) -> Vec<T> {
-        made(0)
+        made()
     }
 
     /// The events that were sent, in order.
     pub fn sent<E: Event>(&self) -> Vec<E> {
-        made(0)
+        made()
     }
 
     /// The notices that were sent to any seat, in order.
     pub fn notified<N: Notice>(&self) -> Vec<N> {
-        made(1)
+        made()
     }
 
     /// The commands that were issued, in order.
     pub fn issued<C: Command>(&self) -> Vec<C> {
-        made(1)
+        made()
     }
 
     /// Whether the current row was despawned.
@@ -167,11 +167,11 @@ impl Detached {
     }
 }
 
-/// The rows that were passed to `spawn`, each after `skip` other cells.
-fn made<T: Table>(skip: usize) -> Vec<T> {
+/// The rows that were spawned or sent.
+fn made<T: Table>() -> Vec<T> {
     WORLD.with_borrow(|world| {
         let rows = world.spawns.iter().filter(|(table, _)| *table == T::ID);
-        rows.map(|(_, cells)| T::from_cells(&cells[skip..])).collect()
+        rows.map(|(_, cells)| T::from_cells(cells)).collect()
     })
 }
 

@@ -167,7 +167,9 @@ impl Host for World {
     fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
         // A detached context is serial, so it emits for one target at a time.
         let target = targets[0];
-        if effect > effect::MULTIPLY {
+        if effect == effect::SEND {
+            self.spawns.push((subject, cells.to_vec()));
+        } else if effect > effect::MULTIPLY {
             self.effects.entry((effect, subject, target)).or_default().push(cells.to_vec());
         } else if let Some(old) = self.cells(subject, target) {
             match effect {

@@ -558,8 +558,8 @@ pub mod modstep {
             pub type Entity = super::super::super::modstep::sim::types::Entity;
             pub type Item = super::super::super::modstep::sim::types::Item;
             #[allow(unused_unsafe, clippy::all)]
-            /// Does the same thing to each target, with an equal share of `cells` for each. A target that is no
-            /// longer alive, or zero, is skipped.
+            /// Does the same thing to each target, with an equal share of `cells` for each. Effects 0 to 5 skip
+            /// a target that is zero, or no longer alive.
             ///
             /// | `effect` | `subject` | cells for each target |
             /// |---|---|---|
@@ -570,6 +570,10 @@ pub mod modstep {
             /// | 4, wake | a table | none |
             /// | 5, sleep | a table | the step at which to wake; zero for none |
             /// | 6, draw | a table | layer, shape, x, y, width, height, rotation, colour, sprite |
+            /// | 7, send | an event, a notice or a command | the values of the columns that the description lists |
+            ///
+            /// A message arrives in the next step. The target of an event is zero. That of a notice is a seat, or
+            /// zero for everyone. That of a command is its seat, and only AI systems send commands.
             ///
             /// Only view systems draw, and they do nothing else; the target of a shape may be zero. A layer is a
             /// 16-bit signed number. The shapes are 0, a rectangle, 1, an ellipse, both centred on x and y, and
@@ -624,15 +628,12 @@ pub mod modstep {
                 }
             }
             #[allow(unused_unsafe, clippy::all)]
-            /// Makes an entity, or sends an event, a notice or a command, which arrives in the next step.
-            /// `cells` are the values of the columns that the description lists; other columns get their
-            /// defaults. For a notice or a command they follow one more cell, the seat; a notice to seat zero is
-            /// for everyone. Only AI systems send commands.
+            /// Makes an entity. `cells` are the values of the columns that the description lists; other columns
+            /// get their defaults.
             ///
-            /// The result refers to a new entity: it can be stored in a column and be the target of an effect,
-            /// but it reads as not alive until the step ends. In a parallel system it is provisional, and means
-            /// nothing after `run` returns. It is zero for a table of an absent dependency, and for whatever is
-            /// not an entity.
+            /// The result can be stored in a column and be the target of an effect, but it reads as not alive
+            /// until the step ends. In a parallel system it is provisional, and means nothing after `run`
+            /// returns. It is zero for a table of an absent dependency.
             #[allow(async_fn_in_trait)]
             pub fn spawn(table: Item, cells: &[Cell]) -> Entity {
                 unsafe {

@@ -77,6 +77,7 @@ pub mod effect {
     pub const WAKE: u32 = 4;
     pub const SLEEP: u32 = 5;
     pub const DRAW: u32 = 6;
+    pub const SEND: u32 = 7;
 }
 
 /// The level at which [`Host::log`] takes the reason for a trap that is about to happen.

@@ -1,7 +1,7 @@
 //! Addressed dice: a roll is a hash of where it is made, never a function of what was rolled before.
 //!
-//! The entity is folded in last. In a loop over rows the stream and the index are the same for each
-//! row, so the compiler hoists their folds and leaves one for each roll.
+//! Stream and index are folded apart from the key. They are mostly constants, so the compiler does that
+//! fold, and leaves one for each roll.
 
 use crate::Fx;
 
@@ -37,14 +37,7 @@ impl DiceKey {
     /// The dice of one entity for one purpose, at index zero.
     #[inline(always)]
     pub const fn dice(self, stream: &str, entity: u64) -> Dice {
-        self.dice_with(Gamma::KNOWN, stream, entity)
-    }
-
-    /// The same dice, for a loop over rows.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub const fn dice_with(self, gamma: Gamma, stream: &str, entity: u64) -> Dice {
-        Dice { stream_key: gamma.fold(self.0, hash_name(stream)), entity, index: 0, gamma }
+        Dice { key: self.0, stream: hash_name(stream), entity, index: 0 }
     }
 }
 
@@ -65,10 +58,10 @@ impl DiceKey {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Dice {
-    stream_key: u64,
+    key: u64,
+    stream: u64,
     entity: u64,
     index: u64,
-    gamma: Gamma,
 }
 
 impl Dice {
@@ -81,7 +74,7 @@ impl Dice {
     /// 64 random bits.
     #[inline(always)]
     pub const fn next_u64(&mut self) -> u64 {
-        let roll = self.gamma.fold(self.gamma.fold(self.stream_key, self.index), self.entity);
+        let roll = fold(self.key.wrapping_add(fold(self.stream, self.index)), self.entity);
         self.index = self.index.wrapping_add(1);
         roll
     }
@@ -135,33 +128,13 @@ const fn span(low: i64, high: i64) -> u64 {
     if high < low { 0 } else { high.abs_diff(low) }
 }
 
-/// SplitMix64's increment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Gamma(u64);
-
-impl Gamma {
-    const KNOWN: Self = Self(0x9e37_79b9_7f4a_7c15);
-
-    /// The same number, which compilers cannot see. Cranelift repeats the addition of a constant wherever
-    /// it is used, and with it all that follows, so it would fold stream and index anew for each row.
-    #[inline(always)]
-    pub fn opaque() -> Self {
-        core::hint::black_box(Self::KNOWN)
-    }
-
-    /// Output number `word` of the SplitMix64 generator whose seed is `key`.
-    #[inline(always)]
-    const fn fold(self, key: u64, word: u64) -> u64 {
-        let mut bits = key.wrapping_add(word.wrapping_add(1).wrapping_mul(self.0));
-        bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^ bits >> 31
-    }
-}
-
+/// Output number `word` of the SplitMix64 generator whose seed is `key`.
 #[inline(always)]
 const fn fold(key: u64, word: u64) -> u64 {
-    Gamma::KNOWN.fold(key, word)
+    let mut bits = key.wrapping_add(word.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
 }
 
 /// 64-bit FNV-1a, which is simple enough for the optimiser to work out for a literal.

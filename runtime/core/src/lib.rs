@@ -20,7 +20,7 @@ mod value;
 
 pub use calendar::Date;
 pub use contract::{Code, Failure, Host, Instance, LAST_WORDS, effect};
-pub use dice::{Dice, DiceKey, Gamma};
+pub use dice::{Dice, DiceKey};
 pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};
 pub use value::Value;

@@ -14,8 +14,13 @@ use crate::{Loader, Progress};
 const TARGET: &str = "wasm32-unknown-unknown";
 
 /// Without wide arithmetic each product of two `Fx` is a library call; with it, LLVM's output needs mending.
-/// A small stack keeps a fresh instance cheap.
-const RUSTFLAGS: [&str; 2] = ["-Ctarget-feature=+wide-arithmetic,+simd128", "-Clink-arg=-zstack-size=65536"];
+/// A small stack keeps a fresh instance cheap. Strength reduction gives each loop a second counter, which
+/// Cranelift keeps on the stack because of the fuel check; a light loop then takes 40% longer.
+const RUSTFLAGS: [&str; 3] = [
+    "-Ctarget-feature=+wide-arithmetic,+simd128",
+    "-Cllvm-args=-disable-lsr",
+    "-Clink-arg=-zstack-size=65536",
+];
 
 /// Set here rather than in each mod's manifest, so that every mod is built for speed in the same way.
 const PROFILE: [(&str, &str); 6] = [

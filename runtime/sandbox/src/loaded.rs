@@ -2,7 +2,7 @@
 
 use modstep_core::{Code, Failure, Host, Instance};
 use wasmtime::Store;
-use wasmtime::component::{Component, ComponentExportIndex, InstancePre, TypedFunc};
+use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker, TypedFunc};
 
 use crate::describe::{self, Describer};
 use crate::failure::{Phase, explain};
@@ -23,8 +23,13 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub(crate) fn new(component: &Component, names: Names, memory_bytes: u64) -> wasmtime::Result<Self> {
-        let linked = imports::linker(component.engine())?.instantiate_pre(component)?;
+    pub(crate) fn new(
+        component: &Component,
+        linker: &Linker<State>,
+        names: Names,
+        memory_bytes: u64,
+    ) -> wasmtime::Result<Self> {
+        let linked = linker.instantiate_pre(component)?;
         let export = |name| {
             component.get_export_index(None, name).ok_or_else(|| wasmtime::format_err!("`{name}` is missing"))
         };

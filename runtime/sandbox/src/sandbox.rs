@@ -3,11 +3,12 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use wasmtime::component::Component;
+use wasmtime::component::{Component, Linker};
 use wasmtime::{Engine, OutOfMemory};
 
 use crate::cache::Cache;
 use crate::engine::{Backend, Target};
+use crate::imports::{self, State};
 use crate::limits::PAGE_BYTES;
 use crate::names::Names;
 use crate::{LoadError, Loaded, Refusal, instrument, validate};
@@ -27,8 +28,9 @@ pub struct Options {
 pub struct Sandbox {
     target: Target,
     /// Compiles, and runs the mods that the pool has no room for.
-    engine: Engine,
-    pooled: Option<Engine>,
+    plain: Linker<State>,
+    /// All mods share a linker, whose imports are then more often in the cache.
+    pooled: Option<Linker<State>>,
     /// Or why there is none.
     cache: Result<Cache, String>,
 }
@@ -68,7 +70,10 @@ impl Sandbox {
             Cache::open(folder, &engine)
                 .map_err(|error| format!("the cache folder {} cannot be used: {error}", folder.display()))
         });
-        Ok(Self { target, engine, pooled, cache })
+        let link = |engine: Engine| {
+            imports::linker(&engine).map_err(|error| trouble("imports cannot be defined", &error))
+        };
+        Ok(Self { target, plain: link(engine)?, pooled: pooled.map(link).transpose()?, cache })
     }
 
     /// One word for the kind of code that this sandbox runs.
@@ -109,12 +114,12 @@ impl Sandbox {
         };
         // A pool rejects a memory that starts larger than its slots, which the check below explains.
         let pooled = self.pooled.as_ref().filter(|_| memory_bytes <= self.target.slot_bytes());
-        let component = match pooled.map(|engine| deserialize(engine, &code)) {
-            Some(Ok(component)) => component,
-            _ => deserialize(&self.engine, &code)?,
+        let (component, linker) = match pooled.map(|linker| (deserialize(linker.engine(), &code), linker)) {
+            Some((Ok(component), linker)) => (component, linker),
+            _ => (deserialize(self.plain.engine(), &code)?, &self.plain),
         };
         check_memory(&component, memory_bytes)?;
-        Loaded::new(&component, names, memory_bytes)
+        Loaded::new(&component, linker, names, memory_bytes)
             .map_err(|error| trouble("the mod cannot be linked", &error))
     }
 
@@ -125,7 +130,7 @@ impl Sandbox {
             let fix = "build the mod with other optimisation settings, and report this to modstep";
             Refusal::new(format_args!("the compiler cannot handle the code: {reason:#}"), fix).into()
         };
-        match catch_unwind(AssertUnwindSafe(|| self.engine.precompile_component(&instrumented))) {
+        match catch_unwind(AssertUnwindSafe(|| self.plain.engine().precompile_component(&instrumented))) {
             Ok(Ok(code)) => Ok(code),
             Ok(Err(error)) if error.is::<OutOfMemory>() => Err(trouble("the mod cannot be compiled", &error)),
             Ok(Err(error)) => Err(rejected(&error)),

@@ -62,6 +62,12 @@ impl Cadence {
 }
 
 impl Slice {
+    /// A quick look that rules out most pages.
+    #[inline]
+    pub fn may_touch(self, page: usize) -> bool {
+        self.grain != PAGE_ROWS as u64 || page as u32 % self.period as u32 == self.turn as u32
+    }
+
     /// The slots of one page whose turn it is.
     pub fn mask(self, page: usize) -> PageMask {
         let (start, end) = ((page * PAGE_ROWS) as u64, ((page + 1) * PAGE_ROWS) as u64);

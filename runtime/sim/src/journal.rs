@@ -1,7 +1,7 @@
 //! A transaction that changes the world in place, and can be taken back.
 
 use modstep_core::{Failure, Fx, effect};
-use modstep_world::{TableId, TableKind, World, entity};
+use modstep_world::{TableId, TableKind, World};
 
 use crate::Program;
 use crate::builtin::{SEATS, SEATS_MAX};
@@ -11,7 +11,8 @@ use crate::program::{Bound, LinkedMod, Place, View, creator};
 pub(crate) struct Journal {
     overwritten: Vec<(Place, u32)>,
     old_cells: Vec<i64>,
-    spawned: Vec<TableId>,
+    /// A table, and how many rows.
+    spawned: Vec<(TableId, usize)>,
     /// These wait for the commit: nothing in the transaction can observe them.
     deferred: Vec<(TableId, u32, Change)>,
 }
@@ -73,28 +74,27 @@ impl Journal {
         self.deferred.push((table, slot, change));
     }
 
-    /// Spawns a row of defaults for a mod, through a view whose table is in the game.
+    /// Spawns rows of defaults for a mod, through a view whose table is in the game. Appends their slots.
     #[inline]
     pub fn spawn(
         &mut self,
         world: &mut World,
-        program: &Program,
         view: &View,
         owner: usize,
-    ) -> Result<i64, Failure> {
+        count: usize,
+        slots: &mut Vec<u32>,
+    ) -> Result<(), Failure> {
         let has_room = |table: &TableId| {
-            world[*table].room() > 0 && (*table != SEATS || world[SEATS].extent() < SEATS_MAX)
+            world[*table].room() >= count && (*table != SEATS || world[SEATS].extent() + count <= SEATS_MAX)
         };
         let table =
             view.table.filter(has_room).ok_or_else(|| Failure::Fault(format!("`{}` is full", view.name)))?;
-        self.spawned.push(table);
-        let id = world[table].spawn(creator(owner));
-        if let (TableKind::Command, Some(seat)) = (view.kind, program.tables[table.0].seat) {
-            let commands = world.tables().iter().filter(|table| table.schema().kind == TableKind::Command);
-            let sequence = commands.map(|table| table.arriving().len() as i64).sum();
-            world[table].set(seat + 1, entity::slot(id), &[sequence]);
+        match self.spawned.last_mut() {
+            Some((last, rows)) if *last == table => *rows += count,
+            _ => self.spawned.push((table, count)),
         }
-        Ok(id)
+        slots.extend_from_slice(world[table].spawn_many(creator(owner), count));
+        Ok(())
     }
 
     pub fn commit(self, world: &mut World, may_sleep: bool) {
@@ -110,30 +110,31 @@ impl Journal {
             old_cells = &value[..value.len() - table.column(place.column).width()];
             table.set(place.column, slot, &value[old_cells.len()..]);
         }
-        self.spawned.into_iter().rev().for_each(|table| world[table].undo_spawn());
+        self.spawned.into_iter().rev().for_each(|(table, rows)| world[table].undo_spawns(rows));
     }
 }
 
-/// Gives a row that was just spawned through `view` the cells that the mod handed over.
-pub(crate) fn fill(
-    world: &mut World,
-    program: &Program,
-    linked: &LinkedMod,
-    view: &View,
-    id: i64,
-    cells: &[i64],
-) {
-    let Some(table) = view.table else { return };
-    let (slot, facts) = (entity::slot(id), &program.tables[table.0]);
-    let (seat, mut cells) = cells.split_at(cells.len() - view.width);
-    if let Some(column) = facts.seat {
-        world[table].set(column, slot, seat);
-    }
+/// Gives rows that were just spawned through `view` the cells that the mod handed over.
+pub(crate) fn fill(world: &mut World, linked: &LinkedMod, view: &View, slots: &[u32], mut cells: &[i64]) {
     for Bound { place, layout, is_locked, .. } in &linked.columns[view.columns.clone()] {
-        let value;
-        (value, cells) = cells.split_at(layout.width());
         if let Some(place) = place.filter(|_| !is_locked) {
-            world[table].set(place.column, slot, value);
+            world[place.table].fill(place.column, slots, cells, view.width);
         }
+        cells = &cells[layout.width()..];
+    }
+}
+
+/// Gives notices or commands their seats, and commands their places in the step's sequence.
+pub(crate) fn address(world: &mut World, program: &Program, view: &View, slots: &[u32], seats: &[i64]) {
+    let Some((table, column)) = view.table.and_then(|table| Some((table, program.tables[table.0].seat?)))
+    else {
+        return;
+    };
+    world[table].fill(column, slots, seats, 1);
+    if view.kind == TableKind::Command {
+        let commands = world.tables().iter().filter(|table| table.schema().kind == TableKind::Command);
+        let sent: i64 = commands.map(|table| table.arriving().len() as i64).sum();
+        let sequence: Vec<i64> = (sent + 1 - slots.len() as i64..=sent).collect();
+        world[table].fill(column + 1, slots, &sequence, 1);
     }
 }

@@ -30,6 +30,7 @@ mod simulation;
 mod step;
 mod sums;
 mod tally;
+mod tile;
 mod units;
 mod usage;
 mod view;

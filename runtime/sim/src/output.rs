@@ -6,7 +6,7 @@ use modstep_world::{Layout, Page, World};
 use crate::Program;
 use crate::journal::{self, Change, Journal};
 use crate::pages::SparePages;
-use crate::program::LinkedMod;
+use crate::program::{LinkedMod, View};
 use crate::sums::Sums;
 use crate::usage::check_state;
 
@@ -23,8 +23,8 @@ pub(crate) struct Output {
     /// The view through which each row is spawned. The provisional reference -n means the nth.
     pub spawns: Vec<usize>,
     pub spawn_cells: Vec<i64>,
-    /// The id of each, once it has one.
-    ids: Vec<i64>,
+    /// The slots of those rows, once they have them, and then of the messages.
+    slots: Vec<u32>,
 }
 
 /// One call of `emit`.
@@ -72,27 +72,59 @@ impl Commit<'_> {
     /// provisional references.
     fn spawn(&mut self, linked: &LinkedMod, outputs: &mut [Output]) -> Result<(), Failure> {
         let mut journal = Journal::default();
-        for output in outputs.iter_mut().filter(|output| !output.spawns.is_empty()) {
-            for view in output.spawns.iter().map(|view| &linked.views[*view]) {
-                match journal.spawn(self.world, self.program, view, self.owner) {
-                    Ok(id) => output.ids.push(id),
-                    Err(full) => {
-                        journal.roll_back(self.world);
-                        return Err(full);
-                    }
-                }
+        for output in outputs {
+            if let Err(full) = self.take_slots(linked, output, &mut journal) {
+                journal.roll_back(self.world);
+                return Err(full);
             }
-            output.resolve(linked);
         }
         check_state(self.program, self.owner, self.world).inspect_err(|_| journal.roll_back(self.world))
     }
 
+    fn take_slots(
+        &mut self,
+        linked: &LinkedMod,
+        output: &mut Output,
+        journal: &mut Journal,
+    ) -> Result<(), Failure> {
+        let mut ids = Vec::new();
+        for run in output.spawns.chunk_by(PartialEq::eq) {
+            let view = &linked.views[run[0]];
+            journal.spawn(self.world, view, self.owner, run.len(), &mut output.slots)?;
+            if let Some(table) = view.table {
+                ids.extend(output.slots[ids.len()..].iter().map(|slot| self.world[table].id(*slot)));
+            }
+        }
+        if !ids.is_empty() {
+            output.resolve(linked, &ids);
+        }
+        for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
+            let (view, start) = (&linked.views[batch.subject], output.slots.len());
+            journal.spawn(self.world, view, self.owner, batch.targets, &mut output.slots)?;
+            let seats = &output.effect_cells[batch.start..][..batch.targets];
+            journal::address(self.world, self.program, view, &output.slots[start..], seats);
+        }
+        Ok(())
+    }
+
     fn fill(&mut self, linked: &LinkedMod, output: &Output) {
-        let mut cells = &output.spawn_cells[..];
-        for (view, id) in output.spawns.iter().map(|view| &linked.views[*view]).zip(&output.ids) {
-            let row;
-            (row, cells) = cells.split_at(view.spawned.width());
-            journal::fill(self.world, self.program, linked, view, *id, row);
+        let (mut slots, mut spawn_cells) = (&output.slots[..], &output.spawn_cells[..]);
+        let mut fill = |view: &View, rows: usize, cells: &[i64]| {
+            let taken;
+            (taken, slots) = slots.split_at(rows);
+            journal::fill(self.world, linked, view, taken, &cells[..rows * view.width]);
+        };
+        for run in output.spawns.chunk_by(PartialEq::eq) {
+            let view = &linked.views[run[0]];
+            fill(view, run.len(), spawn_cells);
+            spawn_cells = &spawn_cells[run.len() * view.width..];
+        }
+        for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
+            fill(
+                &linked.views[batch.subject],
+                batch.targets,
+                &output.effect_cells[batch.start + batch.targets..],
+            );
         }
     }
 
@@ -154,9 +186,9 @@ impl Commit<'_> {
 }
 
 impl Output {
-    fn resolve(&mut self, linked: &LinkedMod) {
-        let (ids, mut cells) = (&self.ids, &mut self.spawn_cells[..]);
-        for layout in self.spawns.iter().map(|view| &linked.views[*view].spawned) {
+    fn resolve(&mut self, linked: &LinkedMod, ids: &[i64]) {
+        let mut cells = &mut self.spawn_cells[..];
+        for layout in self.spawns.iter().map(|view| &linked.views[*view].layout) {
             let row;
             (row, cells) = cells.split_at_mut(layout.width());
             resolve(layout, row, ids);
@@ -170,13 +202,12 @@ impl Output {
         for batch in &self.effects {
             let (targets, cells) = self.effect_cells[batch.start..].split_at_mut(batch.targets);
             targets.iter_mut().for_each(|target| resolve_one(target, ids));
-            if batch.kind == effect::SET {
-                resolve(
-                    &linked.columns[batch.subject].layout,
-                    &mut cells[..batch.targets * batch.width],
-                    ids,
-                );
-            }
+            let layout = match batch.kind {
+                effect::SET => &linked.columns[batch.subject].layout,
+                effect::SEND => &linked.views[batch.subject].layout,
+                _ => continue,
+            };
+            resolve(layout, &mut cells[..batch.targets * batch.width], ids);
         }
     }
 }

@@ -1,28 +1,61 @@
 //! Spare pages. A dense write fills a new page and retires the old one at every step, and taking
 //! those from the allocator would mean a page fault for each.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use modstep_world::{PAGE_ROWS, Page};
+
+/// Taking a lock waits until the last page is written out, so a call takes this many pages at a time.
+const HANDFUL: usize = 16;
 
 /// Pages that are one cell wide and that nothing else refers to.
 #[derive(Default)]
 pub(crate) struct SparePages(Mutex<Vec<Page>>);
 
+/// The spare pages that one call has in hand. It gives back what is left.
+pub(crate) struct PageSupply<'a> {
+    spare: &'a SparePages,
+    in_hand: Vec<Page>,
+}
+
 impl SparePages {
-    /// A page that holds these cells.
-    pub fn copy_of(&self, cells: &[i64]) -> Page {
-        let spare = if cells.len() == PAGE_ROWS { self.lock().pop() } else { None };
-        let Some(mut page) = spare else { return cells.into() };
-        page.make_mut().copy_from_slice(cells);
-        page
+    pub fn supply(&self) -> PageSupply<'_> {
+        PageSupply { spare: self, in_hand: Vec::new() }
     }
 
     pub fn retire(&self, pages: impl Iterator<Item = Page>) {
-        self.lock().extend(pages.filter(|page| page.len() == PAGE_ROWS && !page.is_shared()));
+        let mut pages = pages.filter(|page| page.len() == PAGE_ROWS && !page.is_shared()).peekable();
+        if pages.peek().is_some() {
+            self.lock().extend(pages);
+        }
     }
 
-    fn lock(&self) -> std::sync::MutexGuard<'_, Vec<Page>> {
+    fn lock(&self) -> MutexGuard<'_, Vec<Page>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl PageSupply<'_> {
+    /// A page for values of this width, with anything in it.
+    pub fn take(&mut self, width: usize) -> Page {
+        if width == 1 && self.in_hand.is_empty() {
+            let mut spare = self.spare.lock();
+            let kept = spare.len().saturating_sub(HANDFUL);
+            self.in_hand.extend(spare.drain(kept..));
+        }
+        let page = self.in_hand.pop_if(|_| width == 1);
+        page.unwrap_or_else(|| std::iter::repeat_n(0, width * PAGE_ROWS).collect())
+    }
+
+    pub fn prefetch_next(&self) {
+        self.in_hand.last().into_iter().for_each(Page::prefetch);
+    }
+}
+
+impl Drop for PageSupply<'_> {
+    fn drop(&mut self) {
+        if !self.in_hand.is_empty() {
+            self.spare.lock().append(&mut self.in_hand);
+        }
     }
 }

@@ -17,7 +17,7 @@ pub(crate) const LOOKUP: u64 = 30;
 pub(crate) const NEARBY: u64 = 60;
 /// A search of an index.
 pub(crate) const SEARCH: u64 = 500;
-/// A new row, beside [`LOOKUP`] for each column given and [`INDEXED`] for each index of its table.
+/// A new entity, beside [`LOOKUP`] for each column given and [`INDEXED`] for each index of its table.
 pub(crate) const SPAWN: u64 = 300;
 /// A change to a column that has an index.
 pub(crate) const INDEXED: u64 = 1_000;

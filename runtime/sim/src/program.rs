@@ -52,8 +52,7 @@ pub(crate) struct View {
     pub columns: Range<usize>,
     /// The cells of those columns.
     pub width: usize,
-    /// What `spawn` takes: the seat, for a notice or a command, and then those columns.
-    pub spawned: Layout,
+    pub layout: Layout,
     pub may_spawn: bool,
     pub may_despawn: bool,
     pub may_sleep: bool,

@@ -5,10 +5,10 @@ use std::ops::Range;
 use modstep_world::{Bitset, PAGE_ROWS, PageMask, slots_in};
 
 use crate::cadence::Slice;
+use crate::tile::Tile;
 
 /// A page with at least this many rows to visit is a tile of its own, and is replaced as a whole.
 const DENSE_ROWS: usize = PAGE_ROWS / 4;
-
 /// The rows that a system runs for.
 #[derive(Clone, Copy)]
 pub(crate) struct Selection<'a> {
@@ -16,24 +16,6 @@ pub(crate) struct Selection<'a> {
     pub slice: Option<Slice>,
     /// In order.
     pub excluded: &'a [u32],
-}
-
-/// The rows that cross the boundary together.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Tile {
-    pub slots: Vec<u32>,
-    /// The page that holds them all, if no other tile has a row of it.
-    pub page: Option<usize>,
-}
-
-impl Tile {
-    pub fn of(slots: Vec<u32>) -> Self {
-        Self { slots, page: None }
-    }
-
-    pub fn whole_page(&self) -> Option<usize> {
-        self.page.filter(|_| self.slots.len() == PAGE_ROWS)
-    }
 }
 
 impl Selection<'_> {
@@ -48,7 +30,7 @@ impl Selection<'_> {
             rows += count;
             units.len() < units_max
         };
-        let is_complete = self.set.pages_from(0).all(|page| match unit_rows {
+        let is_complete = self.pages_from(0).all(|page| match unit_rows {
             PAGE_ROWS.. => take((page * PAGE_ROWS) as u32, self.count(page)),
             _ => slots_in(page, &self.mask(page)).all(|slot| take(slot, 1)),
         });
@@ -61,26 +43,32 @@ impl Selection<'_> {
     /// The tiles of one unit. `by_page` says that no page is split between units or tiles.
     pub fn tiles(&self, unit: &Range<u32>, tile_rows: usize, by_page: bool) -> Vec<Tile> {
         let mut tiles: Vec<Tile> = Vec::new();
-        let pages = self.set.pages_from(unit.start as usize / PAGE_ROWS);
-        for page in pages.take_while(|page| page * PAGE_ROWS < unit.end as usize) {
-            let (mask, count, first) = (self.mask(page), self.count(page), (page * PAGE_ROWS) as u32);
+        let mut pages = self.pages_from(unit.start as usize / PAGE_ROWS).peekable();
+        while let Some(page) = pages.next_if(|page| page * PAGE_ROWS < unit.end as usize) {
+            let (mask, count) = (self.mask(page), self.count(page));
             if by_page && count >= DENSE_ROWS {
-                let mut slots = Vec::with_capacity(count);
-                match count {
-                    PAGE_ROWS => slots.extend(first..first + PAGE_ROWS as u32),
-                    _ => slots_in(page, &mask).for_each(|slot| slots.push(slot)),
-                }
-                tiles.push(Tile { slots, page: Some(page) });
+                tiles.push(Tile::of_page(page, &mask, count, pages.peek().copied()));
                 continue;
             }
             slots_in(page, &mask).filter(|slot| unit.contains(slot)).for_each(|slot| {
                 match tiles.last_mut() {
-                    Some(Tile { slots, page: None }) if slots.len() < tile_rows => slots.push(slot),
+                    Some(Tile { slots, page: None, .. }) if slots.len() < tile_rows => slots.push(slot),
                     _ => tiles.push(Tile::of(vec![slot])),
                 }
             });
         }
         tiles
+    }
+
+    pub fn len(&self) -> usize {
+        match self.slice {
+            Some(_) => self.pages_from(0).map(|page| self.count(page)).sum(),
+            None => self.set.len() - self.excluded.iter().filter(|slot| self.set.contains(**slot)).count(),
+        }
+    }
+
+    fn pages_from(&self, first: usize) -> impl Iterator<Item = usize> {
+        self.set.pages_from(first).filter(|page| self.slice.is_none_or(|slice| slice.may_touch(*page)))
     }
 
     fn count(&self, page: usize) -> usize {

@@ -38,12 +38,20 @@ impl Sums {
         for (Place { table, column }, sum) in self.0 {
             let table = &mut world[table];
             let wakes = table.schema().columns[column].watch;
-            sum.for_each(|slot, total| {
+            let (is_plain, (listed, totals)) = (!wakes && !table.is_indexed(column), sum.finish());
+            let mut add = |slot: u32, total: i128| {
                 let value = clamp(total + i128::from(table.column(column).cell(slot)));
                 if table.set(column, slot, &[value]) && wakes {
                     table.wake(slot);
                 }
-            });
+            };
+            listed.into_iter().for_each(|(slot, total)| add(slot, total));
+            if is_plain {
+                table.add_all(column, &totals);
+            } else {
+                let totals = (0..).zip(totals).filter(|(_, total)| *total != 0);
+                totals.for_each(|(slot, total)| add(slot, total.into()));
+            }
         }
     }
 }
@@ -69,22 +77,16 @@ impl Sum {
         });
     }
 
-    /// Visits each slot's sum once. It may leave out those that are zero.
-    fn for_each(mut self, mut visit: impl FnMut(u32, i128)) {
+    /// Some slots' sums, and a total for each of the first slots, which is zero for those.
+    fn finish(mut self) -> (Vec<(u32, i128)>, Vec<i64>) {
         let listed = std::mem::take(&mut self.listed);
         self.accumulate(listed.into_iter());
         self.listed.sort_unstable_by_key(|(slot, _)| *slot);
-        for run in self.listed.chunk_by(|a, b| a.0 == b.0) {
+        let sums = self.listed.chunk_by(|a, b| a.0 == b.0).map(|run| {
             let total = self.totals.get_mut(run[0].0 as usize).map_or(0, std::mem::take);
-            visit(
-                run[0].0,
-                run.iter().map(|(_, amount)| i128::from(*amount)).sum::<i128>() + i128::from(total),
-            );
-        }
-        (0..)
-            .zip(self.totals)
-            .filter(|(_, total)| *total != 0)
-            .for_each(|(slot, total)| visit(slot, total.into()));
+            (run[0].0, run.iter().map(|(_, amount)| i128::from(*amount)).sum::<i128>() + i128::from(total))
+        });
+        (sums.collect(), self.totals)
     }
 }
 

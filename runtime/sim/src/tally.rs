@@ -44,6 +44,7 @@ impl Tally {
         self.usage.add_all(&outcome.usage);
         self.memory_bytes_max = self.memory_bytes_max.max(outcome.memory_bytes);
         self.query_cells_max = self.query_cells_max.max(outcome.query_cells_max as u64);
+        self.shared_time += outcome.shared_time;
         self.rows += outcome.rows as u64;
         self.unit_fuel_max = self.unit_fuel_max.max(outcome.usage.of(Quota::StepFuel));
         match outcome.failure.take() {

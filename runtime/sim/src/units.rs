@@ -10,15 +10,25 @@ use rayon::prelude::*;
 
 use crate::call::{Access, Outcome, Run};
 use crate::price;
-use crate::rows::{Selection, Tile};
+use crate::rows::Selection;
 use crate::sums::Sums;
+use crate::tile::Tile;
 use crate::usage::Usage;
+
+/// A parallel run is cut into about this many units, so that threads finish together; but not into units
+/// so small that starting their instances would be much of the work.
+const UNITS_WANTED: usize = 16;
+const UNIT_ROWS_MIN: usize = 2 * PAGE_ROWS;
 
 impl Run<'_> {
     /// The run's units, or as many as are sure to use up its fuel.
     pub fn units(&self, selection: &Selection<'_>) -> Vec<Range<u32>> {
         let affordable = self.allowance.left(Quota::StepFuel) / price::UNIT;
-        selection.units(self.system.unit_rows, affordable as usize + 1)
+        let share = match self.system.serial || self.system.unit_rows <= UNIT_ROWS_MIN {
+            true => usize::MAX,
+            false => (selection.len() / UNITS_WANTED).max(UNIT_ROWS_MIN),
+        };
+        selection.units(self.system.unit_rows.min(share), affordable as usize + 1)
     }
 
     pub fn tiles(&self, selection: &Selection<'_>, unit: &Range<u32>) -> Vec<Tile> {
@@ -43,13 +53,14 @@ impl Run<'_> {
     ) -> (Vec<Outcome>, Sums) {
         let (next_unit, is_lost, total) =
             (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(Usage::default()));
+        let run = Run { threads: 1, ..*self };
         let work = |_| {
             let (mut outcomes, mut sums, mut log_bytes) = (Vec::new(), Sums::default(), 0);
             while !is_lost.load(Relaxed) {
                 let position = next_unit.fetch_add(1, Relaxed);
                 let Some(unit) = units.get(position) else { break };
                 let tiles = self.tiles(selection, unit);
-                let mut outcome = self.call(&mut *code.instance(), Access::Shared(world, &mut sums), &tiles);
+                let mut outcome = run.call(&mut *code.instance(), Access::Shared(world, &mut sums), &tiles);
                 // This worker's earlier units come first, so these lines would be dropped in any case.
                 if log_bytes > self.allowance.left(Quota::LogBytes) {
                     outcome.log = Vec::new();

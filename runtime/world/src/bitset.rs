@@ -1,5 +1,7 @@
 //! A set of slots that is walked in order, at a cost that follows its members.
 
+use std::ops::Range;
+
 use crate::PAGE_ROWS;
 
 const PAGE_WORDS: usize = PAGE_ROWS / 64;
@@ -27,45 +29,74 @@ impl Bitset {
         }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     #[inline]
     pub fn contains(&self, slot: u32) -> bool {
-        let (page, word, bit) = locate(slot);
-        self.masks.get(page).is_some_and(|mask| mask[word] & bit != 0)
+        let (page, word) = locate(slot);
+        self.masks.get(page).is_some_and(|mask| mask[word] & bit_of(slot) != 0)
     }
 
     #[inline]
     pub fn insert(&mut self, slot: u32) {
-        let (page, word, bit) = locate(slot);
-        if page >= self.masks.len() {
-            self.reserve(slot as usize + 1);
-        }
-        if self.masks[page][word] & bit == 0 {
-            self.masks[page][word] |= bit;
-            self.counts[page] += 1;
-            self.occupied_pages[page / 64] |= 1 << (page % 64);
-            self.len += 1;
-        }
+        self.insert_bits(slot, bit_of(slot));
     }
 
     #[inline]
     pub fn remove(&mut self, slot: u32) {
-        let (page, word, bit) = locate(slot);
-        if self.contains(slot) {
-            self.masks[page][word] &= !bit;
-            self.counts[page] -= 1;
-            if self.counts[page] == 0 {
-                self.occupied_pages[page / 64] &= !(1 << (page % 64));
-            }
-            self.len -= 1;
+        self.remove_bits(slot, bit_of(slot));
+    }
+
+    /// It is fastest when neighbours are together.
+    pub(crate) fn insert_all(&mut self, slots: &[u32]) {
+        words_of(slots).for_each(|(slot, bits)| self.insert_bits(slot, bits));
+    }
+
+    pub(crate) fn remove_all(&mut self, slots: &[u32]) {
+        words_of(slots).for_each(|(slot, bits)| self.remove_bits(slot, bits));
+    }
+
+    pub(crate) fn remove_range(&mut self, Range { mut start, end }: Range<u32>) {
+        while start < end {
+            let count = (end - start).min(64 - start % 64);
+            self.remove_bits(start, u64::MAX >> (64 - count) << (start % 64));
+            start += count;
         }
+    }
+
+    /// `bits` are those of the word that holds `slot`.
+    #[inline]
+    fn insert_bits(&mut self, slot: u32, bits: u64) {
+        let (page, word) = locate(slot);
+        if page >= self.masks.len() {
+            self.reserve(slot as usize + 1);
+        }
+        let added = (bits & !self.masks[page][word]).count_ones();
+        self.masks[page][word] |= bits;
+        self.counts[page] += added as u16;
+        self.occupied_pages[page / 64] |= 1 << (page % 64);
+        self.len += added as usize;
+    }
+
+    #[inline]
+    fn remove_bits(&mut self, slot: u32, bits: u64) {
+        let (page, word) = locate(slot);
+        let Some(mask) = self.masks.get_mut(page) else { return };
+        let removed = (bits & mask[word]).count_ones();
+        mask[word] &= !bits;
+        self.counts[page] -= removed as u16;
+        if self.counts[page] == 0 {
+            self.occupied_pages[page / 64] &= !(1 << (page % 64));
+        }
+        self.len -= removed as usize;
     }
 
     /// The pages from `first` on that hold a member.
@@ -78,22 +109,40 @@ impl Bitset {
         })
     }
 
+    #[inline]
     pub fn mask(&self, page: usize) -> &PageMask {
         &self.masks[page]
     }
 
+    #[inline]
     pub fn count_in(&self, page: usize) -> usize {
         self.counts[page].into()
     }
 
-    #[inline]
-    pub fn first(&self) -> Option<u32> {
-        let lowest = |words: &[u64]| {
-            let at = words.iter().position(|word| *word != 0)?;
-            Some(at * 64 + words[at].trailing_zeros() as usize)
-        };
-        let page = if self.is_empty() { None } else { lowest(&self.occupied_pages) }?;
-        Some((page * PAGE_ROWS + lowest(&self.masks[page])?) as u32)
+    /// Moves its `count` lowest members to the end of `slots`.
+    pub(crate) fn take_lowest(&mut self, count: usize, slots: &mut Vec<u32>) {
+        let start = slots.len();
+        for page in self.pages_from(0) {
+            let wanted = start + count - slots.len();
+            if wanted == 0 {
+                break;
+            }
+            self.append_page(page, wanted, slots);
+        }
+        self.remove_all(&slots[start..]);
+    }
+
+    /// Appends all its members, in order.
+    pub(crate) fn append_to(&self, slots: &mut Vec<u32>) {
+        self.pages_from(0).for_each(|page| self.append_page(page, PAGE_ROWS, slots));
+    }
+
+    fn append_page(&self, page: usize, count_max: usize, slots: &mut Vec<u32>) {
+        let first = (page * PAGE_ROWS) as u32;
+        match self.count_in(page) {
+            PAGE_ROWS => slots.extend(first..first + count_max.min(PAGE_ROWS) as u32),
+            _ => slots.extend(slots_in(page, &self.masks[page]).take(count_max)),
+        }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u32> + '_ {
@@ -123,6 +172,16 @@ pub fn slots_in(page: usize, mask: &PageMask) -> impl Iterator<Item = u32> + '_ 
     ones(filled).flat_map(move |at| ones(mask[at as usize]).map(move |bit| first + at * 64 + bit))
 }
 
+/// The runs of consecutive rows in one page's mask.
+pub fn runs_in(mask: &PageMask) -> Vec<Range<usize>> {
+    let (mut edges, mut carry) = (Vec::new(), 0);
+    for (at, &word) in mask.iter().enumerate() {
+        edges.extend(ones(word ^ (word << 1 | carry)).map(|bit| at * 64 + bit as usize));
+        carry = word >> 63;
+    }
+    edges.chunks(2).map(|run| run[0]..run.get(1).map_or(PAGE_ROWS, |end| *end)).collect()
+}
+
 #[inline]
 fn ones(mut word: u64) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
@@ -132,8 +191,20 @@ fn ones(mut word: u64) -> impl Iterator<Item = u32> {
     })
 }
 
+/// For each run of slots that share a word: one of them, and their bits.
 #[inline]
-fn locate(slot: u32) -> (usize, usize, u64) {
-    let slot = slot as usize;
-    (slot / PAGE_ROWS, slot / 64 % PAGE_WORDS, 1 << (slot % 64))
+fn words_of(slots: &[u32]) -> impl Iterator<Item = (u32, u64)> {
+    let runs = slots.chunk_by(|a, b| a / 64 == b / 64);
+    runs.map(|run| (run[0], run.iter().fold(0, |bits, slot| bits | bit_of(*slot))))
+}
+
+/// A slot's page, and its word there.
+#[inline]
+fn locate(slot: u32) -> (usize, usize) {
+    (slot as usize / PAGE_ROWS, slot as usize / 64 % PAGE_WORDS)
+}
+
+#[inline]
+fn bit_of(slot: u32) -> u64 {
+    1 << (slot % 64)
 }

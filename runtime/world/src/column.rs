@@ -1,7 +1,7 @@
 //! One column's cells, in pages that snapshots share until either side writes.
 
 use crate::fingerprint::ChunkHash;
-use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS, Page};
+use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS, Page, Target};
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -78,6 +78,35 @@ impl Column {
         }
     }
 
+    /// Appends each target's value, or zero if it is not alive. The column is one cell wide, in a table of
+    /// so many slots.
+    pub fn fetch(&self, targets: &[Target], extent: usize, cells: &mut Vec<i64>) {
+        const FEW_PAGES: usize = 64;
+        const TARGETS_MIN: usize = 64;
+        let page = |page: usize| self.page(page)?.first_chunk::<PAGE_ROWS>();
+        let is_small = extent <= FEW_PAGES * PAGE_ROWS && targets.len() >= TARGETS_MIN;
+        let Some(first) =
+            page(0).filter(|_| is_small && (0..extent.div_ceil(PAGE_ROWS)).all(|at| page(at).is_some()))
+        else {
+            return cells
+                .extend(targets.iter().map(|target| target.living().map_or(0, |slot| self.cell(slot))));
+        };
+        // Most tables that others refer to are small, and with all their pages at hand no row needs a branch.
+        let pages: [_; FEW_PAGES] = std::array::from_fn(|at| page(at).unwrap_or(first));
+        cells.extend(targets.iter().map(|target| {
+            let cell = pages[target.0 as usize / PAGE_ROWS % FEW_PAGES][target.0 as usize % PAGE_ROWS];
+            if target.living().is_some() { cell } else { 0 }
+        }));
+    }
+
+    /// Asks the processor to fetch a page, which it does while it gets on with other work.
+    #[inline]
+    pub fn prefetch(&self, page: usize) {
+        if let Some(Some(page)) = self.pages.get(page) {
+            page.prefetch();
+        }
+    }
+
     #[inline]
     pub fn holds(&self, slot: u32, value: &[i64]) -> bool {
         match value {
@@ -98,21 +127,55 @@ impl Column {
         changes
     }
 
-    /// Stores a value in each of `slots`. It is fastest when those of one page are together.
+    /// Stores a value in each of `slots`. Each starts `stride` cells after the one before.
     #[inline]
-    pub fn scatter(&mut self, slots: &[u32], mut values: &[i64]) {
+    pub(crate) fn scatter(&mut self, slots: &[u32], values: &[i64], stride: usize) {
+        let mut values = values.chunks(stride);
+        self.update(slots, |_, value| match (value, values.next().expect("a value for each slot")) {
+            ([cell], new) => *cell = new[0],
+            (value, new) => value.copy_from_slice(&new[..value.len()]),
+        });
+    }
+
+    /// Changes the value of each of `slots`. It is fastest when those of one page are together.
+    #[inline]
+    pub(crate) fn update(&mut self, slots: &[u32], mut change: impl FnMut(u32, &mut [i64])) {
         let width = self.width();
-        for run in slots.chunk_by(|a, b| *a as usize / PAGE_ROWS == *b as usize / PAGE_ROWS) {
+        for run in runs_by_page(slots) {
             let page = run[0] as usize / PAGE_ROWS;
             let cells = self.page_mut(page);
             let mut leaves = 0;
             for &slot in run {
-                let (row, value);
-                (row, (value, values)) = (slot as usize % PAGE_ROWS, values.split_at(width));
-                store(cells, row, value);
+                let row = slot as usize % PAGE_ROWS;
+                match width {
+                    1 => change(slot, std::slice::from_mut(&mut cells[row])),
+                    _ => change(slot, &mut cells[row * width..][..width]),
+                }
                 leaves |= 1 << (row / LEAF_ROWS);
             }
             self.mark_stale(page, leaves);
+        }
+    }
+
+    /// Adds an amount to each of the first slots, saturating.
+    pub(crate) fn add_all(&mut self, amounts: &[i64]) {
+        for (leaf, amounts) in amounts.chunks(LEAF_ROWS).enumerate() {
+            if amounts.iter().any(|amount| *amount != 0) {
+                let (page, row) = (leaf * LEAF_ROWS / PAGE_ROWS, leaf * LEAF_ROWS % PAGE_ROWS);
+                let cells = self.page_mut(page)[row..].iter_mut();
+                cells.zip(amounts).for_each(|(cell, amount)| *cell = cell.saturating_add(*amount));
+                self.mark_stale(page, 1 << (row / LEAF_ROWS));
+            }
+        }
+    }
+
+    /// Gives each of `slots` the default. A page that this would not change stays shared, and hashed.
+    pub(crate) fn reset(&mut self, slots: &[u32]) {
+        let default = self.default.clone();
+        for run in runs_by_page(slots) {
+            if run.iter().any(|slot| !self.holds(*slot, &default)) {
+                self.update(run, |_, value| store(value, 0, &default));
+            }
         }
     }
 
@@ -145,6 +208,11 @@ impl Column {
             chunk.stale |= u128::from(leaves) << (first_row % CHUNK_ROWS / LEAF_ROWS);
         }
     }
+}
+
+#[inline]
+fn runs_by_page(slots: &[u32]) -> impl Iterator<Item = &[u32]> {
+    slots.chunk_by(|a, b| *a as usize / PAGE_ROWS == *b as usize / PAGE_ROWS)
 }
 
 #[inline]

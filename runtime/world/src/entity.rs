@@ -3,14 +3,17 @@
 /// The id of no entity. Generations start at one.
 pub const NONE: i64 = 0;
 
+#[inline]
 pub const fn id(slot: u32, generation: u32) -> i64 {
     (generation as i64) << 32 | slot as i64
 }
 
+#[inline]
 pub const fn slot(id: i64) -> u32 {
     id as u32
 }
 
+#[inline]
 pub const fn generation(id: i64) -> u32 {
     (id >> 32) as u32
 }

@@ -26,7 +26,7 @@ mod timers;
 mod types;
 mod world;
 
-pub use bitset::{Bitset, PageMask, slots_in};
+pub use bitset::{Bitset, PageMask, runs_in, slots_in};
 pub use column::Column;
 pub use convert::ValueError;
 pub use difference::{Difference, Part};

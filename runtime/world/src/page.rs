@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use prefetch_index::prefetch_index;
 // Every write asks whether its page is shared. For the standard `Arc` that takes a locked instruction,
 // because of weak references; for this one it is a plain load.
 use triomphe::Arc;
@@ -23,6 +24,15 @@ impl Page {
             self.unshare();
         }
         Arc::get_mut(&mut self.0).expect("nothing else refers to the page")
+    }
+
+    /// Of a wide page only the start, which is what the cache has room for.
+    #[inline]
+    pub fn prefetch(&self) {
+        const LINE_CELLS: usize = 8;
+        (0..self.len().min(crate::PAGE_ROWS))
+            .step_by(LINE_CELLS)
+            .for_each(|at| prefetch_index(&self[..], at));
     }
 
     #[cold]

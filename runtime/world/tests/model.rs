@@ -27,8 +27,9 @@ fn world(first_step: u64) -> World {
 #[derive(Clone, Debug)]
 enum Operation {
     Spawn(usize),
-    SpawnAndUndo,
+    SpawnAndUndo(usize),
     Despawn(usize),
+    DespawnRun(usize, usize),
     Set(usize, i64),
     Move(usize, i64, i64),
     Sleep(usize, Option<u64>),
@@ -41,8 +42,9 @@ fn operation() -> impl Strategy<Value = Operation> {
     let row = || 0..10_000_usize;
     prop_oneof![
         (1..400_usize).prop_map(Operation::Spawn),
-        Just(Operation::SpawnAndUndo),
+        (1..1500_usize).prop_map(Operation::SpawnAndUndo),
         row().prop_map(Operation::Despawn),
+        (row(), 1..200_usize).prop_map(|(row, count)| Operation::DespawnRun(row, count)),
         (row(), 0..9_i64).prop_map(|(row, value)| Operation::Set(row, value)),
         (row(), -20..20_i64, -20..20_i64).prop_map(|(row, x, y)| Operation::Move(row, x * ONE, y * ONE)),
         (row(), proptest::option::weighted(0.9, 0..700_u64))
@@ -69,18 +71,19 @@ fn apply(operation: Operation, world: &mut World, model: &mut BTreeMap<u32, Row>
     match operation {
         Operation::Spawn(count) => {
             let lowest_free: Vec<u32> = (0..).filter(|slot| !model.contains_key(slot)).take(count).collect();
+            assert_eq!(table.spawn_many(0, count), lowest_free);
             for slot in lowest_free {
-                let id = table.spawn(0);
+                let id = table.id(slot);
                 assert_eq!((entity::slot(id), table.living(id)), (slot, None));
                 model.insert(slot, Row { id, value: 7, place: [0, 0], asleep_until: 0 });
             }
         }
-        Operation::SpawnAndUndo => {
+        Operation::SpawnAndUndo(count) => {
             let before = table.fingerprint();
-            let slot = entity::slot(table.spawn(1));
+            let slot = table.spawn_many(1, count)[count / 2];
             table.set(0, slot, &[3]);
             table.sleep(slot, Some(now + 5), now);
-            table.undo_spawn();
+            table.undo_spawns(count);
             assert_eq!(table.fingerprint(), before);
         }
         Operation::Steps(steps) => {
@@ -98,6 +101,12 @@ fn apply(operation: Operation, world: &mut World, model: &mut BTreeMap<u32, Row>
             assert!(table.living(gone.id).is_some());
             table.settle();
             assert!(table.living(gone.id).is_none() && table.has_issued(gone.id));
+        }
+        Operation::DespawnRun(row, count) => {
+            for slot in (row..row + count).map(pick) {
+                model.remove(&slot);
+                table.despawn(slot);
+            }
         }
         Operation::Set(row, value) => {
             table.set(0, pick(row), &[value]);

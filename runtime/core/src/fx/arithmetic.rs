@@ -112,7 +112,7 @@ impl Fx {
     #[inline]
     pub(super) const fn plus(self, other: Self) -> Self {
         let sum = self.0.wrapping_add(other.0);
-        if (sum < self.0) != (other.0 < 0) {
+        if (sum ^ self.0) & (sum ^ other.0) < 0 {
             cold_path();
             return Self::limit(other.0);
         }
@@ -122,7 +122,7 @@ impl Fx {
     #[inline]
     pub(super) const fn minus(self, other: Self) -> Self {
         let difference = self.0.wrapping_sub(other.0);
-        if (difference > self.0) != (other.0 < 0) {
+        if (difference ^ self.0) & (self.0 ^ other.0) < 0 {
             cold_path();
             return Self::limit(self.0);
         }

@@ -29,14 +29,14 @@ fn the_reference_is_splitmix64_and_fnv_1a() {
 }
 
 #[test]
-fn a_roll_is_its_address_folded_in_order() {
+fn a_roll_is_its_address_folded() {
     let names = || prop::collection::vec(any::<char>(), 0..6).prop_map(String::from_iter);
     for_all((any::<[u64; 5]>(), names(), names()), |([seed, step, salt, entity, index], name, stream)| {
         let key = DiceKey::new(seed, step, &name);
         assert_eq!(key.to_bits(), [seed, step, hash(&name)].into_iter().fold(0, fold));
         assert_eq!(key.within(salt), DiceKey::from_bits(fold(key.to_bits(), salt)));
         let roll = key.dice(&stream, entity).at(index).next_u64();
-        assert_eq!(roll, [hash(&stream), index, entity].into_iter().fold(key.to_bits(), fold));
+        assert_eq!(roll, fold(key.to_bits().wrapping_add(fold(hash(&stream), index)), entity));
     });
 }
 

@@ -20,7 +20,8 @@ fn assert_trouble(result: Result<(), Failure>, part: &str) {
 /// Loads a guest without the stack counter, and without asking whether the engine suits its quota.
 fn load_raw(engine: &wasmtime::Engine, fields: &str, memory_bytes: u64) -> Loaded {
     let component = Component::new(engine, build(fields).component).unwrap();
-    Loaded::new(&component, Names::new(&[], &[]), memory_bytes).unwrap()
+    Loaded::new(&component, &crate::imports::linker(engine).unwrap(), Names::new(&[], &[]), memory_bytes)
+        .unwrap()
 }
 
 #[test]

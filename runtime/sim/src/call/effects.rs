@@ -1,16 +1,13 @@
 //! Changes to other rows: made in place for a serial system, and buffered for a parallel one.
 
 use modstep_core::{Failure, Quota, effect};
-use modstep_world::{TableId, TableKind, entity};
+use modstep_world::TableId;
 
 use super::{Access, Call, check_length, fault};
 use crate::journal::{self, Change};
 use crate::output::Batch;
 use crate::report::Shape;
 use crate::{Role, price};
-
-/// A message counts as one event for each so many cells, or part of that.
-const EVENT_CELLS: usize = 16;
 
 impl Call<'_> {
     pub(super) fn take_effect(
@@ -28,6 +25,7 @@ impl Call<'_> {
             _ if role.only_reads() => fault(format!("it changed the world, and a {} may not", role.word())),
             effect::SET | effect::ADD | effect::MULTIPLY => self.change_cells(kind, subject, targets, cells),
             effect::DESPAWN | effect::WAKE | effect::SLEEP => self.change_rows(kind, subject, targets, cells),
+            effect::SEND => self.send(subject, targets, cells),
             _ => fault(format!("there is no effect {kind}")),
         }
     }
@@ -118,17 +116,17 @@ impl Call<'_> {
     }
 
     /// What it costs to bring a row of this table into the world, or to take it out.
-    fn row_price(&self, table: TableId) -> u64 {
+    pub(super) fn row_price(&self, table: TableId) -> u64 {
         price::SPAWN + self.run.program.tables[table.0].indexes * price::INDEXED
     }
 
     #[inline]
-    fn check_targets(&self, what: &str, table: TableId, targets: &[i64]) -> Result<(), Failure> {
+    pub(super) fn check_targets(&self, what: &str, table: TableId, targets: &[i64]) -> Result<(), Failure> {
         let checked = targets.iter().try_for_each(|target| self.check_reference(Some(table), *target));
         checked.or_else(|cause| fault(format!("an effect on `{what}` has a bad target: {cause}")))
     }
 
-    fn buffer_effect(&mut self, kind: u32, subject: usize, targets: &[i64], cells: &[i64]) {
+    pub(super) fn buffer_effect(&mut self, kind: u32, subject: usize, targets: &[i64], cells: &[i64]) {
         let output = &mut self.outcome.output;
         if let Some(width) = cells.len().checked_div(targets.len()) {
             output.effects.push(Batch {
@@ -156,49 +154,5 @@ impl Call<'_> {
             self.outcome.shapes.push(shape.or_else(|cause| fault(format!("it drew a bad shape: {cause}")))?);
         }
         Ok(())
-    }
-
-    pub(super) fn take_spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
-        let (position, role) = (self.view(table)?, self.run.system.role);
-        let view = &self.run.linked.views[position];
-        match view.kind {
-            _ if role.only_reads() => {
-                return fault(format!("it changed the world, and a {} may not", role.word()));
-            }
-            _ if !view.may_spawn => {
-                return fault(format!(
-                    "it spawned or sent `{}`, which it has not declared that it may",
-                    view.name
-                ));
-            }
-            TableKind::Command if role != Role::Ai => {
-                return fault("it sent a command, and only AI systems may");
-            }
-            _ => self.pay(view.columns.len() as u64 * price::LOOKUP + cells.len() as u64 * price::CELL)?,
-        }
-        self.check_values(&view.name, &view.spawned, 1, cells)?;
-        let Some(table) = view.table else { return Ok(entity::NONE) };
-        self.pay(self.row_price(table))?;
-        let row_bytes = self.run.program.tables[table.0].row_bytes as usize;
-        if view.kind.is_queue() {
-            self.consume(Quota::Events, row_bytes.div_ceil(8 * EVENT_CELLS))?;
-        } else {
-            self.consume(Quota::Rows, 1)?;
-            self.consume(Quota::StateBytes, row_bytes)?;
-        }
-        self.run.touched.view(position);
-        let id = match &mut self.access {
-            Access::Shared(..) => {
-                self.outcome.output.spawns.push(position);
-                self.outcome.output.spawn_cells.extend_from_slice(cells);
-                -(self.outcome.output.spawns.len() as i64)
-            }
-            Access::Exclusive(world, journal) => {
-                let id = journal.spawn(world, self.run.program, view, self.run.system.owner)?;
-                journal::fill(world, self.run.program, self.run.linked, view, id, cells);
-                id
-            }
-        };
-        Ok(if view.kind.is_queue() { entity::NONE } else { id })
     }
 }

@@ -3,6 +3,7 @@
 use modstep_world::{Column, TableId, Target, World};
 
 use crate::program::Place;
+use crate::tile::Tile;
 
 /// What the last column that was followed leads to. A system often reads several values through one
 /// reference and adds through it too, and then checks each reference once.
@@ -20,22 +21,21 @@ impl Links {
         self.via = None;
     }
 
-    pub fn follow(&mut self, world: &World, via: Place, table: TableId, slots: &[u32]) -> &[Target] {
+    pub fn follow(&mut self, world: &World, via: Place, table: TableId, tile: &Tile) -> &[Target] {
         if self.via.replace(via) != Some(via) {
-            self.ids.clear();
             self.targets.clear();
-            world[via.table].column(via.column).gather(slots, &mut self.ids);
-            world[table].resolve(&self.ids, &mut self.targets);
+            let ids = world[via.table].column(via.column);
+            world[table].resolve(tile.values(ids, &mut self.ids), &mut self.targets);
         }
         &self.targets
     }
 }
 
 /// Appends each target's value, or zeros if it is not alive. With `flagged`, a cell before it says which.
-pub(super) fn fetch(values: &Column, targets: &[Target], flagged: bool, cells: &mut Vec<i64>) {
+pub(super) fn fetch(values: &Column, extent: usize, targets: &[Target], flagged: bool, cells: &mut Vec<i64>) {
     let slots = targets.iter().map(|target| target.living());
     match (values.width(), flagged) {
-        (1, false) => cells.extend(slots.map(|slot| slot.map_or(0, |slot| values.cell(slot)))),
+        (1, false) => values.fetch(targets, extent, cells),
         (1, true) => cells.extend(slots.flat_map(|slot| slot.map_or([0, 0], |slot| [1, values.cell(slot)]))),
         (width, _) => slots.for_each(|slot| {
             cells.extend(flagged.then_some(i64::from(slot.is_some())));

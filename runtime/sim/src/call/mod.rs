@@ -4,9 +4,13 @@
 
 mod effects;
 mod game;
+mod groups;
 mod links;
 mod queries;
 mod rows;
+mod spawns;
+
+use std::time::Duration;
 
 pub(crate) use game::LINE_BYTES;
 use modstep_core::{DiceKey, Failure, Host, Instance, Quota};
@@ -14,11 +18,11 @@ use modstep_world::{Layout, TableId, World};
 
 use crate::journal::Journal;
 use crate::output::Output;
-use crate::pages::SparePages;
+use crate::pages::{PageSupply, SparePages};
 use crate::program::{Bound, Item, LinkedMod, System};
 use crate::report::{Shape, Touched};
-use crate::rows::Tile;
 use crate::sums::Sums;
+use crate::tile::Tile;
 use crate::usage::{Allowance, Usage};
 use crate::{Program, price};
 
@@ -34,6 +38,8 @@ pub(crate) struct Run<'a> {
     pub touched: &'a Touched,
     /// For a command: the seat that sent it.
     pub sender: Option<i64>,
+    /// How many threads one call may keep busy.
+    pub threads: usize,
 }
 
 pub(crate) enum Access<'a> {
@@ -49,6 +55,8 @@ pub(crate) struct Outcome {
     pub failure: Option<Failure>,
     pub usage: Usage,
     pub rows: usize,
+    /// The time in work that any number of threads could share.
+    pub shared_time: Duration,
     pub memory_bytes: u64,
     pub query_cells_max: usize,
     pub output: Output,
@@ -73,9 +81,13 @@ pub(crate) struct Call<'a> {
     written: u64,
     /// A serial system's current row, as it was handed out.
     row: Vec<i64>,
+    /// That row's slot.
+    one_row: Tile,
     fuel_at_row: u64,
     links: links::Links,
     answer: Vec<i64>,
+    new_slots: Vec<u32>,
+    pages: PageSupply<'a>,
     last_words: Option<String>,
     outcome: Outcome,
 }
@@ -96,9 +108,12 @@ impl Run<'_> {
             taken: 0,
             written: 0,
             row: Vec::new(),
+            one_row: Tile::default(),
             fuel_at_row: 0,
             links: links::Links::default(),
             answer: Vec::new(),
+            new_slots: Vec::new(),
+            pages: self.spare_pages.supply(),
             last_words: None,
             outcome: Outcome { rows, ..Outcome::default() },
         };
@@ -185,10 +200,13 @@ impl<'a> Call<'a> {
 
     #[inline]
     fn check_reference(&self, table: Option<TableId>, id: i64) -> Result<(), String> {
+        if id >= 0 {
+            return self.world().check_reference(table, id);
+        }
         let provisional =
             usize::try_from(!id).ok().and_then(|position| self.outcome.output.spawns.get(position));
         match provisional.map(|view| &self.run.linked.views[*view]) {
-            Some(view) if view.table == table && !view.kind.is_queue() => Ok(()),
+            Some(view) if view.table == table => Ok(()),
             _ => self.world().check_reference(table, id),
         }
     }

@@ -1,8 +1,11 @@
 //! Questions about tables.
 
-use modstep_core::{Failure, Quota};
-use modstep_world::{Table, Type, entity};
+use std::time::Instant;
 
+use modstep_core::{Failure, Quota};
+use modstep_world::{Column, Table, Type, entity};
+
+use super::groups::{self, Grouping};
 use super::{Call, fault, pay};
 use crate::price;
 use crate::program::{Bound, Item, View};
@@ -143,17 +146,14 @@ impl<'a> Call<'a> {
             return Ok(if by.is_some() { &[] } else { &[0] });
         };
         let rows = table.alive().len() as u64;
-        let value = |slot| match summed.map(|bound| bound.place) {
-            None => 1,
-            Some(place) => place.map_or(0, |place| i128::from(table.column(place.column).cell(slot))),
+        let terms = match summed.map(|bound| bound.place) {
+            Some(Some(place)) => table.column(place.column),
+            // A count is a sum of ones, and a column of an absent mod holds zeros.
+            other => &Column::new(&[i64::from(other.is_none())]),
         };
         let Some((_, by)) = by else {
             pay(&mut self.fuel, if summed.is_some() { rows * price::ROW } else { 0 })?;
-            self.answer.push(if summed.is_some() {
-                clamp(table.alive().iter().map(value).sum())
-            } else {
-                rows as i64
-            });
+            self.answer.push(if summed.is_some() { clamp(groups::total(table, terms)) } else { rows as i64 });
             return Ok(&self.answer);
         };
         let (Some(references), &[(_, Some(groups))]) = (by.place, by.layout.references()) else {
@@ -161,14 +161,11 @@ impl<'a> Call<'a> {
         };
         let (references, groups) = (table.column(references.column), &world[groups]);
         pay(&mut self.fuel, rows * price::LOOKUP + groups.extent() as u64 * price::ROW)?;
-        let mut totals = vec![None; groups.extent()];
-        table.alive().iter().for_each(|slot| {
-            if let Some(group) = groups.living(references.cell(slot)) {
-                *totals[group as usize].get_or_insert(0) += value(slot);
-            }
-        });
-        let pairs = (0..).zip(totals).filter_map(|(slot, total)| Some([groups.id(slot), clamp(total?)]));
-        self.answer.extend(pairs.flatten());
+        let started = Instant::now();
+        let shares = Grouping { table, terms, references, groups }.add_up(self.run.threads);
+        self.outcome.shared_time += started.elapsed();
+        let pairs = groups::combine(&shares).flat_map(|(slot, total)| [groups.id(slot), clamp(total)]);
+        self.answer.extend(pairs);
         self.check_answer(self.answer.len())?;
         Ok(&self.answer)
     }

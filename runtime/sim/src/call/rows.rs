@@ -9,7 +9,7 @@ use crate::builtin::{SEATS, SETTINGS};
 use crate::journal::combine;
 use crate::price;
 use crate::program::{Bound, Parameter};
-use crate::rows::Tile;
+use crate::tile::Tile;
 
 impl<'a> Call<'a> {
     pub(super) fn take_tile(&mut self) -> Result<u32, Failure> {
@@ -43,13 +43,12 @@ impl<'a> Call<'a> {
         self.pay(self.run.price_of(parameter, tile) * tile.slots.len() as u64)?;
         let world = self.access.world();
         if let Parameter::Read(column) | Parameter::Write(column) = parameter
-            && let (Some(place), Some(page)) = (self.run.linked.columns[column].place, tile.whole_page())
-            && let Some(cells) = world[place.table].column(place.column).page(page)
+            && let Some(place) = self.run.linked.columns[column].place
         {
-            return Ok(cells);
+            return Ok(tile.values(world[place.table].column(place.column), &mut self.answer));
         }
         self.answer.clear();
-        self.run.gather(world, parameter, &tile.slots, &mut self.links, &mut self.answer);
+        self.run.gather(world, parameter, tile, &mut self.links, &mut self.answer);
         Ok(&self.answer)
     }
 
@@ -67,9 +66,7 @@ impl<'a> Call<'a> {
         self.check_values(&bound.label, &bound.layout, tile.slots.len(), cells)?;
         self.run.touched.column(column);
         match parameter {
-            Parameter::Add { via, .. } => {
-                self.add_through(&self.run.linked.columns[via], bound, &tile.slots, cells)
-            }
+            Parameter::Add { via, .. } => self.add_through(&self.run.linked.columns[via], bound, tile, cells),
             _ => self.buffer(column, tile, cells),
         }
     }
@@ -95,24 +92,13 @@ impl<'a> Call<'a> {
             ));
             return Ok(());
         }
-        let old_page = tile.page.and_then(|page| column.page(page));
-        let is_unchanged = match old_page {
-            Some(old) if tile.whole_page().is_some() => old == cells,
-            _ => rows().all(|(slot, value)| column.holds(slot, value)),
-        };
-        match (tile.page, old_page) {
-            _ if is_unchanged => {}
-            (Some(page), _) if tile.slots.len() == PAGE_ROWS => {
-                output.pages.push((position, page, self.run.spare_pages.copy_of(cells)));
-            }
-            (Some(page), Some(old)) => {
-                let mut new = self.run.spare_pages.copy_of(old);
-                let new_cells = new.make_mut();
-                rows().for_each(|(slot, value)| match value {
-                    [cell] => new_cells[slot as usize % PAGE_ROWS] = *cell,
-                    _ => new_cells[slot as usize % PAGE_ROWS * width..][..width].copy_from_slice(value),
-                });
+        match tile.page.map(|page| (page, column.page(page))) {
+            _ if tile.is_held(column, cells) => {}
+            Some((page, old)) if old.is_some() || tile.slots.len() == PAGE_ROWS => {
+                let mut new = self.pages.take(width);
+                tile.merge(old.unwrap_or(cells), cells, new.make_mut());
                 output.pages.push((position, page, new));
+                self.pages.prefetch_next();
             }
             _ => output.scattered.push((position, tile.slots.clone(), cells.to_vec())),
         }
@@ -123,28 +109,31 @@ impl<'a> Call<'a> {
         &mut self,
         via: &Bound,
         bound: &Bound,
-        slots: &[u32],
+        tile: &Tile,
         amounts: &[i64],
     ) -> Result<(), Failure> {
         let (Some(via), Some(place)) = (via.place, bound.place) else { return Ok(()) };
         if bound.indexed {
             self.pay(amounts.iter().filter(|amount| **amount != 0).count() as u64 * price::INDEXED)?;
         }
-        match &mut self.access {
-            Access::Shared(world, sums) => {
-                let targets = self.links.follow(world, via, place.table, slots).iter().zip(amounts);
-                let found = targets.filter_map(|(target, amount)| Some((target.existing()?, *amount)));
-                sums.of(place).extend(found, world[place.table].extent());
-            }
-            Access::Exclusive(world, journal) => {
-                for (&slot, &amount) in slots.iter().zip(amounts) {
-                    let table = &world[place.table];
-                    if let Some(target) = table.existing(world[via.table].column(via.column).cell(slot)) {
-                        let sum = combine(effect::ADD, table.column(place.column).cell(target), amount);
-                        journal.set(world, place, target, &[sum], bound.wakes);
-                    }
-                }
-            }
+        if let Access::Shared(world, sums) = &mut self.access
+            && amounts.iter().any(|amount| *amount != 0)
+        {
+            let targets = self.links.follow(world, via, place.table, tile).iter().zip(amounts);
+            let found = targets.filter_map(|(target, amount)| Some((target.existing()?, *amount)));
+            sums.of(place).extend(found, world[place.table].extent());
+        }
+        Ok(())
+    }
+
+    fn add_in_place(&mut self, via: &Bound, bound: &Bound, slot: u32, amount: i64) -> Result<(), Failure> {
+        let (Some(via), Some(place)) = (via.place, bound.place) else { return Ok(()) };
+        self.pay(if bound.indexed && amount != 0 { price::INDEXED } else { 0 })?;
+        if let Access::Exclusive(world, journal) = &mut self.access
+            && let Some(target) = world[place.table].existing(world[via.table].column(via.column).cell(slot))
+        {
+            let sum = combine(effect::ADD, world[place.table].column(place.column).cell(target), amount);
+            journal.set(world, place, target, &[sum], bound.wakes);
         }
         Ok(())
     }
@@ -169,9 +158,11 @@ impl<'a> Call<'a> {
             let (run, world) = (self.run, self.access.world());
             let id = run.system.subject.table().map_or(entity::NONE, |table| world[table].id(slot));
             self.row.push(run.sender.unwrap_or(id));
+            self.one_row.slots.clear();
+            self.one_row.slots.push(slot);
             for &parameter in &run.system.parameters {
                 super::pay(&mut self.fuel, run.price_of(parameter, &self.tiles[0]))?;
-                run.gather(world, parameter, &[slot], &mut self.links, &mut self.row);
+                run.gather(world, parameter, &self.one_row, &mut self.links, &mut self.row);
             }
         }
         self.fuel_at_row = self.fuel;
@@ -191,7 +182,7 @@ impl<'a> Call<'a> {
                 Parameter::Add { via, column } => {
                     (value, written) = written.split_at(1);
                     self.run.touched.column(column);
-                    self.add_through(&linked.columns[via], &linked.columns[column], &[slot], value)?;
+                    self.add_in_place(&linked.columns[via], &linked.columns[column], slot, value[0])?;
                     continue;
                 }
                 Parameter::Write(column) => {
@@ -234,16 +225,17 @@ impl Run<'_> {
         }
     }
 
-    /// Appends a parameter's value for each of `slots`, or its one value for them all.
+    /// Appends a parameter's value for each row of a tile, or its one value for them all.
     #[inline]
     fn gather(
         &self,
         world: &World,
         parameter: Parameter,
-        slots: &[u32],
+        tile: &Tile,
         links: &mut Links,
         cells: &mut Vec<i64>,
     ) {
+        let slots = &tile.slots[..];
         let read = |column: usize, slots: &[u32], cells: &mut Vec<i64>| {
             let Bound { place, layout, .. } = &self.linked.columns[column];
             match place {
@@ -252,7 +244,7 @@ impl Run<'_> {
             }
         };
         match (parameter, self.system.subject.table()) {
-            (Parameter::Id, Some(table)) if self.sender.is_none() => world[table].gather_ids(slots, cells),
+            (Parameter::Id, Some(table)) if self.sender.is_none() => tile.append_ids(&world[table], cells),
             (Parameter::Id, _) => cells.push(self.sender.unwrap_or(entity::NONE)),
             (Parameter::Read(column) | Parameter::Write(column), _) => read(column, slots, cells),
             (Parameter::Via { via, column, optional }, _) => {
@@ -260,7 +252,13 @@ impl Run<'_> {
                 match self.linked.columns[via].place.zip(bound.place) {
                     Some((via, place)) => {
                         let values = world[place.table].column(place.column);
-                        fetch(values, links.follow(world, via, place.table, slots), optional, cells);
+                        fetch(
+                            values,
+                            world[place.table].extent(),
+                            links.follow(world, via, place.table, tile),
+                            optional,
+                            cells,
+                        );
                     }
                     None => cells.resize(cells.len() + slots.len() * parameter.width(self.linked), 0),
                 }

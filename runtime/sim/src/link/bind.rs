@@ -66,8 +66,16 @@ impl Linker<'_> {
             linked.items.push((column.id, Item::Column(linked.columns.len())));
             linked.columns.extend(self.note(spec, &format!("column `{name}.{}`", column.name), bound));
         }
-        let seat =
-            matches!(kind, TableKind::Command | TableKind::Notice).then(|| Type::Ref("modstep.seat".into()));
+        let mut places: Vec<_> =
+            linked.columns[first_column..].iter().filter_map(|bound| bound.place).collect();
+        places.sort_unstable();
+        if places.windows(2).any(|pair| pair[0] == pair[1]) {
+            self.note(
+                spec,
+                &format!("table `{name}`"),
+                mistake::<()>("it lists a column twice", "list each once"),
+            );
+        }
         let types = text.columns.iter().map(|column| &column.ty);
         linked.items.push((text.id, Item::View(linked.views.len())));
         linked.views.push(View {
@@ -76,7 +84,7 @@ impl Linker<'_> {
             kind,
             columns: first_column..linked.columns.len(),
             width: types.clone().map(Type::width).sum(),
-            spawned: self.layout(seat.iter().chain(types)),
+            layout: self.layout(types),
             may_spawn: (is_owner || text.spawn) && (kind == TableKind::Entity || kind.is_queue()),
             may_despawn: (is_owner || text.despawn) && kind == TableKind::Entity && table != Some(SEATS),
             may_sleep: (is_owner || text.sleeps) && sleeps,

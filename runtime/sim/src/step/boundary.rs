@@ -77,6 +77,9 @@ impl Step<'_> {
     fn wake_targets(&mut self) {
         for (position, facts) in self.program.tables.iter().enumerate() {
             for &(column, table) in &facts.targets {
+                if !self.world[table].schema().sleeps {
+                    continue;
+                }
                 let events = &self.world.tables()[position];
                 let targets = events.arriving().map(|event| events.column(column).cell(event));
                 let slots: Vec<u32> = targets.filter_map(|id| self.world[table].existing(id)).collect();

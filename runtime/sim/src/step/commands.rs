@@ -10,9 +10,9 @@ use crate::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::call::Access;
 use crate::journal::Journal;
 use crate::record::encode_record;
-use crate::rows::Tile;
 use crate::sums::Sums;
 use crate::tally::Tally;
+use crate::tile::Tile;
 use crate::usage::{Allowance, Usage, check_state};
 use crate::{Command, Fault, Role, Trouble};
 
@@ -73,7 +73,7 @@ impl Step<'_> {
             Err(reason) => return Ok(Err(reason)),
         };
         let verdict = self.carry_out(&sent, Payer::Seat(spent), is_real)?;
-        self.world[sent.table].undo_spawn();
+        self.world[sent.table].undo_spawns(1);
         if verdict.is_ok() && is_real {
             self.world[SEATS].set(ATTENDED, entity::slot(sent.seat), &[1]);
         }

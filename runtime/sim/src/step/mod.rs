@@ -67,6 +67,7 @@ impl Fixtures {
             spare_pages: &self.spare_pages,
             touched: &self.touched[position],
             sender: None,
+            threads: rayon::current_num_threads(),
         };
         Some((run, linked.spec.code.as_deref()?))
     }

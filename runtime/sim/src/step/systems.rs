@@ -1,7 +1,7 @@
 //! One run of a system, applied whole or not at all.
 
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use modstep_core::{Code, Failure, Instance, Quota};
 use modstep_world::{Bitset, PAGE_ROWS, TableKind, World};
@@ -13,9 +13,10 @@ use crate::call::{Access, Run};
 use crate::journal::Journal;
 use crate::output::Commit;
 use crate::program::Subject;
-use crate::rows::{Selection, Tile};
+use crate::rows::Selection;
 use crate::sums::Sums;
 use crate::tally::{Failed, Tally};
+use crate::tile::Tile;
 use crate::usage::{Allowance, check_state};
 use crate::{Role, Trouble, price};
 
@@ -183,8 +184,9 @@ impl<'a> Step<'a> {
             self.shared = None;
             tally.instances += units.len() as u64;
             let started = Instant::now();
-            let done = run.fan_out(code, self.world, &wanted.selection(run, self.world), units);
+            let mut done = run.fan_out(code, self.world, &wanted.selection(run, self.world), units);
             tally.shared_time = started.elapsed();
+            done.0.iter_mut().for_each(|outcome| outcome.shared_time = Duration::ZERO);
             done
         };
         let outputs =

@@ -4,6 +4,8 @@
 //! and otherwise one more than the number of the row's creator. A spawn takes its slot at once, so
 //! that others can refer to it, and sets the lower half's sign bit until the boundary.
 
+use std::ops::Range;
+
 use super::Table;
 use crate::{PAGE_ROWS, SLOTS_MAX, entity};
 
@@ -20,7 +22,7 @@ pub struct Holding {
 
 /// What a reference leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Target(u32);
+pub struct Target(pub(crate) u32);
 
 impl Target {
     const NONE: Self = Self(u32::MAX);
@@ -45,7 +47,7 @@ impl Table {
         entity::id(slot, entity::generation(self.life.cell(slot)))
     }
 
-    /// Appends the ids in slots that are occupied.
+    /// Appends the ids in slots that are occupied, distinct and in order.
     pub fn gather_ids(&self, slots: &[u32], ids: &mut Vec<i64>) {
         if !self.has_reused_slot {
             return ids.extend(slots.iter().map(|slot| entity::id(*slot, 1)));
@@ -56,6 +58,23 @@ impl Table {
             .iter_mut()
             .zip(slots)
             .for_each(|(life, slot)| *life = entity::id(*slot, entity::generation(*life)));
+    }
+
+    /// Appends the ids in a run of occupied slots of one page.
+    pub fn append_ids(&self, slots: Range<u32>, ids: &mut Vec<i64>) {
+        match self.life.page(slots.start as usize / PAGE_ROWS).filter(|_| self.has_reused_slot) {
+            Some(page) => {
+                let lives = page[slots.start as usize % PAGE_ROWS..].iter().zip(slots);
+                ids.extend(lives.map(|(life, slot)| entity::id(slot, entity::generation(*life))));
+            }
+            None => ids.extend(slots.map(|slot| entity::id(slot, 1))),
+        }
+    }
+
+    pub fn prefetch_ids(&self, page: usize) {
+        if self.has_reused_slot {
+            self.life.prefetch(page);
+        }
     }
 
     /// The slot of a living entity.
@@ -75,11 +94,11 @@ impl Table {
     /// Appends what each of `ids` leads to.
     pub fn resolve(&self, ids: &[i64], targets: &mut Vec<Target>) {
         if self.is_pristine() {
-            let first = entity::id(0, 1);
-            let slots = ids.iter().map(|id| id.wrapping_sub(first) as u64);
-            let extent = u64::from(self.extent);
-            return targets
-                .extend(slots.map(|slot| if slot < extent { Target(slot as u32) } else { Target::NONE }));
+            // In halves and without a branch, which lets the compiler take several at a time.
+            let extent = self.extent;
+            let is_gone = |id: i64| (entity::generation(id) != 1) | (entity::slot(id) >= extent);
+            let target = |&id| Target(entity::slot(id) | u32::from(is_gone(id)).wrapping_neg());
+            return targets.extend(ids.iter().map(target));
         }
         targets.extend(ids.iter().map(|&id| match self.life.cell(entity::slot(id)) {
             life if (life ^ id) >> 32 != 0 || life as u32 == 0 => Target::NONE,
@@ -97,14 +116,18 @@ impl Table {
     /// Whether an entity has ever had this id.
     #[inline]
     pub fn has_issued(&self, id: i64) -> bool {
+        if self.is_pristine() {
+            return (id.wrapping_sub(entity::id(0, 1)) as u64) < u64::from(self.extent);
+        }
         (1..=self.life.cell(entity::slot(id)) >> 32).contains(&(id >> 32))
     }
 
     /// Who spawned the row in an occupied slot.
     pub fn creator(&self, slot: u32) -> usize {
-        (self.life.cell(slot) & (ARRIVING - 1)) as usize - 1
+        creator(self.life.cell(slot))
     }
 
+    #[inline]
     pub fn holding(&self, creator: usize) -> Holding {
         self.holdings.get(creator).copied().unwrap_or_default()
     }
@@ -120,28 +143,33 @@ impl Table {
 
     /// Takes the lowest free slot for a row of defaults, which comes alive at the boundary.
     pub fn spawn(&mut self, creator: usize) -> i64 {
-        let slot = self.free.first().unwrap_or(self.extent);
-        self.free.remove(slot);
-        if slot == self.extent {
-            self.extent += 1;
-            if (slot as usize).is_multiple_of(PAGE_ROWS) {
-                self.prepare_sleep(slot as usize / PAGE_ROWS);
-            }
-        }
-        let previous = self.life.cell(slot);
-        let generation = entity::generation(previous) + 1;
-        self.life.set(slot, &[entity::id(creator as u32 + 1, generation) | ARRIVING]);
-        self.has_reused_slot |= generation > 1;
-        self.arriving.push((slot, previous));
-        self.holding_mut(creator).rows += 1;
-        entity::id(slot, generation)
+        let slot = self.spawn_many(creator, 1)[0];
+        self.id(slot)
     }
 
-    /// Takes back the latest spawn, and leaves no trace of it.
-    pub fn undo_spawn(&mut self) {
-        if let Some((slot, previous)) = self.arriving.pop() {
-            self.vacate(slot, previous);
-        }
+    /// Spawns so many rows, and gives their slots.
+    pub fn spawn_many(&mut self, creator: usize, count: usize) -> &[u32] {
+        let (start, reused) = (self.arriving.len(), count.min(self.free.len()));
+        self.free.take_lowest(reused, &mut self.arriving);
+        let fresh = self.extent..self.extent + (count - reused) as u32;
+        let new_pages = self.extent().div_ceil(PAGE_ROWS)..(fresh.end as usize).div_ceil(PAGE_ROWS);
+        new_pages.for_each(|page| self.prepare_sleep(page));
+        self.extent = fresh.end;
+        self.arriving.extend(fresh);
+        let mut generations = 0;
+        self.life.update(&self.arriving[start..], |_, life| {
+            generations |= life[0];
+            life[0] = entity::id(creator as u32 + 1, entity::generation(life[0]) + 1) | ARRIVING;
+        });
+        self.has_reused_slot |= generations != 0;
+        self.holding_mut(creator).rows += count as u32;
+        &self.arriving[start..]
+    }
+
+    /// Takes back the latest spawns, and leaves no trace of them.
+    pub fn undo_spawns(&mut self, count: usize) {
+        let slots = self.arriving.split_off(self.arriving.len() - count);
+        self.vacate(&slots, |generation| generation - 1);
     }
 
     /// Marks an occupied slot to be emptied at the boundary.
@@ -151,7 +179,7 @@ impl Table {
 
     /// The slots spawned since the last boundary, in order.
     pub fn arriving(&self) -> impl ExactSizeIterator<Item = u32> + '_ {
-        self.arriving.iter().map(|(slot, _)| *slot)
+        self.arriving.iter().copied()
     }
 
     /// The slots despawned since the last boundary, in order, each once.
@@ -163,7 +191,7 @@ impl Table {
 
     /// Despawns every living row.
     pub fn despawn_all(&mut self) {
-        self.alive.iter().for_each(|slot| self.leaving.push(slot));
+        self.alive.append_to(&mut self.leaving);
     }
 
     /// The boundary. Arrivals come first, so that a row spawned and despawned in one step is gone.
@@ -174,42 +202,45 @@ impl Table {
         if !self.schema.kind.is_queue() {
             self.holdings.iter_mut().for_each(|holding| holding.peak = holding.peak.max(holding.rows));
         }
-        for (slot, _) in std::mem::take(&mut self.arriving) {
-            self.life.set(slot, &[self.life.cell(slot) & !ARRIVING]);
-            self.alive.insert(slot);
-            if self.schema.sleeps && self.sleep.cell(slot) == 0 {
-                self.awake.insert(slot);
-            }
-            for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
-                index.iter_mut().for_each(|index| index.insert(slot, column.get(slot)));
-            }
+        let arriving = std::mem::take(&mut self.arriving);
+        self.life.update(&arriving, |_, life| life[0] &= !ARRIVING);
+        self.alive.insert_all(&arriving);
+        if self.schema.sleeps {
+            let awake = arriving.iter().filter(|slot| self.sleep.cell(**slot) == 0);
+            awake.for_each(|slot| self.awake.insert(*slot));
         }
         self.leaving();
-        for slot in std::mem::take(&mut self.leaving) {
-            for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
-                index.iter_mut().for_each(|index| index.remove(slot, column.get(slot)));
-            }
-            let generation = if self.schema.kind.is_queue() { 0 } else { self.life.cell(slot) >> 32 };
-            self.vacate(slot, generation << 32);
+        let leaving = std::mem::take(&mut self.leaving);
+        for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
+            let Some(index) = index else { continue };
+            arriving.iter().for_each(|&slot| index.insert(slot, column.get(slot)));
+            leaving.iter().for_each(|&slot| index.remove(slot, column.get(slot)));
         }
+        let is_queue = self.schema.kind.is_queue();
+        self.vacate(&leaving, |generation| if is_queue { 0 } else { generation });
     }
 
-    fn vacate(&mut self, slot: u32, life: i64) {
-        self.wake(slot);
-        self.awake.remove(slot);
-        self.alive.remove(slot);
-        self.holding_mut(self.creator(slot)).rows -= 1;
-        for (column, schema) in self.columns.iter_mut().zip(&self.schema.columns) {
-            column.set(slot, &schema.default);
+    /// Empties slots. `lasting` gives the generation that each keeps.
+    fn vacate(&mut self, slots: &[u32], lasting: impl Fn(u32) -> u32) {
+        if self.schema.sleeps {
+            slots.iter().for_each(|slot| self.wake(*slot));
+            self.awake.remove_all(slots);
         }
-        self.life.set(slot, &[life]);
-        self.release(slot);
-        while self.extent > 0 && self.life.cell(self.extent - 1) == 0 {
-            self.extent -= 1;
-            self.free.remove(self.extent);
-            if self.extent().is_multiple_of(PAGE_ROWS) {
-                self.release_pages();
+        self.alive.remove_all(slots);
+        self.columns.iter_mut().for_each(|column| column.reset(slots));
+        self.free.insert_all(slots);
+        self.life.update(slots, |slot, life| {
+            self.holdings[creator(life[0])].rows -= 1;
+            life[0] = entity::id(0, lasting(entity::generation(life[0])));
+            if is_worn_out(life[0]) {
+                self.free.remove(slot);
             }
+        });
+        let old_extent = self.extent;
+        self.extent = (0..old_extent).rfind(|slot| self.life.cell(*slot) != 0).map_or(0, |slot| slot + 1);
+        self.free.remove_range(self.extent..old_extent);
+        if self.extent().div_ceil(PAGE_ROWS) < (old_extent as usize).div_ceil(PAGE_ROWS) {
+            self.release_pages();
         }
     }
 
@@ -217,17 +248,9 @@ impl Table {
     /// page stays, or a table at the edge of one would allocate at every step.
     #[cold]
     fn release_pages(&mut self) {
-        let pages = self.extent() / PAGE_ROWS + 1;
+        let pages = self.extent().div_ceil(PAGE_ROWS) + 1;
         self.stored_mut().for_each(|column| column.pages.truncate(pages));
         self.timers.truncate(pages * PAGE_ROWS);
-    }
-
-    /// Offers an empty slot for reuse, unless its generations have run out. So no id is issued twice, and
-    /// all are positive, which leaves the negative ones for provisional references.
-    pub(super) fn release(&mut self, slot: u32) {
-        if entity::generation(self.life.cell(slot)) < i32::MAX as u32 {
-            self.free.insert(slot);
-        }
     }
 
     pub(super) fn holding_mut(&mut self, creator: usize) -> &mut Holding {
@@ -236,4 +259,16 @@ impl Table {
         }
         &mut self.holdings[creator]
     }
+}
+
+#[inline]
+fn creator(life: i64) -> usize {
+    (life & (ARRIVING - 1)) as usize - 1
+}
+
+/// A slot whose generations have run out is not reused. So no id is issued twice, and all are positive,
+/// which leaves the negative ones for provisional references.
+#[inline]
+pub(super) fn is_worn_out(life: i64) -> bool {
+    entity::generation(life) >= i32::MAX as u32
 }

@@ -27,8 +27,8 @@ pub struct Table {
     /// By creator.
     holdings: Vec<Holding>,
 
-    // Spawned and despawned since the last boundary. Each arrival has the life cell that it replaced.
-    arriving: Vec<(u32, i64)>,
+    // Spawned and despawned since the last boundary.
+    arriving: Vec<u32>,
     leaving: Vec<u32>,
 
     // The rest follows from the fields above.
@@ -114,11 +114,28 @@ impl Table {
     /// Stores a value in each of `slots`.
     pub fn scatter(&mut self, column: usize, slots: &[u32], values: &[i64]) {
         if !self.is_indexed(column) {
-            return self.columns[column].scatter(slots, values);
+            let column = &mut self.columns[column];
+            return column.scatter(slots, values, column.width());
         }
         for (&slot, value) in slots.iter().zip(values.chunks_exact(self.columns[column].width())) {
             self.set(column, slot, value);
         }
+    }
+
+    /// Gives rows that are arriving their values, each `stride` cells after the one before.
+    pub fn fill(&mut self, column: usize, slots: &[u32], values: &[i64], stride: usize) {
+        let column = &mut self.columns[column];
+        // A column that nobody has written takes no memory.
+        let is_default = |value: &[i64]| value.iter().zip(column.default_value()).all(|(a, b)| a == b);
+        if !values.chunks(stride).all(is_default) {
+            column.scatter(slots, values, stride);
+        }
+    }
+
+    /// Adds to each of the first slots of a column of numbers that has no index.
+    pub fn add_all(&mut self, column: usize, amounts: &[i64]) {
+        assert!(!self.is_indexed(column));
+        self.columns[column].add_all(amounts);
     }
 
     /// Replaces a whole page of a column that has no index, and gives back the old one.

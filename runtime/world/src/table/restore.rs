@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::life::is_worn_out;
 use super::sleep::UNTIL_WOKEN;
 use super::{Holding, Table};
 use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema};
@@ -63,7 +64,9 @@ impl Table {
             return Err("sleeps, and cannot");
         }
         if !occupied {
-            self.release(slot);
+            if !is_worn_out(life) {
+                self.free.insert(slot);
+            }
             return Ok(());
         }
         self.alive.insert(slot);

@@ -1,0 +1,91 @@
+//! Sums over a whole table, page by page. They are exact, so how the pages are shared out changes nothing.
+
+use std::borrow::Cow;
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+
+use modstep_world::{Column, PAGE_ROWS, Table, slots_in};
+
+/// Fewer rows than this are added up sooner than a thread starts.
+const THREAD_ROWS: usize = 1 << 17;
+
+/// The sum of `terms` over the rows of `table` that refer to each row of `groups`.
+pub(super) struct Grouping<'a> {
+    pub table: &'a Table,
+    pub terms: &'a Column,
+    pub references: &'a Column,
+    pub groups: &'a Table,
+}
+
+/// What one thread found for each group.
+pub(super) struct Share {
+    totals: Vec<i128>,
+    has_rows: Vec<bool>,
+}
+
+impl Grouping<'_> {
+    /// The threads are not the pool's. A worker that waits for those takes on other work, which here would
+    /// run on top of the mod's stack.
+    pub fn add_up(&self, threads: usize) -> Vec<Share> {
+        let threads = threads.min(self.table.alive().len() / THREAD_ROWS.max(self.groups.extent()));
+        let pages = Mutex::new(self.table.alive().pages_from(0));
+        let handful = || pages.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(16).collect();
+        let work = || {
+            let handfuls = std::iter::repeat_with(handful).take_while(|pages: &Vec<_>| !pages.is_empty());
+            self.add_pages(handfuls.flatten())
+        };
+        thread::scope(|scope| {
+            // If a thread cannot start, the others do its share.
+            let helpers: Vec<_> = (1..threads)
+                .flat_map(|_| thread::Builder::new().name("modstep-sum".into()).spawn_scoped(scope, work))
+                .collect();
+            let mut shares = vec![work()];
+            shares.extend(helpers.into_iter().map(|helper| helper.join().expect("adding cannot fail")));
+            shares
+        })
+    }
+
+    fn add_pages(&self, pages: impl Iterator<Item = usize>) -> Share {
+        let (mut totals, mut has_rows) = (vec![0; self.groups.extent()], vec![false; self.groups.extent()]);
+        let mut targets = Vec::new();
+        for page in pages {
+            // A page with few rows is not worth a look at all its references.
+            if self.table.alive().count_in(page) < PAGE_ROWS / 8 {
+                for slot in slots_in(page, self.table.alive().mask(page)) {
+                    if let Some(group) = self.groups.living(self.references.cell(slot)) {
+                        totals[group as usize] += i128::from(self.terms.cell(slot));
+                        has_rows[group as usize] = true;
+                    }
+                }
+                continue;
+            }
+            let terms = cells(self.terms, page);
+            self.terms.prefetch(page + 1);
+            self.references.prefetch(page + 1);
+            targets.clear();
+            self.groups.resolve(&cells(self.references, page), &mut targets);
+            slots_in(0, self.table.alive().mask(page)).for_each(|row| {
+                if let Some(group) = targets[row as usize].living() {
+                    totals[group as usize] += i128::from(terms[row as usize]);
+                    has_rows[group as usize] = true;
+                }
+            });
+        }
+        Share { totals, has_rows }
+    }
+}
+
+/// The slot and the sum of each group that has rows.
+pub(super) fn combine(shares: &[Share]) -> impl Iterator<Item = (u32, i128)> {
+    let groups =
+        (0..shares[0].totals.len()).filter(|&group| shares.iter().any(|share| share.has_rows[group]));
+    groups.map(|group| (group as u32, shares.iter().map(|share| share.totals[group]).sum()))
+}
+
+pub(super) fn total(table: &Table, terms: &Column) -> i128 {
+    table.alive().iter().map(|slot| i128::from(terms.cell(slot))).sum()
+}
+
+fn cells(column: &Column, page: usize) -> Cow<'_, [i64]> {
+    column.page(page).map_or_else(|| column.default_value().repeat(PAGE_ROWS).into(), Cow::from)
+}

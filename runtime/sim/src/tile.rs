@@ -1,0 +1,98 @@
+//! The rows that cross the boundary together, and how their values are copied out and back.
+
+use std::ops::Range;
+
+use modstep_world::{Column, PAGE_ROWS, PageMask, Table, runs_in, slots_in};
+
+/// A page with at most this many rows not to visit is copied run by run, which beats row by row.
+const GAPS_MAX: usize = PAGE_ROWS / 16;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tile {
+    pub slots: Vec<u32>,
+    /// The page that holds them all, if no other tile has a row of it.
+    pub page: Option<usize>,
+    /// Its rows of that page as runs, if those are long; and otherwise none.
+    runs: Vec<Range<usize>>,
+    /// The page that is likely to be wanted next, which is fetched while the mod works on this one.
+    next_page: Option<usize>,
+}
+
+impl Tile {
+    pub fn of(slots: Vec<u32>) -> Self {
+        Self { slots, ..Self::default() }
+    }
+
+    pub fn of_page(page: usize, mask: &PageMask, rows: usize, next_page: Option<usize>) -> Self {
+        let (mut slots, first) = (Vec::with_capacity(rows), (page * PAGE_ROWS) as u32);
+        let runs = if PAGE_ROWS - rows <= GAPS_MAX { runs_in(mask) } else { Vec::new() };
+        runs.iter().for_each(|run| slots.extend(first + run.start as u32..first + run.end as u32));
+        if runs.is_empty() {
+            slots_in(page, mask).for_each(|slot| slots.push(slot));
+        }
+        Self { slots, page: Some(page), runs, next_page }
+    }
+
+    /// A column's values for these rows: its own page if they are all of that, and else a copy in `room`.
+    #[inline]
+    pub fn values<'a>(&self, column: &'a Column, room: &'a mut Vec<i64>) -> &'a [i64] {
+        room.clear();
+        self.next_page.into_iter().for_each(|page| column.prefetch(page));
+        match (self.page.and_then(|page| column.page(page)), column.width()) {
+            (Some(page), _) if self.slots.len() == PAGE_ROWS => return page,
+            (Some(page), width) if !self.runs.is_empty() => {
+                self.runs
+                    .iter()
+                    .for_each(|run| room.extend_from_slice(&page[run.start * width..run.end * width]));
+            }
+            _ => column.gather(&self.slots, room),
+        }
+        room
+    }
+
+    pub fn append_ids(&self, table: &Table, ids: &mut Vec<i64>) {
+        self.next_page.into_iter().for_each(|page| table.prefetch_ids(page));
+        let first = (self.page.unwrap_or(0) * PAGE_ROWS) as u32;
+        self.runs
+            .iter()
+            .for_each(|run| table.append_ids(first + run.start as u32..first + run.end as u32, ids));
+        if self.runs.is_empty() {
+            table.gather_ids(&self.slots, ids);
+        }
+    }
+
+    /// Whether a column already has these values for these rows.
+    pub fn is_held(&self, column: &Column, mut values: &[i64]) -> bool {
+        let width = column.width();
+        match self.page.map(|page| column.page(page)) {
+            Some(None) if width == 1 => values.iter().all(|cell| *cell == column.default_value()[0]),
+            Some(Some(page)) if !self.runs.is_empty() => self.runs.iter().all(|run| {
+                let new;
+                (new, values) = values.split_at(run.len() * width);
+                page[run.start * width..run.end * width] == *new
+            }),
+            _ => {
+                self.slots.iter().zip(values.chunks_exact(width)).all(|(slot, new)| column.holds(*slot, new))
+            }
+        }
+    }
+
+    /// Makes `page` a copy of `old` in which these rows have new values.
+    pub fn merge(&self, old: &[i64], mut values: &[i64], page: &mut [i64]) {
+        let (width, mut done) = (page.len() / PAGE_ROWS, 0);
+        for Range { start, end } in self.runs.iter().map(|run| run.start * width..run.end * width) {
+            let new;
+            (new, values) = values.split_at(end - start);
+            page[done..start].copy_from_slice(&old[done..start]);
+            page[start..end].copy_from_slice(new);
+            done = end;
+        }
+        page[done..].copy_from_slice(&old[done..]);
+        for (slot, value) in self.slots.iter().zip(values.chunks_exact(width)) {
+            match value {
+                [cell] => page[*slot as usize % PAGE_ROWS] = *cell,
+                _ => page[*slot as usize % PAGE_ROWS * width..][..width].copy_from_slice(value),
+            }
+        }
+    }
+}
