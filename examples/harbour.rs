@@ -143,7 +143,7 @@ fn play(mut session: Session, pack: &Pack) -> Result<Snapshot, Box<dyn Error>> {
             continue;
         };
         let step = game.world().step();
-        for told in game.world().notifications().filter(|told| told.seat().is_none_or(|to| to == seat)) {
+        for told in game.world().notices().filter(|told| told.seat().is_none_or(|to| to == seat)) {
             println!("{}", modstep::printable(&locale.format(told)));
         }
         if step % 60 == 0 {

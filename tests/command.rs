@@ -23,13 +23,16 @@ fn a_run_sums_up_the_world_and_agrees_with_the_library() {
     assert_eq!(std::fs::read_to_string(scratch.path("prints")).unwrap(), lines.collect::<String>());
     assert_eq!(json["step"], 40);
     assert_eq!(json["fingerprint"], game.fingerprint().to_string());
-    assert_eq!(json["mod_set"], pack.hash());
+    assert_eq!(json["mod_set"], pack.mod_set_hash());
     assert_eq!(json["tables"]["realm.pop"], game.world().table("realm.pop").unwrap().len());
     assert_eq!(json["faults"].as_array().unwrap().len(), 0);
     assert!(json["step_ms"]["median"].as_f64() <= json["step_ms"]["max"].as_f64());
 
     let text = scratch.modstep(["run", &realm(), "--steps", "40", "--seed", "4"]).succeeds();
-    assert!(text.stderr.contains(&pack.hash()) && text.stdout.contains("10 February, year 1"), "{text:?}");
+    assert!(
+        text.stderr.contains(&pack.mod_set_hash()) && text.stdout.contains("10 February, year 1"),
+        "{text:?}"
+    );
     assert!(!text.stdout.contains(&game.fingerprint().to_string()), "another seed gives another world");
     assert!(!text.stderr.contains('\x1b'), "there is no colour in a pipe");
 }

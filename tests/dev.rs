@@ -33,7 +33,7 @@ const SOURCE: &str = r#"use modstep_sdk::prelude::*;
 #[system(Clock)]
 fn tick(ticks: &mut i64, cx: &mut Cx) {
     *ticks += 1;
-    info!("first version, {} behind", cx.step() as i64 + 1 - *ticks);
+    info!("first version, {} behind", cx.step() + 1 - *ticks);
 }
 export!(tick);
 "#;

@@ -179,7 +179,7 @@ fn threads_change_neither_the_world_nor_its_picture() {
 #[test]
 fn the_overlay_draws_but_is_no_part_of_the_game() {
     let packs = [&["factory"][..], &["factory", "factory-overlay"]].map(|mods| pack_of(mods, true));
-    assert_eq!(packs[0].hash(), packs[1].hash());
+    assert_eq!(packs[0].mod_set_hash(), packs[1].mod_set_hash());
     let [(plain_fingerprint, plain), (fingerprint, overlaid)] = packs.map(|pack| {
         let mut scene = Scene::start(&pack);
         scene.run(600);

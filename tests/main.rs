@@ -1,5 +1,6 @@
 //! modstep as its users meet it: through the public library and the command.
 
+mod api;
 mod bindings;
 mod command;
 mod costs;
@@ -11,6 +12,7 @@ mod model;
 mod packs;
 mod process;
 mod realm;
+mod released;
 mod saves;
 mod sdk;
 mod server;

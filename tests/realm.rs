@@ -96,7 +96,7 @@ fn declare_war(seat: u32, enemy: &str) -> Command {
 /// The texts of the last step's notifications of this key.
 fn news(game: &Game, key: &str, language: &str) -> Vec<(Option<u32>, String)> {
     let locale = game.pack().locale(language).unwrap();
-    let notifications = game.world().notifications().filter(|notification| notification.key() == key);
+    let notifications = game.world().notices().filter(|notification| notification.key() == key);
     notifications.map(|notification| (notification.seat(), locale.format(notification))).collect()
 }
 

@@ -186,7 +186,7 @@ fn the_page_steps_a_saved_game_commands_it_and_reads_its_tables() {
     game.step(&[]).unwrap();
     game.snapshot().write(scratch.path("a.save")).unwrap();
     let viewer = Viewer::start(&scratch, example_pack("realm"), &["--paused", "--load", "a.save"]);
-    assert_eq!(viewer.call("about", json!(null))["hash"], pack.hash());
+    assert_eq!(viewer.call("about", json!(null))["hash"], pack.mod_set_hash());
 
     let commands = ["0.25", "7"].map(|rate| Command::new(0, "realm.set_tax").with("rate", rate));
     commands.iter().for_each(|command| _ = viewer.call("order", json!({ "command": command })));

@@ -1,7 +1,8 @@
 //! modstep against native Rust and Lua: the median time of a step, all measured in one run.
 //!
-//! `cargo bench --bench peers -- [--json] [--no-lua] [WORKLOAD...]`
+//! `cargo bench --bench peers -- [--json] [--chart] [--no-lua] [WORKLOAD...]`; `--chart` redraws the docs' chart.
 
+mod chart;
 #[path = "../../example-mods/workloads/src/kernels.rs"]
 mod kernels;
 mod native;
@@ -55,6 +56,9 @@ fn main() {
             );
         }
         all.append(&mut timings);
+    }
+    if has("--chart") {
+        std::fs::write(repository("docs/performance.svg"), chart::draw(&all)).unwrap();
     }
     if has("--json") {
         println!("{}", serde_json::to_string_pretty(&all).unwrap());

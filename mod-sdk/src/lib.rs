@@ -65,6 +65,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::checks::{Holds, IdOf, Leads, holding, number, own_id, target_columns};
+    pub use crate::cx::Run;
     pub use crate::describe::{Description, Item, System};
     #[cfg(not(target_arch = "wasm32"))]
     pub use crate::detached::stub;
@@ -72,7 +73,7 @@ pub mod __private {
     pub use crate::host::{bindings, prepare};
     pub use crate::host::{call, next_row};
     pub use crate::log::log;
-    pub use crate::rows::{Lane, Reader, Run, Writer, tile_rows};
+    pub use crate::rows::{Lane, Reader, Writer, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};
 
     /// The crates that make up the SDK: the place of each in the repository, and where it is now.

@@ -16,8 +16,8 @@ pub struct Shape {
     at: Point,
     size: Point,
     rotation: Fx,
-    colour: u32,
-    sprite: u32,
+    colour: i64,
+    sprite: i64,
 }
 
 impl Shape {
@@ -49,7 +49,7 @@ impl Shape {
 
     /// Sets the colour, as `0xRRGGBBAA`.
     #[inline]
-    pub const fn colour(self, colour: u32) -> Self {
+    pub const fn colour(self, colour: i64) -> Self {
         Self { colour, ..self }
     }
 
@@ -65,28 +65,28 @@ impl Shape {
         Self { rotation, ..self }
     }
 
-    /// Sets the sprite, a number that means what the mod and the game agree.
+    /// Sets the sprite, a 32-bit number that means what the mod and the game agree.
     #[inline]
-    pub const fn sprite(self, sprite: u32) -> Self {
+    pub const fn sprite(self, sprite: i64) -> Self {
         Self { sprite, ..self }
     }
 
     #[inline]
     const fn new(form: i64, at: Point, size: Point) -> Self {
-        Self { layer: 0, form, at, size, rotation: Fx::ZERO, colour: u32::MAX, sprite: 0 }
+        Self { layer: 0, form, at, size, rotation: Fx::ZERO, colour: 0xffff_ffff, sprite: 0 }
     }
 
     #[inline]
     pub(crate) fn to_cells(self) -> [i64; Self::CELLS] {
         let [x, y, width, height, rotation] =
             [self.at.x, self.at.y, self.size.x, self.size.y, self.rotation].map(Fx::to_bits);
-        [self.layer.into(), self.form, x, y, width, height, rotation, self.colour.into(), self.sprite.into()]
+        [self.layer.into(), self.form, x, y, width, height, rotation, self.colour, self.sprite]
     }
 
     #[cfg(not(target_arch = "wasm32"))]
     pub(crate) fn from_cells(cells: &[i64]) -> Self {
         let point = |at: usize| Point::new(Fx::from_bits(cells[at]), Fx::from_bits(cells[at + 1]));
         let shape = Self::new(cells[1], point(2), point(4)).layer(cells[0] as i16);
-        shape.rotation(Fx::from_bits(cells[6])).colour(cells[7] as u32).sprite(cells[8] as u32)
+        shape.rotation(Fx::from_bits(cells[6])).colour(cells[7]).sprite(cells[8])
     }
 }

@@ -51,34 +51,55 @@ pub trait Table: Item + Copy + Debug + Default + PartialEq + 'static {
     message = "`{Self}` is not marked `#[table]`",
     note = "entities are spawned, events sent, notices notified and commands issued"
 )]
-pub trait Entity: Table {}
+pub trait Entity: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// A [`#[singleton]`](macro@crate::singleton), which has exactly one row.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not marked `#[singleton]`")]
-pub trait Singleton: Table {}
+pub trait Singleton: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// A [`#[prototype]`](macro@crate::prototype), whose rows come from data files.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not marked `#[prototype]`")]
-pub trait Prototype: Table {}
+pub trait Prototype: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// An [`#[event]`](macro@crate::event), which systems send to systems.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not marked `#[event]`")]
-pub trait Event: Table {}
+pub trait Event: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// A [`#[command]`](macro@crate::command), which players and AI systems issue.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not marked `#[command]`")]
-pub trait Command: Table {}
+pub trait Command: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// A [`#[notice]`](macro@crate::notice), which systems send to players.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not marked `#[notice]`")]
-pub trait Notice: Table {}
+pub trait Notice: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// [`Seat`], or a mod's own view of that table.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not the table of seats",
     note = "use `Seat`, or a struct marked `#[table(from = \"modstep\", name = \"seat\")]`"
 )]
-pub trait SeatTable: Table {}
+pub trait SeatTable: Table {
+    #[doc(hidden)]
+    const BY_THE_MACRO: ();
+}
 
 /// A place for a player, which an AI system may play while it is unattended.
 ///

@@ -7,7 +7,7 @@ fn a_player_builds_a_working_mine() {
     let mut scene = Scene::calm();
     scene.order(build("assembler", (4, -14)));
     scene.until(|scene| scene.at("assembler", (4, -14)).is_some());
-    let notice = scene.game.world().notifications().next().unwrap();
+    let notice = scene.game.world().notices().next().unwrap();
     let text = scene.game.pack().locale("en").unwrap().format(notice);
     assert_eq!((notice.seat(), text.as_str()), (Some(0), "Your assembler is built."));
 

@@ -58,8 +58,7 @@ fn bugs_break_walls_and_robots_build_them_again() {
     scene.until(|scene| !scene.table("site").is_empty());
     let place = (17, point(scene.rows("site").next().unwrap(), "position")[1] as i64);
     assert!(scene.at("wall", place).is_none());
-    let (locale, notice) =
-        (scene.game.pack().locale("en").unwrap(), scene.game.world().notifications().next());
+    let (locale, notice) = (scene.game.pack().locale("en").unwrap(), scene.game.world().notices().next());
     assert_eq!(locale.format(notice.unwrap()), format!("Bugs have broken the wall at 17, {}.", place.1));
     scene.until(|scene| scene.at("wall", place).is_some());
     assert_eq!(int(scene.at("wall", place).unwrap(), "health"), 2);

@@ -133,7 +133,7 @@ impl Case {
                     (fault.step, fault.standing, &rows[..]),
                     (BAD_STEP, Standing::Running, &[THINGS; 5][..])
                 );
-                assert_eq!(fault.entity, Some(format!("unruly.thing {BAD_SLOT}:1")));
+                assert_eq!(fault.row(), Some(format!("unruly.thing {BAD_SLOT}:1")));
                 // The bad step changes nothing, and the next passes over the quarantined row alone.
                 assert_eq!(counts, [0, THINGS, 2 * THINGS, 2 * THINGS, 3 * THINGS - 1]);
             }

@@ -35,7 +35,7 @@ impl Trace {
 
     pub fn of(pack: &Pack, script: &Script, steps: u64) -> Self {
         let (mut game, mut trace) =
-            (pack.start(0).unwrap(), Self { mod_set: pack.hash(), ..Self::default() });
+            (pack.start(0).unwrap(), Self { mod_set: pack.mod_set_hash(), ..Self::default() });
         trace.note(game.setup_report().clone(), &game);
         for step in 0..steps {
             trace.note(game.step(script.at(step)).unwrap(), &game);

@@ -117,7 +117,7 @@ fn the_ai_plays_the_seats_that_nobody_attends() {
     let mut game = game();
     game.step(&[take(1, 4), take(1, 5), Command::new(2, "modstep.attend")]).unwrap();
     let told: Vec<_> =
-        game.world().notifications().map(|told| (told.seat(), told.arguments().int("amount"))).collect();
+        game.world().notices().map(|told| (told.seat(), told.arguments().int("amount"))).collect();
     assert_eq!(told, [(Some(1), Some(4)), (Some(1), Some(5))]);
     run(&mut game, 2);
     assert_eq!(gold(&game), [12, 45, 0]);

@@ -60,7 +60,7 @@ fn a_run_that_faults_is_dropped_whole_and_its_row_is_quarantined() {
         let before = tables(&mut game);
         let [fault] = &faults_in(&mut game, 1)[..] else { panic!("one fault") };
         assert_eq!(
-            (fault.step, &*fault.system, fault.entity.as_deref()),
+            (fault.step, &*fault.system, fault.row().as_deref()),
             (0, "herd.grow", Some("herd.cow 20500:1"))
         );
         assert!(fault.reason.contains("a mad cow"), "{fault:?}");

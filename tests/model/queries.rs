@@ -61,7 +61,7 @@ mod farm {
 
     #[system(Answers)]
     fn survey(#[column(height)] answer: &mut Fx, cx: &mut Cx) {
-        *answer = height(Point::new(fx!(1.5), fx!(2)), cx.step() as i64 + 2);
+        *answer = height(Point::new(fx!(1.5), fx!(2)), cx.step() + 2);
     }
 
     export!(Cow, height, fill, ask, survey);

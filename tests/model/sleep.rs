@@ -40,11 +40,11 @@ mod dorm {
 
     #[system(Sleeper)]
     fn live(alarm: &mut i64, inbox: &mut i64, woke_at: &mut List<i64, 4>, cx: &mut Cx) {
-        woke_at.push(cx.step() as i64);
+        woke_at.push(cx.step());
         *inbox = 0;
         match std::mem::take(alarm) {
             0 => cx.sleep(),
-            step => cx.sleep_until(step as u64),
+            step => cx.sleep_until(step),
         }
     }
 

@@ -146,3 +146,18 @@ fn a_crash_in_the_middle_of_a_write_leaves_the_previous_save_whole() {
     let mut names = scratch.path("").read_dir().unwrap().map(|entry| entry.unwrap().file_name());
     assert!(names.any(|name| name.to_string_lossy().starts_with(".unfinished-")), "{output:?}");
 }
+
+#[test]
+fn a_save_and_a_replay_from_other_metering_rules_go_on() {
+    let forged = forge(&small_save(), |header| {
+        header["about"]["mod_set"]["metering"] = 0.into();
+        header["about"]["mod_set"]["mods"][0]["quotas"].as_object_mut().unwrap().remove("timers").unwrap();
+    });
+    let (scratch, pack, save) = (Scratch::new(), farm::first(), Snapshot::from_bytes(&forged).unwrap());
+    assert_ne!(save.mod_set_hash(), pack.mod_set_hash());
+    assert_eq!(pack.resume(&save).unwrap().fingerprint(), save.fingerprint());
+    modstep::Recorder::create(scratch.path("old.replay"), &save).unwrap().finish().unwrap();
+    let replay = modstep::Replay::open(scratch.path("old.replay")).unwrap();
+    assert!(replay.has_other_metering());
+    assert_eq!(replay.start(&pack).unwrap().fingerprint(), save.fingerprint());
+}

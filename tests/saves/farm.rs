@@ -91,7 +91,7 @@ mod one {
     fn ripen(crop: Ref<Crop>, acres: i64, name: Text<12>, cx: &mut Cx) {
         assert!(&*name != "cursed");
         cx.send(Harvest { crop });
-        cx.sleep_for(acres as u64);
+        cx.sleep_for(acres);
     }
 
     #[system(Harvest, serial)]

@@ -79,7 +79,7 @@ fn the_command_records_from_a_seed_or_a_save_and_plays_either() {
     let described = run("inspect whole.replay");
     assert_eq!(
         (&described["seed"], &described["step"], &described["commands"]),
-        (&5.into(), &20.into(), &2.into())
+        (&"5".into(), &20.into(), &2.into())
     );
 }
 

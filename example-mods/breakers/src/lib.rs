@@ -2,7 +2,7 @@
 
 use modstep_sdk::prelude::*;
 
-const WAVE: u32 = 1;
+const WAVE: i64 = 1;
 
 #[table(from = "harbour")]
 struct Boat {

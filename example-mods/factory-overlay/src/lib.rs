@@ -4,9 +4,9 @@
 use modstep_sdk::prelude::*;
 
 const LAYER: i16 = 100;
-const STARVED: u32 = 0xff4d4dff;
-const BACKED_UP: u32 = 0xffc933ff;
-const ROUTE: u32 = 0xffffff38;
+const STARVED: i64 = 0xff4d4dff;
+const BACKED_UP: i64 = 0xffc933ff;
+const ROUTE: i64 = 0xffffff38;
 
 #[table(from = "factory")]
 struct Assembler {

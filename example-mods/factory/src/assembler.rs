@@ -48,7 +48,7 @@ pub fn assemble(
     cx: &mut Cx,
 ) {
     let Some(steps) = steps else { return cx.sleep() };
-    let now = cx.step() as i64;
+    let now = cx.step();
     let needs = |input: usize| ingredients.get(input).map_or(0, |stack| stack.count);
     if (1..=now).contains(done_at) {
         *first -= needs(0);
@@ -66,6 +66,6 @@ pub fn assemble(
     }
     match *done_at {
         0 => cx.sleep(),
-        step => cx.sleep_until(step as u64),
+        step => cx.sleep_until(step),
     }
 }

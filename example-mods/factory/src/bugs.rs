@@ -48,7 +48,7 @@ pub struct WallLost {
 
 #[system(Nest)]
 pub fn hatch(position: Point, hatches_at: &mut i64, #[setting] wave: i64, cx: &mut Cx) {
-    let now = cx.step() as i64;
+    let now = cx.step();
     if now >= *hatches_at {
         let (walls, mut dice) = (map::around::<Wall>(position, SIGHT, cx), cx.dice("wave"));
         for _ in 0..dice.between(wave.min(1), wave) {
@@ -61,7 +61,7 @@ pub fn hatch(position: Point, hatches_at: &mut i64, #[setting] wave: i64, cx: &m
         map::around(position, SIGHT, cx).into_iter().for_each(|turret| cx.send(Alarm { turret }));
         *hatches_at = now + dice.between(400, 800);
     }
-    cx.sleep_until(*hatches_at as u64);
+    cx.sleep_until(*hatches_at);
 }
 
 /// A bug that reaches its wall bursts against it.

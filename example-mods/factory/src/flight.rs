@@ -39,13 +39,13 @@ impl Hop {
         let flown = (from.distance(goal) / SPEED).ceil().to_int().min(HOP_STEPS);
         let steps = if flown == 0 { HOP_STEPS } else { flown };
         *energy -= flown;
-        cx.sleep_for(steps as u64);
-        Self { to: from.towards(goal, SPEED * HOP_STEPS), ends_at: cx.step() as i64 + steps }
+        cx.sleep_for(steps);
+        Self { to: from.towards(goal, SPEED * HOP_STEPS), ends_at: cx.step() + steps }
     }
 
     /// Where a robot that set out at `from` is by now.
     pub fn progress(self, from: Point, cx: &Cx) -> Point {
-        self.to.towards(from, SPEED * (self.ends_at - cx.step() as i64).max(0))
+        self.to.towards(from, SPEED * (self.ends_at - cx.step()).max(0))
     }
 }
 

@@ -50,9 +50,9 @@ pub fn swing(
     #[via(assembler)] output: i64,
     cx: &mut Cx,
 ) {
-    let now = cx.step() as i64;
+    let now = cx.step();
     if now < *rests_at {
-        return cx.sleep_until(*rests_at as u64);
+        return cx.sleep_until(*rests_at);
     }
     let (on_offer, has_room) = match port {
         Port::Nowhere => (0, false),
@@ -74,7 +74,7 @@ pub fn swing(
     }
     *hand += taken;
     *rests_at = now + SWING_STEPS;
-    cx.sleep_until(*rests_at as u64);
+    cx.sleep_until(*rests_at);
 }
 
 /// The chest and the assembler that an inserter would join.

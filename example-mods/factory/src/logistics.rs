@@ -49,8 +49,8 @@ pub fn haul(
     #[via(target.network)] target_network: Ref<Roboport>,
     cx: &mut Cx,
 ) {
-    if (cx.step() as i64) < hop.ends_at {
-        return cx.sleep_until(hop.ends_at as u64);
+    if cx.step() < hop.ends_at {
+        return cx.sleep_until(hop.ends_at);
     }
     if *task == Task::Docked {
         flight::charge(energy);

@@ -65,7 +65,7 @@ pub struct Claims {
 
 /// Reserves a plot for a site that is about to be spawned.
 pub fn claim(plot: Plot, cx: &mut Cx) -> Result<(), &'static str> {
-    let (claims, now) = (cx.singleton::<Claims>(), cx.step() as i64);
+    let (claims, now) = (cx.singleton::<Claims>(), cx.step());
     let mut plots = if cx.single(Claims::step) == now { cx.single(Claims::plots) } else { List::new() };
     if is_taken(plot, cx) || plots.iter().any(|other| other.overlaps(plot)) {
         return Err("factory.refusal.occupied");

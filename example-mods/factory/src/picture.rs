@@ -23,16 +23,16 @@ const BUILDINGS: i16 = 10;
 const ARMS: i16 = 20;
 const AIR: i16 = 30;
 
-const SOIL: u32 = 0x1d2420ff;
-const CONCRETE: u32 = 0x2a3038ff;
-const INK: u32 = 0x14171cff;
-const STEEL: u32 = 0x8793a3ff;
-const RED: u32 = 0xe5484dff;
-const ORANGE: u32 = 0xff9f45ff;
-const YELLOW: u32 = 0xffd24aff;
-const GREEN: u32 = 0x5fd38dff;
-const BLUE: u32 = 0x4c9affff;
-const VIOLET: u32 = 0xc56cf0ff;
+const SOIL: i64 = 0x1d2420ff;
+const CONCRETE: i64 = 0x2a3038ff;
+const INK: i64 = 0x14171cff;
+const STEEL: i64 = 0x8793a3ff;
+const RED: i64 = 0xe5484dff;
+const ORANGE: i64 = 0xff9f45ff;
+const YELLOW: i64 = 0xffd24aff;
+const GREEN: i64 = 0x5fd38dff;
+const BLUE: i64 = 0x4c9affff;
+const VIOLET: i64 = 0xc56cf0ff;
 
 fn square(centre: Point, side: Fx) -> Shape {
     Shape::rectangle(centre, side, side)
@@ -43,12 +43,12 @@ fn rod(from: Point, way: Point, width: Fx) -> Shape {
     Shape::rectangle(from + way * Fx::HALF, way.length(), width).rotation(way.y.atan2(way.x))
 }
 
-fn faint(colour: u32, opacity: u8) -> u32 {
-    colour & !0xff | u32::from(opacity)
+fn faint(colour: i64, opacity: u8) -> i64 {
+    colour & !0xff | i64::from(opacity)
 }
 
-fn colour_of(item: Ref<Item>, cx: &Cx) -> Option<u32> {
-    cx.get(item, Item::colour).map(|colour| colour as u32)
+fn colour_of(item: Ref<Item>, cx: &Cx) -> Option<i64> {
+    cx.get(item, Item::colour)
 }
 
 #[system(Block, view)]
@@ -70,7 +70,7 @@ pub fn draw_assembler(
     let colour = colour_of(product, cx).unwrap_or(if is_laboratory { BLUE } else { STEEL });
     let progress = match done_at {
         0 => Fx::ZERO,
-        _ => (Fx::ONE - Fx::ratio(done_at - cx.step() as i64, steps)).clamp(Fx::ZERO, Fx::ONE),
+        _ => (Fx::ONE - Fx::ratio(done_at - cx.step(), steps)).clamp(Fx::ZERO, Fx::ONE),
     };
     let mut draw = |shape: Shape, colour| cx.draw(shape.colour(colour).layer(BUILDINGS));
     draw(square(position, fx!(2.9)), STEEL);
@@ -103,7 +103,7 @@ pub fn draw_chest(position: Point, count: i64, mode: Mode, #[via(item)] colour: 
     let contents = Shape::rectangle(position + Point::new(Fx::ZERO, fx!(0.35) - level / 2), fx!(0.7), level);
     cx.draw(square(position, fx!(0.95)).colour(rim).layer(BUILDINGS));
     cx.draw(square(position, fx!(0.7)).colour(INK).layer(BUILDINGS));
-    cx.draw(contents.colour(colour as u32).layer(BUILDINGS));
+    cx.draw(contents.colour(colour).layer(BUILDINGS));
 }
 
 #[system(Inserter, view, unit = 1024)]
@@ -115,7 +115,7 @@ pub fn draw_inserter(
     #[via(chest)] item: Ref<Item>,
     cx: &mut Cx,
 ) {
-    let to_go = Fx::ratio((rests_at - cx.step() as i64).max(0), SWING_STEPS);
+    let to_go = Fx::ratio((rests_at - cx.step()).max(0), SWING_STEPS);
     let (angle, ahead) = (Fx::PI * if hand > 0 { to_go } else { Fx::ONE - to_go }, facing.step());
     let arm = (ahead * angle.cos() + Point::new(ahead.y, -ahead.x) * angle.sin()) * fx!(0.75);
     cx.draw(Shape::circle(position, fx!(0.28)).colour(STEEL).layer(BUILDINGS));
@@ -170,8 +170,8 @@ fn draw_robot(
     hop: Hop,
     perch: Point,
     task: Task,
-    colour: u32,
-    load: Option<u32>,
+    colour: i64,
+    load: Option<i64>,
     cx: &mut Cx,
 ) {
     if task == Task::Docked {
@@ -197,7 +197,7 @@ pub fn draw_turret(position: Point, aim: Point, fired_at: i64, #[via(weapon)] sp
     cx.draw(Shape::circle(position, fx!(0.55)).colour(STEEL).layer(BUILDINGS));
     cx.draw(rod(position, aim / aim.length(), bore).colour(colour).layer(ARMS));
     cx.draw(Shape::circle(position, fx!(0.32)).colour(colour).layer(ARMS));
-    if is_hitscan && fired_at > 0 && cx.step() as i64 - fired_at <= 5 {
+    if is_hitscan && fired_at > 0 && cx.step() - fired_at <= 5 {
         cx.draw(Shape::line(position, position + aim).colour(YELLOW).layer(AIR));
     }
 }

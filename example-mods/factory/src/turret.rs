@@ -62,7 +62,7 @@ pub fn shoot(
     shots: &mut i64,
     cx: &mut Cx,
 ) {
-    let now = cx.step() as i64;
+    let now = cx.step();
     if *is_alert && now >= *ready_at {
         let (arms, nearest) = (cx.row(weapon).unwrap_or_default(), nearest_bug(position, cx));
         (*is_alert, *ready_at) = (nearest.is_some(), now + GLANCE_STEPS);
@@ -79,7 +79,7 @@ pub fn shoot(
             *shots += 1;
         }
     }
-    if *is_alert { cx.sleep_until(*ready_at as u64) } else { cx.sleep() }
+    if *is_alert { cx.sleep_until(*ready_at) } else { cx.sleep() }
 }
 
 fn nearest_bug(position: Point, cx: &Cx) -> Option<(Ref<Bug>, Point)> {

@@ -87,7 +87,7 @@ pub fn advance(
     ready_step: &mut i64,
     cx: &mut Cx,
 ) {
-    let today = cx.step() as i64;
+    let today = cx.step();
     if today >= *ready_step {
         let Some(next) = path.pop() else { return cx.sleep() };
         let Some(location) = cx.row(next) else { return path.clear() };
@@ -95,5 +95,5 @@ pub fn advance(
         *ready_step = today + path::crossing_days(location.terrain);
         cx.send(Arrival { army: id, location: next });
     }
-    cx.sleep_until(*ready_step as u64);
+    cx.sleep_until(*ready_step);
 }

@@ -88,7 +88,7 @@ mod tests {
         let mut cx = Cx::detached();
         let (other, country) = (cx.insert(Country::default()), cx.insert(Country::default()));
         let seat = cx.insert(Player { country });
-        cx.set_row(seat);
+        cx.set_current(seat);
         assert_eq!(set_tax(fx!(0.2), &mut cx), Ok(()));
         assert_eq!(set_tax(fx!(0.6), &mut cx), Err("realm.refusal.tax_range"));
         assert_eq!(cx.get_many(&[country, other], Country::tax_rate), [Some(fx!(0.2)), Some(fx!(0.1))]);

@@ -47,7 +47,7 @@ pub struct IncidentBegan {
 #[system(Country, every = month, phase = 9)]
 pub fn befall(id: Ref<Country>, cx: &mut Cx) {
     let Some(country) = cx.row(id) else { return };
-    let today = cx.step() as i64;
+    let today = cx.step();
     if let Some(choices) = cx.get(country.incident, Incident::choices) {
         if today >= country.incident_deadline {
             decide(id, &country, choices.first(), cx);

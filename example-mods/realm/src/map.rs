@@ -5,8 +5,8 @@ use modstep_sdk::prelude::*;
 use crate::army::Army;
 use crate::tables::{Location, Terrain};
 
-const INK: u32 = 0x202020ff;
-const RELIEF: u32 = 0x00000030;
+const INK: i64 = 0x202020ff;
+const RELIEF: i64 = 0x00000030;
 
 #[system(Location, view)]
 pub fn draw_location(
@@ -17,7 +17,7 @@ pub fn draw_location(
     #[via(owner)] capital: Ref<Location>,
     cx: &mut Cx,
 ) {
-    cx.draw(Shape::rectangle(position, Fx::ONE, Fx::ONE).colour(colour as u32));
+    cx.draw(Shape::rectangle(position, Fx::ONE, Fx::ONE).colour(colour));
     if terrain != Terrain::Plains {
         let side = if terrain == Terrain::Hills { fx!(0.3) } else { fx!(0.6) };
         cx.draw(Shape::rectangle(position, side, side).rotation(Fx::PI / 4).colour(RELIEF).layer(1));
@@ -30,5 +30,5 @@ pub fn draw_location(
 #[system(Army, view)]
 pub fn draw_army(position: Point, #[via(owner)] colour: i64, cx: &mut Cx) {
     cx.draw(Shape::circle(position, fx!(0.35)).colour(INK).layer(10));
-    cx.draw(Shape::circle(position, fx!(0.25)).colour(colour as u32).layer(11));
+    cx.draw(Shape::circle(position, fx!(0.25)).colour(colour).layer(11));
 }

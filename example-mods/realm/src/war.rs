@@ -31,7 +31,7 @@ pub fn declare_war(enemy: Ref<Country>, cx: &mut Cx) -> Verdict {
     }
     for (side, other) in [(us, enemy), (enemy, us)] {
         cx.set(side, Country::enemy, other);
-        cx.set(side, Country::peace_step, cx.step() as i64 + WAR_DAYS);
+        cx.set(side, Country::peace_step, cx.step() + WAR_DAYS);
     }
     cx.add(cx.singleton(), Chronicle::wars, 1);
     cx.notify_all(WarDeclared { attacker: attacker.name, defender: defender.name });
@@ -97,7 +97,7 @@ pub fn make_peace(
     #[via(enemy)] name: &Text<16>,
     cx: &mut Cx,
 ) {
-    if enemy.is_some() && cx.step() as i64 >= peace_step {
+    if enemy.is_some() && cx.step() >= peace_step {
         *enemy = Ref::NONE;
         cx.notify(seat, PeaceMade { enemy: *name });
     }

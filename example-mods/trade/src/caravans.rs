@@ -40,7 +40,7 @@ pub fn dispatch(
     let (Some(start), Some(end)) = (cx.row(origin), cx.row(destination)) else { return };
     if end.owner != id {
         let days = (start.position.distance(end.position) * DAYS_PER_LOCATION).to_int();
-        let arrival_step = cx.step() as i64 + days;
+        let arrival_step = cx.step() + days;
         *caravan = cx.spawn(Caravan { origin, destination, cargo: people / 100, arrival_step });
     }
 }
@@ -55,8 +55,8 @@ pub fn travel(
     #[via(destination.owner)] host: Ref<Country>,
     cx: &mut Cx,
 ) {
-    if (cx.step() as i64) < arrival_step {
-        return cx.sleep_until(arrival_step as u64);
+    if cx.step() < arrival_step {
+        return cx.sleep_until(arrival_step);
     }
     cx.add(host, Country::treasury, cargo * cx.get(host, Country::tariff).unwrap_or_default());
     cx.send(Arrival { origin, destination });

@@ -86,7 +86,8 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
     let (kind_ident, columns_ident) =
         (format_ident!("{}", format!("{kind:?}")), format_ident!("{ident}Columns"));
     let row = if kind == Kind::Command { quote!(::modstep_sdk::Seat) } else { quote!(Self) };
-    let seats = (full_name == "modstep.seat").then(|| quote!(impl ::modstep_sdk::SeatTable for #ident {}));
+    let seats = (full_name == "modstep.seat")
+        .then(|| quote!(impl ::modstep_sdk::SeatTable for #ident { const BY_THE_MACRO: () = (); }));
     // The hash only tells types apart within one build, so it need not be stable.
     let mut hasher = DefaultHasher::new();
     full_name.hash(&mut hasher);
@@ -128,7 +129,7 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
                 }
             }
 
-            impl ::modstep_sdk::#kind_ident for #ident {}
+            impl ::modstep_sdk::#kind_ident for #ident { const BY_THE_MACRO: () = (); }
             #seats
         };
     })

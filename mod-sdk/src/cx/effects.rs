@@ -88,21 +88,21 @@ impl Cx {
         self.emit(effect::SLEEP, self.run.table, self.entity, &[0]);
     }
 
-    /// Like [`sleep`](Cx::sleep), but it also wakes at this step.
+    /// Like [`sleep`](Cx::sleep), but it also wakes at this step, or in the next if that has passed.
     #[inline(always)]
-    pub fn sleep_until(&mut self, step: u64) {
+    pub fn sleep_until(&mut self, step: i64) {
         self.emit(effect::SLEEP, self.run.table, self.entity, &[alarm(step)]);
     }
 
     /// Like [`sleep`](Cx::sleep), but it also wakes this many steps from now.
     #[inline(always)]
-    pub fn sleep_for(&mut self, steps: u64) {
+    pub fn sleep_for(&mut self, steps: i64) {
         self.sleep_until(self.step().saturating_add(steps));
     }
 
     /// Puts any entity to sleep, until a step if one is given.
     #[inline(always)]
-    pub fn sleep_entity<T: Table>(&mut self, target: Ref<T>, until: Option<u64>) {
+    pub fn sleep_entity<T: Table>(&mut self, target: Ref<T>, until: Option<i64>) {
         self.emit(effect::SLEEP, T::ID, target.to_bits(), &[until.map_or(0, alarm)]);
     }
 
@@ -138,11 +138,12 @@ impl Cx {
 
 /// To the host, step zero means no timer at all.
 #[inline(always)]
-fn alarm(step: u64) -> i64 {
-    step.clamp(1, i64::MAX as u64) as i64
+fn alarm(step: i64) -> i64 {
+    step.max(1)
 }
 
-/// Commands of different kinds are handled in the order of sending, which batches would lose.
+/// Commands of different kinds are handled in the order of sending, which batches would lose. Notices are
+/// too rare to gain from one.
 #[inline]
 fn send_at_once<T: Table>(seat: i64, message: &T) {
     with_cells(T::CELLS, |cells| {

@@ -3,11 +3,12 @@
 mod effects;
 mod pending;
 mod queries;
+mod run;
 
 pub(crate) use pending::Pending;
 pub use queries::{Groups, Scan};
+pub use run::Run;
 
-use crate::rows::Run;
 use crate::{Date, Dice, Ref, SeatTable, host};
 
 /// Everything that a system can learn or change beyond its parameters.
@@ -40,8 +41,8 @@ impl Cx {
 
     /// The number of the step that is running; the first is zero.
     #[inline]
-    pub fn step(&self) -> u64 {
-        Pending::step()
+    pub fn step(&self) -> i64 {
+        Pending::step().cast_signed()
     }
 
     /// Today, where a step is a day.

@@ -9,7 +9,7 @@ use modstep_core::{DiceKey, Failure, Host, effect};
 use world::World;
 
 use crate::cx::Pending;
-use crate::rows::Run;
+use crate::cx::Run;
 use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table};
 
 thread_local! {
@@ -83,13 +83,14 @@ impl Detached {
     }
 
     /// Makes this the current row or, for a command's handler, the seat.
-    pub fn set_row<T: Table>(&mut self, entity: Ref<T>) {
+    pub fn set_current<T: Table>(&mut self, entity: Ref<T>) {
         self.cx.run.table = T::ID;
         self.cx.entity = entity.to_bits();
     }
 
     /// Moves to another step, which has other dice.
-    pub fn set_step(&mut self, step: u64) {
+    pub fn set_step(&mut self, step: i64) {
+        let step = step.max(0).cast_unsigned();
         WORLD.with_borrow_mut(|world| world.step = step);
         Pending::forget_step();
         self.cx.run.dice_key = DiceKey::new(self.seed, step, "");
@@ -145,9 +146,9 @@ impl Detached {
     }
 
     /// The step at which the current row last asked to wake, if it gave one.
-    pub fn alarm(&self) -> Option<u64> {
+    pub fn alarm(&self) -> Option<i64> {
         let step = recorded(effect::SLEEP, self.cx.run.table, self.cx.entity).pop()?[0];
-        (step != 0).then_some(step as u64)
+        (step != 0).then_some(step)
     }
 
     /// Whether [`Cx::wake`] was called for this entity.
@@ -170,7 +171,7 @@ impl Detached {
 /// The rows that were spawned or sent.
 fn made<T: Table>() -> Vec<T> {
     WORLD.with_borrow(|world| {
-        let rows = world.spawns.iter().filter(|(table, _)| *table == T::ID);
+        let rows = world.made.iter().filter(|(table, _)| *table == T::ID);
         rows.map(|(_, cells)| T::from_cells(cells)).collect()
     })
 }

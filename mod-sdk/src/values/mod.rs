@@ -44,7 +44,14 @@ pub trait Value: Copy + Debug + PartialEq + 'static {
 
 /// A value that can be added to and summed: [`Fx`] or `i64`.
 #[diagnostic::on_unimplemented(message = "only `Fx` and `i64` can be added or multiplied, not `{Self}`")]
-pub trait Number: Value {}
+pub trait Number: Value + sealed::Number {}
+
+mod sealed {
+    pub trait Number {}
+
+    impl Number for crate::Fx {}
+    impl Number for i64 {}
+}
 
 impl Number for Fx {}
 impl Number for i64 {}

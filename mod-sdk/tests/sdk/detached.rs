@@ -73,7 +73,7 @@ fn effects_are_recorded() {
     let (herd, other, seat) =
         (cx.insert(Herd::default()), cx.insert(Herd::default()), cx.insert(Seat::default()));
     let shape = Shape::line(Point::from_ints(1, 1), Point::from_ints(4, 5)).layer(-2).colour(0xff00_00ff);
-    cx.set_row(herd);
+    cx.set_current(herd);
     cx.set_step(7);
     cx.sleep_for(3);
     cx.despawn_entity(other);
@@ -92,7 +92,7 @@ fn dice_follow_the_row_the_step_and_the_seed() {
     let herd = cx.insert(Herd::default());
     let for_herd = cx.dice_for(herd, "luck");
     assert_ne!(cx.dice("luck"), for_herd);
-    cx.set_row(herd);
+    cx.set_current(herd);
     assert_eq!(cx.dice("luck"), for_herd);
     cx.set_step(1);
     assert_ne!(cx.dice("luck"), for_herd);
@@ -105,4 +105,16 @@ fn dice_follow_the_row_the_step_and_the_seed() {
 fn a_stub_answers_a_service() {
     ground::stub(|at, depth| (at.y * depth, depth > 1));
     assert_eq!(ground(Point::from_ints(1, 2), 3), (fx!(6), true));
+}
+
+#[test]
+fn mods_wakes_and_lines_can_be_set_and_asked_about() {
+    let mut cx = Cx::detached();
+    let (woken, other) = (cx.insert(Herd::default()), cx.insert(Herd::default()));
+    cx.add_mod("trade");
+    cx.wake(woken);
+    info!("{} herds", 2);
+    assert!(cx.has_mod("trade") && !cx.has_mod("plague"));
+    assert!(cx.woke(woken) && !cx.woke(other));
+    assert_eq!(cx.logged(), ["2 herds"]);
 }

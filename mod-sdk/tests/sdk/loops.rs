@@ -38,7 +38,7 @@ fn graze(
 #[system(Herd)]
 fn starve(id: Ref<Herd>, size: i64, cx: &mut Cx) {
     assert!(size >= 0, "a herd of {size}");
-    cx.add(id, Herd::size, cx.step() as i64);
+    cx.add(id, Herd::size, cx.step());
     if size == 0 {
         cx.despawn();
     }

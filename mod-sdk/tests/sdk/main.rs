@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-mod compile_errors;
 mod description;
 mod detached;
 mod loops;

@@ -2,10 +2,10 @@
 
 use core::fmt;
 
-const DAYS_PER_YEAR: u64 = 365;
+const DAYS_PER_YEAR: i64 = 365;
 
 /// Each month's name, and the day of the year on which it starts.
-const MONTHS: [(&str, u32); 12] = [
+const MONTHS: [(&str, i64); 12] = [
     ("January", 0),
     ("February", 31),
     ("March", 59),
@@ -29,43 +29,43 @@ const MONTHS: [(&str, u32); 12] = [
 /// assert_eq!(date.to_string(), "1 March 11");
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Date(u64);
+pub struct Date(i64);
 
 impl Date {
-    /// The date that many days after 1 January of year 1.
+    /// The date that many days after 1 January of year 1. There is none before that.
     #[inline]
-    pub const fn from_day(day_number: u64) -> Self {
-        Self(day_number)
+    pub const fn from_day(day_number: i64) -> Self {
+        Self(if day_number < 0 { 0 } else { day_number })
     }
 
     /// Days since 1 January of year 1.
     #[inline]
-    pub const fn day_number(self) -> u64 {
+    pub const fn day_number(self) -> i64 {
         self.0
     }
 
     /// The year, from 1.
     #[inline]
-    pub const fn year(self) -> u64 {
+    pub const fn year(self) -> i64 {
         self.0 / DAYS_PER_YEAR + 1
     }
 
     /// The month, from 1 to 12.
     #[inline]
-    pub const fn month(self) -> u32 {
-        self.month_index() as u32 + 1
+    pub const fn month(self) -> i64 {
+        self.month_index() as i64 + 1
     }
 
     /// The day of the month, from 1 to 31.
     #[inline]
-    pub const fn day(self) -> u32 {
+    pub const fn day(self) -> i64 {
         self.day_of_year() - MONTHS[self.month_index()].1 + 1
     }
 
     /// Days since 1 January of this year, from 0 to 364.
     #[inline]
-    pub const fn day_of_year(self) -> u32 {
-        (self.0 % DAYS_PER_YEAR) as u32
+    pub const fn day_of_year(self) -> i64 {
+        self.0 % DAYS_PER_YEAR
     }
 
     #[inline]

@@ -132,7 +132,7 @@ fn evaluate_dice(operation: &str, words: &mut Words<'_>) -> Option<String> {
 }
 
 fn evaluate_date(operation: &str, words: &mut Words<'_>) -> Option<String> {
-    let date = Date::from_day(words.unsigned()?);
+    let date = Date::from_day(words.signed()?);
     match operation {
         "parts" => Some(format!("{} {} {} {}", date.year(), date.month(), date.day(), date.day_of_year())),
         "print" => Some(format!("\"{date}\"")),

@@ -28,7 +28,7 @@ pub enum Quota {
     StateBytes,
     /// Cells changed by id, despawns, sleeps, wakes and shapes drawn in one step.
     Effects,
-    /// Events, notifications and AI commands sent in one step.
+    /// Events, notices and AI commands sent in one step.
     Events,
     /// Timers set in one step.
     Timers,

@@ -25,6 +25,7 @@ pub enum Value {
 
 impl Value {
     /// What sort of value this is, for messages: "a number", "a list".
+    #[doc(hidden)]
     pub fn sort(&self) -> &'static str {
         match self {
             Self::None => "nothing",
@@ -50,6 +51,8 @@ macro_rules! convert {
 convert! {
     bool => Self::Bool,
     i64 => |number: i64| Self::Number(number.to_string()),
+    i32 => |number: i32| Self::Number(number.to_string()),
+    u32 => |number: u32| Self::Number(number.to_string()),
     Fx => |number: Fx| Self::Number(number.to_string()),
     &str => |text: &str| Self::Text(text.into()),
     String => Self::Text,

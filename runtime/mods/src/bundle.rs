@@ -1,19 +1,20 @@
 //! A pack with all its mods: the files of a `.modpack`, and of an installed set.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use modstep_core::METERING_VERSION;
+use modstep_core::{METERING_VERSION, Quota};
 
 use crate::archive::{self, EXPANSION_MAX, Files};
 use crate::assemble::assemble;
 use crate::disk::{self, MIB};
-use crate::edit::PackText;
-use crate::load::{is_modpack, load_file, local_mods, read_pack_file};
+use crate::local::{load_file, local_mods, read_pack_file};
 use crate::lock::LOCK_FILE;
 use crate::pack_file::{PACK_FILE, PackFile, Wanted};
+use crate::pack_text::PackText;
 use crate::package::{MANIFEST, PACKAGE_BYTES_MAX};
+use crate::path_kind::is_modpack;
 use crate::text::quote;
 use crate::{
     Builder, Compare, Digest, Installation, LoadOptions, LoadedMod, Location, Lock, ModSet, Origin, Package,
@@ -130,19 +131,22 @@ impl Bundle {
         if metering > METERING_VERSION {
             let rules =
                 format!("it was made under metering rules {metering}, and this one has {METERING_VERSION}");
-            let problem = Problem::new(format!("this pack needs a newer engine: {rules}"));
-            return Err(problem.in_file(&self.root).with_fix("update the engine").into());
+            let problem = Problem::new(format!("this pack needs a newer modstep: {rules}"));
+            return Err(problem.in_file(&self.root).with_fix("update modstep").into());
         }
         // Archives within an archive would otherwise multiply its expansion.
         let bytes_left = Cell::new((self.packed_bytes * EXPANSION_MAX + 64 * MIB).min(BUNDLE_BYTES_MAX));
         let mods =
             local_mods(&pack, options, |wanted, path| self.read_mod(wanted, path, &lock, &bytes_left))?;
-        let set = assemble(&pack, mods, options)?;
+        let mut set = assemble(&pack, mods, options)?;
+        if metering < METERING_VERSION {
+            keep_quotas(&mut set, &lock);
+        }
 
-        // The game's own mods, and the rules of an older engine, are not the bundle's to pin.
+        // The game's own mods are not the bundle's to pin.
         let [mut ours, mut pinned] = [set.identity(), lock.identity];
         [&mut ours, &mut pinned].into_iter().for_each(|identity| identity.mods.retain(|one| !one.native));
-        let compare = if metering == METERING_VERSION { Compare::Lobby } else { Compare::Save };
+        let compare = if metering == METERING_VERSION { Compare::Lobby } else { Compare::Stored };
         let mismatches = difference(&ours, &pinned, compare).mismatches.into_iter().map(|mismatch| {
             Problem::new(format!("this pack does not match its own pack.lock: {}", mismatch.message))
                 .in_file(&self.root)
@@ -171,5 +175,46 @@ impl Bundle {
         let files = archive::unpack(&file, bytes, bytes_left.get().min(PACKAGE_BYTES_MAX))?;
         bytes_left.update(|left| left - files.values().map(|bytes| bytes.len() as u64).sum::<u64>());
         Ok(LoadedMod::new(Package::from_files(&file, files)?, Location::Archive(file)))
+    }
+}
+
+/// Newer metering rules may have other defaults, and a bundle's mods keep what they had.
+fn keep_quotas(set: &mut ModSet, lock: &Lock) {
+    let pins: BTreeMap<_, _> = lock.all().map(|pin| (&*pin.name, &pin.quotas)).collect();
+    for one in set.all_mut() {
+        let Some(pinned) = pins.get(one.name()) else { continue };
+        for quota in Quota::ALL {
+            let bounds = quota.bounds();
+            one.quotas[quota] =
+                pinned.get(bounds.key).map_or(one.quotas[quota], |amount| bounds.max.min(*amount));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::NoBuilder;
+
+    #[test]
+    fn a_bundle_from_older_rules_keeps_its_quotas_and_one_from_newer_is_refused() {
+        let (folder, options) = (tempfile::tempdir().unwrap(), LoadOptions::default());
+        std::fs::create_dir(folder.path().join("a")).unwrap();
+        std::fs::write(folder.path().join("a/mod.toml"), "[mod]\nname = 'a'\nversion = '1.0.0'").unwrap();
+        std::fs::write(folder.path().join(PACK_FILE), "[pack]\nname = 'p'\n[mods]\na = { path = 'a' }")
+            .unwrap();
+        let (mut bundle, set) = Bundle::make(folder.path(), &options, &NoBuilder).unwrap();
+        let mut lock = Lock::parse(&bundle.text(LOCK_FILE).unwrap()).unwrap();
+        lock.identity.mods[0].quotas.extend([("events".into(), 77), ("forgotten".into(), 1)]);
+        let mut load = |metering| {
+            lock.identity.metering = metering;
+            bundle.files.insert(LOCK_FILE.into(), lock.to_text().into_bytes());
+            bundle.load(&options).map_err(|problems| problems.render(false))
+        };
+        let older = load(METERING_VERSION - 1).unwrap();
+        assert_eq!(older.mods[0].quotas[Quota::Events], 77);
+        assert_eq!(older.mods[0].quotas[Quota::Rows], set.mods[0].quotas[Quota::Rows]);
+        assert!(load(METERING_VERSION).unwrap_err().contains("does not match its own pack.lock"));
+        assert!(load(METERING_VERSION + 1).unwrap_err().contains("needs a newer modstep"));
     }
 }

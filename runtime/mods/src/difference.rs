@@ -11,8 +11,11 @@ use crate::{Identity, ModIdentity, Problem, Problems, printable};
 /// What two mod sets must agree on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compare {
-    /// Everything in the mod-set hash. Replays need this too.
+    /// Everything in the mod-set hash.
     Lobby,
+    /// All of that which a pack can set, for what an earlier release may have stored: not the metering
+    /// rules, nor a quota that only one side knows.
+    Stored,
     /// Mods, their order and startup settings: not metering rules, quotas or the fault policy.
     Save,
 }
@@ -83,9 +86,10 @@ pub fn difference(ours: &Identity, theirs: &Identity, compare: Compare) -> Diffe
     }
     found.extend(ours.mods.iter().filter(|our| !their_mods.contains_key(&*our.name)).map(extra));
     found.extend(order(&shared(ours, &their_mods), &shared(theirs, &our_mods)));
-    if compare == Compare::Lobby {
-        compare_rules(ours, theirs, &mut found);
+    if compare != Compare::Save {
+        compare_fault_policies(ours, theirs, &mut found);
     }
+    found.extend(metering(ours, theirs).filter(|_| compare == Compare::Lobby));
     found.sort_by_key(|mismatch| mismatch.kind);
     Difference { mismatches: found }
 }
@@ -173,9 +177,9 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
             found.push(Mismatch::values(MismatchKind::Setting, &subject, values, fix).about(our, Some(key)));
         }
     }
-    for key in keys(&our.quotas, &their.quotas).into_iter().filter(|_| compare == Compare::Lobby) {
+    for key in keys(&our.quotas, &their.quotas).into_iter().filter(|_| compare != Compare::Save) {
         let values = both.map(|one| one.quotas.get(key).map(u64::to_string));
-        if values[0] != values[1] {
+        if values[0] != values[1] && (compare == Compare::Lobby || !values.contains(&None)) {
             let fix = assign(key, &values[1], &format!("quotas.{name}"));
             let subject = format!("the quota {} of {}", quote(key), quote(name));
             found.push(Mismatch::values(MismatchKind::Quota, &subject, values, fix).about(our, Some(key)));
@@ -184,7 +188,7 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
 }
 
 fn assign(key: &str, value: &Option<String>, section: &str) -> String {
-    let Some(value) = value else { return "use the same release of the engine".into() };
+    let Some(value) = value else { return "use the same release of modstep".into() };
     let is_bare = value.parse::<bool>().is_ok()
         || modstep_core::Fx::parse(value).is_ok()
         || value.parse::<i64>().is_ok();
@@ -234,7 +238,7 @@ fn order(ours: &[&str], theirs: &[&str]) -> Option<Mismatch> {
     Some(Mismatch { ours, theirs, ..Mismatch::new(MismatchKind::Order, message, fix) })
 }
 
-fn compare_rules(ours: &Identity, theirs: &Identity, found: &mut Vec<Mismatch>) {
+fn compare_fault_policies(ours: &Identity, theirs: &Identity, found: &mut Vec<Mismatch>) {
     let faults = [&ours.faults, &theirs.faults];
     for (key, values) in [
         ("strikes", faults.map(|faults| Some(faults.strikes.to_string()))),
@@ -247,17 +251,15 @@ fn compare_rules(ours: &Identity, theirs: &Identity, found: &mut Vec<Mismatch>) 
             found.push(Mismatch { key: Some(key.into()), ..mismatch });
         }
     }
-    if ours.metering != theirs.metering {
+}
+
+fn metering(ours: &Identity, theirs: &Identity) -> Option<Mismatch> {
+    (ours.metering != theirs.metering).then(|| {
         let older = if ours.metering < theirs.metering { "here" } else { "there" };
-        let fix = format!("update the engine {older}, so that both run the same release");
+        let fix = format!("update modstep {older}, so that both run the same release");
         let versions = [ours, theirs].map(|identity| Some(identity.metering.to_string()));
-        found.push(Mismatch::values(
-            MismatchKind::Metering,
-            "the version of the metering rules",
-            versions,
-            fix,
-        ));
-    }
+        Mismatch::values(MismatchKind::Metering, "the version of the metering rules", versions, fix)
+    })
 }
 
 impl Difference {

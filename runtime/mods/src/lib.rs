@@ -5,6 +5,10 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::float_arithmetic)]
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "http"),
+    allow(unused, reason = "only downloads report progress and fill the cache")
+)]
 
 mod archive;
 mod assemble;
@@ -20,6 +24,7 @@ mod edit;
 mod identity;
 mod installation;
 mod load;
+mod local;
 mod locale;
 mod lock;
 mod manifest;
@@ -27,7 +32,9 @@ mod mod_set;
 mod options;
 mod origin;
 mod pack_file;
+mod pack_text;
 mod package;
+mod path_kind;
 mod problem;
 mod repository;
 mod requirement;
@@ -48,13 +55,14 @@ pub use disk::{
 pub use edit::{Edited, Goal, Update, add_mods, check_lock, init_pack, lock_pack, remove_mods, sync_pack};
 pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};
-pub use load::{is_pack, load_pack};
+pub use load::load_pack;
 pub use lock::Lock;
 pub use manifest::{API_VERSION, Manifest, Relation, RelationKind, check_mod_name};
 pub use mod_set::{LoadedMod, Location, ModSet};
 pub use options::{Listener, LoadOptions, NativeMod, Notice};
 pub use origin::Origin;
 pub use package::{Builder, Built, NoBuilder, Package};
+pub use path_kind::is_pack;
 pub use problem::{Problem, Problems};
 pub use repository::write_index;
 pub use requirement::Requirement;

@@ -1,6 +1,6 @@
 //! Translations: `locale/LANGUAGE.toml`, or any files in `locale/LANGUAGE/`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use crate::document::{self, Node};
 use crate::{ModSet, Origin, Package, Problems};
@@ -21,11 +21,6 @@ impl ModSet {
             }
         }
         problems.or_ok(templates)
-    }
-
-    /// The languages that some mod has a file for, in lower case.
-    pub fn languages(&self) -> BTreeSet<String> {
-        self.all().flat_map(|one| files(&one.package)).map(|(language, _)| language).collect()
     }
 }
 

@@ -69,8 +69,8 @@ pub(crate) fn check_format(found: u32, known: u32, file: &Path) -> Result<(), Pr
         return Ok(());
     }
     let message =
-        format!("this file needs a newer engine: it has format {found}, and this one reads {known}");
-    Err(Problem::new(message).in_file(file).with_fix("update the engine"))
+        format!("this file needs a newer modstep: it has format {found}, and this one reads {known}");
+    Err(Problem::new(message).in_file(file).with_fix("update modstep"))
 }
 
 impl Lock {

@@ -86,7 +86,7 @@ impl Manifest {
         // A mod for another engine may use keys that this one has never heard of.
         let mut ignored = Problems::new();
         let rest = if api.matches(&API_VERSION) { &mut problems } else { &mut ignored };
-        root.allow(&["mod", "dependencies", "conflicts", "settings", "quotas"], rest);
+        root.allow(&["mod", "dependencies", "conflicts", "settings", "quotas", "metadata"], rest);
         if let Some(header) = header {
             header.allow(&["name", "version", "client", "description", "authors", "license", "api"], rest);
         }

@@ -172,6 +172,7 @@ impl Problems {
     }
 
     /// The value in `result`, or `None` after adding its problems to these.
+    #[doc(hidden)]
     pub fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
         result
             .map_err(|error| {
@@ -183,6 +184,7 @@ impl Problems {
     }
 
     /// `Ok(value)` if there are no problems.
+    #[doc(hidden)]
     pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
         if self.is_empty() { Ok(value) } else { Err(self) }
     }

@@ -11,7 +11,7 @@
 //! let mut game = pack.start(7)?;
 //! let report = game.step(&[Command::new(0, "realm.set_tax").with("rate", "0.2")])?;
 //! assert!(report.faults.is_empty());
-//! println!("{} {}", pack.hash(), game.fingerprint());
+//! println!("{} {}", pack.mod_set_hash(), game.fingerprint());
 //! # Ok(())
 //! # }
 //! ```
@@ -41,11 +41,13 @@ mod tables;
 pub use draw::{DrawList, DrawnShape};
 pub use game::{Fingerprint, Game, StepError, SystemCost};
 pub use loader::{Backend, Loader, Progress};
-pub use locale::{Locale, Notification};
+pub use locale::{Locale, Notice};
 pub use migration::{MigrateOptions, Migration};
 pub use modstep_core::{Date, Fx, Value};
 pub use modstep_mods::{Problem, Problems, printable};
+/// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;
+pub use modstep_sdk::Point;
 pub use modstep_sim::migrate::Loss;
 pub use modstep_sim::{Command, Fault, LogLine, Report, Standing};
 pub use native::{Arguments, Fuel, NativeMod, Service};

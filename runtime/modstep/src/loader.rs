@@ -129,6 +129,7 @@ impl Loader {
 
     /// Whether entities may sleep. Without sleep a game is slower and has other fingerprints, but its
     /// values should be the same: if they are not, a mod forgets to wake something.
+    #[doc(hidden)]
     pub fn sleep(mut self, may_sleep: bool) -> Self {
         self.may_sleep = may_sleep;
         self

@@ -11,7 +11,7 @@ const SEAT: &str = "modstep.seat";
 
 /// Something that a mod told a player in the last step.
 #[derive(Clone, Copy)]
-pub struct Notification<'a>(Row<'a>);
+pub struct Notice<'a>(Row<'a>);
 
 /// The mods' texts in one language.
 #[derive(Clone, Debug, Default)]
@@ -19,14 +19,12 @@ pub struct Locale(pub(crate) BTreeMap<String, String>);
 
 impl<'a> World<'a> {
     /// What mods told players in the last step.
-    pub fn notifications(self) -> impl Iterator<Item = Notification<'a>> {
-        self.tables()
-            .filter(|table| table.kind() == "notice")
-            .flat_map(|table| table.rows().map(Notification))
+    pub fn notices(self) -> impl Iterator<Item = Notice<'a>> {
+        self.tables().filter(|table| table.kind() == "notice").flat_map(|table| table.rows().map(Notice))
     }
 }
 
-impl<'a> Notification<'a> {
+impl<'a> Notice<'a> {
     /// Its locale key, as `mod.name`.
     pub fn key(self) -> &'a str {
         self.0.table().name()
@@ -49,12 +47,12 @@ impl Locale {
         self.0.get(key).map_or(key, String::as_str)
     }
 
-    /// A notification in words: its template, with each `{argument}` filled in.
+    /// A notice in words: its template, with each `{argument}` filled in.
     ///
     /// A prototype reads as the text of `mod.table.name`, an entity as its `name` column if it has one,
     /// and a fraction is cut to two decimals. The result is mods' and players' text: escape it as such.
-    pub fn format(&self, notification: Notification<'_>) -> String {
-        let (row, key) = (notification.0, notification.key());
+    pub fn format(&self, notice: Notice<'_>) -> String {
+        let (row, key) = (notice.0, notice.key());
         let Some(template) = self.0.get(key) else {
             let names = row.table().columns().into_iter().filter(|name| name != SEAT);
             let arguments = names.filter_map(|name| Some(format!(" {name}={}", self.argument(row, &name)?)));

@@ -110,9 +110,10 @@ fn changes(old: &Identity, new: &Identity) -> Vec<String> {
 }
 
 fn problems(error: MigrationError) -> Problems {
-    let of_fault = |Fault { mod_name, system, entity, reason, .. }| {
-        let place = entity.map(|entity| format!(" at {entity}")).unwrap_or_default();
-        Problem::new(format!("the migration failed: `{system}` faults{place}: {}", printable(&reason)))
+    let of_fault = |fault: Fault| {
+        let Fault { mod_name, system, reason, .. } = &fault;
+        let place = fault.row().map(|entity| format!(" at {entity}")).unwrap_or_default();
+        Problem::new(format!("the migration failed: `{system}` faults{place}: {}", printable(reason)))
             .with_fix(format!(
                 "if it passed a quota, raise that under [quotas.{mod_name}]; otherwise tell the mod's author"
             ))

@@ -104,7 +104,7 @@ impl Pack {
     }
 
     /// The mod-set hash, in hex. Peers that have the same one compute the same worlds.
-    pub fn hash(&self) -> String {
+    pub fn mod_set_hash(&self) -> String {
         self.0.mod_set.hash().to_string()
     }
 

@@ -59,9 +59,10 @@ impl Replay {
         Ok(opened.map_err(|error| unreadable(&FORMAT, error).in_file(path))?)
     }
 
-    /// The game as it was before the first recorded step. The pack must have the same mod-set hash.
+    /// The game as it was before the first recorded step. The pack must have the same mods, startup
+    /// settings, quotas and fault policy.
     pub fn start(&self, pack: &Pack) -> Result<Game, Problems> {
-        pack.compare(&self.start, Compare::Lobby, "replay")?;
+        pack.compare(&self.start, Compare::Stored, "replay")?;
         if !self.needs_setup {
             return pack.resume(&self.start);
         }
@@ -74,6 +75,12 @@ impl Replay {
     /// starts from a seed, this is the world before its setup, which only tells the seed and the mods.
     pub fn origin(&self) -> &Snapshot {
         &self.start
+    }
+
+    /// Whether it was recorded under other metering rules than this release has. It then plays the same unless
+    /// a mod ran out of fuel under one set of rules and not the other, which its fingerprints show.
+    pub fn has_other_metering(&self) -> bool {
+        self.start.identity().metering != modstep_core::METERING_VERSION
     }
 
     /// Whether it starts from a seed rather than a save.

@@ -76,7 +76,7 @@ impl Pack {
             Compare::Save => {
                 "take its mods with `modstep pack sync`, or move it to these with `modstep migrate`"
             }
-            Compare::Lobby => "use the pack and the release that it was recorded with",
+            _ => "use the pack that it was recorded with; `modstep pack sync` can make that",
         };
         let summary = Problem::new(format!("the {noun} (there) has another mod set than the pack (here)"));
         Err([summary.with_fix(fix)].into_iter().chain(difference.problems().iter().cloned()).collect())
@@ -187,11 +187,6 @@ impl Snapshot {
     /// fingerprint, so a game's next snapshot starts without them. Names that begin with `modstep.` are taken.
     pub fn attach(&mut self, name: impl Into<String>, bytes: impl Into<Vec<u8>>) {
         self.attachments.insert(name.into(), bytes.into().into());
-    }
-
-    /// Removes an attachment, if there is one of this name.
-    pub fn detach(&mut self, name: &str) {
-        self.attachments.remove(name);
     }
 
     /// The bytes that were attached under this name.

@@ -50,7 +50,11 @@ impl Cadence {
 
     pub fn turn(&self, step: u64) -> Turn {
         let Self { period, phase, .. } = *self;
-        let position = if self.by_month { u64::from(Date::from_day(step).day()) - 1 } else { step % period };
+        let position = if self.by_month {
+            Date::from_day(step.cast_signed()).day().cast_unsigned() - 1
+        } else {
+            step % period
+        };
         match self.grain {
             Some(grain) if position < period => {
                 Turn::Some(Slice { grain, period, turn: (position + period - phase) % period })

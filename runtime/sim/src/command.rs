@@ -8,6 +8,9 @@ use serde_json::value::RawValue;
 use crate::{Json, value_from_json};
 
 /// One entry of the log that all peers share. As JSON it is `{"seat", "command", "args"}`.
+///
+/// Only `serde_json` can serialize it, since its numbers keep their digits. For other uses there is
+/// [`Command::to_bytes`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Command {

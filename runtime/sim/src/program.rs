@@ -26,8 +26,8 @@ pub(crate) struct LinkedMod {
     pub present_dependencies: Vec<String>,
     /// By the id that its description gives each.
     pub items: Vec<(u64, Item)>,
-    pub views: Vec<View>,
-    pub columns: Vec<Bound>,
+    pub listings: Vec<Listing>,
+    pub columns: Vec<ListedColumn>,
     pub services: Vec<LinkedService>,
     /// The tables of entities that it can spawn.
     pub spawns_in: Vec<TableId>,
@@ -37,21 +37,20 @@ pub(crate) struct LinkedMod {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Item {
-    View(usize),
+    Listing(usize),
     Column(usize),
     Service(usize),
 }
 
 /// A table as one mod's description lists it.
-pub(crate) struct View {
+pub(crate) struct Listing {
     pub name: String,
     /// `None` if its owner is absent.
     pub table: Option<TableId>,
     pub kind: TableKind,
     /// Positions in [`LinkedMod::columns`].
     pub columns: Range<usize>,
-    /// The cells of those columns.
-    pub width: usize,
+    /// That of their values, one after another.
     pub layout: Layout,
     pub may_spawn: bool,
     pub may_despawn: bool,
@@ -59,10 +58,10 @@ pub(crate) struct View {
 }
 
 /// A column as one mod's description lists it.
-pub(crate) struct Bound {
+pub(crate) struct ListedColumn {
     /// `mod.table.column`.
     pub label: String,
-    pub view: usize,
+    pub listing: usize,
     /// `None` if its owner is absent.
     pub place: Option<Place>,
     pub ty: Type,
@@ -281,4 +280,19 @@ impl LinkedMod {
 /// The number under which a mod's rows are counted.
 pub(crate) fn creator(owner: usize) -> usize {
     owner + 1
+}
+
+impl Parameter {
+    /// The cells of one value.
+    pub(crate) fn width(self, linked: &LinkedMod) -> usize {
+        match self {
+            Self::Read(column) | Self::Write(column) | Self::Single(column) => {
+                linked.columns[column].layout.width()
+            }
+            Self::Via { column, optional, .. } => {
+                linked.columns[column].layout.width() + usize::from(optional)
+            }
+            _ => 1,
+        }
+    }
 }

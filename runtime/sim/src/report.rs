@@ -1,13 +1,11 @@
 //! What the simulation tells people. None of it is part of the world.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use modstep_core::Quota;
-use modstep_world::{TableId, World};
+use modstep_world::World;
 use serde::Serialize;
 
-use crate::program::LinkedMod;
 use crate::usage::Usage;
 use crate::{Program, Standing};
 
@@ -35,7 +33,9 @@ pub struct Fault {
     pub mod_name: String,
     /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.
     pub system: String,
-    /// The row that caused it, if one did, as `mod.table slot:generation`.
+    /// The table of the row that caused it, if one did.
+    pub table: Option<String>,
+    /// That row, as `slot:generation`.
     pub entity: Option<String>,
     /// The cause, for people. It may come from the mod, and may differ between computers.
     pub reason: String,
@@ -46,6 +46,11 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// The row that caused it, for people: `mod.table slot:generation`.
+    pub fn row(&self) -> Option<String> {
+        Some(format!("{} {}", self.table.as_ref()?, self.entity.as_ref()?))
+    }
+
     /// `reason` is the cause, and after its first line a backtrace.
     pub(crate) fn new(program: &Program, world: &World, blamed: usize, system: &str, reason: &str) -> Self {
         let mut lines = reason.lines();
@@ -53,6 +58,7 @@ impl Fault {
             step: world.step,
             mod_name: program.mods[blamed].spec.name.clone(),
             system: system.to_owned(),
+            table: None,
             entity: None,
             reason: lines.next().unwrap_or_default().to_owned(),
             backtrace: lines.map(|line| line.trim().to_owned()).collect(),
@@ -86,7 +92,7 @@ pub struct Cost {
     pub unit_fuel_max: u64,
     pub time: Duration,
     pub run_time_max: Duration,
-    /// The part of `time` in which several units were shared out among the threads.
+    /// The part of `time` in work that threads can share: several units, or a grouped sum.
     pub shared_time: Duration,
     pub memory_bytes_max: u64,
     pub query_cells_max: u64,
@@ -99,85 +105,5 @@ impl Cost {
     /// How much it has used in all of a quota that is counted for a step.
     pub fn used(&self, quota: Quota) -> u64 {
         self.usage.of(quota)
-    }
-}
-
-/// Which of its mod's columns, and the rows of which tables, a system has changed so far.
-pub(crate) struct Touched {
-    columns: Box<[AtomicBool]>,
-    views: Box<[AtomicBool]>,
-}
-
-impl Touched {
-    pub fn new(linked: &LinkedMod) -> Self {
-        let flags = |count| (0..count).map(|_| AtomicBool::new(false)).collect();
-        Self { columns: flags(linked.columns.len()), views: flags(linked.views.len()) }
-    }
-
-    #[inline]
-    pub fn column(&self, column: usize) {
-        raise(&self.columns[column]);
-    }
-
-    #[inline]
-    pub fn view(&self, view: usize) {
-        raise(&self.views[view]);
-    }
-
-    /// Whether it has changed this column, or with `None` the life or sleep of this table's rows.
-    pub fn includes(&self, linked: &LinkedMod, table: TableId, column: Option<usize>) -> bool {
-        let mut views = linked.views.iter().zip(&self.views);
-        let mut columns = linked.columns.iter().zip(&self.columns).filter(|(_, flag)| flag.load(Relaxed));
-        views.any(|(view, flag)| flag.load(Relaxed) && view.table == Some(table))
-            || columns.any(|(bound, _)| {
-                bound.place.is_some_and(|place| {
-                    place.table == table && column.map_or(bound.wakes, |at| at == place.column)
-                })
-            })
-    }
-}
-
-/// Reads first, so that workers do not fight over the cache line.
-#[inline]
-fn raise(flag: &AtomicBool) {
-    if !flag.load(Relaxed) {
-        flag.store(true, Relaxed);
-    }
-}
-
-/// Something that a view system drew.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
-    /// The mod's position in the plan.
-    pub owner: usize,
-    pub entity: Option<(TableId, i64)>,
-    pub is_asleep: bool,
-    pub layer: i16,
-    pub kind: u8,
-    /// The bits of x, y, width, height and rotation.
-    pub geometry: [i64; 5],
-    pub colour: u32,
-    pub sprite: u32,
-}
-
-impl Shape {
-    pub(crate) const CELLS: usize = 9;
-
-    pub(crate) fn new(
-        owner: usize,
-        entity: Option<(TableId, i64)>,
-        is_asleep: bool,
-        [layer, kind, geometry @ .., colour, sprite]: [i64; Self::CELLS],
-    ) -> Result<Self, &'static str> {
-        Ok(Self {
-            owner,
-            entity,
-            is_asleep,
-            layer: layer.try_into().or(Err("its layer takes more than 16 bits"))?,
-            kind: kind.try_into().ok().filter(|kind| *kind <= 2).ok_or("there is no such shape")?,
-            geometry,
-            colour: colour.try_into().or(Err("its colour takes more than 32 bits"))?,
-            sprite: sprite.try_into().or(Err("its sprite takes more than 32 bits"))?,
-        })
     }
 }

@@ -1,26 +1,19 @@
 //! A world, the program that moves it, and the threads that they run on.
 
-use std::fmt;
 use std::sync::Arc;
 
-use modstep_core::Failure;
 use modstep_world::{HashJob, TableId, World};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 use semver::Version;
 
 use crate::builtin::Standing;
-use crate::report::{Cost, Report, Shape};
+use crate::report::{Cost, Report};
 use crate::step::{Fixtures, Quarantine, Step};
-use crate::{Command, Program, usage};
+use crate::{Command, Program, Shape, Trouble, usage};
 
 /// Less than this is hashed sooner than another thread wakes.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
-
-/// Trouble of this computer's, such as a failed allocation. The other peers did not have it, so this
-/// one cannot go on with them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Trouble(pub String);
 
 /// Why a step did not run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,22 +35,6 @@ pub struct Simulation {
     costs: Vec<Cost>,
     /// Once set, the world is half way through a step and must not be used.
     trouble: Option<Trouble>,
-}
-
-impl Trouble {
-    /// The reason for a fault.
-    pub(crate) fn unless_fault(failure: Failure) -> Result<String, Self> {
-        match failure {
-            Failure::Fault(reason) => Ok(reason),
-            Failure::Trouble(cause) => Err(Self(cause)),
-        }
-    }
-}
-
-impl fmt::Display for Trouble {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
 }
 
 impl Workers {

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::call::{Access, Outcome, Run};
 use crate::price;
-use crate::rows::Selection;
+use crate::selection::Selection;
 use crate::sums::Sums;
 use crate::tile::Tile;
 use crate::usage::Usage;

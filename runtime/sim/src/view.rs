@@ -4,8 +4,9 @@ use modstep_core::Quota;
 use modstep_world::{Bitset, World};
 
 use crate::program::Subject;
-use crate::report::{Fault, Report, Shape};
-use crate::rows::Selection;
+use crate::report::{Fault, Report};
+use crate::selection::Selection;
+use crate::shape::Shape;
 use crate::step::Fixtures;
 use crate::tally::Tally;
 use crate::usage::{Allowance, Usage};

@@ -1,6 +1,5 @@
 //! One column's cells, in pages that snapshots share until either side writes.
 
-use crate::fingerprint::ChunkHash;
 use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS, Page, Target};
 
 #[derive(Clone, Debug)]
@@ -9,6 +8,15 @@ pub struct Column {
     /// A page that is missing holds the default in every row.
     pub(crate) pages: Vec<Option<Page>>,
     pub(crate) hashes: Vec<ChunkHash>,
+}
+
+/// The cached hashes of one column in one chunk.
+#[derive(Clone, Debug)]
+pub(crate) struct ChunkHash {
+    /// A bit for each leaf that was written to since it was hashed.
+    pub stale: u128,
+    pub leaves: Vec<u64>,
+    pub hash: u64,
 }
 
 impl Column {

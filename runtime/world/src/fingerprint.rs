@@ -4,19 +4,11 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::column::ChunkHash;
 use crate::{CHUNK_ROWS, Column, LEAF_ROWS, PAGE_ROWS, Page, Table, World, WorldImage};
 
 const CHUNK_LEAVES: usize = CHUNK_ROWS / LEAF_ROWS;
 const PAGE_LEAVES: usize = PAGE_ROWS / LEAF_ROWS;
-
-/// The cached hashes of one column in one chunk.
-#[derive(Clone, Debug)]
-pub(crate) struct ChunkHash {
-    /// A bit for each leaf that was written to since it was hashed.
-    pub stale: u128,
-    leaves: Vec<u64>,
-    hash: u64,
-}
 
 /// Brings the hashes of one column in one chunk up to date. Jobs are independent of each other.
 pub struct HashJob<'a> {

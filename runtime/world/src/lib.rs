@@ -22,6 +22,7 @@ mod page;
 mod schema;
 mod suggest;
 mod table;
+mod target;
 mod timers;
 mod types;
 mod world;
@@ -34,11 +35,12 @@ pub use fingerprint::HashJob;
 pub use image::{TableImage, WorldImage};
 pub use layout::Layout;
 pub use page::Page;
-pub use schema::{ColumnSchema, TableKind, TableSchema};
+pub use schema::{ColumnSchema, TableId, TableKind, TableSchema};
 pub use suggest::suggestion;
-pub use table::{Holding, Table, Target};
+pub use table::{Holding, Table};
+pub use target::Target;
 pub use types::{Field, Type};
-pub use world::{Glance, TableId, World};
+pub use world::{Glance, World};
 
 /// The rows that are hashed together.
 pub const LEAF_ROWS: usize = 128;

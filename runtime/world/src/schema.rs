@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::Type;
 
+/// A table's position in its world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TableId(pub usize);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TableKind {
@@ -19,7 +23,7 @@ pub enum TableKind {
 impl TableKind {
     /// Whether its rows are messages, which last one step. Nothing can refer to one, so their slots
     /// keep no generation.
-    pub fn is_queue(self) -> bool {
+    pub fn is_message(self) -> bool {
         matches!(self, Self::Event | Self::Command | Self::Notice)
     }
 

@@ -3,11 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-use crate::{Layout, PAGE_ROWS, Table, TableSchema, Type, WorldImage};
-
-/// A table's position in its world.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct TableId(pub usize);
+use crate::{Layout, PAGE_ROWS, Table, TableId, TableSchema, Type, WorldImage};
 
 #[derive(Clone, Debug)]
 pub struct World {

@@ -22,8 +22,6 @@ pub struct PrototypeTable {
     pub origin: Origin,
     /// In the order of definition: by load order, then file path, then place in the file.
     pub prototypes: Vec<Prototype>,
-    /// Those that a patch deleted, each with that change.
-    pub deleted: BTreeMap<String, Change>,
 }
 
 /// A named record.
@@ -186,10 +184,9 @@ impl Merge {
     }
 
     fn finish(self) -> Prototypes {
-        let finish = |Table { origin, slots, by_name }| {
-            let deleted = |(name, slot): (String, usize)| Some((name, slots[slot].as_ref().err()?.clone()));
-            let deleted = by_name.into_iter().filter_map(deleted).collect();
-            PrototypeTable { origin, deleted, prototypes: slots.into_iter().flatten().collect() }
+        let finish = |Table { origin, slots, .. }| PrototypeTable {
+            origin,
+            prototypes: slots.into_iter().flatten().collect(),
         };
         self.tables.into_iter().map(|(name, table)| (name, finish(table))).collect()
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::PackText;
 use crate::assemble::{assemble, build_sources};
-use crate::load::{local_mods, pack_file_of, read_from_disk};
+use crate::local::{local_mods, pack_file_of, read_from_disk};
 use crate::pack_file::PackFile;
 use crate::resolve::{Pins, select};
 use crate::{Builder, LoadOptions, LoadedMod, Lock, ModSet, Origin, Problems, disk};

@@ -2,7 +2,6 @@
 
 mod draft;
 mod sync;
-mod text;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -10,11 +9,11 @@ use std::path::{Component, Path, PathBuf};
 use self::draft::{Draft, updates};
 pub use self::draft::{Edited, Update};
 pub use self::sync::{Goal, sync_pack};
-pub(crate) use self::text::PackText;
+use crate::disk::has_extension;
 use crate::disk::{self, failed};
 use crate::document::check_name;
-use crate::load::has_extension;
 use crate::pack_file::PACK_FILE;
+use crate::pack_text::PackText;
 use crate::package::MANIFEST;
 use crate::repository::is_address;
 use crate::resolve::Pins;

@@ -8,7 +8,7 @@ use toml_edit::Value;
 use super::{Draft, Edited};
 use crate::assemble::{assemble, build_sources};
 use crate::document::check_name;
-use crate::load::{local_mods, read_from_disk};
+use crate::local::{local_mods, read_from_disk};
 use crate::repository::{Pin, Store};
 use crate::resolve::{Group, Pins};
 use crate::{
@@ -79,9 +79,13 @@ pub fn sync_pack(
 
     let set = assemble(&draft.pack()?, mods, options)?;
     let mut rest = difference(&set.identity(), &goal.lock.identity, goal.compare);
-    // No pack can change this, and the mods are right all the same.
-    for metering in rest.mismatches.extract_if(.., |mismatch| mismatch.kind == MismatchKind::Metering) {
-        options.warn(&format!("{}; {}", metering.message, metering.fix));
+    // No pack can change these, and the mods are right all the same.
+    let is_of_release = |mismatch: &mut Mismatch| match mismatch.kind {
+        MismatchKind::Quota => mismatch.ours.is_none() || mismatch.theirs.is_none(),
+        kind => kind == MismatchKind::Metering,
+    };
+    for mismatch in rest.mismatches.extract_if(.., is_of_release) {
+        options.warn(&format!("{}; {}", mismatch.message, mismatch.fix));
     }
     rest.problems().or_ok(())?;
     draft.save(set, own_lock.as_ref())
@@ -227,6 +231,9 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
 /// Writes their value of a setting, a quota or the fault policy into the pack.
 fn adopt(draft: &mut Draft, mismatch: &Mismatch, by_name: &BTreeMap<&str, &LoadedMod>) {
     let (Some(key), Some(theirs)) = (&mismatch.key, &mismatch.theirs) else { return };
+    if mismatch.kind == MismatchKind::Quota && mismatch.ours.is_none() {
+        return;
+    }
     let name = mismatch.name.as_deref().unwrap_or_default();
     let settings = by_name.get(name).into_iter().flat_map(|one| &one.settings);
     let mut named = settings.filter(|setting| mismatch.kind == MismatchKind::Setting && setting.name == *key);

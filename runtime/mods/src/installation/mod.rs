@@ -17,9 +17,9 @@ use crate::bundle::{BUNDLE_BYTES_MAX, Bundle};
 use crate::disk::{self, UNFINISHED_PREFIX, failed};
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
+use crate::path_kind::{RECORD_FILE, is_installation};
 use crate::{Builder, Digest, LoadOptions, ModSet, Problem, Problems};
 
-const RECORD_FILE: &str = "installation.json";
 const GUARD_FILE: &str = ".installing";
 const SETS: &str = "sets";
 
@@ -46,7 +46,7 @@ impl Installation {
 
     /// Whether something has been installed in `folder`.
     pub fn is_at(folder: &Path) -> bool {
-        folder.join(RECORD_FILE).exists()
+        is_installation(folder)
     }
 
     /// Makes the pack at `pack` the current set. If it fails or is killed, the old set is still whole.

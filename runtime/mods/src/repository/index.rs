@@ -8,9 +8,9 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::archive::check_path;
+use crate::disk::has_extension;
 use crate::disk::{self, MIB, failed};
 use crate::document::check_name;
-use crate::load::has_extension;
 use crate::lock::check_format;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;

@@ -1,5 +1,6 @@
 //! Where mods come from: folders, web servers, and the cache of what was downloaded.
 
+#[cfg(feature = "http")]
 mod http;
 mod index;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
+#[cfg(feature = "http")]
 use self::http::{Request, Server};
 pub use self::index::write_index;
 use self::index::{INDEX_BYTES_MAX, INDEX_FILE, Listing};
@@ -26,6 +28,7 @@ pub(crate) fn is_address(repository: &str) -> bool {
 
 enum Repository {
     Folder(PathBuf),
+    #[cfg(feature = "http")]
     Web(Server),
 }
 
@@ -33,7 +36,12 @@ impl Repository {
     fn new(text: &str, origin: &Origin, pack: &PackFile) -> Result<Self, Problem> {
         match text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
             None => Ok(Self::Folder(pack.folder().join(text.replace('\\', "/")))),
+            #[cfg(feature = "http")]
             Some("http" | "https") => Ok(Self::Web(Server::new(text))),
+            #[cfg(not(feature = "http"))]
+            Some("http" | "https") => Err(Problem::new("this game was built without downloads")
+                .at(origin)
+                .with_fix("give it a .modpack, from `modstep pack export`")),
             Some(scheme) => Err(Problem::new(format!("a repository cannot be reached by {}", quote(scheme)))
                 .at(origin)
                 .with_fix("give a folder's path, or an address that starts with https:// or http://")),
@@ -43,6 +51,7 @@ impl Repository {
     fn label(&self, file: &str) -> PathBuf {
         match self {
             Self::Folder(folder) => folder.join(file),
+            #[cfg(feature = "http")]
             Self::Web(server) => server.label(file),
         }
     }
@@ -50,6 +59,7 @@ impl Repository {
     fn list(&self, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
         match self {
             Self::Folder(folder) => index::list_folder(folder),
+            #[cfg(feature = "http")]
             Self::Web(server) => {
                 let request = Request {
                     file: INDEX_FILE,
@@ -168,6 +178,7 @@ impl<'a> Store<'a> {
                 })?;
                 open(&path, &path, &bytes, sha256, pin)
             }
+            #[cfg(feature = "http")]
             Repository::Web(server) => {
                 if let Some(one) = self.cached(sha256, pin) {
                     return Ok(one);

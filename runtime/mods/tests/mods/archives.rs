@@ -142,7 +142,7 @@ fn a_modpack_is_held_to_its_own_files_and_lock() {
         load_edited("pack.toml", "[pack]", "[pack]\nengine = \">=99\"\nnew = 1"),
         &["needs the engine >=99"],
     );
-    assert_refused(load_edited("pack.lock", "format = 1", "format = 2"), &["needs a newer engine"]);
+    assert_refused(load_edited("pack.lock", "format = 1", "format = 2"), &["needs a newer modstep"]);
     assert_refused(load_edited("pack.lock", "strikes = 5", "strikes = 6"), &["lockfile is damaged"]);
 }
 

@@ -58,7 +58,6 @@ fn patches_apply_in_load_order_and_leave_a_history() {
     let expected = [("base", "define"), ("more", "remove"), ("more", "append"), ("z-last", "remove")];
     assert_eq!(history.collect::<Vec<_>>(), expected);
     assert_eq!((wire.fields["time"].value.to_string(), wire.fields["time"].origin.line()), ("2".into(), 8));
-    assert_eq!(table.deleted["gear"].by, "more");
 }
 
 #[test]

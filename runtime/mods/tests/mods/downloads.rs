@@ -147,7 +147,7 @@ fn lasting_trouble_is_not_retried() {
         2,
     );
     check_bad_download(|_, _, _| Ok("<html>".into()), "not a repository's index", 1);
-    check_bad_download(|_, _, _| Ok(r#"{"format": 2}"#.into()), "needs a newer engine", 1);
+    check_bad_download(|_, _, _| Ok(r#"{"format": 2}"#.into()), "needs a newer modstep", 1);
 }
 
 #[test]

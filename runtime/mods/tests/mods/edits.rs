@@ -218,3 +218,17 @@ fn sync_names_every_mod_that_it_cannot_get() {
     assert_refused(result, &["`art` 1.0.0 has other content", "no repository has `private` 1.0.0"]);
     assert_eq!(scratch.read("pack.toml"), before);
 }
+
+#[test]
+fn sync_takes_what_it_can_of_another_releases_rules() {
+    let scratch = stocked();
+    let mut theirs = scratch.ask_for("art = \"1\"\n[quotas]\nevents = 3").load().unwrap().identity();
+    theirs.metering = 0;
+    theirs.mods[0].quotas.remove("timers");
+    theirs.mods[0].quotas.insert("forgotten".into(), 1);
+    scratch.ask_for("").sync(Some(Goal::new(theirs.clone(), Compare::Lobby))).unwrap();
+    let ours = scratch.load().unwrap().identity();
+    assert_eq!(ours.mods[0].quotas["events"], 3);
+    assert!(modstep_mods::difference(&ours, &theirs, Compare::Stored).is_empty());
+    assert_eq!(modstep_mods::difference(&ours, &theirs, Compare::Lobby).mismatches.len(), 3);
+}

@@ -37,7 +37,7 @@ fn one_report_has_every_kind_of_mismatch() {
 - the fault policy's `action` is suspend here and pause there
   fix: put `action = \"pause\"` under `[faults]` in pack.toml
 - the version of the metering rules is 1 here and 2 there
-  fix: update the engine here, so that both run the same release";
+  fix: update modstep here, so that both run the same release";
     assert_eq!(difference(&ours, &theirs, Compare::Lobby).to_string(), expected);
     assert!(difference(&theirs, &theirs, Compare::Lobby).is_empty());
 }

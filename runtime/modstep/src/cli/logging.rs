@@ -78,8 +78,9 @@ pub fn mod_line(LogLine { step, mod_name, level, text, .. }: &LogLine) {
     );
 }
 
-pub fn fault(Fault { step, mod_name, system, entity, reason, standing, .. }: &Fault) {
-    let place = entity.as_ref().map(|entity| format!(" at {entity}")).unwrap_or_default();
+pub fn fault(fault: &Fault) {
+    let Fault { step, mod_name, system, reason, standing, .. } = fault;
+    let place = fault.row().map(|entity| format!(" at {entity}")).unwrap_or_default();
     let outcome = if *standing == Standing::Running { "" } else { ", and its mod is suspended" };
     let line = printable(&format!("step {step}: `{system}` faults{place}{outcome}: {reason}"));
     tracing::warn!(event = "fault", step, r#mod = mod_name, system, "{line}");

@@ -53,7 +53,7 @@ impl Migrate {
         let json = json!({
             "step": step,
             "fingerprint": fingerprint,
-            "mod_set": pack.hash(),
+            "mod_set": pack.mod_set_hash(),
             "path": path,
             "changes": changes,
             "systems": systems,

@@ -53,6 +53,9 @@ impl Replay {
         self.save.iter().try_for_each(|save| keep_apart(&self.replay, save))?;
         let mut replay = modstep::Replay::open(&self.replay)?;
         let mut game = replay.start(&self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?)?;
+        if replay.has_other_metering() {
+            terminal.warn("the replay was recorded under other metering rules, so a mod may run out of fuel at another point");
+        }
         let (mut problems, mut checks) = (Problems::new(), 0);
         let divergence = problems.keep(self.play(&mut replay, &mut game, &mut checks, terminal)).flatten();
         divergence.iter().for_each(|found| problems.push(found.problem().in_file(&self.replay)));

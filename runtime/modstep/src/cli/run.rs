@@ -71,7 +71,7 @@ impl Run {
             self.engine.apply(self.pack.loader(terminal)).sleep(!self.no_sleep).load(&self.pack.pack)?;
         let names: Vec<_> =
             pack.mods().into_iter().map(|one| format!("{} {}", one.name, one.version)).collect();
-        terminal.note(&format!("Mods: {}\nMod set: {}", names.join(", "), pack.hash()));
+        terminal.note(&format!("Mods: {}\nMod set: {}", names.join(", "), pack.mod_set_hash()));
         let locale = pack.locale(&self.language)?;
         let mut fingerprints = self.fingerprints.as_deref().map(OutputFile::create).transpose()?;
 
@@ -173,7 +173,7 @@ impl Witness<'_> {
     fn tell_notices(&self, game: &Game, seat: u32) {
         let world = game.world();
         for notification in
-            world.notifications().filter(|notification| notification.seat().is_none_or(|to| to == seat))
+            world.notices().filter(|notification| notification.seat().is_none_or(|to| to == seat))
         {
             self.terminal.note(&format!(
                 "step {}: {}",

@@ -61,7 +61,7 @@ pub fn diff(paths: [&Path; 2], limit: usize) -> Result<Answer, Problems> {
     let json = json!({
         "same": same,
         "steps": steps,
-        "seeds": seeds,
+        "seeds": seeds.map(|seed| seed.to_string()),
         "fingerprints": fingerprints,
         "differences": mod_set,
         "tables": tables,

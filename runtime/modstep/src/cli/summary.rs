@@ -75,7 +75,7 @@ pub fn summarise(game: &mut Game, happenings: Happenings) -> Answer {
     let moment = match game.pack().steps_per_second().map(|pace| step / u64::from(pace.max(1))) {
         Some(seconds) => format!("{}:{:02}:{:02} of play", seconds / 3600, seconds / 60 % 60, seconds % 60),
         None => {
-            let date = Date::from_day(step);
+            let date = Date::from_day(step.cast_signed());
             format!("{}, year {}", date.to_string().rsplit_once(' ').unwrap_or_default().0, date.year())
         }
     };
@@ -107,10 +107,9 @@ pub fn summarise(game: &mut Game, happenings: Happenings) -> Answer {
     });
     let json = json!({
         "step": step,
-        "date": moment,
-        "seed": world.seed(),
+        "seed": world.seed().to_string(),
         "fingerprint": fingerprint,
-        "mod_set": game.pack().hash(),
+        "mod_set": game.pack().mod_set_hash(),
         "tables": world.tables().map(|table| (table.name().to_owned(), json!(table.len()))).collect::<Map<_, _>>(),
         "totals": totals.collect::<Map<_, _>>(),
         "mods": mods,

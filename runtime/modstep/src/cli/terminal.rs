@@ -145,7 +145,7 @@ impl Terminal {
             return logging::fault(fault);
         }
         let Fault { step, mod_name, system, .. } = fault;
-        let place = fault.entity.as_ref().map(|entity| format!(", at {entity}")).unwrap_or_default();
+        let place = fault.row().map(|entity| format!(", at {entity}")).unwrap_or_default();
         let mut lines = vec![format!(
             "\x1b[1;31mfault\x1b[0m: step {step}, {system}{place}: {}",
             printable(&fault.reason)

@@ -118,7 +118,7 @@ impl<'a> Witness<'a> {
             }
         }
         for notification in
-            world.notifications().filter(|one| seat.is_some() && one.seat().is_none_or(|to| Some(to) == seat))
+            world.notices().filter(|one| seat.is_some() && one.seat().is_none_or(|to| Some(to) == seat))
         {
             self.terminal.note(&format!("step {step}: {}", printable(&self.locale.format(notification))));
         }
@@ -149,7 +149,7 @@ impl<'a> Witness<'a> {
             "desyncs": desyncs,
             "desync_reports": self.tally.reports,
             "checks": checks,
-            "mod_set": session.pack().hash(),
+            "mod_set": session.pack().mod_set_hash(),
             "seat": self.me.and_then(|me| me.seat),
             "members": session.members(),
             "commands": self.tally.commands,

@@ -101,7 +101,7 @@ impl Lobby {
     ///
     /// The host chooses what then runs in the sandbox, and with which quotas, so ask the player first.
     pub fn sync(&self, pack: &Pack, password: Option<&str>) -> Result<Pack, Problems> {
-        if pack.hash() == self.hash() {
+        if pack.mod_set_hash() == self.hash() {
             return Ok(pack.clone());
         }
         let (loader, own) = (&pack.0.loader, pack.mod_set());

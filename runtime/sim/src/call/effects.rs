@@ -4,10 +4,9 @@ use modstep_core::{Failure, Quota, effect};
 use modstep_world::TableId;
 
 use super::{Access, Call, check_length, fault};
-use crate::journal::{self, Change};
+use crate::change::{self, Change};
 use crate::output::Batch;
-use crate::report::Shape;
-use crate::{Role, price};
+use crate::{Role, Shape, price};
 
 impl Call<'_> {
     pub(super) fn take_effect(
@@ -63,7 +62,7 @@ impl Call<'_> {
                 journal.set(world, place, slot, value, bound.wakes);
             } else {
                 let result =
-                    journal::combine(kind, world[place.table].column(place.column).cell(slot), value[0]);
+                    change::combine(kind, world[place.table].column(place.column).cell(slot), value[0]);
                 journal.set(world, place, slot, &[result], bound.wakes);
             }
         }
@@ -77,32 +76,32 @@ impl Call<'_> {
         targets: &[i64],
         cells: &[i64],
     ) -> Result<(), Failure> {
-        let position = self.view(subject)?;
-        let (view, width) = (&self.run.linked.views[position], usize::from(kind == effect::SLEEP));
+        let position = self.listing(subject)?;
+        let (listing, width) = (&self.run.linked.listings[position], usize::from(kind == effect::SLEEP));
         match kind {
-            effect::DESPAWN if !view.may_despawn => {
+            effect::DESPAWN if !listing.may_despawn => {
                 return fault(format!(
                     "it despawned from `{}`, which it has not declared that it may",
-                    view.name
+                    listing.name
                 ));
             }
-            effect::SLEEP if !view.may_sleep => {
+            effect::SLEEP if !listing.may_sleep => {
                 return fault(format!(
                     "it put `{}` to sleep, which is not declared with `sleeps`",
-                    view.name
+                    listing.name
                 ));
             }
-            _ => check_length(&view.name, cells, targets.len() * width)?,
+            _ => check_length(&listing.name, cells, targets.len() * width)?,
         }
         let timers = cells.iter().filter(|until| **until != 0).count();
         self.consume(Quota::Effects, targets.len())?;
         self.consume(Quota::Timers, timers)?;
-        let Some(table) = view.table else { return Ok(()) };
+        let Some(table) = listing.table else { return Ok(()) };
         if kind == effect::DESPAWN {
             self.pay(targets.len() as u64 * self.row_price(table))?;
         }
-        self.check_targets(&view.name, table, targets)?;
-        self.run.touched.view(position);
+        self.check_targets(&listing.name, table, targets)?;
+        self.run.touched.listing(position);
         let Access::Exclusive(world, journal) = &mut self.access else {
             self.buffer_effect(kind, position, targets, cells);
             return Ok(());
@@ -142,12 +141,12 @@ impl Call<'_> {
     }
 
     fn draw(&mut self, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
-        let view = &self.run.linked.views[self.view(subject)?];
+        let listing = &self.run.linked.listings[self.listing(subject)?];
         check_length("draw", cells, targets.len() * Shape::CELLS)?;
         self.consume(Quota::Effects, targets.len())?;
         let world = self.access.world();
         for (&target, cells) in targets.iter().zip(cells.as_chunks().0) {
-            let drawn = view.table.and_then(|table| Some((table, world[table].living(target)?)));
+            let drawn = listing.table.and_then(|table| Some((table, world[table].living(target)?)));
             let is_asleep = drawn.is_some_and(|(table, slot)| !world[table].awake().contains(slot));
             let entity = drawn.map(|(table, _)| (table, target));
             let shape = Shape::new(self.run.system.owner, entity, is_asleep, *cells);

@@ -1,4 +1,4 @@
-//! Sums over a whole table, page by page. They are exact, so how the pages are shared out changes nothing.
+//! Sums by group, page by page. They are exact, so how the pages are shared out changes nothing.
 
 use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
@@ -80,10 +80,6 @@ pub(super) fn combine(shares: &[Share]) -> impl Iterator<Item = (u32, i128)> {
     let groups =
         (0..shares[0].totals.len()).filter(|&group| shares.iter().any(|share| share.has_rows[group]));
     groups.map(|group| (group as u32, shares.iter().map(|share| share.totals[group]).sum()))
-}
-
-pub(super) fn total(table: &Table, terms: &Column) -> i128 {
-    table.alive().iter().map(|slot| i128::from(terms.cell(slot))).sum()
 }
 
 fn cells(column: &Column, page: usize) -> Cow<'_, [i64]> {

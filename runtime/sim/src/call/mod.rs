@@ -5,10 +5,10 @@
 mod effects;
 mod game;
 mod groups;
-mod links;
 mod queries;
 mod rows;
 mod spawns;
+mod via;
 
 use std::time::Duration;
 
@@ -19,12 +19,12 @@ use modstep_world::{Layout, TableId, World};
 use crate::journal::Journal;
 use crate::output::Output;
 use crate::pages::{PageSupply, SparePages};
-use crate::program::{Bound, Item, LinkedMod, System};
-use crate::report::{Shape, Touched};
+use crate::program::{Item, LinkedMod, ListedColumn, System};
 use crate::sums::Sums;
 use crate::tile::Tile;
+use crate::touched::Touched;
 use crate::usage::{Allowance, Usage};
-use crate::{Program, price};
+use crate::{Program, Shape, price};
 
 /// What all the calls of one run of a system share.
 #[derive(Clone, Copy)]
@@ -81,10 +81,10 @@ pub(crate) struct Call<'a> {
     written: u64,
     /// A serial system's current row, as it was handed out.
     row: Vec<i64>,
-    /// That row's slot.
+    /// That row as a tile.
     one_row: Tile,
     fuel_at_row: u64,
-    links: links::Links,
+    followed: via::Followed,
     answer: Vec<i64>,
     new_slots: Vec<u32>,
     pages: PageSupply<'a>,
@@ -110,7 +110,7 @@ impl Run<'_> {
             row: Vec::new(),
             one_row: Tile::default(),
             fuel_at_row: 0,
-            links: links::Links::default(),
+            followed: via::Followed::default(),
             answer: Vec::new(),
             new_slots: Vec::new(),
             pages: self.spare_pages.supply(),
@@ -167,15 +167,15 @@ impl<'a> Call<'a> {
     }
 
     #[inline]
-    fn view(&self, id: u64) -> Result<usize, Failure> {
+    fn listing(&self, id: u64) -> Result<usize, Failure> {
         match self.run.linked.item(id) {
-            Some(Item::View(view)) => Ok(view),
+            Some(Item::Listing(listing)) => Ok(listing),
             _ => fault(format!("it named a table, {id}, that its description lacks (is it in `export!`?)")),
         }
     }
 
     #[inline]
-    fn column(&self, id: u64) -> Result<(usize, &'a Bound), Failure> {
+    fn column(&self, id: u64) -> Result<(usize, &'a ListedColumn), Failure> {
         match self.run.linked.item(id) {
             Some(Item::Column(column)) => Ok((column, &self.run.linked.columns[column])),
             _ => fault(format!(
@@ -205,8 +205,8 @@ impl<'a> Call<'a> {
         }
         let provisional =
             usize::try_from(!id).ok().and_then(|position| self.outcome.output.spawns.get(position));
-        match provisional.map(|view| &self.run.linked.views[*view]) {
-            Some(view) if view.table == table => Ok(()),
+        match provisional.map(|listing| &self.run.linked.listings[*listing]) {
+            Some(listing) if listing.table == table => Ok(()),
             _ => self.world().check_reference(table, id),
         }
     }

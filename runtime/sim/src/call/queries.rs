@@ -8,13 +8,13 @@ use modstep_world::{Column, Table, Type, entity};
 use super::groups::{self, Grouping};
 use super::{Call, fault, pay};
 use crate::price;
-use crate::program::{Bound, Item, View};
+use crate::program::{Item, ListedColumn, Listing};
 use crate::sums::clamp;
 
 /// A column, or all the listed columns of a table.
 struct Source<'a> {
-    view: &'a View,
-    columns: &'a [Bound],
+    listing: &'a Listing,
+    columns: &'a [ListedColumn],
     /// With the entity before the values.
     width: usize,
 }
@@ -39,10 +39,18 @@ impl<'a> Call<'a> {
         if let Some(Item::Column(column)) = linked.item(id) {
             let bound = &linked.columns[column];
             let columns = std::slice::from_ref(bound);
-            return Ok(Source { view: &linked.views[bound.view], columns, width: 1 + bound.layout.width() });
+            return Ok(Source {
+                listing: &linked.listings[bound.listing],
+                columns,
+                width: 1 + bound.layout.width(),
+            });
         }
-        let view = &linked.views[self.view(id)?];
-        Ok(Source { view, columns: &linked.columns[view.columns.clone()], width: 1 + view.width })
+        let listing = &linked.listings[self.listing(id)?];
+        Ok(Source {
+            listing,
+            columns: &linked.columns[listing.columns.clone()],
+            width: 1 + listing.layout.width(),
+        })
     }
 
     fn cells_max(&self) -> usize {
@@ -60,7 +68,7 @@ impl<'a> Call<'a> {
         let each = (1 + source.columns.len() as u64) * price::LOOKUP + source.width as u64 * price::CELL;
         self.pay(entities.len() as u64 * each)?;
         self.answer.clear();
-        let table = source.view.table.map(|table| &self.access.world()[table]);
+        let table = source.listing.table.map(|table| &self.access.world()[table]);
         for &id in entities {
             match table.and_then(|table| Some((table, table.living(id)?))) {
                 Some((table, slot)) => source.append(table, slot, id, &mut self.answer),
@@ -76,7 +84,9 @@ impl<'a> Call<'a> {
         let limit = (limit as usize).min(self.cells_max() / source.width);
         let each = (1 + source.columns.len() as u64) * price::ROW + source.width as u64 * price::CELL;
         self.answer.clear();
-        let Some(table) = source.view.table.map(|table| &self.access.world()[table]) else { return Ok(&[]) };
+        let Some(table) = source.listing.table.map(|table| &self.access.world()[table]) else {
+            return Ok(&[]);
+        };
         pay(&mut self.fuel, price::SEARCH)?;
         for slot in table.alive().iter_from(start).take(limit) {
             pay(&mut self.fuel, each)?;
@@ -109,10 +119,10 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn search_area(&mut self, table: u64, area: [i64; 4]) -> Result<&[i64], Failure> {
-        let view = &self.run.linked.views[self.view(table)?];
-        let Some(table) = view.table.map(|table| &self.access.world()[table]) else { return Ok(&[]) };
+        let listing = &self.run.linked.listings[self.listing(table)?];
+        let Some(table) = listing.table.map(|table| &self.access.world()[table]) else { return Ok(&[]) };
         if table.schema().position_column().is_none() {
-            return fault(format!("it searched an area of `{}`, which has no position", view.name));
+            return fault(format!("it searched an area of `{}`, which has no position", listing.name));
         }
         let mut slots = Vec::new();
         let charge = |is_search| pay(&mut self.fuel, if is_search { price::SEARCH } else { price::NEARBY });
@@ -131,18 +141,19 @@ impl<'a> Call<'a> {
         if let Some(bound) = summed.filter(|bound| !bound.ty.is_number()) {
             return fault(format!("it summed `{}`, which is not a number", bound.label));
         }
-        let (view, by) = (self.source(source)?.view, by.map(|by| self.column(by)).transpose()?);
-        let is_reference =
-            |by: &Bound| matches!(by.ty, Type::Ref(_)) && self.run.linked.views[by.view].name == view.name;
+        let (listing, by) = (self.source(source)?.listing, by.map(|by| self.column(by)).transpose()?);
+        let is_reference = |by: &ListedColumn| {
+            matches!(by.ty, Type::Ref(_)) && self.run.linked.listings[by.listing].name == listing.name
+        };
         if let Some((_, by)) = by.filter(|(_, by)| !is_reference(by)) {
             return fault(format!(
                 "it grouped `{}` by `{}`, which is no reference of it",
-                view.name, by.label
+                listing.name, by.label
             ));
         }
         self.answer.clear();
         let world = self.access.world();
-        let Some(table) = view.table.map(|table| &world[table]) else {
+        let Some(table) = listing.table.map(|table| &world[table]) else {
             return Ok(if by.is_some() { &[] } else { &[0] });
         };
         let rows = table.alive().len() as u64;
@@ -152,8 +163,9 @@ impl<'a> Call<'a> {
             other => &Column::new(&[i64::from(other.is_none())]),
         };
         let Some((_, by)) = by else {
+            let total = || table.alive().iter().map(|slot| i128::from(terms.cell(slot))).sum();
             pay(&mut self.fuel, if summed.is_some() { rows * price::ROW } else { 0 })?;
-            self.answer.push(if summed.is_some() { clamp(groups::total(table, terms)) } else { rows as i64 });
+            self.answer.push(if summed.is_some() { clamp(total()) } else { rows as i64 });
             return Ok(&self.answer);
         };
         let (Some(references), &[(_, Some(groups))]) = (by.place, by.layout.references()) else {
@@ -172,7 +184,7 @@ impl<'a> Call<'a> {
 
     pub(super) fn find_prototype(&mut self, table: u64, name: &str) -> Result<i64, Failure> {
         self.pay(price::SEARCH + name.len() as u64 * price::BYTE)?;
-        let table = self.run.linked.views[self.view(table)?].table;
+        let table = self.run.linked.listings[self.listing(table)?].table;
         Ok(table.and_then(|table| self.world()[table].named(name)).unwrap_or(entity::NONE))
     }
 }

@@ -3,12 +3,12 @@
 use modstep_core::{Failure, effect};
 use modstep_world::{PAGE_ROWS, World, entity};
 
-use super::links::{Links, fetch};
+use super::via::{Followed, fetch};
 use super::{Access, Call, Run, check_length, fault};
 use crate::builtin::{SEATS, SETTINGS};
-use crate::journal::combine;
+use crate::change::combine;
 use crate::price;
-use crate::program::{Bound, Parameter};
+use crate::program::{ListedColumn, Parameter};
 use crate::tile::Tile;
 
 impl<'a> Call<'a> {
@@ -17,7 +17,7 @@ impl<'a> Call<'a> {
             return fault("it asked for a tile, but a serial system takes rows");
         }
         (self.taken, self.written) = (self.taken.saturating_add(1), 0);
-        self.links.forget();
+        self.followed.forget();
         Ok(self.tiles.get(self.taken - 1).map_or(0, |tile| tile.slots.len() as u32))
     }
 
@@ -48,7 +48,7 @@ impl<'a> Call<'a> {
             return Ok(tile.values(world[place.table].column(place.column), &mut self.answer));
         }
         self.answer.clear();
-        self.run.gather(world, parameter, tile, &mut self.links, &mut self.answer);
+        self.run.gather(world, parameter, tile, &mut self.followed, &mut self.answer);
         Ok(&self.answer)
     }
 
@@ -107,8 +107,8 @@ impl<'a> Call<'a> {
 
     fn add_through(
         &mut self,
-        via: &Bound,
-        bound: &Bound,
+        via: &ListedColumn,
+        bound: &ListedColumn,
         tile: &Tile,
         amounts: &[i64],
     ) -> Result<(), Failure> {
@@ -119,14 +119,20 @@ impl<'a> Call<'a> {
         if let Access::Shared(world, sums) = &mut self.access
             && amounts.iter().any(|amount| *amount != 0)
         {
-            let targets = self.links.follow(world, via, place.table, tile).iter().zip(amounts);
+            let targets = self.followed.follow(world, via, place.table, tile).iter().zip(amounts);
             let found = targets.filter_map(|(target, amount)| Some((target.existing()?, *amount)));
             sums.of(place).extend(found, world[place.table].extent());
         }
         Ok(())
     }
 
-    fn add_in_place(&mut self, via: &Bound, bound: &Bound, slot: u32, amount: i64) -> Result<(), Failure> {
+    fn add_in_place(
+        &mut self,
+        via: &ListedColumn,
+        bound: &ListedColumn,
+        slot: u32,
+        amount: i64,
+    ) -> Result<(), Failure> {
         let (Some(via), Some(place)) = (via.place, bound.place) else { return Ok(()) };
         self.pay(if bound.indexed && amount != 0 { price::INDEXED } else { 0 })?;
         if let Access::Exclusive(world, journal) = &mut self.access
@@ -153,7 +159,7 @@ impl<'a> Call<'a> {
         }
         self.taken = self.taken.saturating_add(1);
         self.row.clear();
-        self.links.forget();
+        self.followed.forget();
         if let Some(slot) = self.current_row() {
             let (run, world) = (self.run, self.access.world());
             let id = run.system.subject.table().map_or(entity::NONE, |table| world[table].id(slot));
@@ -162,7 +168,7 @@ impl<'a> Call<'a> {
             self.one_row.slots.push(slot);
             for &parameter in &run.system.parameters {
                 super::pay(&mut self.fuel, run.price_of(parameter, &self.tiles[0]))?;
-                run.gather(world, parameter, &self.one_row, &mut self.links, &mut self.row);
+                run.gather(world, parameter, &self.one_row, &mut self.followed, &mut self.row);
             }
         }
         self.fuel_at_row = self.fuel;
@@ -232,12 +238,12 @@ impl Run<'_> {
         world: &World,
         parameter: Parameter,
         tile: &Tile,
-        links: &mut Links,
+        followed: &mut Followed,
         cells: &mut Vec<i64>,
     ) {
         let slots = &tile.slots[..];
         let read = |column: usize, slots: &[u32], cells: &mut Vec<i64>| {
-            let Bound { place, layout, .. } = &self.linked.columns[column];
+            let ListedColumn { place, layout, .. } = &self.linked.columns[column];
             match place {
                 Some(place) => world[place.table].column(place.column).gather(slots, cells),
                 None => cells.resize(cells.len() + slots.len() * layout.width(), 0),
@@ -255,7 +261,7 @@ impl Run<'_> {
                         fetch(
                             values,
                             world[place.table].extent(),
-                            links.follow(world, via, place.table, tile),
+                            followed.follow(world, via, place.table, tile),
                             optional,
                             cells,
                         );

@@ -7,7 +7,7 @@ use super::{Linker, Mistake, mistake};
 use crate::Mod;
 use crate::builtin::SEATS;
 use crate::description::{ColumnText, ServiceText, TableText};
-use crate::program::{Bound, Item, LinkedMod, LinkedService, LinkedSetting, Place, View};
+use crate::program::{Item, LinkedMod, LinkedService, LinkedSetting, ListedColumn, Listing, Place};
 
 impl Linker<'_> {
     pub(super) fn bind(&mut self, spec: &Mod) -> LinkedMod {
@@ -16,7 +16,7 @@ impl Linker<'_> {
             spec: spec.clone(),
             present_dependencies: spec.dependencies.iter().filter(is_present).cloned().collect(),
             items: Vec::new(),
-            views: Vec::new(),
+            listings: Vec::new(),
             columns: Vec::new(),
             services: Vec::new(),
             spawns_in: Vec::new(),
@@ -62,7 +62,7 @@ impl Linker<'_> {
         }
         let first_column = linked.columns.len();
         for column in &text.columns {
-            let bound = self.bind_column(spec, text, table, column, linked.views.len());
+            let bound = self.bind_column(spec, text, table, column, linked.listings.len());
             linked.items.push((column.id, Item::Column(linked.columns.len())));
             linked.columns.extend(self.note(spec, &format!("column `{name}.{}`", column.name), bound));
         }
@@ -77,15 +77,14 @@ impl Linker<'_> {
             );
         }
         let types = text.columns.iter().map(|column| &column.ty);
-        linked.items.push((text.id, Item::View(linked.views.len())));
-        linked.views.push(View {
+        linked.items.push((text.id, Item::Listing(linked.listings.len())));
+        linked.listings.push(Listing {
             name,
             table,
             kind,
             columns: first_column..linked.columns.len(),
-            width: types.clone().map(Type::width).sum(),
             layout: self.layout(types),
-            may_spawn: (is_owner || text.spawn) && (kind == TableKind::Entity || kind.is_queue()),
+            may_spawn: (is_owner || text.spawn) && (kind == TableKind::Entity || kind.is_message()),
             may_despawn: (is_owner || text.despawn) && kind == TableKind::Entity && table != Some(SEATS),
             may_sleep: (is_owner || text.sleeps) && sleeps,
         });
@@ -98,13 +97,13 @@ impl Linker<'_> {
         listing: &TableText,
         table: Option<TableId>,
         text: &ColumnText,
-        view: usize,
-    ) -> Result<Bound, Mistake> {
+        position: usize,
+    ) -> Result<ListedColumn, Mistake> {
         self.check_references(spec, &text.ty, text.declares(listing))?;
         let owner = text.owner(listing, &spec.name);
-        let mut bound = Bound {
+        let mut bound = ListedColumn {
             label: format!("{}.{}", listing.full_name(&spec.name), text.name),
-            view,
+            listing: position,
             place: None,
             ty: text.ty.clone(),
             layout: self.layout([&text.ty]),
@@ -147,7 +146,7 @@ impl Linker<'_> {
         if (bound.writable || listing.spawn) && !actual.writers.contains(&spec.name) {
             actual.writers.push(spec.name.clone());
         }
-        Ok(Bound {
+        Ok(ListedColumn {
             place: Some(Place { table, column }),
             wakes: actual.watch,
             indexed: has_index(actual),
@@ -165,7 +164,7 @@ impl Linker<'_> {
         });
         for name in names.iter().filter(|_| is_declared) {
             let kind = self.table(spec, name)?.map(|table| self.tables[table.0].schema.kind);
-            if let Some(kind) = kind.filter(|kind| kind.is_queue()) {
+            if let Some(kind) = kind.filter(|kind| kind.is_message()) {
                 let message = format!("it refers to `{name}`, but a {} lasts only one step", kind.word());
                 return mistake(message, "copy the values that you need instead");
             }
@@ -194,10 +193,10 @@ impl Linker<'_> {
     /// Notes which tables count towards the mod's quotas of rows and bytes.
     fn note_costs(&self, linked: &mut LinkedMod) {
         let spec = &linked.spec;
-        for (view, text) in linked.views.iter().zip(&spec.description.tables) {
-            let Some(table) = view.table else { continue };
+        for (listing, text) in linked.listings.iter().zip(&spec.description.tables) {
+            let Some(table) = listing.table else { continue };
             let schema = &self.tables[table.0].schema;
-            if view.may_spawn && view.kind == TableKind::Entity {
+            if listing.may_spawn && listing.kind == TableKind::Entity {
                 linked.spawns_in.push(table);
             }
             if text.spawned.is_some() || text.despawned.is_some() {

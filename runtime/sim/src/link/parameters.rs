@@ -4,14 +4,14 @@ use modstep_world::{TableKind, Type, suggestion};
 
 use super::{Linker, Mistake, mistake, split};
 use crate::description::ParameterText;
-use crate::program::{Item, LinkedMod, Parameter, View};
+use crate::program::{Item, LinkedMod, Listing, Parameter};
 use crate::{Role, Scope};
 
 impl Linker<'_> {
     pub(super) fn link_parameter(
         &self,
         linked: &LinkedMod,
-        subject: Option<&View>,
+        subject: Option<&Listing>,
         role: Role,
         text: &ParameterText,
     ) -> Result<Parameter, Mistake> {
@@ -19,10 +19,10 @@ impl Linker<'_> {
             Some(Item::Column(column)) => Ok(column),
             _ => mistake(format!("it uses a column, {id}, that is not listed"), "add its table to `export!`"),
         };
-        let table_of = |column: usize| &linked.views[linked.columns[column].view];
+        let table_of = |column: usize| &linked.listings[linked.columns[column].listing];
         let label = |column: usize| &linked.columns[column].label;
         let own = |id: u64| match find(id)? {
-            column if subject.is_some_and(|view| view.name == table_of(column).name) => Ok(column),
+            column if subject.is_some_and(|listing| listing.name == table_of(column).name) => Ok(column),
             column => {
                 mistake(format!("`{}` is not in its table", label(column)), "read it through a reference")
             }
@@ -115,19 +115,4 @@ pub(super) fn refuse_double_writes(linked: &LinkedMod, parameters: &[Parameter])
         places.push(bound.place);
     }
     Ok(())
-}
-
-impl Parameter {
-    /// The cells of one value.
-    pub(crate) fn width(self, linked: &LinkedMod) -> usize {
-        match self {
-            Self::Read(column) | Self::Write(column) | Self::Single(column) => {
-                linked.columns[column].layout.width()
-            }
-            Self::Via { column, optional, .. } => {
-                linked.columns[column].layout.width() + usize::from(optional)
-            }
-            _ => 1,
-        }
-    }
 }

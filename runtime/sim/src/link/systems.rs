@@ -9,7 +9,7 @@ use crate::Role;
 use crate::builtin::SEATS;
 use crate::cadence::Cadence;
 use crate::description::SystemText;
-use crate::program::{Item, LinkedMod, Subject, System, View};
+use crate::program::{Item, LinkedMod, Listing, Subject, System};
 
 /// The most cells in one tile, over all parameters, so that a tile fits the guest's memory and the cache.
 const TILE_CELLS: usize = 32 * PAGE_ROWS;
@@ -38,14 +38,14 @@ impl Linker<'_> {
         position: u32,
         text: &SystemText,
     ) -> Result<System, Mistake> {
-        let view = match text.table.map(|id| (id, linked.item(id))) {
+        let listing = match text.table.map(|id| (id, linked.item(id))) {
             None => None,
-            Some((_, Some(Item::View(view)))) => Some(&linked.views[view]),
+            Some((_, Some(Item::Listing(listing)))) => Some(&linked.listings[listing]),
             Some((id, _)) => {
                 return mistake(format!("its table, {id}, is not listed"), "add it to `export!`");
             }
         };
-        let role = role(text, view)?;
+        let role = role(text, listing)?;
         if linked.spec.client && role != Role::View {
             return mistake(
                 "a client mod has only view systems",
@@ -69,7 +69,7 @@ impl Linker<'_> {
             Cadence::new(text.every.as_ref(), text.phase, text.spread.then_some(unit_rows.min(PAGE_ROWS)))
                 .or_else(|cause| mistake(cause, "correct `every` or `phase`"))?;
         let parameters =
-            text.parameters.iter().map(|parameter| self.link_parameter(linked, view, role, parameter));
+            text.parameters.iter().map(|parameter| self.link_parameter(linked, listing, role, parameter));
         let parameters: Vec<_> = parameters.collect::<Result<_, _>>()?;
         super::parameters::refuse_double_writes(linked, &parameters)?;
         let row_cells: usize = parameters.iter().map(|parameter| parameter.width(linked)).sum();
@@ -80,8 +80,9 @@ impl Linker<'_> {
             rank: 0,
             role,
             version: text.version.clone(),
-            subject: view.map_or(Subject::Nothing, |view| view.table.map_or(Subject::Absent, Subject::Table)),
-            serial: text.serial || view.is_none() || role.takes_commands(),
+            subject: listing
+                .map_or(Subject::Nothing, |listing| listing.table.map_or(Subject::Absent, Subject::Table)),
+            serial: text.serial || listing.is_none() || role.takes_commands(),
             sleepers: text.sleepers || role.prepares() || role == Role::View,
             stage,
             cadence,
@@ -93,21 +94,21 @@ impl Linker<'_> {
     }
 }
 
-fn role(text: &SystemText, view: Option<&View>) -> Result<Role, Mistake> {
-    let kind = view.map(|view| view.kind);
-    let is_over_queue = kind.is_some_and(TableKind::is_queue);
+fn role(text: &SystemText, listing: Option<&Listing>) -> Result<Role, Mistake> {
+    let kind = listing.map(|listing| listing.kind);
+    let is_over_queue = kind.is_some_and(TableKind::is_message);
     let role = match text.role {
         Role::Update if kind == Some(TableKind::Command) => Role::Handler,
         Role::Veto if kind != Some(TableKind::Command) => {
             return mistake("a veto is over a command", "give it one as its table");
         }
-        Role::Ai if view.is_none_or(|view| view.table != Some(SEATS)) => {
+        Role::Ai if listing.is_none_or(|listing| listing.table != Some(SEATS)) => {
             return mistake("an AI system is over the seats", "give it `modstep.seat` as its table");
         }
         Role::Setup | Role::Migration if is_over_queue => {
             return mistake("messages are handled in a step", "make it an ordinary system");
         }
-        Role::View if text.serial && view.is_some() => {
+        Role::View if text.serial && listing.is_some() => {
             return mistake("a view is not serial", "remove `serial`");
         }
         role => role,
@@ -119,7 +120,7 @@ fn role(text: &SystemText, view: Option<&View>) -> Result<Role, Mistake> {
     if has_cadence && (is_over_queue || !role.is_scheduled()) {
         return mistake("it must run whenever there is something to handle", "remove `every` and `spread`");
     }
-    if text.spread && view.is_none() {
+    if text.spread && listing.is_none() {
         return mistake("it has no rows to spread", "remove `spread`");
     }
     Ok(role)

@@ -86,7 +86,10 @@ impl Linker<'_> {
         let (name, kind) = (text.full_name(&spec.name), text.kind.unwrap_or_default());
         refuse_client(spec)?;
         if self.tables_by_name.contains_key(&name) {
-            return mistake("it is declared twice", "rename one, or make it a view with `from = \"self\"`");
+            return mistake(
+                "it is declared twice",
+                "rename one, or make it a listing with `from = \"self\"`",
+            );
         }
         if text.sleeps && !matches!(kind, TableKind::Entity | TableKind::Singleton) {
             return mistake(format!("a table of kind {} cannot sleep", kind.word()), "remove `sleeps`");
@@ -118,19 +121,19 @@ impl Linker<'_> {
         let (schema, name) = (&self.tables[table.0].schema, text.stored_name());
         let is_added = schema.owner() != spec.name;
         if let Some(twin) = schema.column(&spec.name, &name) {
-            // Several views of a table may each list the column that the mod adds.
+            // Several listings of a table may each list the column that the mod adds.
             if (text.added || text.old) && schema.columns[twin].ty == text.ty {
                 return Ok(());
             }
             return mistake("the mod already has a column or setting of this name here", "rename one");
         }
-        if is_added && schema.kind.is_queue() {
+        if is_added && schema.kind.is_message() {
             return mistake(
                 format!("no column can be added to a {}", schema.kind.word()),
                 "declare your own",
             );
         }
-        if (text.index || text.position.is_some()) && schema.kind.is_queue() {
+        if (text.index || text.position.is_some()) && schema.kind.is_message() {
             return mistake(format!("a {} cannot be searched", schema.kind.word()), "remove its index");
         }
         if text.index && (text.ty.width() != 1 || text.position.is_some()) {

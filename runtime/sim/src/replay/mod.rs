@@ -20,14 +20,13 @@ const ATTACHMENT: u8 = b'A';
 const END: u8 = b'E';
 
 impl Command {
-    /// As a replay holds it, which is also how it crosses the network.
-    #[doc(hidden)]
+    /// As a replay holds it, which is also how it crosses the network. It fails past the limits of that format.
     pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         put_command(self, &mut bytes).map(|()| bytes)
     }
 
-    #[doc(hidden)]
+    /// The command that [`Command::to_bytes`] gave, if these bytes are one. They need not be trusted.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let mut cursor = Cursor(bytes);
         cursor.command().ok().filter(|_| cursor.0.is_empty())

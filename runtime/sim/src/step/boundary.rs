@@ -21,7 +21,7 @@ impl Step<'_> {
 
     /// Messages last for the one step after that in which they were sent.
     pub(super) fn expire_messages(&mut self) {
-        let queues = self.world.tables_mut().iter_mut().filter(|table| table.schema().kind.is_queue());
+        let queues = self.world.tables_mut().iter_mut().filter(|table| table.schema().kind.is_message());
         queues.for_each(Table::despawn_all);
     }
 

@@ -50,10 +50,11 @@ impl Step<'_> {
             if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
                 self.quarantine(position, id);
             }
-            format!("{} {}", schema.name, entity::label(id))
+            (schema.name.clone(), entity::label(id))
         });
         let fault = Fault::new(self.program, self.world, system.owner, &system.name, &reason);
-        self.report.faults.push(Fault { entity: culprit, ..fault });
+        let (table, entity) = culprit.unzip();
+        self.report.faults.push(Fault { table, entity, ..fault });
     }
 
     /// A step counts as one strike however many of the mod's systems fault in it, since one cause, such

@@ -1,4 +1,4 @@
-//! One step: commands, timers, systems, and the boundary.
+//! One step: timers, commands, systems, and the boundary.
 
 mod boundary;
 mod commands;
@@ -17,7 +17,8 @@ use crate::builtin::Standing;
 use crate::call::Run;
 use crate::pages::SparePages;
 use crate::program::System;
-use crate::report::{Cost, Report, Touched};
+use crate::report::{Cost, Report};
+use crate::touched::Touched;
 use crate::usage::{Allowance, Usage};
 use crate::{Command, Program, Trouble};
 

@@ -7,9 +7,9 @@
 use std::ops::Range;
 
 use super::Table;
-use crate::{PAGE_ROWS, SLOTS_MAX, entity};
+use crate::{PAGE_ROWS, SLOTS_MAX, Target, entity, target};
 
-const ARRIVING: i64 = 1 << 31;
+const ARRIVING: i64 = target::ARRIVING as i64;
 
 /// What one creator has in a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,26 +18,6 @@ pub struct Holding {
     pub rows: u32,
     /// The most that it has had at a boundary. Rows never move, so that room is never given back.
     pub peak: u32,
-}
-
-/// What a reference leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Target(pub(crate) u32);
-
-impl Target {
-    const NONE: Self = Self(u32::MAX);
-
-    /// Its slot, if it is alive.
-    #[inline]
-    pub fn living(self) -> Option<u32> {
-        (self.0 & ARRIVING as u32 == 0).then_some(self.0)
-    }
-
-    /// Its slot, if it is living or arriving.
-    #[inline]
-    pub fn existing(self) -> Option<u32> {
-        (self != Self::NONE).then_some(self.0 & !ARRIVING as u32)
-    }
 }
 
 impl Table {
@@ -184,9 +164,13 @@ impl Table {
 
     /// The slots despawned since the last boundary, in order, each once.
     pub fn leaving(&mut self) -> &[u32] {
+        self.sort_leaving();
+        &self.leaving
+    }
+
+    fn sort_leaving(&mut self) {
         self.leaving.sort_unstable();
         self.leaving.dedup();
-        &self.leaving
     }
 
     /// Despawns every living row.
@@ -199,7 +183,7 @@ impl Table {
         if self.arriving.is_empty() && self.leaving.is_empty() {
             return;
         }
-        if !self.schema.kind.is_queue() {
+        if !self.schema.kind.is_message() {
             self.holdings.iter_mut().for_each(|holding| holding.peak = holding.peak.max(holding.rows));
         }
         let arriving = std::mem::take(&mut self.arriving);
@@ -209,15 +193,15 @@ impl Table {
             let awake = arriving.iter().filter(|slot| self.sleep.cell(**slot) == 0);
             awake.for_each(|slot| self.awake.insert(*slot));
         }
-        self.leaving();
+        self.sort_leaving();
         let leaving = std::mem::take(&mut self.leaving);
         for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
             let Some(index) = index else { continue };
             arriving.iter().for_each(|&slot| index.insert(slot, column.get(slot)));
             leaving.iter().for_each(|&slot| index.remove(slot, column.get(slot)));
         }
-        let is_queue = self.schema.kind.is_queue();
-        self.vacate(&leaving, |generation| if is_queue { 0 } else { generation });
+        let is_message = self.schema.kind.is_message();
+        self.vacate(&leaving, |generation| if is_message { 0 } else { generation });
     }
 
     /// Empties slots. `lasting` gives the generation that each keeps.

@@ -8,7 +8,7 @@ mod sleep;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use life::{Holding, Target};
+pub use life::Holding;
 
 use crate::index::Index;
 use crate::timers::Timers;

@@ -7,7 +7,7 @@ use modstep_sdk::prelude::*;
 use vices::Vice;
 
 const THINGS: usize = 300;
-const BAD_STEP: u64 = 2;
+const BAD_STEP: i64 = 2;
 const BAD_SLOT: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]

@@ -125,7 +125,7 @@ pub fn pack(pack: &Pack) -> Answer {
     let mut text = format!(
         "{}\nMod set: {}\n\nMods\n{}",
         printable(pack.name()),
-        pack.hash(),
+        pack.mod_set_hash(),
         mod_list(&mods, &clients)
     );
     section(&mut text, "Settings", all_settings().map(Vec::from));
@@ -148,7 +148,7 @@ pub fn pack(pack: &Pack) -> Answer {
     let json = json!({
         "kind": "pack",
         "name": pack.name(),
-        "hash": pack.hash(),
+        "hash": pack.mod_set_hash(),
         "mods": mods,
         "client_mods": clients,
         "settings": settings_json(all_settings()),

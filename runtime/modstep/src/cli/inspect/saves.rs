@@ -37,7 +37,7 @@ pub fn save(path: &Path) -> Result<Answer, Problems> {
             "kind": table.kind(),
             "rows": table.len(),
             "asleep": table.len() - table.awake(),
-            "columns": table.columns(),
+            "columns": table.columns().iter().map(|name| json!({ "name": name })).collect::<Vec<_>>(),
         })
     });
     json["step"] = world.step().into();
@@ -78,9 +78,9 @@ fn origin(kind: &str, snapshot: &Snapshot) -> Result<(String, Value), Problems> 
     for one in &snapshot.identity().mods {
         let own: Vec<_> = one.settings.iter().map(|(key, value)| format!("{key} = {}", value.text)).collect();
         rows.push(vec![printable(&one.name), one.version.to_string(), printable(&own.join(", "))]);
-        settings.extend(
-            one.settings.iter().map(|(key, value)| (format!("{}.{key}", one.name), json!(value.text))),
-        );
+        settings.extend(one.settings.iter().map(|(key, value)| {
+            (format!("{}.{key}", one.name), json!({ "value": value.text, "scope": "startup" }))
+        }));
     }
     _ = write!(text, "\nMod set: {hash}\n\n{}", columns(&rows, &[]));
     let mut attachments = Map::new();
@@ -92,7 +92,7 @@ fn origin(kind: &str, snapshot: &Snapshot) -> Result<(String, Value), Problems> 
         "kind": kind,
         "pack": pack,
         "release": release,
-        "seed": seed,
+        "seed": seed.to_string(),
         "mod_set": hash,
         "mods": snapshot.mods(),
         "settings": settings,

@@ -85,7 +85,8 @@ impl New {
     }
 
     fn files(&self, name: &str, dependencies: &[Dependency]) -> Files {
-        let mut manifest = format!("[mod]\nname = \"{name}\"\nversion = \"0.1.0\"\n\n[dependencies]\n");
+        let mut manifest =
+            format!("[mod]\nname = \"{name}\"\nversion = \"0.1.0\"\napi = \"1.0\"\n\n[dependencies]\n");
         let mut pack = format!("[pack]\nname = \"{name}\"\n\n[mods]\n{name} = {{ path = \".\" }}\n");
         let (mut files, mut modules) = (Files::default(), String::new());
         for Dependency { one, description, path } in dependencies {

@@ -92,8 +92,11 @@ impl Page {
     fn game(&mut self, session: &Session, tally: &Tally, mods: &[ModAccount]) {
         let (pack, [seats, players, observers]) = (session.pack(), head_count(session));
         self.family("modstep_info", "gauge", "What the server runs");
-        let labels =
-            [("release", env!("CARGO_PKG_VERSION")), ("pack", pack.name()), ("mod_set", &pack.hash())];
+        let labels = [
+            ("release", env!("CARGO_PKG_VERSION")),
+            ("pack", pack.name()),
+            ("mod_set", &pack.mod_set_hash()),
+        ];
         self.sample("modstep_info", &labels, 1);
         self.single(
             "modstep_step",

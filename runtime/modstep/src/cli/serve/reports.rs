@@ -99,13 +99,13 @@ pub fn status(steward: &Steward<'_>, session: &mut Session, tally: &Tally) -> An
         tally.desyncs,
         thousands(saved_step),
         steward.saves.failures,
-        pack.hash(),
+        pack.mod_set_hash(),
         columns(&[head].into_iter().chain(mods.iter().map(row)).collect::<Vec<_>>(), &[3, 4, 5]),
     );
     let json = json!({
         "release": env!("CARGO_PKG_VERSION"),
         "pack": pack.name(),
-        "mod_set": pack.hash(),
+        "mod_set": pack.mod_set_hash(),
         "address": session.address(),
         "uptime_seconds": steward.started.elapsed().as_secs(),
         "era": record.map(|record| record.era),

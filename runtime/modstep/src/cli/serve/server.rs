@@ -57,7 +57,12 @@ impl Server<'_> {
     /// Runs a session, and gives the outcome that it ends with. After an error it must not be polled again.
     fn attend(&mut self, session: &mut Session) -> Result<Result<(), Problems>, Problems> {
         let address = session.address().map(|address| address.to_string()).unwrap_or_default();
-        self.terminal.event(Level::INFO, "start", None, &format!("Mod set: {}", session.pack().hash()));
+        self.terminal.event(
+            Level::INFO,
+            "start",
+            None,
+            &format!("Mod set: {}", session.pack().mod_set_hash()),
+        );
         self.terminal.event(Level::INFO, "listening", None, &format!("Listening on {address}"));
         for event in self.steward.iter_mut().flat_map(Steward::take_first_events) {
             self.attendant.witness.note(session, event);

@@ -137,10 +137,11 @@ impl Steward<'_> {
             findings.as_ref().map(Findings::to_string).unwrap_or_default(),
             thousands(step),
             printable(pack.name()),
-            pack.hash()
+            pack.mod_set_hash()
         );
         let mut json = findings.map_or(json!({}), |findings| findings.to_json(true));
-        (json["era"], json["running"], json["mod_set"]) = (era.into(), true.into(), pack.hash().into());
+        (json["era"], json["running"], json["mod_set"]) =
+            (era.into(), true.into(), pack.mod_set_hash().into());
         (json["step"], json["fingerprint"]) = (step.into(), json!(fingerprint));
         Answer::new(text, json)
     }

@@ -44,8 +44,11 @@ impl Keeper {
     /// Note the session's first events, and then call [`Keeper::begin`].
     pub fn new(state: &State, era: Era, policy: Policy, session: &Session) -> Result<Self, Problems> {
         let (serial, step) = (era.next_serial(), world_of(session)?.step());
-        let journal =
-            Journal::create(era.file(serial, step, LOG), &session.pack().hash(), policy.syncs_each_turn)?;
+        let journal = Journal::create(
+            era.file(serial, step, LOG),
+            &session.pack().mod_set_hash(),
+            policy.syncs_each_turn,
+        )?;
         let ((jobs, queue), (done, outcomes)) = (sync_channel(JOBS_MAX), channel());
         let archivist = Archivist { era: era.clone(), replays: state.path(REPLAYS), policy };
         let thread =
@@ -142,7 +145,7 @@ impl Keeper {
         self.journal.sync()?;
         let world = world_of(session)?;
         let path = self.era.file(self.serial + 1, world.step(), LOG);
-        self.journal = Journal::create(path, &session.pack().hash(), self.policy.syncs_each_turn)?;
+        self.journal = Journal::create(path, &session.pack().mod_set_hash(), self.policy.syncs_each_turn)?;
         self.serial += 1;
         Ok(world)
     }

@@ -81,7 +81,7 @@ impl Recovery {
         saved: u64,
         pack: &Pack,
     ) -> Result<Vec<Vec<u8>>, Problem> {
-        let (mut turns, mod_set) = (Vec::new(), pack.hash());
+        let (mut turns, mod_set) = (Vec::new(), pack.mod_set_hash());
         for path in logs {
             check_legible(&path, &journal::FORMAT)?;
             let mut contents = Contents::default();
@@ -148,7 +148,7 @@ fn other_mod_set(log: &Path, then: &str, now: &str) -> Problem {
 }
 
 fn explain(problems: Problems, save: &Snapshot, pack: &Pack) -> Problems {
-    let is_of_other_mods = save.mod_set_hash() != pack.hash() && pack.resume(save).is_err();
+    let is_of_other_mods = save.mod_set_hash() != pack.mod_set_hash() && pack.resume(save).is_err();
     let advice = Problem::new("the pack is not the one that this server's game was played with").with_fix(
         "go back with `modstep pack rollback`, start the server, and change mods with `modstep admin upgrade`",
     );

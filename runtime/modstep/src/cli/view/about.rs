@@ -79,7 +79,7 @@ impl About {
             epoch,
             is_local,
             pack: pack.name().to_owned(),
-            hash: pack.hash(),
+            hash: pack.mod_set_hash(),
             seed: game.world().seed().to_string(),
             steps_per_second: pack.steps_per_second(),
             mods: pack.mods(),

@@ -182,7 +182,7 @@ impl Message {
 
     pub fn of_fault(fault: &Fault) -> Self {
         Self {
-            entity: fault.entity.clone(),
+            entity: fault.row(),
             backtrace: fault.backtrace.iter().take(32).map(|frame| shorten(frame)).collect(),
             ..Self::new(fault.step, Kind::Fault, &fault.system, &fault.reason, true)
         }

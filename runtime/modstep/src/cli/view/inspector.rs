@@ -142,7 +142,7 @@ impl Inspector {
         let step = world.step().saturating_sub(1);
         let outcomes = commands.iter().zip(&report.refusals).rev().take(MESSAGES_MAX).rev();
         let outcomes = outcomes.map(|(command, refusal)| self.outcome(step, command, refusal.as_deref()));
-        let notices = world.notifications().take(MESSAGES_MAX).map(|notice| {
+        let notices = world.notices().take(MESSAGES_MAX).map(|notice| {
             let whom = notice.seat().map(|seat| format!("To seat {seat}: ")).unwrap_or_default();
             Message::new(step, Kind::Notice, notice.key(), &(whom + &self.locale.format(notice)), false)
         });

@@ -8,13 +8,13 @@ use crate::tile::Tile;
 /// What the last column that was followed leads to. A system often reads several values through one
 /// reference and adds through it too, and then checks each reference once.
 #[derive(Default)]
-pub(super) struct Links {
+pub(super) struct Followed {
     via: Option<Place>,
     ids: Vec<i64>,
     targets: Vec<Target>,
 }
 
-impl Links {
+impl Followed {
     /// It must be called whenever the rows change.
     #[inline]
     pub fn forget(&mut self) {

@@ -1,0 +1,34 @@
+//! What a [`Cx`] is made from.
+
+use modstep_core::DiceKey;
+
+use super::{Cx, Pending};
+use crate::host;
+
+/// What all rows of one run share.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub(crate) table: u64,
+    pub(crate) dice_key: DiceKey,
+    pub(crate) serial: bool,
+}
+
+impl Run {
+    #[inline(always)]
+    pub fn begin(table: u64, serial: bool) -> Self {
+        Pending::forget_step();
+        Self { table, dice_key: DiceKey::from_bits(host::dice_key()), serial }
+    }
+
+    /// A context is made anew for each row, so that the optimiser knows that its key never changes.
+    #[inline(always)]
+    pub fn cx(self, entity: i64) -> Cx {
+        Cx { run: self, entity }
+    }
+
+    #[inline(always)]
+    pub fn finish_tile(self) {
+        Pending::flush();
+    }
+}

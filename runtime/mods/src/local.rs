@@ -1,0 +1,108 @@
+//! From a `pack.toml` and the mods that it names by path to a [`ModSet`].
+
+use std::path::{Path, PathBuf};
+
+use crate::assemble::{assemble, build_sources};
+use crate::configure::apply_overrides;
+use crate::pack_file::{PACK_FILE, PackFile, Wanted};
+use crate::package::MANIFEST;
+use crate::path_kind::{is_installation, is_modpack};
+use crate::resolve::{Pins, select};
+use crate::{
+    Builder, LoadOptions, LoadedMod, Location, Lock, ModSet, NativeMod, Package, Problem, Problems, disk,
+};
+
+pub(crate) fn load_file(
+    pack: &PackFile,
+    options: &LoadOptions,
+    builder: &dyn Builder,
+) -> Result<ModSet, Problems> {
+    let lock = Lock::beside(pack)?;
+    let local = local_mods(pack, options, |wanted, path| read_from_disk(pack, wanted, path))?;
+    if let Some(lock) = &lock {
+        lock.check_archives(&local)?;
+    }
+    let mut set = assemble(pack, select(pack, local, &Pins::of(lock.as_ref()), options)?, options)?;
+    apply_overrides(&mut set, options)?;
+    build_sources(set.all_mut(), builder)?;
+    if options.overrides.is_empty() && lock.is_some_and(|lock| lock != Lock::of(&set)) {
+        options.warn("pack.lock is out of date; `modstep pack lock` records the pack as it is now");
+    }
+    Ok(set)
+}
+
+/// The `pack.toml` that `path` is or holds.
+pub(crate) fn pack_file_of(path: &Path) -> Result<PathBuf, Problem> {
+    let file = if path.is_dir() { path.join(PACK_FILE) } else { path.to_owned() };
+    let refuse = |message: &str, fix: &str| Err(Problem::new(message).in_file(path).with_fix(fix));
+    if is_installation(path) || is_modpack(path) {
+        let fix = "change the pack.toml that it was made from, then export or install that again";
+        refuse("a .modpack or an installation cannot be edited", fix)
+    } else if path.ends_with(MANIFEST) || !file.exists() && path.join(MANIFEST).exists() {
+        let fix = "name a pack.toml that lists it; `modstep pack init` and `modstep pack add` make one";
+        refuse("this is a mod, not a pack", fix)
+    } else if path.is_dir() && !file.exists() {
+        refuse("this folder has no pack.toml", "name a pack's folder, or start one with `modstep pack init`")
+    } else {
+        Ok(file)
+    }
+}
+
+pub(crate) fn read_pack_file(path: &Path) -> Result<PackFile, Problems> {
+    PackFile::parse(&disk::read_text(&pack_file_of(path)?)?)
+}
+
+pub(crate) fn read_from_disk(pack: &PackFile, wanted: &Wanted, path: &Path) -> Result<LoadedMod, Problems> {
+    let path = pack.folder().join(path);
+    let location = match path.metadata() {
+        Ok(_) if Package::is_source(&path) => Location::Source(path.clone()),
+        Ok(found) if found.is_dir() => Location::Folder(path.clone()),
+        Ok(_) => Location::Archive(path.clone()),
+        Err(error) => {
+            let problem =
+                Problem::new(format!("cannot read `{}` at {}: {error}", wanted.name, path.display()));
+            let fix = "correct the path, which starts at the pack's folder";
+            return Err(problem.at(&wanted.origin).with_fix(fix).into());
+        }
+    };
+    Ok(LoadedMod::new(Package::read(&path)?, location))
+}
+
+/// The game's native mods, and those that the pack names by path.
+pub(crate) fn local_mods(
+    pack: &PackFile,
+    options: &LoadOptions,
+    read: impl Fn(&Wanted, &Path) -> Result<LoadedMod, Problems>,
+) -> Result<Vec<LoadedMod>, Problems> {
+    let mut problems = Problems::new();
+    let mut natives: Vec<&NativeMod> = options.natives.iter().collect();
+    for (declared, origin) in &pack.natives {
+        if options.natives.is_empty() {
+            natives.push(declared);
+        } else if !options.natives.iter().any(|native| native.name == declared.name) {
+            let problem = Problem::new(format!("this game does not provide `{}`", declared.name));
+            problems.push(problem.at(origin).with_fix("use the game that the pack was made for"));
+        }
+    }
+    let mut mods: Vec<_> =
+        natives.into_iter().filter_map(|native| problems.keep(native_mod(native))).collect();
+    for wanted in &pack.mods {
+        let Some(one) = wanted.path.as_ref().and_then(|path| problems.keep(read(wanted, path))) else {
+            continue;
+        };
+        if one.name() != wanted.name {
+            let problem =
+                Problem::new(format!("the mod at this path is `{}`, not `{}`", one.name(), wanted.name));
+            problems.push(problem.at(&wanted.origin).with_fix(format!("change the key to `{}`", one.name())));
+        }
+        mods.push(one);
+    }
+    problems.or_ok(mods)
+}
+
+fn native_mod(NativeMod { name, version }: &NativeMod) -> Result<LoadedMod, Problems> {
+    // The comment keeps its digest apart from that of an empty mod that someone writes to stand in for it.
+    let manifest = format!("# native\n[mod]\nname = {name:?}\nversion = {version:?}\n");
+    let package = Package::from_files(Path::new("(the game)"), [(MANIFEST.into(), manifest.into())].into())?;
+    Ok(LoadedMod::new(package, Location::Native))
+}

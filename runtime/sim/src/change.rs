@@ -1,0 +1,41 @@
+//! What each effect does to a row or a cell.
+
+use modstep_core::{Fx, effect};
+use modstep_world::{TableId, World};
+
+/// A change to a whole row.
+#[derive(Clone, Copy)]
+pub(crate) enum Change {
+    Wake,
+    Sleep(Option<u64>),
+    Despawn,
+}
+
+impl Change {
+    pub fn of(kind: u32, cells: &[i64]) -> Self {
+        match kind {
+            effect::DESPAWN => Self::Despawn,
+            effect::SLEEP => Self::Sleep((cells[0] != 0).then(|| cells[0].max(0) as u64)),
+            _ => Self::Wake,
+        }
+    }
+
+    pub fn apply(self, world: &mut World, table: TableId, slot: u32, may_sleep: bool) {
+        let now = world.step;
+        match self {
+            Self::Wake => world[table].wake(slot),
+            Self::Sleep(until) if may_sleep => world[table].sleep(slot, until, now),
+            Self::Sleep(_) => {}
+            Self::Despawn => world[table].despawn(slot),
+        }
+    }
+}
+
+/// What a cell becomes through an `add` or a `multiply`.
+#[inline]
+pub(crate) fn combine(kind: u32, cell: i64, operand: i64) -> i64 {
+    match kind {
+        effect::ADD => cell.saturating_add(operand),
+        _ => (Fx::from_bits(cell) * Fx::from_bits(operand)).to_bits(),
+    }
+}

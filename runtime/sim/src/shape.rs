@@ -1,0 +1,40 @@
+//! What view systems draw.
+
+use modstep_world::TableId;
+
+/// Something that a view system drew.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    /// The mod's position in the plan.
+    pub owner: usize,
+    pub entity: Option<(TableId, i64)>,
+    pub is_asleep: bool,
+    pub layer: i16,
+    pub kind: u8,
+    /// The bits of x, y, width, height and rotation.
+    pub geometry: [i64; 5],
+    pub colour: u32,
+    pub sprite: u32,
+}
+
+impl Shape {
+    pub(crate) const CELLS: usize = 9;
+
+    pub(crate) fn new(
+        owner: usize,
+        entity: Option<(TableId, i64)>,
+        is_asleep: bool,
+        [layer, kind, geometry @ .., colour, sprite]: [i64; Self::CELLS],
+    ) -> Result<Self, &'static str> {
+        Ok(Self {
+            owner,
+            entity,
+            is_asleep,
+            layer: layer.try_into().or(Err("its layer takes more than 16 bits"))?,
+            kind: kind.try_into().ok().filter(|kind| *kind <= 2).ok_or("there is no such shape")?,
+            geometry,
+            colour: colour.try_into().or(Err("its colour takes more than 32 bits"))?,
+            sprite: sprite.try_into().or(Err("its sprite takes more than 32 bits"))?,
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Who writes where, for the report of a difference.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use modstep_world::TableId;
+
+use crate::program::LinkedMod;
+
+/// Which of its mod's columns, and the rows of which tables, a system has changed so far.
+pub(crate) struct Touched {
+    columns: Box<[AtomicBool]>,
+    listings: Box<[AtomicBool]>,
+}
+
+impl Touched {
+    pub fn new(linked: &LinkedMod) -> Self {
+        let flags = |count| (0..count).map(|_| AtomicBool::new(false)).collect();
+        Self { columns: flags(linked.columns.len()), listings: flags(linked.listings.len()) }
+    }
+
+    #[inline]
+    pub fn column(&self, column: usize) {
+        raise(&self.columns[column]);
+    }
+
+    #[inline]
+    pub fn listing(&self, listing: usize) {
+        raise(&self.listings[listing]);
+    }
+
+    /// Whether it has changed this column, or with `None` the life or sleep of this table's rows.
+    pub fn includes(&self, linked: &LinkedMod, table: TableId, column: Option<usize>) -> bool {
+        let mut listings = linked.listings.iter().zip(&self.listings);
+        let mut columns = linked.columns.iter().zip(&self.columns).filter(|(_, flag)| flag.load(Relaxed));
+        listings.any(|(listing, flag)| flag.load(Relaxed) && listing.table == Some(table))
+            || columns.any(|(bound, _)| {
+                bound.place.is_some_and(|place| {
+                    place.table == table && column.map_or(bound.wakes, |at| at == place.column)
+                })
+            })
+    }
+}
+
+/// Reads first, so that workers do not fight over the cache line.
+#[inline]
+fn raise(flag: &AtomicBool) {
+    if !flag.load(Relaxed) {
+        flag.store(true, Relaxed);
+    }
+}

@@ -1,0 +1,99 @@
+//! The public API and the command's flags are those of `api.txt`. A line that leaves it breaks a promise.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Scratch, repository};
+
+/// Traits that say nothing, or that differ between compilers.
+const NOISE: [&str; 6] =
+    ["Freeze", "StructuralPartialEq", "Unpin", "UnsafeUnpin", "UnwindSafe", "RefUnwindSafe"];
+
+#[test]
+#[ignore = "it reads what `cargo doc` wrote, so .ci/run runs it"]
+fn the_snapshot_is_up_to_date() {
+    let (mut lines, scratch) = (BTreeSet::new(), Scratch::new());
+    for name in ["modstep", "modstep_sdk"] {
+        list_module(&repository("target/doc").join(name), name, &mut lines);
+    }
+    list_flags(&scratch, "modstep", &mut lines);
+    let stored = fs::read_to_string(repository("tests/api.txt")).unwrap();
+    let stored: BTreeSet<_> = stored.lines().map(String::from).collect();
+    let fresh = Path::new(env!("CARGO_TARGET_TMPDIR")).join("api.txt");
+    fs::write(&fresh, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+    let [gone, new] = [stored.difference(&lines), lines.difference(&stored)].map(Vec::from_iter);
+    assert!(lines == stored, "gone: {gone:#?}\nnew: {new:#?}\nto accept, copy {}", fresh.display());
+}
+
+/// Rustdoc's pages, unlike its JSON, need no nightly compiler and show re-exported items in full.
+fn list_module(folder: &Path, module: &str, lines: &mut BTreeSet<String>) {
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let file = path.file_name().unwrap().to_str().unwrap();
+        if path.is_dir() {
+            list_module(&path, &format!("{module}::{file}"), lines);
+            continue;
+        }
+        let page = fs::read_to_string(&path).unwrap();
+        let item = match file.split('.').collect::<Vec<_>>()[..] {
+            _ if page.contains("http-equiv=\"refresh\"") => continue,
+            [kind, name, "html"] => format!("{module}::{name} ({kind})"),
+            ["index", "html"] => module.to_owned(),
+            _ => continue,
+        };
+        let page = page.split("id=\"blanket-implementations\"").next().unwrap();
+        let declaration = between(page, "<pre class=\"rust item-decl\">", "</pre>").map(plain);
+        let declaration: Vec<_> =
+            declaration.flat_map(|text| text.lines().map(String::from).collect::<Vec<_>>()).collect();
+        let impls = between(page, "<h3 class=\"code-header\">", "</h3>").map(plain);
+        let impls = impls.filter(|line| !line.split([' ', '!']).any(|word| NOISE.contains(&word)));
+        let inherent = ["id=\"trait-implementations\"", "id=\"deref-methods"]
+            .iter()
+            .fold(page, |page, end| page.split(end).next().unwrap());
+        let members = between(inherent, "<h4 class=\"code-header\">", "</h4>").map(plain);
+        let exports =
+            between(page, "<code>pub use ", "</code>").map(|text| format!("pub use {}", plain(text)));
+        let fields = between(page, "<span id=\"variant.", "</code>")
+            .map(|text| text.split('"').next().unwrap().to_owned());
+        for line in declaration.into_iter().chain(impls).chain(members).chain(exports).chain(fields) {
+            let line =
+                line.split_whitespace().collect::<Vec<_>>().join(" ").replace("( ", "(").replace(", )", ")");
+            if line.contains(char::is_alphabetic) && !line.starts_with("// ") {
+                lines.insert(format!("{item}: {line}"));
+            }
+        }
+    }
+}
+
+fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator<Item = &'a str> {
+    text.split(start).skip(1).map(move |rest| rest.split(end).next().unwrap())
+}
+
+fn plain(html: &str) -> String {
+    // A long declaration is folded behind a line that counts its members.
+    let html = html
+        .split("<summary")
+        .map(|part| part.split_once("</summary>").map_or(part, |(_, rest)| rest))
+        .collect::<String>();
+    let text: String =
+        html.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
+    let entities =
+        [("&lt;", "<"), ("&gt;", ">"), ("&#39;", "'"), ("&quot;", "\""), ("&amp;", "&"), ("ⓘ", "")];
+    entities.iter().fold(text, |text, (entity, sign)| text.replace(entity, sign))
+}
+
+fn list_flags(scratch: &Scratch, command: &str, lines: &mut BTreeSet<String>) {
+    let help = scratch.modstep(command.split(' ').skip(1).chain(["-h"])).succeeds().stdout;
+    for line in help.lines() {
+        let usage = line.strip_prefix("Usage: ").map(|usage| usage.replace(".exe", ""));
+        let flag = line
+            .starts_with("  ")
+            .then(|| line.trim_start().split("  ").next().unwrap())
+            .filter(|flag| flag.starts_with('-'));
+        lines.extend(usage.or(flag.map(|flag| format!("{command} {flag}"))).map(|line| format!("$ {line}")));
+    }
+    let listed = help.split_once("Commands:\n").into_iter().flat_map(|(_, listed)| listed.lines());
+    for name in listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help") {
+        list_flags(scratch, &format!("{command} {name}"), lines);
+    }
+}
