@@ -120,7 +120,7 @@ fn bytes_a_step(pack: &Pack) -> f64 {
     (0..200).step_by(10).for_each(|step| client.send_at(step, &command).unwrap());
     let mut bytes_at = |step| {
         until(&mut client, |client, _| client.game().is_some_and(|game| game.world().step() == step));
-        client.traffic_bytes().0 + client.traffic_bytes().1
+        client.sent_bytes() + client.received_bytes()
     };
     let [before, after] = beside(&mut host, drop, || [bytes_at(15), bytes_at(135)]);
     (after - before) as f64 / 120.0
@@ -138,7 +138,7 @@ fn late_join(game: Game) {
     });
     println!(
         "  at step {age}: seated after {seconds:.2} s and {:.1} MB",
-        client.traffic_bytes().1 as f64 / 1e6
+        client.received_bytes() as f64 / 1e6
     );
 }
 

@@ -175,3 +175,32 @@ fn every_command_is_completed_and_has_an_example_in_its_help() {
         commands.extend(names.map(|name| [&words[..], &[name.to_owned()]].concat()));
     }
 }
+
+#[test]
+fn no_command_writes_over_its_own_input() {
+    let scratch = Scratch::new();
+    scratch.write("pack.toml", "[pack]\nname = \"empty\"\n");
+    scratch.modstep("run . --steps 1 --save a.save".split(' ')).succeeds();
+    for line in ["profile . --steps 1 --load a.save --trace a.save", "pack export . -o pack.toml"] {
+        scratch.modstep(line.split(' ')).refuses(&["would write over"]);
+    }
+    scratch.modstep("run . --steps 1 --load a.save".split(' ')).succeeds();
+}
+
+#[test]
+fn a_very_long_value_is_shown_in_a_table() {
+    let (scratch, choice) = (Scratch::new(), "a".repeat(70_000));
+    let setting =
+        format!("[settings.s]\ntype = \"choice\"\nchoices = [\"{choice}\"]\ndefault = \"{choice}\"\n");
+    scratch.write("long/mod.toml", format!("[mod]\nname = \"long\"\nversion = \"1.0.0\"\n{setting}"));
+    assert!(scratch.modstep(["inspect", "long"]).succeeds().stdout.contains(&choice));
+}
+
+#[test]
+fn a_key_file_from_a_newer_release_is_refused_as_that() {
+    let scratch = Scratch::new();
+    let refusal =
+        |text| modstep::session::Key::read_or_create(scratch.write("a.key", text)).unwrap_err().render(false);
+    assert!(refusal("modstep-secret-key-2 xyz").contains("newer release"));
+    assert!(refusal("modstep-secret-key-1 xyz").contains("not a modstep key file"));
+}

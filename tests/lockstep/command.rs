@@ -41,7 +41,7 @@ fn a_refusal_shows_both_sides_the_difference_and_sync_mends_it() {
     assert!(address.starts_with("127.0.0.1:"));
 
     let lobby = run(&scratch, &format!("lobby {address} --json")).succeeds().json();
-    assert_eq!(lobby["hash"], run(&scratch, "hash host.toml --json").json()["hash"]);
+    assert_eq!(lobby["mod_set"], run(&scratch, "hash host.toml --json").json()["hash"]);
     assert_eq!((&lobby["mods"][1]["name"], &lobby["password"]), (&"rare".into(), &true.into()));
     run(&scratch, &format!("lobby {address} guest.toml")).refuses(&["`rare` 1.0.0 is missing here"]);
 

@@ -66,7 +66,8 @@ fn four_peers_in_one_process() {
     party.until("all have ended", |party| (0..4).all(|at| party.ending(at).is_some()));
     let expected = expected();
     for at in 0..4 {
-        let checks = party.heard(at, |event| matches!(event, Event::Agreed(_)).then_some(())).len() as u64;
+        let checks =
+            party.heard(at, |event| matches!(event, Event::Agreed { .. }).then_some(())).len() as u64;
         assert_eq!((party.ending(at).unwrap(), checks), (String::new(), steps().div_ceil(30)));
         assert_eq!(party.at(at).fingerprint(), Some(expected));
     }

@@ -91,7 +91,7 @@ mod rare {
 
     #[system(Row, every = month, phase = 14)]
     fn each_month(monthly: &mut i64, last_month_day: &mut i64, cx: &mut Cx) {
-        (*monthly, *last_month_day) = (*monthly + 1, cx.date().day().into());
+        (*monthly, *last_month_day) = (*monthly + 1, cx.date().day());
     }
 
     #[system(Row, every = month, spread)]

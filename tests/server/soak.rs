@@ -113,7 +113,7 @@ impl Arena {
                 }
                 Event::Admitted(_) if stay.is_none() => _ = self.admissions.fetch_add(1, SeqCst),
                 Event::Admitted(_) => record.visits += 1,
-                Event::Agreed(_) => record.checks += 1,
+                Event::Agreed { .. } => record.checks += 1,
                 Event::Desync(desync) => record.failures.push(desync.to_string()),
                 Event::Ended(outcome) => {
                     return record.failures.extend(outcome.err().map(|why| why.to_string()));

@@ -14,7 +14,8 @@ const TIME_MAX: Duration = Duration::from_secs(120);
 /// The exit status of a child that could not use the cache. It prints why, as it does for a refusal.
 const NO_CACHE: u8 = 3;
 
-/// Has `program` compile a valid component into the cache. If there is no usable cache it does nothing.
+/// Has `program` compile a valid component into the cache. Without a usable cache, that only proves that
+/// the parent can compile it too.
 pub(crate) fn compile_in_child(
     program: &Path,
     sandbox: &Sandbox,
@@ -56,12 +57,12 @@ pub fn compile_for_parent(target: &str, cache: &Path) -> u8 {
     let mut component = Vec::new();
     let read =
         std::io::stdin().read_to_end(&mut component).map_err(|error| LoadError::Trouble(error.to_string()));
-    let Err(error) = read.and_then(|_| Sandbox::compiler(target, cache)?.precompile(&component)) else {
-        return 0;
-    };
-    eprintln!("{error}");
-    match error {
-        LoadError::Trouble(cause) if cause.contains("cache") => NO_CACHE,
-        _ => 1,
-    }
+    let (status, complaint) =
+        match read.and_then(|_| Sandbox::compiler(target, cache)?.precompile(&component)) {
+            Ok(Ok(())) => return 0,
+            Ok(Err(cause)) => (NO_CACHE, cause),
+            Err(error) => (1, error.to_string()),
+        };
+    eprintln!("{complaint}");
+    status
 }

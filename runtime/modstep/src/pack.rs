@@ -8,7 +8,6 @@ use modstep_sim::{DataError, Plan, Program, Prototypes, Simulation, Workers};
 use serde::Serialize;
 
 use crate::plan::link_problems;
-use crate::snapshot::About;
 use crate::{Game, Loader, Locale};
 
 /// A set of mods, compiled, linked and checked. Clones share it, and its threads.
@@ -40,7 +39,25 @@ pub struct ModInfo {
     pub digest: String,
 }
 
+/// What a save says of its origin.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct About {
+    /// The release of modstep.
+    pub release: String,
+    pub pack: String,
+    pub mod_set: modstep_mods::Identity,
+}
+
 impl ModInfo {
+    /// The name may come from a file or a peer.
+    pub(crate) fn of_identity(one: &modstep_mods::ModIdentity) -> Self {
+        Self {
+            name: crate::printable(&one.name),
+            version: one.version.to_string(),
+            digest: one.digest.to_string(),
+        }
+    }
+
     #[doc(hidden)]
     pub fn of(one: &LoadedMod) -> Self {
         let (name, version) = (one.name().to_owned(), one.package.manifest().version.to_string());

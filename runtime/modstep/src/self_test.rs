@@ -8,6 +8,8 @@ use serde::Serialize;
 
 use crate::{Backend, Fault, Fingerprint, Game, Pack, Problems, Script, Snapshot};
 
+const FAULTS_KEPT: usize = 10_000;
+
 /// The thread counts that are tried beside one thread.
 const THREADS: [usize; 2] = [2, 8];
 
@@ -30,7 +32,7 @@ pub struct SelfTestReport {
     pub fingerprint: Fingerprint,
     /// The ways of running that were compared with one thread.
     pub trials: Vec<String>,
-    /// The faults on one thread. A fault that happens in every trial alike is no divergence.
+    /// The first 10,000 faults on one thread. A fault that happens in every trial alike is no divergence.
     pub faults: Vec<Fault>,
     /// The first difference, if there was one.
     pub divergence: Option<Divergence>,
@@ -111,6 +113,7 @@ impl SelfTest {
             }
             on_step(step);
             faults.append(&mut reference.step(self.script.at(step))?.faults);
+            faults.truncate(FAULTS_KEPT);
             for trial in &mut trials {
                 trial.reload_if_due(step)?;
                 trial.game.step(self.script.at(step))?;

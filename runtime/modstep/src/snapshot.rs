@@ -7,12 +7,12 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use modstep_mods::{Compare, Identity, ModIdentity, Problem, Problems, printable};
+use modstep_mods::{Compare, Identity, Problem, Problems, printable};
 use modstep_sim::Trouble;
 use modstep_sim::save::{self, Attachments, Format, ReadError, Save};
 use modstep_world::WorldImage;
-use serde::{Deserialize, Serialize};
 
+use crate::pack::About;
 use crate::{Fingerprint, Game, ModInfo, Pack, Report, World};
 
 /// A world between two steps, and the mod set that made it: a save, in memory.
@@ -39,15 +39,6 @@ struct State {
     trouble: Option<Trouble>,
     fingerprint: OnceLock<u64>,
     world: OnceLock<Result<modstep_world::World, String>>,
-}
-
-/// What a save says of its origin.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct About {
-    /// The release of modstep.
-    pub release: String,
-    pub pack: String,
-    pub mod_set: Identity,
 }
 
 impl Game {
@@ -175,12 +166,7 @@ impl Snapshot {
 
     /// Its mods, in load order.
     pub fn mods(&self) -> Vec<ModInfo> {
-        let info = |one: &ModIdentity| ModInfo {
-            name: one.name.clone(),
-            version: one.version.to_string(),
-            digest: one.digest.to_string(),
-        };
-        self.identity().mods.iter().map(info).collect()
+        self.identity().mods.iter().map(ModInfo::of_identity).collect()
     }
 
     /// Keeps bytes of your own in the save, in place of any of that name. They are outside the world and its

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::{Command, Evidence};
+use crate::{Evidence, SeatAction};
 
 pub struct Checkpoints<S>(VecDeque<Checkpoint<S>>);
 
@@ -10,7 +10,7 @@ struct Checkpoint<S> {
     step: u64,
     snapshot: S,
     /// The commands of each step from here to the next checkpoint.
-    steps: Vec<Vec<Command>>,
+    steps: Vec<Vec<SeatAction>>,
 }
 
 impl<S: Clone> Checkpoints<S> {
@@ -23,7 +23,7 @@ impl<S: Clone> Checkpoints<S> {
         self.0.drain(..self.0.len().saturating_sub(count_max));
     }
 
-    pub fn note_step(&mut self, commands: Vec<Command>) {
+    pub fn note_step(&mut self, commands: Vec<SeatAction>) {
         if let Some(last) = self.0.back_mut() {
             last.steps.push(commands);
         }
@@ -48,7 +48,7 @@ impl<S: Clone> Checkpoints<S> {
     }
 
     /// The commands of every step from a checkpoint until now.
-    pub fn steps_since(&self, step: u64) -> Option<Vec<Vec<Command>>> {
+    pub fn steps_since(&self, step: u64) -> Option<Vec<Vec<SeatAction>>> {
         let at = self.0.iter().position(|checkpoint| checkpoint.step == step)?;
         Some(self.0.range(at..).flat_map(|checkpoint| checkpoint.steps.clone()).collect())
     }

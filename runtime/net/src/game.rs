@@ -33,7 +33,7 @@ pub trait Game {
     fn is_raised(&self, condition: &str) -> bool;
 
     /// After an error the world must be loaded again.
-    fn step(&mut self, commands: &[Command]) -> Result<Self::Report, String>;
+    fn step(&mut self, commands: &[SeatAction]) -> Result<Self::Report, String>;
 
     fn fingerprint(&mut self) -> u64;
 
@@ -52,7 +52,7 @@ pub trait Game {
 
 /// One command of a step.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Command {
+pub struct SeatAction {
     /// `None` for the host's own.
     pub seat: Option<u32>,
     pub action: Action,
@@ -77,7 +77,7 @@ pub struct Evidence<S> {
     /// The world at the check before, if it is still held.
     pub agreed: Option<S>,
     /// The commands of each step from the one to the other.
-    pub steps: Vec<Vec<Command>>,
+    pub steps: Vec<Vec<SeatAction>>,
 }
 
 /// What both sides of a desync are asked about their evidence.

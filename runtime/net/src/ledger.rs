@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::limits::{BANS_MAX, CHECK_STEPS, MEMBERS_MAX};
 use crate::message::{decode, encode};
-use crate::{Action, Change, Command, Order, PauseRule, PublicKey, Rules};
+use crate::{Action, Change, Order, PauseRule, PublicKey, Rules, SeatAction};
 
 /// A member's number. They count up in the order of arrival, and none is given twice.
 pub type Player = u32;
@@ -250,11 +250,10 @@ impl Ledger {
     }
 
     /// Counts a step, and gives its commands. The seat of each is that of the member who sent it.
-    pub(crate) fn take_step(&mut self, orders: Vec<(Player, Order)>) -> Vec<Command> {
+    pub(crate) fn take_step(&mut self, orders: Vec<(Player, Order)>) -> Vec<SeatAction> {
         self.step += 1;
-        let handovers = std::mem::take(&mut self.handovers).into_iter().map(|(seat, is_attended)| Command {
-            seat: Some(seat),
-            action: if is_attended { Action::Attend } else { Action::Leave },
+        let handovers = std::mem::take(&mut self.handovers).into_iter().map(|(seat, is_attended)| {
+            SeatAction { seat: Some(seat), action: if is_attended { Action::Attend } else { Action::Leave } }
         });
         let orders = orders.into_iter().filter_map(|(player, order)| {
             let member = self.members.get_mut(&player)?;
@@ -264,7 +263,7 @@ impl Ledger {
                 true => return None,
                 false => Some(member.seat?),
             };
-            Some(Command { seat, action: Action::Order(order.bytes) })
+            Some(SeatAction { seat, action: Action::Order(order.bytes) })
         });
         handovers.chain(orders).collect()
     }

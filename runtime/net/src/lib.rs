@@ -32,7 +32,7 @@ mod visit;
 pub use channel::{Channel, Credentials, LinkError, PROTOCOL_VERSION};
 pub use driver::Driver;
 pub use event::{Change, Desync, Ending, Event, Finding, Refusal};
-pub use game::{Action, Answer, Command, Evidence, Game, Later, Place, Question};
+pub use game::{Action, Answer, Evidence, Game, Later, Place, Question, SeatAction};
 pub use key::{PublicKey, SecretKey};
 pub use ledger::{Entry, Ledger, Member, Pause, Player, Presence, Term};
 pub use links::{Input, LinkId, Output, Remote};

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 use crate::transfer::Download;
 use crate::{About, Credentials, Input, LinkError, LinkId, Message, Output, Tcp};
 
+/// A host that still beats may take this many timeouts to answer, as it does when it packs a large mod.
+const BUSY_TIMEOUTS: u32 = 12;
+
 pub struct Visit {
     tcp: Tcp,
     link: LinkId,
@@ -62,12 +65,17 @@ impl Visit {
 
     /// The next message that is neither a beat nor a status. A refusal is an error.
     pub fn receive(&mut self) -> Result<Message, LinkError> {
-        let deadline = Instant::now() + self.timeout;
+        let (mut deadline, last_deadline) =
+            (Instant::now() + self.timeout, Instant::now() + self.timeout * BUSY_TIMEOUTS);
         while let Some(left) = deadline.checked_duration_since(Instant::now()) {
             match self.tcp.poll_input() {
                 Some(Input::Message(_, bytes)) => {
                     match Message::from_bytes(&bytes).map_err(LinkError::Broken)? {
-                        Message::Beat | Message::Status(_) => {}
+                        Message::Beat => {
+                            self.send(&Message::Beat);
+                            deadline = last_deadline.min(Instant::now() + self.timeout);
+                        }
+                        Message::Status(_) => {}
                         Message::Refused(refusal) => return Err(LinkError::Broken(refusal.to_string())),
                         message => return Ok(message),
                     }

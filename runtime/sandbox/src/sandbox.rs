@@ -86,12 +86,13 @@ impl Sandbox {
         self.cache.as_ref().is_ok_and(|cache| cache.read(&cache.key(component)).is_some())
     }
 
-    /// Validates and compiles a component into the cache. Having no usable cache is trouble.
-    pub fn precompile(&self, component: &[u8]) -> Result<(), LoadError> {
-        let cache = self.cache.as_ref().map_err(|reason| LoadError::Trouble(reason.clone()))?;
+    /// Validates and compiles a component into the cache. The inner error says why that cannot hold it.
+    pub fn precompile(&self, component: &[u8]) -> Result<Result<(), String>, LoadError> {
         let code = self.compile(component, &Names::new(component, &[]))?;
-        (cache.write(&cache.key(component), &code))
-            .map_err(|error| LoadError::Trouble(format!("compiled code cannot be cached: {error}")))
+        Ok(self.cache.as_ref().map_err(String::clone).and_then(|cache| {
+            let written = cache.write(&cache.key(component), &code);
+            written.map_err(|error| format!("compiled code cannot be cached: {error}"))
+        }))
     }
 
     /// Validates, instruments and compiles a component, unless the cache has the result.

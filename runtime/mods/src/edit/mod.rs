@@ -56,6 +56,11 @@ pub fn add_mods(
     let lock = Lock::beside(&draft.original)?;
     let (mut unversioned, mut problems) = (BTreeSet::new(), Problems::new());
     for one in mods {
+        if check_name(one, "mod").is_ok() && Path::new(one).join(MANIFEST).is_file() {
+            options.warn(&format!(
+                "`{one}` is taken from the folder of that name; `{one}@*` asks the repositories"
+            ));
+        }
         unversioned.extend(problems.keep(list_mod(&mut draft, one)).flatten());
     }
     let mods = problems.or_ok(()).and_then(|()| draft.select(&Pins::of(lock.as_ref()), options))?;

@@ -6,8 +6,9 @@ use clap::Args;
 use modstep::{Problems, printable};
 use serde_json::json;
 
+use crate::answer::Answer;
 use crate::check::check_mod;
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 /// Build a mod into a reproducible NAME-VERSION.mod
 #[derive(Args)]

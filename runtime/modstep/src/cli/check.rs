@@ -8,7 +8,8 @@ use modstep_mods::{LoadedMod, Location, Package};
 use modstep_sim::Description;
 use serde_json::json;
 
-use crate::terminal::{Answer, Terminal};
+use crate::answer::Answer;
+use crate::terminal::Terminal;
 
 pub const COMPONENT_BYTES_MAX: u64 = 64 << 20;
 

@@ -7,8 +7,8 @@ use modstep::{Problems, internal, printable};
 use modstep_mods::{read_file, write_atomically};
 use serde_json::json;
 
+use crate::answer::Answer;
 use crate::check::COMPONENT_BYTES_MAX;
-use crate::terminal::Answer;
 
 /// Make a mod's mod.wasm from a core module that another language's compiler built
 #[derive(Args)]

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use modstep::Problems;
 
+use crate::answer::Answer;
 use crate::file_kind::is_save;
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 /// Show how two packs differ, or two saves
 #[derive(Args)]

@@ -4,8 +4,10 @@ use clap::Args;
 use modstep::{ModInfo, Problems};
 use serde_json::json;
 
+use crate::answer::Answer;
 use crate::options::PackArguments;
-use crate::terminal::{Answer, Terminal, columns};
+use crate::terminal::Terminal;
+use crate::text::columns;
 
 /// Print a pack's load order and its mod-set hash
 #[derive(Args)]
@@ -16,7 +18,7 @@ pub struct Hash {
 }
 
 impl Hash {
-    /// No mod's code is compiled or run.
+    /// No component is compiled or run, but source mods are built, with their build scripts.
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let loader = self.pack.loader(terminal);
         let mod_set = modstep_mods::load_pack(&self.pack.pack, &loader.load_options(), &*loader.builder())?;

@@ -1,19 +1,18 @@
-//! `modstep join`, and `modstep lobby`.
+//! `modstep join`.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use modstep::session::{self, Event, Participant, Session};
 use modstep::{Pack, Problems, Script};
-use serde_json::json;
 
+use crate::answer::Answer;
 use crate::evidence;
 use crate::options::{EngineArguments, PackArguments, parse_listen};
 use crate::session::PeerArguments;
-use crate::terminal::{Answer, Terminal, columns};
+use crate::terminal::Terminal;
 
 /// Join a game as a headless player or observer
 #[derive(Args)]
@@ -48,17 +47,6 @@ pub struct Join {
     peer: PeerArguments,
     #[command(flatten)]
     engine: EngineArguments,
-}
-
-/// Ask a host for its mod set, without joining
-#[derive(Args)]
-#[command(after_help = "Example:\n  modstep lobby localhost:7777")]
-pub struct Lobby {
-    /// The host, as NAME:PORT
-    #[arg(value_name = "ADDR")]
-    address: String,
-    /// Also say how this pack differs, and fail if it does
-    pack: Option<PathBuf>,
 }
 
 impl Join {
@@ -111,40 +99,5 @@ impl Join {
             return Ok(pack);
         }
         session::Lobby::ask(&self.address)?.sync(&pack, self.peer.password()?.as_deref())
-    }
-}
-
-impl Lobby {
-    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let lobby = session::Lobby::ask(&self.address)?;
-        let pack = self.pack.map(|path| terminal.loader().load(path)).transpose()?;
-        let rows: Vec<_> =
-            lobby.mods().into_iter().map(|one| vec![one.name, one.version, one.digest]).collect();
-        let word = |flag| if flag { "yes" } else { "no" };
-        let text = format!(
-            "{}: step {}, modstep {}\nPlayers: {}. Started: {}. Password: {}. Shares its mods: {}.\n\n{}\nMod set: {}",
-            lobby.pack_name(),
-            lobby.step(),
-            lobby.engine_version(),
-            lobby.players(),
-            word(lobby.is_started()),
-            word(lobby.has_password()),
-            word(lobby.shares_mods()),
-            columns(&rows, &[]),
-            lobby.hash()
-        );
-        let json = json!({
-            "pack": lobby.pack_name(),
-            "engine": lobby.engine_version(),
-            "hash": lobby.hash(),
-            "mods": lobby.mods(),
-            "step": lobby.step(),
-            "players": lobby.players(),
-            "started": lobby.is_started(),
-            "password": lobby.has_password(),
-            "shares_mods": lobby.shares_mods(),
-        });
-        let difference = pack.and_then(|pack| lobby.compare(&pack).err());
-        Ok(Answer::new(text, json).failing(difference.unwrap_or_default()))
     }
 }

@@ -7,7 +7,7 @@ use modstep::Problems;
 use modstep::session::Key;
 use serde_json::json;
 
-use crate::terminal::Answer;
+use crate::answer::Answer;
 
 /// Print the public half of a player's key, which an admin needs for an allow-list or a lost seat
 #[derive(Args)]

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod admin;
+mod answer;
 mod build;
 mod check;
 mod completions;
@@ -17,6 +18,7 @@ mod http;
 mod inspect;
 mod join;
 mod key;
+mod lobby;
 mod logging;
 mod migrate;
 mod new;
@@ -24,6 +26,7 @@ mod options;
 mod output_file;
 mod pack;
 mod profile;
+mod prompt;
 mod replay;
 mod repo;
 mod retention;
@@ -36,6 +39,7 @@ mod state;
 mod summary;
 mod terminal;
 mod test;
+mod text;
 mod view;
 mod witness;
 
@@ -45,7 +49,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use modstep::{Problem, Problems, internal};
 
-use crate::terminal::{Answer, Terminal};
+use crate::answer::Answer;
+use crate::terminal::Terminal;
 
 /// A deterministic, sandboxed mod runtime for lockstep games.
 #[derive(Parser)]
@@ -65,7 +70,7 @@ enum Command {
     Serve(Box<serve::Serve>),
     Admin(admin::Admin),
     Join(join::Join),
-    Lobby(join::Lobby),
+    Lobby(lobby::Lobby),
     Key(key::ShowKey),
     Build(build::Build),
     Componentize(componentize::Componentize),

@@ -1,14 +1,16 @@
 //! `modstep migrate`.
 
-use std::fmt::{Display, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use modstep::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable};
 use serde_json::json;
 
-use crate::options::{EngineArguments, PackArguments, real_path};
-use crate::terminal::{Answer, Terminal};
+use crate::answer::Answer;
+use crate::options::{EngineArguments, PackArguments};
+use crate::output_file::keep_apart;
+use crate::terminal::Terminal;
+use crate::text::section;
 
 /// Move a save to another mod set, and leave the original as it is
 #[derive(Args)]
@@ -65,22 +67,6 @@ impl Migrate {
     }
 }
 
-/// Refuses to write over a file that is read, or that gets another of the results.
-pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Problem> {
-    if real_path(input) != real_path(output) || output.exists() && !output.is_file() {
-        return Ok(());
-    }
-    Err(Problem::new("this would write over the original, or over another result")
-        .in_file(output)
-        .with_fix("name another file"))
-}
-
 pub fn describe(Migration { changes, systems, losses, .. }: &Migration) -> String {
     section("Changes", changes) + &section("Setups and migrations", systems) + &section("Losses", losses)
-}
-
-pub fn section(title: &str, lines: &[impl Display]) -> String {
-    let mut text = if lines.is_empty() { format!("{title}: none\n") } else { format!("{title}:\n") };
-    lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
-    text
 }

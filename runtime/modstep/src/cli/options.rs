@@ -84,9 +84,12 @@ impl PlayArguments {
 
 /// One word for a shell.
 pub fn quote(word: &str) -> String {
-    let is_plain =
-        word.chars().all(|character| character.is_alphanumeric() || "_-./=:+,@".contains(character));
-    if is_plain { word.to_owned() } else { format!("'{}'", modstep::printable(word).replace('\'', r"'\''")) }
+    let signs = if cfg!(windows) { r"_-./=:+,@\" } else { "_-./=:+,@" };
+    match word.chars().all(|character| character.is_alphanumeric() || signs.contains(character)) {
+        true => word.to_owned(),
+        false if cfg!(windows) => format!("\"{}\"", modstep::printable(word).replace('"', "\"\"")),
+        false => format!("'{}'", modstep::printable(word).replace('\'', r"'\''")),
+    }
 }
 
 pub fn parse_setting(text: &str) -> Result<(String, String), String> {

@@ -7,8 +7,11 @@ use modstep::{ModInfo, Problem, Problems, Replay, Snapshot, printable};
 use modstep_mods::{Compare, Edited, Goal, Installation, Lock, ModSet, Update};
 use serde_json::{Value, json};
 
+use crate::answer::Answer;
 use crate::file_kind::{is_replay, is_save};
-use crate::terminal::{Answer, Terminal, columns};
+use crate::output_file::keep_apart;
+use crate::terminal::Terminal;
+use crate::text::columns;
 
 /// Choose a pack's mods, and export or install it
 #[derive(Subcommand)]
@@ -114,7 +117,7 @@ pub struct Which {
 }
 
 impl Pack {
-    /// No mod's code is run.
+    /// No component is run, but source mods are built, with their build scripts.
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let loader = terminal.loader();
         let (options, builder) = (&loader.load_options(), &*loader.builder());
@@ -145,6 +148,9 @@ impl Pack {
                 modstep_mods::sync_pack(&which.pack, goal, options, builder).map(edited)
             }
             Self::Export { pack, output } => {
+                [pack.clone(), pack.join("pack.toml")]
+                    .iter()
+                    .try_for_each(|input| keep_apart(input, &output))?;
                 let set = modstep_mods::export_pack(&pack, &output, options, builder)?;
                 let path = output.to_string_lossy().into();
                 Ok(answer(&format!("Wrote {}\n", shown(&output)), &set, [("path", path)]))

@@ -6,9 +6,10 @@ use clap::Args;
 use modstep::{Fingerprint, Game, Problem, Problems, RecordedStep};
 use serde::Serialize;
 
-use crate::migrate::keep_apart;
+use crate::answer::Answer;
 use crate::options::{EngineArguments, PackArguments};
-use crate::terminal::{Answer, Terminal};
+use crate::output_file::keep_apart;
+use crate::terminal::Terminal;
 
 /// Play a replay, and check it against the fingerprints that it holds
 #[derive(Args)]

@@ -6,7 +6,8 @@ use clap::Subcommand;
 use modstep::{Problems, printable};
 use serde_json::json;
 
-use crate::terminal::{Answer, columns};
+use crate::answer::Answer;
+use crate::text::columns;
 
 /// Look after a repository: a folder of .mod files
 #[derive(Subcommand)]

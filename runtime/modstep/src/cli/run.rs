@@ -7,11 +7,11 @@ use std::time::Instant;
 use clap::Args;
 use modstep::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 
-use crate::migrate::keep_apart;
+use crate::answer::Answer;
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
-use crate::output_file::OutputFile;
+use crate::output_file::{OutputFile, keep_apart};
 use crate::summary::{Happenings, Refusal, summarise};
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 /// Run a pack for so many steps, and sum up the world
 #[derive(Args)]
@@ -55,7 +55,7 @@ pub struct Run {
 type Attachments = Vec<(String, Vec<u8>)>;
 
 /// Tells the terminal what happens, and keeps it for the summary.
-struct Witness<'a> {
+struct Narrator<'a> {
     terminal: &'a Terminal,
     locale: Locale,
     command_line: String,
@@ -78,9 +78,9 @@ impl Run {
         let (mut game, mut recorder, attachments) = self.begin(&pack)?;
         let (command_line, first_step) =
             (self.play.command_line_from(&self.pack, self.load.as_deref()), game.world().step());
-        let mut witness =
-            Witness { terminal, locale, command_line, first_step, happenings: Happenings::default() };
-        witness.note(first_step, &[], game.setup_report().clone());
+        let mut narrator =
+            Narrator { terminal, locale, command_line, first_step, happenings: Happenings::default() };
+        narrator.note(first_step, &[], game.setup_report().clone());
         let bar = terminal.steps_bar(self.steps);
         let (mut problems, end) = (Problems::new(), first_step.saturating_add(self.steps));
         for step in first_step..end {
@@ -90,8 +90,8 @@ impl Run {
                 .iter_mut()
                 .try_for_each(|file| file.line(format_args!("{} {}", step + 1, game.fingerprint())))
                 .map_err(Problems::from);
-            witness.happenings.note_step(started.elapsed());
-            witness.note(step, commands, report);
+            narrator.happenings.note_step(started.elapsed());
+            narrator.note(step, commands, report);
             if let Some(recorder) = &mut recorder {
                 let is_checked = (step + 1) % self.check_every == 0 || step + 1 == end;
                 let recorded = recorder.step(commands, is_checked.then(|| game.fingerprint()));
@@ -102,7 +102,7 @@ impl Run {
                 (fingerprints, recorder) = (None, None);
                 break;
             }
-            self.notices.into_iter().for_each(|seat| witness.tell_notices(&game, seat));
+            self.notices.into_iter().for_each(|seat| narrator.tell_notices(&game, seat));
             bar.inc(1);
         }
         drop(bar);
@@ -113,7 +113,7 @@ impl Run {
             attachments.into_iter().for_each(|(name, bytes)| snapshot.attach(name, bytes));
             problems.keep(snapshot.write(path));
         }
-        Ok(summarise(&mut game, witness.happenings).failing(problems))
+        Ok(summarise(&mut game, narrator.happenings).failing(problems))
     }
 
     /// Only `--save` may name the file that `--load` does.
@@ -148,7 +148,7 @@ impl Run {
     }
 }
 
-impl Witness<'_> {
+impl Narrator<'_> {
     fn note(&mut self, step: u64, commands: &[Command], report: Report) {
         report.log.iter().for_each(|line| self.terminal.log(line));
         for fault in report.faults {

@@ -9,7 +9,8 @@ use modstep_world::{CHUNK_ROWS, Difference, Part, Table, TableId, TableKind, Wor
 use serde::Serialize;
 use serde_json::json;
 
-use crate::terminal::{Answer, columns, thousands};
+use crate::answer::Answer;
+use crate::text::{columns, thousands};
 
 #[derive(Serialize)]
 struct TableDifference {

@@ -8,7 +8,8 @@ use modstep_mods::{Expectation, Scenario, ScenarioCommand};
 use modstep_world::{Type, suggestion};
 
 use crate::options::quote;
-use crate::terminal::{Terminal, thousands};
+use crate::terminal::Terminal;
+use crate::text::thousands;
 
 /// The files in the folder `scenarios` beside a pack's `pack.toml`.
 pub fn scenarios_of(pack: &Path) -> Vec<PathBuf> {

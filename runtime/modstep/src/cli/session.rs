@@ -1,26 +1,23 @@
 //! What `serve` and `join` share: a peer's options, its prompt, and those who follow its events.
 
-use std::io::{BufRead, IsTerminal, Read};
+use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
 use clap::Args;
 use modstep::session::{Event, Key, Participant, Session};
-use modstep::{Command, Pack, Problem, Problems, Script, printable};
-use serde_json::value::RawValue;
+use modstep::{Pack, Problem, Problems, Script};
 
+use crate::answer::Answer;
 use crate::evidence::Evidence;
 use crate::options::parse_listen;
+use crate::prompt::{obey, read_lines};
 use crate::retention::Retention;
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 use crate::view::Spectator;
-use crate::witness::{Witness, label};
-
-const LINE_BYTES_MAX: u64 = 1 << 16;
-const PROMPT_HELP: &str = "type `mod.command {\"argument\": 1}`, pause, resume, status or quit; \
-    the host also has start, end, speed N|max, delay N, kick NUMBER and `host mod.command {...}`";
+use crate::witness::Witness;
 
 /// Who this peer is, and what it does.
 #[derive(Args)]
@@ -135,77 +132,4 @@ impl Attendant<'_> {
         problems.keep(save.map(|(path, save)| save.write(path)).transpose());
         self.witness.summarise(session).failing(problems)
     }
-}
-
-/// The thread ends with stdin, or with the process.
-fn read_lines() -> Receiver<String> {
-    let (sender, receiver) = mpsc::sync_channel(16);
-    std::thread::spawn(move || {
-        let mut line = Vec::new();
-        while let Ok(1..) = std::io::stdin().lock().take(LINE_BYTES_MAX).read_until(b'\n', &mut line)
-            && sender.send(String::from_utf8_lossy(&line).into_owned()).is_ok()
-        {
-            line.clear();
-        }
-    });
-    receiver
-}
-
-/// Steps a second, or `None` for `max`.
-pub fn parse_speed(text: &str) -> Result<Option<u32>, String> {
-    let speed = text.parse().ok().filter(|speed| *speed > 0);
-    if speed.is_some() || text == "max" {
-        Ok(speed)
-    } else {
-        Err("write a number of steps a second, or max".into())
-    }
-}
-
-fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<(), Problems> {
-    let (word, rest) =
-        line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
-    let number = || rest.parse().map_err(|_| Problem::new(format!("`{word}` takes a whole number")));
-    match (word, session.rules()) {
-        ("", _) => {}
-        ("pause", _) => session.pause()?,
-        ("resume", _) => session.resume()?,
-        ("quit", _) => session.leave(),
-        ("start", _) => session.start()?,
-        ("end", _) => session.end()?,
-        ("kick", _) => session.kick(number()?)?,
-        ("speed" | "delay", Some(mut rules)) => {
-            match word {
-                "speed" => rules.speed = parse_speed(rest).map_err(Problem::new)?,
-                _ => rules.delay_steps = number()?,
-            }
-            session.set_rules(&rules)?;
-        }
-        ("status", _) => {
-            terminal.note(&format!("step {}", session.game().map_or(0, |game| game.world().step())));
-            for member in session.members() {
-                terminal.note(&format!(
-                    "  {}: {}, {:?}, key {}",
-                    member.number,
-                    label(&member),
-                    member.presence,
-                    member.key
-                ));
-            }
-        }
-        ("host", _) => session.send(&parse_command(None, rest)?)?,
-        _ if word.contains('.') => session.send(&parse_command(Some(0), line)?)?,
-        _ => return Err(Problem::new(PROMPT_HELP).into()),
-    }
-    Ok(())
-}
-
-fn parse_command(seat: Option<u32>, line: &str) -> Result<Command, Problem> {
-    let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, "{}"));
-    let json = serde_json::from_str::<&RawValue>(arguments).map_err(|error| error.to_string());
-    let mut command = Command::from_host(name);
-    command.seat = seat;
-    command.arguments = json
-        .and_then(modstep_sim::value_from_json)
-        .map_err(|cause| Problem::new(format!("the arguments are not JSON: {}", printable(&cause))))?;
-    Ok(command)
 }

@@ -8,10 +8,11 @@ use modstep::{Date, Fault, Game, Standing, Table};
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use crate::terminal::{Answer, columns, thousands};
+use crate::answer::Answer;
+use crate::text::{columns, thousands};
 
 /// The faults that are listed in the JSON. The rest are only counted, so that memory stays bounded.
-const FAULTS_KEPT: usize = 10_000;
+pub const FAULTS_KEPT: usize = 10_000;
 
 /// What happened during a run.
 #[derive(Default)]

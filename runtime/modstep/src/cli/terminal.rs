@@ -6,45 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use modstep::{Fault, Loader, LogLine, Problems, Progress, Standing, printable};
-use serde::Serialize;
 use serde_json::json;
 use tracing::Level;
 
+use crate::answer::{Answer, to_json};
 use crate::logging;
-
-/// What a command has to say, in both forms.
-pub struct Answer {
-    text: String,
-    json: String,
-    /// If there are any, the command has failed, though it has a result.
-    problems: Problems,
-}
-
-impl Answer {
-    /// `json` is an object.
-    pub fn new(text: impl Into<String>, json: impl Serialize) -> Self {
-        Self { text: text.into(), json: to_json(&json), problems: Problems::new() }
-    }
-
-    /// The same, with JSON that is already text.
-    pub fn of_parts(text: String, json: String, problems: Problems) -> Self {
-        Self { text, json, problems }
-    }
-
-    pub fn into_parts(self) -> (String, String, Problems) {
-        (self.text, self.json, self.problems)
-    }
-
-    /// From a command that has written its result to stdout itself.
-    pub fn printed() -> Self {
-        Self { text: String::new(), json: String::new(), problems: Problems::new() }
-    }
-
-    /// The same answer from a check that failed: the exit status is 1, and the JSON gains the problems.
-    pub fn failing(self, problems: impl Into<Problems>) -> Self {
-        Self { problems: problems.into(), ..self }
-    }
-}
 
 #[derive(Clone)]
 pub struct Terminal {
@@ -165,8 +131,8 @@ impl Terminal {
     }
 
     pub fn finish(&self, result: Result<Answer, Problems>) -> ExitCode {
-        let Answer { text, mut json, problems } =
-            result.unwrap_or_else(|problems| Answer::new("", json!({})).failing(problems));
+        let answer = result.unwrap_or_else(|problems| Answer::new("", json!({})).failing(problems));
+        let (text, mut json, problems) = answer.into_parts();
         if let Some(first) = problems.iter().next() {
             match logging::is_json() {
                 true => problems
@@ -189,40 +155,10 @@ fn is_panic_machinery(frame: &str) -> bool {
     ["::panicking::", "__rust", "rust_panic", "rust_begin_unwind"].iter().any(|name| frame.contains(name))
 }
 
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value)
-        .unwrap_or_else(|error| json!({ "error": error.to_string() }).to_string())
-}
-
 /// Joins two pretty-printed objects as text, which keeps the digits of their numbers.
 fn merge(first: &str, second: &str) -> String {
     match (first.strip_suffix("\n}"), second.strip_prefix("{\n")) {
         (Some(first), Some(second)) => format!("{first},\n{second}"),
         _ => first.to_owned(),
     }
-}
-
-/// Rows as aligned columns. Those whose positions are in `right` are aligned to the right.
-pub fn columns(rows: &[Vec<String>], right: &[usize]) -> String {
-    let width = |at: usize| {
-        rows.iter().filter_map(|row| row.get(at)).map(|cell| cell.chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let lines = rows.iter().map(|row| {
-        let cells =
-            row.iter().zip(&widths).enumerate().map(|(at, (cell, &width))| match right.contains(&at) {
-                true => format!("  {cell:>width$}"),
-                false => format!("  {cell:<width$}"),
-            });
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    });
-    lines.collect()
-}
-
-/// A whole number with its thousands set apart.
-pub fn thousands(number: impl ToString) -> String {
-    let mut text = number.to_string();
-    let first_digit = usize::from(text.starts_with('-'));
-    (first_digit + 1..text.len()).rev().skip(2).step_by(3).for_each(|at| text.insert(at, ','));
-    text
 }

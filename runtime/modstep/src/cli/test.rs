@@ -8,9 +8,10 @@ use modstep::{Problem, Problems, SelfTest, SelfTestReport, printable};
 use serde::Serialize;
 use serde_json::json;
 
+use crate::answer::Answer;
 use crate::options::{PackArguments, PlayArguments};
 use crate::scenario::{play, scenarios_of};
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 /// Play a pack's scenarios, and check that it computes the same worlds however it is run
 #[derive(Args)]

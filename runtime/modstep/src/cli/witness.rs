@@ -7,8 +7,10 @@ use modstep::{Command, Locale, Report, Standing, printable};
 use serde_json::json;
 use tracing::Level;
 
+use crate::answer::Answer;
 use crate::evidence::Evidence;
-use crate::terminal::{Answer, Terminal, thousands};
+use crate::terminal::Terminal;
+use crate::text::thousands;
 
 /// The desyncs whose reports are kept for the summary. Later ones are only counted and logged.
 const REPORTS_KEPT: usize = 16;
@@ -63,18 +65,18 @@ impl<'a> Witness<'a> {
             Event::HostLost => ("host", "the host is lost; looking for a host".into()),
             Event::NewHost(member) => ("host", format!("{} is the host", label(&member))),
             Event::Started => ("pace", "the game has started".into()),
-            Event::Paused(number) => {
+            Event::Paused { member: number, .. } => {
                 ("pace", format!("paused by {}", session.member(number).map_or("?".into(), |one| one.name)))
             }
             Event::Resumed => ("pace", "resumed".into()),
             Event::SpeedCapped(true) => ("pace", "the speed is capped".into()),
             Event::SpeedCapped(false) => ("pace", "the speed is no longer capped".into()),
-            Event::Denied(reason) => return terminal.warn(&reason),
+            Event::Denied { reason, .. } => return terminal.warn(&reason),
             Event::TurnedAway { name, address, reason, .. } => {
                 let caller = format!("{name} at {address}");
                 ("turned_away", format!("turned away {} (there): {reason}", caller.trim_start()))
             }
-            Event::Agreed(_) => return tally.checks += 1,
+            Event::Agreed { .. } => return tally.checks += 1,
             Event::Desync(desync) => {
                 tally.desyncs += 1;
                 return terminal.event(Level::WARN, "desync", None, &format!("desync: {desync}"));
@@ -135,8 +137,8 @@ impl<'a> Witness<'a> {
         else {
             return Answer::new("", json!({}));
         };
-        let (checks, desyncs, (sent_bytes, received_bytes)) =
-            (self.tally.checks, self.tally.desyncs, session.traffic_bytes());
+        let (checks, desyncs, sent_bytes, received_bytes) =
+            (self.tally.checks, self.tally.desyncs, session.sent_bytes(), session.received_bytes());
         let text = format!(
             "Step {}. Commands: {}, of which refused: {}. Checks passed: {checks}. Desyncs: {desyncs}.\nFingerprint: {fingerprint}",
             thousands(step),

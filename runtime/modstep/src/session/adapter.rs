@@ -7,19 +7,19 @@ use modstep_sim::SEATS;
 use modstep_world::{CHUNK_ROWS, Part, TableId};
 
 use super::evidence::Examiner;
-use super::identity::Setup;
+use super::lineup::Lineup;
 use crate::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
 
 pub struct Adapter {
     pub pack: Pack,
     pub game: Option<Game>,
-    pub setup: Setup,
+    pub lineup: Lineup,
     examiner: Examiner,
 }
 
 impl Adapter {
     pub fn new(pack: Pack, game: Option<Game>) -> Self {
-        Self { setup: Setup::of(&pack), pack, game, examiner: Examiner::default() }
+        Self { lineup: Lineup::of(&pack), pack, game, examiner: Examiner::default() }
     }
 
     fn running(&mut self) -> &mut Game {
@@ -35,8 +35,8 @@ pub fn encode(command: &Command) -> Result<Vec<u8>, String> {
 }
 
 /// What a host should not have sealed is skipped, alike on every peer.
-pub fn decode(commands: &[net::Command]) -> Vec<Command> {
-    let decoded = commands.iter().filter_map(|net::Command { seat, action }| {
+pub fn decode(commands: &[net::SeatAction]) -> Vec<Command> {
+    let decoded = commands.iter().filter_map(|net::SeatAction { seat, action }| {
         let mut command = match action {
             Action::Attend => Command::from_host("modstep.attend"),
             Action::Leave => Command::from_host("modstep.leave"),
@@ -76,8 +76,8 @@ impl net::Game for Adapter {
     type Report = (Vec<Command>, Report);
 
     fn difference(&self, identity: &[u8]) -> Option<String> {
-        let problems =
-            Setup::from_bytes(identity).map_or_else(Problems::from, |theirs| self.setup.difference(&theirs));
+        let problems = Lineup::from_bytes(identity)
+            .map_or_else(Problems::from, |theirs| self.lineup.difference(&theirs));
         let messages: Vec<_> = problems.iter().map(|problem| problem.message()).collect();
         (!messages.is_empty()).then(|| messages.join("; "))
     }
@@ -108,7 +108,7 @@ impl net::Game for Adapter {
         self.game.as_ref().and_then(|game| condition(game.world(), name)) == Some(true)
     }
 
-    fn step(&mut self, commands: &[net::Command]) -> Result<Self::Report, String> {
+    fn step(&mut self, commands: &[net::SeatAction]) -> Result<Self::Report, String> {
         let commands = decode(commands);
         let report = self.running().step(&commands).map_err(|error| error.to_string())?;
         Ok((commands, report))

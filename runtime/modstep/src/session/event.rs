@@ -13,7 +13,7 @@ use crate::{Command, Problems, Report, Snapshot, printable};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event {
-    /// A step has run. Until the next poll the world is as it left it, with its notifications.
+    /// A step has run. Until the next poll the world is as it left it, with its notices.
     #[non_exhaustive]
     Stepped {
         /// All of its commands, as a [`Recorder`](crate::Recorder) takes them.
@@ -43,16 +43,24 @@ pub enum Event {
     NewHost(Member),
     /// The lobby is over.
     Started,
-    /// The member of this number has paused the game.
-    Paused(u32),
+    /// A member has paused the game.
+    #[non_exhaustive]
+    Paused {
+        /// Its number.
+        member: u32,
+    },
     /// The pause is over.
     Resumed,
     /// The condition of the speed cap has begun or ceased to hold.
     SpeedCapped(bool),
     /// [`Session::rules`](super::Session::rules) has changed.
     RulesChanged,
-    /// A request of this peer's came to nothing, for this reason.
-    Denied(String),
+    /// A request of this peer's came to nothing.
+    #[non_exhaustive]
+    Denied {
+        /// Why.
+        reason: String,
+    },
     /// This peer has not let someone in.
     #[non_exhaustive]
     TurnedAway {
@@ -63,8 +71,12 @@ pub enum Event {
         /// Why, with every difference between the two mod sets.
         reason: String,
     },
-    /// This peer had the right world at the check after so many steps.
-    Agreed(u64),
+    /// This peer had the right world at a check.
+    #[non_exhaustive]
+    Agreed {
+        /// How many steps had run.
+        step: u64,
+    },
     /// A check has failed, and the outliers are being put right. Its cause is not yet known.
     Desync(Desync),
     /// What this peer had at a failed check. Only the host, the outliers and one witness get it.
@@ -126,6 +138,7 @@ pub struct Desync {
     /// The names of those who were wrong, or of the first eight.
     pub outliers: Vec<String>,
     /// Whether the host was one of them.
+    #[serde(rename = "host_wrong")]
     pub is_host_wrong: bool,
     /// The step that the two sides compute differently when they replay from the last agreed world. If
     /// there is none the fault does not repeat, and the place below is where they differed at the check.

@@ -10,7 +10,8 @@ use serde::{Serialize, Serializer};
 
 use crate::{Problem, Problems};
 
-const PREFIX: &str = "modstep-secret-key-1 ";
+const KIND: &str = "modstep-secret-key-";
+const VERSION: u32 = 1;
 
 /// A peer's secret, and its token for a seat: whoever joins with the same key gets the seat back. It
 /// never crosses the network, and is in no save.
@@ -37,23 +38,33 @@ impl Key {
             })?;
         }
         let file = modstep_mods::read_text(path)?;
-        let bytes = file.text().trim().strip_prefix(PREFIX).and_then(from_hex).ok_or_else(|| {
-            let problem = Problem::new("this is not a modstep key file").in_file(path);
-            problem.with_fix("restore it, or name a file that does not exist to get a new key")
-        })?;
+        let words = file.text().trim().strip_prefix(KIND).and_then(|rest| rest.split_once(' '));
+        let refuse = |message: &str, fix: &str| Problem::new(message).in_file(path).with_fix(fix);
+        let bytes = match words.and_then(|(version, digits)| Some((version.parse().ok()?, from_hex(digits))))
+        {
+            Some((VERSION, Some(bytes))) => bytes,
+            Some((version, _)) if version > VERSION => {
+                return Err(refuse("this key file is from a newer release", "update modstep").into());
+            }
+            _ => {
+                let fix = "restore it, or name a file that does not exist to get a new key";
+                return Err(refuse("this is not a modstep key file", fix).into());
+            }
+        };
         Ok(Self(SecretKey(bytes)))
     }
 
     fn create(&self, path: &Path) -> std::io::Result<()> {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{PREFIX}{}", self.0.0.map(|byte| format!("{byte:02x}")).concat())?;
+        let mut file = tempfile::NamedTempFile::with_prefix_in(modstep_mods::UNFINISHED_PREFIX, folder)?;
+        writeln!(file, "{KIND}{VERSION} {}", self.0.0.map(|byte| format!("{byte:02x}")).concat())?;
         file.as_file().sync_all()?;
         // If another process was quicker, its key stands.
         file.persist_noclobber(path)
             .map(drop)
-            .or_else(|failed| if path.exists() { Ok(()) } else { Err(failed.error) })
+            .or_else(|failed| if path.exists() { Ok(()) } else { Err(failed.error) })?;
+        if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
     }
 
     /// Its public half.

@@ -1,22 +1,23 @@
 //! Asking a host what it plays, and taking its mods.
 
+use std::collections::BTreeSet;
 use std::fmt::{Display, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use modstep_mods::{Compare, Goal, LoadOptions, ModIdentity, NoBuilder, Package, write_atomically};
+use modstep_mods::{Compare, Goal, LoadOptions, NoBuilder, Package, write_atomically};
 use modstep_net::{About, Credentials, Visit};
 
 use super::Key;
-use super::identity::Setup;
+use super::lineup::Lineup;
 use super::participant::resolve;
-use super::running::unreachable;
+use super::problems::unreachable;
 use crate::{ModInfo, Pack, Problem, Problems, Progress, printable};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// What one mod, and all of a host's together, may make a joiner download.
+/// What one mod may make a joiner download, and what all of a host's together may unpack to.
 const MOD_BYTES_MAX: u64 = 512 << 20;
 const SYNC_BYTES_MAX: u64 = 2 << 30;
 
@@ -24,7 +25,7 @@ const SYNC_BYTES_MAX: u64 = 2 << 30;
 pub struct Lobby {
     address: SocketAddr,
     about: About,
-    setup: Setup,
+    lineup: Lineup,
 }
 
 impl Lobby {
@@ -34,7 +35,9 @@ impl Lobby {
             (Credentials { key: Key::generate()?.0, password: None }, Problems::new());
         for address in resolve(address)? {
             match Visit::open(address, credentials.clone(), TIMEOUT).and_then(|mut visit| visit.inquire()) {
-                Ok(about) => return Ok(Self { address, setup: Setup::from_bytes(&about.identity)?, about }),
+                Ok(about) => {
+                    return Ok(Self { address, lineup: Lineup::from_bytes(&about.identity)?, about });
+                }
                 Err(error) => problems.push(unreachable(address, &error)),
             }
         }
@@ -43,27 +46,22 @@ impl Lobby {
 
     /// The name of its pack, made printable.
     pub fn pack_name(&self) -> String {
-        printable(&self.setup.pack)
+        printable(&self.lineup.pack)
     }
 
     /// Its release of modstep.
-    pub fn engine_version(&self) -> String {
-        printable(&self.setup.engine)
+    pub fn release(&self) -> String {
+        printable(&self.lineup.engine)
     }
 
     /// Its mod-set hash, in hex.
-    pub fn hash(&self) -> String {
-        self.setup.mod_set.hash().to_string()
+    pub fn mod_set_hash(&self) -> String {
+        self.lineup.mod_set.hash().to_string()
     }
 
     /// Its mods, in load order.
     pub fn mods(&self) -> Vec<ModInfo> {
-        let info = |one: &ModIdentity| ModInfo {
-            name: printable(&one.name),
-            version: one.version.to_string(),
-            digest: one.digest.to_string(),
-        };
-        self.setup.mod_set.mods.iter().map(info).collect()
+        self.lineup.mod_set.mods.iter().map(ModInfo::of_identity).collect()
     }
 
     /// How many steps have run.
@@ -93,7 +91,7 @@ impl Lobby {
 
     /// Fails with each difference for which the host would refuse this pack.
     pub fn compare(&self, pack: &Pack) -> Result<(), Problems> {
-        Setup::of(pack).difference(&self.setup).or_ok(())
+        Lineup::of(pack).difference(&self.lineup).or_ok(())
     }
 
     /// A pack with the host's mods, order, settings and quotas. What `pack` and the cache lack is fetched from
@@ -101,13 +99,13 @@ impl Lobby {
     ///
     /// The host chooses what then runs in the sandbox, and with which quotas, so ask the player first.
     pub fn sync(&self, pack: &Pack, password: Option<&str>) -> Result<Pack, Problems> {
-        if pack.mod_set_hash() == self.hash() {
+        if pack.mod_set_hash() == self.mod_set_hash() {
             return Ok(pack.clone());
         }
         let (loader, own) = (&pack.0.loader, pack.mod_set());
         let mut packages = self.gather(pack, password)?;
         let options = LoadOptions { overrides: Vec::new(), ..loader.load_options() };
-        let goal = Goal::new(self.setup.mod_set.clone(), Compare::Lobby);
+        let goal = Goal::new(self.lineup.mod_set.clone(), Compare::Lobby);
         let count = packages.len();
         packages.extend(own.clients.iter().map(|one| one.package.clone()));
         // This peer's own client mods stay, if they go with the host's mods.
@@ -119,14 +117,26 @@ impl Lobby {
     }
 
     fn gather(&self, pack: &Pack, password: Option<&str>) -> Result<Vec<Package>, Problems> {
-        let (loader, mut packages, mut visit, mut bytes_left) =
-            (&pack.0.loader, Vec::new(), None, SYNC_BYTES_MAX);
-        for (position, wanted) in (0..).zip(&self.setup.mod_set.mods).filter(|(_, one)| !one.native) {
+        let (loader, mut packages, mut visit) = (&pack.0.loader, Vec::new(), None);
+        let (mut digests, mut bytes_left) = (BTreeSet::new(), SYNC_BYTES_MAX);
+        let mut hold = |package: Package| {
+            let bytes = package.files().into_iter().map(|(_, bytes)| bytes.len() as u64).sum();
+            bytes_left = bytes_left.checked_sub(bytes).ok_or_else(|| {
+                Problem::new(format!("the host's mods unpack to more than {SYNC_BYTES_MAX} bytes"))
+                    .with_fix("install its pack from a .modpack instead")
+            })?;
+            packages.push(package);
+            Ok::<_, Problem>(())
+        };
+        for (position, wanted) in (0..).zip(&self.lineup.mod_set.mods).filter(|(_, one)| !one.native) {
+            if !digests.insert(wanted.digest) {
+                return Err(Problem::new("the host lists one mod twice").with_fix("tell its admin").into());
+            }
             let file = loader.cache_folder.join("synced").join(format!("{}.mod", wanted.digest));
             let is_wanted = |package: &Package| package.digest() == wanted.digest;
             let own = pack.mod_set().mods.iter().map(|one| &one.package).find(|package| is_wanted(package));
             if let Some(package) = own.cloned().or_else(|| Package::read(&file).ok().filter(is_wanted)) {
-                packages.push(package);
+                hold(package)?;
                 continue;
             }
             let label = printable(&format!("{}-{}.mod", wanted.name, wanted.version));
@@ -145,8 +155,7 @@ impl Lobby {
             };
             let on_progress =
                 |bytes, total_bytes| loader.tell(Progress::Download { file: &label, bytes, total_bytes });
-            let bytes = visit.fetch(position, MOD_BYTES_MAX.min(bytes_left), on_progress).map_err(failed)?;
-            bytes_left -= bytes.len() as u64;
+            let bytes = visit.fetch(position, MOD_BYTES_MAX, on_progress).map_err(failed)?;
             let package = Package::from_archive(Path::new(&label), &bytes)?;
             if !is_wanted(&package) {
                 let problem = Problem::new(format!(
@@ -154,8 +163,8 @@ impl Lobby {
                 ));
                 return Err(problem.with_fix("get the mod elsewhere").into());
             }
+            hold(package)?;
             write_atomically(&file, &bytes)?;
-            packages.push(package);
         }
         Ok(packages)
     }

@@ -35,10 +35,11 @@
 mod adapter;
 mod event;
 mod evidence;
-mod identity;
 mod key;
+mod lineup;
 mod lobby;
 mod participant;
+mod problems;
 mod rules;
 pub(crate) mod running;
 

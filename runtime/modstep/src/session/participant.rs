@@ -8,7 +8,7 @@ use std::time::Duration;
 use modstep_net::{Config, Credentials, Driver, Ledger, Peer, Tcp, Wish};
 
 use super::adapter::Adapter;
-use super::identity::Setup;
+use super::lineup::Lineup;
 use super::running::{ATTACHMENT, check_condition};
 use super::{Key, PublicKey, Rules, Session};
 use crate::{Game, Pack, Problem, Problems, Snapshot, printable};
@@ -165,7 +165,7 @@ impl Participant {
             Problem::new(format!("cannot {what}: {error}"))
                 .with_fix("name a free port, at an address of this computer")
         })?;
-        self.config.identity = Setup::to_bytes(pack)?;
+        self.config.identity = Lineup::to_bytes(pack)?;
         self.config.port = tcp.address().map(|address| address.port());
         Ok(tcp)
     }

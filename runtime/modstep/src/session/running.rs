@@ -3,10 +3,11 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use modstep_net::{self as net, Change, Decree, Driver, Ending, LinkError, Peer, Refusal};
+use modstep_net::{self as net, Change, Decree, Driver, Ending, Peer, Refusal};
 
 use super::adapter::{Adapter, condition, decode, encode};
-use super::identity::Setup;
+use super::lineup::Lineup;
+use super::problems::{cannot_send, remedy, unreachable};
 use super::{Desync, Event, Member, PublicKey, Rules};
 use crate::{Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable};
 
@@ -48,7 +49,7 @@ impl Session {
                 Change::Removed(number, member) => Event::Removed(Member::of(number, &member)),
                 Change::Rules => Event::RulesChanged,
                 Change::Started => Event::Started,
-                Change::Pause(player) => player.map_or(Event::Resumed, Event::Paused),
+                Change::Pause(player) => player.map_or(Event::Resumed, |member| Event::Paused { member }),
                 Change::Cap(is_capped) => Event::SpeedCapped(is_capped),
             },
             net::Event::Loaded => Event::Loaded,
@@ -60,11 +61,11 @@ impl Session {
                 Event::Admitted(self.me()?)
             }
             net::Event::HostLost => Event::HostLost,
-            net::Event::Denied(reason) => Event::Denied(printable(&reason)),
+            net::Event::Denied(reason) => Event::Denied { reason: printable(&reason) },
             net::Event::TurnedAway { name, address, reason } => {
                 Event::TurnedAway { name: printable(&name), address, reason: printable(&reason) }
             }
-            net::Event::Agreed(step) => Event::Agreed(step),
+            net::Event::Agreed(step) => Event::Agreed { step },
             net::Event::Desync(desync) => Event::Desync(Desync::of(desync)),
             net::Event::Evidence(evidence) => Event::Evidence {
                 suspect: evidence.suspect.clone(),
@@ -87,7 +88,7 @@ impl Session {
                 let summary =
                     Problem::new("the host (there) has other mods or another engine than this peer (here)")
                         .with_fix("make the changes below, or take its mods with `modstep join --sync`");
-                let difference = self.peer().game().setup.difference(&Setup::from_bytes(&theirs)?);
+                let difference = self.peer().game().lineup.difference(&Lineup::from_bytes(&theirs)?);
                 [summary].into_iter().chain(difference.iter().cloned()).collect()
             }
             Ending::Refused(refusal) => {
@@ -158,10 +159,14 @@ impl Session {
         self.driver.tcp.address()
     }
 
-    /// The bytes that it has sent and received.
-    pub fn traffic_bytes(&self) -> (u64, u64) {
-        let traffic = self.driver.tcp.traffic();
-        (traffic.sent_bytes, traffic.received_bytes)
+    /// The bytes that it has sent.
+    pub fn sent_bytes(&self) -> u64 {
+        self.driver.tcp.traffic().sent_bytes
+    }
+
+    /// The bytes that it has received.
+    pub fn received_bytes(&self) -> u64 {
+        self.driver.tcp.traffic().received_bytes
     }
 
     /// Whether this peer is the host.
@@ -312,10 +317,6 @@ impl Session {
     }
 }
 
-fn cannot_send(command: &Command, cause: &str) -> Problem {
-    Problem::new(format!("cannot send `{}`: {cause}", printable(&command.name)))
-}
-
 pub(super) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem> {
     let name = &rules.speed_cap_condition;
     if rules.speed_cap.is_none() || condition(game.world(), name).is_some() {
@@ -326,27 +327,4 @@ pub(super) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem>
         printable(name)
     ))
     .with_fix("name one as mod.table.column, or leave the cap out"))
-}
-
-pub(super) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
-    let fix = match error {
-        LinkError::Version(_) => "use the same release on both sides",
-        LinkError::WrongPassword => "ask the host for the password",
-        LinkError::NoPassword => "check the address, or leave the password out",
-        LinkError::NotModstep | LinkError::Broken(_) => "check the address, and that the host listens there",
-    };
-    Problem::new(format!("cannot talk to {address}: {}", printable(&error.to_string()))).with_fix(fix)
-}
-
-fn remedy(refusal: &Refusal) -> Option<&'static str> {
-    Some(match refusal {
-        Refusal::NeedsPassword => "ask the host for it",
-        Refusal::NoSuchSeat(_) | Refusal::SeatTaken(_) => "ask for another seat, or for none in particular",
-        Refusal::HoldsSeat(_) | Refusal::KeyInUse => "give each peer a key of its own",
-        Refusal::NotAllowed => "send the host your public key",
-        Refusal::Full => "wait for a place, or join as an observer",
-        Refusal::KeepsDesyncing => "run `modstep test` on the pack, and check this computer's memory",
-        Refusal::AnotherGame => "join again",
-        _ => return None,
-    })
 }

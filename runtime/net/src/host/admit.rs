@@ -10,6 +10,9 @@ use crate::log::Feed;
 use crate::node::Node;
 use crate::{Entry, Event, Game, Join, LinkId, Member, Message, Presence, PublicKey, Refusal, Wish};
 
+/// Dozens of differences with their fixes. The one who is refused works out all of them itself.
+const REASON_CHARACTERS_MAX: usize = 8_192;
+
 pub fn check_name(name: &str) -> Result<(), Refusal> {
     let is_good =
         (1..=NAME_CHARACTERS_MAX).contains(&name.chars().count()) && !name.contains(char::is_control);
@@ -24,16 +27,20 @@ impl<G: Game> Host<G> {
         if is_stale || self.closing.is_some() {
             return node.links.close(link);
         }
-        let difference = node.game.difference(&join.identity);
+        // Comparing mod sets takes time, which one who is shut out must not be able to cost.
+        let verdict = self.vet(node, remote.key, &join);
+        let is_shut_out = matches!(verdict, Err(Refusal::Banned | Refusal::NotAllowed));
+        let difference = if is_shut_out { None } else { node.game.difference(&join.identity) };
         let verdict = match difference {
             Some(_) => Err(Refusal::Mismatch(node.config.identity.clone())),
-            None => self.vet(node, remote.key, &join),
+            None => verdict,
         };
         let seat = match verdict {
             Ok(seat) => seat,
             Err(refusal) => {
                 let name = join.name.chars().take(NAME_CHARACTERS_MAX).collect();
                 let reason = difference.unwrap_or_else(|| refusal.to_string());
+                let reason = reason.chars().take(REASON_CHARACTERS_MAX).collect();
                 node.tell(Event::TurnedAway { name, address: remote.address, reason });
                 return node.links.refuse(link, refusal);
             }

@@ -220,9 +220,7 @@ impl<G: Game> Host<G> {
     }
 
     pub(super) fn handle_fetch(&mut self, node: &mut Node<G>, link: LinkId, position: u32) {
-        let key = node.links.open[&link].remote.key;
-        let is_welcome = !node.ledger.banned.contains(&key);
-        if !node.config.shares_mods || !is_welcome {
+        if !node.config.shares_mods {
             return node.links.refuse(link, Refusal::NotShared);
         }
         if self.visitors.get(&link).is_some_and(|visitor| !visitor.upload.is_done()) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use modstep_net::{Action, Answer, Command, Evidence, Game, Later, Place, Question};
+use modstep_net::{Action, Answer, Evidence, Game, Later, Place, Question, SeatAction};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -43,8 +43,8 @@ fn ready<T>(value: T) -> Later<T> {
 }
 
 impl World {
-    fn step(&mut self, commands: &[Command], flaw: Option<u64>) {
-        for Command { seat, action } in commands {
+    fn step(&mut self, commands: &[SeatAction], flaw: Option<u64>) {
+        for SeatAction { seat, action } in commands {
             match action {
                 Action::Attend => self.attended.extend(*seat),
                 Action::Leave => self.attended.retain(|attended| Some(*attended) != *seat),
@@ -100,7 +100,7 @@ impl Game for Toy {
         condition == "war" && self.is_at_war
     }
 
-    fn step(&mut self, commands: &[Command]) -> Result<(), String> {
+    fn step(&mut self, commands: &[SeatAction]) -> Result<(), String> {
         self.world.step(commands, self.flaw);
         Ok(())
     }

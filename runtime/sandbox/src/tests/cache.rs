@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::*;
 use crate::cache::Cache;
-use crate::{Backend, LoadError, Options};
+use crate::{Backend, Options};
 
 fn sandbox(backend: Backend, folder: &Path) -> Sandbox {
     Sandbox::new(Options { backend, workers: 1, cache_folder: Some(folder.to_owned()) }).unwrap()
@@ -32,7 +32,11 @@ fn a_child_compiles_for_its_parent_and_each_target_has_its_own_entries() {
     for backend in [Backend::Cranelift, Backend::Pulley] {
         let parent = sandbox(backend, folder.path());
         assert!(!parent.is_cached(&built.component));
-        Sandbox::compiler(parent.target(), folder.path()).unwrap().precompile(&built.component).unwrap();
+        Sandbox::compiler(parent.target(), folder.path())
+            .unwrap()
+            .precompile(&built.component)
+            .unwrap()
+            .unwrap();
         assert!(parent.is_cached(&built.component) && !parent.is_cached(&saying(2).component));
         assert_eq!(said(&parent, &built), ["read(1,)"]);
     }
@@ -76,7 +80,7 @@ fn an_entry_that_others_could_have_written_is_not_used() {
     let parent = tempfile::tempdir().unwrap();
     let folder = parent.path().join("cache");
     let (sandbox, built) = (sandbox(Backend::Pulley, &folder), saying(1));
-    sandbox.precompile(&built.component).unwrap();
+    sandbox.precompile(&built.component).unwrap().unwrap();
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
     fs::set_permissions(&entries(&folder)[0], fs::Permissions::from_mode(0o620)).unwrap();
     assert!(!sandbox.is_cached(&built.component));
@@ -87,7 +91,7 @@ fn a_folder_that_cannot_be_used_only_stops_precompiling() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let (sandbox, built) = (sandbox(Backend::Pulley, file.path()), saying(1));
     assert_eq!(said(&sandbox, &built), ["read(1,)"]);
-    assert!(matches!(sandbox.precompile(&built.component), Err(LoadError::Trouble(_))));
+    assert!(matches!(sandbox.precompile(&built.component), Ok(Err(_))));
 }
 
 #[test]

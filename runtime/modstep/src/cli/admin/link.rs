@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::request::{Reply, Request};
+use crate::answer::Answer;
 use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, State, write_json};
-use crate::terminal::Answer;
 
 /// A server that is loading a large world answers late.
 const HANDSHAKE_TIME: Duration = Duration::from_secs(30);

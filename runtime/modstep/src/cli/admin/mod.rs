@@ -14,10 +14,10 @@ use serde_json::json;
 use self::link::{Address, call};
 pub use self::link::{Caller, Desk};
 pub use self::request::{Request, Switch, Upgrade};
+use crate::answer::Answer;
 use crate::options::parse_listen;
 use crate::serve::Config;
 use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, State, read_json};
-use crate::terminal::Answer;
 
 /// How long it waits for a server that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use modstep::{Problem, Problems};
 use serde::{Deserialize, Serialize};
 
-use crate::terminal::Answer;
+use crate::answer::Answer;
 
 #[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +44,7 @@ pub enum Request {
     #[command(after_help = "Example:\n  modstep admin speed 20")]
     Speed {
         /// Steps a second
-        #[arg(value_name = "N|max", value_parser = |text: &str| crate::session::parse_speed(text).map(|_| text.to_owned()))]
+        #[arg(value_name = "N|max", value_parser = |text: &str| crate::prompt::parse_speed(text).map(|_| text.to_owned()))]
         speed: String,
     },
     /// Change a runtime setting

@@ -8,7 +8,8 @@ use std::time::Instant;
 use clap::Args;
 use modstep::{MigrateOptions, Pack, Problems, printable};
 
-use crate::terminal::{Answer, Terminal};
+use crate::answer::Answer;
+use crate::terminal::Terminal;
 use crate::view::{LocalRun, View};
 use watch::Watch;
 

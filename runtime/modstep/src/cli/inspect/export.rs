@@ -6,7 +6,7 @@ use modstep::{Problem, Problems, Table, Value, printable};
 use modstep_sim::Json;
 
 use super::saves::{RowJson, record};
-use crate::terminal::Answer;
+use crate::answer::Answer;
 
 pub fn export(table: Table<'_>, as_json: bool) -> Result<Answer, Problems> {
     let mut out = BufWriter::new(io::stdout().lock());

@@ -9,8 +9,9 @@ use std::path::PathBuf;
 use clap::Args;
 use modstep::{Problems, Snapshot};
 
+use crate::answer::Answer;
 use crate::file_kind::{is_replay, is_save};
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 /// Describe a mod, a pack, a save or a replay
 #[derive(Args)]

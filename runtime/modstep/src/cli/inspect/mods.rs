@@ -11,9 +11,11 @@ use modstep_world::{TableSchema, suggestion};
 use serde::Serialize;
 use serde_json::{Map, json};
 
+use crate::answer::Answer;
 use crate::check::check_mod;
 use crate::hash::mod_list;
-use crate::terminal::{Answer, Terminal, columns, thousands};
+use crate::terminal::Terminal;
+use crate::text::{columns, thousands};
 
 /// Adds a heading and its rows, if there are any.
 fn section(text: &mut String, heading: &str, rows: impl IntoIterator<Item = Vec<String>>) {
@@ -63,6 +65,9 @@ pub fn one_mod(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
 
     let mut text = format!("{name} {version}{}\n", if manifest.client { " (client)" } else { "" });
     manifest.description.iter().for_each(|about| _ = writeln!(text, "{}", printable(about)));
+    let authors = Some(manifest.authors.join(", ")).filter(|authors| !authors.is_empty());
+    authors.iter().for_each(|authors| _ = writeln!(text, "By: {}", printable(authors)));
+    manifest.license.iter().for_each(|license| _ = writeln!(text, "Licence: {}", printable(license)));
     _ = writeln!(text, "Digest: {digest}");
     section(&mut text, "Other mods", relations.clone().map(Vec::from));
     section(&mut text, "Settings", settings(&one).map(Vec::from));
@@ -88,6 +93,9 @@ pub fn one_mod(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
         "digest": digest,
         "client": manifest.client,
         "description": manifest.description,
+        "authors": manifest.authors,
+        "license": manifest.license,
+        "setting_descriptions": one.settings.iter().filter_map(|setting| Some((setting.name.clone(), json!(setting.description.as_ref()?)))).collect::<Map<_, _>>(),
         "relations": relations.map(|[name, version, kind]| json!({ "name": name, "version": version, "kind": kind })).collect::<Vec<_>>(),
         "settings": settings_json(settings(&one)),
         "quotas": quotas.map(|(key, amount)| (key.to_owned(), json!(amount))).collect::<Map<_, _>>(),

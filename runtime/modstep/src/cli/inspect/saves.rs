@@ -8,7 +8,8 @@ use modstep_sim::Json;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::terminal::{Answer, columns, thousands};
+use crate::answer::Answer;
+use crate::text::{columns, thousands};
 
 pub fn save(path: &Path) -> Result<Answer, Problems> {
     let snapshot = Snapshot::read(path)?;

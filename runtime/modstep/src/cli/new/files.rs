@@ -63,8 +63,8 @@ pub fn replace_sdk(mod_folder: &Path) -> Result<(), Problem> {
     files.add_sdk("new");
     files.write(staging.path())?;
     let [old, new] = ["old", "new"].map(|name| staging.path().join(name));
-    fs::rename(&current, old)
-        .and_then(|()| fs::rename(new, &current))
+    fs::rename(&current, &old)
+        .and_then(|()| fs::rename(new, &current).inspect_err(|_| _ = fs::rename(&old, &current)))
         .map_err(|error| failed(&current, &error))
 }
 

@@ -12,10 +12,11 @@ use modstep_mods::{LoadedMod, RelationKind};
 use modstep_sim::Description;
 use serde_json::json;
 
+use crate::answer::Answer;
 use crate::check::check_mod;
 use crate::declarations::{declarations, identifier};
 use crate::options::{quote, real_path};
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 use files::{Files, SDK_FOLDER, template};
 
 /// Start a mod, with a test and a pack.toml that runs it
@@ -163,11 +164,11 @@ fn check_complete(name: &str, dependencies: &[Dependency]) -> Result<(), Problem
 
 /// The way to `path` from `folder`, which need not exist yet, with `/` between its parts.
 fn relative(path: &Path, folder: &Path) -> String {
-    let (path, folder) = (real_path(path), real_path(folder));
+    let (given, path, folder) = (path, real_path(path), real_path(folder));
     let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
     // Paths that share only a root are unlikely to be moved together.
     if shared <= 1 {
-        return path.to_string_lossy().into_owned();
+        return std::path::absolute(given).unwrap_or(path).to_string_lossy().into_owned();
     }
     let ups = folder.components().skip(shared).map(|_| "..".into());
     ups.chain(path.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/")

@@ -5,7 +5,7 @@ use modstep_core::Quota;
 use serde::Serialize;
 
 use super::Spent;
-use crate::terminal::{columns, thousands};
+use crate::text::{columns, thousands};
 
 const FOR_A_STEP: [Quota; 5] =
     [Quota::StepFuel, Quota::Effects, Quota::Events, Quota::Timers, Quota::LogBytes];

@@ -13,8 +13,12 @@ use modstep_sim::Cost;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::answer::Answer;
 use crate::options::{EngineArguments, PackArguments, PlayArguments};
-use crate::terminal::{Answer, Terminal, columns, thousands};
+use crate::output_file::keep_apart;
+use crate::summary::FAULTS_KEPT;
+use crate::terminal::Terminal;
+use crate::text::{columns, thousands};
 use headroom::Headroom;
 use trace::Trace;
 
@@ -71,6 +75,8 @@ pub struct Spent<'a> {
 
 impl Profile {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let mut inputs = self.load.iter().chain(&self.play.commands).chain([&self.pack.pack]);
+        inputs.try_for_each(|input| self.trace.iter().try_for_each(|trace| keep_apart(input, trace)))?;
         let script = self.play.script()?;
         let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
         let mut trace = self.trace.as_deref().map(Trace::create).transpose()?;
@@ -85,6 +91,7 @@ impl Profile {
         for step in first_step..first_step.saturating_add(self.steps) {
             let (before, started) = (game.simulation().costs().to_vec(), Instant::now());
             faults.append(&mut game.step(script.at(step))?.faults);
+            faults.truncate(FAULTS_KEPT);
             let (time, after) = (started.elapsed(), game.simulation().costs());
             let spent = outline.iter().map(|system| Spent {
                 system: system.name,

@@ -14,8 +14,8 @@ use super::rules::{RuleArguments, Speed};
 use crate::evidence;
 use crate::logging::{LogFormat, LogLevel};
 use crate::options::parse_listen;
+use crate::prompt::parse_speed;
 use crate::retention::Retention;
-use crate::session::parse_speed;
 use crate::state::Policy;
 
 const FORMAT: u64 = 1;

@@ -116,8 +116,8 @@ impl Page {
         self.single("modstep_commands_total", "The commands that steps have taken", tally.commands);
         self.single("modstep_refused_commands_total", "Those that were refused", tally.refusals);
         self.single("modstep_desyncs_total", "The checks that failed", tally.desyncs);
-        self.single("modstep_sent_bytes_total", "What was sent to members", session.traffic_bytes().0);
-        self.single("modstep_received_bytes_total", "What came from members", session.traffic_bytes().1);
+        self.single("modstep_sent_bytes_total", "What was sent to members", session.sent_bytes());
+        self.single("modstep_received_bytes_total", "What came from members", session.received_bytes());
     }
 
     fn mods(&mut self, mods: &[ModAccount]) {

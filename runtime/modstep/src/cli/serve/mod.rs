@@ -21,12 +21,13 @@ use modstep::{Problem, Problems};
 pub use self::config::Config;
 use self::config::{AUTOSAVE_SECONDS, POLICY};
 use self::rules::RuleArguments;
+use crate::answer::Answer;
 use crate::logging::{self, LogFormat, LogLevel};
 use crate::options::{EngineArguments, parse_listen, parse_setting};
 use crate::retention::Retention;
 use crate::session::PeerArguments;
 use crate::state::{EVIDENCE, Policy, SERVER_KEY};
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 const LISTEN: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 7777);
 

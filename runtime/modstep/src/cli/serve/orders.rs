@@ -13,9 +13,9 @@ use tracing::Level;
 use super::steward::Steward;
 use super::{reports, switch};
 use crate::admin::{Caller, Request, Switch};
-use crate::session::parse_speed;
+use crate::answer::Answer;
+use crate::prompt::parse_speed;
 use crate::state::Decisions;
-use crate::terminal::Answer;
 use crate::witness::{Witness, label};
 
 /// Well within what a session queues for one step.

@@ -9,8 +9,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::steward::Steward;
+use crate::answer::Answer;
 use crate::state::{Decisions, Saved};
-use crate::terminal::{Answer, columns, thousands};
+use crate::text::{columns, thousands};
 use crate::witness::{Tally, label};
 
 /// One mod's standing, and its costs since its world was loaded.
@@ -145,7 +146,7 @@ pub fn players(session: &Session) -> Answer {
 }
 
 pub fn bans(session: &Session) -> Answer {
-    Answer::new(crate::migrate::section("Banned", &session.bans()), json!({ "banned": session.bans() }))
+    Answer::new(crate::text::section("Banned", &session.bans()), json!({ "banned": session.bans() }))
 }
 
 pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, session: &Session) -> Answer {
@@ -163,8 +164,8 @@ pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, se
         } else {
             "The allow-list is off: any key may join."
         },
-        crate::migrate::section("Allowed", &lines),
-        crate::migrate::section("Members who are not on it", &left_out.iter().map(label).collect::<Vec<_>>()),
+        crate::text::section("Allowed", &lines),
+        crate::text::section("Members who are not on it", &left_out.iter().map(label).collect::<Vec<_>>()),
     );
     Answer::new(text, json!({ "enforced": enforces_allow_list, "allowed": allowed }))
 }

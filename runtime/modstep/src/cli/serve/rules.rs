@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use modstep::Pack;
 use modstep::session::{Pacing, PauseRule, Rules};
 
-use crate::session::parse_speed;
+use crate::prompt::parse_speed;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Rules")]

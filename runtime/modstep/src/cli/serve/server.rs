@@ -14,9 +14,10 @@ use super::Serve;
 use super::launcher::Launcher;
 use super::metrics::Metrics;
 use super::steward::Steward;
+use crate::answer::Answer;
 use crate::session::Attendant;
 use crate::state::State;
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 struct Server<'a> {
     terminal: &'a Terminal,

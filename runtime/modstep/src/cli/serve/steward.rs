@@ -12,8 +12,9 @@ use super::launcher::Launcher;
 use super::switch::{Opened, Switch, open};
 use super::upgrade::Trial;
 use crate::admin::{Caller, Desk};
+use crate::answer::Answer;
 use crate::state::{Decisions, Keeper, Saved, State};
-use crate::terminal::{Answer, thousands};
+use crate::text::thousands;
 use crate::witness::Witness;
 
 /// A game at full speed would otherwise ask the system for the admin's calls after every step.

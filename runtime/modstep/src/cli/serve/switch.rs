@@ -11,8 +11,9 @@ use super::launcher::Launcher;
 use super::steward::Steward;
 use super::upgrade::{Candidate, Findings};
 use crate::admin::Caller;
+use crate::answer::Answer;
 use crate::state::{Decisions, Era, Keeper, Recovery, Saved, State};
-use crate::terminal::{Answer, thousands};
+use crate::text::thousands;
 
 pub enum Switch {
     /// To an era that has its world already.

@@ -13,9 +13,9 @@ use tracing::Level;
 use super::steward::Steward;
 use super::switch::Switch;
 use crate::admin::{Caller, Upgrade};
-use crate::migrate::section;
+use crate::answer::Answer;
 use crate::state::Era;
-use crate::terminal::{Answer, thousands};
+use crate::text::{section, thousands};
 
 /// A trial ends after so many faults.
 const FAULTS_MAX: usize = 16;

@@ -34,7 +34,7 @@ pub struct PageOptions {
 /// What the page asks of a local run.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Order {
+pub enum Control {
     Pause,
     Resume,
     Step,
@@ -48,7 +48,7 @@ pub struct Inspector {
     url: String,
     shared: Arc<Shared>,
     offers: Sender<Offer>,
-    orders: Receiver<Order>,
+    orders: Receiver<Control>,
     language: String,
     locale: Locale,
     tally: Tally,
@@ -170,7 +170,7 @@ impl Inspector {
     }
 
     /// Waits at most so long for the page of a local run to ask for something.
-    pub fn next_order(&self, wait: Duration) -> Option<Order> {
+    pub fn next_order(&self, wait: Duration) -> Option<Control> {
         if wait.is_zero() { self.orders.try_recv().ok() } else { self.orders.recv_timeout(wait).ok() }
     }
 

@@ -17,12 +17,13 @@ use clap::Args;
 use modstep::{Command, Game, Loader, Problems, Script, Snapshot, StepError};
 
 pub use board::{Speed, Status};
-pub use inspector::{Inspector, Order, PageOptions};
+pub use inspector::{Control, Inspector, PageOptions};
 pub use spectator::Spectator;
 
+use crate::answer::Answer;
 use crate::options::{EngineArguments, PackArguments, PlayArguments, parse_listen};
 use crate::summary::{Happenings, Refusal, summarise};
-use crate::terminal::{Answer, Terminal};
+use crate::terminal::Terminal;
 
 /// The pace of a pack that names none, whose steps are days.
 const DAYS_PER_SECOND: NonZero<u32> = NonZero::new(10).unwrap();
@@ -194,14 +195,14 @@ impl LocalRun {
         }
     }
 
-    fn obey(&mut self, order: Order) {
+    fn obey(&mut self, order: Control) {
         match order {
-            Order::Pause => (self.is_paused, self.steps_owed) = (true, 0),
-            Order::Resume => (self.is_paused, self.next_step_at) = (false, Instant::now()),
-            Order::Step => (self.is_paused, self.steps_owed) = (true, self.steps_owed.saturating_add(1)),
-            Order::Speed(speed) => (self.speed, self.next_step_at) = (speed, Instant::now()),
-            Order::Command(command) if self.has_room_for(&command) => self.queued.push(command),
-            Order::Command(command) => {
+            Control::Pause => (self.is_paused, self.steps_owed) = (true, 0),
+            Control::Resume => (self.is_paused, self.next_step_at) = (false, Instant::now()),
+            Control::Step => (self.is_paused, self.steps_owed) = (true, self.steps_owed.saturating_add(1)),
+            Control::Speed(speed) => (self.speed, self.next_step_at) = (speed, Instant::now()),
+            Control::Command(command) if self.has_room_for(&command) => self.queued.push(command),
+            Control::Command(command) => {
                 let reason = format!("{QUEUED_MAX} commands already wait for the next step");
                 self.inspector.note_command(self.game.world().step(), &command, Some(&reason));
             }

@@ -8,7 +8,7 @@ use std::sync::mpsc::SyncSender;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::inspector::{Order, Shared};
+use super::inspector::{Control, Shared};
 use super::side::Side;
 use crate::http::{Request, Response};
 
@@ -27,7 +27,7 @@ pub struct Site {
     pub token: String,
     pub shared: Arc<Shared>,
     pub side: Side,
-    pub orders: SyncSender<Order>,
+    pub orders: SyncSender<Control>,
     pub folder: Option<PathBuf>,
 }
 
@@ -100,7 +100,7 @@ impl Site {
         }))
     }
 
-    fn order(&self, order: Order) -> Result<Response, Response> {
+    fn order(&self, order: Control) -> Result<Response, Response> {
         if !self.shared.board().about.is_local {
             return Err(Response::refusal(403, "the page can only watch a network game"));
         }

@@ -96,7 +96,7 @@ impl Scene<'_> {
 
 fn row(row: Row<'_>) -> serde_json::Value {
     let values: Vec<_> = row.values().into_iter().map(value).collect();
-    json!({ "id": row.id(), "is_asleep": row.is_asleep(), "values": values })
+    json!({ "id": row.id(), "asleep": row.is_asleep(), "values": values })
 }
 
 /// Numbers go as text, which JavaScript cannot round.

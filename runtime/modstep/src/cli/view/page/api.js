@@ -6,7 +6,7 @@
  * @typedef {null | boolean | string | unknown[] | Record<string, unknown>} Value Numbers come as text.
  * @typedef {{name: string, type: Type, spelling: string}} Column
  * @typedef {{name: string, kind: string, columns: Column[]}} Table
- * @typedef {{id: string, is_asleep: boolean, values: Value[]}} Row
+ * @typedef {{id: string, asleep: boolean, values: Value[]}} Row
  * @typedef {{table: string, id: string}} Entity
  * @typedef {{name: string, version: string, digest: string}} Mod
  * @typedef {[left: number, top: number, right: number, bottom: number]} Area

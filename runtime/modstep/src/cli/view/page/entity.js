@@ -18,7 +18,7 @@ const hurry = api.poll(250, async () => {
   const { row } = await api.row(entity);
   const table = about?.tables.find(({ name }) => name === entity.table);
   if (entity !== selected) return;
-  const [tone, state] = !row ? ["bad", "gone"] : row.is_asleep ? ["faint", "asleep"] : ["good", "awake"];
+  const [tone, state] = !row ? ["bad", "gone"] : row.asleep ? ["faint", "asleep"] : ["good", "awake"];
   update(find("entity-name"), [make("b", {}, entity.table), new Text(` ${entity.id}`)]);
   update(find("entity-state"), row && table?.kind !== "entity" ? [] : [span(`badge ${tone}`, state)]);
   // One that is gone keeps its last values.

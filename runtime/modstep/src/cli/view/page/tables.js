@@ -65,13 +65,13 @@ function showRows({ name, columns }, rows) {
   const heads = columns.map(({ name, type, spelling }) =>
     make("th", { className: align(type), title: spelling }, name),
   );
-  const lines = rows.map(({ id, is_asleep, values }) => {
+  const lines = rows.map(({ id, asleep, values }) => {
     const cells = columns.map(({ type }, at) =>
       make("td", { className: align(type) }, ...show(type, values[at])),
     );
     const entity = { table: name, id };
     const properties = {
-      className: is_asleep ? "asleep" : "",
+      className: asleep ? "asleep" : "",
       title: `${name} ${id}`,
       onclick: () => select(entity),
     };

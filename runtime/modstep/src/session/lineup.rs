@@ -7,27 +7,27 @@ use serde::{Deserialize, Serialize};
 use crate::{Pack, Problem, Problems, printable};
 
 #[derive(Serialize, Deserialize)]
-pub struct Setup {
+pub struct Lineup {
     pub engine: String,
     /// The pack's name, which is only shown.
     pub pack: String,
     pub mod_set: Identity,
 }
 
-impl Setup {
+impl Lineup {
     pub fn of(pack: &Pack) -> Self {
         let (engine, mod_set) = (env!("CARGO_PKG_VERSION").into(), pack.mod_set().identity());
         Self { engine, pack: pack.name().into(), mod_set }
     }
 
     pub fn to_bytes(pack: &Pack) -> Result<Vec<u8>, Problem> {
-        let mut setup = Self::of(pack);
+        let mut lineup = Self::of(pack);
         let fitting =
-            |setup: &Self| serde_json::to_vec(setup).ok().filter(|json| json.len() <= IDENTITY_BYTES_MAX);
-        let bytes = fitting(&setup).or_else(|| {
+            |lineup: &Self| serde_json::to_vec(lineup).ok().filter(|json| json.len() <= IDENTITY_BYTES_MAX);
+        let bytes = fitting(&lineup).or_else(|| {
             // The files' digests only make a refusal more exact.
-            setup.mod_set.mods.iter_mut().for_each(|one| one.files.clear());
-            fitting(&setup)
+            lineup.mod_set.mods.iter_mut().for_each(|one| one.files.clear());
+            fitting(&lineup)
         });
         bytes.ok_or_else(|| {
             Problem::new(format!(
