@@ -14,7 +14,7 @@ const SEED: u64 = 7;
 /// The save is of this step, and the game goes on for as many again.
 const STEPS: u64 = 30;
 
-fn releases() -> Vec<(PathBuf, Value)> {
+pub fn releases() -> Vec<(PathBuf, Value)> {
     let folders = std::fs::read_dir(repository("tests/released")).unwrap().map(|entry| entry.unwrap().path());
     let expected =
         |folder: &Path| serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap());

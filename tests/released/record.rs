@@ -93,6 +93,7 @@ fn this_release() {
         "first": first,
         "second": second,
         "migrated": migrated.snapshot.fingerprint(),
+        "server": crate::server::record_state(&folder),
     });
     fs::write(folder.join("expected.json"), format!("{expected:#}\n")).unwrap();
 }

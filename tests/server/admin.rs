@@ -22,6 +22,7 @@ fn only_the_admins_key_is_obeyed() {
     for wrong in ["other.key", "state/server.key"] {
         site.admin(&format!("stop --connect {address} --admin-key {wrong}"))
             .refuses(&["not the admin's key"]);
+        site.server().says("is not let in as the admin");
     }
 
     // A caller with no password at all gets through the handshake, as at a lobby.

@@ -7,12 +7,12 @@ mod soak;
 mod upgrades;
 mod watching;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::process::{PATIENCE, Process, eventually};
-use crate::support::{Ran, Scratch, example_pack, repository};
+use crate::support::{Ran, Scratch, copy_folder, example_pack, repository};
 
 /// A folder with `server.toml`, the installation `mods` and the same pack as `old.modpack`.
 struct Site {
@@ -131,4 +131,32 @@ impl Site {
 
 fn step(status: &Value) -> u64 {
     status["step"].as_u64().unwrap()
+}
+
+/// Leaves in a release's folder what a server leaves that is killed after a save and some more turns.
+pub fn record_state(release: &Path) -> Value {
+    let mut site = Site::new("");
+    let ground = release.join("pack/repository/ground-1.0.0.mod");
+    let pack = format!("[pack]\nname = \"ground\"\n[mods]\nground.path = {ground:?}\n");
+    site.scratch.export(&site.scratch.write("ground.toml", pack), "ground.modpack");
+    site.start_as(Process::start(&site.scratch, "serve ground.modpack --state state --listen 0 --speed 100"));
+    let mut ada = Process::start(&site.scratch, &site.join_line("Ada").replace("old.", "ground."));
+    ada.says("in the game as");
+    site.ask(&format!("ban {}", site.key("Bo")));
+    site.ask("save");
+    ada.types(r#"ground.burn {"field": 0}"#);
+    site.run_on(20);
+    site.ask("pause");
+    let ((step, fingerprint), bans) = (site.world(), site.ask("bans"));
+    site.kill();
+    // A checkout does not keep the admin's key private, and the rest is not read again.
+    for file in ["admin.key", "admin.json", "lock"] {
+        std::fs::remove_file(site.scratch.path("state").join(file)).unwrap();
+    }
+    std::fs::remove_dir_all(site.scratch.path("state/replays")).unwrap();
+    copy_folder(&site.scratch.path("state"), &release.join("server/state"));
+    for file in ["ground.modpack", "Ada.key"] {
+        std::fs::copy(site.scratch.path(file), release.join("server").join(file)).unwrap();
+    }
+    json!({ "step": step, "fingerprint": fingerprint, "key": site.key("Ada"), "banned": bans["banned"] })
 }

@@ -245,3 +245,33 @@ fn the_oldest_replays_go_when_all_are_too_large() {
     site.stop();
     assert_eq!(old.map(|replay| replay.exists()), [false, true]);
 }
+
+#[test]
+fn a_restart_does_not_run_the_past_lines_of_a_commands_file_again() {
+    let mut site = Site::new(QUICK);
+    let line = r#"{"step": 3, "command": "modstep.suspend", "args": {"mod": "herds"}}"#;
+    site.scratch.write("commands.jsonl", line);
+    let serve =
+        |site: &Site| Process::start(&site.scratch, &(site.serve_line() + " --commands commands.jsonl"));
+    site.start_as(serve(&site));
+    site.until(|status| status["mods"][0]["standing"] == "suspended");
+    site.ask("resume herds");
+    site.stop();
+    site.start_as(serve(&site));
+    assert_eq!(site.run_on(10)["mods"][0]["standing"], "running");
+}
+
+#[test]
+fn the_state_folder_of_each_release_goes_on() {
+    for (release, expected) in crate::released::releases() {
+        let mut site = Site::new("");
+        crate::support::copy_folder(&release.join("server"), &site.scratch.path(""));
+        let expected = &expected["server"];
+        site.start_as(Process::start(&site.scratch, "serve ground.modpack --state state --listen 0"));
+        assert_eq!(site.world(), (expected["step"].clone(), expected["fingerprint"].clone()));
+        assert_eq!(site.ask("players")["players"][0]["key"], expected["key"]);
+        assert_eq!(site.key("Ada"), expected["key"]);
+        assert_eq!(site.ask("bans")["banned"], expected["banned"]);
+        assert!(site.files("state/damaged", "").is_empty());
+    }
+}

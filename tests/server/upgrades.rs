@@ -78,6 +78,10 @@ fn a_pack_that_loses_faults_or_is_broken_changes_nothing() {
     site.admin("upgrade faulty.modpack").refuses(&["`unruly` faults in the trial", "--accept-faults"]);
     site.admin("upgrade none.toml").refuses(&["would lose", "--accept-losses"]);
     site.admin("upgrade broken.modpack").refuses(&["broken.modpack"]);
+    site.scratch.write("words/mod.toml", "[mod]\nname = \"words\"\nversion = \"1.0.0\"\n");
+    site.scratch.write("words/locale/en.toml", "greeting = 1");
+    site.scratch.write("words.toml", "[pack]\nname = \"words\"\n[mods]\nwords.path = \"words\"\n");
+    site.admin("upgrade words.toml --accept-losses").refuses(&["en.toml", "expected text"]);
     site.admin("upgrade unruly.toml").refuses(&["source mod"]);
     assert_plays(&site, "old.modpack");
     assert_eq!(site.files("state/eras", "").len(), 1);
@@ -93,10 +97,14 @@ fn a_switch_that_fails_late_leaves_the_server_as_it_was() {
     site.start();
     site.ask("pause");
     let world = site.world();
+    std::fs::copy(site.ask("save")["path"].as_str().unwrap(), site.scratch.path("backup.save")).unwrap();
+    site.ask("restore backup.save");
     site.admin("upgrade new.modpack --accept-losses")
         .refuses(&["could cap the speed", "nothing was switched"]);
     assert_plays(&site, "old.modpack");
-    assert_eq!((site.world(), site.files("state/eras", "").len()), (world, 1));
+    assert_eq!((site.world(), site.files("state/eras", "").len()), (world, 2));
+    assert_eq!(site.ask("rollback")["era"], 1);
+    assert_plays(&site, "old.modpack");
 }
 
 /// The kill comes right after a line of the log, and so somewhere within what follows it.
@@ -143,9 +151,11 @@ fn a_restore_goes_back_to_a_save_and_can_be_undone() {
     assert!(step(&site.ask("rollback")) >= step(&saved) + 20);
 
     site.stop();
+    site.ask("restore foreign.save");
     site.ask("restore backup.save");
     site.start();
     assert_eq!(site.world().1, saved["fingerprint"]);
+    assert_eq!(site.ask("status")["previous_era"], 1);
     assert_eq!(site.files("state/eras", "").len(), 2);
     site.stop();
     site.run("pack install new.modpack --into mods").succeeds();

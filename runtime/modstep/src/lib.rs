@@ -65,5 +65,5 @@ pub mod internal {
     pub use crate::compile::{COMPILE_COMMAND, compile_for_parent};
     pub use crate::onlooker::{Glance, Onlooker};
     pub use crate::plan::refusals;
-    pub use crate::session::running::ATTACHMENT as SESSION_ATTACHMENT;
+    pub use crate::session::attachment::{attach_ledger, attached_ledger};
 }

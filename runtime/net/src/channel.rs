@@ -137,6 +137,7 @@ impl Channel {
                     if outcome.is_err() && !self.is_dialer {
                         // An empty frame in place of the welcome tells the dialer that its password is wrong.
                         put_frame(&mut self.unsent, &[]);
+                        return Err(LinkError::WrongPassword);
                     }
                     outcome?;
                     self.continue_handshake()?;

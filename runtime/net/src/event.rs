@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{NAME_CHARACTERS_MAX, RESYNCS_MAX};
-use crate::{Evidence, Game, LinkError, Member, Place, Player, Term};
+use crate::{Change, Evidence, Game, LinkError, Place, Player, Term};
 
 pub enum Event<G: Game> {
     /// A turn has been applied. A host's is not sent before this is taken, so it can be written down first.
@@ -45,19 +45,6 @@ pub enum Event<G: Game> {
     Finding(Finding),
     /// The last event.
     Ended(Ending),
-}
-
-/// What an entry of the log has changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
-    Host(Player, Member),
-    /// Its presence.
-    Member(Player, Member),
-    Removed(Player, Member),
-    Rules,
-    Started,
-    Pause(Option<Player>),
-    Cap(bool),
 }
 
 /// A check has failed.

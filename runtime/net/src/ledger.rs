@@ -7,9 +7,9 @@ use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::codec::{decode, encode};
 use crate::limits::{BANS_MAX, CHECK_STEPS, MEMBERS_MAX};
-use crate::message::{decode, encode};
-use crate::{Action, Change, Order, PauseRule, PublicKey, Rules, SeatAction};
+use crate::{Action, PauseRule, PublicKey, Rules, SeatAction};
 
 /// A member's number. They count up in the order of arrival, and none is given twice.
 pub type Player = u32;
@@ -40,7 +40,7 @@ pub struct Ledger {
     pub is_capped: bool,
     pub is_over: bool,
     /// The seats that have passed to a player (true) or to the AI since the last step.
-    handovers: BTreeMap<u32, bool>,
+    seat_changes: BTreeMap<u32, bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,6 +91,30 @@ pub enum Entry {
     End,
 }
 
+/// A command on its way into the log.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub sequence: u64,
+    /// The step that it was issued for. It runs no earlier.
+    pub step: u64,
+    /// Whether it comes from the host as such, and not from a seat.
+    pub is_hosts: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// What an entry of the log has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Host(Player, Member),
+    /// Its presence.
+    Member(Player, Member),
+    Removed(Player, Member),
+    Rules,
+    Started,
+    Pause(Option<Player>),
+    Cap(bool),
+}
+
 impl Ledger {
     /// `game` is a random number, and `step` is that of the world.
     pub fn new(game: u64, step: u64) -> Self {
@@ -108,7 +132,7 @@ impl Ledger {
 
     pub(crate) fn check(&self) -> Result<(), String> {
         let is_countable = self.turn.max(self.step) < 1 << 62 && self.next_player < 1 << 31;
-        let fits = self.members.len().max(self.handovers.len() / 64) <= MEMBERS_MAX as usize;
+        let fits = self.members.len().max(self.seat_changes.len() / 64) <= MEMBERS_MAX as usize;
         if !is_countable || !fits || self.banned.len() > BANS_MAX {
             return Err("its numbers are out of range".into());
         }
@@ -189,7 +213,7 @@ impl Ledger {
                 self.next_player = self.next_player.max(player.saturating_add(1));
                 let before = self.members.insert(player, member.clone()).map(|before| before.presence);
                 if !matches!(before, Some(Presence::Present | Presence::Awaited)) {
-                    self.hand_over(member.seat, true);
+                    self.note_seat(member.seat, true);
                 }
                 if before != Some(Presence::Present) {
                     tell(Change::Member(player, member));
@@ -237,22 +261,22 @@ impl Ledger {
 
     /// A pause ends with its owner's part in the game, or it might never end.
     fn vacate(&mut self, player: Player, seat: Option<u32>, tell: &mut impl FnMut(Change)) {
-        self.hand_over(seat, false);
+        self.note_seat(seat, false);
         if self.pause.take_if(|pause| pause.player == player).is_some() {
             tell(Change::Pause(None));
         }
     }
 
-    fn hand_over(&mut self, seat: Option<u32>, is_attended: bool) {
-        if let Some(seat) = seat.filter(|_| self.handovers.len() < 64 * MEMBERS_MAX as usize) {
-            self.handovers.insert(seat, is_attended);
+    fn note_seat(&mut self, seat: Option<u32>, is_attended: bool) {
+        if let Some(seat) = seat.filter(|_| self.seat_changes.len() < 64 * MEMBERS_MAX as usize) {
+            self.seat_changes.insert(seat, is_attended);
         }
     }
 
     /// Counts a step, and gives its commands. The seat of each is that of the member who sent it.
     pub(crate) fn take_step(&mut self, orders: Vec<(Player, Order)>) -> Vec<SeatAction> {
         self.step += 1;
-        let handovers = std::mem::take(&mut self.handovers).into_iter().map(|(seat, is_attended)| {
+        let seat_changes = std::mem::take(&mut self.seat_changes).into_iter().map(|(seat, is_attended)| {
             SeatAction { seat: Some(seat), action: if is_attended { Action::Attend } else { Action::Leave } }
         });
         let orders = orders.into_iter().filter_map(|(player, order)| {
@@ -265,6 +289,6 @@ impl Ledger {
             };
             Some(SeatAction { seat, action: Action::Order(order.bytes) })
         });
-        handovers.chain(orders).collect()
+        seat_changes.chain(orders).collect()
     }
 }

@@ -9,6 +9,7 @@
 
 mod channel;
 mod checkpoints;
+mod codec;
 mod driver;
 mod event;
 mod follow;
@@ -27,19 +28,21 @@ mod rules;
 mod seek;
 mod tcp;
 mod transfer;
+mod turn;
 mod visit;
 
 pub use channel::{Channel, Credentials, LinkError, PROTOCOL_VERSION};
 pub use driver::Driver;
-pub use event::{Change, Desync, Ending, Event, Finding, Refusal};
+pub use event::{Desync, Ending, Event, Finding, Refusal};
 pub use game::{Action, Answer, Evidence, Game, Later, Place, Question, SeatAction};
+pub use host::{Decree, check_name};
 pub use key::{PublicKey, SecretKey};
-pub use ledger::{Entry, Ledger, Member, Pause, Player, Presence, Term};
+pub use ledger::{Change, Entry, Ledger, Member, Order, Pause, Player, Presence, Term};
 pub use links::{Input, LinkId, Output, Remote};
-pub use log::{Body, Order, Turn};
 pub use message::{About, Join, Message, Stance, Status, Wish};
 pub use node::Config;
-pub use peer::{Decree, Peer};
+pub use peer::Peer;
 pub use rules::{Pacing, PauseRule, Rules};
 pub use tcp::{Tcp, Traffic};
+pub use turn::{Body, Turn};
 pub use visit::Visit;

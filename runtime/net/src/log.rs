@@ -1,71 +1,17 @@
-//! The numbered, hash-chained turns that the host seals, and how they are fed to another peer.
+//! The latest turns, and how they are fed to another peer.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use crate::limits::{LOG_BYTES_MAX, LOG_TURNS_KEPT, WINDOW_BYTES, WINDOW_TURNS};
 use crate::links::Links;
-use crate::message::{decode, encode};
-use crate::{Entry, Ledger, LinkId, Message, Player, Term};
+use crate::turn::Head;
+use crate::{Ledger, LinkId, Message};
 
 /// What a record costs beside its bytes.
 const RECORD_BYTES: u64 = 64;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Turn {
-    pub number: u64,
-    /// The chain up to the turn before.
-    #[serde(with = "postcard::fixint::le")]
-    pub previous: u64,
-    pub body: Body,
-}
-
-/// Only some turns are steps, so the log goes on while the game stands still.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Body {
-    /// The commands of one step, by player and sequence.
-    Step(Vec<(Player, Order)>),
-    Entry(Entry),
-}
-
-/// A command on its way into the log.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Order {
-    pub sequence: u64,
-    /// The step that it was issued for. It runs no earlier.
-    pub step: u64,
-    /// Whether it comes from the host as such, and not from a seat.
-    pub is_hosts: bool,
-    pub bytes: Vec<u8>,
-}
-
-/// How far a log goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Head {
-    pub term: Term,
-    pub turn: u64,
-    pub chain: u64,
-}
-
-impl Turn {
-    pub fn to_bytes(&self) -> Vec<u8> {
-        encode(self)
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        decode(bytes)
-    }
-}
-
-impl Head {
-    pub fn of(ledger: &Ledger) -> Self {
-        Self { term: ledger.term, turn: ledger.turn, chain: ledger.chain }
-    }
-}
-
-/// The latest turns. The first record only marks where they begin, and is never sent.
+/// The first record only marks where they begin, and is never sent.
 pub struct Log {
     first_turn: u64,
     records: VecDeque<Record>,

@@ -2,11 +2,10 @@
 
 use std::net::SocketAddr;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::limits::MESSAGE_BYTES_MAX;
-use crate::log::Head;
+use crate::codec::{decode, encode};
+use crate::turn::Head;
 use crate::{Desync, Finding, Order, PublicKey, Question, Refusal, Term};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,21 +132,5 @@ impl Message {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         decode(bytes)
-    }
-}
-
-pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("every sequence here has a known length")
-}
-
-/// No type here is recursive or has elements of no size, so time and memory follow the length.
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
-    if bytes.len() > MESSAGE_BYTES_MAX {
-        return Err(format!("it is longer than {MESSAGE_BYTES_MAX} bytes"));
-    }
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
-        Ok(_) => Err("it has bytes left over".into()),
-        Err(error) => Err(error.to_string()),
     }
 }

@@ -10,8 +10,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::checkpoints::Checkpoints;
 use crate::limits::{CHECK_STEPS, SUCCESSORS_MAX};
 use crate::links::Links;
-use crate::log::{Head, Log};
+use crate::log::Log;
 use crate::outbox::Outbox;
+use crate::turn::Head;
 use crate::{Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, Turn, Wish};
 
 /// What is a peer's own, and not the game's.

@@ -9,7 +9,7 @@ use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, ST
 use crate::node::{Applied, Flow, Next, Node};
 use crate::seek::Seeker;
 use crate::{
-    Config, Ending, Event, Game, Input, Ledger, LinkId, Message, Output, Player, PublicKey, Refusal, Rules,
+    Config, Decree, Ending, Event, Game, Input, Ledger, LinkId, Message, Output, Player, Refusal, Rules,
     Stance, Status, Wish,
 };
 
@@ -30,20 +30,6 @@ enum Role<G: Game> {
     Following(Box<Follower<G>>),
     Hosting(Box<Host<G>>),
     Ended,
-}
-
-/// What only a host can do.
-#[derive(Clone, Debug)]
-pub enum Decree {
-    Start,
-    /// Ends the game for everyone.
-    End,
-    Rules(Rules),
-    /// Removes a member, and frees its seat.
-    Kick(Player),
-    Ban(PublicKey, bool),
-    /// Gives the seat of a member that is not here to another key.
-    Reissue(Player, PublicKey),
 }
 
 impl<G: Game> Peer<G> {

@@ -18,7 +18,7 @@ pub struct Rules {
     /// A condition that the game raises, and the steps a second while it holds.
     pub speed_cap: Option<(String, u32)>,
     /// Whether a player takes over from a host that is gone. Otherwise all wait for its return.
-    pub migrates: bool,
+    pub hands_over: bool,
     pub pauses_when_empty: bool,
     pub admits_observers: bool,
     pub members_max: u32,
@@ -52,7 +52,7 @@ impl Default for Rules {
             drop_wait_ms: 30_000,
             speed: None,
             speed_cap: None,
-            migrates: true,
+            hands_over: true,
             pauses_when_empty: false,
             admits_observers: true,
             members_max: MEMBERS_MAX,

@@ -11,8 +11,9 @@ use std::time::Duration;
 use crate::follow::lose_world;
 use crate::limits::{SUCCESSORS_MAX, TERMS_AHEAD_MAX};
 use crate::links::Link;
-use crate::log::{Feed, Head};
+use crate::log::Feed;
 use crate::node::{Flow, Next, Node};
+use crate::turn::Head;
 use crate::{
     Ending, Game, LinkError, LinkId, Member, Message, Presence, PublicKey, Refusal, Stance, Status, Wish,
 };
@@ -50,7 +51,7 @@ impl Seeker {
 
     pub fn handle<G: Game>(&mut self, node: &mut Node<G>, link: LinkId, message: Message) -> Flow {
         let remote = node.links.open[&link].remote;
-        let is_player = node.has_world && node.ledger.rules.migrates && node.ledger.is_seated(remote.key);
+        let is_player = node.has_world && node.ledger.rules.hands_over && node.ledger.is_seated(remote.key);
         let is_credible = is_player || remote.is_dialed && !node.has_world;
         match message {
             Message::Turn(bytes) if is_player => {
@@ -80,7 +81,7 @@ impl Seeker {
         }
         self.pick_host(node)?;
         targets(node).into_iter().for_each(|address| node.links.dial(address));
-        if node.has_world && node.ledger.rules.migrates {
+        if node.has_world && node.ledger.rules.hands_over {
             self.share_turns(node);
             self.count_votes(node)?;
         }
@@ -99,7 +100,7 @@ impl Seeker {
         let is_desperate = node.now() >= self.since + 3 * node.config.timeout;
         // The old host has time to answer first, or any player could lure away a peer whose link has broken.
         let has_stepped_down = |host: &Member| host.presence == Presence::Left || host.key == node.config.key;
-        let may_change = ledger.rules.migrates
+        let may_change = ledger.rules.hands_over
             && (ledger.host().is_none_or(has_stepped_down)
                 || node.now() >= self.since + node.config.timeout / 10);
         for (id, link) in node.links.open.iter().filter(|(_, link)| link.remote.is_dialed) {
@@ -218,7 +219,7 @@ fn succession<G: Game>(node: &Node<G>) -> Vec<&Member> {
 fn targets<G: Game>(node: &Node<G>) -> Vec<SocketAddr> {
     let leads = node.leads.iter().filter(|(_, key)| *key != node.config.key).map(|(address, _)| *address);
     let mut targets: Vec<_> = leads.chain(node.addresses.iter().copied()).collect();
-    if node.has_world && node.ledger.rules.migrates {
+    if node.has_world && node.ledger.rules.hands_over {
         let line = node.ledger.host().into_iter().chain(succession(node).into_iter().take(SUCCESSORS_MAX));
         let addresses =
             line.filter(|member| member.key != node.config.key).filter_map(|member| member.address);

@@ -156,7 +156,7 @@ impl Tcp {
             Phase::Open => self.inputs.push_back(Input::Closed(id)),
             Phase::Closing => {}
             _ if one.is_dialed => self.inputs.push_back(Input::Unreachable(one.address, error)),
-            _ if matches!(error, LinkError::Version(_)) => {
+            _ if matches!(error, LinkError::Version(_) | LinkError::WrongPassword) => {
                 self.inputs.push_back(Input::Rejected(one.address, error))
             }
             _ => {}

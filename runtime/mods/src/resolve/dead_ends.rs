@@ -4,11 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use super::solve::{Graph, ROOT};
+use super::graph::{DeadEnds, Graph, ROOT};
 use crate::Relation;
-
-/// For each hopeless (mod, version), the mod that it cannot get, or itself if it needs another API.
-pub(super) type DeadEnds = BTreeMap<(usize, usize), usize>;
 
 /// A requirement, and the first version of the other mod that may still meet it.
 struct Need<'a> {

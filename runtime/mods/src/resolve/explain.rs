@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pubgrub::{DerivationTree, External, Ranges};
 
-use super::solve::{Graph, ROOT};
+use super::graph::{Graph, ROOT};
 use crate::text::{closest, listed};
 use crate::{API_VERSION, Manifest, Problem, Relation, RelationKind};
 

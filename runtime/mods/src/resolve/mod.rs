@@ -3,6 +3,7 @@
 mod check;
 mod dead_ends;
 mod explain;
+mod graph;
 mod order;
 mod select;
 mod solve;

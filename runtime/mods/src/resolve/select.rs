@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::check_together;
-use super::solve::{Candidate, Shelf, Source, solve};
+use super::graph::{Candidate, Shelf, Source};
+use super::solve::solve;
 use crate::pack_file::PackFile;
 use crate::repository::{Pin, Store};
 use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement};

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod admin;
+mod admin_link;
 mod answer;
 mod build;
 mod check;
@@ -35,6 +36,7 @@ mod save_diff;
 mod scenario;
 mod serve;
 mod session;
+mod speed;
 mod state;
 mod summary;
 mod terminal;

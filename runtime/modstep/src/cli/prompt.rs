@@ -7,6 +7,7 @@ use modstep::session::Session;
 use modstep::{Command, Problem, Problems, printable};
 use serde_json::value::RawValue;
 
+use crate::speed::Speed;
 use crate::terminal::Terminal;
 use crate::witness::label;
 
@@ -29,15 +30,6 @@ pub fn read_lines() -> Receiver<String> {
 }
 
 /// Steps a second, or `None` for `max`.
-pub fn parse_speed(text: &str) -> Result<Option<u32>, String> {
-    let speed = text.parse().ok().filter(|speed| *speed > 0);
-    if speed.is_some() || text == "max" {
-        Ok(speed)
-    } else {
-        Err("write a number of steps a second, or max".into())
-    }
-}
-
 pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<(), Problems> {
     let (word, rest) =
         line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
@@ -52,7 +44,7 @@ pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<()
         ("kick", _) => session.kick(number()?)?,
         ("speed" | "delay", Some(mut rules)) => {
             match word {
-                "speed" => rules.speed = parse_speed(rest).map_err(Problem::new)?,
+                "speed" => rules.speed = rest.parse::<Speed>().map_err(Problem::new)?.0,
                 _ => rules.delay_steps = number()?,
             }
             session.set_rules(&rules)?;

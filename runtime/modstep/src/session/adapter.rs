@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use modstep_net::{self as net, Action, Answer, Evidence, Later, Place, Question};
+use modstep_net::{self as net, Answer, Evidence, Later, Place, Question};
 use modstep_sim::SEATS;
 use modstep_world::{CHUNK_ROWS, Part, TableId};
 
+use super::background::in_background;
+use super::commands::decode;
 use super::evidence::Examiner;
 use super::lineup::Lineup;
 use crate::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
@@ -25,40 +27,6 @@ impl Adapter {
     fn running(&mut self) -> &mut Game {
         self.game.as_mut().expect("the protocol loads a world before it uses one")
     }
-}
-
-/// The seat stays out of the bytes, since only the host's word on it counts.
-pub fn encode(command: &Command) -> Result<Vec<u8>, String> {
-    let mut command = command.clone();
-    command.seat = None;
-    command.to_bytes().map_err(|error| error.to_string())
-}
-
-/// What a host should not have sealed is skipped, alike on every peer.
-pub fn decode(commands: &[net::SeatAction]) -> Vec<Command> {
-    let decoded = commands.iter().filter_map(|net::SeatAction { seat, action }| {
-        let mut command = match action {
-            Action::Attend => Command::from_host("modstep.attend"),
-            Action::Leave => Command::from_host("modstep.leave"),
-            Action::Order(bytes) => Command::from_bytes(bytes)?,
-        };
-        command.seat = *seat;
-        Some(command)
-    });
-    decoded.collect()
-}
-
-/// Does work on a thread of its own, which ends with it.
-pub fn in_background<T: Send + Sync + 'static>(
-    work: impl FnOnce() -> Result<T, Problems> + Send + 'static,
-) -> Later<T> {
-    let later = Later::default();
-    let result = later.clone();
-    let run = move || _ = result.set(work().map_err(|problems| problems.to_string()));
-    if let Err(error) = std::thread::Builder::new().name("modstep-session".into()).spawn(run) {
-        _ = later.set(Err(format!("cannot start a thread: {error}")));
-    }
-    later
 }
 
 /// Whether the condition holds, or `None` if it names no bool column of a singleton.

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use modstep_net::{Answer, Evidence, Later, Question};
 use modstep_world::{CHUNK_ROWS, Table, World, entity};
 
-use super::adapter::{decode, in_background};
+use super::background::in_background;
+use super::commands::decode;
 use crate::{Game, Pack, Problem, Problems, Snapshot};
 
 /// The world of a replay that the last question was about, since the next few are about it too.

@@ -33,6 +33,9 @@
 //! ```
 
 mod adapter;
+pub(crate) mod attachment;
+mod background;
+mod commands;
 mod event;
 mod evidence;
 mod key;
@@ -41,7 +44,7 @@ mod lobby;
 mod participant;
 mod problems;
 mod rules;
-pub(crate) mod running;
+mod running;
 
 pub use event::{Desync, Event, Member, Presence};
 pub use key::{Key, PublicKey};

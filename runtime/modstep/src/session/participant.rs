@@ -8,8 +8,9 @@ use std::time::Duration;
 use modstep_net::{Config, Credentials, Driver, Ledger, Peer, Tcp, Wish};
 
 use super::adapter::Adapter;
+use super::attachment::attached_ledger;
 use super::lineup::Lineup;
-use super::running::{ATTACHMENT, check_condition};
+use super::running::check_condition;
 use super::{Key, PublicKey, Rules, Session};
 use crate::{Game, Pack, Problem, Problems, Snapshot, printable};
 
@@ -103,7 +104,7 @@ impl Participant {
     /// stand; and if this is the key that hosted it, its clients come back by themselves.
     pub fn resume(self, pack: &Pack, save: &Snapshot, rules: &Rules) -> Result<Session, Problems> {
         let game = pack.resume(save)?;
-        let mut ledger = saved_ledger(save)?.map_or_else(|| new_ledger(&game), Ok)?;
+        let mut ledger = attached_ledger(save)?.map_or_else(|| new_ledger(&game), Ok)?;
         // The world may have been played on or migrated since, so no client's log may seem to fit.
         (ledger.step, ledger.chain) = (save.step(), random()?);
         self.open(game, ledger, Vec::new(), rules)
@@ -118,7 +119,7 @@ impl Participant {
         turns: Vec<Vec<u8>>,
         rules: &Rules,
     ) -> Result<Session, Problems> {
-        let ledger = saved_ledger(save)?.filter(|ledger| ledger.step == save.step());
+        let ledger = attached_ledger(save)?.filter(|ledger| ledger.step == save.step());
         let ledger = ledger.ok_or_else(|| Problem::new("this save was not written by a session"))?;
         self.open(pack.resume(save)?, ledger, turns, rules)
     }
@@ -173,11 +174,6 @@ impl Participant {
 
 fn random() -> Result<u64, Problems> {
     Ok(Key::generate()?.0.0[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
-}
-
-fn saved_ledger(save: &Snapshot) -> Result<Option<Ledger>, Problem> {
-    let ledger = save.attachment(ATTACHMENT).map(Ledger::from_bytes).transpose();
-    ledger.map_err(|cause| Problem::new(format!("the save's list of players is damaged: {cause}")))
 }
 
 fn new_ledger(game: &Game) -> Result<Ledger, Problems> {

@@ -31,7 +31,7 @@ pub struct Rules {
     pub speed_cap_condition: String,
     /// Whether a player takes over when the host is gone. If not, all wait for its return. `None` means
     /// yes if the first host has a seat, and no for a dedicated server.
-    pub migrates: Option<bool>,
+    pub hands_over: Option<bool>,
     /// Whether the game stands still while no player is there.
     pub pauses_when_empty: bool,
     /// Whether peers without a seat may join.
@@ -71,7 +71,7 @@ impl Rules {
     /// The usual rules, at the pack's pace.
     pub fn new(pack: &Pack) -> Self {
         let speed = Some(pack.steps_per_second().unwrap_or(DAYS_PER_SECOND));
-        Self { speed, migrates: None, ..Self::of(&net::Rules::default()) }
+        Self { speed, hands_over: None, ..Self::of(&net::Rules::default()) }
     }
 
     pub(super) fn of(rules: &net::Rules) -> Self {
@@ -87,7 +87,7 @@ impl Rules {
             speed: rules.speed,
             speed_cap: rules.speed_cap.as_ref().map(|(_, cap)| *cap),
             speed_cap_condition: rules.speed_cap.as_ref().map_or("caps_speed", |(name, _)| name).into(),
-            migrates: Some(rules.migrates),
+            hands_over: Some(rules.hands_over),
             pauses_when_empty: rules.pauses_when_empty,
             admits_observers: rules.admits_observers,
             members_max: rules.members_max,
@@ -96,7 +96,7 @@ impl Rules {
         }
     }
 
-    pub(super) fn to_net(&self, usually_migrates: bool) -> net::Rules {
+    pub(super) fn to_net(&self, usually_hands_over: bool) -> net::Rules {
         net::Rules {
             delay_steps: self.delay_steps,
             pacing: if self.pacing == Pacing::Strict { net::Pacing::Strict } else { net::Pacing::Host },
@@ -108,7 +108,7 @@ impl Rules {
             drop_wait_ms: self.drop_wait.as_millis().try_into().unwrap_or(u32::MAX),
             speed: self.speed,
             speed_cap: self.speed_cap.map(|cap| (self.speed_cap_condition.clone(), cap)),
-            migrates: self.migrates.unwrap_or(usually_migrates),
+            hands_over: self.hands_over.unwrap_or(usually_hands_over),
             pauses_when_empty: self.pauses_when_empty,
             admits_observers: self.admits_observers,
             members_max: self.members_max,

@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use modstep_net::{self as net, Change, Decree, Driver, Ending, Peer, Refusal};
 
-use super::adapter::{Adapter, condition, decode, encode};
+use super::adapter::{Adapter, condition};
+use super::attachment::attach_ledger;
+use super::commands::{decode, encode};
 use super::lineup::Lineup;
 use super::problems::{cannot_send, remedy, unreachable};
 use super::{Desync, Event, Member, PublicKey, Rules};
 use crate::{Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable};
-
-/// Where a save holds the members, seats and bans.
-pub const ATTACHMENT: &str = "modstep.session";
 
 /// One peer's part in a game over the network. It owns the [`Game`], and does all its work within
 /// [`Session::poll`]. To the others, dropping it without [`Session::leave`] is a crash.
@@ -55,7 +54,7 @@ impl Session {
             net::Event::Loaded => Event::Loaded,
             net::Event::Downloading { bytes, total_bytes } => Event::Downloading { bytes, total_bytes },
             net::Event::Admitted(_) => {
-                if !self.is_host() && !self.peer().ledger()?.rules.migrates {
+                if !self.is_host() && !self.peer().ledger()?.rules.hands_over {
                     self.driver.tcp.stop_listening();
                 }
                 Event::Admitted(self.me()?)
@@ -150,7 +149,7 @@ impl Session {
     /// The world with the members, seats and bans, for [`Participant::resume`](super::Participant::resume).
     pub fn snapshot(&self) -> Option<Snapshot> {
         let mut snapshot = self.game()?.snapshot();
-        snapshot.attach(ATTACHMENT, self.peer().ledger()?.to_bytes());
+        attach_ledger(&mut snapshot, self.peer().ledger()?);
         Some(snapshot)
     }
 
@@ -239,9 +238,10 @@ impl Session {
     }
 
     /// Gives those commands of a script that are of the seat that this peer has or is about to get, and if
-    /// it is the host, those without a seat.
+    /// it is the host, those without a seat. If it has a world, it leaves out those for steps that have run.
     pub fn play(&mut self, script: &Script) -> Result<(), Problems> {
-        for (step, command) in script.iter() {
+        let now = self.game().map_or(0, |game| game.world().step());
+        for (step, command) in script.iter().filter(|(step, _)| *step >= now) {
             match command.seat {
                 Some(seat) => encode(command)
                     .and_then(|bytes| self.driver.peer.order_for_seat(seat, step, bytes))
@@ -282,8 +282,8 @@ impl Session {
     /// Changes the rules, such as the speed or the delay.
     pub fn set_rules(&mut self, rules: &Rules) -> Result<(), Problems> {
         self.game().map(|game| check_condition(game, rules)).transpose()?;
-        let migrates = self.peer().ledger().is_some_and(|ledger| ledger.rules.migrates);
-        self.decree(Decree::Rules(rules.to_net(migrates)))
+        let hands_over = self.peer().ledger().is_some_and(|ledger| ledger.rules.hands_over);
+        self.decree(Decree::Rules(rules.to_net(hands_over)))
     }
 
     /// Removes a member, here or not, and frees its seat. It may join again.

@@ -11,13 +11,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+pub use self::admit::check_name;
 use self::checks::Checks;
 use self::clients::{Client, Offer, Visitor};
 use self::seal::Queue;
 use crate::limits::BANS_MAX;
 use crate::node::{Flow, Next, Node};
 use crate::{
-    About, Decree, Ending, Entry, Game, Later, LinkId, Member, Message, Player, Presence, Refusal, Rules,
+    About, Ending, Entry, Game, Later, LinkId, Member, Message, Player, Presence, PublicKey, Refusal, Rules,
     Stance, Term,
 };
 
@@ -47,6 +48,20 @@ pub struct Host<G: Game> {
     closing: Option<(Duration, Ending)>,
 }
 
+/// What only a host can do.
+#[derive(Clone, Debug)]
+pub enum Decree {
+    Start,
+    /// Ends the game for everyone.
+    End,
+    Rules(Rules),
+    /// Removes a member, and frees its seat.
+    Kick(Player),
+    Ban(PublicKey, bool),
+    /// Gives the seat of a member that is not here to another key.
+    Reissue(Player, PublicKey),
+}
+
 impl<G: Game> Host<G> {
     fn new(node: &Node<G>) -> Self {
         Self {
@@ -71,7 +86,7 @@ impl<G: Game> Host<G> {
     pub fn open(node: &mut Node<G>, rules: Rules) -> Result<Self, Refusal> {
         let mut host = Self::new(node);
         let (key, name) = (node.config.key, node.config.name.clone());
-        admit::check_name(&name)?;
+        check_name(&name)?;
         let seat = host.find_seat(node, key, node.config.wish)?;
         let (player, sequence) =
             node.ledger.find(key).map_or((node.ledger.next_player, 0), |(player, me)| (player, me.sequence));
@@ -252,7 +267,7 @@ impl<G: Game> Host<G> {
         if self.closing.is_some() {
             return;
         }
-        if node.ledger.rules.migrates && node.has_world {
+        if node.ledger.rules.hands_over && node.has_world {
             self.decide(node, Entry::Presence(node.ledger.term.host, Presence::Left));
         }
         let joiners = self.clients.extract_if(.., |_, client| client.admission.is_none());

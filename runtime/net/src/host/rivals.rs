@@ -17,7 +17,7 @@ impl<G: Game> Host<G> {
     /// Calls the players that dropped, one a beat, in case one of them has taken over.
     pub(super) fn probe(&mut self, node: &mut Node<G>) {
         let (time, last) = self.last_probe;
-        if !node.ledger.rules.migrates || self.closing.is_some() || node.now() < time + node.config.beat() {
+        if !node.ledger.rules.hands_over || self.closing.is_some() || node.now() < time + node.config.beat() {
             return;
         }
         let dropped = node
@@ -39,7 +39,7 @@ impl<G: Game> Host<G> {
         }
         let Stance::Hosting { term, players } = status.stance else { return Ok(()) };
         let is_rival =
-            ledger.rules.migrates && status.game == Some(ledger.game) && ledger.is_seated(remote.key);
+            ledger.rules.hands_over && status.game == Some(ledger.game) && ledger.is_seated(remote.key);
         let is_later = term > ledger.term && term.number - ledger.term.number <= TERMS_AHEAD_MAX;
         if !is_rival || !is_later || self.closing.is_some() {
             return Ok(());

@@ -87,7 +87,7 @@ fn a_stranger_cannot_claim_a_seat_after_a_migration_but_its_owner_can() {
 
 #[test]
 fn the_clients_of_a_dedicated_server_wait_for_its_restart_from_a_save() {
-    let rules = Rules { migrates: false, ..rules() };
+    let rules = Rules { hands_over: false, ..rules() };
     let mut network = Network::new(Wish::NoSeat, rules.clone());
     let players = [(); 2].map(|()| network.admit(Wish::AnySeat));
     network.run(500);

@@ -8,13 +8,13 @@ use std::time::Duration;
 use clap::ValueEnum;
 use modstep::{Problems, Value};
 use modstep_mods::document::{self, Content, Node};
+use modstep_net::check_name;
 use modstep_net::limits::NAME_CHARACTERS_MAX;
 
-use super::rules::{RuleArguments, Speed};
+use super::rules::RuleArguments;
 use crate::evidence;
 use crate::logging::{LogFormat, LogLevel};
 use crate::options::parse_listen;
-use crate::prompt::parse_speed;
 use crate::retention::Retention;
 use crate::state::Policy;
 
@@ -98,15 +98,14 @@ impl Config {
 }
 
 fn parse_name(name: &str) -> Result<String, String> {
-    let is_good =
-        (1..=NAME_CHARACTERS_MAX).contains(&name.chars().count()) && !name.contains(char::is_control);
-    is_good.then(|| name.into()).ok_or(format!("write 1 to {NAME_CHARACTERS_MAX} characters, in quotes"))
+    let fix = |_| format!("write 1 to {NAME_CHARACTERS_MAX} characters, in quotes");
+    check_name(name).map(|()| name.into()).map_err(fix)
 }
 
 fn read_rules(rules: &mut Section<'_>) -> RuleArguments {
     RuleArguments {
         players: rules.count("players", 0..=1024),
-        speed: rules.parsed("speed", |text| parse_speed(text).map(Speed)),
+        speed: rules.parsed("speed", str::parse),
         speed_cap: rules.count("speed_cap", 1..=u32::MAX.into()),
         speed_cap_when: rules.text("speed_cap_when"),
         delay: rules.count("delay", 1..=240),
@@ -114,8 +113,8 @@ fn read_rules(rules: &mut Section<'_>) -> RuleArguments {
         pause: rules.word("pause"),
         drop_wait: rules.count("drop_wait", 0..=u16::MAX.into()),
         pause_when_empty: rules.switch("pause_when_empty"),
-        no_observers: rules.switch("observers").map(|admits| !admits),
-        peers_max: rules.count("peers_max", 1..=1024),
+        observers: rules.switch("observers"),
+        members_max: rules.count("members_max", 1..=1024),
         ..RuleArguments::default()
     }
 }

@@ -3,12 +3,11 @@
 mod config;
 mod launcher;
 mod metrics;
-mod orders;
+mod opening;
 mod reports;
 mod rules;
 mod server;
 mod steward;
-mod switch;
 mod upgrade;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -104,7 +103,7 @@ impl Serve {
         self.policy.autosave = self.autosave.map_or(self.policy.autosave, Duration::from_secs);
         if let Some(state) = &self.state {
             // A player who took over would carry on a game that this folder knows nothing of.
-            self.rules.migrate = Some(false);
+            self.rules.handover = Some(false);
             self.peer.identity.get_or_insert_with(|| state.join(SERVER_KEY));
             self.peer.evidence.get_or_insert_with(|| state.join(EVIDENCE));
         }

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use modstep::Pack;
 use modstep::session::{Pacing, PauseRule, Rules};
 
-use crate::prompt::parse_speed;
+use crate::speed::Speed;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Rules")]
@@ -18,7 +18,7 @@ pub struct RuleArguments {
     #[arg(long, value_name = "N")]
     pub steps: Option<u64>,
     /// Steps a second [default: the pack's pace, or else 10]
-    #[arg(long, value_name = "N|max", value_parser = |text: &str| parse_speed(text).map(Speed))]
+    #[arg(long, value_name = "N|max")]
     pub speed: Option<Speed>,
     /// The steps a second at most while a mod raises the condition
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -42,18 +42,15 @@ pub struct RuleArguments {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub pause_when_empty: Option<bool>,
     /// Let a player take over if this host is gone [default: only with --seat, and never with a state folder]
-    #[arg(long, value_name = "BOOL", conflicts_with = "lasting")]
-    pub migrate: Option<bool>,
-    /// Admit only players
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", conflicts_with = "lasting")]
+    pub handover: Option<bool>,
+    /// Admit peers without a seat [default: true]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    pub no_observers: Option<bool>,
+    pub observers: Option<bool>,
     /// The most players and observers, with the host [default: 1024]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
-    pub peers_max: Option<u32>,
+    pub members_max: Option<u32>,
 }
-
-#[derive(Clone, Copy)]
-pub struct Speed(pub Option<u32>);
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Pause {
@@ -78,8 +75,8 @@ impl RuleArguments {
             pause: self.pause.or(others.pause),
             drop_wait: self.drop_wait.or(others.drop_wait),
             pause_when_empty: self.pause_when_empty.or(others.pause_when_empty),
-            no_observers: self.no_observers.or(others.no_observers),
-            peers_max: self.peers_max.or(others.peers_max),
+            observers: self.observers.or(others.observers),
+            members_max: self.members_max.or(others.members_max),
             ..self
         }
     }
@@ -101,9 +98,9 @@ impl RuleArguments {
         rules.drop_wait =
             self.drop_wait.map_or(rules.drop_wait, |seconds| Duration::from_secs(seconds.into()));
         rules.pauses_when_empty = self.pause_when_empty == Some(true);
-        rules.migrates = self.migrate;
-        rules.admits_observers = self.no_observers != Some(true);
-        rules.members_max = self.peers_max.unwrap_or(rules.members_max);
+        rules.hands_over = self.handover;
+        rules.admits_observers = self.observers != Some(false);
+        rules.members_max = self.members_max.unwrap_or(rules.members_max);
         rules
     }
 }

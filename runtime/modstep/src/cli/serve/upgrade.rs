@@ -8,11 +8,9 @@ use modstep::session::Session;
 use modstep::{Fault, Loader, MigrateOptions, Migration, Pack, Problem, Problems, Snapshot, printable};
 use modstep_mods::{Installation, NoBuilder};
 use serde_json::json;
-use tracing::Level;
 
-use super::steward::Steward;
-use super::switch::Switch;
-use crate::admin::{Caller, Upgrade};
+use super::launcher::Launcher;
+use crate::admin_link::Upgrade;
 use crate::answer::Answer;
 use crate::state::Era;
 use crate::text::{section, thousands};
@@ -21,11 +19,16 @@ use crate::text::{section, thousands};
 const FAULTS_MAX: usize = 16;
 
 pub struct Trial {
-    caller: Caller,
     era: Era,
     is_dry: bool,
     /// It gives `None` if that very pack is installed already.
     thread: JoinHandle<Result<Option<Candidate>, Problems>>,
+}
+
+pub enum Verdict {
+    Switch(Box<Candidate>),
+    /// With the answer for the admin.
+    Stay(Result<Answer, Problems>),
 }
 
 /// A pack that has been tried, and waits in the folder of its era.
@@ -52,14 +55,14 @@ struct Bench {
 }
 
 impl Trial {
-    pub fn is_over(&self) -> bool {
-        self.thread.is_finished()
-    }
-}
-
-impl Steward<'_> {
-    pub fn begin_trial(&mut self, caller: Caller, order: Upgrade, session: &Session) -> Result<(), Problems> {
-        let installation = self.launcher.pack_path.to_owned();
+    /// `era` is the one that the upgrade would begin.
+    pub fn begin(
+        order: Upgrade,
+        launcher: &Launcher<'_>,
+        era: Era,
+        session: &Session,
+    ) -> Result<Self, Problems> {
+        let installation = launcher.pack_path.to_owned();
         if !Installation::is_at(&installation) {
             return Err(Problem::new("the server's pack is not an installation, so it cannot be upgraded")
                 .in_file(&installation)
@@ -68,26 +71,29 @@ impl Steward<'_> {
         }
         let world = session.snapshot().ok_or_else(|| Problem::new("there is no world to migrate"))?;
         // A build runs outside any sandbox, and the other threads are the game's.
-        let loader = self.launcher.loader.clone().build_sources(false).threads(1);
-        let (era, is_dry) = (self.state.next_era(), order.dry_run);
+        let loader = launcher.loader.clone().build_sources(false).threads(1);
+        let is_dry = order.dry_run;
         let bench = Bench { order, era: era.clone(), installation, loader, world };
         let thread = std::thread::Builder::new().name("trial".into()).spawn(move || bench.run());
         let thread = thread.map_err(|error| Problem::new(format!("cannot start a thread: {error}")))?;
-        self.trial = Some(Trial { caller, era, is_dry, thread });
-        Ok(())
+        Ok(Self { era, is_dry, thread })
     }
 
-    pub fn conclude_trial(&mut self, Trial { caller, era, is_dry, thread }: Trial, session: &mut Session) {
-        let outcome = thread.join().unwrap_or_else(|_| Err(Problem::new("the trial has crashed").into()));
+    pub fn is_over(&self) -> bool {
+        self.thread.is_finished()
+    }
+
+    pub fn conclude(self, is_stopping: bool) -> Verdict {
+        let outcome =
+            self.thread.join().unwrap_or_else(|_| Err(Problem::new("the trial has crashed").into()));
         let answer = match outcome {
             Ok(Some(candidate)) => {
                 let mut objections = candidate.objections();
-                objections.keep(
-                    self.ending.as_ref().map_or(Ok(()), |_| Err(Problem::new("the server is stopping"))),
-                );
-                if objections.is_empty() && !is_dry {
-                    self.ending = Some((caller, Some(Switch::Upgrade(Box::new(candidate)))));
-                    return session.leave();
+                if is_stopping {
+                    objections.push(Problem::new("the server is stopping"));
+                }
+                if objections.is_empty() && !self.is_dry {
+                    return Verdict::Switch(Box::new(candidate));
                 }
                 let findings = candidate.findings;
                 Ok(Answer::new(format!("{findings}Nothing was switched."), findings.to_json(false))
@@ -96,14 +102,8 @@ impl Steward<'_> {
             Ok(None) => Ok(Answer::new("The server has this pack already.", json!({ "switched": false }))),
             Err(problems) => Err(problems),
         };
-        era.delete();
-        self.launcher.terminal.event(
-            Level::INFO,
-            "switch",
-            None,
-            "The trial is over, and nothing is switched",
-        );
-        self.desk.answer(caller, answer);
+        self.era.delete();
+        Verdict::Stay(answer)
     }
 }
 
@@ -131,6 +131,8 @@ impl Bench {
             return Ok(None);
         }
         let pack = loader.load(era.pack())?;
+        // A start reads files that no step does, such as the locale.
+        pack.mod_set().check_files()?;
         let migration = pack.migrate(&world, &MigrateOptions::new().accept_losses(true))?;
         drop(world);
         let mut game = pack.resume(&Snapshot::from_bytes(&migration.snapshot.to_bytes()?)?)?;

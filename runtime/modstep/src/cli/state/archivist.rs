@@ -2,16 +2,25 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use modstep::{Command, Fingerprint, Problems, Recorder, Snapshot};
 use tracing::Level;
 
+use super::Era;
 use super::era::SAVE;
-use super::{Era, Policy};
 use crate::logging;
+use crate::retention::Retention;
 
 const REPLAY_PREFIX: &str = "era-";
+
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub autosave: Duration,
+    pub saves_kept: u64,
+    pub syncs_each_turn: bool,
+    pub replays: Retention,
+}
 
 pub enum Job {
     /// Each has the serial number of the log that begins at its world.

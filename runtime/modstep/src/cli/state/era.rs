@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use modstep::internal::SESSION_ATTACHMENT;
+use modstep::internal::{attach_ledger, attached_ledger};
 use modstep::{Problem, Problems, Snapshot};
-use modstep_net::Ledger;
 
 use super::entries;
 
@@ -32,10 +31,10 @@ impl Era {
     /// To its players it is another game, or they would send again the commands of the one that they were in.
     pub fn write_start(&self, world: &Snapshot) -> Result<(), Problems> {
         let mut world = world.clone();
-        if let Some(mut ledger) = ledger_of(&world)? {
+        if let Some(mut ledger) = attached_ledger(&world)? {
             ledger.game =
                 getrandom::u64().map_err(|error| Problem::new(format!("there is no randomness: {error}")))?;
-            world.attach(SESSION_ATTACHMENT, ledger.to_bytes());
+            attach_ledger(&mut world, &ledger);
         }
         world.write(self.start())
     }
@@ -78,9 +77,4 @@ impl Era {
     pub fn delete(self) {
         _ = fs::remove_dir_all(self.folder);
     }
-}
-
-pub(super) fn ledger_of(save: &Snapshot) -> Result<Option<Ledger>, Problem> {
-    let ledger = save.attachment(SESSION_ATTACHMENT).map(Ledger::from_bytes).transpose();
-    ledger.map_err(|cause| Problem::new(format!("its list of players is damaged: {cause}")))
 }

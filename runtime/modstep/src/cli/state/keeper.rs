@@ -3,28 +3,19 @@
 //! A log begins with each save and each start, and runs to the next, so any save that is kept leads to the present.
 
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use modstep::session::{Event, Session};
 use modstep::{Problem, Problems, Snapshot};
 use modstep_net::limits::CHECK_STEPS;
 
-use super::archivist::{Archivist, Job, Saved};
+use super::archivist::{Archivist, Job, Policy, Saved};
 use super::era::LOG;
 use super::journal::Journal;
 use super::{Era, REPLAYS, State};
-use crate::retention::Retention;
 
 /// The steps that may run while a save is written, before the game has to wait.
 const JOBS_MAX: usize = 1 << 14;
-
-#[derive(Clone, Copy)]
-pub struct Policy {
-    pub autosave: Duration,
-    pub saves_kept: u64,
-    pub syncs_each_turn: bool,
-    pub replays: Retention,
-}
 
 pub struct Keeper {
     era: Era,

@@ -19,11 +19,11 @@ use modstep::{Loader, Problem, Problems, Snapshot};
 use modstep_mods::{Installation, NoBuilder, UNFINISHED_PREFIX, failed};
 use serde::{Deserialize, Serialize};
 
-pub use self::archivist::Saved;
+pub use self::archivist::{Policy, Saved};
 pub use self::decisions::Decisions;
 pub use self::era::Era;
 pub use self::json_file::{read_json, write_json};
-pub use self::keeper::{Keeper, Policy};
+pub use self::keeper::Keeper;
 pub use self::recovery::Recovery;
 
 pub const ADMIN_KEY: &str = "admin.key";
@@ -134,8 +134,14 @@ impl State {
         Ok(self.era(number))
     }
 
+    /// An era that was never played does not take the place of the one before it, so that a second try at a
+    /// restore cannot cost the game.
     pub fn switch_to(&mut self, era: &Era) -> Result<(), Problem> {
-        self.write(Record { era: era.number, previous_era: self.record.map(|record| record.era) })
+        let previous_era = self.record.map(|record| match record.previous_era {
+            Some(before) if before != era.number && !self.era(record.era).has_been_played() => before,
+            _ => record.era,
+        });
+        self.write(Record { era: era.number, previous_era })
     }
 
     pub fn write(&mut self, record: Record) -> Result<(), Problem> {
@@ -151,12 +157,17 @@ impl State {
         if !due.exists() {
             return Ok(());
         }
-        if let Some(kept) = record.previous_era.map(|era| self.era(era).pack()).filter(|kept| !kept.exists())
-        {
-            modstep_mods::export_pack(installation, &kept, &options, &NoBuilder)?;
-        }
+        self.keep_previous_pack(installation, loader)?;
         Installation::new(installation).install(&due, &options, &NoBuilder)?;
         Ok(fs::remove_file(&due).map_err(failed("delete the file", &due))?)
+    }
+
+    /// An era without a pack of its own has the one that is installed, so it gets a copy before that changes.
+    pub fn keep_previous_pack(&self, installation: &Path, loader: &Loader) -> Result<(), Problems> {
+        if let Some(kept) = self.previous_era().ok().map(|era| era.pack()).filter(|kept| !kept.exists()) {
+            modstep_mods::export_pack(installation, &kept, &loader.load_options(), &NoBuilder)?;
+        }
+        Ok(())
     }
 
     /// Deletes the eras that no rollback can reach.

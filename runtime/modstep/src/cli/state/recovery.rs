@@ -4,13 +4,14 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use modstep::internal::attached_ledger;
 use modstep::session::{Participant, Rules, Session};
 use modstep::{Pack, Problem, Problems, Snapshot, printable};
 use modstep_mods::failed;
 use modstep_net::{Body, Turn};
 use modstep_sim::save::{self, Format, FrameReader, ReadError};
 
-use super::era::{LOG, SAVE, ledger_of};
+use super::era::{LOG, SAVE};
 use super::journal::{self, Contents};
 use super::json_file::newer;
 use super::{DAMAGED, Era, Saved, State};
@@ -58,12 +59,15 @@ impl Recovery {
     fn find_save(&mut self, era: &Era) -> Result<(u64, Snapshot, u64), Problems> {
         for (serial, path) in era.files(SAVE).into_iter().rev() {
             check_legible(&path, &save::FORMAT)?;
-            match Snapshot::read(&path).and_then(|save| Ok((ledger_of(&save)?, save))) {
-                Ok((Some(ledger), save)) => {
-                    self.source = path;
-                    return Ok((serial, save, ledger.turn));
-                }
-                Ok(_) => self.damaged.push((path, "no server wrote this save".into())),
+            match Snapshot::read(&path) {
+                // Its checksums hold, so a ledger that cannot be read is no accident of the disk.
+                Ok(save) => match attached_ledger(&save).map_err(|problem| problem.in_file(&path))? {
+                    Some(ledger) => {
+                        self.source = path;
+                        return Ok((serial, save, ledger.turn));
+                    }
+                    None => self.damaged.push((path, "no server wrote this save".into())),
+                },
                 Err(problems) => self.damaged.push((path, problems.iter().map(Problem::message).collect())),
             }
         }
@@ -88,6 +92,10 @@ impl Recovery {
             let mut damage = match journal::read(&path, &mut contents) {
                 Ok(()) => None,
                 Err(ReadError::Damaged(cause)) => Some(format!("this log is damaged: {cause}")),
+                Err(ReadError::Unreadable(cause)) => {
+                    let problem = Problem::new(format!("cannot read the log: {cause}")).in_file(path);
+                    return Err(problem.with_fix("check the disk, and start again"));
+                }
                 Err(_) => Some("this is not a whole modstep log".into()),
             };
             for bytes in contents.turns {

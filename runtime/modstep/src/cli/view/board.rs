@@ -1,15 +1,13 @@
 //! What the game's loop has posted for the page. All of it is bounded.
 
 use std::collections::VecDeque;
-use std::num::NonZero;
-use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use modstep::{Fault, Fingerprint, Report, Standing};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::Serialize;
 
 use super::about::About;
+use crate::speed::Speed;
 
 const SAMPLES_KEPT: usize = 240;
 /// Of each kind, so that a chatty mod cannot wash a fault away.
@@ -46,13 +44,6 @@ pub struct Desync {
     pub player: String,
     /// What differed, in lines.
     pub report: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-pub enum Speed {
-    PerSecond(NonZero<u32>),
-    Max,
 }
 
 /// What some consecutive steps cost in all.
@@ -200,42 +191,5 @@ fn shorten(text: &str) -> String {
     match text.len() > TEXT_BYTES_MAX {
         true => format!("{}…", &text[..text.floor_char_boundary(TEXT_BYTES_MAX)]),
         false => text.to_owned(),
-    }
-}
-
-impl Speed {
-    pub fn interval(self) -> Duration {
-        match self {
-            Self::PerSecond(steps) => Duration::from_secs(1) / steps.get(),
-            Self::Max => Duration::ZERO,
-        }
-    }
-}
-
-impl FromStr for Speed {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text {
-            "max" => Ok(Self::Max),
-            _ => text.parse().map(Self::PerSecond).or(Err("give steps a second, from 1 up, or `max`")),
-        }
-    }
-}
-
-impl TryFrom<String> for Speed {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl Serialize for Speed {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::PerSecond(steps) => serializer.collect_str(steps),
-            Self::Max => serializer.serialize_str("max"),
-        }
     }
 }

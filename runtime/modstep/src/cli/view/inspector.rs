@@ -2,18 +2,18 @@
 
 use std::net::{SocketAddr, TcpListener};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use modstep::internal::Glance;
 use modstep::{Command, Game, Locale, Problem, Problems, Report};
-use serde::Deserialize;
 
 use super::about::About;
-use super::board::{Board, Kind, Message, Sample, Speed, Status};
+use super::board::{Board, Kind, Message, Sample, Status};
 use super::routes::Site;
+use super::shared::{Control, Shared};
 use super::side::{Offer, Side};
 use crate::terminal::Terminal;
 
@@ -31,17 +31,6 @@ pub struct PageOptions {
     pub folder: Option<PathBuf>,
 }
 
-/// What the page asks of a local run.
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Control {
-    Pause,
-    Resume,
-    Step,
-    Speed(Speed),
-    Command(Command),
-}
-
 /// Serves the page until the process ends. Call [`Inspector::after_step`] after each step, and
 /// [`Inspector::offer`] many times a second, also while no steps run.
 pub struct Inspector {
@@ -52,14 +41,6 @@ pub struct Inspector {
     language: String,
     locale: Locale,
     tally: Tally,
-}
-
-/// What the loop and the inspector's threads both touch.
-pub struct Shared {
-    board: Mutex<Board>,
-    /// Changes whenever the world does.
-    pub version: AtomicU64,
-    pub wants_glance: AtomicBool,
 }
 
 /// The steps since the last sample.
@@ -95,8 +76,7 @@ impl Inspector {
             .map_err(|error| Problem::new(format!("cannot make a secret for the page: {error}")))?;
         let token = format!("{:032x}", u128::from_le_bytes(secret));
 
-        let board = Mutex::new(Board::new(About::of(game, 0, options.is_local)));
-        let shared = Arc::new(Shared { board, version: 0.into(), wants_glance: false.into() });
+        let shared = Arc::new(Shared::new(Board::new(About::of(game, 0, options.is_local))));
         let ((offers, offered), (ordered, orders)) = (channel(), sync_channel(ORDERS_MAX));
         let mut inspector = Self {
             url: format!("http://{bound}/{token}/"),
@@ -219,13 +199,6 @@ impl Inspector {
                 faults,
             });
         }
-    }
-}
-
-impl Shared {
-    /// Nobody holds it for longer than it takes to move a few pointers.
-    pub fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::mpsc::SyncSender;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::inspector::{Control, Shared};
+use super::shared::{Control, Shared};
 use super::side::Side;
 use crate::http::{Request, Response};
 

@@ -11,8 +11,8 @@ use modstep::Fault;
 use modstep::internal::{Glance, Onlooker};
 
 use super::board::Message;
-use super::inspector::Shared;
 use super::scene::{Question, Scene};
+use super::shared::Shared;
 use crate::http::Response;
 
 /// The least time between two glances.

@@ -1,6 +1,5 @@
 //! Carrying out what the admin asks.
 
-use std::path::Path;
 use std::time::Instant;
 
 use modstep::session::{Member, PublicKey, Session};
@@ -10,11 +9,12 @@ use serde_json::json;
 use serde_json::value::RawValue;
 use tracing::Level;
 
-use super::steward::Steward;
-use super::{reports, switch};
-use crate::admin::{Caller, Request, Switch};
+use super::status::status;
+use super::{Steward, Switch};
+use crate::admin_link::{Caller, Request, Toggle};
 use crate::answer::Answer;
-use crate::prompt::parse_speed;
+use crate::serve::reports;
+use crate::serve::upgrade::Trial;
 use crate::state::Decisions;
 use crate::witness::{Witness, label};
 
@@ -26,7 +26,13 @@ const ALLOWED_MAX: usize = 8192;
 type Outcome = Result<Option<Answer>, Problems>;
 
 impl Steward<'_> {
-    pub fn obey(&mut self, caller: Caller, request: Request, session: &mut Session, witness: &Witness<'_>) {
+    pub(super) fn obey(
+        &mut self,
+        caller: Caller,
+        request: Request,
+        session: &mut Session,
+        witness: &Witness<'_>,
+    ) {
         let only_looks = matches!(
             request,
             Request::Status | Request::Players | Request::Bans | Request::AllowList { switch: None }
@@ -56,7 +62,7 @@ impl Steward<'_> {
         let of_mod =
             |verb: &str, name: String| Command::from_host(format!("modstep.{verb}")).with("mod", name);
         match request {
-            Request::Status => Ok(Some(reports::status(self, session, &witness.tally))),
+            Request::Status => Ok(Some(status(self, session, &witness.tally))),
             Request::Players => Ok(Some(reports::players(session))),
             Request::Bans => Ok(Some(reports::bans(session))),
             Request::Start => session.start().and(done("The game has started.")),
@@ -70,7 +76,7 @@ impl Steward<'_> {
             }
             Request::Speed { speed } => {
                 let mut rules = session.rules().ok_or_else(|| busy("there is no world"))?;
-                rules.speed = parse_speed(&speed).map_err(Problem::new)?;
+                rules.speed = speed.0;
                 session
                     .set_rules(&rules)
                     .and(done(format!("The speed is {speed}, until the next restart or upgrade.")))
@@ -105,7 +111,7 @@ impl Steward<'_> {
             }
             Request::AllowList { switch: None } => Ok(Some(reports::allow_list(&self.decisions, session))),
             Request::AllowList { switch: Some(switch) } => {
-                self.change_list(session, |all| all.enforces_allow_list = switch == Switch::On)
+                self.change_list(session, |all| all.enforces_allow_list = switch == Toggle::On)
             }
             Request::Reissue { who, key } => {
                 self.reissue(&find_member(session, &who)?, key.parse()?, session)
@@ -117,12 +123,25 @@ impl Steward<'_> {
             Request::Upgrade(_) | Request::Rollback | Request::Restore { .. } if self.trial.is_some() => {
                 Err(busy("an upgrade is being tried"))
             }
-            Request::Upgrade(order) => self.begin_trial(caller, order, session).map(|()| None),
-            Request::Rollback => {
-                self.end(caller, Some(switch::Switch::To(self.state.previous_era()?)), session)
+            Request::Upgrade(order) => {
+                self.trial =
+                    Some((caller, Trial::begin(order, &self.launcher, self.state.next_era(), session)?));
+                Ok(None)
             }
-            Request::Restore { save } => self.restore(caller, &save, session),
-            Request::Stop => self.end(caller, None, session),
+            Request::Rollback => {
+                self.end(caller, Some(Switch::To(self.state.previous_era()?)), session);
+                Ok(None)
+            }
+            Request::Restore { save } => {
+                let world = Snapshot::read(save)?;
+                session.pack().resume(&world)?;
+                self.end(caller, Some(Switch::To(self.state.prepare(&world)?)), session);
+                Ok(None)
+            }
+            Request::Stop => {
+                self.end(caller, None, session);
+                Ok(None)
+            }
         }
     }
 
@@ -178,18 +197,6 @@ impl Steward<'_> {
             }
         })?;
         done(format!("{} now has the key {key}.", label(member)))
-    }
-
-    fn restore(&mut self, caller: Caller, save: &Path, session: &mut Session) -> Outcome {
-        let world = Snapshot::read(save)?;
-        session.pack().resume(&world)?;
-        self.end(caller, Some(switch::Switch::To(self.state.prepare(&world)?)), session)
-    }
-
-    fn end(&mut self, caller: Caller, next: Option<switch::Switch>, session: &mut Session) -> Outcome {
-        self.ending = Some((caller, next));
-        session.leave();
-        Ok(None)
     }
 }
 

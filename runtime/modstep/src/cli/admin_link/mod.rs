@@ -1,6 +1,8 @@
 //! The connection between `modstep admin` and a server. It is the game's encrypted kind, with the admin's key as
 //! its password, so neither side learns the key from the other and no browser can speak it.
 
+mod request;
+
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::Path;
@@ -12,9 +14,12 @@ use modstep_net::limits::PIECE_BYTES;
 use modstep_net::{Credentials, Input, LinkError, LinkId, Output, SecretKey, Tcp};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use tracing::Level;
 
-use super::request::{Reply, Request};
+use self::request::Reply;
+pub use self::request::{Request, Toggle, Upgrade};
 use crate::answer::Answer;
+use crate::logging;
 use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, State, write_json};
 
 /// A server that is loading a large world answers late.
@@ -33,13 +38,14 @@ pub struct Caller(LinkId);
 /// The server's end. It works only when it is polled.
 pub struct Desk {
     tcp: Tcp,
+    address: SocketAddr,
     /// The links that have proved the key, and have yet to ask.
     admitted: BTreeSet<LinkId>,
 }
 
 impl Desk {
-    /// Makes the admin's key if there is none, and notes the address in the state folder.
-    pub fn open(state: &State, listen: SocketAddr) -> Result<(Self, SocketAddr), Problems> {
+    /// Makes the admin's key if there is none.
+    pub fn open(state: &State, listen: SocketAddr) -> Result<Self, Problems> {
         Key::read_or_create(state.path(ADMIN_KEY))?;
         let tcp = Tcp::new(credentials(&state.path(ADMIN_KEY))?, Some(listen), HANDSHAKE_TIME).map_err(
             |error| {
@@ -47,9 +53,13 @@ impl Desk {
                     .with_fix("name a free port at an address of this computer, or 0 for any")
             },
         )?;
-        let address = tcp.address().unwrap_or(listen);
-        write_json(&state.path(ADMIN_ADDRESS), &Address { address: crate::options::reachable(address) })?;
-        Ok((Self { tcp, admitted: BTreeSet::new() }, address))
+        Ok(Self { address: tcp.address().unwrap_or(listen), tcp, admitted: BTreeSet::new() })
+    }
+
+    /// Notes the address in the state folder, which tells `modstep admin` that the server is ready.
+    pub fn announce(&self, state: &State) -> Result<(), Problem> {
+        logging::tell(Level::INFO, "start", None, &format!("The admin's address is {}", self.address));
+        write_json(&state.path(ADMIN_ADDRESS), &Address { address: crate::options::reachable(self.address) })
     }
 
     /// The next request, if one has come. It never waits.
@@ -65,6 +75,14 @@ impl Desk {
             match self.tcp.poll_input()? {
                 Input::Opened(link, remote) if remote.is_trusted => _ = self.admitted.insert(link),
                 Input::Opened(link, _) => self.tcp.handle_output(Output::Close(link)),
+                Input::Rejected(caller, error) => {
+                    logging::tell(
+                        Level::WARN,
+                        "admin",
+                        None,
+                        &format!("{caller} is not let in as the admin: {error}"),
+                    );
+                }
                 Input::Closed(link) => _ = self.admitted.remove(&link),
                 Input::Message(link, bytes) if self.admitted.remove(&link) => {
                     match serde_json::from_slice(&bytes) {

@@ -1,73 +1,16 @@
-//! Opening an era's game, and going from one era to another while the server runs.
+//! Going from one era to another while the server runs.
 
-use std::time::Duration;
-
-use modstep::session::{Event, Session};
+use modstep::session::Session;
 use modstep::{Problem, Problems, Snapshot, printable};
 use serde_json::json;
 use tracing::Level;
 
-use super::launcher::Launcher;
-use super::steward::Steward;
-use super::upgrade::{Candidate, Findings};
-use crate::admin::Caller;
+use super::{Steward, Switch};
+use crate::admin_link::Caller;
 use crate::answer::Answer;
-use crate::state::{Decisions, Era, Keeper, Recovery, Saved, State};
+use crate::serve::opening::{Opened, open};
+use crate::serve::upgrade::Findings;
 use crate::text::thousands;
-
-pub enum Switch {
-    /// To an era that has its world already.
-    To(Era),
-    Upgrade(Box<Candidate>),
-}
-
-/// A session that is on the disk, and has spoken to nobody yet.
-pub struct Opened {
-    pub session: Session,
-    pub keeper: Keeper,
-    pub decisions: Decisions,
-    pub events: Vec<Event>,
-    pub saved: Saved,
-}
-
-/// Hosts the present era, which it begins if the folder is new.
-pub fn open(state: &mut State, launcher: &mut Launcher<'_>) -> Result<Opened, Problems> {
-    let (terminal, options) = (launcher.terminal, launcher.options);
-    state.install_pack(launcher.pack_path, &launcher.loader)?;
-    let pack = launcher.load_pack()?;
-    let era = match state.record() {
-        Some(record) => state.era(record.era),
-        None => {
-            let era = match launcher.first_save()? {
-                Some(save) => pack.resume(&save).and_then(|_| state.prepare(&save))?,
-                None => state.prepare(&launcher.new_game(&pack)?.snapshot())?,
-            };
-            state.switch_to(&era).map(|()| era)?
-        }
-    };
-    let (mut session, recovery) =
-        Recovery::host(&era, launcher.host.clone(), &pack, &options.rules.of(&pack))?;
-    launcher.complete(&mut session)?;
-    let decisions = Decisions::read(state, &session)?;
-    decisions.enforce(&mut session)?;
-    decisions.waiting.iter().try_for_each(|command| session.send(command))?;
-
-    let (mut keeper, mut events) = (Keeper::new(state, era, options.policy, &session)?, Vec::new());
-    while session.has_events()
-        && let Some(event) = session.poll(Duration::ZERO)
-    {
-        keeper.note(&mut session, &event)?;
-        events.push(event);
-    }
-    let saved = keeper.begin(&session, recovery.base.clone())?;
-    for problem in recovery.set_aside(state) {
-        terminal.event(Level::ERROR, "damage", None, &problem.to_string());
-    }
-    state.sweep_eras();
-    let line = format!("going on from {} and {} turns of the log", recovery.source.display(), recovery.turns);
-    terminal.event(Level::INFO, "recovered", session.game().map(|game| game.world().step()), &line);
-    Ok(Opened { session, keeper, decisions, events, saved })
-}
 
 impl Steward<'_> {
     /// `ended` has been saved. If the other era cannot be played, its own goes on; an error means that neither can.
@@ -119,6 +62,10 @@ impl Steward<'_> {
                 candidate.take_in(&world).map(|(era, findings)| (era, Some(findings)))?
             }
         };
+        if era.pack().exists() {
+            // If the switch fails, the era before the present one is again where a rollback leads.
+            self.state.keep_previous_pack(self.launcher.pack_path, &self.launcher.loader)?;
+        }
         self.state.switch_to(&era)?;
         self.launcher.terminal.event(
             Level::INFO,

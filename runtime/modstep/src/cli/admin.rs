@@ -1,8 +1,5 @@
 //! `modstep admin`.
 
-mod link;
-mod request;
-
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -11,9 +8,7 @@ use clap::Args;
 use modstep::{Problem, Problems, Snapshot};
 use serde_json::json;
 
-use self::link::{Address, call};
-pub use self::link::{Caller, Desk};
-pub use self::request::{Request, Switch, Upgrade};
+use crate::admin_link::{Address, Request, Upgrade, call};
 use crate::answer::Answer;
 use crate::options::parse_listen;
 use crate::serve::Config;

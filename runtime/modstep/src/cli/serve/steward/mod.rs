@@ -1,5 +1,9 @@
 //! All that a server does because it has a state folder: it keeps the game, and serves its admin.
 
+mod requests;
+mod status;
+mod switch;
+
 use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
@@ -9,11 +13,11 @@ use serde_json::json;
 use tracing::Level;
 
 use super::launcher::Launcher;
-use super::switch::{Opened, Switch, open};
-use super::upgrade::Trial;
-use crate::admin::{Caller, Desk};
+use super::opening::{Opened, open};
+use super::upgrade::{Candidate, Trial, Verdict};
+use crate::admin_link::{Caller, Desk};
 use crate::answer::Answer;
-use crate::state::{Decisions, Keeper, Saved, State};
+use crate::state::{Decisions, Era, Keeper, Saved, State};
 use crate::text::thousands;
 use crate::witness::Witness;
 
@@ -23,27 +27,33 @@ const CHORES_INTERVAL: Duration = Duration::from_millis(10);
 const STEP_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Steward<'a> {
-    pub launcher: Launcher<'a>,
-    pub desk: Desk,
-    pub state: State,
-    pub keeper: Keeper,
-    pub decisions: Decisions,
+    launcher: Launcher<'a>,
+    desk: Desk,
+    state: State,
+    keeper: Keeper,
+    decisions: Decisions,
     pub saves: Saves,
-    pub started: Instant,
-    pub first_events: Vec<Event>,
-    pub trial: Option<Trial>,
+    started: Instant,
+    first_events: Vec<Event>,
+    trial: Option<(Caller, Trial)>,
     /// Why the session is ending, if the admin is the reason.
-    pub ending: Option<(Caller, Option<Switch>)>,
+    ending: Option<(Caller, Option<Switch>)>,
     /// Answers that go out once what they report is in the log.
-    pub answers: Vec<(Caller, Result<Answer, Problems>)>,
+    answers: Vec<(Caller, Result<Answer, Problems>)>,
     /// Those who wait for a step to take their command, and since when.
-    pub commanders: Vec<(Caller, Command, Instant)>,
+    commanders: Vec<(Caller, Command, Instant)>,
     /// Those who wait for the next save, and for the one that is being written.
-    pub next_savers: Vec<Caller>,
+    next_savers: Vec<Caller>,
     savers: Vec<Caller>,
     /// The host's commands that steps have taken since the last chores, and why they were refused.
     taken: Vec<(Command, u64, Option<String>)>,
     next_chores: Instant,
+}
+
+pub enum Switch {
+    /// To an era that has its world already.
+    To(Era),
+    Upgrade(Box<Candidate>),
 }
 
 /// Since the process started.
@@ -56,16 +66,17 @@ pub struct Saves {
 impl<'a> Steward<'a> {
     /// Goes on with the folder's game, or begins one there.
     pub fn start(mut state: State, mut launcher: Launcher<'a>) -> Result<(Session, Self), Problems> {
-        let (options, terminal) = (launcher.options, launcher.terminal);
+        let options = launcher.options;
         if let Some(save) = options.load.as_ref().filter(|_| state.record().is_some()) {
             let problem = Problem::new("the state folder has a game already, which this save would replace");
             let fix =
                 "leave --load out to go on with that game, or replace it with `modstep admin restore SAVE`";
             return Err(problem.in_file(save).with_fix(fix).into());
         }
+        // A bad key or a port that is taken is found before the game's files change.
+        let desk = Desk::open(&state, options.admin.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
         let Opened { session, keeper, decisions, events, saved } = open(&mut state, &mut launcher)?;
-        let (desk, address) = Desk::open(&state, options.admin.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
-        terminal.event(Level::INFO, "start", None, &format!("The admin's address is {address}"));
+        desk.announce(&state)?;
         let steward = Self {
             launcher,
             desk,
@@ -110,11 +121,32 @@ impl<'a> Steward<'a> {
         self.next_chores = Instant::now() + CHORES_INTERVAL;
         self.send_answers(STEP_PATIENCE);
         self.tend_saves(session);
-        if let Some(trial) = self.trial.take_if(|trial| trial.is_over()) {
-            self.conclude_trial(trial, session);
+        if let Some((caller, trial)) = self.trial.take_if(|(_, trial)| trial.is_over()) {
+            self.conclude_trial(caller, trial, session);
         } else if let Some((caller, request)) = self.desk.poll() {
             self.obey(caller, request, session, witness);
         }
+    }
+
+    fn conclude_trial(&mut self, caller: Caller, trial: Trial, session: &mut Session) {
+        match trial.conclude(self.ending.is_some()) {
+            Verdict::Switch(candidate) => self.end(caller, Some(Switch::Upgrade(candidate)), session),
+            Verdict::Stay(answer) => {
+                self.launcher.terminal.event(
+                    Level::INFO,
+                    "switch",
+                    None,
+                    "The trial is over, and nothing is switched",
+                );
+                self.desk.answer(caller, answer);
+            }
+        }
+    }
+
+    /// The caller is answered when the session has ended, and what follows it has begun.
+    fn end(&mut self, caller: Caller, next: Option<Switch>, session: &mut Session) {
+        self.ending = Some((caller, next));
+        session.leave();
     }
 
     fn send_answers(&mut self, patience: Duration) {
@@ -153,7 +185,7 @@ impl<'a> Steward<'a> {
     }
 
     /// The game goes on after a failure: the log still leads from the last good save to the present.
-    pub fn note_save(&mut self, outcome: &Result<Saved, Problems>) {
+    fn note_save(&mut self, outcome: &Result<Saved, Problems>) {
         let terminal = self.launcher.terminal;
         match outcome {
             Ok(saved) => {

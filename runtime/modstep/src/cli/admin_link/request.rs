@@ -7,6 +7,7 @@ use modstep::{Problem, Problems};
 use serde::{Deserialize, Serialize};
 
 use crate::answer::Answer;
+use crate::speed::Speed;
 
 #[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -44,8 +45,8 @@ pub enum Request {
     #[command(after_help = "Example:\n  modstep admin speed 20")]
     Speed {
         /// Steps a second
-        #[arg(value_name = "N|max", value_parser = |text: &str| crate::prompt::parse_speed(text).map(|_| text.to_owned()))]
-        speed: String,
+        #[arg(value_name = "N|max")]
+        speed: Speed,
     },
     /// Change a runtime setting
     #[command(after_help = "Example:\n  modstep admin set realm.fertility 0.8")]
@@ -96,7 +97,7 @@ pub enum Request {
     #[command(after_help = "Example:\n  modstep admin allow-list on")]
     AllowList {
         /// Whether it is enforced
-        switch: Option<Switch>,
+        switch: Option<Toggle>,
     },
     /// Give the seat of a player who is away to a new key, when the old one is lost
     #[command(after_help = "Example:\n  modstep admin reissue Ada \"$(modstep key ada-new.key)\"")]
@@ -125,7 +126,7 @@ pub enum Request {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Switch {
+pub enum Toggle {
     On,
     Off,
 }

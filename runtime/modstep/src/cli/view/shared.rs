@@ -1,0 +1,39 @@
+//! What the game's loop and the inspector's threads both touch.
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use modstep::Command;
+use serde::Deserialize;
+
+use super::board::Board;
+use crate::speed::Speed;
+
+/// What the page asks of a local run.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Control {
+    Pause,
+    Resume,
+    Step,
+    Speed(Speed),
+    Command(Command),
+}
+
+pub struct Shared {
+    board: Mutex<Board>,
+    /// Changes whenever the world does.
+    pub version: AtomicU64,
+    pub wants_glance: AtomicBool,
+}
+
+impl Shared {
+    pub fn new(board: Board) -> Self {
+        Self { board: Mutex::new(board), version: 0.into(), wants_glance: false.into() }
+    }
+
+    /// Nobody holds it for longer than it takes to move a few pointers.
+    pub fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
