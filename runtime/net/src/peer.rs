@@ -9,8 +9,8 @@ use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, ST
 use crate::node::{Applied, Flow, Next, Node};
 use crate::seek::Seeker;
 use crate::{
-    Config, Decree, Ending, Event, Game, Input, Ledger, LinkId, Message, Output, Player, Refusal, Rules,
-    Stance, Status, Wish,
+    Config, Decree, Ending, Event, Game, Input, Ledger, LinkError, LinkId, Message, Output, Player, Refusal,
+    Rules, Stance, Status, Wish,
 };
 
 /// How often timeouts are looked at, and work in the background is collected.
@@ -269,6 +269,8 @@ impl<G: Game> Peer<G> {
                     self.turn_to(flow);
                 }
             }
+            // Players call several times a second after the password has changed.
+            Input::Rejected(_, LinkError::WrongPassword) => {}
             Input::Rejected(address, error) => {
                 self.node.tell(Event::TurnedAway { name: String::new(), address, reason: error.to_string() });
             }

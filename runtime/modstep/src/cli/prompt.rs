@@ -29,7 +29,6 @@ pub fn read_lines() -> Receiver<String> {
     receiver
 }
 
-/// Steps a second, or `None` for `max`.
 pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<(), Problems> {
     let (word, rest) =
         line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));

@@ -23,5 +23,8 @@ pub fn attached_ledger(save: &Snapshot) -> Result<Option<Ledger>, Problem> {
         }
         Some(_) => Err("it has no version".into()),
     };
-    ledger.map(Some).map_err(|cause| Problem::new(format!("the save's list of players is damaged: {cause}")))
+    ledger.map(Some).map_err(|cause| {
+        Problem::new(format!("the save's list of players is damaged: {cause}"))
+            .with_fix("move this save away, and go on from an earlier one")
+    })
 }

@@ -94,7 +94,9 @@ impl Recovery {
                 Err(ReadError::Damaged(cause)) => Some(format!("this log is damaged: {cause}")),
                 Err(ReadError::Unreadable(cause)) => {
                     let problem = Problem::new(format!("cannot read the log: {cause}")).in_file(path);
-                    return Err(problem.with_fix("check the disk, and start again"));
+                    return Err(problem.with_fix(
+                        "check the disk; or move this file away, which gives up its turns and all later ones",
+                    ));
                 }
                 Err(_) => Some("this is not a whole modstep log".into()),
             };
