@@ -53,7 +53,7 @@ pub(crate) fn read_pack_file(path: &Path) -> Result<PackFile, Problems> {
 }
 
 pub(crate) fn read_from_disk(pack: &PackFile, wanted: &Wanted, path: &Path) -> Result<LoadedMod, Problems> {
-    let path = pack.folder().join(path);
+    let path: PathBuf = pack.folder().join(path).components().collect();
     let location = match path.metadata() {
         Ok(_) if Package::is_source(&path) => Location::Source(path.clone()),
         Ok(found) if found.is_dir() => Location::Folder(path.clone()),

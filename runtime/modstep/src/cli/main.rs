@@ -139,8 +139,8 @@ fn main() -> ExitCode {
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let message = error.to_string();
-            let problem =
-                Problem::new(message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: "));
+            let gist = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+            let problem = Problem::new(gist.lines().map(str::trim).collect::<Vec<_>>().join(" "));
             Terminal::new(true).finish(Err(problem.with_fix("see `modstep --help`").into()));
             ExitCode::from(2)
         }

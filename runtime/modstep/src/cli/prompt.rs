@@ -52,10 +52,10 @@ pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<()
             terminal.note(&format!("step {}", session.game().map_or(0, |game| game.world().step())));
             for member in session.members() {
                 terminal.note(&format!(
-                    "  {}: {}, {:?}, key {}",
+                    "  {}: {}, {}, key {}",
                     member.number,
                     label(&member),
-                    member.presence,
+                    format!("{:?}", member.presence).to_lowercase(),
                     member.key
                 ));
             }

@@ -61,7 +61,9 @@ impl<'a> Witness<'a> {
                 Presence::Away => ("member", format!("the AI plays for {}", label(&member))),
                 _ => ("member", format!("{} has left", label(&member))),
             },
-            Event::Removed(member) => ("member", format!("{} is gone", label(&member))),
+            Event::Removed(member) => {
+                ("member", format!("member {}, {}, is gone", member.number, label(&member)))
+            }
             Event::HostLost => ("host", "the host is lost; looking for a host".into()),
             Event::NewHost(member) => ("host", format!("{} is the host", label(&member))),
             Event::Started => ("pace", "the game has started".into()),
