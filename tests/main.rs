@@ -9,6 +9,7 @@ mod factory;
 mod lockstep;
 mod misbehaving;
 mod model;
+mod outputs;
 mod packs;
 mod process;
 mod realm;

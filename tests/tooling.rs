@@ -177,17 +177,6 @@ fn every_command_is_completed_and_has_an_example_in_its_help() {
 }
 
 #[test]
-fn no_command_writes_over_its_own_input() {
-    let scratch = Scratch::new();
-    scratch.write("pack.toml", "[pack]\nname = \"empty\"\n");
-    scratch.modstep("run . --steps 1 --save a.save".split(' ')).succeeds();
-    for line in ["profile . --steps 1 --load a.save --trace a.save", "pack export . -o pack.toml"] {
-        scratch.modstep(line.split(' ')).refuses(&["would write over"]);
-    }
-    scratch.modstep("run . --steps 1 --load a.save".split(' ')).succeeds();
-}
-
-#[test]
 fn a_very_long_value_is_shown_in_a_table() {
     let (scratch, choice) = (Scratch::new(), "a".repeat(70_000));
     let setting =

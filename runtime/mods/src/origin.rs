@@ -32,6 +32,9 @@ impl Origin {
         let fix = "save the file with the UTF-8 encoding";
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             return Err(Problem::new("this file is UTF-16, not UTF-8").in_file(file).with_fix(fix));
+        } else if bytes.starts_with(b"\x89MOD") {
+            let problem = Problem::new("this is a save or a replay, and a text file is needed here");
+            return Err(problem.in_file(file).with_fix("check the order of the arguments"));
         }
         match std::str::from_utf8(bytes) {
             Ok(text) => {

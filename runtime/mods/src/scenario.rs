@@ -72,8 +72,9 @@ impl Scenario {
         let (root, mut found) = (document::parse(&disk::read_text(path)?)?, Problems::new());
         let problems = &mut found;
         root.allow(&["steps", "seed", "faults", "settings", "fuel_max", "command", "expect"], problems);
-        let steps =
-            root.require("steps", "365", problems).and_then(|steps| steps.count(0..=STEPS_MAX, problems));
+        let steps = root
+            .require("steps", "steps = 365", problems)
+            .and_then(|steps| steps.count(0..=STEPS_MAX, problems));
         let steps = steps.unwrap_or(STEPS_MAX);
         let [seed, faults] = ["seed", "faults"]
             .map(|key| root.get(key).and_then(|node| node.count(0..=u64::MAX, problems)).unwrap_or(0));
@@ -120,7 +121,7 @@ fn plain_text(node: &Node) -> String {
 
 fn read_command(node: &Node, steps: u64, problems: &mut Problems) -> Option<ScenarioCommand> {
     node.allow(&["step", "seat", "command", "args", "refused"], problems);
-    let name = node.require("command", "\"realm.set_tax\"", problems)?;
+    let name = node.require("command", "command = \"realm.set_tax\"", problems)?;
     if steps == 0 {
         problems.push(name.problem("no step runs, so no command is given").with_fix("raise `steps`"));
     }
@@ -139,7 +140,7 @@ fn read_command(node: &Node, steps: u64, problems: &mut Problems) -> Option<Scen
 
 fn read_expectation(node: &Node, steps: u64, problems: &mut Problems) -> Option<Expectation> {
     node.allow(&["step", "table", "row", "column", "equals", "min", "max"], problems);
-    let table = node.require("table", "\"realm.pop\"", problems)?;
+    let table = node.require("table", "table = \"realm.pop\"", problems)?;
     let bounds = ["equals", "min", "max"].map(|key| node.get(key));
     if bounds.iter().all(Option::is_none) {
         problems.push(table.problem("nothing is expected of it").with_fix("add `equals`, `min` or `max`"));

@@ -8,6 +8,8 @@ use serde_json::json;
 
 use crate::answer::Answer;
 use crate::check::check_mod;
+use crate::file_kind::FileKind;
+use crate::output_path::{check_output, names_folder};
 use crate::terminal::Terminal;
 
 /// Build a mod into a reproducible NAME-VERSION.mod
@@ -26,10 +28,11 @@ impl Build {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let package = check_mod(&self.dir, terminal)?.0.package;
         let path = match self.output {
-            Some(folder) if folder.is_dir() => folder.join(package.file_name()),
+            Some(folder) if names_folder(&folder) => folder.join(package.file_name()),
             Some(file) => file,
             None => package.file_name().into(),
         };
+        check_output(&path, Some(FileKind::Mod))?;
         package.write(&path)?;
         let (path, digest) = (path.to_string_lossy(), package.digest().to_string());
         Ok(Answer::new(format!("{}  {digest}", printable(&path)), json!({ "path": path, "digest": digest })))

@@ -9,6 +9,7 @@ use modstep_sim::Description;
 use serde_json::json;
 
 use crate::answer::Answer;
+use crate::file_kind::FileKind;
 use crate::terminal::Terminal;
 
 pub const COMPONENT_BYTES_MAX: u64 = 64 << 20;
@@ -66,6 +67,11 @@ fn bare_component(path: &Path) -> Result<Package, Problems> {
             .in_file(path)
             .with_fix("name the mod's folder")
             .into());
+    }
+    if let Some(kind) = FileKind::of(path) {
+        let problem =
+            Problem::new(format!("this is {kind}, and a mod or a pack is needed here")).in_file(path);
+        return Err(problem.with_fix("name a mod's or a pack's folder, a .mod file or a .modpack").into());
     }
     modstep_sandbox::validate(&bytes, &[]).map_err(|found| internal::refusals(path, found))?;
     let manifest = "[mod]\nname = \"component\"\nversion = \"0.0.0\"\n";

@@ -51,6 +51,7 @@ pub struct Join {
 
 impl Join {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        self.peer.check_save()?;
         let script = self.peer.script()?;
         let joiner = self.peer.participant(&self.name)?.patience(Duration::from_secs(self.patience));
         let joiner = self.seat.into_iter().fold(joiner, Participant::seat);

@@ -25,6 +25,7 @@ mod migrate;
 mod new;
 mod options;
 mod output_file;
+mod output_path;
 mod pack;
 mod profile;
 mod prompt;

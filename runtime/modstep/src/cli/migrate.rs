@@ -7,8 +7,9 @@ use modstep::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable}
 use serde_json::json;
 
 use crate::answer::Answer;
+use crate::file_kind::FileKind;
 use crate::options::{EngineArguments, PackArguments};
-use crate::output_file::keep_apart;
+use crate::output_path::{check_output, keep_apart};
 use crate::terminal::Terminal;
 use crate::text::section;
 
@@ -35,7 +36,10 @@ pub struct Migrate {
 
 impl Migrate {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        self.output.iter().try_for_each(|output| keep_apart(&self.save, output))?;
+        if let Some(output) = &self.output {
+            keep_apart(&self.save, output)?;
+            check_output(output, Some(FileKind::Save))?;
+        }
         let original = Snapshot::read(&self.save)?;
         let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
         let migration = pack.migrate(&original, &MigrateOptions::new().accept_losses(true))?;

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::Args;
 use modstep::{Backend, Loader, Pack, Problems, Script};
+use modstep_mods::SettingScope;
 
 use crate::terminal::Terminal;
 
@@ -47,6 +48,20 @@ impl PackArguments {
 
     pub fn load(&self, terminal: &Terminal) -> Result<Pack, Problems> {
         self.loader(terminal).load(&self.pack)
+    }
+}
+
+/// A saved game keeps its own runtime settings, so `--set` does nothing to them.
+pub fn warn_of_saved_settings(settings: &[(String, String)], pack: &Pack, terminal: &Terminal) {
+    for one in &pack.mod_set().mods {
+        let saved = one.settings.iter().filter(|setting| setting.scope != SettingScope::Startup);
+        for name in saved.map(|setting| format!("{}.{}", one.name(), setting.name)) {
+            if settings.iter().any(|(given, _)| *given == name) {
+                terminal.warn(&format!(
+                    "the saved game keeps its own `{name}`; change it with the command `modstep.set`"
+                ));
+            }
+        }
     }
 }
 

@@ -6,8 +6,6 @@ use std::path::Path;
 
 use modstep::Problem;
 
-use crate::options::real_path;
-
 pub struct OutputFile<'a> {
     path: &'a Path,
     file: BufWriter<File>,
@@ -30,17 +28,7 @@ impl<'a> OutputFile<'a> {
     }
 }
 
-/// Refuses to write over a file that is read, or that gets another of the results.
-pub fn keep_apart(input: &Path, output: &Path) -> Result<(), Problem> {
-    if real_path(input) != real_path(output) || output.exists() && !output.is_file() {
-        return Ok(());
-    }
-    Err(Problem::new("this would write over the original, or over another result")
-        .in_file(output)
-        .with_fix("name another file"))
-}
-
-fn cannot_write(path: &Path, error: &std::io::Error) -> Problem {
+pub fn cannot_write(path: &Path, error: &std::io::Error) -> Problem {
     let problem = Problem::new(format!("cannot write this file: {error}")).in_file(path);
     problem.with_fix("name a file in a folder that you can write to")
 }

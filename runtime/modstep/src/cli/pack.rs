@@ -8,8 +8,8 @@ use modstep_mods::{Compare, Edited, Goal, Installation, Lock, ModSet, Update};
 use serde_json::{Value, json};
 
 use crate::answer::Answer;
-use crate::file_kind::{is_replay, is_save};
-use crate::output_file::keep_apart;
+use crate::file_kind::{FileKind, is_replay, is_save};
+use crate::output_path::{check_output, keep_apart};
 use crate::terminal::Terminal;
 use crate::text::columns;
 
@@ -148,9 +148,8 @@ impl Pack {
                 modstep_mods::sync_pack(&which.pack, goal, options, builder).map(edited)
             }
             Self::Export { pack, output } => {
-                [pack.clone(), pack.join("pack.toml")]
-                    .iter()
-                    .try_for_each(|input| keep_apart(input, &output))?;
+                keep_apart(&pack, &output)?;
+                check_output(&output, Some(FileKind::Modpack))?;
                 let set = modstep_mods::export_pack(&pack, &output, options, builder)?;
                 let path = output.to_string_lossy().into();
                 Ok(answer(&format!("Wrote {}\n", shown(&output)), &set, [("path", path)]))

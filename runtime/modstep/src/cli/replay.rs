@@ -7,8 +7,9 @@ use modstep::{Fingerprint, Game, Problem, Problems, RecordedStep};
 use serde::Serialize;
 
 use crate::answer::Answer;
+use crate::file_kind::FileKind;
 use crate::options::{EngineArguments, PackArguments};
-use crate::output_file::keep_apart;
+use crate::output_path::check_output;
 use crate::terminal::Terminal;
 
 /// Play a replay, and check it against the fingerprints that it holds
@@ -51,7 +52,7 @@ struct Divergence {
 
 impl Replay {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        self.save.iter().try_for_each(|save| keep_apart(&self.replay, save))?;
+        self.save.iter().try_for_each(|save| check_output(save, Some(FileKind::Save)))?;
         let mut replay = modstep::Replay::open(&self.replay)?;
         let mut game = replay.start(&self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?)?;
         if replay.has_other_metering() {

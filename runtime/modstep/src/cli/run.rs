@@ -8,8 +8,10 @@ use clap::Args;
 use modstep::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 
 use crate::answer::Answer;
-use crate::options::{EngineArguments, PackArguments, PlayArguments};
-use crate::output_file::{OutputFile, keep_apart};
+use crate::file_kind::FileKind;
+use crate::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
+use crate::output_file::OutputFile;
+use crate::output_path::{check_output, keep_apart};
 use crate::summary::{Happenings, Refusal, summarise};
 use crate::terminal::Terminal;
 
@@ -73,9 +75,12 @@ impl Run {
             pack.mods().into_iter().map(|one| format!("{} {}", one.name, one.version)).collect();
         terminal.note(&format!("Mods: {}\nMod set: {}", names.join(", "), pack.mod_set_hash()));
         let locale = pack.locale(&self.language)?;
-        let mut fingerprints = self.fingerprints.as_deref().map(OutputFile::create).transpose()?;
+        if self.load.is_some() {
+            warn_of_saved_settings(&self.pack.settings, &pack, terminal);
+        }
 
         let (mut game, mut recorder, attachments) = self.begin(&pack)?;
+        let mut fingerprints = self.fingerprints.as_deref().map(OutputFile::create).transpose()?;
         let (command_line, first_step) =
             (self.play.command_line_from(&self.pack, self.load.as_deref()), game.world().step());
         let mut narrator =
@@ -130,7 +135,10 @@ impl Run {
             pairs.into_iter().chain([save, record, fingerprints].map(|output| (&play.commands, output)));
         pairs.try_for_each(|(first, second)| {
             first.as_ref().zip(second.as_ref()).map_or(Ok(()), |(a, b)| keep_apart(a, b))
-        })
+        })?;
+        [(save, Some(FileKind::Save)), (record, Some(FileKind::Replay)), (fingerprints, None)]
+            .into_iter()
+            .try_for_each(|(path, kind)| path.iter().try_for_each(|path| check_output(path, kind)))
     }
 
     /// A loaded save's attachments are passed on, so that a server's world keeps its players.

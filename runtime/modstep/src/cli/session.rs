@@ -12,7 +12,9 @@ use modstep::{Pack, Problem, Problems, Script};
 
 use crate::answer::Answer;
 use crate::evidence::Evidence;
+use crate::file_kind::FileKind;
 use crate::options::parse_listen;
+use crate::output_path::{check_output, keep_apart};
 use crate::prompt::{obey, read_lines};
 use crate::retention::Retention;
 use crate::terminal::Terminal;
@@ -84,6 +86,14 @@ impl PeerArguments {
         let participant =
             self.timeout.map(Duration::from_secs).into_iter().fold(participant, Participant::timeout);
         Ok(self.password()?.into_iter().fold(participant, Participant::password))
+    }
+
+    /// The save is written at the game's end, when it is too late to name another file.
+    pub fn check_save(&self) -> Result<(), Problem> {
+        let Some(save) = &self.save else { return Ok(()) };
+        let mut inputs = [&self.identity, &self.password_file, &self.commands].into_iter().flatten();
+        inputs.try_for_each(|input| keep_apart(input, save))?;
+        check_output(save, Some(FileKind::Save))
     }
 
     pub fn script(&self) -> Result<Script, Problems> {

@@ -1,11 +1,11 @@
 //! Results on stdout, and progress and diagnostics on stderr. Colour and bars only on a terminal.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use modstep::{Fault, Loader, LogLine, Problems, Progress, Standing, printable};
+use modstep::{Fault, Loader, LogLine, Problem, Problems, Progress, Standing, printable};
 use serde_json::json;
 use tracing::Level;
 
@@ -143,8 +143,17 @@ impl Terminal {
             json = merge(&to_json(&json!({ "error": first.to_string(), "problems": problems })), &json);
         }
         let output = if self.json { json } else { text };
-        if !output.is_empty() {
-            _ = writeln!(anstream::stdout(), "{}", output.trim_end());
+        // A closed pipe is the reader's choice.
+        if !output.is_empty()
+            && let Err(error) = writeln!(anstream::stdout(), "{}", output.trim_end())
+            && error.kind() != ErrorKind::BrokenPipe
+        {
+            self.write(
+                Problems::from(Problem::new(format!("cannot write the result to stdout: {error}")))
+                    .render(true)
+                    .trim_end(),
+            );
+            return ExitCode::FAILURE;
         }
         if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }

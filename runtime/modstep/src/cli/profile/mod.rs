@@ -14,8 +14,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::answer::Answer;
-use crate::options::{EngineArguments, PackArguments, PlayArguments};
-use crate::output_file::keep_apart;
+use crate::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
+use crate::output_path::{check_output, keep_apart};
 use crate::summary::FAULTS_KEPT;
 use crate::terminal::Terminal;
 use crate::text::{columns, thousands};
@@ -75,10 +75,19 @@ pub struct Spent<'a> {
 
 impl Profile {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let mut inputs = self.load.iter().chain(&self.play.commands).chain([&self.pack.pack]);
-        inputs.try_for_each(|input| self.trace.iter().try_for_each(|trace| keep_apart(input, trace)))?;
+        if let Some(trace) = &self.trace {
+            self.play
+                .commands
+                .iter()
+                .chain([&self.pack.pack])
+                .try_for_each(|input| keep_apart(input, trace))?;
+            check_output(trace, None)?;
+        }
         let script = self.play.script()?;
         let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
+        if self.load.is_some() {
+            warn_of_saved_settings(&self.pack.settings, &pack, terminal);
+        }
         let mut trace = self.trace.as_deref().map(Trace::create).transpose()?;
         let mut game = match &self.load {
             Some(save) => pack.resume(&Snapshot::read(save)?)?,

@@ -15,6 +15,7 @@ use super::launcher::Launcher;
 use super::metrics::Metrics;
 use super::steward::Steward;
 use crate::answer::Answer;
+use crate::options::warn_of_saved_settings;
 use crate::session::Attendant;
 use crate::state::State;
 use crate::terminal::Terminal;
@@ -34,10 +35,14 @@ pub fn run(options: &Serve, pack_path: &Path, terminal: &Terminal) -> Result<Ans
     let metrics = options.metrics.map(|address| Metrics::listen(address, terminal)).transpose()?;
     // A mistake in it is found before anything is loaded or written.
     options.peer.script()?;
+    options.peer.check_save()?;
     let (mut session, steward) = match state {
         Some(state) => Steward::start(state, launcher).map(|(session, steward)| (session, Some(steward)))?,
         None => (launcher.host_once(&launcher.load_pack()?)?, None),
     };
+    if options.load.is_some() || session.game().is_some_and(|game| game.world().step() > 0) {
+        warn_of_saved_settings(&options.settings, session.pack(), terminal);
+    }
     let attendant = options.peer.attendant(session.pack(), options.evidence_retention, terminal)?;
     let mut server = Server { terminal, attendant, metrics, steward, is_signalled: catch_signals()? };
     loop {

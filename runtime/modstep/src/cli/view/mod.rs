@@ -21,7 +21,7 @@ pub use local_run::LocalRun;
 pub use spectator::Spectator;
 
 use crate::answer::Answer;
-use crate::options::{EngineArguments, PackArguments, PlayArguments, parse_listen};
+use crate::options::{EngineArguments, PackArguments, PlayArguments, parse_listen, warn_of_saved_settings};
 use crate::speed::Speed;
 use crate::terminal::Terminal;
 
@@ -75,6 +75,9 @@ impl View {
     pub fn begin(self, terminal: &Terminal) -> Result<LocalRun, Problems> {
         let script = self.play.script()?;
         let pack = self.loader(terminal).load(&self.pack.pack)?;
+        if self.load.is_some() {
+            warn_of_saved_settings(&self.pack.settings, &pack, terminal);
+        }
         let game = match &self.load {
             Some(path) => pack.resume(&Snapshot::read(path)?)?,
             None => pack.start(self.play.seed)?,
