@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Scratch, example_pack, repository};
+use crate::support::{Ran, Scratch, example_pack, repository};
 
 fn example(name: &str) -> String {
     repository("example-mods").join(name).to_str().unwrap().to_owned()
@@ -40,6 +40,19 @@ fn a_new_mod_runs_passes_its_scenario_and_can_use_all_its_dependencies_tables() 
         output.status.success() && stdout.contains("first-year.toml: passed") && !stderr.contains("warning"),
         "{stderr}"
     );
+}
+
+#[test]
+fn the_mod_in_the_readme_runs_on_the_realm() {
+    let scratch = Scratch::new();
+    scratch.modstep(["new", "herds", "--from", &example("realm")]).succeeds();
+    let readme = fs::read_to_string(repository("README.md")).unwrap();
+    let source = readme.split("```").find_map(|block| block.strip_prefix("rust")).unwrap();
+    scratch.write("herds/src/lib.rs", source);
+
+    let mut command = scratch.command();
+    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-mod"));
+    Ran::of(command.args(["run", "herds", "--steps", "31"])).succeeds();
 }
 
 #[test]

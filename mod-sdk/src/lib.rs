@@ -6,14 +6,14 @@
 //! use modstep_sdk::prelude::*;
 //!
 //! #[table(from = "realm")] // only the fields that this mod uses
-//! struct Location { food: Fx }
+//! struct Location { ruin: Fx }
 //!
 //! #[table]
 //! struct Herd { home: Ref<Location>, size: Fx, growth: Fx }
 //!
 //! #[system(Herd, every = month)]
-//! fn grow(size: &mut Fx, growth: Fx, #[via(home)] food: Option<Fx>, cx: &mut Cx) {
-//!     *size += *size * growth * food.unwrap_or(Fx::ZERO);
+//! fn grow(size: &mut Fx, growth: Fx, #[via(home)] ruin: Option<Fx>, cx: &mut Cx) {
+//!     *size += *size * (growth - ruin.unwrap_or(Fx::ZERO));
 //!     if cx.dice("murrain").chance(fx!(0.001)) { cx.despawn(); }
 //! }
 //!
