@@ -2,11 +2,19 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use crate::support::{Ran, Scratch, example_pack, repository};
 
 fn example(name: &str) -> String {
     repository("example-mods").join(name).to_str().unwrap().to_owned()
+}
+
+/// New mods share one target folder, so that their dependencies are built once.
+fn building(scratch: &Scratch) -> Command {
+    let mut command = scratch.command();
+    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-mod"));
+    command
 }
 
 #[test]
@@ -32,9 +40,7 @@ fn a_new_mod_runs_passes_its_scenario_and_can_use_all_its_dependencies_tables() 
     let source = fs::read_to_string(scratch.path("2herds/src/lib.rs")).unwrap();
     scratch.write("2herds/src/lib.rs", source.replace("export!(", &format!("export!({exports}")));
 
-    let mut command = scratch.command();
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-mod"));
-    let output = command.args(["test", "2herds", "--steps", "2"]).output().unwrap();
+    let output = building(&scratch).args(["test", "2herds", "--steps", "2"]).output().unwrap();
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(
         output.status.success() && stdout.contains("first-year.toml: passed") && !stderr.contains("warning"),
@@ -50,9 +56,7 @@ fn the_mod_in_the_readme_runs_on_the_realm() {
     let source = readme.split("```").find_map(|block| block.strip_prefix("rust")).unwrap();
     scratch.write("herds/src/lib.rs", source);
 
-    let mut command = scratch.command();
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-mod"));
-    Ran::of(command.args(["run", "herds", "--steps", "31"])).succeeds();
+    Ran::of(building(&scratch).args(["run", "herds", "--steps", "31"])).succeeds();
 }
 
 #[test]
