@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use modstep::session::{Event, Key, Pacing, Participant, Rules, Session};
 use modstep::{Command, Game, NativeMod, Pack};
+use modstep_game::internal::PackInternals;
 use support::{loader, repository, step};
 
 const PEERS: usize = 512;

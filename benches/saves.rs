@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use modstep::{Game, Loader, Pack, Snapshot};
+use modstep_game::internal::PackInternals;
 
 const ROUNDS: usize = 5;
 /// Enough for every system of the realm to have run, and for an autosave to end.

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use modstep::Game;
+use modstep_game::internal::GameInternals;
 use support::{loader, median, milliseconds, race, repository, step, workload};
 
 /// With this and a number of rows, the benchmark runs `heavy` alone and prints its time and memory.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use modstep::Loader;
+use modstep_game::internal::LoaderInternals;
 use serde_json::Value;
 
 /// A path within the repository.

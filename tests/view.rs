@@ -5,10 +5,11 @@ use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Stdio};
 use std::time::Duration;
 
-use modstep::internal::{Glance, Onlooker};
 use modstep::sdk::Point;
 use modstep::session::{Key, Participant};
 use modstep::{Command, Script};
+use modstep_game::internal::GameInternals;
+use modstep_game::internal::{ReadOnlyGame, WorldReader};
 use serde_json::{Value, json};
 
 use crate::process::eventually;
@@ -119,7 +120,7 @@ fn empty_pack(scratch: &Scratch) -> std::path::PathBuf {
 #[test]
 fn a_glance_draws_what_the_game_drew_when_it_was_taken() {
     let pack = loader().load(example_pack("factory")).unwrap();
-    let (mut game, mut onlooker) = (pack.start(3).unwrap(), Onlooker::default());
+    let (mut game, mut onlooker) = (pack.start(3).unwrap(), WorldReader::default());
     let script = Script::read(example_pack("factory").join("commands.jsonl")).unwrap();
     // Parts of the world, so that a stale index of positions would show.
     let areas = [
@@ -128,7 +129,7 @@ fn a_glance_draws_what_the_game_drew_when_it_was_taken() {
         [Point::from_ints(-9, -9), Point::from_ints(-2, 9)],
     ];
     for _ in 0..30 {
-        let glance = Glance::of(&game).unwrap();
+        let glance = ReadOnlyGame::of(&game).unwrap();
         let expected = areas.map(|[corner, opposite]| game.draw(corner, opposite).unwrap().shapes);
         for _ in 0..40 {
             game.step(script.at(game.world().step())).unwrap();
@@ -250,7 +251,7 @@ fn a_server_shows_its_players_and_their_desyncs_and_takes_no_orders() {
 
     let mut session = Participant::new(Key::generate().unwrap(), "Ada").join(&pack, address).unwrap();
     eventually(|| session.poll(Duration::ZERO).and(session.me()).and(session.game()).map(drop));
-    let world = session.game_mut().unwrap().simulation().world_mut();
+    let world = session.game_mut().unwrap().simulation_mut().world_mut();
     let table = world.find("realm.country").unwrap();
     let colour = world[table].schema().column("realm", "colour").unwrap();
     assert!(world[table].set(colour, 7, &[1234]));

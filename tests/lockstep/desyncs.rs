@@ -2,6 +2,7 @@
 
 use modstep::session::{Desync, Event};
 use modstep::{NativeMod, Pack};
+use modstep_game::internal::GameInternals;
 
 use super::{Party, realm, rules};
 use crate::support::{Scratch, loader};
@@ -31,7 +32,7 @@ fn report(mut party: Party, outlier: usize) -> Desync {
 fn one_altered_cell_is_narrowed_to_its_entity_on_a_client_and_on_the_host() {
     for outlier in [2, 0] {
         let mut party = Party::of(&[realm(); 3], &rules(realm(), 4));
-        let world = party.at(outlier).game_mut().unwrap().simulation().world_mut();
+        let world = party.at(outlier).game_mut().unwrap().simulation_mut().world_mut();
         let table = world.find("realm.country").unwrap();
         let colour = world[table].schema().column("realm", "colour").unwrap();
         assert!(world[table].set(colour, 7, &[1234]));

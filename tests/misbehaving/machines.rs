@@ -6,7 +6,9 @@ use std::fs::File;
 use std::path::Path;
 use std::process::Command;
 
-use modstep::{Pack, Script, internal};
+use modstep::{Pack, Script};
+use modstep_game::internal;
+use modstep_game::internal::PackInternals;
 use serde_json::{Value, json};
 
 use super::trace::Trace;

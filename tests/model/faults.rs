@@ -1,6 +1,7 @@
 //! What a fault drops, and what follows from it.
 
 use modstep::{Command, Standing, StepError};
+use modstep_game::internal::GameInternals;
 
 use super::{faults_in, ints, pack_with, run, start, start_with};
 use crate::support::loader;

@@ -3,6 +3,7 @@
 use std::fs;
 
 use modstep::{NativeMod, Recorder};
+use modstep_game::internal::PackInternals;
 use serde_json::json;
 
 use super::{SEED, STEPS, commands_at, digests, game_loader, play};

@@ -1,6 +1,7 @@
 //! The rules by which a world moves to another mod set.
 
 use modstep::{Command, Game, MigrateOptions, Migration, Pack, Snapshot, Standing};
+use modstep_game::internal::GameInternals;
 
 use super::farm::{self, BEES, CROPS, NARROW, ONE, THREE, TWO, pack};
 use super::{assert_mentions, column, rename, small_game};

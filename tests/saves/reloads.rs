@@ -1,6 +1,7 @@
 //! A game that is saved and loaded is the game that never stopped.
 
 use modstep::{Command, Game, Script, Snapshot, Standing};
+use modstep_game::internal::GameInternals;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -51,7 +52,7 @@ fn a_factory_saved_at_any_step_goes_on_as_if_it_never_stopped() {
 
     // A loader that forgot the timers would be caught.
     let forget_timers = |game: &mut Game| {
-        for table in game.simulation().world_mut().tables_mut() {
+        for table in game.simulation_mut().world_mut().tables_mut() {
             let timed = table.alive().iter().filter(|slot| table.stored().nth(1).unwrap().cell(*slot) > 0);
             timed.collect::<Vec<_>>().into_iter().for_each(|slot| table.sleep(slot, None, 0));
         }

@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use modstep::session::{Event, Key, Participant};
+use modstep_game::internal::GameInternals;
 use serde_json::Value;
 
 use super::{Site, eventually};
@@ -96,7 +97,7 @@ fn the_latest_evidence_of_desyncs_is_kept_and_can_be_played() {
             match event {
                 Event::Admitted(_) if steps.len() == 3 => return Some(()),
                 Event::Admitted(_) => {
-                    let world = session.game_mut().unwrap().simulation().world_mut();
+                    let world = session.game_mut().unwrap().simulation_mut().world_mut();
                     let table = world.find("herds.herd").unwrap();
                     let heads = world[table].schema().column("herds", "heads").unwrap();
                     assert!(world[table].set(heads, 0, &[-99_999]));

@@ -19,51 +19,15 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-mod builder;
-mod compile;
-mod draw;
-mod game;
-mod loader;
-mod locale;
-mod migration;
-mod native;
-mod onlooker;
-mod pack;
-mod plan;
-mod recorder;
-mod replay;
-mod script;
-mod self_test;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod session;
-mod snapshot;
-mod tables;
 
-pub use draw::{DrawList, DrawnShape};
-pub use game::{Fingerprint, Game, StepError, SystemCost};
-pub use loader::{Backend, Loader, Progress};
-pub use locale::{Locale, Notice};
-pub use migration::{MigrateOptions, Migration};
-pub use modstep_core::{Date, Fx, Value};
-pub use modstep_mods::{Problem, Problems, printable};
+pub use modstep_game::{
+    Arguments, Backend, Command, Date, Divergence, DrawList, DrawnShape, Fault, Fingerprint, Fuel, Fx, Game,
+    Loader, Locale, LogLine, Loss, MigrateOptions, Migration, ModInfo, NativeMod, Notice, Pack, Point,
+    Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
+    SelfTestReport, Service, Snapshot, Standing, StepError, SystemCost, Table, Value, World, printable,
+};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;
-pub use modstep_sdk::Point;
-pub use modstep_sim::migrate::Loss;
-pub use modstep_sim::{Command, Fault, LogLine, Report, Standing};
-pub use native::{Arguments, Fuel, NativeMod, Service};
-pub use pack::{ModInfo, Pack};
-pub use recorder::Recorder;
-pub use replay::{RecordedStep, Replay};
-pub use script::Script;
-pub use self_test::{Divergence, SelfTest, SelfTestReport};
-pub use snapshot::Snapshot;
-pub use tables::{Row, Table, World};
-
-/// What the `modstep` command and the project's own tests need beyond the API. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::compile::{COMPILE_COMMAND, compile_for_parent};
-    pub use crate::onlooker::{Glance, Onlooker};
-    pub use crate::plan::refusals;
-    pub use crate::session::attachment::{attach_ledger, attached_ledger};
-}

@@ -4,15 +4,15 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::{Problem, Problems, Snapshot};
 use clap::Args;
-use modstep::{Problem, Problems, Snapshot};
 use serde_json::json;
 
-use crate::admin_link::{Address, Request, Upgrade, call};
-use crate::answer::Answer;
-use crate::options::parse_listen;
-use crate::serve::Config;
-use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, State, read_json};
+use crate::cli::admin_link::{Address, Request, Upgrade, call};
+use crate::cli::answer::Answer;
+use crate::cli::options::parse_listen;
+use crate::cli::serve::Config;
+use crate::cli::state::{ADMIN_ADDRESS, ADMIN_KEY, State, read_json};
 
 /// How long it waits for a server that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(60);

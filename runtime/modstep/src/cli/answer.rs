@@ -1,6 +1,6 @@
 //! A command's result.
 
-use modstep::Problems;
+use crate::Problems;
 use serde::Serialize;
 use serde_json::json;
 

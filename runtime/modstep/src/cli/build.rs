@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::{Problems, printable};
 use clap::Args;
-use modstep::{Problems, printable};
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::check::check_mod;
-use crate::file_kind::FileKind;
-use crate::output_path::{check_output, names_folder};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::check::check_mod;
+use crate::cli::file_kind::FileKind;
+use crate::cli::output_path::{check_output, names_folder};
+use crate::cli::terminal::Terminal;
 
 /// Build a mod into a reproducible NAME-VERSION.mod
 #[derive(Args)]

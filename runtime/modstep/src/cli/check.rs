@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::{Problem, Problems, printable};
 use clap::Args;
-use modstep::{Problem, Problems, internal, printable};
+use modstep_game::internal;
+use modstep_game::internal::{LoaderInternals, PackInternals};
 use modstep_mods::{LoadedMod, Location, Package};
 use modstep_sim::Description;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::file_kind::FileKind;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::FileKind;
+use crate::cli::terminal::Terminal;
 
 pub const COMPONENT_BYTES_MAX: u64 = 64 << 20;
 
@@ -52,7 +54,7 @@ pub fn check_mod(path: &Path, terminal: &Terminal) -> Result<(LoadedMod, Descrip
     };
     let one = LoadedMod::new(package, Location::Folder(path.to_owned()));
     let mut problems = one.package.check_files().err().unwrap_or_default();
-    let description = problems.keep(loader.describe(&one));
+    let description = problems.keep(internal::describe(&loader, &one));
     problems.or_ok((one, description.unwrap_or_default()))
 }
 

@@ -4,7 +4,7 @@ use clap::Args;
 use clap_complete::Shell;
 use serde_json::json;
 
-use crate::answer::Answer;
+use crate::cli::answer::Answer;
 
 /// Print a shell's completions for this command
 #[derive(Args)]

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use crate::{Problems, printable};
 use clap::Args;
-use modstep::{Problems, internal, printable};
+use modstep_game::internal;
 use modstep_mods::{read_file, write_atomically};
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::check::COMPONENT_BYTES_MAX;
+use crate::cli::answer::Answer;
+use crate::cli::check::COMPONENT_BYTES_MAX;
 
 /// Make a mod's mod.wasm from a core module that another language's compiler built
 #[derive(Args)]

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::Problems;
 use clap::Args;
-use modstep::Problems;
 
-use crate::answer::Answer;
-use crate::file_kind::is_save;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::is_save;
+use crate::cli::terminal::Terminal;
 
 /// Show how two packs differ, or two saves
 #[derive(Args)]
@@ -27,8 +27,8 @@ pub struct Diff {
 impl Diff {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         if is_save(&self.a) || is_save(&self.b) {
-            return crate::save_diff::diff([&self.a, &self.b], self.limit);
+            return crate::cli::save_diff::diff([&self.a, &self.b], self.limit);
         }
-        crate::pack::diff(&self.a, &self.b, terminal)
+        crate::cli::pack::diff(&self.a, &self.b, terminal)
     }
 }

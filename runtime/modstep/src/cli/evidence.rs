@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use modstep::{Command, Problems, Recorder, Snapshot};
+use crate::{Command, Problems, Recorder, Snapshot};
 
-use crate::retention::Retention;
-use crate::terminal::Terminal;
+use crate::cli::retention::Retention;
+use crate::cli::terminal::Terminal;
 
 pub const RETENTION: Retention = Retention { count: 16, megabytes: 1000 };
 /// Each holds two worlds in memory, and a hostile peer can claim desyncs faster than a disk takes them.

@@ -1,13 +1,14 @@
 //! `modstep hash`.
 
+use crate::{ModInfo, Problems};
 use clap::Args;
-use modstep::{ModInfo, Problems};
+use modstep_game::internal::LoaderInternals;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::options::PackArguments;
-use crate::terminal::Terminal;
-use crate::text::columns;
+use crate::cli::answer::Answer;
+use crate::cli::options::PackArguments;
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::columns;
 
 /// Print a pack's load order and its mod-set hash
 #[derive(Args)]
@@ -22,8 +23,8 @@ impl Hash {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let loader = self.pack.loader(terminal);
         let mod_set = modstep_mods::load_pack(&self.pack.pack, &loader.load_options(), &*loader.builder())?;
-        let [mods, clients] =
-            [&mod_set.mods, &mod_set.clients].map(|mods| mods.iter().map(ModInfo::of).collect::<Vec<_>>());
+        let [mods, clients] = [&mod_set.mods, &mod_set.clients]
+            .map(|mods| mods.iter().map(modstep_game::internal::loaded_mod_info).collect::<Vec<_>>());
         let hash = mod_set.hash().to_string();
         let text = format!("{}{hash}", mod_list(&mods, &clients));
         Ok(Answer::new(text, json!({ "hash": hash, "mods": mods, "client_mods": clients })))

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use crate::session::{self, Event, Participant, Session};
+use crate::{Pack, Problems, Script};
 use clap::Args;
-use modstep::session::{self, Event, Participant, Session};
-use modstep::{Pack, Problems, Script};
 
-use crate::answer::Answer;
-use crate::evidence;
-use crate::options::{EngineArguments, PackArguments, parse_listen};
-use crate::session::PeerArguments;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::evidence;
+use crate::cli::options::{EngineArguments, PackArguments, parse_listen};
+use crate::cli::session::PeerArguments;
+use crate::cli::terminal::Terminal;
 
 /// Join a game as a headless player or observer
 #[derive(Args)]

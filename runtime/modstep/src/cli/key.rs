@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::Problems;
+use crate::session::Key;
 use clap::Args;
-use modstep::Problems;
-use modstep::session::Key;
 use serde_json::json;
 
-use crate::answer::Answer;
+use crate::cli::answer::Answer;
 
 /// Print the public half of a player's key, which an admin needs for an allow-list or a lost seat
 #[derive(Args)]

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::{Problems, session};
 use clap::Args;
-use modstep::{Problems, session};
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::terminal::Terminal;
-use crate::text::columns;
+use crate::cli::answer::Answer;
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::columns;
 
 /// Ask a host for its mod set, without joining
 #[derive(Args)]

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
+use crate::{Fault, LogLine, Standing, printable};
 use clap::ValueEnum;
-use modstep::{Fault, LogLine, Standing, printable};
 use tracing::Level;
 use tracing_subscriber::fmt::format::debug_fn;
 

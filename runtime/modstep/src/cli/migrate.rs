@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
+use crate::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable};
 use clap::Args;
-use modstep::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable};
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::file_kind::FileKind;
-use crate::options::{EngineArguments, PackArguments};
-use crate::output_path::{check_output, keep_apart};
-use crate::terminal::Terminal;
-use crate::text::section;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::FileKind;
+use crate::cli::options::{EngineArguments, PackArguments};
+use crate::cli::output_path::{check_output, keep_apart};
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::section;
 
 /// Move a save to another mod set, and leave the original as it is
 #[derive(Args)]

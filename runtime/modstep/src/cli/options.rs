@@ -3,11 +3,12 @@
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::{Component, Path, PathBuf};
 
+use crate::{Backend, Loader, Pack, Problems, Script};
 use clap::Args;
-use modstep::{Backend, Loader, Pack, Problems, Script};
+use modstep_game::internal::PackInternals;
 use modstep_mods::SettingScope;
 
-use crate::terminal::Terminal;
+use crate::cli::terminal::Terminal;
 
 /// A pack, and what is changed of it.
 #[derive(Args)]
@@ -102,8 +103,8 @@ pub fn quote(word: &str) -> String {
     let signs = if cfg!(windows) { r"_-./=:+,@\" } else { "_-./=:+,@" };
     match word.chars().all(|character| character.is_alphanumeric() || signs.contains(character)) {
         true => word.to_owned(),
-        false if cfg!(windows) => format!("\"{}\"", modstep::printable(word).replace('"', "\"\"")),
-        false => format!("'{}'", modstep::printable(word).replace('\'', r"'\''")),
+        false if cfg!(windows) => format!("\"{}\"", crate::printable(word).replace('"', "\"\"")),
+        false => format!("'{}'", crate::printable(word).replace('\'', r"'\''")),
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use modstep::Problem;
+use crate::Problem;
 
 pub struct OutputFile<'a> {
     path: &'a Path,

@@ -3,11 +3,11 @@
 use std::io::{Error, ErrorKind};
 use std::path::{Path, is_separator};
 
-use modstep::Problem;
+use crate::Problem;
 
-use crate::file_kind::FileKind;
-use crate::options::real_path;
-use crate::output_file::cannot_write;
+use crate::cli::file_kind::FileKind;
+use crate::cli::options::real_path;
+use crate::cli::output_file::cannot_write;
 
 /// `kind` is that of the result, or `None` for plain text, which may go to a device or a pipe too.
 pub fn check_output(path: &Path, kind: Option<FileKind>) -> Result<(), Problem> {

@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::{ModInfo, Problem, Problems, Replay, Snapshot, printable};
 use clap::{Args, Subcommand};
-use modstep::{ModInfo, Problem, Problems, Replay, Snapshot, printable};
+use modstep_game::internal::{LoaderInternals, SnapshotInternals};
 use modstep_mods::{Compare, Edited, Goal, Installation, Lock, ModSet, Update};
 use serde_json::{Value, json};
 
-use crate::answer::Answer;
-use crate::file_kind::{FileKind, is_replay, is_save};
-use crate::output_path::{check_output, keep_apart};
-use crate::terminal::Terminal;
-use crate::text::columns;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::{FileKind, is_replay, is_save};
+use crate::cli::output_path::{check_output, keep_apart};
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::columns;
 
 /// Choose a pack's mods, and export or install it
 #[derive(Subcommand)]
@@ -178,8 +179,8 @@ fn shown(path: &Path) -> String {
 
 /// `lines`, then the pack in brief. The JSON is that of `modstep hash`, with `more`.
 fn answer<const N: usize>(lines: &str, set: &ModSet, more: [(&str, Value); N]) -> Answer {
-    let [mods, clients] =
-        [&set.mods, &set.clients].map(|mods| mods.iter().map(ModInfo::of).collect::<Vec<_>>());
+    let [mods, clients] = [&set.mods, &set.clients]
+        .map(|mods| mods.iter().map(modstep_game::internal::loaded_mod_info).collect::<Vec<_>>());
     let (hash, count) = (set.hash(), set.all().count());
     let mut json = json!({ "name": set.name, "hash": hash, "mods": mods, "client_mods": clients });
     more.into_iter().for_each(|(key, value)| json[key] = value);
@@ -258,7 +259,7 @@ pub fn diff(a: &Path, b: &Path, terminal: &Terminal) -> Result<Answer, Problems>
     }
     let sides = [("here", a, hashes[0]), ("there", b, hashes[1])];
     let sides = sides.map(|(side, path, hash)| vec![side.into(), shown(path), hash.to_string()]);
-    let [a, b] = [a, b].map(|path| crate::options::quote(&path.to_string_lossy()));
+    let [a, b] = [a, b].map(|path| crate::cli::options::quote(&path.to_string_lossy()));
     let fix = format!("make the changes listed, or let `modstep pack sync {b} --pack {a}` make them");
     let problem = Problem::new("the mod sets differ").with_fix(fix);
     Ok(Answer::new(format!("{}\n{difference}", columns(&sides, &[])), json).failing(problem))

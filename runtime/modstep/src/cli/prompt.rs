@@ -3,13 +3,13 @@
 use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use modstep::session::Session;
-use modstep::{Command, Problem, Problems, printable};
+use crate::session::Session;
+use crate::{Command, Problem, Problems, printable};
 use serde_json::value::RawValue;
 
-use crate::speed::Speed;
-use crate::terminal::Terminal;
-use crate::witness::label;
+use crate::cli::speed::Speed;
+use crate::cli::terminal::Terminal;
+use crate::cli::witness::label;
 
 const LINE_BYTES_MAX: u64 = 1 << 16;
 const PROMPT_HELP: &str = "type `mod.command {\"argument\": 1}`, pause, resume, status or quit; \

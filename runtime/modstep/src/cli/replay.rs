@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use crate::{Fingerprint, Game, Problem, Problems, RecordedStep};
 use clap::Args;
-use modstep::{Fingerprint, Game, Problem, Problems, RecordedStep};
 use serde::Serialize;
 
-use crate::answer::Answer;
-use crate::file_kind::FileKind;
-use crate::options::{EngineArguments, PackArguments};
-use crate::output_path::check_output;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::FileKind;
+use crate::cli::options::{EngineArguments, PackArguments};
+use crate::cli::output_path::check_output;
+use crate::cli::terminal::Terminal;
 
 /// Play a replay, and check it against the fingerprints that it holds
 #[derive(Args)]
@@ -53,7 +53,7 @@ struct Divergence {
 impl Replay {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         self.save.iter().try_for_each(|save| check_output(save, Some(FileKind::Save)))?;
-        let mut replay = modstep::Replay::open(&self.replay)?;
+        let mut replay = crate::Replay::open(&self.replay)?;
         let mut game = replay.start(&self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?)?;
         if replay.has_other_metering() {
             terminal.warn("the replay was recorded under other metering rules, so a mod may run out of fuel at another point");
@@ -82,7 +82,7 @@ impl Replay {
 
     fn play(
         &self,
-        replay: &mut modstep::Replay,
+        replay: &mut crate::Replay,
         game: &mut Game,
         checks: &mut u64,
         terminal: &Terminal,

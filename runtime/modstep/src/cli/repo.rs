@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::{Problems, printable};
 use clap::Subcommand;
-use modstep::{Problems, printable};
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::text::columns;
+use crate::cli::answer::Answer;
+use modstep_game::internal::columns;
 
 /// Look after a repository: a folder of .mod files
 #[derive(Subcommand)]

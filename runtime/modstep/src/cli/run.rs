@@ -4,16 +4,16 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use crate::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 use clap::Args;
-use modstep::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 
-use crate::answer::Answer;
-use crate::file_kind::FileKind;
-use crate::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
-use crate::output_file::OutputFile;
-use crate::output_path::{check_output, keep_apart};
-use crate::summary::{Happenings, Refusal, summarise};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::FileKind;
+use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
+use crate::cli::output_file::OutputFile;
+use crate::cli::output_path::{check_output, keep_apart};
+use crate::cli::summary::{Happenings, Refusal, summarise};
+use crate::cli::terminal::Terminal;
 
 /// Run a pack for so many steps, and sum up the world
 #[derive(Args)]

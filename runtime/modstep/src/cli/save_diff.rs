@@ -3,14 +3,15 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use modstep::{Problem, Problems, Snapshot, printable};
+use crate::{Problem, Problems, Snapshot, printable};
+use modstep_game::internal::SnapshotInternals;
 use modstep_mods::Compare;
 use modstep_world::{CHUNK_ROWS, Difference, Part, Table, TableId, TableKind, World, entity};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::text::{columns, thousands};
+use crate::cli::answer::Answer;
+use modstep_game::internal::{columns, thousands};
 
 #[derive(Serialize)]
 struct TableDifference {

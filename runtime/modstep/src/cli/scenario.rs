@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use modstep::{Command, Fx, Game, Loader, Problem, Problems, Table, Value};
+use crate::{Command, Fx, Game, Loader, Problem, Problems, Table, Value};
+use modstep_game::internal::{GameInternals, PackInternals};
 use modstep_mods::{Expectation, Scenario, ScenarioCommand};
 use modstep_world::{Type, suggestion};
 
-use crate::options::quote;
-use crate::terminal::Terminal;
-use crate::text::thousands;
+use crate::cli::options::quote;
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::thousands;
 
 /// The files in the folder `scenarios` beside a pack's `pack.toml`.
 pub fn scenarios_of(pack: &Path) -> Vec<PathBuf> {

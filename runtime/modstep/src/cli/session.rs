@@ -6,20 +6,20 @@ use std::path::PathBuf;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
+use crate::session::{Event, Key, Participant, Session};
+use crate::{Pack, Problem, Problems, Script};
 use clap::Args;
-use modstep::session::{Event, Key, Participant, Session};
-use modstep::{Pack, Problem, Problems, Script};
 
-use crate::answer::Answer;
-use crate::evidence::Evidence;
-use crate::file_kind::FileKind;
-use crate::options::parse_listen;
-use crate::output_path::{check_output, keep_apart};
-use crate::prompt::{obey, read_lines};
-use crate::retention::Retention;
-use crate::terminal::Terminal;
-use crate::view::Spectator;
-use crate::witness::Witness;
+use crate::cli::answer::Answer;
+use crate::cli::evidence::Evidence;
+use crate::cli::file_kind::FileKind;
+use crate::cli::options::parse_listen;
+use crate::cli::output_path::{check_output, keep_apart};
+use crate::cli::prompt::{obey, read_lines};
+use crate::cli::retention::Retention;
+use crate::cli::terminal::Terminal;
+use crate::cli::view::Spectator;
+use crate::cli::witness::Witness;
 
 /// Who this peer is, and what it does.
 #[derive(Args)]

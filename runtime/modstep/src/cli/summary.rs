@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use modstep::{Date, Fault, Game, Standing, Table};
+use crate::{Date, Fault, Game, Standing, Table};
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use crate::answer::Answer;
-use crate::text::{columns, thousands};
+use crate::cli::answer::Answer;
+use modstep_game::internal::{columns, thousands};
 
 /// The faults that are listed in the JSON. The rest are only counted, so that memory stays bounded.
 pub const FAULTS_KEPT: usize = 10_000;
@@ -86,7 +86,7 @@ pub fn summarise(game: &mut Game, happenings: Happenings) -> Answer {
     let totals: Vec<_> = shown.map(|table| (table, table.totals())).collect();
 
     let mut text =
-        format!("{}: step {} ({moment})\n\n", modstep::printable(game.pack().name()), thousands(step));
+        format!("{}: step {} ({moment})\n\n", crate::printable(game.pack().name()), thousands(step));
     let mut rows = vec![["Table", "Rows", "Totals"].map(String::from).into()];
     rows.extend(totals.iter().filter_map(|(table, totals)| table_row(*table, totals)));
     _ = writeln!(text, "{}", columns(&rows, &[1]));

@@ -4,24 +4,26 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::{Fault, Loader, LogLine, Problem, Problems, Progress, Standing, printable};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use modstep::{Fault, Loader, LogLine, Problem, Problems, Progress, Standing, printable};
 use serde_json::json;
 use tracing::Level;
 
-use crate::answer::{Answer, to_json};
-use crate::logging;
+use crate::cli::answer::{Answer, to_json};
+use crate::cli::logging;
 
 #[derive(Clone)]
 pub struct Terminal {
     json: bool,
+    /// The game's loader, with its built-in mods, services and stages.
+    game: Loader,
     bars: MultiProgress,
     download: Arc<Mutex<Option<ProgressBar>>>,
 }
 
 impl Terminal {
-    pub fn new(json: bool) -> Self {
-        Self { json, bars: MultiProgress::new(), download: Arc::default() }
+    pub fn new(json: bool, game: Loader) -> Self {
+        Self { json, game, bars: MultiProgress::new(), download: Arc::default() }
     }
 
     pub fn wants_json(&self) -> bool {
@@ -31,7 +33,8 @@ impl Terminal {
     /// A loader that builds source mods, compiles in a child process, and reports here.
     pub fn loader(&self) -> Loader {
         let terminal = self.clone();
-        let loader = Loader::new().build_sources(true).on_progress(move |progress| terminal.show(progress));
+        let loader =
+            self.game.clone().build_sources(true).on_progress(move |progress| terminal.show(progress));
         match std::env::current_exe() {
             Ok(program) => loader.compiler_program(program),
             Err(_) => loader,

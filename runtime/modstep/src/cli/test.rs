@@ -3,15 +3,15 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use crate::{Problem, Problems, SelfTest, SelfTestReport, printable};
 use clap::Args;
-use modstep::{Problem, Problems, SelfTest, SelfTestReport, printable};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::options::{PackArguments, PlayArguments};
-use crate::scenario::{play, scenarios_of};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::options::{PackArguments, PlayArguments};
+use crate::cli::scenario::{play, scenarios_of};
+use crate::cli::terminal::Terminal;
 
 /// Play a pack's scenarios, and check that it computes the same worlds however it is run
 #[derive(Args)]

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use modstep::session::{Desync, Event, Member, Presence, Session};
-use modstep::{Command, Locale, Report, Standing, printable};
+use crate::session::{Desync, Event, Member, Presence, Session};
+use crate::{Command, Locale, Report, Standing, printable};
 use serde_json::json;
 use tracing::Level;
 
-use crate::answer::Answer;
-use crate::evidence::Evidence;
-use crate::terminal::Terminal;
-use crate::text::thousands;
+use crate::cli::answer::Answer;
+use crate::cli::evidence::Evidence;
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::thousands;
 
 /// The desyncs whose reports are kept for the summary. Later ones are only counted and logged.
 const REPORTS_KEPT: usize = 16;

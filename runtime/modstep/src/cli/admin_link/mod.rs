@@ -8,8 +8,8 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
-use modstep::session::Key;
-use modstep::{Problem, Problems, printable};
+use crate::session::Key;
+use crate::{Problem, Problems, printable};
 use modstep_net::limits::PIECE_BYTES;
 use modstep_net::{Credentials, Input, LinkError, LinkId, Output, SecretKey, Tcp};
 use serde::{Deserialize, Serialize};
@@ -18,9 +18,9 @@ use tracing::Level;
 
 use self::request::Reply;
 pub use self::request::{Request, Toggle, Upgrade};
-use crate::answer::Answer;
-use crate::logging;
-use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, State, write_json};
+use crate::cli::answer::Answer;
+use crate::cli::logging;
+use crate::cli::state::{ADMIN_ADDRESS, ADMIN_KEY, State, write_json};
 
 /// A server that is loading a large world answers late.
 const HANDSHAKE_TIME: Duration = Duration::from_secs(30);
@@ -59,7 +59,10 @@ impl Desk {
     /// Notes the address in the state folder, which tells `modstep admin` that the server is ready.
     pub fn announce(&self, state: &State) -> Result<(), Problem> {
         logging::tell(Level::INFO, "start", None, &format!("The admin's address is {}", self.address));
-        write_json(&state.path(ADMIN_ADDRESS), &Address { address: crate::options::reachable(self.address) })
+        write_json(
+            &state.path(ADMIN_ADDRESS),
+            &Address { address: crate::cli::options::reachable(self.address) },
+        )
     }
 
     /// The next request, if one has come. It never waits.

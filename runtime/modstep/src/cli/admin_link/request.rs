@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::{Problem, Problems};
 use clap::{Args, Subcommand, ValueEnum};
-use modstep::{Problem, Problems};
 use serde::{Deserialize, Serialize};
 
-use crate::answer::Answer;
-use crate::speed::Speed;
+use crate::cli::answer::Answer;
+use crate::cli::speed::Speed;
 
 #[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

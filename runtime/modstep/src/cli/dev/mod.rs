@@ -5,12 +5,12 @@ mod watch;
 use std::sync::mpsc::sync_channel;
 use std::time::Instant;
 
+use crate::{MigrateOptions, Pack, Problems, printable};
 use clap::Args;
-use modstep::{MigrateOptions, Pack, Problems, printable};
 
-use crate::answer::Answer;
-use crate::terminal::Terminal;
-use crate::view::{LocalRun, View};
+use crate::cli::answer::Answer;
+use crate::cli::terminal::Terminal;
+use crate::cli::view::{LocalRun, View};
 use watch::Watch;
 
 /// Run a pack as `view` does, and carry the world over to each edit of its mods

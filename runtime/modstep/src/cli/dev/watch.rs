@@ -8,7 +8,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use modstep::{Pack, Problems};
+use crate::{Pack, Problems};
+use modstep_game::internal::PackInternals;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 const EXTENSIONS: [&str; 5] = ["rs", "toml", "wasm", "mod", "modpack"];

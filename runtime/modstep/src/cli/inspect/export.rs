@@ -2,11 +2,11 @@
 
 use std::io::{self, BufWriter, Write};
 
-use modstep::{Problem, Problems, Table, Value, printable};
+use crate::{Problem, Problems, Table, Value, printable};
 use modstep_sim::Json;
 
 use super::saves::{RowJson, record};
-use crate::answer::Answer;
+use crate::cli::answer::Answer;
 
 pub fn export(table: Table<'_>, as_json: bool) -> Result<Answer, Problems> {
     let mut out = BufWriter::new(io::stdout().lock());

@@ -6,12 +6,12 @@ mod saves;
 
 use std::path::PathBuf;
 
+use crate::{Problems, Snapshot};
 use clap::Args;
-use modstep::{Problems, Snapshot};
 
-use crate::answer::Answer;
-use crate::file_kind::{is_replay, is_save};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::file_kind::{is_replay, is_save};
+use crate::cli::terminal::Terminal;
 
 /// Describe a mod, a pack, a save or a replay
 #[derive(Args)]

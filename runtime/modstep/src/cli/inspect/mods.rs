@@ -3,19 +3,20 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use modstep::{ModInfo, Pack, Problem, Problems, printable};
+use crate::{ModInfo, Pack, Problem, Problems, printable};
 use modstep_core::Quota;
+use modstep_game::internal::PackInternals;
 use modstep_mods::LoadedMod;
 use modstep_sim::Json;
 use modstep_world::{TableSchema, suggestion};
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use crate::answer::Answer;
-use crate::check::check_mod;
-use crate::hash::mod_list;
-use crate::terminal::Terminal;
-use crate::text::{columns, thousands};
+use crate::cli::answer::Answer;
+use crate::cli::check::check_mod;
+use crate::cli::hash::mod_list;
+use crate::cli::terminal::Terminal;
+use modstep_game::internal::{columns, thousands};
 
 /// Adds a heading and its rows, if there are any.
 fn section(text: &mut String, heading: &str, rows: impl IntoIterator<Item = Vec<String>>) {
@@ -54,7 +55,8 @@ fn settings_json(settings: impl Iterator<Item = [String; 3]>) -> Map<String, ser
 
 pub fn one_mod(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
     let (one, description) = check_mod(path, terminal)?;
-    let (manifest, ModInfo { name, version, digest, .. }) = (one.package.manifest(), ModInfo::of(&one));
+    let (manifest, ModInfo { name, version, digest, .. }) =
+        (one.package.manifest(), modstep_game::internal::loaded_mod_info(&one));
     let (tables, systems) = (description.schemas(&name), description.systems(&name));
     let files: Map<_, _> =
         one.package.files().into_iter().map(|(path, bytes)| (path.to_owned(), json!(bytes.len()))).collect();
@@ -108,7 +110,7 @@ pub fn one_mod(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
 
 pub fn rust(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
     let (one, description) = check_mod(path, terminal)?;
-    let rust = crate::declarations::declarations(one.name(), &description);
+    let rust = crate::cli::declarations::declarations(one.name(), &description);
     Ok(Answer::new(&rust, json!({ "kind": "mod", "rust": rust })))
 }
 
@@ -203,7 +205,7 @@ pub fn prototype(pack: &Pack, name: &str) -> Result<Answer, Problems> {
             history.push(Change { field, by, action, value: Json(&change.value), place });
         }
     }
-    let values = modstep::Value::Record(
+    let values = crate::Value::Record(
         prototype.fields.iter().map(|(name, field)| (name.clone(), field.value.clone())).collect(),
     );
     Ok(Answer::new(text, Described { kind: "prototype", name, values: Json(&values), history }))

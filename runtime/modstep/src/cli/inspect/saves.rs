@@ -3,13 +3,14 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use modstep::{Problem, Problems, Replay, Row, Snapshot, Table, World, printable};
+use crate::{Problem, Problems, Replay, Row, Snapshot, Table, World, printable};
+use modstep_game::internal::SnapshotInternals;
 use modstep_sim::Json;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::answer::Answer;
-use crate::text::{columns, thousands};
+use crate::cli::answer::Answer;
+use modstep_game::internal::{columns, thousands};
 
 pub fn save(path: &Path) -> Result<Answer, Problems> {
     let snapshot = Snapshot::read(path)?;
@@ -119,13 +120,13 @@ pub struct RowJson<'a> {
 
 impl<'a> RowJson<'a> {
     /// `record` is from [`record`].
-    pub fn new(row: Row<'_>, record: &'a modstep::Value) -> Self {
+    pub fn new(row: Row<'_>, record: &'a crate::Value) -> Self {
         Self { id: row.id(), asleep: row.is_asleep(), values: Json(record) }
     }
 }
 
-pub fn record(names: &[String], row: Row<'_>) -> modstep::Value {
-    modstep::Value::Record(names.iter().cloned().zip(row.values()).collect())
+pub fn record(names: &[String], row: Row<'_>) -> crate::Value {
+    crate::Value::Record(names.iter().cloned().zip(row.values()).collect())
 }
 
 pub fn entity(table: Table<'_>, name: &str) -> Result<Answer, Problems> {

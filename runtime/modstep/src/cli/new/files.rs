@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use modstep::Problem;
+use crate::Problem;
 
 /// Where a mod keeps the SDK. Within it the layout is this repository's, so that paths in panic messages,
 /// and with them the mod's digest, are the same whichever of the two it is built against.

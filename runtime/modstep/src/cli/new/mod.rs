@@ -6,17 +6,17 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::{Problem, Problems, printable};
 use clap::Args;
-use modstep::{Problem, Problems, printable};
 use modstep_mods::{LoadedMod, RelationKind};
 use modstep_sim::Description;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::check::check_mod;
-use crate::declarations::{declarations, identifier};
-use crate::options::{quote, real_path};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::check::check_mod;
+use crate::cli::declarations::{declarations, identifier};
+use crate::cli::options::{quote, real_path};
+use crate::cli::terminal::Terminal;
 use files::{Files, SDK_FOLDER, template};
 
 /// Start a mod, with a test and a pack.toml that runs it

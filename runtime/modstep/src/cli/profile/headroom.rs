@@ -1,11 +1,12 @@
 //! How close each mod comes to each of its quotas.
 
-use modstep::{Game, Pack};
+use crate::{Game, Pack};
 use modstep_core::Quota;
+use modstep_game::internal::GameInternals;
 use serde::Serialize;
 
 use super::Spent;
-use crate::text::{columns, thousands};
+use modstep_game::internal::{columns, thousands};
 
 const FOR_A_STEP: [Quota; 5] =
     [Quota::StepFuel, Quota::Effects, Quota::Events, Quota::Timers, Quota::LogBytes];

@@ -7,19 +7,20 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use crate::{Game, Problems, Snapshot};
 use clap::Args;
-use modstep::{Game, Problems, Snapshot};
+use modstep_game::internal::{GameInternals, PackInternals};
 use modstep_sim::Cost;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
-use crate::output_path::{check_output, keep_apart};
-use crate::summary::FAULTS_KEPT;
-use crate::terminal::Terminal;
-use crate::text::{columns, thousands};
+use crate::cli::answer::Answer;
+use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
+use crate::cli::output_path::{check_output, keep_apart};
+use crate::cli::summary::FAULTS_KEPT;
+use crate::cli::terminal::Terminal;
 use headroom::Headroom;
+use modstep_game::internal::{columns, thousands};
 use trace::Trace;
 
 /// Show what each system costs, and how close each mod comes to its quotas

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use modstep::Problem;
+use crate::Problem;
 use serde_json::json;
 
 use super::Spent;
-use crate::output_file::OutputFile;
+use crate::cli::output_file::OutputFile;
 
 pub struct Trace<'a> {
     file: OutputFile<'a>,

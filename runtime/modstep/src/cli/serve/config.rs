@@ -5,18 +5,18 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::{Problems, Value};
 use clap::ValueEnum;
-use modstep::{Problems, Value};
 use modstep_mods::document::{self, Content, Node};
 use modstep_net::check_name;
 use modstep_net::limits::NAME_CHARACTERS_MAX;
 
 use super::rules::RuleArguments;
-use crate::evidence;
-use crate::logging::{LogFormat, LogLevel};
-use crate::options::parse_listen;
-use crate::retention::Retention;
-use crate::state::Policy;
+use crate::cli::evidence;
+use crate::cli::logging::{LogFormat, LogLevel};
+use crate::cli::options::parse_listen;
+use crate::cli::retention::Retention;
+use crate::cli::state::Policy;
 
 const FORMAT: u64 = 1;
 pub const AUTOSAVE_SECONDS: RangeInclusive<u64> = 1..=86_400;

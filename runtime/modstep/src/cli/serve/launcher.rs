@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use modstep::session::{Participant, Session};
-use modstep::{Game, Loader, Pack, Problems, Snapshot};
+use crate::session::{Participant, Session};
+use crate::{Game, Loader, Pack, Problems, Snapshot};
 
 use super::{LISTEN, Serve};
-use crate::terminal::Terminal;
+use crate::cli::terminal::Terminal;
 
 pub struct Launcher<'a> {
     pub options: &'a Serve,

@@ -5,15 +5,15 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use modstep::session::{Event, Session};
-use modstep::{Problem, Standing, printable};
+use crate::session::{Event, Session};
+use crate::{Problem, Standing, printable};
 use tracing::Level;
 
 use super::reports::{ModAccount, activity, head_count, mod_accounts};
 use super::steward::Saves;
-use crate::http::{self, Request, Response};
-use crate::terminal::Terminal;
-use crate::witness::Tally;
+use crate::cli::http::{self, Request, Response};
+use crate::cli::terminal::Terminal;
+use crate::cli::witness::Tally;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const STEP_SECONDS: [f64; 10] = [0.0005, 0.001, 0.002, 0.005, 0.01, 0.0167, 0.05, 0.1, 0.5, f64::INFINITY];

@@ -14,19 +14,19 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::{Problem, Problems};
 use clap::{ArgGroup, Args};
-use modstep::{Problem, Problems};
 
 pub use self::config::Config;
 use self::config::{AUTOSAVE_SECONDS, POLICY};
 use self::rules::RuleArguments;
-use crate::answer::Answer;
-use crate::logging::{self, LogFormat, LogLevel};
-use crate::options::{EngineArguments, parse_listen, parse_setting};
-use crate::retention::Retention;
-use crate::session::PeerArguments;
-use crate::state::{EVIDENCE, Policy, SERVER_KEY};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::logging::{self, LogFormat, LogLevel};
+use crate::cli::options::{EngineArguments, parse_listen, parse_setting};
+use crate::cli::retention::Retention;
+use crate::cli::session::PeerArguments;
+use crate::cli::state::{EVIDENCE, Policy, SERVER_KEY};
+use crate::cli::terminal::Terminal;
 
 const LISTEN: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 7777);
 
@@ -90,7 +90,7 @@ pub struct Serve {
     first_save: Option<PathBuf>,
     #[arg(skip = POLICY)]
     policy: Policy,
-    #[arg(skip = crate::evidence::RETENTION)]
+    #[arg(skip = crate::cli::evidence::RETENTION)]
     evidence_retention: Retention,
 }
 

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use modstep::Problems;
-use modstep::session::{Event, Session};
+use crate::Problems;
+use crate::session::{Event, Session};
 use tracing::Level;
 
 use super::launcher::Launcher;
-use crate::state::{Decisions, Keeper, Recovery, Saved, State};
+use crate::cli::state::{Decisions, Keeper, Recovery, Saved, State};
 
 /// A session that is on the disk, and has spoken to nobody yet.
 pub struct Opened {

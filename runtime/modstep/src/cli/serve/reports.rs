@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use modstep::Standing;
-use modstep::session::{Member, Presence, Session};
+use crate::Standing;
+use crate::session::{Member, Presence, Session};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::answer::Answer;
-use crate::state::Decisions;
-use crate::text::{columns, thousands};
-use crate::witness::{Tally, label};
+use crate::cli::answer::Answer;
+use crate::cli::state::Decisions;
+use crate::cli::witness::{Tally, label};
+use modstep_game::internal::{columns, thousands};
 
 /// One mod's standing, and its costs since its world was loaded.
 #[derive(Serialize)]
@@ -94,7 +94,10 @@ pub fn players(session: &Session) -> Answer {
 }
 
 pub fn bans(session: &Session) -> Answer {
-    Answer::new(crate::text::section("Banned", &session.bans()), json!({ "banned": session.bans() }))
+    Answer::new(
+        modstep_game::internal::section("Banned", &session.bans()),
+        json!({ "banned": session.bans() }),
+    )
 }
 
 pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, session: &Session) -> Answer {
@@ -112,8 +115,11 @@ pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, se
         } else {
             "The allow-list is off: any key may join."
         },
-        crate::text::section("Allowed", &lines),
-        crate::text::section("Members who are not on it", &left_out.iter().map(label).collect::<Vec<_>>()),
+        modstep_game::internal::section("Allowed", &lines),
+        modstep_game::internal::section(
+            "Members who are not on it",
+            &left_out.iter().map(label).collect::<Vec<_>>()
+        ),
     );
     Answer::new(text, json!({ "enforced": enforces_allow_list, "allowed": allowed }))
 }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use crate::Pack;
+use crate::session::{Pacing, PauseRule, Rules};
 use clap::{Args, ValueEnum};
-use modstep::Pack;
-use modstep::session::{Pacing, PauseRule, Rules};
 
-use crate::speed::Speed;
+use crate::cli::speed::Speed;
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Rules")]

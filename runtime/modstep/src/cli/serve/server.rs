@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use modstep::session::{Event, Session};
-use modstep::{Problem, Problems};
+use crate::session::{Event, Session};
+use crate::{Problem, Problems};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use tracing::Level;
@@ -14,11 +14,11 @@ use super::Serve;
 use super::launcher::Launcher;
 use super::metrics::Metrics;
 use super::steward::Steward;
-use crate::answer::Answer;
-use crate::options::warn_of_saved_settings;
-use crate::session::Attendant;
-use crate::state::State;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::options::warn_of_saved_settings;
+use crate::cli::session::Attendant;
+use crate::cli::state::State;
+use crate::cli::terminal::Terminal;
 
 struct Server<'a> {
     terminal: &'a Terminal,

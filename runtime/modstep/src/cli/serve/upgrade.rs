@@ -4,16 +4,17 @@ use std::fmt;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use modstep::session::Session;
-use modstep::{Fault, Loader, MigrateOptions, Migration, Pack, Problem, Problems, Snapshot, printable};
+use crate::session::Session;
+use crate::{Fault, Loader, MigrateOptions, Migration, Pack, Problem, Problems, Snapshot, printable};
+use modstep_game::internal::{LoaderInternals, PackInternals};
 use modstep_mods::{Installation, NoBuilder};
 use serde_json::json;
 
 use super::launcher::Launcher;
-use crate::admin_link::Upgrade;
-use crate::answer::Answer;
-use crate::state::Era;
-use crate::text::{section, thousands};
+use crate::cli::admin_link::Upgrade;
+use crate::cli::answer::Answer;
+use crate::cli::state::Era;
+use modstep_game::internal::{section, thousands};
 
 /// A trial ends after so many faults.
 const FAULTS_MAX: usize = 16;
@@ -193,6 +194,6 @@ impl fmt::Display for Findings {
         let line = |one: &Fault| printable(&format!("step {}, {}: {}", one.step, one.system, one.reason));
         let faults: Vec<_> = self.faults.iter().map(line).collect();
         let title = format!("Faults in a trial of {} steps", thousands(self.steps));
-        write!(f, "{}{}", crate::migrate::describe(&self.migration), section(&title, &faults))
+        write!(f, "{}{}", crate::cli::migrate::describe(&self.migration), section(&title, &faults))
     }
 }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, SystemTime};
 
-use modstep::{Command, Fingerprint, Problems, Recorder, Snapshot};
+use crate::{Command, Fingerprint, Problems, Recorder, Snapshot};
 use tracing::Level;
 
 use super::Era;
 use super::era::SAVE;
-use crate::logging;
-use crate::retention::Retention;
+use crate::cli::logging;
+use crate::cli::retention::Retention;
 
 const REPLAY_PREFIX: &str = "era-";
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use modstep::session::{PublicKey, Session};
-use modstep::{Command, Problem, Problems};
+use crate::session::{PublicKey, Session};
+use crate::{Command, Problem, Problems};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 

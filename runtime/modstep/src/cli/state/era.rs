@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use modstep::internal::{attach_ledger, attached_ledger};
-use modstep::{Problem, Problems, Snapshot};
+use crate::{Problem, Problems, Snapshot};
+use modstep_session::internal::{attach_ledger, attached_ledger};
 
 use super::entries;
 

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use modstep::Problem;
+use crate::Problem;
 use modstep_mods::failed;
 use modstep_sim::save::{Format, FrameReader, FrameWriter, ReadError};
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use modstep::Problem;
+use crate::Problem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

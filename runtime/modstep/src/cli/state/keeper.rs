@@ -5,8 +5,8 @@
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use std::time::Instant;
 
-use modstep::session::{Event, Session};
-use modstep::{Problem, Problems, Snapshot};
+use crate::session::{Event, Session};
+use crate::{Problem, Problems, Snapshot};
 use modstep_net::limits::CHECK_STEPS;
 
 use super::archivist::{Archivist, Job, Policy, Saved};

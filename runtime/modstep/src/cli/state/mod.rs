@@ -15,7 +15,8 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use modstep::{Loader, Problem, Problems, Snapshot};
+use crate::{Loader, Problem, Problems, Snapshot};
+use modstep_game::internal::LoaderInternals;
 use modstep_mods::{Installation, NoBuilder, UNFINISHED_PREFIX, failed};
 use serde::{Deserialize, Serialize};
 

@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use modstep::internal::attached_ledger;
-use modstep::session::{Participant, Rules, Session};
-use modstep::{Pack, Problem, Problems, Snapshot, printable};
+use crate::session::{Participant, Rules, Session};
+use crate::{Pack, Problem, Problems, Snapshot, printable};
 use modstep_mods::failed;
 use modstep_net::{Body, Turn};
+use modstep_session::internal::attached_ledger;
 use modstep_sim::save::{self, Format, FrameReader, ReadError};
 
 use super::era::{LOG, SAVE};

@@ -1,6 +1,7 @@
 //! What stays the same throughout a game: its mods, systems and schemas.
 
-use modstep::{Game, ModInfo};
+use crate::{Game, ModInfo};
+use modstep_game::internal::PackInternals;
 use modstep_sim::Scope;
 use modstep_world::Type;
 use serde::Serialize;

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use modstep::{Fault, Fingerprint, Report, Standing};
+use crate::{Fault, Fingerprint, Report, Standing};
 use serde::Serialize;
 
 use super::about::About;
-use crate::speed::Speed;
+use crate::cli::speed::Speed;
 
 const SAMPLES_KEPT: usize = 240;
 /// Of each kind, so that a chatty mod cannot wash a fault away.

@@ -7,15 +7,16 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::time::{Duration, Instant};
 
-use modstep::internal::Glance;
-use modstep::{Command, Game, Locale, Problem, Problems, Report};
+use crate::{Command, Game, Locale, Problem, Problems, Report};
+use modstep_game::internal::PackInternals;
+use modstep_game::internal::ReadOnlyGame;
 
 use super::about::About;
 use super::board::{Board, Kind, Message, Sample, Status};
 use super::routes::Site;
 use super::shared::{Control, Shared};
 use super::side::{Offer, Side};
-use crate::terminal::Terminal;
+use crate::cli::terminal::Terminal;
 
 /// One bar of the chart covers the steps of at least this long.
 const SAMPLE_TIME: Duration = Duration::from_millis(250);
@@ -70,7 +71,7 @@ impl Inspector {
         if !bound.ip().is_loopback() {
             terminal.warn("other computers can reach the page, and neither it nor its URL is encrypted");
         }
-        let bound = crate::options::reachable(bound);
+        let bound = crate::cli::options::reachable(bound);
         let mut secret = [0; 16];
         getrandom::fill(&mut secret)
             .map_err(|error| Problem::new(format!("cannot make a secret for the page: {error}")))?;
@@ -90,7 +91,7 @@ impl Inspector {
         inspector.begin(game)?;
         let side = Side::start(shared.clone(), offered).map_err(cannot)?;
         let site = Site { token, shared, side, orders: ordered, folder: options.folder };
-        crate::http::serve(listener, move |request| site.answer(request)).map_err(cannot)?;
+        crate::cli::http::serve(listener, move |request| site.answer(request)).map_err(cannot)?;
         Ok(inspector)
     }
 
@@ -135,7 +136,7 @@ impl Inspector {
     /// Hands over a glance at the world if a page is waiting for one, and otherwise costs one atomic load.
     pub fn offer(&self, game: &Game) {
         if self.shared.wants_glance.load(SeqCst) && self.shared.wants_glance.swap(false, SeqCst) {
-            let (started, glance) = (Instant::now(), Glance::of(game));
+            let (started, glance) = (Instant::now(), ReadOnlyGame::of(game));
             let (version, cost) = (self.shared.version.load(SeqCst), started.elapsed());
             _ = self.offers.send(Offer { glance, version, cost });
         }

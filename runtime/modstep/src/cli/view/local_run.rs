@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use modstep::session::Rules;
-use modstep::{Command, Game, Problems, Script, StepError};
+use crate::session::Rules;
+use crate::{Command, Game, Problems, Script, StepError};
 
 use super::board::Status;
 use super::inspector::Inspector;
 use super::shared::Control;
-use crate::answer::Answer;
-use crate::speed::Speed;
-use crate::summary::{Happenings, Refusal, summarise};
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::speed::Speed;
+use crate::cli::summary::{Happenings, Refusal, summarise};
+use crate::cli::terminal::Terminal;
 
 /// How long the loop may leave the inspector waiting for a glance.
 const NAP: Duration = Duration::from_millis(10);

@@ -13,17 +13,19 @@ mod spectator;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use crate::{Loader, Problems, Snapshot};
 use clap::Args;
-use modstep::{Loader, Problems, Snapshot};
 
 use inspector::{Inspector, PageOptions};
 pub use local_run::LocalRun;
 pub use spectator::Spectator;
 
-use crate::answer::Answer;
-use crate::options::{EngineArguments, PackArguments, PlayArguments, parse_listen, warn_of_saved_settings};
-use crate::speed::Speed;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::options::{
+    EngineArguments, PackArguments, PlayArguments, parse_listen, warn_of_saved_settings,
+};
+use crate::cli::speed::Speed;
+use crate::cli::terminal::Terminal;
 
 /// Run a pack, and watch it in a web browser
 #[derive(Args)]

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::shared::{Control, Shared};
 use super::side::Side;
-use crate::http::{Request, Response};
+use crate::cli::http::{Request, Response};
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };

@@ -1,11 +1,11 @@
 //! What a page can ask of the world, and the answers.
 
-use modstep::sdk::Point;
-use modstep::{Fx, Game, Report, Row, Value};
+use crate::sdk::Point;
+use crate::{Fx, Game, Report, Row, Value};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::http::Response;
+use crate::cli::http::Response;
 
 const ROWS_MAX: usize = 100;
 /// The lowest layers are kept.

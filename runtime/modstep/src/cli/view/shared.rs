@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use modstep::Command;
+use crate::Command;
 use serde::Deserialize;
 
 use super::board::Board;
-use crate::speed::Speed;
+use crate::cli::speed::Speed;
 
 /// What the page asks of a local run.
 #[derive(Deserialize)]

@@ -7,13 +7,13 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use modstep::Fault;
-use modstep::internal::{Glance, Onlooker};
+use crate::Fault;
+use modstep_game::internal::{ReadOnlyGame, WorldReader};
 
 use super::board::Message;
 use super::scene::{Question, Scene};
 use super::shared::Shared;
-use crate::http::Response;
+use crate::cli::http::Response;
 
 /// The least time between two glances.
 const GLANCE_INTERVAL: Duration = Duration::from_millis(25);
@@ -32,7 +32,7 @@ const IDLE: Duration = Duration::from_secs(3);
 
 /// The loop's answer to a wish for a glance.
 pub struct Offer {
-    pub glance: Option<Glance>,
+    pub glance: Option<ReadOnlyGame>,
     pub version: u64,
     /// What it cost the loop.
     pub cost: Duration,
@@ -44,7 +44,7 @@ pub struct Side(Sender<(Question, Sender<Response>)>);
 struct Reader {
     shared: Arc<Shared>,
     offers: Receiver<Offer>,
-    onlooker: Onlooker,
+    onlooker: WorldReader,
     version: u64,
     glanced_at: Instant,
     next_glance_at: Instant,
@@ -55,7 +55,7 @@ struct Reader {
 impl Side {
     pub fn start(shared: Arc<Shared>, offers: Receiver<Offer>) -> io::Result<Self> {
         let (sender, questions) = channel();
-        let (onlooker, now) = (Onlooker::default(), Instant::now());
+        let (onlooker, now) = (WorldReader::default(), Instant::now());
         let view_faults = Vec::new();
         let reader = Reader {
             shared,

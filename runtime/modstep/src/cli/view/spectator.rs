@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use modstep::session::{self, Event, Presence, Session};
-use modstep::{Game, Problems, Standing};
+use crate::session::{self, Event, Presence, Session};
+use crate::{Game, Problems, Standing};
+use modstep_game::internal::PackInternals;
 
 use super::board::{Desync, Player, Status};
 use super::inspector::{Inspector, PageOptions};
-use crate::terminal::Terminal;
+use crate::cli::terminal::Terminal;
 
 const STATUS_INTERVAL: Duration = Duration::from_millis(250);
 const DESYNCS_KEPT: usize = 16;

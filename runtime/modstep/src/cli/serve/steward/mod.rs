@@ -7,19 +7,19 @@ mod switch;
 use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-use modstep::session::{Event, Session};
-use modstep::{Command, Problem, Problems, printable};
+use crate::session::{Event, Session};
+use crate::{Command, Problem, Problems, printable};
 use serde_json::json;
 use tracing::Level;
 
 use super::launcher::Launcher;
 use super::opening::{Opened, open};
 use super::upgrade::{Candidate, Trial, Verdict};
-use crate::admin_link::{Caller, Desk};
-use crate::answer::Answer;
-use crate::state::{Decisions, Era, Keeper, Saved, State};
-use crate::text::thousands;
-use crate::witness::Witness;
+use crate::cli::admin_link::{Caller, Desk};
+use crate::cli::answer::Answer;
+use crate::cli::state::{Decisions, Era, Keeper, Saved, State};
+use crate::cli::witness::Witness;
+use modstep_game::internal::thousands;
 
 /// A game at full speed would otherwise ask the system for the admin's calls after every step.
 const CHORES_INTERVAL: Duration = Duration::from_millis(10);

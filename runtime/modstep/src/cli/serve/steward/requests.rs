@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use modstep::session::{Member, PublicKey, Session};
-use modstep::{Command, Problem, Problems, Snapshot, Value, printable};
+use crate::session::{Member, PublicKey, Session};
+use crate::{Command, Problem, Problems, Snapshot, Value, printable};
 use modstep_net::limits::BANS_MAX;
 use serde_json::json;
 use serde_json::value::RawValue;
@@ -11,12 +11,12 @@ use tracing::Level;
 
 use super::status::status;
 use super::{Steward, Switch};
-use crate::admin_link::{Caller, Request, Toggle};
-use crate::answer::Answer;
-use crate::serve::reports;
-use crate::serve::upgrade::Trial;
-use crate::state::Decisions;
-use crate::witness::{Witness, label};
+use crate::cli::admin_link::{Caller, Request, Toggle};
+use crate::cli::answer::Answer;
+use crate::cli::serve::reports;
+use crate::cli::serve::upgrade::Trial;
+use crate::cli::state::Decisions;
+use crate::cli::witness::{Witness, label};
 
 /// Well within what a session queues for one step.
 const WAITING_MAX: usize = 256;

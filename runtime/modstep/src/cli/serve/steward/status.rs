@@ -1,16 +1,16 @@
 //! The answer to `modstep admin status`.
 
-use modstep::printable;
-use modstep::session::Session;
+use crate::printable;
+use crate::session::Session;
 use serde_json::json;
 
 use super::Steward;
-use crate::answer::Answer;
-use crate::serve::reports::{ModAccount, activity, head_count, mod_accounts, word};
-use crate::speed::Speed;
-use crate::state::Saved;
-use crate::text::{columns, thousands};
-use crate::witness::Tally;
+use crate::cli::answer::Answer;
+use crate::cli::serve::reports::{ModAccount, activity, head_count, mod_accounts, word};
+use crate::cli::speed::Speed;
+use crate::cli::state::Saved;
+use crate::cli::witness::Tally;
+use modstep_game::internal::{columns, thousands};
 
 pub fn status(steward: &Steward<'_>, session: &mut Session, tally: &Tally) -> Answer {
     let (fingerprint, mods) = (session.fingerprint(), mod_accounts(session, tally));

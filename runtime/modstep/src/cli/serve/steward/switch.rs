@@ -1,16 +1,16 @@
 //! Going from one era to another while the server runs.
 
-use modstep::session::Session;
-use modstep::{Problem, Problems, Snapshot, printable};
+use crate::session::Session;
+use crate::{Problem, Problems, Snapshot, printable};
 use serde_json::json;
 use tracing::Level;
 
 use super::{Steward, Switch};
-use crate::admin_link::Caller;
-use crate::answer::Answer;
-use crate::serve::opening::{Opened, open};
-use crate::serve::upgrade::Findings;
-use crate::text::thousands;
+use crate::cli::admin_link::Caller;
+use crate::cli::answer::Answer;
+use crate::cli::serve::opening::{Opened, open};
+use crate::cli::serve::upgrade::Findings;
+use modstep_game::internal::thousands;
 
 impl Steward<'_> {
     /// `ended` has been saved. If the other era cannot be played, its own goes on; an error means that neither can.

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use modstep_net::SecretKey;
 use serde::{Serialize, Serializer};
 
-use crate::{Problem, Problems};
+use modstep_game::{Problem, Problems};
 
 const KIND: &str = "modstep-secret-key-";
 const VERSION: u32 = 1;
@@ -16,11 +16,11 @@ const VERSION: u32 = 1;
 /// A peer's secret, and its token for a seat: whoever joins with the same key gets the seat back. It
 /// never crosses the network, and is in no save.
 #[derive(Clone)]
-pub struct Key(pub(super) SecretKey);
+pub struct Key(pub(crate) SecretKey);
 
 /// What others know a [`Key`] by. It prints and parses as 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PublicKey(pub(super) modstep_net::PublicKey);
+pub struct PublicKey(pub(crate) modstep_net::PublicKey);
 
 impl Key {
     /// A new key.

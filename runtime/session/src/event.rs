@@ -6,17 +6,17 @@ use std::net::SocketAddr;
 use modstep_net as net;
 use serde::Serialize;
 
-use super::PublicKey;
-use crate::{Command, Problems, Report, Snapshot, printable};
+use crate::PublicKey;
+use modstep_game::{Command, Problems, Report, Snapshot, printable};
 
-/// News from [`Session::poll`](super::Session::poll). Text from other peers has been made printable.
+/// News from [`Session::poll`](crate::Session::poll). Text from other peers has been made printable.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event {
     /// A step has run. Until the next poll the world is as it left it, with its notices.
     #[non_exhaustive]
     Stepped {
-        /// All of its commands, as a [`Recorder`](crate::Recorder) takes them.
+        /// All of its commands, as a [`Recorder`](modstep_game::Recorder) takes them.
         commands: Vec<Command>,
         /// Its faults, log and refusals.
         report: Report,
@@ -53,7 +53,7 @@ pub enum Event {
     Resumed,
     /// The condition of the speed cap has begun or ceased to hold.
     SpeedCapped(bool),
-    /// [`Session::rules`](super::Session::rules) has changed.
+    /// [`Session::rules`](crate::Session::rules) has changed.
     RulesChanged,
     /// A request of this peer's came to nothing.
     #[non_exhaustive]
@@ -158,7 +158,7 @@ pub struct Desync {
 }
 
 impl Member {
-    pub(super) fn of(number: u32, member: &net::Member) -> Self {
+    pub(crate) fn of(number: u32, member: &net::Member) -> Self {
         let presence = match member.presence {
             net::Presence::Present => Presence::Present,
             net::Presence::Awaited => Presence::Awaited,
@@ -176,12 +176,12 @@ impl Member {
 }
 
 impl Desync {
-    pub(super) fn of(desync: net::Desync) -> Self {
+    pub(crate) fn of(desync: net::Desync) -> Self {
         let outliers = desync.outliers.iter().flatten().map(|name| printable(name)).collect();
         Self { step: desync.step, outliers, is_host_wrong: desync.is_host_wrong, ..Self::default() }
     }
 
-    pub(super) fn diagnosed(net::Finding { desync, first_bad_step, place, entity }: net::Finding) -> Self {
+    pub(crate) fn diagnosed(net::Finding { desync, first_bad_step, place, entity }: net::Finding) -> Self {
         let [table, entity, column] =
             [place.table, entity, place.column].map(|text| text.as_deref().map(printable));
         let systems = place.writers.iter().map(|name| printable(name)).collect();

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::snapshot::SnapshotInternals;
 use modstep_mods::{Compare, Identity, Mismatch, MismatchKind, ModIdentity, Problem, Problems, printable};
 use modstep_sim::Program;
 use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use crate::snapshot::SnapshotInternals;
 use modstep_mods::{Compare, Problem, Problems};
 use modstep_sim::replay::{Entry, FORMAT, Reader};
 use modstep_sim::save::ReadError;

@@ -7,14 +7,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use modstep_game::internal::{LoaderInternals, PackInternals, mod_info};
 use modstep_mods::{Compare, Goal, LoadOptions, NoBuilder, Package, write_atomically};
 use modstep_net::{About, Credentials, Visit};
 
-use super::Key;
-use super::lineup::Lineup;
-use super::participant::resolve;
-use super::problems::unreachable;
-use crate::{ModInfo, Pack, Problem, Problems, Progress, printable};
+use crate::Key;
+use crate::lineup::Lineup;
+use crate::participant::resolve;
+use crate::problems::unreachable;
+use modstep_game::{ModInfo, Pack, Problem, Problems, Progress, printable};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// What one mod may make a joiner download, and what all of a host's together may unpack to.
@@ -61,7 +62,7 @@ impl Lobby {
 
     /// Its mods, in load order.
     pub fn mods(&self) -> Vec<ModInfo> {
-        self.lineup.mod_set.mods.iter().map(ModInfo::of_identity).collect()
+        self.lineup.mod_set.mods.iter().map(mod_info).collect()
     }
 
     /// How many steps have run.
@@ -102,7 +103,7 @@ impl Lobby {
         if pack.mod_set_hash() == self.mod_set_hash() {
             return Ok(pack.clone());
         }
-        let (loader, own) = (&pack.0.loader, pack.mod_set());
+        let (loader, own) = (pack.loader(), pack.mod_set());
         let mut packages = self.gather(pack, password)?;
         let options = LoadOptions { overrides: Vec::new(), ..loader.load_options() };
         let goal = Goal::new(self.lineup.mod_set.clone(), Compare::Lobby);
@@ -112,12 +113,12 @@ impl Lobby {
         let mut set = assemble(&packages, &goal, &options)
             .or_else(|_| assemble(&packages[..count], &goal, &options))?;
         (set.name, set.steps_per_second) = (own.name.clone(), own.steps_per_second);
-        let synced = Pack::new(loader.clone(), Arc::new(set))?;
+        let synced = Pack::from_mod_set(loader.clone(), Arc::new(set))?;
         self.compare(&synced).map(|()| synced)
     }
 
     fn gather(&self, pack: &Pack, password: Option<&str>) -> Result<Vec<Package>, Problems> {
-        let (loader, mut packages, mut visit) = (&pack.0.loader, Vec::new(), None);
+        let (loader, mut packages, mut visit) = (pack.loader(), Vec::new(), None);
         let (mut digests, mut bytes_left) = (BTreeSet::new(), SYNC_BYTES_MAX);
         let mut hold = |package: Package| {
             let bytes = package.files().into_iter().map(|(_, bytes)| bytes.len() as u64).sum();
@@ -132,7 +133,7 @@ impl Lobby {
             if !digests.insert(wanted.digest) {
                 return Err(Problem::new("the host lists one mod twice").with_fix("tell its admin").into());
             }
-            let file = loader.cache_folder.join("synced").join(format!("{}.mod", wanted.digest));
+            let file = loader.cache_path().join("synced").join(format!("{}.mod", wanted.digest));
             let is_wanted = |package: &Package| package.digest() == wanted.digest;
             let own = pack.mod_set().mods.iter().map(|one| &one.package).find(|package| is_wanted(package));
             if let Some(package) = own.cloned().or_else(|| Package::read(&file).ok().filter(is_wanted)) {

@@ -1,10 +1,11 @@
 //! What a lobby compares: the engine's release, and each part of the mod-set hash.
 
+use modstep_game::internal::PackInternals;
 use modstep_mods::{Compare, Identity};
 use modstep_net::limits::IDENTITY_BYTES_MAX;
 use serde::{Deserialize, Serialize};
 
-use crate::{Pack, Problem, Problems, printable};
+use modstep_game::{Pack, Problem, Problems, printable};
 
 #[derive(Serialize, Deserialize)]
 pub struct Lineup {

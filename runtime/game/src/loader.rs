@@ -129,7 +129,6 @@ impl Loader {
 
     /// Whether entities may sleep. Without sleep a game is slower and has other fingerprints, but its
     /// values should be the same: if they are not, a mod forgets to wake something.
-    #[doc(hidden)]
     pub fn sleep(mut self, may_sleep: bool) -> Self {
         self.may_sleep = may_sleep;
         self
@@ -161,20 +160,37 @@ impl Loader {
         let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;
         Pack::new(self.clone(), Arc::new(mod_set))
     }
+}
 
-    pub(crate) fn tell(&self, progress: Progress<'_>) {
+/// The insides of a [`Loader`], for modstep's other crates.
+#[doc(hidden)]
+pub trait LoaderInternals {
+    /// The folder of downloads and compiled code.
+    fn cache_path(&self) -> &Path;
+    /// Passes news to the listener, if there is one.
+    fn tell(&self, progress: Progress<'_>);
+    /// What builds source mods, or refuses to.
+    fn builder(&self) -> Box<dyn Builder + '_>;
+    /// The options with which a pack's files are read.
+    fn load_options(&self) -> LoadOptions;
+}
+
+impl LoaderInternals for Loader {
+    fn cache_path(&self) -> &Path {
+        &self.cache_folder
+    }
+
+    fn tell(&self, progress: Progress<'_>) {
         if let Some(listener) = &self.listener {
             listener(progress);
         }
     }
 
-    #[doc(hidden)]
-    pub fn builder(&self) -> Box<dyn Builder + '_> {
+    fn builder(&self) -> Box<dyn Builder + '_> {
         if self.builds_sources { Box::new(Cargo(self)) } else { Box::new(NoBuilder) }
     }
 
-    #[doc(hidden)]
-    pub fn load_options(&self) -> LoadOptions {
+    fn load_options(&self) -> LoadOptions {
         let loader = self.clone();
         let listener = move |notice: Notice<'_>| match notice {
             Notice::Warning(text) => loader.tell(Progress::Warning(text)),

@@ -48,20 +48,21 @@ pub(crate) struct About {
     pub mod_set: modstep_mods::Identity,
 }
 
-impl ModInfo {
-    /// The name may come from a file or a peer.
-    pub(crate) fn of_identity(one: &modstep_mods::ModIdentity) -> Self {
-        Self {
-            name: crate::printable(&one.name),
-            version: one.version.to_string(),
-            digest: one.digest.to_string(),
-        }
+/// Describes a mod that a save or a peer names. The name is made printable, since it cannot be trusted.
+pub fn mod_info(one: &modstep_mods::ModIdentity) -> ModInfo {
+    ModInfo {
+        name: crate::printable(&one.name),
+        version: one.version.to_string(),
+        digest: one.digest.to_string(),
     }
+}
 
-    #[doc(hidden)]
-    pub fn of(one: &LoadedMod) -> Self {
-        let (name, version) = (one.name().to_owned(), one.package.manifest().version.to_string());
-        Self { name, version, digest: one.package.digest().to_string() }
+/// Describes a mod that is loaded.
+pub fn loaded_mod_info(one: &LoadedMod) -> ModInfo {
+    ModInfo {
+        name: one.name().to_owned(),
+        version: one.package.manifest().version.to_string(),
+        digest: one.package.digest().to_string(),
     }
 }
 
@@ -127,12 +128,12 @@ impl Pack {
 
     /// The simulation's mods, in load order.
     pub fn mods(&self) -> Vec<ModInfo> {
-        self.0.mod_set.mods.iter().map(ModInfo::of).collect()
+        self.0.mod_set.mods.iter().map(loaded_mod_info).collect()
     }
 
     /// The mods that only draw. They are outside the hash.
     pub fn client_mods(&self) -> Vec<ModInfo> {
-        self.0.mod_set.clients.iter().map(ModInfo::of).collect()
+        self.0.mod_set.clients.iter().map(loaded_mod_info).collect()
     }
 
     /// The pace that the pack is meant for, if it says. Without one, a step is a day.
@@ -149,19 +150,38 @@ impl Pack {
     pub fn locale(&self, language: &str) -> Result<Locale, Problems> {
         self.0.mod_set.locale(language).map(Locale)
     }
+}
 
-    #[doc(hidden)]
-    pub fn mod_set(&self) -> &ModSet {
+/// The insides of a [`Pack`], for modstep's other crates.
+#[doc(hidden)]
+pub trait PackInternals: Sized {
+    /// Compiles and links mods that are already read.
+    fn from_mod_set(loader: Loader, mod_set: Arc<ModSet>) -> Result<Self, Problems>;
+    /// The loader that loaded it.
+    fn loader(&self) -> &Loader;
+    fn mod_set(&self) -> &ModSet;
+    fn workers(&self) -> &Workers;
+    fn program(&self) -> &Program;
+}
+
+impl PackInternals for Pack {
+    fn from_mod_set(loader: Loader, mod_set: Arc<ModSet>) -> Result<Self, Problems> {
+        Self::new(loader, mod_set)
+    }
+
+    fn loader(&self) -> &Loader {
+        &self.0.loader
+    }
+
+    fn mod_set(&self) -> &ModSet {
         &self.0.mod_set
     }
 
-    #[doc(hidden)]
-    pub fn workers(&self) -> &Workers {
+    fn workers(&self) -> &Workers {
         &self.0.workers
     }
 
-    #[doc(hidden)]
-    pub fn program(&self) -> &Program {
+    fn program(&self) -> &Program {
         &self.0.program
     }
 }

@@ -2,7 +2,7 @@
 
 use modstep_net::Later;
 
-use crate::Problems;
+use modstep_game::Problems;
 
 /// Does work on a thread of its own, which ends with it.
 pub fn in_background<T: Send + Sync + 'static>(

@@ -27,28 +27,13 @@
 //!             _ => {}
 //!         }
 //!     }
-//!     session.game().into_iter().for_each(draw);
+//!     if let Some(game) = session.game() {
+//!         draw(game);
+//!     }
 //! }
 //! # }
 //! ```
 
-mod adapter;
-pub(crate) mod attachment;
-mod background;
-mod commands;
-mod event;
-mod evidence;
-mod key;
-mod lineup;
-mod lobby;
-mod participant;
-mod problems;
-mod rules;
-mod running;
-
-pub use event::{Desync, Event, Member, Presence};
-pub use key::{Key, PublicKey};
-pub use lobby::Lobby;
-pub use participant::Participant;
-pub use rules::{Pacing, PauseRule, Rules};
-pub use running::Session;
+pub use modstep_session::{
+    Desync, Event, Key, Lobby, Member, Pacing, Participant, PauseRule, Presence, PublicKey, Rules, Session,
+};

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use modstep_net::{self as net, Change, Decree, Driver, Ending, Peer, Refusal};
 
-use super::adapter::{Adapter, condition};
-use super::attachment::attach_ledger;
-use super::commands::{decode, encode};
-use super::lineup::Lineup;
-use super::problems::{cannot_send, remedy, unreachable};
-use super::{Desync, Event, Member, PublicKey, Rules};
-use crate::{Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable};
+use crate::adapter::{Adapter, condition};
+use crate::attachment::attach_ledger;
+use crate::commands::{decode, encode};
+use crate::lineup::Lineup;
+use crate::problems::{cannot_send, remedy, unreachable};
+use crate::{Desync, Event, Member, PublicKey, Rules};
+use modstep_game::{
+    Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable,
+};
 
 /// One peer's part in a game over the network. It owns the [`Game`], and does all its work within
 /// [`Session::poll`]. To the others, dropping it without [`Session::leave`] is a crash.
@@ -22,7 +24,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub(super) fn new(driver: Driver<Adapter>, tells_turns: bool) -> Self {
+    pub(crate) fn new(driver: Driver<Adapter>, tells_turns: bool) -> Self {
         Self { driver, tells_turns, is_superseded: false }
     }
 
@@ -146,7 +148,7 @@ impl Session {
             .map_or(Ok(Some("the world has not arrived yet".into())), |game| game.try_command(command))
     }
 
-    /// The world with the members, seats and bans, for [`Participant::resume`](super::Participant::resume).
+    /// The world with the members, seats and bans, for [`Participant::resume`](crate::Participant::resume).
     pub fn snapshot(&self) -> Option<Snapshot> {
         let mut snapshot = self.game()?.snapshot();
         attach_ledger(&mut snapshot, self.peer().ledger()?);
@@ -306,7 +308,7 @@ impl Session {
         self.decree(Decree::Reissue(number, key.0))
     }
 
-    /// Replaces the list of [`Participant::allow_only`](super::Participant::allow_only) for those who join from
+    /// Replaces the list of [`Participant::allow_only`](crate::Participant::allow_only) for those who join from
     /// now on; `None` admits anyone. The list is this peer's own, and is not saved.
     pub fn allow_only(&mut self, keys: Option<&[PublicKey]>) {
         self.driver.peer.config_mut().allowed = keys.map(|keys| keys.iter().map(|key| key.0).collect());
@@ -317,7 +319,7 @@ impl Session {
     }
 }
 
-pub(super) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem> {
+pub(crate) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem> {
     let name = &rules.speed_cap_condition;
     if rules.speed_cap.is_none() || condition(game.world(), name).is_some() {
         return Ok(());

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use modstep_game::internal::{GameInternals, PackInternals};
 use modstep_net::{self as net, Answer, Evidence, Later, Place, Question};
 use modstep_sim::SEATS;
 use modstep_world::{CHUNK_ROWS, Part, TableId};
 
-use super::background::in_background;
-use super::commands::decode;
-use super::evidence::Examiner;
-use super::lineup::Lineup;
-use crate::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
+use crate::background::in_background;
+use crate::commands::decode;
+use crate::evidence::Examiner;
+use crate::lineup::Lineup;
+use modstep_game::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
 
 pub struct Adapter {
     pub pack: Pack,
@@ -59,7 +60,7 @@ impl net::Game for Adapter {
     }
 
     fn seats(&self) -> Vec<u32> {
-        self.game.iter().flat_map(|game| game.simulation.world()[SEATS].alive().iter()).collect()
+        self.game.iter().flat_map(|game| game.simulation().world()[SEATS].alive().iter()).collect()
     }
 
     fn is_well_formed(&self, command: &[u8]) -> bool {
@@ -68,7 +69,7 @@ impl net::Game for Adapter {
 
     fn may_step(&self, host_commands: &[&[u8]]) -> bool {
         let commands = || host_commands.iter().filter_map(|bytes| Command::from_bytes(bytes));
-        let mut pausing = self.game.iter().flat_map(|game| game.simulation.pausing_mods());
+        let mut pausing = self.game.iter().flat_map(|game| game.simulation().pausing_mods());
         pausing.all(|name| commands().any(|command| command.decides_on(name)))
     }
 
@@ -110,7 +111,7 @@ impl net::Game for Adapter {
 
     fn describe(&self, path: &[u32]) -> Place {
         let at = |depth: usize| path.get(depth).map(|index| *index as usize);
-        let simulation = self.game.as_ref().map(|game| &game.simulation);
+        let simulation = self.game.as_ref().map(|game| game.simulation());
         let (Some(simulation), Some(id)) = (simulation, at(0)) else { return Place::default() };
         let Some(schema) = simulation.world().tables().get(id).map(|table| table.schema()) else {
             return Place::default();

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use modstep_net as net;
 
-use crate::Pack;
+use modstep_game::Pack;
 
 /// The pace of a pack that names none, whose steps are days.
 const DAYS_PER_SECOND: u32 = 10;
@@ -39,7 +39,7 @@ pub struct Rules {
     /// The most players and observers, with the host: 1,024 at most, and at first.
     pub members_max: u32,
     /// The game starts once this many players are seated: none at first. With `None` it waits for
-    /// [`Session::start`](super::Session::start).
+    /// [`Session::start`](crate::Session::start).
     pub start_players: Option<u32>,
     /// The game ends when the world has run this many steps.
     pub last_step: Option<u64>,
@@ -74,7 +74,7 @@ impl Rules {
         Self { speed, hands_over: None, ..Self::of(&net::Rules::default()) }
     }
 
-    pub(super) fn of(rules: &net::Rules) -> Self {
+    pub(crate) fn of(rules: &net::Rules) -> Self {
         Self {
             delay_steps: rules.delay_steps,
             pacing: if rules.pacing == net::Pacing::Strict { Pacing::Strict } else { Pacing::Host },
@@ -96,7 +96,7 @@ impl Rules {
         }
     }
 
-    pub(super) fn to_net(&self, usually_hands_over: bool) -> net::Rules {
+    pub(crate) fn to_net(&self, usually_hands_over: bool) -> net::Rules {
         net::Rules {
             delay_steps: self.delay_steps,
             pacing: if self.pacing == Pacing::Strict { net::Pacing::Strict } else { net::Pacing::Host },

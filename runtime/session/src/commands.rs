@@ -2,7 +2,7 @@
 
 use modstep_net::{self as net, Action};
 
-use crate::Command;
+use modstep_game::Command;
 
 /// The seat stays out of the bytes, since only the host's word on it counts.
 pub fn encode(command: &Command) -> Result<Vec<u8>, String> {

@@ -1,6 +1,4 @@
-//! The `modstep` command.
-
-#![forbid(unsafe_code)]
+//! The whole command, for a game to ship under its own name.
 
 mod admin;
 mod admin_link;
@@ -42,18 +40,18 @@ mod state;
 mod summary;
 mod terminal;
 mod test;
-mod text;
 mod view;
 mod witness;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
-use modstep::{Problem, Problems, internal};
+use crate::{Loader, Problem, Problems};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use modstep_game::internal;
 
-use crate::answer::Answer;
-use crate::terminal::Terminal;
+use crate::cli::answer::Answer;
+use crate::cli::terminal::Terminal;
 
 /// A deterministic, sandboxed mod runtime for lockstep games.
 #[derive(Parser)]
@@ -132,17 +130,19 @@ impl Command {
     }
 }
 
-fn main() -> ExitCode {
-    match Cli::try_parse() {
+/// Runs the command with this process's arguments, and gives its exit status.
+pub fn main(name: &str, loader: Loader) -> ExitCode {
+    let matches = Cli::command().name(name.to_owned()).bin_name(name).try_get_matches();
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, json }) => {
-            let terminal = Terminal::new(json);
+            let terminal = Terminal::new(json, loader);
             terminal.finish(command.run(&terminal))
         }
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let message = error.to_string();
             let gist = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
             let problem = Problem::new(gist.lines().map(str::trim).collect::<Vec<_>>().join(" "));
-            Terminal::new(true).finish(Err(problem.with_fix("see `modstep --help`").into()));
+            Terminal::new(true, loader).finish(Err(problem.with_fix("see `modstep --help`").into()));
             ExitCode::from(2)
         }
         Err(error) => error.exit(),

@@ -34,6 +34,7 @@ pub fn thousands(number: impl ToString) -> String {
     text
 }
 
+/// A title with its lines indented beneath it.
 pub fn section(title: &str, lines: &[impl Display]) -> String {
     let mut text = if lines.is_empty() { format!("{title}: none\n") } else { format!("{title}:\n") };
     lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));

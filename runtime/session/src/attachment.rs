@@ -2,7 +2,7 @@
 
 use modstep_net::Ledger;
 
-use crate::{Problem, Snapshot};
+use modstep_game::{Problem, Snapshot};
 
 const NAME: &str = "modstep.session";
 const VERSION: u8 = 1;

@@ -5,20 +5,20 @@ use std::sync::Arc;
 use crate::{Game, Pack, Problems, Report};
 
 /// A game between two steps. It shares the game's storage.
-pub struct Glance {
+pub struct ReadOnlyGame {
     pack: Pack,
     world: modstep_world::Glance,
 }
 
 /// Reads and draws glances, on one thread and with a pool of instances of its own.
 #[derive(Default)]
-pub struct Onlooker {
+pub struct WorldReader {
     /// The pack that is watched, and the same mods loaded again.
     packs: Option<(Pack, Pack)>,
     game: Option<Game>,
 }
 
-impl Glance {
+impl ReadOnlyGame {
     /// There is none after trouble has left the world half way through a step.
     pub fn of(game: &Game) -> Option<Self> {
         game.simulation.check_health().ok()?;
@@ -26,9 +26,9 @@ impl Glance {
     }
 }
 
-impl Onlooker {
+impl WorldReader {
     /// Turns to a newer glance. The first of each pack loads its mods again.
-    pub fn look_at(&mut self, Glance { pack, world }: Glance) -> Result<(), Problems> {
+    pub fn look_at(&mut self, ReadOnlyGame { pack, world }: ReadOnlyGame) -> Result<(), Problems> {
         let earlier = self.game.take().map(|game| game.simulation.into_world());
         let own = match self.packs.take() {
             Some((watched, own)) if Arc::ptr_eq(&watched.0, &pack.0) => own,

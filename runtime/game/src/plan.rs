@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::loader::LoaderInternals;
 use modstep_core::{Code, Failure, Quota};
 use modstep_mods::{LoadedMod, Location, ModSet, Problem, Problems, SettingKind, SettingScope, printable};
 use modstep_sandbox::{LoadError, Options, Refusal, Sandbox};
@@ -32,6 +33,13 @@ pub(crate) fn link_problems(mod_set: &ModSet, errors: Vec<LinkError>) -> Problem
 
 fn path_of(one: &LoadedMod) -> &Path {
     one.location.path().unwrap_or(Path::new("(the game)"))
+}
+
+/// The description of one mod, for which its dependencies need not be at hand.
+pub fn describe(loader: &Loader, one: &LoadedMod) -> Result<Description, Problems> {
+    // Deeply nested text takes more stack than the caller's thread may have.
+    let workers = Workers::new(1, modstep_sandbox::STACK_BYTES).map_err(|trouble| Problem::new(trouble.0))?;
+    Ok(workers.install(|| loader.load_mod(&loader.sandbox()?, one))?.description)
 }
 
 impl Loader {
@@ -67,15 +75,6 @@ impl Loader {
         };
         let options = Options { backend, workers: self.threads, cache_folder: Some(self.code_cache()) };
         Sandbox::new(options).map_err(|error| Problem::new(error.to_string()))
-    }
-
-    /// The description of one mod, for which its dependencies need not be at hand.
-    #[doc(hidden)]
-    pub fn describe(&self, one: &LoadedMod) -> Result<Description, Problems> {
-        // Deeply nested text takes more stack than the caller's thread may have.
-        let workers =
-            Workers::new(1, modstep_sandbox::STACK_BYTES).map_err(|trouble| Problem::new(trouble.0))?;
-        Ok(workers.install(|| self.load_mod(&self.sandbox()?, one))?.description)
     }
 
     fn load_mod(&self, sandbox: &Sandbox, one: &LoadedMod) -> Result<Mod, Problems> {

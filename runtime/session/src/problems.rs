@@ -4,13 +4,13 @@ use std::net::SocketAddr;
 
 use modstep_net::{LinkError, Refusal};
 
-use crate::{Command, Problem, printable};
+use modstep_game::{Command, Problem, printable};
 
-pub(super) fn cannot_send(command: &Command, cause: &str) -> Problem {
+pub(crate) fn cannot_send(command: &Command, cause: &str) -> Problem {
     Problem::new(format!("cannot send `{}`: {cause}", printable(&command.name)))
 }
 
-pub(super) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
+pub(crate) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
     let fix = match error {
         LinkError::Version(_) => "use the same release on both sides",
         LinkError::WrongPassword => "ask the host for the password",
@@ -20,7 +20,7 @@ pub(super) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
     Problem::new(format!("cannot talk to {address}: {}", printable(&error.to_string()))).with_fix(fix)
 }
 
-pub(super) fn remedy(refusal: &Refusal) -> Option<&'static str> {
+pub(crate) fn remedy(refusal: &Refusal) -> Option<&'static str> {
     Some(match refusal {
         Refusal::NeedsPassword => "ask the host for it",
         Refusal::NoSuchSeat(_) | Refusal::SeatTaken(_) => "ask for another seat, or for none in particular",

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use modstep_net::{Config, Credentials, Driver, Ledger, Peer, Tcp, Wish};
 
-use super::adapter::Adapter;
-use super::attachment::attached_ledger;
-use super::lineup::Lineup;
-use super::running::check_condition;
-use super::{Key, PublicKey, Rules, Session};
-use crate::{Game, Pack, Problem, Problems, Snapshot, printable};
+use crate::adapter::Adapter;
+use crate::attachment::attached_ledger;
+use crate::lineup::Lineup;
+use crate::running::check_condition;
+use crate::{Key, PublicKey, Rules, Session};
+use modstep_game::{Game, Pack, Problem, Problems, Snapshot, printable};
 
 /// A peer that is about to host or join.
 #[derive(Clone)]
@@ -75,7 +75,7 @@ impl Participant {
         self
     }
 
-    /// Whether, as the host, it sends its mods to those who [ask](super::Lobby::sync).
+    /// Whether, as the host, it sends its mods to those who [ask](crate::Lobby::sync).
     pub fn share_mods(mut self, shares: bool) -> Self {
         self.config.shares_mods = shares;
         self
@@ -141,7 +141,7 @@ impl Participant {
     }
 
     /// Begins to join the game at an address, which may be the host's or any player's. It returns once the
-    /// address is looked up; [`Event::Admitted`](super::Event::Admitted) or a refusal comes later.
+    /// address is looked up; [`Event::Admitted`](crate::Event::Admitted) or a refusal comes later.
     pub fn join(mut self, pack: &Pack, address: impl ToSocketAddrs + Display) -> Result<Session, Problems> {
         let addresses = resolve(address)?;
         let tcp = match addresses[0].ip() {
@@ -181,7 +181,7 @@ fn new_ledger(game: &Game) -> Result<Ledger, Problems> {
 }
 
 /// At least one address, those of IPv4 first.
-pub(super) fn resolve(address: impl ToSocketAddrs + Display) -> Result<Vec<SocketAddr>, Problem> {
+pub(crate) fn resolve(address: impl ToSocketAddrs + Display) -> Result<Vec<SocketAddr>, Problem> {
     let found = address.to_socket_addrs().map_err(|error| error.to_string()).and_then(|found| {
         let mut found: Vec<_> = found.take(8).collect();
         found.sort_by_key(SocketAddr::is_ipv6);

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::loader::LoaderInternals;
 use modstep_mods::{Builder, Built, Problem, Problems, printable};
 use serde::Deserialize;
 

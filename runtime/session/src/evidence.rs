@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use modstep_game::internal::{GameInternals, SnapshotInternals};
 use modstep_net::{Answer, Evidence, Later, Question};
 use modstep_world::{CHUNK_ROWS, Table, World, entity};
 
-use super::background::in_background;
-use super::commands::decode;
-use crate::{Game, Pack, Problem, Problems, Snapshot};
+use crate::background::in_background;
+use crate::commands::decode;
+use modstep_game::{Game, Pack, Problem, Problems, Snapshot};
 
 /// The world of a replay that the last question was about, since the next few are about it too.
 type Bench = Mutex<Option<(u64, World)>>;
@@ -43,7 +44,7 @@ impl Examiner {
                 let mut bench = bench.lock().unwrap_or_else(PoisonError::into_inner);
                 let mut world = match bench.take().filter(|(kept, _)| *kept == step) {
                     Some((_, world)) => world,
-                    None => replay(&pack, &evidence, step, |_| ())?.simulation.into_world(),
+                    None => replay(&pack, &evidence, step, |_| ())?.into_simulation().into_world(),
                 };
                 let answer = beneath(&mut world, &path);
                 *bench = Some((step, world)).filter(|_| path.len() < 3);

@@ -12,7 +12,7 @@ use modstep_sim::Trouble;
 use modstep_sim::save::{self, Attachments, Format, ReadError, Save};
 use modstep_world::WorldImage;
 
-use crate::pack::About;
+use crate::pack::{About, mod_info};
 use crate::{Fingerprint, Game, ModInfo, Pack, Report, World};
 
 /// A world between two steps, and the mod set that made it: a save, in memory.
@@ -166,7 +166,7 @@ impl Snapshot {
 
     /// Its mods, in load order.
     pub fn mods(&self) -> Vec<ModInfo> {
-        self.identity().mods.iter().map(ModInfo::of_identity).collect()
+        self.identity().mods.iter().map(mod_info).collect()
     }
 
     /// Keeps bytes of your own in the save, in place of any of that name. They are outside the world and its
@@ -185,32 +185,41 @@ impl Snapshot {
         self.attachments.iter().map(|(name, bytes)| (name.as_str(), &**bytes))
     }
 
-    #[doc(hidden)]
-    pub fn identity(&self) -> &Identity {
+    fn check_health(&self) -> Result<(), Problem> {
+        self.state.trouble.as_ref().map_or(Ok(()), |trouble| {
+            Err(Problem::new(format!("the game stopped half way through a step: {trouble}"))
+                .with_fix("go on from an earlier save"))
+        })
+    }
+}
+
+/// The insides of a [`Snapshot`], for modstep's other crates.
+#[doc(hidden)]
+pub trait SnapshotInternals {
+    /// The mod set that made it.
+    fn identity(&self) -> &Identity;
+    /// The name of its pack, and the release of modstep.
+    fn made_by(&self) -> [&str; 2];
+    /// Its world, with the indexes rebuilt.
+    fn restored(&self) -> Result<&modstep_world::World, Problem>;
+}
+
+impl SnapshotInternals for Snapshot {
+    fn identity(&self) -> &Identity {
         &self.state.about.mod_set
     }
 
-    /// The name of its pack, and the release of modstep.
-    #[doc(hidden)]
-    pub fn made_by(&self) -> [&str; 2] {
+    fn made_by(&self) -> [&str; 2] {
         [&self.state.about.pack, &self.state.about.release]
     }
 
-    #[doc(hidden)]
-    pub fn restored(&self) -> Result<&modstep_world::World, Problem> {
+    fn restored(&self) -> Result<&modstep_world::World, Problem> {
         self.check_health()?;
         let restore =
             || modstep_world::World::restore(self.state.image.clone(), self.identity().mods.len() + 1);
         let world = self.state.world.get_or_init(restore).as_ref();
         world.map_err(|cause| {
             Problem::new(format!("the world is not sound: {cause}")).with_fix("report this to modstep")
-        })
-    }
-
-    fn check_health(&self) -> Result<(), Problem> {
-        self.state.trouble.as_ref().map_or(Ok(()), |trouble| {
-            Err(Problem::new(format!("the game stopped half way through a step: {trouble}"))
-                .with_fix("go on from an earlier save"))
         })
     }
 }

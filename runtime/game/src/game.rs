@@ -143,11 +143,6 @@ impl Game {
     pub fn last_step_time(&self) -> Duration {
         self.last_step_time
     }
-
-    #[doc(hidden)]
-    pub fn simulation(&mut self) -> &mut Simulation {
-        &mut self.simulation
-    }
 }
 
 impl fmt::Display for Fingerprint {
@@ -191,5 +186,27 @@ impl From<StepError> for crate::Problems {
             }
             StepError::Trouble(_) => problem.into(),
         }
+    }
+}
+
+/// The insides of a [`Game`], for modstep's other crates.
+#[doc(hidden)]
+pub trait GameInternals {
+    fn simulation(&self) -> &Simulation;
+    fn simulation_mut(&mut self) -> &mut Simulation;
+    fn into_simulation(self) -> Simulation;
+}
+
+impl GameInternals for Game {
+    fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    fn into_simulation(self) -> Simulation {
+        self.simulation
     }
 }

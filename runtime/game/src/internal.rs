@@ -1,0 +1,10 @@
+//! What modstep's other crates and the project's tests need beyond the API. It may change in any release.
+
+pub use crate::compile::{COMPILE_COMMAND, compile_for_parent};
+pub use crate::game::GameInternals;
+pub use crate::loader::LoaderInternals;
+pub use crate::pack::{PackInternals, loaded_mod_info, mod_info};
+pub use crate::plan::{describe, refusals};
+pub use crate::reader::{ReadOnlyGame, WorldReader};
+pub use crate::snapshot::SnapshotInternals;
+pub use crate::text::{columns, section, thousands};

@@ -1,0 +1,47 @@
+//! Internal to modstep: loading packs, and running, saving and migrating games.
+//!
+//! The `modstep` crate re-exports everything here except [`internal`].
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod builder;
+mod compile;
+mod draw;
+mod game;
+pub mod internal;
+mod loader;
+mod locale;
+mod migration;
+mod native;
+mod pack;
+mod plan;
+mod reader;
+mod recorder;
+mod replay;
+mod script;
+mod self_test;
+mod snapshot;
+mod tables;
+mod text;
+
+pub use draw::{DrawList, DrawnShape};
+pub use game::{Fingerprint, Game, StepError, SystemCost};
+pub use loader::{Backend, Loader, Progress};
+pub use locale::{Locale, Notice};
+pub use migration::{MigrateOptions, Migration};
+pub use modstep_core::{Date, Fx, Value};
+pub use modstep_mods::{Problem, Problems, printable};
+/// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
+pub use modstep_sdk as sdk;
+pub use modstep_sdk::Point;
+pub use modstep_sim::migrate::Loss;
+pub use modstep_sim::{Command, Fault, LogLine, Report, Standing};
+pub use native::{Arguments, Fuel, NativeMod, Service};
+pub use pack::{ModInfo, Pack};
+pub use recorder::Recorder;
+pub use replay::{RecordedStep, Replay};
+pub use script::Script;
+pub use self_test::{Divergence, SelfTest, SelfTestReport};
+pub use snapshot::Snapshot;
+pub use tables::{Row, Table, World};
