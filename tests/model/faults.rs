@@ -51,7 +51,7 @@ fn a_run_that_faults_is_dropped_whole_and_its_row_is_quarantined() {
         let mut game = start(&[("herd", export)]);
         let tables = |game: &mut modstep::Game| {
             let of_the_mod = game
-                .simulation()
+                .simulation_mut()
                 .world_mut()
                 .tables_mut()
                 .iter_mut()

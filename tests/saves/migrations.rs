@@ -109,7 +109,7 @@ fn rows_and_standings_follow_their_mods_to_new_places_in_the_order() {
     let ants = ("ants", BEES.1, BEES.2);
     let mut old = small_game(&pack(&[ONE, BEES], CROPS));
     old.step(&[Command::from_host("modstep.suspend").with("mod", "bees")]).unwrap();
-    let (mut new, _) = migrate(&old, &pack(&[ONE, ants, BEES], CROPS));
+    let (new, _) = migrate(&old, &pack(&[ONE, ants, BEES], CROPS));
     assert_eq!(
         ["ants", "bees"].map(|name| new.standing(name).unwrap()),
         [Standing::Running, Standing::Suspended]

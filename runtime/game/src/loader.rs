@@ -169,6 +169,10 @@ pub trait LoaderInternals {
     fn cache_path(&self) -> &Path;
     /// Passes news to the listener, if there is one.
     fn tell(&self, progress: Progress<'_>);
+    /// Tells the listener how far a download has got.
+    fn tell_download(&self, file: &str, bytes: u64, total_bytes: u64) {
+        self.tell(Progress::Download { file, bytes, total_bytes });
+    }
     /// What builds source mods, or refuses to.
     fn builder(&self) -> Box<dyn Builder + '_>;
     /// The options with which a pack's files are read.

@@ -15,7 +15,7 @@ use crate::Key;
 use crate::lineup::Lineup;
 use crate::participant::resolve;
 use crate::problems::unreachable;
-use modstep_game::{ModInfo, Pack, Problem, Problems, Progress, printable};
+use modstep_game::{ModInfo, Pack, Problem, Problems, printable};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 /// What one mod may make a joiner download, and what all of a host's together may unpack to.
@@ -154,8 +154,7 @@ impl Lobby {
                 Some(visit) => visit,
                 None => visit.insert(Visit::open(self.address, credentials, TIMEOUT).map_err(failed)?),
             };
-            let on_progress =
-                |bytes, total_bytes| loader.tell(Progress::Download { file: &label, bytes, total_bytes });
+            let on_progress = |bytes, total_bytes| loader.tell_download(&label, bytes, total_bytes);
             let bytes = visit.fetch(position, MOD_BYTES_MAX, on_progress).map_err(failed)?;
             let package = Package::from_archive(Path::new(&label), &bytes)?;
             if !is_wanted(&package) {

@@ -3,11 +3,9 @@
 use std::fmt::Write;
 use std::io::Read;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use ureq::http::Uri;
-use ureq::tls::TlsConfig;
 use ureq::{Agent, Error};
 
 use crate::{LoadOptions, Problem};
@@ -42,9 +40,7 @@ struct Failure {
 
 impl Server {
     pub fn new(address: &str) -> Self {
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut config = Agent::config_builder()
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
             .user_agent(concat!("modstep/", env!("CARGO_PKG_VERSION")))
             // An index that was asked for securely is never taken from a redirect to plain HTTP.
             .https_only(address.to_ascii_lowercase().starts_with("https:"))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{ModInfo, Problem, Problems, Replay, Snapshot, printable};
+use crate::{Problem, Problems, Replay, Snapshot, printable};
 use clap::{Args, Subcommand};
 use modstep_game::internal::{LoaderInternals, SnapshotInternals};
 use modstep_mods::{Compare, Edited, Goal, Installation, Lock, ModSet, Update};
