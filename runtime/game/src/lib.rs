@@ -31,7 +31,9 @@ pub use loader::{Backend, Loader, Progress};
 pub use locale::{Locale, Notice};
 pub use migration::{MigrateOptions, Migration};
 pub use modstep_core::{Date, Fx, Value};
-pub use modstep_mods::{Problem, Problems, printable};
+pub use modstep_mods::{
+    CancelToken, Problem, ProblemKind, Problems, command_name, printable, set_command_name,
+};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;
 pub use modstep_sdk::Point;

@@ -25,7 +25,8 @@ pub fn cache_folder() -> PathBuf {
 /// Words an error of the file system: "cannot `action`".
 pub fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Problem + 'a {
     move |error| {
-        let problem = Problem::new(format!("cannot {action}: {error}")).in_file(path);
+        let problem =
+            Problem::new(format!("cannot {action}: {error}")).with_kind(error.kind().into()).in_file(path);
         match error.kind() {
             io::ErrorKind::NotFound => problem.with_fix("check the path"),
             io::ErrorKind::StorageFull => problem.with_fix("free some space and try again"),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use crate::{Origin, printable};
+use crate::{Origin, ProblemKind, command_name, printable};
 
 /// More problems than this are counted and not kept, so that a hostile file cannot flood a terminal.
 const KEPT_MAX: usize = 1_000;
@@ -16,6 +16,7 @@ const CONTEXT_BYTES: usize = 120;
 /// One thing that is wrong, with its place and its fix where they are known.
 #[derive(Clone, Debug)]
 pub struct Problem {
+    kind: ProblemKind,
     message: String,
     place: Option<Place>,
     fix: Option<String>,
@@ -28,9 +29,16 @@ enum Place {
 }
 
 impl Problem {
-    /// A problem with no place and no fix yet.
+    /// A problem of the kind [`ProblemKind::Other`], with no place and no fix yet.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, fix: None }
+        Self { kind: ProblemKind::Other, message: message.into(), place: None, fix: None }
+    }
+
+    /// Says what kind of problem it is.
+    #[must_use]
+    pub fn with_kind(mut self, kind: ProblemKind) -> Self {
+        self.kind = kind;
+        self
     }
 
     /// Names the file that it is in, unless its place is already known.
@@ -56,6 +64,23 @@ impl Problem {
     pub fn with_fix(mut self, fix: impl Into<String>) -> Self {
         self.fix = Some(fix.into());
         self
+    }
+
+    /// Replaces the fix with one that suggests a command line, but only if this process is a command.
+    ///
+    /// `fix` is given the name from [`set_command_name`](crate::set_command_name). Call
+    /// [`with_fix`](Self::with_fix) first, with words that suit someone who has no command.
+    #[must_use]
+    pub fn with_command_fix(self, fix: impl FnOnce(&str) -> String) -> Self {
+        match command_name() {
+            Some(command) => self.with_fix(fix(command)),
+            None => self,
+        }
+    }
+
+    /// What kind of problem it is.
+    pub fn kind(&self) -> ProblemKind {
+        self.kind
     }
 
     /// What is wrong.
@@ -172,21 +197,42 @@ impl Problems {
     }
 
     /// The value in `result`, or `None` after adding its problems to these.
-    #[doc(hidden)]
+    ///
+    /// It lets a check go on after a failure, so that one report has every problem.
     pub fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
-        result
-            .map_err(|error| {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
                 let others = error.into();
                 self.left_out += others.left_out;
                 self.extend(others);
-            })
-            .ok()
+                None
+            }
+        }
     }
 
     /// `Ok(value)` if there are no problems.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// These problems, if there are any.
     pub fn or_ok<T>(self, value: T) -> Result<T, Self> {
         if self.is_empty() { Ok(value) } else { Err(self) }
+    }
+
+    /// The kind of the first problem, or [`ProblemKind::Other`] if there is none.
+    ///
+    /// If the operation was cancelled, it is [`ProblemKind::Cancelled`], whatever was found before that.
+    pub fn kind(&self) -> ProblemKind {
+        if self.has(ProblemKind::Cancelled) {
+            return ProblemKind::Cancelled;
+        }
+        self.kept.first().map_or(ProblemKind::Other, Problem::kind)
+    }
+
+    /// Whether any of the problems is of this kind.
+    pub fn has(&self, kind: ProblemKind) -> bool {
+        self.iter().any(|problem| problem.kind == kind)
     }
 
     /// Whether there are none.

@@ -29,5 +29,6 @@ pub use modstep_game::{
     Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
     SelfTestReport, Service, Snapshot, Standing, StepError, SystemCost, Table, Value, World, printable,
 };
+pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;
