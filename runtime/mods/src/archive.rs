@@ -10,7 +10,7 @@ use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
 use crate::disk::MIB;
 use crate::text::quote;
-use crate::{Problem, Problems};
+use crate::{Problem, ProblemKind, Problems};
 
 /// Contents by path, with `/` between a path's parts.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -44,20 +44,23 @@ pub(crate) fn check_path(path: &str) -> Result<(), Problem> {
     } else {
         return Ok(());
     };
-    Err(Problem::new(format!("the path {} {cause}", quote(path))).with_fix(format!(
+    Err(Problem::invalid(format!("the path {} {cause}", quote(path))).with_fix(format!(
         "use a plain relative path of at most {PATH_BYTES_MAX} bytes, with `/` between its parts"
     )))
 }
 
 /// The files in an archive, which may unpack to `bytes_max` in all. `label` names it in messages.
 pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files, Problems> {
-    let refuse = |message: String| Problem::new(message).in_file(label);
+    let refuse = |message: String| Problem::invalid(message).in_file(label);
+    let too_large = |message: String| refuse(message).with_kind(ProblemKind::TooLarge);
     let damaged = |cause: &dyn std::fmt::Display| {
-        refuse(format!("this is not a whole zip archive: {cause}")).with_fix("get a fresh copy of the file")
+        refuse(format!("this is not a whole zip archive: {cause}"))
+            .with_kind(ProblemKind::Damaged)
+            .with_fix("get a fresh copy of the file")
     };
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|error| damaged(&error))?;
     if archive.len() > ENTRIES_MAX {
-        return Err(refuse(format!("the archive has more than {ENTRIES_MAX} entries")).into());
+        return Err(too_large(format!("the archive has more than {ENTRIES_MAX} entries")).into());
     } else if archive.has_duplicate_names() {
         return Err(refuse("the archive has duplicate names: two entries share a path".into()).into());
     }
@@ -84,10 +87,10 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
     }
     if expands_absurdly(bytes.len(), total_bytes) {
         let message = format!("the archive would expand from {} bytes to {total_bytes}", bytes.len());
-        problems.push(refuse(message).with_fix(format!("the limit is {EXPANSION_MAX} times its size")));
+        problems.push(too_large(message).with_fix(format!("the limit is {EXPANSION_MAX} times its size")));
     } else if total_bytes > bytes_max {
         let message = format!("the archive would expand to {total_bytes} bytes, past a limit of {bytes_max}");
-        problems.push(refuse(message));
+        problems.push(too_large(message));
     }
 
     let mut files = problems.or_ok(Files::new())?;

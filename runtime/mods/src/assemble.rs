@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use crate::configure::{configure, granted_quotas};
 use crate::pack_file::{PackFile, Wanted};
 use crate::resolve::{Group, check_together, load_order};
-use crate::{Builder, LoadOptions, LoadedMod, Location, Manifest, ModSet, Package, Problem, Problems};
+use crate::{
+    Builder, LoadOptions, LoadedMod, Location, Manifest, ModSet, Package, Problem, ProblemKind, Problems,
+};
 
 impl LoadedMod {
     /// A mod with its own defaults, before the pack has its say.
@@ -72,6 +74,6 @@ fn check_wanted(pack: &PackFile, mods: &[LoadedMod], problems: &mut Problems) {
             }
         };
         let message = format!("the pack asks for {}, but {found}", version.of(name));
-        problems.push(Problem::new(message).at(origin).with_fix(fix));
+        problems.push(Problem::of_kind(ProblemKind::Unresolvable, message).at(origin).with_fix(fix));
     }
 }

@@ -18,7 +18,7 @@ use crate::path_kind::is_modpack;
 use crate::text::quote;
 use crate::{
     Builder, Compare, Digest, Installation, LoadOptions, LoadedMod, Location, Lock, ModSet, Origin, Package,
-    Problem, Problems, difference,
+    Problem, ProblemKind, Problems, difference,
 };
 
 pub(crate) const BUNDLE_BYTES_MAX: u64 = 2048 * MIB;
@@ -104,15 +104,17 @@ impl Bundle {
     }
 
     fn file(&self, path: &str) -> Result<&[u8], Problem> {
-        self.files.get(path).map(Vec::as_slice).ok_or_else(|| {
-            let (message, fix) = match self.files.contains_key(MANIFEST) {
-                true => ("this is a mod, not a pack".into(), "add it to a pack with `modstep pack add`"),
-                false => {
-                    (format!("this pack lacks {}", quote(path)), "make it again with `modstep pack export`")
-                }
-            };
-            Problem::new(message).in_file(&self.root).with_fix(fix)
-        })
+        if let Some(bytes) = self.files.get(path) {
+            return Ok(bytes);
+        }
+        let problem = if self.files.contains_key(MANIFEST) {
+            Problem::invalid("this is a mod, not a pack")
+                .with_fix("add it to a pack")
+                .with_command_fix(|command| format!("add it to a pack with `{command} pack add`"))
+        } else {
+            damaged(format!("this pack lacks {}", quote(path)), "it")
+        };
+        Err(problem.in_file(&self.root))
     }
 
     fn text(&self, path: &str) -> Result<Origin, Problem> {
@@ -131,8 +133,8 @@ impl Bundle {
         if metering > METERING_VERSION {
             let rules =
                 format!("it was made under metering rules {metering}, and this one has {METERING_VERSION}");
-            let problem = Problem::new(format!("this pack needs a newer modstep: {rules}"));
-            return Err(problem.in_file(&self.root).with_fix("update modstep").into());
+            let problem = Problem::needs_update(format!("this pack needs a newer modstep: {rules}"));
+            return Err(problem.in_file(&self.root).into());
         }
         // Archives within an archive would otherwise multiply its expansion.
         let bytes_left = Cell::new((self.packed_bytes * EXPANSION_MAX + 64 * MIB).min(BUNDLE_BYTES_MAX));
@@ -148,9 +150,8 @@ impl Bundle {
         [&mut ours, &mut pinned].into_iter().for_each(|identity| identity.mods.retain(|one| !one.native));
         let compare = if metering == METERING_VERSION { Compare::Lobby } else { Compare::Stored };
         let mismatches = difference(&ours, &pinned, compare).mismatches.into_iter().map(|mismatch| {
-            Problem::new(format!("this pack does not match its own pack.lock: {}", mismatch.message))
-                .in_file(&self.root)
-                .with_fix("make it again with `modstep pack export`")
+            let message = format!("this pack does not match its own pack.lock: {}", mismatch.message);
+            damaged(message, "it").in_file(&self.root)
         });
         mismatches.collect::<Problems>().or_ok(set)
     }
@@ -165,17 +166,20 @@ impl Bundle {
         let file = self.root.join(path);
         let bytes = self.file(&path.to_string_lossy())?;
         if lock.archives.get(&wanted.name) != Some(&Digest::of(bytes)) {
-            let problem =
-                Problem::new(format!("this is not the file of `{}` that pack.lock pins", wanted.name));
-            return Err(problem
-                .in_file(file)
-                .with_fix("make the pack again with `modstep pack export`")
-                .into());
+            let message = format!("this is not the file of `{}` that pack.lock pins", wanted.name);
+            return Err(damaged(message, "the pack").in_file(file).into());
         }
         let files = archive::unpack(&file, bytes, bytes_left.get().min(PACKAGE_BYTES_MAX))?;
         bytes_left.update(|left| left - files.values().map(|bytes| bytes.len() as u64).sum::<u64>());
         Ok(LoadedMod::new(Package::from_files(&file, files)?, Location::Archive(file)))
     }
+}
+
+/// A bundle that is not as it was exported. `subject` is how the fix refers to it.
+fn damaged(message: String, subject: &str) -> Problem {
+    Problem::of_kind(ProblemKind::Damaged, message)
+        .with_fix("get a fresh copy of the pack, or export it again")
+        .with_command_fix(|command| format!("make {subject} again with `{command} pack export`"))
 }
 
 /// Newer metering rules may have other defaults, and a bundle's mods keep what they had.

@@ -56,8 +56,11 @@ pub(crate) fn apply_overrides(set: &mut ModSet, options: &LoadOptions) -> Result
     let mut by_name = set.all_mut().map(|one| (one.name().to_owned(), one)).collect();
     let refused = options.overrides.iter().filter_map(|assignment| {
         let cause = apply_override(assignment, &mut by_name).err()?;
-        let problem = Problem::new(format!("cannot set {}: {}", quote(assignment), cause.message()));
-        Some(cause.fix().into_iter().fold(problem, Problem::with_fix))
+        let problem = Problem::invalid(format!("cannot set {}: {}", quote(assignment), cause.message()));
+        Some(match cause.fix() {
+            Some(fix) => problem.with_fix(fix),
+            None => problem,
+        })
     });
     refused.collect::<Problems>().or_ok(())
 }
@@ -66,7 +69,9 @@ fn apply_override(assignment: &str, by_name: &mut BTreeMap<String, &mut LoadedMo
     let parts =
         assignment.split_once('=').and_then(|(key, value)| Some((key.trim().split_once('.')?, value)));
     let Some(((name, key), value)) = parts else {
-        return Err(Problem::new("expected MOD.KEY=VALUE").with_fix("write one such as `plague.spread=0.1`"));
+        return Err(
+            Problem::invalid("expected MOD.KEY=VALUE").with_fix("write one such as `plague.spread=0.1`")
+        );
     };
     let Some(one) = by_name.get_mut(name) else { return Err(no_mod(name, by_name)) };
     let setting = setting(one, key)?;
@@ -75,14 +80,14 @@ fn apply_override(assignment: &str, by_name: &mut BTreeMap<String, &mut LoadedMo
 }
 
 fn no_mod<T>(name: &str, by_name: &BTreeMap<String, T>) -> Problem {
-    Problem::new(format!("the pack has no mod {}", quote(name)))
+    Problem::invalid(format!("the pack has no mod {}", quote(name)))
         .with_fix(suggest(name, by_name.keys().map(String::as_str)))
 }
 
 fn setting<'a>(one: &'a mut LoadedMod, key: &str) -> Result<&'a mut Setting, Problem> {
     match one.settings.iter().position(|setting| setting.name == key) {
         Some(position) => Ok(&mut one.settings[position]),
-        None => Err(Problem::new(format!("`{}` has no setting {}", one.name(), quote(key)))
+        None => Err(Problem::invalid(format!("`{}` has no setting {}", one.name(), quote(key)))
             .with_fix(suggest(key, one.settings.iter().map(|setting| &*setting.name)))),
     }
 }

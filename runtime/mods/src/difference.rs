@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::text::{listed, quote};
-use crate::{Identity, ModIdentity, Problem, Problems, printable};
+use crate::{Identity, ModIdentity, Problem, ProblemKind, Problems, command_hint, command_name, printable};
 
 /// What two mod sets must agree on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,12 +124,20 @@ impl Mismatch {
     }
 }
 
+/// What the reader of a fix would update.
+fn program_name() -> &'static str {
+    command_name().unwrap_or("the game")
+}
+
 /// How to get exactly this mod.
 fn obtain(their: &ModIdentity) -> String {
     if their.native {
         format!("use the release of the game that provides {} {}", quote(&their.name), their.version)
     } else {
-        format!("run `modstep pack add {}@={}`", their.name, their.version)
+        let ModIdentity { name, version, .. } = their;
+        command_hint(format!("add {} {version} to the pack", quote(name)), |command| {
+            format!("run `{command} pack add {name}@={version}`")
+        })
     }
 }
 
@@ -143,7 +151,9 @@ fn extra(our: &ModIdentity) -> Mismatch {
     let message = format!("{} {} is extra: it is only here", quote(&our.name), our.version);
     let fix = match our.native {
         true => "use the same release of the game".into(),
-        false => format!("run `modstep pack remove {}`", our.name),
+        false => command_hint(format!("remove {} from the pack", quote(&our.name)), |command| {
+            format!("run `{command} pack remove {}`", our.name)
+        }),
     };
     let mismatch = Mismatch::new(MismatchKind::Extra, message, fix);
     Mismatch { ours: Some(our.version.to_string()), ..mismatch }.about(our, None)
@@ -188,7 +198,7 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
 }
 
 fn assign(key: &str, value: &Option<String>, section: &str) -> String {
-    let Some(value) = value else { return "use the same release of modstep".into() };
+    let Some(value) = value else { return format!("use the same release of {}", program_name()) };
     let is_bare = value.parse::<bool>().is_ok()
         || modstep_core::Fx::parse(value).is_ok()
         || value.parse::<i64>().is_ok();
@@ -232,7 +242,9 @@ fn order(ours: &[&str], theirs: &[&str]) -> Option<Mismatch> {
     };
     let fix = match theirs.len() {
         0..=12 => format!("put `order = {theirs:?}` under `[pack]` in pack.toml"),
-        _ => "take their order with `modstep pack sync`".into(),
+        _ => command_hint("sync the pack to take their order", |command| {
+            format!("take their order with `{command} pack sync`")
+        }),
     };
     let [ours, theirs] = [ours, theirs].map(|names| Some(names.join(", ")));
     Some(Mismatch { ours, theirs, ..Mismatch::new(MismatchKind::Order, message, fix) })
@@ -256,7 +268,7 @@ fn compare_fault_policies(ours: &Identity, theirs: &Identity, found: &mut Vec<Mi
 fn metering(ours: &Identity, theirs: &Identity) -> Option<Mismatch> {
     (ours.metering != theirs.metering).then(|| {
         let older = if ours.metering < theirs.metering { "here" } else { "there" };
-        let fix = format!("update modstep {older}, so that both run the same release");
+        let fix = format!("update {} {older}, so that both run the same release", program_name());
         let versions = [ours, theirs].map(|identity| Some(identity.metering.to_string()));
         Mismatch::values(MismatchKind::Metering, "the version of the metering rules", versions, fix)
     })
@@ -270,7 +282,10 @@ impl Difference {
 
     /// A problem for each mismatch.
     pub fn problems(&self) -> Problems {
-        self.mismatches.iter().map(|found| Problem::new(&found.message).with_fix(&found.fix)).collect()
+        self.mismatches
+            .iter()
+            .map(|found| Problem::of_kind(ProblemKind::ModSetMismatch, &found.message).with_fix(&found.fix))
+            .collect()
     }
 }
 

@@ -46,7 +46,7 @@ impl FromStr for Digest {
             Some(digits) if digits.len() == 64 => {
                 Ok(Self(std::array::from_fn(|at| (digits[2 * at] << 4 | digits[2 * at + 1]) as u8)))
             }
-            _ => Err(Problem::new(format!("{} is not a SHA-256 hash of 64 hex digits", quote(text)))),
+            _ => Err(Problem::invalid(format!("{} is not a SHA-256 hash of 64 hex digits", quote(text)))),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::{Origin, Problem};
+use crate::{Origin, Problem, ProblemKind};
 
 pub(crate) const MIB: u64 = 1 << 20;
 /// The largest `pack.toml` or installation record.
@@ -37,7 +37,11 @@ pub fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Prob
 }
 
 pub(crate) fn too_large(path: &Path, bytes_max: u64) -> Problem {
-    Problem::new(format!("this is larger than the limit of {} MiB", bytes_max / MIB)).in_file(path)
+    Problem::of_kind(
+        ProblemKind::TooLarge,
+        format!("this is larger than the limit of {} MiB", bytes_max / MIB),
+    )
+    .in_file(path)
 }
 
 /// Reads a file, unless it is larger than `bytes_max`.
@@ -46,7 +50,7 @@ pub fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
     // Asked before opening, which would wait for ever on a pipe.
     let metadata = fs::metadata(path).map_err(&unreadable)?;
     if !metadata.is_file() {
-        return Err(Problem::new("this is not an ordinary file").in_file(path));
+        return Err(Problem::invalid("this is not an ordinary file").in_file(path));
     } else if metadata.len() > bytes_max {
         return Err(too_large(path, bytes_max));
     }

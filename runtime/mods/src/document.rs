@@ -66,7 +66,7 @@ fn parse_here(file: &Origin) -> Result<Node, Problems> {
     // Further errors on a line are echoes of its first.
     errors.dedup_by_key(|(origin, _)| origin.line());
     let syntax = |(origin, error): &(Origin, &toml::de::Error)| {
-        let problem = Problem::new(format!("this is not valid TOML: {}", error.message())).at(origin);
+        let problem = Problem::invalid(format!("this is not valid TOML: {}", error.message())).at(origin);
         // Text that was pasted from a web page or a word processor looks right and is not.
         match origin.line_parts().concat() {
             line if line.contains('\u{a0}') => {
@@ -96,18 +96,18 @@ fn convert(value: Spanned<DeValue<'_>>, file: &Origin, depth: usize, problems: &
     let origin = file.span(value.span());
     let number = |digits: &str| Ok(Content::Single(Value::Number(digits.trim_start_matches('+').into())));
     let content = match value.into_inner() {
-        _ if depth > DEPTH_MAX => Err(Problem::new(format!("values nest more than {DEPTH_MAX} deep"))),
+        _ if depth > DEPTH_MAX => Err(Problem::invalid(format!("values nest more than {DEPTH_MAX} deep"))),
         DeValue::Boolean(value) => Ok(Content::Single(Value::Bool(value))),
         DeValue::String(text) => Ok(Content::Single(Value::Text(text.into_owned()))),
         DeValue::Integer(integer) => match i128::from_str_radix(integer.as_str(), integer.radix()) {
             Ok(integer) => number(&integer.to_string()),
-            Err(_) => Err(Problem::new("this number is too large")),
+            Err(_) => Err(Problem::invalid("this number is too large")),
         },
         DeValue::Float(float) if float.as_str().ends_with(|last: char| last.is_ascii_digit()) => {
             number(float.as_str())
         }
-        DeValue::Float(_) => Err(Problem::new("a number must be finite").with_fix("write it in digits")),
-        DeValue::Datetime(_) => Err(Problem::new("dates are not supported").with_fix("put it in quotes")),
+        DeValue::Float(_) => Err(Problem::invalid("a number must be finite").with_fix("write it in digits")),
+        DeValue::Datetime(_) => Err(Problem::invalid("dates are not supported").with_fix("put it in quotes")),
         DeValue::Array(items) => Ok(Content::List(
             items.into_iter().map(|item| convert(item, file, depth + 1, problems)).collect(),
         )),
@@ -119,7 +119,7 @@ fn convert(value: Spanned<DeValue<'_>>, file: &Origin, depth: usize, problems: &
 
 impl Node {
     pub fn problem(&self, message: impl Into<String>) -> Problem {
-        Problem::new(message).at(&self.origin)
+        Problem::invalid(message).at(&self.origin)
     }
 
     pub fn expected(&self, wanted: &str) -> Problem {
@@ -247,7 +247,7 @@ impl Node {
 
 impl Entry {
     pub fn problem(&self, message: impl Into<String>) -> Problem {
-        Problem::new(message).at(&self.origin)
+        Problem::invalid(message).at(&self.origin)
     }
 
     pub fn unknown<'a>(&self, what: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Problem {
@@ -264,6 +264,6 @@ pub(crate) fn check_name<'a>(name: &'a str, what: &str) -> Result<&'a str, Probl
     if is_name(name) {
         return Ok(name);
     }
-    Err(Problem::new(format!("{} cannot be the name of a {what}", quote(name)))
+    Err(Problem::invalid(format!("{} cannot be the name of a {what}", quote(name)))
         .with_fix(format!("use 1 to {NAME_BYTES_MAX} ASCII letters, digits, `-` and `_`")))
 }

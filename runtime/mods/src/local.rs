@@ -9,7 +9,8 @@ use crate::package::MANIFEST;
 use crate::path_kind::{is_installation, is_modpack};
 use crate::resolve::{Pins, select};
 use crate::{
-    Builder, LoadOptions, LoadedMod, Location, Lock, ModSet, NativeMod, Package, Problem, Problems, disk,
+    Builder, LoadOptions, LoadedMod, Location, Lock, ModSet, NativeMod, Package, Problem, ProblemKind,
+    Problems, command_hint, disk,
 };
 
 pub(crate) fn load_file(
@@ -26,7 +27,8 @@ pub(crate) fn load_file(
     apply_overrides(&mut set, options)?;
     build_sources(set.all_mut(), builder)?;
     if options.overrides.is_empty() && lock.is_some_and(|lock| lock != Lock::of(&set)) {
-        options.warn("pack.lock is out of date; `modstep pack lock` records the pack as it is now");
+        let remedy = command_hint("locking the pack again", |command| format!("`{command} pack lock`"));
+        options.warn(&format!("pack.lock is out of date; {remedy} records the pack as it is now"));
     }
     Ok(set)
 }
@@ -34,18 +36,27 @@ pub(crate) fn load_file(
 /// The `pack.toml` that `path` is or holds.
 pub(crate) fn pack_file_of(path: &Path) -> Result<PathBuf, Problem> {
     let file = if path.is_dir() { path.join(PACK_FILE) } else { path.to_owned() };
-    let refuse = |message: &str, fix: &str| Err(Problem::new(message).in_file(path).with_fix(fix));
-    if is_installation(path) || is_modpack(path) {
-        let fix = "change the pack.toml that it was made from, then export or install that again";
-        refuse("a .modpack or an installation cannot be edited", fix)
+    let problem = if is_installation(path) || is_modpack(path) {
+        Problem::invalid("a .modpack or an installation cannot be edited")
+            .with_fix("change the pack.toml that it was made from, then export or install that again")
     } else if path.ends_with(MANIFEST) || !file.exists() && path.join(MANIFEST).exists() {
-        let fix = "name a pack.toml that lists it; `modstep pack init` and `modstep pack add` make one";
-        refuse("this is a mod, not a pack", fix)
+        Problem::invalid("this is a mod, not a pack")
+            .with_fix("name a pack.toml that lists it")
+            .with_command_fix(|command| {
+                format!(
+                    "name a pack.toml that lists it; `{command} pack init` and `{command} pack add` make one"
+                )
+            })
     } else if path.is_dir() && !file.exists() {
-        refuse("this folder has no pack.toml", "name a pack's folder, or start one with `modstep pack init`")
+        Problem::of_kind(ProblemKind::NotFound, "this folder has no pack.toml")
+            .with_fix("name a pack's folder")
+            .with_command_fix(|command| {
+                format!("name a pack's folder, or start one with `{command} pack init`")
+            })
     } else {
-        Ok(file)
-    }
+        return Ok(file);
+    };
+    Err(problem.in_file(path))
 }
 
 pub(crate) fn read_pack_file(path: &Path) -> Result<PackFile, Problems> {
@@ -59,8 +70,8 @@ pub(crate) fn read_from_disk(pack: &PackFile, wanted: &Wanted, path: &Path) -> R
         Ok(found) if found.is_dir() => Location::Folder(path.clone()),
         Ok(_) => Location::Archive(path.clone()),
         Err(error) => {
-            let problem =
-                Problem::new(format!("cannot read `{}` at {}: {error}", wanted.name, path.display()));
+            let message = format!("cannot read `{}` at {}: {error}", wanted.name, path.display());
+            let problem = Problem::of_kind(error.kind().into(), message);
             let fix = "correct the path, which starts at the pack's folder";
             return Err(problem.at(&wanted.origin).with_fix(fix).into());
         }
@@ -80,7 +91,10 @@ pub(crate) fn local_mods(
         if options.natives.is_empty() {
             natives.push(declared);
         } else if !options.natives.iter().any(|native| native.name == declared.name) {
-            let problem = Problem::new(format!("this game does not provide `{}`", declared.name));
+            let problem = Problem::of_kind(
+                ProblemKind::Unresolvable,
+                format!("this game does not provide `{}`", declared.name),
+            );
             problems.push(problem.at(origin).with_fix("use the game that the pack was made for"));
         }
     }
@@ -92,7 +106,7 @@ pub(crate) fn local_mods(
         };
         if one.name() != wanted.name {
             let problem =
-                Problem::new(format!("the mod at this path is `{}`, not `{}`", one.name(), wanted.name));
+                Problem::invalid(format!("the mod at this path is `{}`, not `{}`", one.name(), wanted.name));
             problems.push(problem.at(&wanted.origin).with_fix(format!("change the key to `{}`", one.name())));
         }
         mods.push(one);

@@ -12,8 +12,8 @@ use toml_edit::{Key, Value};
 use crate::document::{check_name, with_stack_for};
 use crate::pack_file::PackFile;
 use crate::{
-    Digest, FaultIdentity, Identity, LoadedMod, Location, ModIdentity, ModSet, Origin, Problem, Problems,
-    SettingIdentity, disk,
+    Digest, FaultIdentity, Identity, LoadedMod, Location, ModIdentity, ModSet, Origin, Problem, ProblemKind,
+    Problems, SettingIdentity, disk,
 };
 
 pub(crate) const LOCK_FILE: &str = "pack.lock";
@@ -70,7 +70,7 @@ pub(crate) fn check_format(found: u32, known: u32, file: &Path) -> Result<(), Pr
     }
     let message =
         format!("this file needs a newer modstep: it has format {found}, and this one reads {known}");
-    Err(Problem::new(message).in_file(file).with_fix("update modstep"))
+    Err(Problem::needs_update(message).in_file(file))
 }
 
 impl Lock {
@@ -105,9 +105,12 @@ impl Lock {
 
     fn parse_here(file: &Origin) -> Result<Self, Problem> {
         let damaged = |cause: &str| {
-            Problem::new(format!("the lockfile is damaged: {cause}"))
+            Problem::of_kind(ProblemKind::Damaged, format!("the lockfile is damaged: {cause}"))
                 .in_file(file.file())
-                .with_fix("restore it, or let `modstep pack update` choose all versions afresh")
+                .with_fix("restore it, or update all mods to choose their versions afresh")
+                .with_command_fix(|command| {
+                    format!("restore it, or let `{command} pack update` choose all versions afresh")
+                })
         };
         let stored = toml::from_str::<Stored>(file.text());
         // A later format may not parse as this one, and should not be called damaged for that.
@@ -191,9 +194,15 @@ impl Lock {
             let digest = one.package.digest();
             (pin.version == one.manifest().version && pin.digest != digest).then(|| {
                 let (label, found, pinned) = (one.manifest().label(), digest.short(), pin.digest.short());
-                Problem::new(format!("{label} has the digest {found}, but pack.lock pins {pinned}"))
-                    .in_file(file)
-                    .with_fix("restore the file, or accept it with `modstep pack lock`")
+                Problem::of_kind(
+                    ProblemKind::ModSetMismatch,
+                    format!("{label} has the digest {found}, but pack.lock pins {pinned}"),
+                )
+                .in_file(file)
+                .with_fix("restore the file, or lock the pack again to accept it")
+                .with_command_fix(|command| {
+                    format!("restore the file, or accept it with `{command} pack lock`")
+                })
             })
         });
         changed.collect::<Problems>().or_ok(())

@@ -5,7 +5,7 @@ use semver::Version;
 
 use crate::document::{self, Entry, Node, check_name};
 use crate::text::quote;
-use crate::{Origin, Problem, Problems, Requirement, Setting};
+use crate::{Origin, Problem, ProblemKind, Problems, Requirement, Setting};
 
 /// The version of the interface that this engine offers to mods.
 pub const API_VERSION: Version = Version::new(1, 0, 0);
@@ -129,9 +129,12 @@ impl Manifest {
             return Ok(());
         }
         let needs = format!("{} needs the mod API {}", self.label(), self.api);
-        Err(Problem::new(format!("{needs}, but this engine offers {API_VERSION}"))
-            .in_file(self.origin.file())
-            .with_fix("use a newer engine, or a version of the mod that was made for this one"))
+        Err(Problem::of_kind(
+            ProblemKind::NewerFormat,
+            format!("{needs}, but this engine offers {API_VERSION}"),
+        )
+        .in_file(self.origin.file())
+        .with_fix("use a newer engine, or a version of the mod that was made for this one"))
     }
 
     /// Its required and optional dependencies.
@@ -153,7 +156,7 @@ impl Manifest {
 pub fn check_mod_name(name: &str) -> Result<&str, Problem> {
     if RESERVED_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
         return Err(
-            Problem::new(format!("the mod name {} is reserved", quote(name))).with_fix("choose another")
+            Problem::invalid(format!("the mod name {} is reserved", quote(name))).with_fix("choose another")
         );
     }
     check_name(name, "mod")

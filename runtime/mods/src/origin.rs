@@ -31,9 +31,9 @@ impl Origin {
     pub(crate) fn decode(file: PathBuf, bytes: &[u8]) -> Result<Self, Problem> {
         let fix = "save the file with the UTF-8 encoding";
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err(Problem::new("this file is UTF-16, not UTF-8").in_file(file).with_fix(fix));
+            return Err(Problem::invalid("this file is UTF-16, not UTF-8").in_file(file).with_fix(fix));
         } else if bytes.starts_with(b"\x89MOD") {
-            let problem = Problem::new("this is a save or a replay, and a text file is needed here");
+            let problem = Problem::invalid("this is a save or a replay, and a text file is needed here");
             return Err(problem.in_file(file).with_fix("check the order of the arguments"));
         }
         match std::str::from_utf8(bytes) {
@@ -44,7 +44,7 @@ impl Origin {
             Err(error) => {
                 let bad = error.valid_up_to();
                 let origin = Self::new(file, String::from_utf8_lossy(bytes)).span(bad..bad);
-                Err(Problem::new("this file is not UTF-8 text").at(&origin).with_fix(fix))
+                Err(Problem::invalid("this file is not UTF-8 text").at(&origin).with_fix(fix))
             }
         }
     }

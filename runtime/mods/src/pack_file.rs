@@ -8,7 +8,7 @@ use semver::Version;
 use crate::document::{self, Entry, Node};
 use crate::identity::FAULT_ACTIONS;
 use crate::manifest::read_quota;
-use crate::{NativeMod, Origin, Problems, Requirement};
+use crate::{NativeMod, Origin, ProblemKind, Problems, Requirement};
 
 pub(crate) const PACK_FILE: &str = "pack.toml";
 
@@ -107,7 +107,11 @@ fn check_engine(header: &Node) -> Result<(), Problems> {
     {
         let problem =
             node.problem(format!("this pack needs the engine {needed}, but this is modstep {running}"));
-        problems.push(problem.with_fix("use a newer engine, or a pack that was made for this one"));
+        problems.push(
+            problem
+                .with_kind(ProblemKind::NewerFormat)
+                .with_fix("use a newer engine, or a pack that was made for this one"),
+        );
     }
     problems.or_ok(())
 }

@@ -13,7 +13,7 @@ pub(crate) struct PackText {
 impl PackText {
     pub fn parse(file: &Origin) -> Result<Self, Problem> {
         let document = file.text().parse().map_err(|error: toml_edit::TomlError| {
-            Problem::new(error.message()).at(&file.span(error.span().unwrap_or(0..0)))
+            Problem::invalid(error.message()).at(&file.span(error.span().unwrap_or(0..0)))
         })?;
         Ok(Self { document })
     }

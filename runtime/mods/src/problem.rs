@@ -34,6 +34,22 @@ impl Problem {
         Self { kind: ProblemKind::Other, message: message.into(), place: None, fix: None }
     }
 
+    pub(crate) fn of_kind(kind: ProblemKind, message: impl Into<String>) -> Self {
+        Self::new(message).with_kind(kind)
+    }
+
+    /// A mistake in an argument, or in a file that people write.
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::of_kind(ProblemKind::InvalidInput, message)
+    }
+
+    /// Something that needs a later release of modstep, and so of the game.
+    pub(crate) fn needs_update(message: impl Into<String>) -> Self {
+        Self::of_kind(ProblemKind::NewerFormat, message)
+            .with_fix("update the game")
+            .with_command_fix(|command| format!("update {command}"))
+    }
+
     /// Says what kind of problem it is.
     #[must_use]
     pub fn with_kind(mut self, kind: ProblemKind) -> Self {

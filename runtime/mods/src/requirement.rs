@@ -20,7 +20,7 @@ impl Requirement {
     /// Reads text such as `1.2` or `>=0.3, <2`.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         VersionReq::parse(text).map(Self).map_err(|error| {
-            Problem::new(format!("{} is not a version requirement: {error}", quote(text)))
+            Problem::invalid(format!("{} is not a version requirement: {error}", quote(text)))
                 .with_fix("write one such as \"1.2\", \"=1.2.3\", \">=0.3, <2\" or \"*\"")
         })
     }

@@ -55,13 +55,13 @@ pub enum SettingKind {
 
 impl SettingKind {
     fn parse(&self, text: &str) -> Result<i64, Problem> {
-        let wrong = |wanted: &str| Problem::new(format!("expected {wanted}, found {}", quote(text)));
+        let wrong = |wanted: &str| Problem::invalid(format!("expected {wanted}, found {}", quote(text)));
         match self {
             Self::Bool => text.parse::<bool>().map(i64::from).map_err(|_| wrong("true or false")),
             Self::Int => whole_number(text).ok_or_else(|| wrong("a whole number of at most 64 bits")),
             Self::Fixed => Fx::parse(text)
                 .map(Fx::to_bits)
-                .map_err(|error| Problem::new(format!("{} is {error}", quote(text)))),
+                .map_err(|error| Problem::invalid(format!("{} is {error}", quote(text)))),
             Self::Choice(choices) => {
                 choices.iter().position(|choice| choice == text).map(|index| index as i64).ok_or_else(|| {
                     wrong("one of the choices").with_fix(suggest(text, choices.iter().map(String::as_str)))
@@ -89,7 +89,7 @@ impl Setting {
             _ if cell > self.max => ("above the maximum", self.max, "most"),
             _ => return Ok(cell),
         };
-        Err(Problem::new(format!("{} is {side} of the setting `{}`", quote(&text), self.name))
+        Err(Problem::invalid(format!("{} is {side} of the setting `{}`", quote(&text), self.name))
             .with_fix(format!("give it a value of at {fix} {}", self.show(bound))))
     }
 
@@ -153,7 +153,7 @@ fn read_kind(table: &Node, problems: &mut Problems) -> Option<SettingKind> {
     }
     let mut seen = BTreeSet::new();
     for (choice, origin) in choices.iter().filter(|(choice, _)| !seen.insert(choice)) {
-        problems.push(Problem::new(format!("the choice {} is listed twice", quote(choice))).at(origin));
+        problems.push(Problem::invalid(format!("the choice {} is listed twice", quote(choice))).at(origin));
     }
     Some(SettingKind::Choice(choices.into_iter().map(|(choice, _)| choice).collect()))
 }

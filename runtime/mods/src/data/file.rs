@@ -87,7 +87,7 @@ impl Reader<'_> {
                 };
                 let message =
                     format!("{} is neither `{}` nor one of its dependencies", quote(owner), self.by);
-                Problem::new(message).at(origin).with_fix(fix)
+                Problem::invalid(message).at(origin).with_fix(fix)
             });
         }
         allowed

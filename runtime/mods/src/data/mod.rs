@@ -136,7 +136,7 @@ impl Merge {
             let message = format!("`{target}` is already defined by `{}`, at {}", earlier.by, earlier.origin);
             let fix =
                 format!("rename it, or change the other with a `[[patch]]` whose target is \"{target}\"");
-            return Err(Problem::new(message).at(&target.origin).with_fix(fix));
+            return Err(Problem::invalid(message).at(&target.origin).with_fix(fix));
         }
         let field = |change: Change| Field {
             value: change.value.clone(),
@@ -164,9 +164,12 @@ impl Merge {
             }
             (Err(_), Some(_)) => {}
             (Err(deletion), None) => problems.push(
-                Problem::new(format!("`{target}` was deleted by `{}`, at {}", deletion.by, deletion.origin))
-                    .at(&target.origin)
-                    .with_fix(format!("drop this patch, or load `{by}` first with `order` in pack.toml")),
+                Problem::invalid(format!(
+                    "`{target}` was deleted by `{}`, at {}",
+                    deletion.by, deletion.origin
+                ))
+                .at(&target.origin)
+                .with_fix(format!("drop this patch, or load `{by}` first with `order` in pack.toml")),
             ),
         }
     }
@@ -180,7 +183,9 @@ impl Merge {
             Some(name) => format!("did you mean {}?", quote(name)),
             None => "define it, or depend on the mod that does, so that it loads first".into(),
         };
-        Problem::new(format!("there is no prototype `{target}` to patch")).at(&target.origin).with_fix(fix)
+        Problem::invalid(format!("there is no prototype `{target}` to patch"))
+            .at(&target.origin)
+            .with_fix(fix)
     }
 
     fn finish(self) -> Prototypes {

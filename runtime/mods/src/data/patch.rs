@@ -26,7 +26,7 @@ pub(super) fn apply(
         origin: change.origin.clone(),
         history: Vec::new(),
     });
-    let refuse = |message: String, fix: &str| Err(Problem::new(message).at(&change.origin).with_fix(fix));
+    let refuse = |message: String, fix: &str| Err(Problem::invalid(message).at(&change.origin).with_fix(fix));
     match (change.action, &mut field.value, &change.value) {
         (Action::Append, Value::List(items), Value::List(more)) => items.extend_from_slice(more),
         (Action::Remove, Value::List(items), Value::List(patterns)) => {

@@ -19,8 +19,8 @@ use crate::repository::is_address;
 use crate::resolve::Pins;
 use crate::text::{quote, suggest};
 use crate::{
-    Builder, Compare, Installation, LoadOptions, Lock, ModSet, Origin, Package, Problem, Problems,
-    Requirement, difference,
+    Builder, Compare, Installation, LoadOptions, Lock, ModSet, Origin, Package, Problem, ProblemKind,
+    Problems, Requirement, difference,
 };
 
 /// Starts a pack without mods in `folder`, named after it unless `name` is given. Returns its `pack.toml`.
@@ -29,8 +29,12 @@ use crate::{
 pub fn init_pack(folder: &Path, name: Option<&str>, repositories: &[String]) -> Result<PathBuf, Problems> {
     let path = folder.join(PACK_FILE);
     if path.exists() || Installation::is_at(folder) {
-        let fix = "add mods to it with `modstep pack add`, or name another folder";
-        return Err(Problem::new("there is already a pack here").in_file(folder).with_fix(fix).into());
+        let problem = Problem::of_kind(ProblemKind::AlreadyExists, "there is already a pack here")
+            .with_fix("add mods to it, or name another folder")
+            .with_command_fix(|command| {
+                format!("add mods to it with `{command} pack add`, or name another folder")
+            });
+        return Err(problem.in_file(folder).into());
     }
     std::fs::create_dir_all(folder).map_err(failed("make the folder", folder))?;
     let whole_path = folder.canonicalize().map_err(failed("find the folder", folder))?;
@@ -111,7 +115,7 @@ pub fn remove_mods(
             true => "it is here because another mod needs it: remove that one".into(),
             false => suggest(name, listed.iter().copied()),
         };
-        Problem::new(format!("`[mods]` does not list {}", quote(name)))
+        Problem::of_kind(ProblemKind::NotFound, format!("`[mods]` does not list {}", quote(name)))
             .in_file(draft.original.file.file())
             .with_fix(fix)
     });
@@ -123,9 +127,12 @@ pub fn remove_mods(
     let mut needed = Problems::new();
     for one in &mods {
         needed.extend(one.manifest().required().filter(|other| names.contains(&other.name)).map(|other| {
-            Problem::new(format!("`{}` cannot be removed: {} needs it", other.name, one.manifest().label()))
-                .at(&other.origin)
-                .with_fix(format!("remove `{}` along with it", one.name()))
+            Problem::of_kind(
+                ProblemKind::Unresolvable,
+                format!("`{}` cannot be removed: {} needs it", other.name, one.manifest().label()),
+            )
+            .at(&other.origin)
+            .with_fix(format!("remove `{}` along with it", one.name()))
         }));
     }
     needed.or_ok(())?;
@@ -154,7 +161,7 @@ pub fn lock_pack(
     let known = set.all().map(|one| one.name()).chain(lock.iter().flat_map(Lock::all).map(|one| &*one.name));
     let known: BTreeSet<&str> = known.collect();
     let unknown = pins.released.difference(&known).map(|name| {
-        Problem::new(format!("the pack has no mod {}", quote(name)))
+        Problem::of_kind(ProblemKind::NotFound, format!("the pack has no mod {}", quote(name)))
             .with_fix(suggest(name, known.iter().copied()))
     });
     unknown.collect::<Problems>().or_ok(())?;
@@ -165,8 +172,14 @@ pub fn lock_pack(
 pub fn check_lock(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> Result<ModSet, Problems> {
     let draft = Draft::open(path)?;
     let file = Lock::path_for(&draft.original);
-    let refuse = |message: String| Problem::new(message).in_file(&file).with_fix("run `modstep pack lock`");
-    let old = Lock::beside(&draft.original)?.ok_or_else(|| refuse("the pack has no lockfile".into()))?;
+    let refuse = |message: String| {
+        Problem::of_kind(ProblemKind::ModSetMismatch, message)
+            .in_file(&file)
+            .with_fix("lock the pack")
+            .with_command_fix(|command| format!("run `{command} pack lock`"))
+    };
+    let old = Lock::beside(&draft.original)?
+        .ok_or_else(|| refuse("the pack has no lockfile".into()).with_kind(ProblemKind::NotFound))?;
     let set = draft.load(draft.select(&Pins::of(Some(&old)), options)?, options, builder)?;
     let new = Lock::of(&set);
     let mismatches = difference(&new.identity, &old.identity, Compare::Lobby).mismatches;
@@ -197,6 +210,6 @@ fn relative(path: &Path, folder: &Path) -> Result<String, Problem> {
     match spelled.to_str() {
         Some("") => Ok(".".into()),
         Some(text) => Ok(text.replace(std::path::MAIN_SEPARATOR, "/")),
-        None => Err(Problem::new("this path is not Unicode, so pack.toml cannot hold it").in_file(path)),
+        None => Err(Problem::invalid("this path is not Unicode, so pack.toml cannot hold it").in_file(path)),
     }
 }

@@ -13,7 +13,7 @@ use crate::repository::{Pin, Store};
 use crate::resolve::{Group, Pins};
 use crate::{
     Builder, Compare, Digest, Identity, LoadOptions, LoadedMod, Location, Lock, Mismatch, MismatchKind,
-    ModIdentity, Problem, Problems, SettingKind, difference,
+    ModIdentity, Problem, ProblemKind, Problems, SettingKind, difference,
 };
 
 /// What [`sync_pack`] makes a pack match.
@@ -53,9 +53,12 @@ pub fn sync_pack(
         lock => lock?,
     };
     let goal = goal.or_else(|| own_lock.clone().map(Goal::from)).ok_or_else(|| {
-        Problem::new("the pack has no lockfile to match")
+        Problem::of_kind(ProblemKind::NotFound, "the pack has no lockfile to match")
             .in_file(path)
-            .with_fix("name a lockfile or a save, or write one with `modstep pack lock`")
+            .with_fix("name a lockfile or a save, or lock the pack first")
+            .with_command_fix(|command| {
+                format!("name a lockfile or a save, or write one with `{command} pack lock`")
+            })
     })?;
     goal.lock.all().try_for_each(|one| check_name(&one.name, "mod").map(drop))?;
     let mods = gather(&draft, &goal, own_lock.as_ref(), options, builder)?;
@@ -142,9 +145,11 @@ fn gather(
 
 fn unobtainable(problem: Problem, unfit: Option<&LoadedMod>) -> Problem {
     let problem = match unfit.and_then(|one| one.location.path()) {
-        Some(path) => {
-            Problem::new(format!("this copy has other content, and {}", problem.message())).in_file(path)
-        }
+        Some(path) => Problem::of_kind(
+            ProblemKind::ModSetMismatch,
+            format!("this copy has other content, and {}", problem.message()),
+        )
+        .in_file(path),
         None => problem,
     };
     problem

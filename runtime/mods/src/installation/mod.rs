@@ -18,7 +18,7 @@ use crate::disk::{self, UNFINISHED_PREFIX, failed};
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
 use crate::path_kind::{RECORD_FILE, is_installation};
-use crate::{Builder, Digest, LoadOptions, ModSet, Problem, Problems};
+use crate::{Builder, Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
 
 const GUARD_FILE: &str = ".installing";
 const SETS: &str = "sets";
@@ -59,7 +59,7 @@ impl Installation {
         let (bundle, set) = Bundle::make(pack, options, builder)?;
         if let Some(file) = [PACK_FILE, MANIFEST].iter().find(|file| self.folder.join(file).exists()) {
             let problem =
-                Problem::new(format!("this folder has a {file}, so it cannot be an installation too"));
+                Problem::invalid(format!("this folder has a {file}, so it cannot be an installation too"));
             return Err(problem.in_file(&self.folder).with_fix("install into a folder of its own").into());
         }
         fs::create_dir_all(self.folder.join(SETS)).map_err(failed("make the folder", &self.folder))?;
@@ -104,9 +104,13 @@ impl Installation {
         self.record()?;
         let _guard = self.exclude_others()?;
         let Record { current, previous: Some(previous), .. } = self.record()? else {
-            let problem = Problem::new("there is no earlier set to go back to").in_file(&self.folder);
+            let problem = Problem::of_kind(ProblemKind::NotFound, "there is no earlier set to go back to")
+                .in_file(&self.folder);
             return Err(problem
-                .with_fix("install the pack that you want with `modstep pack install`")
+                .with_fix("install the pack that you want")
+                .with_command_fix(|command| {
+                    format!("install the pack that you want with `{command} pack install`")
+                })
                 .into());
         };
         let set = self.read_set(&previous)?.load(options)?;
@@ -122,8 +126,14 @@ impl Installation {
 
     fn record(&self) -> Result<Record, Problem> {
         if !Self::is_at(&self.folder) {
-            let problem = Problem::new(format!("nothing is installed here: there is no {RECORD_FILE}"));
-            return Err(problem.in_file(&self.folder).with_fix("run `modstep pack install FILE --into DIR`"));
+            let problem = Problem::of_kind(
+                ProblemKind::NotFound,
+                format!("nothing is installed here: there is no {RECORD_FILE}"),
+            );
+            return Err(problem
+                .in_file(&self.folder)
+                .with_fix("install a pack into this folder first")
+                .with_command_fix(|command| format!("run `{command} pack install FILE --into DIR`")));
         }
         Record::read(&self.folder.join(RECORD_FILE))
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::check_path;
 use crate::lock::check_format;
-use crate::{Digest, Problem, disk};
+use crate::{Digest, Problem, ProblemKind, disk};
 
 const FORMAT: u32 = 1;
 
@@ -47,9 +47,12 @@ impl Record {
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let bytes = disk::read(path, disk::TEXT_BYTES_MAX)?;
         let damaged = |cause: &dyn std::fmt::Display| {
-            Problem::new(format!("the installation's record was changed or damaged: {cause}"))
-                .in_file(path)
-                .with_fix("restore this file, or delete it and install the pack again")
+            Problem::of_kind(
+                ProblemKind::Damaged,
+                format!("the installation's record was changed or damaged: {cause}"),
+            )
+            .in_file(path)
+            .with_fix("restore this file, or delete it and install the pack again")
         };
         let Header { format } = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
         check_format(format, FORMAT, path)?;

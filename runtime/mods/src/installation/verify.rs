@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::record::SetRecord;
 use super::{GUARD_FILE, Installation, RECORD_FILE, SETS};
 use crate::text::quote;
-use crate::{Digest, Problem, Problems};
+use crate::{Digest, Problem, ProblemKind, Problems};
 
 /// The state of an installation.
 #[derive(Clone, Debug, Serialize)]
@@ -72,7 +72,9 @@ impl Finding {
                 ("is a stray: it was not installed, and is not loaded", "move it elsewhere")
             }
         };
-        Problem::new(format!("{} {what}", quote(&self.file))).in_file(folder.join(&self.file)).with_fix(fix)
+        Problem::of_kind(ProblemKind::Damaged, format!("{} {what}", quote(&self.file)))
+            .in_file(folder.join(&self.file))
+            .with_fix(fix)
     }
 }
 

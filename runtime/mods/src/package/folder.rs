@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{COMPONENT, NAMES, PACKAGE_BYTES_MAX, Package, Role, role};
 use crate::archive::{ENTRIES_MAX, Files};
 use crate::disk::{self, failed};
-use crate::{Problem, Problems};
+use crate::{Problem, ProblemKind, Problems};
 
 /// Reads only what belongs to a mod, so a `target` or `.git` folder beside it costs nothing.
 pub(super) fn read(root: &Path) -> Result<Files, Problems> {
@@ -27,7 +27,8 @@ pub(super) fn read(root: &Path) -> Result<Files, Problems> {
                 COMPONENT | NAMES => !is_source,
                 _ => role(&path) != Role::Stray,
             };
-            let refuse = |message: &str, fix: &str| Problem::new(message).in_file(entry.path()).with_fix(fix);
+            let refuse =
+                |message: &str, fix: &str| Problem::invalid(message).in_file(entry.path()).with_fix(fix);
             if !belongs {
                 continue;
             } else if name.to_str().is_none() {
@@ -44,7 +45,12 @@ pub(super) fn read(root: &Path) -> Result<Files, Problems> {
         }
     }
     if paths.len() > ENTRIES_MAX {
-        return Err(Problem::new(format!("a mod has at most {ENTRIES_MAX} files")).in_file(root).into());
+        return Err(Problem::of_kind(
+            ProblemKind::TooLarge,
+            format!("a mod has at most {ENTRIES_MAX} files"),
+        )
+        .in_file(root)
+        .into());
     }
     let sizes = paths.iter().filter_map(|path| Some(fs::metadata(root.join(path)).ok()?.len()));
     if sizes.fold(0, u64::saturating_add) > PACKAGE_BYTES_MAX {

@@ -10,7 +10,7 @@ use crate::archive::{self, Files};
 use crate::digest::Encoder;
 use crate::disk::{self, MIB};
 use crate::text::quote;
-use crate::{Digest, Manifest, Origin, Problem, Problems};
+use crate::{Digest, Manifest, Origin, Problem, ProblemKind, Problems};
 
 pub(crate) const MANIFEST: &str = "mod.toml";
 const COMPONENT: &str = "mod.wasm";
@@ -43,9 +43,13 @@ pub struct NoBuilder;
 impl Builder for NoBuilder {
     fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems> {
         let refuse = |folder| {
-            Problem::new("this is a source mod, and nothing here can compile it")
-                .in_file(folder)
-                .with_fix("make a .mod file of it with `modstep build`")
+            Problem::of_kind(
+                ProblemKind::Unsupported,
+                "this is a source mod, and nothing here can compile it",
+            )
+            .in_file(folder)
+            .with_fix("use the mod's built .mod file instead")
+            .with_command_fix(|command| format!("make a .mod file of it with `{command} build`"))
         };
         folders.iter().map(refuse).collect::<Problems>().or_ok(Vec::new())
     }
@@ -120,7 +124,7 @@ impl Package {
                 }
                 None => "a mod has a mod.toml at its top, with its name and version under `[mod]`".into(),
             };
-            return Err(Problem::new("this is not a mod: it has no mod.toml")
+            return Err(Problem::invalid("this is not a mod: it has no mod.toml")
                 .in_file(label)
                 .with_fix(fix)
                 .into());
@@ -132,7 +136,8 @@ impl Package {
             if let Err(problem) = archive::check_path(&path) {
                 problems.push(problem.in_file(label));
             } else if !seen.insert(path.to_lowercase()) {
-                let problem = Problem::new("another file's name differs from this one's only in letter case");
+                let problem =
+                    Problem::invalid("another file's name differs from this one's only in letter case");
                 problems.push(problem.in_file(file).with_fix("rename one of them"));
             } else if role(&path) == Role::Binary {
                 binaries.insert(path, bytes);
@@ -159,7 +164,7 @@ impl Package {
         }
         if package.manifest.client {
             problems.extend(package.texts_under("data/").map(|(_, file)| {
-                Problem::new("a client mod cannot hold data files, which would change the simulation")
+                Problem::invalid("a client mod cannot hold data files, which would change the simulation")
                     .in_file(file.file())
                     .with_fix("move them to a mod without `client = true`")
             }));
@@ -178,9 +183,11 @@ impl Package {
         let (folders, packages): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
         let built = builder.build(&folders)?;
         if built.len() != folders.len() {
-            return Err(
-                Problem::new(format!("{} of {} source mods were built", built.len(), folders.len())).into()
-            );
+            return Err(Problem::of_kind(
+                ProblemKind::BuildFailed,
+                format!("{} of {} source mods were built", built.len(), folders.len()),
+            )
+            .into());
         }
         for (package, Built { component, names }) in packages.into_iter().zip(built) {
             package.file_digests.insert(COMPONENT.into(), Digest::of(&component));

@@ -8,7 +8,7 @@ use std::time::Duration;
 use ureq::http::Uri;
 use ureq::{Agent, Error};
 
-use crate::{LoadOptions, Problem};
+use crate::{LoadOptions, Problem, ProblemKind};
 
 const ATTEMPTS: u32 = 4;
 /// The wait before the second attempt. It doubles for each further one.
@@ -75,11 +75,11 @@ impl Server {
             };
             let label = self.label(request.file);
             if !may_pass || attempt == ATTEMPTS {
-                let fix = "check the address and the network, and that `modstep repo index` was run after the \
-                           repository last changed";
-                return Err(Problem::new(format!("cannot download this file: {cause}"))
-                    .in_file(label)
-                    .with_fix(fix));
+                let problem = Problem::of_kind(ProblemKind::Network, format!("cannot download this file: {cause}"))
+ .in_file(label).with_fix("check the address and the network, or tell the repository's owner")
+ .with_command_fix(|command| format!("check the address and the network, and that `{command} repo index` was run after the \
+                             repository last changed"));
+                return Err(problem);
             }
             options.warn(&format!("{}: {cause}; trying again", label.display()));
             std::thread::sleep(RETRY_DELAY * (1 << (attempt - 1)));

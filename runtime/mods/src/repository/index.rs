@@ -14,7 +14,9 @@ use crate::document::check_name;
 use crate::lock::check_format;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;
-use crate::{Digest, Manifest, Origin, Package, Problem, Problems, Relation, RelationKind, Requirement};
+use crate::{
+    Digest, Manifest, Origin, Package, Problem, ProblemKind, Problems, Relation, RelationKind, Requirement,
+};
 
 pub(super) const INDEX_FILE: &str = "index.json";
 pub(super) const INDEX_BYTES_MAX: u64 = 128 * MIB;
@@ -97,7 +99,10 @@ impl Listing {
         let mut names = self.relations.iter().map(|relation| &relation.name).chain([&self.name]);
         names.try_for_each(|name| check_name(name, "mod").map(drop))?;
         if self.size > PACKAGE_BYTES_MAX {
-            return Err(Problem::new(format!("{} is larger than a mod may be", quote(&self.file))));
+            return Err(Problem::of_kind(
+                ProblemKind::TooLarge,
+                format!("{} is larger than a mod may be", quote(&self.file)),
+            ));
         }
         Ok(())
     }
@@ -106,9 +111,12 @@ impl Listing {
 pub(super) fn parse(label: &Path, bytes: &[u8]) -> Result<Vec<Listing>, Problem> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let damaged = |cause: &str| {
-        Problem::new(format!("this is not a repository's index: {cause}"))
+        Problem::of_kind(ProblemKind::Damaged, format!("this is not a repository's index: {cause}"))
             .in_file(label)
-            .with_fix("check the address, or have its owner run `modstep repo index` again")
+            .with_fix("check the address, or tell the repository's owner")
+            .with_command_fix(|command| {
+                format!("check the address, or have its owner run `{command} repo index` again")
+            })
     };
     let Header { format } = serde_json::from_slice(bytes).map_err(|error| damaged(&error.to_string()))?;
     check_format(format, FORMAT, label)?;
@@ -145,8 +153,9 @@ fn scan(folder: &Path, mut listings: Vec<Listing>) -> Result<Vec<Listing>, Probl
         if let Some(other) = seen.insert((name, version), listing).filter(|other| other.sha256 != *sha256) {
             let message =
                 format!("{} and {} are both `{name}` {version}, but differ", quote(&other.file), quote(file));
-            problems
-                .push(Problem::new(message).in_file(folder).with_fix("remove one, or give it a new version"));
+            problems.push(
+                Problem::invalid(message).in_file(folder).with_fix("remove one, or give it a new version"),
+            );
         }
     }
     problems.or_ok(listings)

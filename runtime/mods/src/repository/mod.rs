@@ -18,8 +18,8 @@ use crate::pack_file::PackFile;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;
 use crate::{
-    Digest, LoadOptions, LoadedMod, Location, Manifest, Notice, Origin, Package, Problem, Problems,
-    cache_folder, disk, printable,
+    Digest, LoadOptions, LoadedMod, Location, Manifest, Notice, Origin, Package, Problem, ProblemKind,
+    Problems, cache_folder, disk, printable,
 };
 
 pub(crate) fn is_address(repository: &str) -> bool {
@@ -39,12 +39,17 @@ impl Repository {
             #[cfg(feature = "http")]
             Some("http" | "https") => Ok(Self::Web(Server::new(text))),
             #[cfg(not(feature = "http"))]
-            Some("http" | "https") => Err(Problem::new("this game was built without downloads")
-                .at(origin)
-                .with_fix("give it a .modpack, from `modstep pack export`")),
-            Some(scheme) => Err(Problem::new(format!("a repository cannot be reached by {}", quote(scheme)))
-                .at(origin)
-                .with_fix("give a folder's path, or an address that starts with https:// or http://")),
+            Some("http" | "https") => {
+                Err(Problem::of_kind(ProblemKind::Unsupported, "this game was built without downloads")
+                    .at(origin)
+                    .with_fix("give it a .modpack file, which needs no downloads")
+                    .with_command_fix(|command| format!("give it a .modpack, from `{command} pack export`")))
+            }
+            Some(scheme) => {
+                Err(Problem::invalid(format!("a repository cannot be reached by {}", quote(scheme)))
+                    .at(origin)
+                    .with_fix("give a folder's path, or an address that starts with https:// or http://"))
+            }
         }
     }
 
@@ -140,19 +145,15 @@ impl<'a> Store<'a> {
             return self.fetch(offer).map(Ok);
         }
         let label = format!("{} {}", quote(pin.name), pin.version);
-        Ok(Err(Problem::new(match offers.first().map(|offer| offer.listing.digest) {
-            None => format!("no repository has {label}"),
-            Some(digest) if digest == pin.digest => {
-                format!(
-                    "the repository's {label} is not the pinned file: its translations, assets or packing differ"
-                )
-            }
-            Some(digest) => format!(
-                "the repository's {label} has other content: its digest is {}, not {}",
-                digest.short(),
-                pin.digest.short()
-            ),
-        })))
+        let Some(digest) = offers.first().map(|offer| offer.listing.digest) else {
+            return Ok(Err(Problem::of_kind(ProblemKind::NotFound, format!("no repository has {label}"))));
+        };
+        let cause = if digest == pin.digest {
+            "is not the pinned file: its translations, assets or packing differ".to_owned()
+        } else {
+            format!("has other content: its digest is {}, not {}", digest.short(), pin.digest.short())
+        };
+        Ok(Err(Problem::of_kind(ProblemKind::ModSetMismatch, format!("the repository's {label} {cause}"))))
     }
 
     pub fn fetch(&self, offer: &Offer) -> Result<LoadedMod, Problems> {
@@ -172,9 +173,15 @@ impl<'a> Store<'a> {
                 let path = folder.join(file);
                 let bytes = disk::read(&path, PACKAGE_BYTES_MAX)?;
                 check(&bytes).map_err(|cause| {
-                    Problem::new(format!("this is not the file that was indexed: {cause}"))
-                        .in_file(&path)
-                        .with_fix("restore it, or run `modstep repo index` if it was changed on purpose")
+                    Problem::of_kind(
+                        ProblemKind::Damaged,
+                        format!("this is not the file that was indexed: {cause}"),
+                    )
+                    .in_file(&path)
+                    .with_fix("restore it, or write the index again if it was changed on purpose")
+                    .with_command_fix(|command| {
+                        format!("restore it, or run `{command} repo index` if it was changed on purpose")
+                    })
                 })?;
                 open(&path, &path, &bytes, sha256, pin)
             }
@@ -226,10 +233,14 @@ fn open(
     if (&*manifest.name, &manifest.version, digest) != (pin.name, pin.version, pin.digest) {
         let found = format!("{} with the digest {}", manifest.label(), digest.short());
         let listed = format!("{} {} with {}", quote(pin.name), pin.version, pin.digest.short());
-        let problem = Problem::new(format!("this file is {found}, but the index lists it as {listed}"));
+        let problem = Problem::of_kind(
+            ProblemKind::Damaged,
+            format!("this file is {found}, but the index lists it as {listed}"),
+        );
         return Err(problem
             .in_file(label)
-            .with_fix("have the repository's owner run `modstep repo index`")
+            .with_fix("tell the repository's owner that its index is out of date")
+            .with_command_fix(|command| format!("have the repository's owner run `{command} repo index`"))
             .into());
     }
     Ok(LoadedMod::new(package, Location::Repository { file: file.to_owned(), sha256 }))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::text::closest;
-use crate::{Manifest, Problem, Problems, Relation, RelationKind};
+use crate::{Manifest, Problem, ProblemKind, Problems, Relation, RelationKind};
 
 pub(crate) fn check_together(mods: &[&Manifest], problems: &mut Problems) {
     let mut by_name: BTreeMap<&str, &Manifest> = BTreeMap::new();
@@ -13,8 +13,11 @@ pub(crate) fn check_together(mods: &[&Manifest], problems: &mut Problems) {
         if let Some(other) = by_folded_name.insert(manifest.name.to_ascii_lowercase(), manifest) {
             let message =
                 format!("{} and {} have the same name, ignoring case", other.label(), manifest.label());
-            problems
-                .push(Problem::new(message).at(&manifest.origin).with_fix("remove or rename one of them"));
+            problems.push(
+                Problem::of_kind(ProblemKind::Unresolvable, message)
+                    .at(&manifest.origin)
+                    .with_fix("remove or rename one of them"),
+            );
         }
     }
     for manifest in by_name.values() {
@@ -38,7 +41,7 @@ fn missing<'a>(manifest: &Manifest, relation: &Relation, present: impl Iterator<
         fix += &format!("; or did the mod mean `{likely}`?");
     }
     let message = format!("{} needs {}, which is missing from the pack", manifest.label(), version.of(name));
-    Problem::new(message).at(origin).with_fix(fix)
+    Problem::of_kind(ProblemKind::Unresolvable, message).at(origin).with_fix(fix)
 }
 
 fn clash(manifest: &Manifest, relation: &Relation, other: &Manifest) -> Option<Problem> {
@@ -62,5 +65,5 @@ fn clash(manifest: &Manifest, relation: &Relation, other: &Manifest) -> Option<P
             (format!("{own} works only with {wanted}, but the pack has {found}"), replace())
         }
     };
-    Some(Problem::new(message).at(origin).with_fix(fix))
+    Some(Problem::of_kind(ProblemKind::Unresolvable, message).at(origin).with_fix(fix))
 }

@@ -7,7 +7,7 @@ use pubgrub::{DerivationTree, External, Ranges};
 
 use super::graph::{Graph, ROOT};
 use crate::text::{closest, listed};
-use crate::{API_VERSION, Manifest, Problem, Relation, RelationKind};
+use crate::{API_VERSION, Manifest, Problem, ProblemKind, Relation, RelationKind};
 
 const FACTS_MAX: usize = 16;
 
@@ -126,7 +126,9 @@ impl Failure {
             Some(&pair) => self.verdict(pair, graph),
             None => ("no choice of versions works".into(), "change the requirements in `[mods]`".into()),
         };
-        let problem = Problem::new(format!("{title}\n- {}", lines.join("\n- "))).with_fix(fix);
+        let problem =
+            Problem::of_kind(ProblemKind::Unresolvable, format!("{title}\n- {}", lines.join("\n- ")))
+                .with_fix(fix);
         // The line of pack.toml that leads to the trouble.
         let leads_on = |pair: &&(usize, usize)| pair.0 == ROOT && self.facts_from(pair.1).next().is_some();
         let start = ordered.iter().find(leads_on).or(ordered.first());

@@ -14,7 +14,7 @@ use semver::Version;
 use super::Group;
 use crate::pack_file::PackFile;
 use crate::repository::Offer;
-use crate::{Manifest, Problem, Relation, RelationKind, Requirement};
+use crate::{Manifest, Problem, ProblemKind, Relation, RelationKind, Requirement};
 
 /// The pack itself, which has one version.
 pub(super) const ROOT: usize = 0;
@@ -214,10 +214,10 @@ impl DependencyProvider for Graph<'_, '_> {
         if Instant::now() < self.deadline {
             return Ok(());
         }
-        Err(Problem::new(format!(
-            "the search for versions was given up after {} seconds",
-            TIME_MAX.as_secs()
-        ))
+        Err(Problem::of_kind(
+            ProblemKind::Unresolvable,
+            format!("the search for versions was given up after {} seconds", TIME_MAX.as_secs()),
+        )
         .with_fix("narrow it with exact versions in `[mods]`, such as \"=1.2.3\""))
     }
 }

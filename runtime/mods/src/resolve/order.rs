@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::text::{quote, suggest};
-use crate::{Manifest, Origin, Problem, Problems};
+use crate::{Manifest, Origin, Problem, ProblemKind, Problems};
 
 /// Mods of an earlier group load before all of a later one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +62,7 @@ fn add_listed<'a>(
     let mut places: Vec<Option<&Origin>> = vec![None; mods.len()];
     let mut chain = Vec::new();
     for (name, origin) in listed {
-        let refuse = |what: &str| Problem::new(format!("`order` names {}{what}", quote(name))).at(origin);
+        let refuse = |what: &str| Problem::invalid(format!("`order` names {}{what}", quote(name))).at(origin);
         match positions.get(&**name) {
             None => problems.push_with(|| {
                 refuse(", which is not in the pack").with_fix(suggest(name, positions.keys().copied()))
@@ -80,8 +80,10 @@ fn add_listed<'a>(
         places[one] = None;
         for edge in edges[one].iter().filter(|edge| places[edge.first].is_some()) {
             let [name, needed] = [one, edge.first].map(|one| &mods[one].0.name);
-            let problem =
-                Problem::new(format!("`order` puts `{name}` before `{needed}`, which it depends on"));
+            let problem = Problem::of_kind(
+                ProblemKind::Unresolvable,
+                format!("`order` puts `{name}` before `{needed}`, which it depends on"),
+            );
             problems.push(problem.at(origin).with_fix(format!("move `{needed}` before `{name}`")));
         }
         if let Some(first) = latest.insert(mods[one].1, one) {
@@ -157,12 +159,17 @@ fn cycle(mods: &[(&Manifest, Group)], steps: &[(usize, Edge)]) -> Problem {
     }
     let circle = names.join(" -> ");
     match steps.iter().find(|(_, edge)| edge.is_listed) {
-        Some((_, edge)) => Problem::new(format!("`order` and the dependencies form a cycle: {circle}"))
-            .at(edge.origin)
-            .with_fix("each of these must load after the next: list a mod after all that it depends on"),
-        None => Problem::new(format!("the dependencies form a cycle: {circle}"))
-            .at(steps[0].1.origin)
-            .with_fix("give one of these dependencies `ordered = false`, or remove one of the mods"),
+        Some((_, edge)) => Problem::of_kind(
+            ProblemKind::Unresolvable,
+            format!("`order` and the dependencies form a cycle: {circle}"),
+        )
+        .at(edge.origin)
+        .with_fix("each of these must load after the next: list a mod after all that it depends on"),
+        None => {
+            Problem::of_kind(ProblemKind::Unresolvable, format!("the dependencies form a cycle: {circle}"))
+                .at(steps[0].1.origin)
+                .with_fix("give one of these dependencies `ordered = false`, or remove one of the mods")
+        }
     }
 }
 

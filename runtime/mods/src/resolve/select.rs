@@ -7,7 +7,7 @@ use super::graph::{Candidate, Shelf, Source};
 use super::solve::solve;
 use crate::pack_file::PackFile;
 use crate::repository::{Pin, Store};
-use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement};
+use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement, command_hint};
 
 /// The versions to keep where that is possible.
 #[derive(Default)]
@@ -127,10 +127,10 @@ fn follow_pins(
 }
 
 fn find(pin: Pin<'_>, store: &Store<'_>, problems: &mut Problems) -> Result<Option<LoadedMod>, Problems> {
-    let fix = format!(
-        "pack.lock pins it: name a repository that has that very file, or accept another with \
-         `modstep pack update {}`",
-        pin.name
-    );
+    let update = command_hint(format!("by updating `{}`", pin.name), |command| {
+        format!("with `{command} pack update {}`", pin.name)
+    });
+    let fix =
+        format!("pack.lock pins it: name a repository that has that very file, or accept another {update}");
     Ok(problems.keep(store.find(pin)?.map_err(|problem| problem.with_fix(fix))))
 }

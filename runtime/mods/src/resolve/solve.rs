@@ -9,7 +9,7 @@ use super::explain::Failure;
 use super::graph::{Candidate, Graph, ROOT, Shelf, Source};
 use super::{Group, load_order};
 use crate::pack_file::PackFile;
-use crate::{Problem, Problems};
+use crate::{Problem, ProblemKind, Problems};
 
 /// How often the search starts again to find further failures for one report.
 const ROUNDS_MAX: usize = 100;
@@ -48,10 +48,19 @@ pub(super) fn solve<'a>(
                 problems.push(problem.in_file(pack.file.file()));
                 return Err(problems);
             }
-            Err(error) => return Err(Problem::new(format!("cannot choose versions: {error}")).into()),
+            Err(error) => {
+                return Err(Problem::of_kind(
+                    ProblemKind::Unresolvable,
+                    format!("cannot choose versions: {error}"),
+                )
+                .into());
+            }
         }
     }
-    problems.push(Problem::new("the search stopped here; there may be more problems"));
+    problems.push(Problem::of_kind(
+        ProblemKind::Unresolvable,
+        "the search stopped here; there may be more problems",
+    ));
     Err(problems)
 }
 

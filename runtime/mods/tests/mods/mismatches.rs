@@ -21,11 +21,11 @@ fn one_report_has_every_kind_of_mismatch() {
     let (ours, theirs) = both();
     let expected = "\
 - `yours` 1.0.0 is missing here
-  fix: run `modstep pack add yours@=1.0.0`
+  fix: add `yours` 1.0.0 to the pack
 - `mine` 1.0.0 is extra: it is only here
-  fix: run `modstep pack remove mine`
+  fix: remove `mine` from the pack
 - the version of `c` is 1.0.0 here and 1.1.0 there
-  fix: run `modstep pack add c@=1.1.0`
+  fix: add `c` 1.1.0 to the pack
 - `b` 1.0.0 has the same version but other content: `data/old.toml` is only here, `data/x.toml` differs
   fix: use their .mod file, and give an edited mod a new version
 - the load order differs: `a` loads before `b` here, and after it there
@@ -37,7 +37,7 @@ fn one_report_has_every_kind_of_mismatch() {
 - the fault policy's `action` is suspend here and pause there
   fix: put `action = \"pause\"` under `[faults]` in pack.toml
 - the version of the metering rules is 1 here and 2 there
-  fix: update modstep here, so that both run the same release";
+  fix: update the game here, so that both run the same release";
     assert_eq!(difference(&ours, &theirs, Compare::Lobby).to_string(), expected);
     assert!(difference(&theirs, &theirs, Compare::Lobby).is_empty());
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use modstep_mods::{Files, LoadOptions, ModSet, NoBuilder, Package, Problems, load_pack};
+use modstep_mods::{Files, LoadOptions, ModSet, NoBuilder, Package, ProblemKind, Problems, load_pack};
 use proptest::test_runner::{Config, RngSeed};
 
 pub struct Scratch(tempfile::TempDir);
@@ -87,6 +87,7 @@ pub fn labels(set: &ModSet) -> Vec<String> {
 #[track_caller]
 pub fn assert_refused<T: std::fmt::Debug>(result: Result<T, Problems>, expected: &[&str]) {
     let problems = result.expect_err("it should be refused");
+    assert!(!problems.has(ProblemKind::Other), "a problem has no kind in:\n{problems}");
     let lines: Vec<_> = problems.iter().map(|problem| problem.to_string().replace('\\', "/")).collect();
     for parts in expected {
         let found = lines.iter().any(|line| parts.split('|').all(|part| line.contains(part)));
