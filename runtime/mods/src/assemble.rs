@@ -2,32 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::configure::{configure, granted_quotas};
+use crate::configure::configure;
+use crate::mod_set::Group;
 use crate::pack_file::{PackFile, Wanted};
-use crate::resolve::{Group, check_together, load_order};
-use crate::{
-    Builder, LoadOptions, LoadedMod, Location, Manifest, ModSet, Package, Problem, ProblemKind, Problems,
-};
-
-impl LoadedMod {
-    /// A mod with its own defaults, before the pack has its say.
-    pub fn new(package: Package, location: Location) -> Self {
-        let manifest = package.manifest();
-        Self { quotas: granted_quotas(manifest), settings: manifest.settings.clone(), package, location }
-    }
-
-    pub(crate) fn manifest(&self) -> &Manifest {
-        self.package.manifest()
-    }
-
-    pub(crate) fn group(&self) -> Group {
-        match self.location {
-            Location::Native => Group::Native,
-            _ if self.manifest().client => Group::Client,
-            _ => Group::Simulation,
-        }
-    }
-}
+use crate::resolve::{check_together, load_order};
+use crate::{Builder, LoadOptions, LoadedMod, Location, ModSet, Package, Problem, ProblemKind, Problems};
 
 /// Checks, orders and configures `mods`. Source mods are left as they are: see [`build_sources`].
 pub(crate) fn assemble(

@@ -1,7 +1,7 @@
 //! A pack with all its mods: the files of a `.modpack`, and of an installed set.
 
 use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use modstep_core::{METERING_VERSION, Quota};
@@ -9,16 +9,16 @@ use modstep_core::{METERING_VERSION, Quota};
 use crate::archive::{self, EXPANSION_MAX, Files};
 use crate::assemble::assemble;
 use crate::disk::{self, MIB};
-use crate::local::{load_file, local_mods, read_pack_file};
+use crate::local::local_mods;
 use crate::lock::LOCK_FILE;
 use crate::pack_file::{PACK_FILE, PackFile, Wanted};
-use crate::pack_text::PackText;
+
 use crate::package::{MANIFEST, PACKAGE_BYTES_MAX};
-use crate::path_kind::is_modpack;
+
 use crate::text::quote;
 use crate::{
-    Builder, Compare, Digest, Installation, LoadOptions, LoadedMod, Location, Lock, ModSet, Origin, Package,
-    Problem, ProblemKind, Problems, difference,
+    Compare, Digest, LoadOptions, LoadedMod, Location, Lock, ModSet, Origin, Package, Problem, ProblemKind,
+    Problems, difference,
 };
 
 pub(crate) const BUNDLE_BYTES_MAX: u64 = 2048 * MIB;
@@ -31,76 +31,16 @@ pub(crate) struct Bundle {
     packed_bytes: u64,
 }
 
-/// Writes the pack at `path`, with all its mods built or fetched, as one reproducible `.modpack`.
-pub fn export_pack(
-    path: &Path,
-    to: &Path,
-    options: &LoadOptions,
-    builder: &dyn Builder,
-) -> Result<ModSet, Problems> {
-    let (bundle, set) = Bundle::make(path, options, builder)?;
-    let bytes =
-        archive::pack(&bundle.files.iter().map(|(path, bytes)| (&**path, &**bytes)).collect::<Vec<_>>())?;
-    if bytes.len() as u64 > BUNDLE_BYTES_MAX {
-        return Err(disk::too_large(to, BUNDLE_BYTES_MAX).into());
-    }
-    disk::write_atomically(to, &bytes)?;
-    Ok(set)
-}
-
 impl Bundle {
     pub fn new(root: PathBuf, files: Files) -> Self {
         Self { root, packed_bytes: files.values().map(|bytes| bytes.len() as u64).sum(), files }
     }
 
-    /// The bundle at `path`, if that is a `.modpack` or an installation.
-    pub fn open(path: &Path) -> Result<Option<Self>, Problems> {
-        if Installation::is_at(path) {
-            Installation::new(path).current().map(Some)
-        } else if is_modpack(path) {
-            let bytes = disk::read(path, BUNDLE_BYTES_MAX)?;
-            let files = archive::unpack(path, &bytes, BUNDLE_BYTES_MAX)?;
-            Ok(Some(Self { root: path.to_owned(), files, packed_bytes: bytes.len() as u64 }))
-        } else {
-            Ok(None)
-        }
-    }
-
-    /// Any pack as a bundle that loads, and has nothing in it that the pack does not name.
-    pub fn make(
-        path: &Path,
-        options: &LoadOptions,
-        builder: &dyn Builder,
-    ) -> Result<(Self, ModSet), Problems> {
-        if let Some(mut bundle) = Self::open(path)? {
-            let set = bundle.load(options)?;
-            let mods: BTreeSet<_> = set.all().filter_map(|one| one.location.path()).collect();
-            let root = &bundle.root;
-            bundle
-                .files
-                .retain(|path, _| path == PACK_FILE || path == LOCK_FILE || mods.contains(&*root.join(path)));
-            return Ok((bundle, set));
-        }
-        let pack = read_pack_file(path)?;
-        let set = load_file(&pack, &LoadOptions { overrides: Vec::new(), ..options.clone() }, builder)?;
-        let (mut text, mut lock, mut files) = (PackText::parse(&pack.file)?, Lock::of(&set), Files::new());
-        text.remove(&["pack"], "repositories");
-        for one in set.all() {
-            if one.location == Location::Native {
-                text.remove(&["mods"], one.name());
-                text.set(&["native"], one.name(), one.manifest().version.to_string());
-                continue;
-            }
-            let (path, bytes) = (format!("mods/{}", one.package.file_name()), one.package.to_archive()?);
-            text.set_path(one.name(), &path);
-            lock.archives.insert(one.name().to_owned(), Digest::of(&bytes));
-            files.insert(path, bytes);
-        }
-        files.insert(PACK_FILE.into(), text.to_string().into_bytes());
-        files.insert(LOCK_FILE.into(), lock.to_text().into_bytes());
-        let bundle = Self::new(path.to_owned(), files);
-        bundle.load(&LoadOptions { listener: None, ..options.clone() })?;
-        Ok((bundle, set))
+    /// Reads a `.modpack` file.
+    pub fn read(path: &Path) -> Result<Self, Problems> {
+        let bytes = disk::read(path, BUNDLE_BYTES_MAX)?;
+        let files = archive::unpack(path, &bytes, BUNDLE_BYTES_MAX)?;
+        Ok(Self { root: path.to_owned(), files, packed_bytes: bytes.len() as u64 })
     }
 
     fn file(&self, path: &str) -> Result<&[u8], Problem> {
@@ -117,12 +57,12 @@ impl Bundle {
         Err(problem.in_file(&self.root))
     }
 
-    fn text(&self, path: &str) -> Result<Origin, Problem> {
+    pub fn text(&self, path: &str) -> Result<Origin, Problem> {
         let (file, bytes) = (self.root.join(path), self.file(path)?);
         if bytes.len() as u64 > 4 * disk::TEXT_BYTES_MAX {
             return Err(disk::too_large(&file, 4 * disk::TEXT_BYTES_MAX));
         }
-        Origin::decode(file, bytes)
+        disk::decode_text(file, bytes)
     }
 
     /// Loads it from its own files alone, whatever paths and repositories its `pack.toml` names.
@@ -192,33 +132,5 @@ fn keep_quotas(set: &mut ModSet, lock: &Lock) {
             one.quotas[quota] =
                 pinned.get(bounds.key).map_or(one.quotas[quota], |amount| bounds.max.min(*amount));
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::NoBuilder;
-
-    #[test]
-    fn a_bundle_from_older_rules_keeps_its_quotas_and_one_from_newer_is_refused() {
-        let (folder, options) = (tempfile::tempdir().unwrap(), LoadOptions::default());
-        std::fs::create_dir(folder.path().join("a")).unwrap();
-        std::fs::write(folder.path().join("a/mod.toml"), "[mod]\nname = 'a'\nversion = '1.0.0'").unwrap();
-        std::fs::write(folder.path().join(PACK_FILE), "[pack]\nname = 'p'\n[mods]\na = { path = 'a' }")
-            .unwrap();
-        let (mut bundle, set) = Bundle::make(folder.path(), &options, &NoBuilder).unwrap();
-        let mut lock = Lock::parse(&bundle.text(LOCK_FILE).unwrap()).unwrap();
-        lock.identity.mods[0].quotas.extend([("events".into(), 77), ("forgotten".into(), 1)]);
-        let mut load = |metering| {
-            lock.identity.metering = metering;
-            bundle.files.insert(LOCK_FILE.into(), lock.to_text().into_bytes());
-            bundle.load(&options).map_err(|problems| problems.render(false))
-        };
-        let older = load(METERING_VERSION - 1).unwrap();
-        assert_eq!(older.mods[0].quotas[Quota::Events], 77);
-        assert_eq!(older.mods[0].quotas[Quota::Rows], set.mods[0].quotas[Quota::Rows]);
-        assert!(load(METERING_VERSION).unwrap_err().contains("does not match its own pack.lock"));
-        assert!(load(METERING_VERSION + 1).unwrap_err().contains("needs a newer modstep"));
     }
 }

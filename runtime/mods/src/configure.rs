@@ -2,20 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use modstep_core::{Quota, Quotas, Value};
+use modstep_core::{Quota, Value};
 
 use crate::pack_file::PackFile;
 use crate::text::{quote, suggest};
-use crate::{LoadOptions, LoadedMod, Manifest, ModSet, Problem, Problems, Setting};
-
-/// What a mod gets if the pack says nothing.
-pub(crate) fn granted_quotas(manifest: &Manifest) -> Quotas {
-    let mut quotas = Quotas::default();
-    for &(quota, asked) in &manifest.quotas {
-        quotas[quota] = asked.min(quota.bounds().granted_max);
-    }
-    quotas
-}
+use crate::{LoadOptions, LoadedMod, ModSet, Problem, Problems, Setting};
 
 /// Applies the pack's settings and quotas.
 pub(crate) fn configure(

@@ -61,7 +61,29 @@ pub fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
 
 /// Reads a text file as people save them, with a byte-order mark or any line ends.
 pub fn read_text(path: &Path) -> Result<Origin, Problem> {
-    Origin::decode(path.to_owned(), &read(path, TEXT_BYTES_MAX)?)
+    decode_text(path.to_owned(), &read(path, TEXT_BYTES_MAX)?)
+}
+
+/// The text in `bytes`, without a byte-order mark and with every line end a line feed.
+pub(crate) fn decode_text(file: PathBuf, bytes: &[u8]) -> Result<Origin, Problem> {
+    let fix = "save the file with the UTF-8 encoding";
+    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+        return Err(Problem::invalid("this file is UTF-16, not UTF-8").in_file(file).with_fix(fix));
+    } else if bytes.starts_with(b"\x89MOD") {
+        let problem = Problem::invalid("this is a save or a replay, and a text file is needed here");
+        return Err(problem.in_file(file).with_fix("check the order of the arguments"));
+    }
+    match std::str::from_utf8(bytes) {
+        Ok(text) => {
+            let text = text.trim_start_matches('\u{feff}');
+            Ok(Origin::new(file, text.replace("\r\n", "\n").replace('\r', "\n")))
+        }
+        Err(error) => {
+            let bad = error.valid_up_to();
+            let origin = Origin::new(file, String::from_utf8_lossy(bytes)).span(bad..bad);
+            Err(Problem::invalid("this file is not UTF-8 text").at(&origin).with_fix(fix))
+        }
+    }
 }
 
 /// The folder that holds `path`, never empty.

@@ -62,6 +62,18 @@ pub struct SettingIdentity {
     pub text: String,
 }
 
+impl ModSet {
+    /// The mod-set hash: it covers the mods, their order, startup settings and quotas, and the fault policy.
+    pub fn hash(&self) -> Digest {
+        self.identity().hash()
+    }
+
+    /// Each part of the hash separately.
+    pub fn identity(&self) -> Identity {
+        Identity::of(self)
+    }
+}
+
 impl Identity {
     pub(crate) fn of(set: &ModSet) -> Self {
         let policy = set.fault_policy;

@@ -14,6 +14,7 @@ mod archive;
 mod assemble;
 mod bundle;
 mod cancel;
+mod check_files;
 mod command_name;
 mod configure;
 mod data;
@@ -23,7 +24,9 @@ mod disk;
 #[doc(hidden)]
 pub mod document;
 mod edit;
+mod export;
 mod identity;
+mod install;
 mod installation;
 mod load;
 mod local;
@@ -47,7 +50,6 @@ mod setting;
 mod text;
 
 pub use archive::Files;
-pub use bundle::export_pack;
 pub use cancel::CancelToken;
 pub use command_name::{command_hint, command_name, set_command_name};
 pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
@@ -58,6 +60,7 @@ pub use disk::{
     write_atomically_with,
 };
 pub use edit::{Edited, Goal, Update, add_mods, check_lock, init_pack, lock_pack, remove_mods, sync_pack};
+pub use export::export_pack;
 pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};
 pub use load::load_pack;

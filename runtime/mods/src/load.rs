@@ -5,17 +5,29 @@ use std::path::Path;
 use crate::bundle::Bundle;
 use crate::configure::apply_overrides;
 use crate::local::{load_file, read_pack_file};
-use crate::{Builder, LoadOptions, ModSet, Problems};
+use crate::path_kind::is_modpack;
+use crate::{Builder, Installation, LoadOptions, ModSet, Problems};
 
 /// Loads a `pack.toml`, a folder that holds one, a `.modpack` or an installation.
 ///
 /// It honours a `pack.lock`, and writes nothing but the cache. Source mods are built last, so a
 /// mistake in a manifest or the pack costs no compile.
 pub fn load_pack(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> Result<ModSet, Problems> {
-    let Some(bundle) = Bundle::open(path)? else {
+    let Some(bundle) = open_bundle(path)? else {
         return load_file(&read_pack_file(path)?, options, builder);
     };
     let mut set = bundle.load(options)?;
     apply_overrides(&mut set, options)?;
     Ok(set)
+}
+
+/// The bundle at `path`, if that is a `.modpack` or an installation.
+pub(crate) fn open_bundle(path: &Path) -> Result<Option<Bundle>, Problems> {
+    if Installation::is_at(path) {
+        Installation::new(path).current().map(Some)
+    } else if is_modpack(path) {
+        Bundle::read(path).map(Some)
+    } else {
+        Ok(None)
+    }
 }

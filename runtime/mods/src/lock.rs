@@ -86,7 +86,7 @@ impl Lock {
 
     /// Reads a lockfile.
     pub fn read(path: &Path) -> Result<Self, Problem> {
-        Self::parse(&Origin::decode(path.to_owned(), &disk::read(path, 4 * disk::TEXT_BYTES_MAX)?)?)
+        Self::parse(&disk::decode_text(path.to_owned(), &disk::read(path, 4 * disk::TEXT_BYTES_MAX)?)?)
     }
 
     /// `pack.lock` for `pack.toml`, and likewise for a pack file of any other name.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use modstep_core::{FaultPolicy, Quotas};
 
-use crate::{Digest, Identity, Package, Problems, Setting};
+use crate::{Digest, Manifest, Package, Setting};
 
 /// Everything that a game needs of a pack.
 #[derive(Clone, Debug)]
@@ -65,7 +65,42 @@ impl Location {
     }
 }
 
+/// Mods of an earlier group load before all of a later one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Group {
+    Native,
+    Simulation,
+    Client,
+}
+
+/// What a mod gets if the pack says nothing.
+fn granted_quotas(manifest: &Manifest) -> Quotas {
+    let mut quotas = Quotas::default();
+    for &(quota, asked) in &manifest.quotas {
+        quotas[quota] = asked.min(quota.bounds().granted_max);
+    }
+    quotas
+}
+
 impl LoadedMod {
+    /// A mod with its own defaults, before the pack has its say.
+    pub fn new(package: Package, location: Location) -> Self {
+        let manifest = package.manifest();
+        Self { quotas: granted_quotas(manifest), settings: manifest.settings.clone(), package, location }
+    }
+
+    pub(crate) fn manifest(&self) -> &Manifest {
+        self.package.manifest()
+    }
+
+    pub(crate) fn group(&self) -> Group {
+        match self.location {
+            Location::Native => Group::Native,
+            _ if self.manifest().client => Group::Client,
+            _ => Group::Simulation,
+        }
+    }
+
     /// The mod's name.
     pub fn name(&self) -> &str {
         &self.package.manifest().name
@@ -73,16 +108,6 @@ impl LoadedMod {
 }
 
 impl ModSet {
-    /// The mod-set hash: peers with the same one compute the same worlds.
-    pub fn hash(&self) -> Digest {
-        self.identity().hash()
-    }
-
-    /// Each part of the hash separately.
-    pub fn identity(&self) -> Identity {
-        Identity::of(self)
-    }
-
     /// The simulation's mods, then the client mods.
     pub fn all(&self) -> impl Iterator<Item = &LoadedMod> + Clone {
         self.mods.iter().chain(&self.clients)
@@ -95,12 +120,5 @@ impl ModSet {
     /// The file at `path` within the `assets` folder of the mod `name`.
     pub fn asset(&self, name: &str, path: &str) -> Option<&[u8]> {
         self.all().find(|one| one.name() == name)?.package.asset(path)
-    }
-
-    /// Checks every data file and patch, and every locale file in every language.
-    pub fn check_files(&self) -> Result<(), Problems> {
-        let mut problems = self.prototypes().err().unwrap_or_default();
-        self.all().for_each(|one| crate::locale::check(&one.package, &mut problems));
-        problems.or_ok(())
     }
 }

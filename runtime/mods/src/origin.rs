@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::{Problem, printable};
+use crate::printable;
 
 /// A span of a text file, with the file's text, so that a message can show the line.
 #[derive(Clone)]
@@ -25,28 +25,6 @@ impl Origin {
     pub fn new(file: impl Into<PathBuf>, text: impl Into<String>) -> Self {
         let source = Source { file: file.into(), text: text.into(), line_starts: OnceLock::new() };
         Self { span: 0..source.text.len(), source: Arc::new(source) }
-    }
-
-    /// The text in `bytes`, without a byte-order mark and with every line end a line feed.
-    pub(crate) fn decode(file: PathBuf, bytes: &[u8]) -> Result<Self, Problem> {
-        let fix = "save the file with the UTF-8 encoding";
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err(Problem::invalid("this file is UTF-16, not UTF-8").in_file(file).with_fix(fix));
-        } else if bytes.starts_with(b"\x89MOD") {
-            let problem = Problem::invalid("this is a save or a replay, and a text file is needed here");
-            return Err(problem.in_file(file).with_fix("check the order of the arguments"));
-        }
-        match std::str::from_utf8(bytes) {
-            Ok(text) => {
-                let text = text.trim_start_matches('\u{feff}');
-                Ok(Self::new(file, text.replace("\r\n", "\n").replace('\r', "\n")))
-            }
-            Err(error) => {
-                let bad = error.valid_up_to();
-                let origin = Self::new(file, String::from_utf8_lossy(bytes)).span(bad..bad);
-                Err(Problem::invalid("this file is not UTF-8 text").at(&origin).with_fix(fix))
-            }
-        }
     }
 
     /// Another span of the same file, in bytes from its start. It is clipped to the text.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use modstep_core::Value;
 
-use super::{Action, Change};
+use super::prototype::{Action, Change};
 use crate::document::{self, Content, Entry, Node, check_name};
 use crate::text::{closest, is_name, quote};
 use crate::{Origin, Package, Problem, Problems};

@@ -2,7 +2,7 @@
 
 use modstep_core::{Fx, Value};
 
-use super::{Action, Change, Field, Prototype};
+use super::prototype::{Action, Change, Field, Prototype};
 use crate::Problem;
 use crate::text::quote;
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use serde::Serialize;
 
-use super::PackText;
 use crate::assemble::{assemble, build_sources};
 use crate::local::{local_mods, pack_file_of, read_from_disk};
 use crate::pack_file::PackFile;
+use crate::pack_text::PackText;
 use crate::resolve::{Pins, select};
 use crate::{Builder, LoadOptions, LoadedMod, Lock, ModSet, Origin, Problems, disk};
 
@@ -48,7 +48,7 @@ impl Draft {
     pub fn open(path: &Path) -> Result<Self, Problems> {
         let path = pack_file_of(path)?;
         let bytes = disk::read(&path, disk::TEXT_BYTES_MAX)?;
-        let file = Origin::decode(path.clone(), &bytes)?;
+        let file = disk::decode_text(path.clone(), &bytes)?;
         Ok(Self {
             original: PackFile::parse(&file)?,
             text: PackText::parse(&file)?,

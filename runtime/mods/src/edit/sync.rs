@@ -5,12 +5,13 @@ use std::path::Path;
 
 use toml_edit::Value;
 
-use super::{Draft, Edited};
+use super::draft::{Draft, Edited};
 use crate::assemble::{assemble, build_sources};
 use crate::document::check_name;
 use crate::local::{local_mods, read_from_disk};
+use crate::mod_set::Group;
 use crate::repository::{Pin, Store};
-use crate::resolve::{Group, Pins};
+use crate::resolve::Pins;
 use crate::{
     Builder, Compare, Digest, Identity, LoadOptions, LoadedMod, Location, Lock, Mismatch, MismatchKind,
     ModIdentity, Problem, ProblemKind, Problems, SettingKind, difference,

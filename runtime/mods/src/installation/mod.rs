@@ -3,6 +3,7 @@
 //! A set's folder is never changed once it is written. Only `installation.json` says which set is
 //! current, so replacing that one file is the whole of an install or a rollback.
 
+mod finding;
 mod record;
 mod verify;
 
@@ -10,15 +11,16 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+pub use self::finding::{Finding, FindingKind};
 use self::record::{Record, SetRecord, serial_of};
-pub use self::verify::{Finding, FindingKind, Verified};
+pub use self::verify::Verified;
 use crate::archive::Files;
 use crate::bundle::{BUNDLE_BYTES_MAX, Bundle};
 use crate::disk::{self, UNFINISHED_PREFIX, failed};
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
 use crate::path_kind::{RECORD_FILE, is_installation};
-use crate::{Builder, Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
+use crate::{Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
 
 const GUARD_FILE: &str = ".installing";
 const SETS: &str = "sets";
@@ -49,14 +51,8 @@ impl Installation {
         is_installation(folder)
     }
 
-    /// Makes the pack at `pack` the current set. If it fails or is killed, the old set is still whole.
-    pub fn install(
-        &self,
-        pack: &Path,
-        options: &LoadOptions,
-        builder: &dyn Builder,
-    ) -> Result<Installed, Problems> {
-        let (bundle, set) = Bundle::make(pack, options, builder)?;
+    /// Makes `bundle`, which loads as `set`, the current set.
+    pub(crate) fn replace_current(&self, bundle: &Bundle, set: ModSet) -> Result<Installed, Problems> {
         if let Some(file) = [PACK_FILE, MANIFEST].iter().find(|file| self.folder.join(file).exists()) {
             let problem =
                 Problem::invalid(format!("this folder has a {file}, so it cannot be an installation too"));

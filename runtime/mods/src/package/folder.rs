@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::{COMPONENT, NAMES, PACKAGE_BYTES_MAX, Package, Role, role};
+use super::layout::{COMPONENT, NAMES, PACKAGE_BYTES_MAX, Role, is_source, role};
 use crate::archive::{ENTRIES_MAX, Files};
 use crate::disk::{self, failed};
 use crate::{Problem, ProblemKind, Problems};
@@ -12,7 +12,7 @@ use crate::{Problem, ProblemKind, Problems};
 pub(super) fn read(root: &Path) -> Result<Files, Problems> {
     let mut problems = Problems::new();
     let (mut paths, mut folders) = (Vec::new(), vec![String::new()]);
-    let is_source = Package::is_source(root);
+    let is_source = is_source(root);
     while let Some(prefix) = folders.pop() {
         let folder = root.join(&prefix);
         let unreadable = failed("read the folder", &folder);

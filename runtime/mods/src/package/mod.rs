@@ -1,80 +1,25 @@
 //! One mod in memory, the same whether it came from a folder or a `.mod` file.
 
+mod builder;
 mod folder;
+mod layout;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+pub use self::builder::{Builder, Built, NoBuilder};
+use self::layout::{COMPONENT, NAMES, Role, role};
+pub(crate) use self::layout::{MANIFEST, PACKAGE_BYTES_MAX};
 use crate::archive::{self, Files};
 use crate::digest::Encoder;
 use crate::disk::{self, MIB};
 use crate::text::quote;
 use crate::{Digest, Manifest, Origin, Problem, ProblemKind, Problems};
 
-pub(crate) const MANIFEST: &str = "mod.toml";
-const COMPONENT: &str = "mod.wasm";
-const NAMES: &str = "mod.names";
-/// The most that a mod's files may take together.
-pub(crate) const PACKAGE_BYTES_MAX: u64 = 512 * MIB;
 /// Parsed TOML takes many times the memory of its text, so one file and all the data are held to less.
 const TEXT_BYTES_MAX: u64 = 4 * MIB;
 const DATA_BYTES_MAX: u64 = 16 * MIB;
-
-/// Compiles source mods: folders with a `Cargo.toml` beside their `mod.toml`.
-pub trait Builder {
-    /// One result for each folder, in the same order.
-    fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems>;
-}
-
-/// What a [`Builder`] makes of one source mod.
-#[derive(Clone, Debug, Default)]
-pub struct Built {
-    /// The component, without anything that depends on where it was built.
-    pub component: Vec<u8>,
-    /// Function names for backtraces. Empty if there are none.
-    pub names: Vec<u8>,
-}
-
-/// A [`Builder`] for where there is no compiler: it refuses source mods.
-#[derive(Clone, Copy, Debug)]
-pub struct NoBuilder;
-
-impl Builder for NoBuilder {
-    fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems> {
-        let refuse = |folder| {
-            Problem::of_kind(
-                ProblemKind::Unsupported,
-                "this is a source mod, and nothing here can compile it",
-            )
-            .in_file(folder)
-            .with_fix("use the mod's built .mod file instead")
-            .with_command_fix(|command| format!("make a .mod file of it with `{command} build`"))
-        };
-        folders.iter().map(refuse).collect::<Problems>().or_ok(Vec::new())
-    }
-}
-
-/// What a file is to a mod.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Text,
-    Binary,
-    Stray,
-}
-
-fn role(path: &str) -> Role {
-    let is_toml = path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("toml"));
-    match path.split_once('/') {
-        // Editors and file managers leave hidden files everywhere.
-        _ if path.split('/').any(|part| part.starts_with('.')) => Role::Stray,
-        None if path == MANIFEST => Role::Text,
-        None if path == COMPONENT || path == NAMES => Role::Binary,
-        Some(("data" | "locale", _)) if is_toml => Role::Text,
-        Some(("assets", _)) => Role::Binary,
-        _ => Role::Stray,
-    }
-}
 
 /// A mod's manifest, code, data, translations and assets.
 #[derive(Clone)]
@@ -107,7 +52,7 @@ impl Package {
 
     /// Whether `path` is a folder whose component comes from a [`Builder`].
     pub fn is_source(path: &Path) -> bool {
-        path.join("Cargo.toml").is_file()
+        layout::is_source(path)
     }
 
     /// Reads the bytes of a `.mod` file. `label` names it in messages.
@@ -143,7 +88,7 @@ impl Package {
                 binaries.insert(path, bytes);
             } else if bytes.len() as u64 > TEXT_BYTES_MAX {
                 problems.push(disk::too_large(&file, TEXT_BYTES_MAX));
-            } else if let Some(text) = problems.keep(Origin::decode(file, &bytes)) {
+            } else if let Some(text) = problems.keep(disk::decode_text(file, &bytes)) {
                 texts.insert(path, text);
             }
         }
@@ -244,14 +189,6 @@ impl Package {
             encoder.text(path).digest(digest);
         }
         encoder.finish()
-    }
-
-    /// Checks its data and locale files as far as that can be done without other mods.
-    pub fn check_files(&self) -> Result<(), Problems> {
-        let mut problems = Problems::new();
-        crate::data::read(self, &mut problems);
-        crate::locale::check(self, &mut problems);
-        problems.or_ok(())
     }
 
     /// `NAME-VERSION.mod`.

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, Ranges};
 use semver::Version;
 
-use super::Group;
+use crate::mod_set::Group;
 use crate::pack_file::PackFile;
 use crate::repository::Offer;
 use crate::{Manifest, Problem, ProblemKind, Relation, RelationKind, Requirement};

@@ -9,5 +9,5 @@ mod select;
 mod solve;
 
 pub(crate) use check::check_together;
-pub(crate) use order::{Group, load_order};
+pub(crate) use order::load_order;
 pub(crate) use select::{Pins, select};

@@ -3,16 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use crate::mod_set::Group;
 use crate::text::{quote, suggest};
 use crate::{Manifest, Origin, Problem, ProblemKind, Problems};
-
-/// Mods of an earlier group load before all of a later one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Group {
-    Native,
-    Simulation,
-    Client,
-}
 
 /// That another mod loads first, and who says so.
 #[derive(Clone, Copy)]

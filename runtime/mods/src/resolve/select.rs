@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::check_together;
+use super::check::check_together;
 use super::graph::{Candidate, Shelf, Source};
 use super::solve::solve;
 use crate::pack_file::PackFile;

@@ -7,7 +7,8 @@ use pubgrub::PubGrubError;
 use super::dead_ends::dead_ends;
 use super::explain::Failure;
 use super::graph::{Candidate, Graph, ROOT, Shelf, Source};
-use super::{Group, load_order};
+use super::order::load_order;
+use crate::mod_set::Group;
 use crate::pack_file::PackFile;
 use crate::{Problem, ProblemKind, Problems};
 

@@ -1,0 +1,24 @@
+//! Checking all data and locale files, including those that a load would not read.
+
+use crate::{ModSet, Package, Problems, data, locale};
+
+impl Package {
+    /// Checks its data and locale files as far as that can be done without other mods.
+    pub fn check_files(&self) -> Result<(), Problems> {
+        let mut problems = Problems::new();
+        data::read(self, &mut problems);
+        locale::check(self, &mut problems);
+        problems.or_ok(())
+    }
+}
+
+impl ModSet {
+    /// Checks every data file and patch, and every locale file in every language.
+    pub fn check_files(&self) -> Result<(), Problems> {
+        let mut problems = self.prototypes().err().unwrap_or_default();
+        for one in self.all() {
+            locale::check(&one.package, &mut problems);
+        }
+        problems.or_ok(())
+    }
+}

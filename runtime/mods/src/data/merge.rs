@@ -1,0 +1,117 @@
+//! Merging the data files of all mods in a set.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::file::{Definition, Patch, Target, read};
+use super::patch;
+use super::prototype::{Change, Field, Prototype, PrototypeTable, Prototypes};
+use crate::text::{closest, quote};
+use crate::{ModSet, Origin, Problem, Problems};
+
+impl ModSet {
+    /// Reads all data files: each mod in load order adds its prototypes, then applies its patches.
+    pub fn prototypes(&self) -> Result<Prototypes, Problems> {
+        let present: BTreeSet<&str> = self.mods.iter().map(|one| one.name()).collect();
+        let (mut merge, mut problems) = (Merge::default(), Problems::new());
+        for one in &self.mods {
+            let (definitions, patches) = read(&one.package, &mut problems);
+            // `read` has refused all but the mod's dependencies, so an absent owner is an optional one.
+            for definition in definitions.into_iter().filter(|found| present.contains(&*found.target.owner)) {
+                problems.keep(merge.define(definition, one.name()));
+            }
+            for patch in patches {
+                if patch.conditions.iter().chain([&patch.target.owner]).all(|name| present.contains(&**name))
+                {
+                    merge.patch(patch, one.name(), &mut problems);
+                }
+            }
+        }
+        problems.or_ok(merge.finish())
+    }
+}
+
+#[derive(Default)]
+struct Merge {
+    tables: BTreeMap<String, Table>,
+    /// What is left of the set's allowance for comparing list items.
+    comparisons: patch::Allowance,
+}
+
+struct Table {
+    origin: Origin,
+    /// A deleted prototype leaves the change that deleted it.
+    slots: Vec<Result<Prototype, Change>>,
+    by_name: BTreeMap<String, usize>,
+}
+
+impl Merge {
+    fn define(&mut self, Definition { target, fields }: Definition, by: &str) -> Result<(), Problem> {
+        let table = self.tables.entry(target.table_name()).or_insert_with(|| Table {
+            origin: target.origin.clone(),
+            slots: Vec::new(),
+            by_name: BTreeMap::new(),
+        });
+        if let Some(Ok(earlier)) = table.by_name.get(&target.name).map(|&slot| &table.slots[slot]) {
+            let message = format!("`{target}` is already defined by `{}`, at {}", earlier.by, earlier.origin);
+            let fix =
+                format!("rename it, or change the other with a `[[patch]]` whose target is \"{target}\"");
+            return Err(Problem::invalid(message).at(&target.origin).with_fix(fix));
+        }
+        let field = |change: Change| Field {
+            value: change.value.clone(),
+            origin: change.origin.clone(),
+            history: vec![change],
+        };
+        let fields = fields.into_iter().map(|(name, change)| (name, field(change))).collect();
+        table.by_name.insert(target.name.clone(), table.slots.len());
+        table.slots.push(Ok(Prototype { name: target.name, by: by.into(), origin: target.origin, fields }));
+        Ok(())
+    }
+
+    fn patch(&mut self, Patch { target, changes, delete, .. }: Patch, by: &str, problems: &mut Problems) {
+        let table = self.tables.get_mut(&target.table_name());
+        let Some(slot) = table.and_then(|table| Some(&mut table.slots[*table.by_name.get(&target.name)?]))
+        else {
+            return problems.push_with(|| self.no_target(&target));
+        };
+        match (&mut *slot, delete) {
+            (Ok(_), Some(deletion)) => *slot = Err(deletion),
+            (Ok(prototype), None) => {
+                for (field, change) in changes {
+                    problems.keep(patch::apply(prototype, field, change, &mut self.comparisons));
+                }
+            }
+            (Err(_), Some(_)) => {}
+            (Err(deletion), None) => problems.push(
+                Problem::invalid(format!(
+                    "`{target}` was deleted by `{}`, at {}",
+                    deletion.by, deletion.origin
+                ))
+                .at(&target.origin)
+                .with_fix(format!("drop this patch, or load `{by}` first with `order` in pack.toml")),
+            ),
+        }
+    }
+
+    fn no_target(&self, target: &Target) -> Problem {
+        let likely = match self.tables.get(&target.table_name()) {
+            Some(table) => closest(&target.name, table.by_name.keys().map(String::as_str)),
+            None => closest(&target.table_name(), self.tables.keys().map(String::as_str)),
+        };
+        let fix = match likely {
+            Some(name) => format!("did you mean {}?", quote(name)),
+            None => "define it, or depend on the mod that does, so that it loads first".into(),
+        };
+        Problem::invalid(format!("there is no prototype `{target}` to patch"))
+            .at(&target.origin)
+            .with_fix(fix)
+    }
+
+    fn finish(self) -> Prototypes {
+        let finish = |Table { origin, slots, .. }| PrototypeTable {
+            origin,
+            prototypes: slots.into_iter().flatten().collect(),
+        };
+        self.tables.into_iter().map(|(name, table)| (name, finish(table))).collect()
+    }
+}
