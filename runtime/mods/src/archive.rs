@@ -21,7 +21,7 @@ const PATH_BYTES_MAX: usize = 512;
 pub(crate) const EXPANSION_MAX: u64 = 100;
 const EXPANSION_FREE_BYTES: u64 = 4 * MIB;
 
-fn expands_absurdly(packed_bytes: usize, unpacked_bytes: u64) -> bool {
+fn exceeds_expansion_limit(packed_bytes: usize, unpacked_bytes: u64) -> bool {
     unpacked_bytes > packed_bytes as u64 * EXPANSION_MAX + EXPANSION_FREE_BYTES
 }
 
@@ -85,7 +85,7 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
             wanted.push((index, path.to_owned(), entry.size()));
         }
     }
-    if expands_absurdly(bytes.len(), total_bytes) {
+    if exceeds_expansion_limit(bytes.len(), total_bytes) {
         let message = format!("the archive would expand from {} bytes to {total_bytes}", bytes.len());
         problems.push(too_large(message).with_fix(format!("the limit is {EXPANSION_MAX} times its size")));
     } else if total_bytes > bytes_max {
@@ -132,6 +132,8 @@ pub(crate) fn pack(files: &[(&str, &[u8])]) -> Result<Vec<u8>, Problem> {
     let total_bytes = files.iter().map(|(_, contents)| contents.len() as u64).sum();
     // What compresses too well is stored, or the reader would refuse it.
     write(true)
-        .and_then(|bytes| if expands_absurdly(bytes.len(), total_bytes) { write(false) } else { Ok(bytes) })
+        .and_then(
+            |bytes| if exceeds_expansion_limit(bytes.len(), total_bytes) { write(false) } else { Ok(bytes) },
+        )
         .map_err(|error| Problem::new(format!("cannot make the archive: {error}")))
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::configure::configure;
-use crate::mod_set::Group;
-use crate::pack_file::{PackFile, Wanted};
-use crate::resolve::{check_together, load_order};
+use crate::mod_set::LoadGroup;
+use crate::pack_file::{ListedMod, PackFile};
+use crate::resolve::{check_compatibility, load_order};
 use crate::{Builder, LoadOptions, LoadedMod, Location, ModSet, Package, Problem, ProblemKind, Problems};
 
 /// Checks, orders and configures `mods`. Source mods are left as they are: see [`build_sources`].
@@ -17,15 +17,15 @@ pub(crate) fn assemble(
     let mut problems = Problems::new();
     // So that the order of listing cannot show, even in a report.
     mods.sort_by(|left, right| left.name().cmp(right.name()));
-    check_wanted(pack, &mods, &mut problems);
-    check_together(&mods.iter().map(LoadedMod::manifest).collect::<Vec<_>>(), &mut problems);
+    check_listed_mods(pack, &mods, &mut problems);
+    check_compatibility(&mods.iter().map(LoadedMod::manifest).collect::<Vec<_>>(), &mut problems);
     let members: Vec<_> = mods.iter().map(|one| (one.manifest(), one.group())).collect();
     let order = problems.keep(load_order(&members, &pack.order)).unwrap_or_default();
     configure(&mut mods, pack, options, &mut problems);
 
     let mut unordered: Vec<_> = problems.or_ok(mods)?.into_iter().map(Some).collect();
     let ordered = order.into_iter().filter_map(|position| unordered[position].take());
-    let (clients, mods) = ordered.partition(|one| one.group() == Group::Client);
+    let (clients, mods) = ordered.partition(|one| one.group() == LoadGroup::Client);
     let PackFile { fault_policy, steps_per_second, .. } = *pack;
     Ok(ModSet { name: pack.name.clone(), mods, clients, fault_policy, steps_per_second })
 }
@@ -42,9 +42,9 @@ pub(crate) fn build_sources<'a>(
     Package::build_all(sources.collect(), builder)
 }
 
-fn check_wanted(pack: &PackFile, mods: &[LoadedMod], problems: &mut Problems) {
+fn check_listed_mods(pack: &PackFile, mods: &[LoadedMod], problems: &mut Problems) {
     let present: BTreeMap<_, _> = mods.iter().map(|one| (one.name(), one.manifest())).collect();
-    for Wanted { name, version, origin, .. } in &pack.mods {
+    for ListedMod { name, version, origin, .. } in &pack.mods {
         let (found, fix) = match present.get(&**name) {
             Some(found) if version.matches(&found.version) => continue,
             Some(found) => (format!("has {}", found.label()), "change the requirement, or the mod"),

@@ -11,7 +11,7 @@ use crate::assemble::assemble;
 use crate::disk::{self, MIB};
 use crate::local::local_mods;
 use crate::lock::LOCK_FILE;
-use crate::pack_file::{PACK_FILE, PackFile, Wanted};
+use crate::pack_file::{ListedMod, PACK_FILE, PackFile};
 
 use crate::package::{MANIFEST, PACKAGE_BYTES_MAX};
 
@@ -98,7 +98,7 @@ impl Bundle {
 
     fn read_mod(
         &self,
-        wanted: &Wanted,
+        wanted: &ListedMod,
         path: &Path,
         lock: &Lock,
         bytes_left: &Cell<u64>,

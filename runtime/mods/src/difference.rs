@@ -130,7 +130,7 @@ fn program_name() -> &'static str {
 }
 
 /// How to get exactly this mod.
-fn obtain(their: &ModIdentity) -> String {
+fn fix_to_get(their: &ModIdentity) -> String {
     if their.native {
         format!("use the release of the game that provides {} {}", quote(&their.name), their.version)
     } else {
@@ -143,7 +143,7 @@ fn obtain(their: &ModIdentity) -> String {
 
 fn missing(their: &ModIdentity) -> Mismatch {
     let message = format!("{} {} is missing here", quote(&their.name), their.version);
-    let mismatch = Mismatch::new(MismatchKind::Missing, message, obtain(their));
+    let mismatch = Mismatch::new(MismatchKind::Missing, message, fix_to_get(their));
     Mismatch { theirs: Some(their.version.to_string()), ..mismatch }.about(their, None)
 }
 
@@ -165,7 +165,7 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
         let versions = both.map(|one| Some(one.version.to_string()));
         let subject = format!("the version of {}", quote(name));
         found.push(
-            Mismatch::values(MismatchKind::Version, &subject, versions, obtain(their)).about(our, None),
+            Mismatch::values(MismatchKind::Version, &subject, versions, fix_to_get(their)).about(our, None),
         );
     } else if our.digest != their.digest {
         found.push(content(our, their));
@@ -182,7 +182,7 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
         };
         if differs {
             let values = values.map(|value| value.map(|value| value.text.clone()));
-            let fix = assign(key, &values[1], &format!("settings.{name}"));
+            let fix = fix_to_set(key, &values[1], &format!("settings.{name}"));
             let subject = format!("the setting {}", quote(&format!("{name}.{key}")));
             found.push(Mismatch::values(MismatchKind::Setting, &subject, values, fix).about(our, Some(key)));
         }
@@ -190,14 +190,14 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
     for key in keys(&our.quotas, &their.quotas).into_iter().filter(|_| compare != Compare::Save) {
         let values = both.map(|one| one.quotas.get(key).map(u64::to_string));
         if values[0] != values[1] && (compare == Compare::Lobby || !values.contains(&None)) {
-            let fix = assign(key, &values[1], &format!("quotas.{name}"));
+            let fix = fix_to_set(key, &values[1], &format!("quotas.{name}"));
             let subject = format!("the quota {} of {}", quote(key), quote(name));
             found.push(Mismatch::values(MismatchKind::Quota, &subject, values, fix).about(our, Some(key)));
         }
     }
 }
 
-fn assign(key: &str, value: &Option<String>, section: &str) -> String {
+fn fix_to_set(key: &str, value: &Option<String>, section: &str) -> String {
     let Some(value) = value else { return format!("use the same release of {}", program_name()) };
     let is_bare = value.parse::<bool>().is_ok()
         || modstep_core::Fx::parse(value).is_ok()
@@ -258,7 +258,8 @@ fn compare_fault_policies(ours: &Identity, theirs: &Identity, found: &mut Vec<Mi
         ("action", faults.map(|faults| Some(faults.action.clone()))),
     ] {
         if values[0] != values[1] {
-            let (subject, fix) = (format!("the fault policy's `{key}`"), assign(key, &values[1], "faults"));
+            let (subject, fix) =
+                (format!("the fault policy's `{key}`"), fix_to_set(key, &values[1], "faults"));
             let mismatch = Mismatch::values(MismatchKind::FaultPolicy, &subject, values, fix);
             found.push(Mismatch { key: Some(key.into()), ..mismatch });
         }

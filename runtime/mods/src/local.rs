@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::assemble::{assemble, build_sources};
 use crate::configure::apply_overrides;
-use crate::pack_file::{PACK_FILE, PackFile, Wanted};
+use crate::pack_file::{ListedMod, PACK_FILE, PackFile};
 use crate::package::MANIFEST;
 use crate::path_kind::{is_installation, is_modpack};
 use crate::resolve::{Pins, select};
@@ -63,7 +63,11 @@ pub(crate) fn read_pack_file(path: &Path) -> Result<PackFile, Problems> {
     PackFile::parse(&disk::read_text(&pack_file_of(path)?)?)
 }
 
-pub(crate) fn read_from_disk(pack: &PackFile, wanted: &Wanted, path: &Path) -> Result<LoadedMod, Problems> {
+pub(crate) fn read_from_disk(
+    pack: &PackFile,
+    wanted: &ListedMod,
+    path: &Path,
+) -> Result<LoadedMod, Problems> {
     let path: PathBuf = pack.folder().join(path).components().collect();
     let location = match path.metadata() {
         Ok(_) if Package::is_source(&path) => Location::Source(path.clone()),
@@ -83,7 +87,7 @@ pub(crate) fn read_from_disk(pack: &PackFile, wanted: &Wanted, path: &Path) -> R
 pub(crate) fn local_mods(
     pack: &PackFile,
     options: &LoadOptions,
-    read: impl Fn(&Wanted, &Path) -> Result<LoadedMod, Problems>,
+    read: impl Fn(&ListedMod, &Path) -> Result<LoadedMod, Problems>,
 ) -> Result<Vec<LoadedMod>, Problems> {
     let mut problems = Problems::new();
     let mut natives: Vec<&NativeMod> = options.natives.iter().collect();

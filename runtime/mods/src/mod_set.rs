@@ -67,7 +67,7 @@ impl Location {
 
 /// Mods of an earlier group load before all of a later one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Group {
+pub(crate) enum LoadGroup {
     Native,
     Simulation,
     Client,
@@ -93,11 +93,11 @@ impl LoadedMod {
         self.package.manifest()
     }
 
-    pub(crate) fn group(&self) -> Group {
+    pub(crate) fn group(&self) -> LoadGroup {
         match self.location {
-            Location::Native => Group::Native,
-            _ if self.manifest().client => Group::Client,
-            _ => Group::Simulation,
+            Location::Native => LoadGroup::Native,
+            _ if self.manifest().client => LoadGroup::Client,
+            _ => LoadGroup::Simulation,
         }
     }
 

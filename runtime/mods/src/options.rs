@@ -45,13 +45,13 @@ pub enum Notice<'a> {
 }
 
 impl LoadOptions {
-    pub(crate) fn tell(&self, notice: Notice<'_>) {
+    pub(crate) fn report(&self, notice: Notice<'_>) {
         if let Some(listener) = &self.listener {
             listener(notice);
         }
     }
 
     pub(crate) fn warn(&self, message: &str) {
-        self.tell(Notice::Warning(&crate::printable(message)));
+        self.report(Notice::Warning(&crate::printable(message)));
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct PackFile {
     pub steps_per_second: Option<u32>,
     pub repositories: Vec<(String, Origin)>,
     pub order: Vec<(String, Origin)>,
-    pub mods: Vec<Wanted>,
+    pub mods: Vec<ListedMod>,
     /// The game's own mods, for tools that run without the game.
     pub natives: Vec<(NativeMod, Origin)>,
     /// A table for each mod, which is checked once that mod's settings are known.
@@ -30,7 +30,7 @@ pub(crate) struct PackFile {
 }
 
 /// One line of `[mods]`.
-pub(crate) struct Wanted {
+pub(crate) struct ListedMod {
     pub name: String,
     pub version: Requirement,
     /// Relative to the pack's folder. Without one, the mod comes from a repository.
@@ -77,7 +77,7 @@ impl PackFile {
             mods: root
                 .section("mods", problems)
                 .iter()
-                .filter_map(|entry| read_wanted(entry, problems))
+                .filter_map(|entry| read_listed_mod(entry, problems))
                 .collect(),
             natives: root
                 .section("native", problems)
@@ -116,7 +116,7 @@ fn check_engine(header: &Node) -> Result<(), Problems> {
     problems.or_ok(())
 }
 
-fn read_wanted(entry: &Entry, problems: &mut Problems) -> Option<Wanted> {
+fn read_listed_mod(entry: &Entry, problems: &mut Problems) -> Option<ListedMod> {
     let node = &entry.value;
     let mut version = Some(node);
     if node.is_table() {
@@ -127,7 +127,7 @@ fn read_wanted(entry: &Entry, problems: &mut Problems) -> Option<Wanted> {
     // A pack that was written on Windows works everywhere.
     let path =
         node.get("path").and_then(|path| path.text(problems)).map(|path| path.replace('\\', "/").into());
-    Some(Wanted { name: entry.name("mod", problems)?.into(), version, path, origin: entry.origin.clone() })
+    Some(ListedMod { name: entry.name("mod", problems)?.into(), version, path, origin: entry.origin.clone() })
 }
 
 fn read_native(entry: &Entry, problems: &mut Problems) -> Option<(NativeMod, Origin)> {

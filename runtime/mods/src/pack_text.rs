@@ -94,7 +94,7 @@ impl PackText {
     }
 
     /// Removes every mention of a mod that has left the pack.
-    pub fn forget(&mut self, name: &str) {
+    pub fn remove_mod(&mut self, name: &str) {
         self.remove(&["mods"], name);
         self.remove(&["settings"], name);
         // A mod may have the name of a quota.

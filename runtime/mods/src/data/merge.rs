@@ -34,7 +34,7 @@ impl ModSet {
 struct Merge {
     tables: BTreeMap<String, Table>,
     /// What is left of the set's allowance for comparing list items.
-    comparisons: patch::Allowance,
+    comparisons: patch::ComparisonBudget,
 }
 
 struct Table {

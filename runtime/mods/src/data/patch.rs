@@ -10,7 +10,7 @@ use crate::text::quote;
 const COMPARISONS_MAX: u64 = 20_000_000;
 
 #[derive(Default)]
-pub(super) struct Allowance {
+pub(super) struct ComparisonBudget {
     used: u64,
 }
 
@@ -18,7 +18,7 @@ pub(super) fn apply(
     prototype: &mut Prototype,
     name: String,
     change: Change,
-    allowance: &mut Allowance,
+    budget: &mut ComparisonBudget,
 ) -> Result<(), Problem> {
     let label = quote(&name);
     let field = prototype.fields.entry(name).or_insert_with(|| Field {
@@ -32,8 +32,8 @@ pub(super) fn apply(
         (Action::Remove, Value::List(items), Value::List(patterns)) => {
             for pattern in patterns {
                 let length = items.len();
-                items.retain(|item| !allowance.matches(pattern, item));
-                if allowance.used > COMPARISONS_MAX {
+                items.retain(|item| !budget.matches(pattern, item));
+                if budget.used > COMPARISONS_MAX {
                     let message = format!("`remove` has compared more than {COMPARISONS_MAX} values");
                     return refuse(message, "use `set` to replace a long list");
                 }
@@ -44,7 +44,7 @@ pub(super) fn apply(
                     let message = format!("{label} has no item {} to remove", quote(&pattern.to_string()));
                     return refuse(message, "spell it as the list does");
                 }
-                allowance.used += if items.len() == length { field.history.len() as u64 } else { 0 };
+                budget.used += if items.len() == length { field.history.len() as u64 } else { 0 };
             }
         }
         (Action::Append | Action::Remove, value, _) => {
@@ -57,7 +57,7 @@ pub(super) fn apply(
     Ok(())
 }
 
-impl Allowance {
+impl ComparisonBudget {
     /// Numbers match by value, and a record matches any that has its fields. Nothing does once it is spent.
     fn matches(&mut self, pattern: &Value, item: &Value) -> bool {
         self.used += 1;

@@ -137,7 +137,7 @@ pub fn remove_mods(
     }
     needed.or_ok(())?;
     let known = names.iter().map(String::as_str).chain(locked);
-    known.filter(|name| !staying.contains(name)).for_each(|name| draft.text.forget(name));
+    known.filter(|name| !staying.contains(name)).for_each(|name| draft.text.remove_mod(name));
     let set = draft.load(mods, options, builder)?;
     draft.save(set, lock.as_ref())
 }
@@ -156,11 +156,11 @@ pub fn lock_pack(
         lock => lock?,
     };
     let mut pins = Pins::of(lock.as_ref().filter(|_| !is_fresh_start));
-    update.into_iter().flatten().for_each(|name| pins.release(name));
+    update.into_iter().flatten().for_each(|name| pins.unpin(name));
     let set = draft.load(draft.select(&pins, options)?, options, builder)?;
     let known = set.all().map(|one| one.name()).chain(lock.iter().flat_map(Lock::all).map(|one| &*one.name));
     let known: BTreeSet<&str> = known.collect();
-    let unknown = pins.released.difference(&known).map(|name| {
+    let unknown = pins.updating.difference(&known).map(|name| {
         Problem::of_kind(ProblemKind::NotFound, format!("the pack has no mod {}", quote(name)))
             .with_fix(suggest(name, known.iter().copied()))
     });

@@ -9,8 +9,8 @@ use super::draft::{Draft, Edited};
 use crate::assemble::{assemble, build_sources};
 use crate::document::check_name;
 use crate::local::{local_mods, read_from_disk};
-use crate::mod_set::Group;
-use crate::repository::{Pin, Store};
+use crate::mod_set::LoadGroup;
+use crate::repository::{Pin, Repositories};
 use crate::resolve::Pins;
 use crate::{
     Builder, Compare, Digest, Identity, LoadOptions, LoadedMod, Location, Lock, Mismatch, MismatchKind,
@@ -62,7 +62,7 @@ pub fn sync_pack(
             })
     })?;
     goal.lock.all().try_for_each(|one| check_name(&one.name, "mod").map(drop))?;
-    let mods = gather(&draft, &goal, own_lock.as_ref(), options, builder)?;
+    let mods = collect_mods(&draft, &goal, own_lock.as_ref(), options, builder)?;
     list_mods(&mut draft, &mods, own_lock.as_ref());
 
     // First with no `order` and only the settings that still apply, to see what is left to say.
@@ -78,17 +78,17 @@ pub fn sync_pack(
     }
     let by_name = mods.iter().map(|one| (one.name(), one)).collect();
     for mismatch in difference(&plain, &goal.lock.identity, goal.compare).mismatches {
-        adopt(&mut draft, &mismatch, &by_name);
+        write_their_value(&mut draft, &mismatch, &by_name);
     }
 
     let set = assemble(&draft.pack()?, mods, options)?;
     let mut rest = difference(&set.identity(), &goal.lock.identity, goal.compare);
     // No pack can change these, and the mods are right all the same.
-    let is_of_release = |mismatch: &mut Mismatch| match mismatch.kind {
+    let is_fixed_by_release = |mismatch: &mut Mismatch| match mismatch.kind {
         MismatchKind::Quota => mismatch.ours.is_none() || mismatch.theirs.is_none(),
         kind => kind == MismatchKind::Metering,
     };
-    for mismatch in rest.mismatches.extract_if(.., is_of_release) {
+    for mismatch in rest.mismatches.extract_if(.., is_fixed_by_release) {
         options.warn(&format!("{}; {}", mismatch.message, mismatch.fix));
     }
     rest.problems().or_ok(())?;
@@ -96,7 +96,7 @@ pub fn sync_pack(
 }
 
 /// The goal's mods in its order, then the pack's own native and client mods.
-fn gather(
+fn collect_mods(
     draft: &Draft,
     goal: &Goal,
     own_lock: Option<&Lock>,
@@ -107,25 +107,29 @@ fn gather(
     let wanted: BTreeMap<&str, &ModIdentity> = goal.lock.all().map(|one| (&*one.name, one)).collect();
     let mut local = local_mods(pack, options, |wanted, path| read_from_disk(pack, wanted, path))?;
     local.retain(|one| match wanted.get(one.name()) {
-        _ if one.group() == Group::Native => true,
+        _ if one.group() == LoadGroup::Native => true,
         Some(wanted) => wanted.version == one.manifest().version,
-        None => one.group() == Group::Client,
+        None => one.group() == LoadGroup::Client,
     });
     build_sources(&mut local, builder)?;
     let mut local: BTreeMap<String, _> = local.into_iter().map(|one| (one.name().to_owned(), one)).collect();
 
-    let (store, own_pins) = (Store::new(pack, options)?, Pins::of(own_lock).kept);
+    let (repositories, own_pins) = (Repositories::new(pack, options)?, Pins::of(own_lock).kept);
     let (mut mods, mut problems) = (Vec::new(), Problems::new());
     for ModIdentity { name, version, digest, native, .. } in goal.lock.all() {
         match local.remove(name) {
-            Some(one) if one.group() == Group::Native || one.package.digest() == *digest => mods.push(one),
+            Some(one) if one.group() == LoadGroup::Native || one.package.digest() == *digest => {
+                mods.push(one)
+            }
             _ if *native => {}
-            unfit => {
+            local_copy => {
                 let own =
                     own_pins.get(&**name).filter(|pin| pin.digest == *digest).and_then(|pin| pin.sha256);
                 let pin = Pin { name, version, digest: *digest, sha256: None };
-                let found = find(&store, pin, [goal.lock.archives.get(name).copied(), own])?;
-                mods.extend(problems.keep(found.map_err(|problem| unobtainable(problem, unfit.as_ref()))));
+                let found = find(&repositories, pin, [goal.lock.archives.get(name).copied(), own])?;
+                mods.extend(
+                    problems.keep(found.map_err(|problem| unobtainable(problem, local_copy.as_ref()))),
+                );
             }
         }
     }
@@ -136,16 +140,16 @@ fn gather(
     let own_clients =
         own_lock.iter().flat_map(|lock| &lock.clients).filter(|one| !present.contains(&one.name));
     for &pin in own_clients.filter_map(|one| own_pins.get(&*one.name)) {
-        mods.push(store.find(pin)??);
+        mods.push(repositories.find(pin)??);
     }
     if own_lock.is_none() {
-        mods.extend(unlocked_clients(draft, &present, &store)?);
+        mods.extend(unlocked_clients(draft, &present, &repositories)?);
     }
     Ok(mods)
 }
 
-fn unobtainable(problem: Problem, unfit: Option<&LoadedMod>) -> Problem {
-    let problem = match unfit.and_then(|one| one.location.path()) {
+fn unobtainable(problem: Problem, local_copy: Option<&LoadedMod>) -> Problem {
+    let problem = match local_copy.and_then(|one| one.location.path()) {
         Some(path) => Problem::of_kind(
             ProblemKind::ModSetMismatch,
             format!("this copy has other content, and {}", problem.message()),
@@ -161,16 +165,16 @@ fn unobtainable(problem: Problem, unfit: Option<&LoadedMod>) -> Problem {
 fn unlocked_clients(
     draft: &Draft,
     present: &BTreeSet<String>,
-    store: &Store<'_>,
+    repositories: &Repositories<'_>,
 ) -> Result<Vec<LoadedMod>, Problems> {
     let mut clients = Vec::new();
     for wanted in draft.original.mods.iter().filter(|one| one.path.is_none() && !present.contains(&one.name))
     {
-        let offers = store.offers()?.get(&wanted.name).into_iter().flatten();
+        let offers = repositories.offers()?.get(&wanted.name).into_iter().flatten();
         let fitting = offers.filter(|offer| wanted.version.matches(&offer.listing.version));
         let newest = fitting.max_by_key(|offer| &offer.listing.version);
-        if let Some(offer) = newest.filter(|offer| store.manifest(offer).client) {
-            clients.push(store.fetch(offer)?);
+        if let Some(offer) = newest.filter(|offer| repositories.manifest(offer).client) {
+            clients.push(repositories.fetch(offer)?);
         }
     }
     Ok(clients)
@@ -178,16 +182,16 @@ fn unlocked_clients(
 
 /// One of the `preferred` files if there is one, or else any with the pinned digest.
 fn find(
-    store: &Store<'_>,
+    repositories: &Repositories<'_>,
     pin: Pin<'_>,
     preferred: [Option<Digest>; 2],
 ) -> Result<Result<LoadedMod, Problem>, Problems> {
     for sha256 in preferred.into_iter().filter(Option::is_some) {
-        if let Ok(one) = store.find(Pin { sha256, ..pin })? {
+        if let Ok(one) = repositories.find(Pin { sha256, ..pin })? {
             return Ok(Ok(one));
         }
     }
-    store.find(pin)
+    repositories.find(pin)
 }
 
 /// Makes `[mods]` lead to exactly `mods`, and drops whatever else no longer applies.
@@ -198,7 +202,7 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
     let configured = original.settings.iter().chain(original.mod_quotas.iter().map(|quotas| &quotas.0));
     let locked = own_lock.into_iter().flat_map(Lock::all).map(|one| &one.name);
     let known = listed.chain(configured.map(|entry| &entry.key)).chain(locked);
-    known.filter(|name| !by_name.contains_key(&***name)).for_each(|name| text.forget(name));
+    known.filter(|name| !by_name.contains_key(&***name)).for_each(|name| text.remove_mod(name));
 
     let ignored = &mut Problems::new();
     for (table, one) in original.settings.iter().filter_map(|table| Some((table, by_name.get(&*table.key)?)))
@@ -235,7 +239,7 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
 }
 
 /// Writes their value of a setting, a quota or the fault policy into the pack.
-fn adopt(draft: &mut Draft, mismatch: &Mismatch, by_name: &BTreeMap<&str, &LoadedMod>) {
+fn write_their_value(draft: &mut Draft, mismatch: &Mismatch, by_name: &BTreeMap<&str, &LoadedMod>) {
     let (Some(key), Some(theirs)) = (&mismatch.key, &mismatch.theirs) else { return };
     if mismatch.kind == MismatchKind::Quota && mismatch.ours.is_none() {
         return;

@@ -1,11 +1,26 @@
-//! What can be wrong with a file of an installation.
+//! What a check of an installation finds.
 
 use std::path::Path;
 
 use serde::Serialize;
 
 use crate::text::quote;
-use crate::{Problem, ProblemKind};
+use crate::{Digest, Problem, ProblemKind};
+
+/// The state of an installation.
+#[derive(Clone, Debug, Serialize)]
+pub struct Verified {
+    /// The name of the current pack.
+    pub name: String,
+    /// Its mod-set hash when it was installed.
+    pub hash: Digest,
+    /// How many files were installed, those kept for a rollback included.
+    pub files: usize,
+    /// Each file that is not as it was installed.
+    pub findings: Vec<Finding>,
+    /// What an interrupted install left. It does no harm, and the next install removes it.
+    pub leftovers: Vec<String>,
+}
 
 /// A file that is not as it was installed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

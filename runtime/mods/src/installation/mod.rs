@@ -11,9 +11,9 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use self::finding::{Finding, FindingKind};
+pub use self::finding::{Finding, FindingKind, Verified};
 use self::record::{Record, SetRecord, serial_of};
-pub use self::verify::Verified;
+
 use crate::archive::Files;
 use crate::bundle::{BUNDLE_BYTES_MAX, Bundle};
 use crate::disk::{self, UNFINISHED_PREFIX, failed};
@@ -22,7 +22,7 @@ use crate::package::MANIFEST;
 use crate::path_kind::{RECORD_FILE, is_installation};
 use crate::{Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
 
-const GUARD_FILE: &str = ".installing";
+const LOCK_FILE_NAME: &str = ".installing";
 const SETS: &str = "sets";
 
 /// The installation in a folder, which need not exist yet.
@@ -59,9 +59,9 @@ impl Installation {
             return Err(problem.in_file(&self.folder).with_fix("install into a folder of its own").into());
         }
         fs::create_dir_all(self.folder.join(SETS)).map_err(failed("make the folder", &self.folder))?;
-        let _guard = self.exclude_others()?;
+        let _lock = self.lock_exclusive()?;
         let old = Self::is_at(&self.folder).then(|| self.record()).transpose()?;
-        self.sweep(old.as_ref());
+        self.remove_leftovers(old.as_ref());
 
         let files = bundle.files.iter().map(|(path, bytes)| (path.clone(), Digest::of(bytes))).collect();
         let serials = self.names_in(SETS).filter_map(|name| serial_of(&name));
@@ -73,7 +73,7 @@ impl Installation {
         let previous = match old {
             None => None,
             Some(old) if old.current.files == current.files => {
-                if self.examine(&old.current).is_empty() {
+                if self.verify_set(&old.current).is_empty() {
                     return Ok(Installed { set, changed: false });
                 }
                 // A repair, after which a rollback still leads to the set before.
@@ -87,8 +87,8 @@ impl Installation {
             written.and_then(|()| Record::new(current, previous).write(&self.folder.join(RECORD_FILE)));
         // What is on disk decides what is rubbish: an error may have come after the switch.
         match self.record() {
-            Ok(record) => self.sweep(Some(&record)),
-            Err(_) if !Self::is_at(&self.folder) => self.sweep(None),
+            Ok(record) => self.remove_leftovers(Some(&record)),
+            Err(_) if !Self::is_at(&self.folder) => self.remove_leftovers(None),
             Err(_) => {}
         }
         outcome?;
@@ -98,7 +98,7 @@ impl Installation {
     /// Swaps the current set with the one before it, so a second rollback undoes the first.
     pub fn rollback(&self, options: &LoadOptions) -> Result<ModSet, Problems> {
         self.record()?;
-        let _guard = self.exclude_others()?;
+        let _lock = self.lock_exclusive()?;
         let Record { current, previous: Some(previous), .. } = self.record()? else {
             let problem = Problem::of_kind(ProblemKind::NotFound, "there is no earlier set to go back to")
                 .in_file(&self.folder);
@@ -116,7 +116,7 @@ impl Installation {
 
     /// The files of the current set, each as it was installed.
     pub(crate) fn current(&self) -> Result<Bundle, Problems> {
-        let _guard = self.exclude_writers();
+        let _lock = self.lock_shared();
         self.read_set(&self.record()?.current)
     }
 
@@ -159,15 +159,15 @@ impl Installation {
     }
 
     /// The system drops the lock when the process ends, however it ends.
-    fn exclude_others(&self) -> Result<File, Problem> {
-        let path = self.folder.join(GUARD_FILE);
-        let guard = File::options().create(true).truncate(false).write(true).open(&path);
-        guard.and_then(|guard| guard.lock().map(|()| guard)).map_err(failed("lock the installation", &path))
+    fn lock_exclusive(&self) -> Result<File, Problem> {
+        let path = self.folder.join(LOCK_FILE_NAME);
+        let lock = File::options().create(true).truncate(false).write(true).open(&path);
+        lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(failed("lock the installation", &path))
     }
 
     /// Waits for an install that is under way. A copy without the guard file is read unguarded.
-    fn exclude_writers(&self) -> Option<File> {
-        File::open(self.folder.join(GUARD_FILE)).ok().filter(|guard| guard.lock_shared().is_ok())
+    fn lock_shared(&self) -> Option<File> {
+        File::open(self.folder.join(LOCK_FILE_NAME)).ok().filter(|lock| lock.lock_shared().is_ok())
     }
 
     fn names_in(&self, folder: &str) -> impl Iterator<Item = String> {
@@ -185,7 +185,7 @@ impl Installation {
     }
 
     /// Anything that will not go now does no harm, and the next install tries again.
-    fn sweep(&self, record: Option<&Record>) {
+    fn remove_leftovers(&self, record: Option<&Record>) {
         for path in self.leftovers(record).iter().map(|path| self.folder.join(path)) {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
         }

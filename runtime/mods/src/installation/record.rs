@@ -57,12 +57,12 @@ impl Record {
         let Header { format } = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
         check_format(format, FORMAT, path)?;
         let record: Self = serde_json::from_slice(&bytes).map_err(|error| damaged(&error))?;
-        let is_sound = |set: &SetRecord| {
+        let is_valid = |set: &SetRecord| {
             serial_of(&set.folder).is_some()
                 && set.folder.ends_with(&set.hash.short())
                 && set.files.keys().all(|path| check_path(path).is_ok())
         };
-        if record.sets().all(is_sound) {
+        if record.sets().all(is_valid) {
             Ok(record)
         } else {
             Err(damaged(&"it names a path that is not a set's"))

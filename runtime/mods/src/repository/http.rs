@@ -35,7 +35,7 @@ pub(super) struct Request<'a> {
 
 struct Failure {
     cause: String,
-    may_pass: bool,
+    is_transient: bool,
 }
 
 impl Server {
@@ -69,12 +69,12 @@ impl Server {
     pub fn fetch(&self, request: &Request<'_>, options: &LoadOptions) -> Result<Vec<u8>, Problem> {
         let mut attempt = 1;
         loop {
-            let Failure { cause, may_pass } = match self.fetch_once(request) {
+            let Failure { cause, is_transient } = match self.fetch_once(request) {
                 Ok(bytes) => return Ok(bytes),
                 Err(failure) => failure,
             };
             let label = self.label(request.file);
-            if !may_pass || attempt == ATTEMPTS {
+            if !is_transient || attempt == ATTEMPTS {
                 let problem = Problem::of_kind(ProblemKind::Network, format!("cannot download this file: {cause}"))
  .in_file(label).with_fix("check the address and the network, or tell the repository's owner")
  .with_command_fix(|command| format!("check the address and the network, and that `{command} repo index` was run after the \
@@ -88,17 +88,17 @@ impl Server {
     }
 
     fn fetch_once(&self, request: &Request<'_>) -> Result<Vec<u8>, Failure> {
-        let passing = |cause: String| Failure { cause, may_pass: true };
+        let passing = |cause: String| Failure { cause, is_transient: true };
         let time_max = SILENCE_MAX + Duration::from_secs(request.bytes_max / BYTES_PER_SECOND_MIN);
         let call = self.agent.get(format!("{}/{}", self.address, percent_encode(request.file)));
         let response =
             call.config().timeout_recv_body(Some(time_max)).build().call().map_err(|error| match error {
                 Error::StatusCode(status) => Failure {
                     cause: format!("the server answered with status {status}"),
-                    may_pass: matches!(status, 408 | 429 | 500..),
+                    is_transient: matches!(status, 408 | 429 | 500..),
                 },
                 Error::BadUri(_) | Error::Http(_) => {
-                    Failure { cause: "the address is malformed".into(), may_pass: false }
+                    Failure { cause: "the address is malformed".into(), is_transient: false }
                 }
                 error => passing(error.to_string()),
             })?;
@@ -109,7 +109,7 @@ impl Server {
                 return (request.check)(&bytes).map(|()| bytes).map_err(passing);
             } else if bytes.len() as u64 > request.bytes_max {
                 let cause = format!("the server sent more than the {} bytes expected", request.bytes_max);
-                return Err(Failure { cause, may_pass: false });
+                return Err(Failure { cause, is_transient: false });
             }
             (request.progress)(bytes.len() as u64);
         }

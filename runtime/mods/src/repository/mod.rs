@@ -95,7 +95,7 @@ pub(crate) struct Pin<'a> {
 }
 
 /// A pack's repositories. Their indexes are read only once the cache falls short.
-pub(crate) struct Store<'a> {
+pub(crate) struct Repositories<'a> {
     repositories: Vec<Repository>,
     options: &'a LoadOptions,
     cache: PathBuf,
@@ -105,7 +105,7 @@ pub(crate) struct Store<'a> {
 /// By name, and then in the order of the repositories.
 pub(crate) type Offers = BTreeMap<String, Vec<Offer>>;
 
-impl<'a> Store<'a> {
+impl<'a> Repositories<'a> {
     pub fn new(pack: &PackFile, options: &'a LoadOptions) -> Result<Self, Problems> {
         let mut problems = Problems::new();
         let named = pack.repositories.iter().map(|(text, origin)| Repository::new(text, origin, pack));
@@ -191,13 +191,13 @@ impl<'a> Store<'a> {
                     return Ok(one);
                 }
                 let shown = &printable(file);
-                let tell =
-                    |bytes| self.options.tell(Notice::Download { file: shown, bytes, total_bytes: size });
+                let report =
+                    |bytes| self.options.report(Notice::Download { file: shown, bytes, total_bytes: size });
                 // The end is announced only for a file that has been verified.
-                let progress = &|bytes: u64| tell(bytes.min(size.saturating_sub(1)));
+                let progress = &|bytes: u64| report(bytes.min(size.saturating_sub(1)));
                 let bytes = server
                     .fetch(&Request { file, bytes_max: size, progress, check: &check }, self.options)?;
-                tell(size);
+                report(size);
                 let path = self.cache_path(sha256);
                 let one = open(&server.label(file), &path, &bytes, sha256, pin)?;
                 if let Err(problem) = disk::write_atomically(&path, &bytes) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::text::closest;
 use crate::{Manifest, Problem, ProblemKind, Problems, Relation, RelationKind};
 
-pub(crate) fn check_together(mods: &[&Manifest], problems: &mut Problems) {
+pub(crate) fn check_compatibility(mods: &[&Manifest], problems: &mut Problems) {
     let mut by_name: BTreeMap<&str, &Manifest> = BTreeMap::new();
     let mut by_folded_name = BTreeMap::new();
     for &manifest in mods {

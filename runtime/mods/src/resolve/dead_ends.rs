@@ -17,9 +17,9 @@ struct Need<'a> {
 /// Each need watches one version that meets it, and looks further only once that proves hopeless.
 pub(super) fn dead_ends(graph: &Graph<'_, '_>) -> DeadEnds {
     let (mut dead, mut unmet) = (DeadEnds::new(), Vec::new());
-    for (one, shelf) in graph.shelves.iter().enumerate().skip(ROOT + 1) {
-        for (candidate, version) in shelf.candidates.iter().zip(1..) {
-            if candidate.manifest.check_api().is_err() && !graph.is_waived(one, one) {
+    for (one, available) in graph.mods.iter().enumerate().skip(ROOT + 1) {
+        for (candidate, version) in available.candidates.iter().zip(1..) {
+            if candidate.manifest.check_api().is_err() && !graph.is_ignored(one, one) {
                 dead.insert((one, version), one);
             }
             let needs = candidate.manifest.required();
@@ -29,7 +29,7 @@ pub(super) fn dead_ends(graph: &Graph<'_, '_>) -> DeadEnds {
     let mut watchers: BTreeMap<(usize, usize), Vec<Need>> = BTreeMap::new();
     while let Some(need) = unmet.pop() {
         let other = graph.number(need.relation);
-        if other == need.of.0 || graph.is_waived(need.of.0, other) || dead.contains_key(&need.of) {
+        if other == need.of.0 || graph.is_ignored(need.of.0, other) || dead.contains_key(&need.of) {
             continue;
         }
         let mut matching = graph.matching(need.relation, need.first_version);

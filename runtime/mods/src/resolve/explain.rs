@@ -48,7 +48,7 @@ impl Failure {
         let failures = graph.wanted.iter().filter_map(|wanted| {
             let one = graph.number(wanted);
             let versions: Vec<_> = graph.matching(wanted, 1).map(|version| (one, version)).collect();
-            if graph.is_waived(ROOT, one)
+            if graph.is_ignored(ROOT, one)
                 || !versions.iter().all(|version| graph.dead_ends.contains_key(version))
             {
                 return None;
@@ -74,7 +74,7 @@ impl Failure {
                 return false;
             }
             self.add((one, cause), Ranges::singleton(version));
-            let needs = graph.shelves[one].candidates[version - 1].manifest.required();
+            let needs = graph.mods[one].candidates[version - 1].manifest.required();
             for need in needs.filter(|need| cause != one && graph.number(need) == cause) {
                 dead.extend(graph.matching(need, 1).map(|version| (cause, version)));
             }
@@ -91,7 +91,7 @@ impl Failure {
     }
 
     /// The facts at the far end of the proof. With these waived, this failure is gone.
-    pub fn culprits(&self) -> Vec<(usize, usize)> {
+    pub fn root_causes(&self) -> Vec<(usize, usize)> {
         let is_last = |&(from, to): &(usize, usize)| from == to || self.facts_from(to).next().is_none();
         // The pack's own demands are spared if possible, because waiving one hides all that lies behind it.
         let ends: Vec<_> =
@@ -113,17 +113,17 @@ impl Failure {
     }
 
     pub fn explain(&self, graph: &Graph<'_, '_>) -> Problem {
-        let (ordered, culprits) = (self.in_reading_order(), self.culprits());
+        let (ordered, root_causes) = (self.in_reading_order(), self.root_causes());
         let mut lines: Vec<_> = ordered.iter().flat_map(|&pair| self.sentences(pair, graph)).collect();
         let targets: BTreeSet<_> =
-            culprits.iter().filter(|pair| pair.0 != pair.1).map(|pair| pair.1).collect();
-        lines.extend(targets.into_iter().filter_map(|one| supply(one, graph)));
+            root_causes.iter().filter(|pair| pair.0 != pair.1).map(|pair| pair.1).collect();
+        lines.extend(targets.into_iter().filter_map(|one| available_versions(one, graph)));
         if lines.len() > FACTS_MAX {
             let skipped = FACTS_MAX / 2..lines.len() - FACTS_MAX / 2;
             lines.splice(skipped.clone(), [format!("({} more)", skipped.len())]);
         }
-        let (title, fix) = match culprits.first() {
-            Some(&pair) => self.verdict(pair, graph),
+        let (title, fix) = match root_causes.first() {
+            Some(&pair) => self.title_and_fix(pair, graph),
             None => ("no choice of versions works".into(), "change the requirements in `[mods]`".into()),
         };
         let problem =
@@ -140,7 +140,7 @@ impl Failure {
 
     /// The manifests of the versions that a fact is about.
     fn manifests<'g>(&self, pair: (usize, usize), graph: &'g Graph<'_, '_>) -> Vec<&'g Manifest> {
-        let candidates = graph.shelves[pair.0].candidates.iter().zip(1..);
+        let candidates = graph.mods[pair.0].candidates.iter().zip(1..);
         let meant = candidates.filter(|(_, version)| self.facts[&pair].contains(version));
         meant.map(|(candidate, _)| &candidate.manifest).collect()
     }
@@ -184,38 +184,39 @@ impl Failure {
     }
 
     /// A title and a fix.
-    fn verdict(&self, pair @ (from, to): (usize, usize), graph: &Graph<'_, '_>) -> (String, String) {
-        let [blamed, name] = [from, to].map(|one| &graph.names[one]);
+    fn title_and_fix(&self, pair @ (from, to): (usize, usize), graph: &Graph<'_, '_>) -> (String, String) {
+        let [dependent, name] = [from, to].map(|one| &graph.names[one]);
         if from == to {
             let fix = "use a newer engine, or allow a version of the mod that was made for this one";
             (format!("`{name}` was made for another engine"), fix.into())
-        } else if graph.shelves[to].candidates.is_empty() {
-            let stocked =
-                graph.names.iter().zip(&graph.shelves).filter(|(_, shelf)| !shelf.candidates.is_empty());
-            let likely = closest(name, stocked.map(|(name, _)| &**name).filter(|other| other != blamed));
+        } else if graph.mods[to].candidates.is_empty() {
+            let existing =
+                graph.names.iter().zip(&graph.mods).filter(|(_, available)| !available.candidates.is_empty());
+            let likely = closest(name, existing.map(|(name, _)| &**name).filter(|other| other != dependent));
             let fix = format!("add a repository that has `{name}`, or name it by `path` in `[mods]`");
             let fix = likely.map_or(fix.clone(), |likely| format!("did you mean `{likely}`? If not, {fix}"));
             (format!("`{name}` is missing: no repository has it"), fix)
         } else if self.relations(pair, graph).keys().all(|key| key.0 == RelationKind::Conflict) {
             (
-                format!("`{blamed}` conflicts with `{name}`"),
+                format!("`{dependent}` conflicts with `{name}`"),
                 "remove one of them, or the mod that needs it".into(),
             )
         } else if from == ROOT {
             (format!("no version of `{name}` fits"), "ask for a version that there is".into())
         } else {
-            let fix =
-                format!("allow another version of `{blamed}` or `{name}` in `[mods]`, or remove `{blamed}`");
+            let fix = format!(
+                "allow another version of `{dependent}` or `{name}` in `[mods]`, or remove `{dependent}`"
+            );
             (format!("no version of `{name}` fits"), fix)
         }
     }
 }
 
 /// Which versions of a mod there are, if any.
-fn supply(one: usize, graph: &Graph<'_, '_>) -> Option<String> {
-    let shelf = Some(&graph.shelves[one]).filter(|shelf| !shelf.candidates.is_empty())?;
-    let holder = if shelf.is_local() { "the pack has" } else { "the repositories have" };
-    let manifests = shelf.candidates.iter().map(|candidate| &candidate.manifest).collect();
+fn available_versions(one: usize, graph: &Graph<'_, '_>) -> Option<String> {
+    let available = Some(&graph.mods[one]).filter(|available| !available.candidates.is_empty())?;
+    let holder = if available.is_local() { "the pack has" } else { "the repositories have" };
+    let manifests = available.candidates.iter().map(|candidate| &candidate.manifest).collect();
     Some(format!("{holder} `{}` {}", graph.names[one], versions(manifests)))
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use pubgrub::{Dependencies, DependencyProvider, PackageResolutionStatistics, Ranges};
 use semver::Version;
 
-use crate::mod_set::Group;
+use crate::mod_set::LoadGroup;
 use crate::pack_file::PackFile;
 use crate::repository::Offer;
 use crate::{Manifest, Problem, ProblemKind, Relation, RelationKind, Requirement};
@@ -25,9 +25,9 @@ const TIME_MAX: Duration = Duration::from_secs(30);
 #[derive(Clone, Copy)]
 pub(super) enum Source<'a> {
     /// Native or named by path, and so the only choice.
-    Local(Group),
+    Local(LoadGroup),
     /// Pinned and already fetched, at this position.
-    Held(usize),
+    Pinned(usize),
     Offered(&'a Offer),
 }
 
@@ -38,13 +38,13 @@ pub(super) struct Candidate<'a> {
 
 /// The versions of one mod. Version number N is `candidates[N - 1]`, the most wanted first.
 #[derive(Default)]
-pub(super) struct Shelf<'a, 'pin> {
+pub(super) struct Versions<'a, 'pin> {
     pub candidates: Vec<Candidate<'a>>,
     pub pinned: Option<&'pin Version>,
-    pub is_released: bool,
+    pub is_updating: bool,
 }
 
-impl Shelf<'_, '_> {
+impl Versions<'_, '_> {
     pub fn is_local(&self) -> bool {
         matches!(self.candidates.first(), Some(Candidate { source: Source::Local(_), .. }))
     }
@@ -65,18 +65,18 @@ pub(super) type DeadEnds = BTreeMap<(usize, usize), usize>;
 pub(super) struct Graph<'a, 'n> {
     pub names: Vec<String>,
     numbers: BTreeMap<String, usize>,
-    pub shelves: Vec<Shelf<'a, 'n>>,
+    pub mods: Vec<Versions<'a, 'n>>,
     /// What the pack requires.
     pub wanted: Vec<Relation>,
     /// Relations, as (from, to), that were reported and are now ignored, to uncover the next failure.
     /// A mod's relation to itself stands for the API that it needs.
-    pub waived: BTreeSet<(usize, usize)>,
+    pub ignored: BTreeSet<(usize, usize)>,
     pub dead_ends: DeadEnds,
     deadline: Instant,
 }
 
 impl<'a, 'n> Graph<'a, 'n> {
-    pub fn new(pack: &PackFile, mut by_name: BTreeMap<&str, Shelf<'a, 'n>>) -> Self {
+    pub fn new(pack: &PackFile, mut by_name: BTreeMap<&str, Versions<'a, 'n>>) -> Self {
         let require = |name: &str, version, origin: &crate::Origin| Relation {
             name: name.to_owned(),
             version,
@@ -85,36 +85,35 @@ impl<'a, 'n> Graph<'a, 'n> {
             origin: origin.clone(),
         };
         let mut wanted: BTreeMap<&str, Relation> = BTreeMap::new();
-        for (name, shelf) in by_name.iter().filter(|(_, shelf)| shelf.is_local()) {
-            wanted.insert(name, require(name, Requirement::ANY, &shelf.candidates[0].manifest.origin));
+        for (name, available) in by_name.iter().filter(|(_, available)| available.is_local()) {
+            wanted.insert(name, require(name, Requirement::ANY, &available.candidates[0].manifest.origin));
         }
         wanted.extend(
             pack.mods.iter().map(|one| (&*one.name, require(&one.name, one.version.clone(), &one.origin))),
         );
         let wanted: Vec<_> = wanted.into_values().collect();
 
-        let candidates = by_name.values().flat_map(|shelf| &shelf.candidates);
+        let candidates = by_name.values().flat_map(|available| &available.candidates);
         let relations = candidates.flat_map(|one| &one.manifest.relations).chain(&wanted);
         let named: BTreeSet<&str> =
             relations.map(|other| &*other.name).chain(by_name.keys().copied()).collect();
         let names: Vec<String> = [""].into_iter().chain(named).map(str::to_owned).collect();
-        let mut shelves: Vec<_> =
-            names.iter().map(|name| by_name.remove(&**name).unwrap_or_default()).collect();
-        shelves.iter_mut().for_each(Shelf::sort);
+        let mut mods: Vec<_> = names.iter().map(|name| by_name.remove(&**name).unwrap_or_default()).collect();
+        mods.iter_mut().for_each(Versions::sort);
         let numbers = names.iter().cloned().zip(0..).collect();
         Self {
             names,
             numbers,
-            shelves,
+            mods,
             wanted,
-            waived: BTreeSet::new(),
+            ignored: BTreeSet::new(),
             dead_ends: DeadEnds::new(),
             deadline: Instant::now() + TIME_MAX,
         }
     }
 
-    pub fn is_waived(&self, from: usize, to: usize) -> bool {
-        self.waived.contains(&(from, to))
+    pub fn is_ignored(&self, from: usize, to: usize) -> bool {
+        self.ignored.contains(&(from, to))
     }
 
     /// The number of the mod that `relation` names.
@@ -124,7 +123,7 @@ impl<'a, 'n> Graph<'a, 'n> {
 
     /// The versions from `first` on that the other mod may have, if it is present.
     pub fn matching(&self, relation: &Relation, first: usize) -> impl Iterator<Item = usize> {
-        let candidates = self.shelves[self.number(relation)].candidates[first - 1..].iter().zip(first..);
+        let candidates = self.mods[self.number(relation)].candidates[first - 1..].iter().zip(first..);
         let allowed = candidates.filter(|(candidate, _)| match relation.kind {
             RelationKind::Conflict => !relation.version.covers(&candidate.manifest.version),
             _ => relation.version.matches(&candidate.manifest.version),
@@ -136,7 +135,7 @@ impl<'a, 'n> Graph<'a, 'n> {
         match (one, version) {
             (ROOT, _) => &self.wanted,
             (_, ABSENT) => &[],
-            _ => &self.shelves[one].candidates[version - 1].manifest.relations,
+            _ => &self.mods[one].candidates[version - 1].manifest.relations,
         }
     }
 
@@ -151,7 +150,7 @@ impl<'a, 'n> Graph<'a, 'n> {
         }
         reached
             .into_iter()
-            .filter_map(|one| self.shelves[one].candidates.get(version(one).checked_sub(1)?))
+            .filter_map(|one| self.mods[one].candidates.get(version(one).checked_sub(1)?))
             .collect()
     }
 
@@ -178,13 +177,13 @@ impl DependencyProvider for Graph<'_, '_> {
         range: &Self::VS,
         statistics: &PackageResolutionStatistics,
     ) -> Self::Priority {
-        let Shelf { is_released, pinned, .. } = self.shelves[one];
+        let Versions { is_updating, pinned, .. } = self.mods[one];
         let (conflicts, choices) = (statistics.conflict_count(), range.iter().count());
-        (!range.contains(&ABSENT), is_released, pinned.is_some(), conflicts, Reverse(choices), Reverse(one))
+        (!range.contains(&ABSENT), is_updating, pinned.is_some(), conflicts, Reverse(choices), Reverse(one))
     }
 
     fn choose_version(&self, &one: &usize, range: &Self::VS) -> Result<Option<usize>, Problem> {
-        let last = if one == ROOT { 1 } else { self.shelves[one].candidates.len() };
+        let last = if one == ROOT { 1 } else { self.mods[one].candidates.len() };
         Ok((ABSENT..=last).find(|version| range.contains(version)))
     }
 
@@ -199,7 +198,7 @@ impl DependencyProvider for Graph<'_, '_> {
         let mut ranges: BTreeMap<usize, Self::VS> = BTreeMap::new();
         for relation in self.relations(one, version) {
             let other = self.number(relation);
-            if other != one && !self.is_waived(one, other) {
+            if other != one && !self.is_ignored(one, other) {
                 let allowed = self.allowed(relation);
                 ranges
                     .entry(other)

@@ -8,6 +8,6 @@ mod order;
 mod select;
 mod solve;
 
-pub(crate) use check::check_together;
+pub(crate) use check::check_compatibility;
 pub(crate) use order::load_order;
 pub(crate) use select::{Pins, select};

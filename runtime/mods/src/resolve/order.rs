@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use crate::mod_set::Group;
+use crate::mod_set::LoadGroup;
 use crate::text::{quote, suggest};
 use crate::{Manifest, Origin, Problem, ProblemKind, Problems};
 
@@ -17,7 +17,7 @@ struct Edge<'a> {
 
 /// Positions in `mods`, in load order. Those in `listed` keep their order among themselves.
 pub(crate) fn load_order(
-    mods: &[(&Manifest, Group)],
+    mods: &[(&Manifest, LoadGroup)],
     listed: &[(String, Origin)],
 ) -> Result<Vec<usize>, Problems> {
     let positions: BTreeMap<&str, usize> =
@@ -46,7 +46,7 @@ pub(crate) fn load_order(
 
 /// Chains the mods of the pack's `order`, within each group.
 fn add_listed<'a>(
-    mods: &[(&Manifest, Group)],
+    mods: &[(&Manifest, LoadGroup)],
     listed: &'a [(String, Origin)],
     positions: &BTreeMap<&str, usize>,
     edges: &mut [Vec<Edge<'a>>],
@@ -67,7 +67,7 @@ fn add_listed<'a>(
             }
         }
     }
-    let mut latest: BTreeMap<Group, usize> = BTreeMap::new();
+    let mut latest: BTreeMap<LoadGroup, usize> = BTreeMap::new();
     for (one, origin) in chain {
         // From here on, a place is left only for the mods that are listed later.
         places[one] = None;
@@ -109,7 +109,7 @@ fn sort<K: Ord>(edges: &[Vec<Edge>], key: impl Fn(usize) -> K) -> Vec<usize> {
 
 /// Searches the mods that [`sort`] left out, depth first, and reports cycles that share no mod.
 fn report_cycles(
-    mods: &[(&Manifest, Group)],
+    mods: &[(&Manifest, LoadGroup)],
     edges: &[Vec<Edge>],
     sorted: &[usize],
     problems: &mut Problems,
@@ -145,7 +145,7 @@ fn report_cycles(
     }
 }
 
-fn cycle(mods: &[(&Manifest, Group)], steps: &[(usize, Edge)]) -> Problem {
+fn cycle(mods: &[(&Manifest, LoadGroup)], steps: &[(usize, Edge)]) -> Problem {
     let mut names: Vec<&str> = steps.iter().chain(&steps[..1]).map(|&(one, _)| &*mods[one].0.name).collect();
     if names.len() > 40 {
         names.splice(20..names.len() - 10, ["..."]);

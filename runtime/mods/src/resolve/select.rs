@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::check::check_together;
-use super::graph::{Candidate, Shelf, Source};
+use super::check::check_compatibility;
+use super::graph::{Candidate, Source, Versions};
 use super::solve::solve;
 use crate::pack_file::PackFile;
-use crate::repository::{Pin, Store};
+use crate::repository::{Pin, Repositories};
 use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement, command_hint};
 
 /// The versions to keep where that is possible.
@@ -14,7 +14,7 @@ use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement, command_hint};
 pub(crate) struct Pins<'a> {
     pub kept: BTreeMap<&'a str, Pin<'a>>,
     /// Mods that get their newest version even if others must then move.
-    pub released: BTreeSet<&'a str>,
+    pub updating: BTreeSet<&'a str>,
 }
 
 impl<'a> Pins<'a> {
@@ -26,12 +26,12 @@ impl<'a> Pins<'a> {
                 Some((&*one.name, Pin { name: &one.name, version: &one.version, digest: one.digest, sha256 }))
             })
         });
-        Self { kept: pins.collect(), released: BTreeSet::new() }
+        Self { kept: pins.collect(), updating: BTreeSet::new() }
     }
 
-    pub fn release(&mut self, name: &'a str) {
+    pub fn unpin(&mut self, name: &'a str) {
         self.kept.remove(name);
-        self.released.insert(name);
+        self.updating.insert(name);
     }
 }
 
@@ -42,58 +42,62 @@ pub(crate) fn select(
     pins: &Pins<'_>,
     options: &LoadOptions,
 ) -> Result<Vec<LoadedMod>, Problems> {
-    let store = Store::new(pack, options)?;
-    let (pinned, is_complete) = follow_pins(pack, &local, pins, &store)?;
+    let repositories = Repositories::new(pack, options)?;
+    let (pinned, is_complete) = follow_pins(pack, &local, pins, &repositories)?;
     // The usual case needs no index, and so no network. Nor does one that no other version could help.
     let is_settled =
-        pack.repositories.is_empty() || is_complete && (pinned.is_empty() || agree(&local, &pinned));
+        pack.repositories.is_empty() || is_complete && (pinned.is_empty() || are_compatible(&local, &pinned));
     if is_settled {
         local.extend(pinned);
         return Ok(local);
     }
 
-    let mut shelves: BTreeMap<&str, Shelf> = BTreeMap::new();
+    let mut mods: BTreeMap<&str, Versions> = BTreeMap::new();
     for one in &local {
         let candidate = Candidate { manifest: one.manifest().clone(), source: Source::Local(one.group()) };
-        shelves.insert(one.name(), Shelf { candidates: vec![candidate], ..Shelf::default() });
+        mods.insert(one.name(), Versions { candidates: vec![candidate], ..Versions::default() });
     }
-    let held = pinned
+    let kept = pinned
         .iter()
         .enumerate()
-        .map(|(position, one)| (one.name(), one.manifest().clone(), Source::Held(position)));
-    let offers = store.offers()?.values().flatten();
-    let offered = offers.map(|offer| (&*offer.listing.name, store.manifest(offer), Source::Offered(offer)));
-    for (name, manifest, source) in held.chain(offered) {
-        let shelf = shelves.entry(name).or_default();
-        shelf.pinned = pins.kept.get(name).map(|pin| pin.version);
-        shelf.is_released = pins.released.contains(name);
-        if !shelf.is_local() {
-            shelf.candidates.push(Candidate { manifest, source });
+        .map(|(position, one)| (one.name(), one.manifest().clone(), Source::Pinned(position)));
+    let offers = repositories.offers()?.values().flatten();
+    let offered =
+        offers.map(|offer| (&*offer.listing.name, repositories.manifest(offer), Source::Offered(offer)));
+    for (name, manifest, source) in kept.chain(offered) {
+        let available = mods.entry(name).or_default();
+        available.pinned = pins.kept.get(name).map(|pin| pin.version);
+        available.is_updating = pins.updating.contains(name);
+        if !available.is_local() {
+            available.candidates.push(Candidate { manifest, source });
         }
     }
-    let (mut fetched, mut chosen_held, mut problems) = (Vec::new(), BTreeSet::new(), Problems::new());
-    for source in solve(pack, shelves)? {
+    let (mut fetched, mut chosen_pins, mut problems) = (Vec::new(), BTreeSet::new(), Problems::new());
+    for source in solve(pack, mods)? {
         match source {
             Source::Local(_) => {}
-            Source::Held(position) => _ = chosen_held.insert(position),
+            Source::Pinned(position) => _ = chosen_pins.insert(position),
             Source::Offered(offer) => match pins.kept.get(&*offer.listing.name) {
                 Some(&pin) if *pin.version == offer.listing.version => {
-                    fetched.extend(find(pin, &store, &mut problems)?)
+                    fetched.extend(find(pin, &repositories, &mut problems)?)
                 }
-                _ => fetched.push(store.fetch(offer)?),
+                _ => fetched.push(repositories.fetch(offer)?),
             },
         }
     }
     fetched.extend(
-        pinned.into_iter().zip(0..).filter(|(_, position)| chosen_held.contains(position)).map(|held| held.0),
+        pinned.into_iter().zip(0..).filter(|(_, position)| chosen_pins.contains(position)).map(|kept| kept.0),
     );
     local.extend(fetched);
     problems.or_ok(local)
 }
 
-fn agree(local: &[LoadedMod], pinned: &[LoadedMod]) -> bool {
+fn are_compatible(local: &[LoadedMod], pinned: &[LoadedMod]) -> bool {
     let mut problems = Problems::new();
-    check_together(&local.iter().chain(pinned).map(LoadedMod::manifest).collect::<Vec<_>>(), &mut problems);
+    check_compatibility(
+        &local.iter().chain(pinned).map(LoadedMod::manifest).collect::<Vec<_>>(),
+        &mut problems,
+    );
     problems.is_empty()
 }
 
@@ -102,7 +106,7 @@ fn follow_pins(
     pack: &PackFile,
     local: &[LoadedMod],
     pins: &Pins<'_>,
-    store: &Store<'_>,
+    repositories: &Repositories<'_>,
 ) -> Result<(Vec<LoadedMod>, bool), Problems> {
     fn required(one: &LoadedMod) -> impl Iterator<Item = (String, Requirement)> {
         one.manifest().required().map(|other| (other.name.clone(), other.version.clone()))
@@ -118,7 +122,7 @@ fn follow_pins(
             continue;
         }
         is_complete &= pin.is_some();
-        if let Some(one) = pin.map(|&pin| find(pin, store, &mut problems)).transpose()?.flatten() {
+        if let Some(one) = pin.map(|&pin| find(pin, repositories, &mut problems)).transpose()?.flatten() {
             needs.extend(required(&one));
             pinned.push(one);
         }
@@ -126,11 +130,15 @@ fn follow_pins(
     problems.or_ok((pinned, is_complete))
 }
 
-fn find(pin: Pin<'_>, store: &Store<'_>, problems: &mut Problems) -> Result<Option<LoadedMod>, Problems> {
+fn find(
+    pin: Pin<'_>,
+    repositories: &Repositories<'_>,
+    problems: &mut Problems,
+) -> Result<Option<LoadedMod>, Problems> {
     let update = command_hint(format!("by updating `{}`", pin.name), |command| {
         format!("with `{command} pack update {}`", pin.name)
     });
     let fix =
         format!("pack.lock pins it: name a repository that has that very file, or accept another {update}");
-    Ok(problems.keep(store.find(pin)?.map_err(|problem| problem.with_fix(fix))))
+    Ok(problems.keep(repositories.find(pin)?.map_err(|problem| problem.with_fix(fix))))
 }

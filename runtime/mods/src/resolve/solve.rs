@@ -6,9 +6,9 @@ use pubgrub::PubGrubError;
 
 use super::dead_ends::dead_ends;
 use super::explain::Failure;
-use super::graph::{Candidate, Graph, ROOT, Shelf, Source};
+use super::graph::{Candidate, Graph, ROOT, Source, Versions};
 use super::order::load_order;
-use crate::mod_set::Group;
+use crate::mod_set::LoadGroup;
 use crate::pack_file::PackFile;
 use crate::{Problem, ProblemKind, Problems};
 
@@ -18,15 +18,15 @@ const ROUNDS_MAX: usize = 100;
 /// The source of each mod that the pack needs, or every reason why no choice of versions works.
 pub(super) fn solve<'a>(
     pack: &PackFile,
-    shelves: BTreeMap<&str, Shelf<'a, '_>>,
+    mods: BTreeMap<&str, Versions<'a, '_>>,
 ) -> Result<Vec<Source<'a>>, Problems> {
-    let mut graph = Graph::new(pack, shelves);
+    let mut graph = Graph::new(pack, mods);
     let mut problems = Problems::new();
     for _ in 0..ROUNDS_MAX {
         graph.dead_ends = dead_ends(&graph);
-        let hopeless = Failure::of_dead_ends(&graph);
-        if !hopeless.is_empty() {
-            hopeless.iter().for_each(|failure| report(failure, &mut graph, &mut problems));
+        let unsatisfiable = Failure::of_dead_ends(&graph);
+        if !unsatisfiable.is_empty() {
+            unsatisfiable.iter().for_each(|failure| report(failure, &mut graph, &mut problems));
             continue;
         }
         match pubgrub::resolve(&graph, ROOT, 1usize) {
@@ -34,8 +34,8 @@ pub(super) fn solve<'a>(
                 let chosen = graph.needed(&solution.into_iter().collect());
                 let group = |one: &Candidate| match one.source {
                     Source::Local(group) => group,
-                    _ if one.manifest.client => Group::Client,
-                    _ => Group::Simulation,
+                    _ if one.manifest.client => LoadGroup::Client,
+                    _ => LoadGroup::Simulation,
                 };
                 // A cycle belongs in the same report, and is worth no download.
                 let members: Vec<_> = chosen.iter().map(|one| (&one.manifest, group(one))).collect();
@@ -67,5 +67,5 @@ pub(super) fn solve<'a>(
 
 fn report(failure: &Failure, graph: &mut Graph<'_, '_>, problems: &mut Problems) {
     problems.push_with(|| failure.explain(graph));
-    graph.waived.extend(failure.culprits());
+    graph.ignored.extend(failure.root_causes());
 }
