@@ -100,7 +100,8 @@ fn measure(source: Source, is_chain: bool) -> [Duration; 2] {
 
 fn run() -> ExitCode {
     let is_json = std::env::args().any(|argument| argument == "--json");
-    let (mut rows, mut is_within_bounds) = (Vec::new(), true);
+    let mut rows = Vec::new();
+    let mut is_within_bounds = true;
     for (workload, source, is_chain) in [
         ("folders", Source::Folders, false),
         ("repository", Source::Repository, false),

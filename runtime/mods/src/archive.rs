@@ -1,4 +1,4 @@
-//! Zip archives, read into memory with suspicion and written reproducibly.
+//! Reading untrusted zip archives into memory, and writing reproducible ones.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, Read, Write};
@@ -66,7 +66,9 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
     }
 
     let mut problems = Problems::new();
-    let (mut wanted, mut seen, mut total_bytes) = (Vec::new(), BTreeSet::new(), 0u64);
+    let mut wanted = Vec::new();
+    let mut seen = BTreeSet::new();
+    let mut total_bytes = 0u64;
     for index in 0..archive.len() {
         let entry = archive.by_index_data(index).map_err(|error| damaged(&error))?;
         let name = entry.name().map_err(|error| damaged(&error))?;
@@ -94,7 +96,7 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
     }
 
     let mut files = problems.or_ok(Files::new())?;
-    // No checksum covers a name, and a damaged one would quietly turn its file into a stray.
+    // No checksum covers a file's name. If a name were damaged, its file would be ignored without a message.
     archive.validate_header_consistency().map_err(|error| damaged(&error))?;
     for (index, path, size) in wanted {
         let mut contents = Vec::new();
@@ -109,7 +111,7 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
     Ok(files)
 }
 
-/// An archive whose bytes follow from `files` alone.
+/// Makes an archive. The same `files` always give the same bytes.
 pub(crate) fn pack(files: &[(&str, &[u8])]) -> Result<Vec<u8>, Problem> {
     let write = |compress: bool| -> ZipResult<Vec<u8>> {
         let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
@@ -130,7 +132,7 @@ pub(crate) fn pack(files: &[(&str, &[u8])]) -> Result<Vec<u8>, Problem> {
         Ok(writer.finish()?.into_inner())
     };
     let total_bytes = files.iter().map(|(_, contents)| contents.len() as u64).sum();
-    // What compresses too well is stored, or the reader would refuse it.
+    // Content that compresses beyond the expansion limit is stored uncompressed, so that `unpack` accepts it.
     write(true)
         .and_then(
             |bytes| if exceeds_expansion_limit(bytes.len(), total_bytes) { write(false) } else { Ok(bytes) },

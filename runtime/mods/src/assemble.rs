@@ -1,4 +1,4 @@
-//! From mods whose versions are settled to a [`ModSet`].
+//! Makes a [`ModSet`] from mods whose versions have been chosen.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ pub(crate) fn assemble(
     options: &LoadOptions,
 ) -> Result<ModSet, Problems> {
     let mut problems = Problems::new();
-    // So that the order of listing cannot show, even in a report.
+    // Sort first, so that the order in pack.toml affects nothing, not even the order of problems.
     mods.sort_by(|left, right| left.name().cmp(right.name()));
     check_listed_mods(pack, &mods, &mut problems);
     check_compatibility(&mods.iter().map(LoadedMod::manifest).collect::<Vec<_>>(), &mut problems);

@@ -24,7 +24,7 @@ use crate::{
 pub(crate) const BUNDLE_BYTES_MAX: u64 = 2048 * MIB;
 
 pub(crate) struct Bundle {
-    /// What its files are under, for messages.
+    /// The path under which messages show its files.
     pub root: PathBuf,
     pub files: Files,
     /// Its size as it arrived, which bounds what its mods may unpack to.
@@ -58,7 +58,8 @@ impl Bundle {
     }
 
     pub fn text(&self, path: &str) -> Result<Origin, Problem> {
-        let (file, bytes) = (self.root.join(path), self.file(path)?);
+        let file = self.root.join(path);
+        let bytes = self.file(path)?;
         if bytes.len() as u64 > 4 * disk::TEXT_BYTES_MAX {
             return Err(disk::too_large(&file, 4 * disk::TEXT_BYTES_MAX));
         }
@@ -76,7 +77,7 @@ impl Bundle {
             let problem = Problem::needs_update(format!("this pack needs a newer modstep: {rules}"));
             return Err(problem.in_file(&self.root).into());
         }
-        // Archives within an archive would otherwise multiply its expansion.
+        // All mods share one limit. Otherwise archives inside an archive would multiply the allowed expansion.
         let bytes_left = Cell::new((self.packed_bytes * EXPANSION_MAX + 64 * MIB).min(BUNDLE_BYTES_MAX));
         let mods =
             local_mods(&pack, options, |wanted, path| self.read_mod(wanted, path, &lock, &bytes_left))?;
@@ -85,9 +86,11 @@ impl Bundle {
             keep_quotas(&mut set, &lock);
         }
 
-        // The game's own mods are not the bundle's to pin.
-        let [mut ours, mut pinned] = [set.identity(), lock.identity];
-        [&mut ours, &mut pinned].into_iter().for_each(|identity| identity.mods.retain(|one| !one.native));
+        // Built-in mods come with the game and not with the bundle, so they may differ from the lockfile.
+        let mut ours = set.identity();
+        let mut pinned = lock.identity;
+        ours.mods.retain(|one| !one.native);
+        pinned.mods.retain(|one| !one.native);
         let compare = if metering == METERING_VERSION { Compare::Lobby } else { Compare::Stored };
         let mismatches = difference(&ours, &pinned, compare).mismatches.into_iter().map(|mismatch| {
             let message = format!("this pack does not match its own pack.lock: {}", mismatch.message);
@@ -122,7 +125,7 @@ fn damaged(message: String, subject: &str) -> Problem {
         .with_command_fix(|command| format!("make {subject} again with `{command} pack export`"))
 }
 
-/// Newer metering rules may have other defaults, and a bundle's mods keep what they had.
+/// Gives the mods the quotas that they were locked with, since newer metering rules may have other defaults.
 fn keep_quotas(set: &mut ModSet, lock: &Lock) {
     let pins: BTreeMap<_, _> = lock.all().map(|pin| (&*pin.name, &pin.quotas)).collect();
     for one in set.all_mut() {

@@ -1,4 +1,4 @@
-//! Settling each mod's settings and quotas.
+//! Applies the settings and quotas that a pack and the caller give to each mod.
 
 use std::collections::BTreeMap;
 
@@ -16,17 +16,18 @@ pub(crate) fn configure(
     problems: &mut Problems,
 ) {
     let mut by_name: BTreeMap<String, _> = mods.iter_mut().map(|one| (one.name().to_owned(), one)).collect();
-    let assign = |one: &mut LoadedMod, quotas: &[(Quota, u64)]| {
-        quotas.iter().for_each(|&(quota, amount)| one.quotas[quota] = amount);
-    };
-    by_name.values_mut().for_each(|one| assign(one, &pack.quotas));
+    for one in by_name.values_mut() {
+        set_quotas(one, &pack.quotas);
+    }
     for (entry, quotas) in &pack.mod_quotas {
         match by_name.get_mut(&entry.key) {
-            Some(one) => assign(one, quotas),
+            Some(one) => set_quotas(one, quotas),
             None => problems.push_with(|| no_mod(&entry.key, &by_name).at(&entry.origin)),
         }
     }
-    by_name.values().for_each(|one| warn_of_unmet_quotas(one, options));
+    for one in by_name.values() {
+        warn_of_unmet_quotas(one, options);
+    }
 
     for table in &pack.settings {
         let Some(one) = by_name.get_mut(&table.key) else {
@@ -39,6 +40,12 @@ pub(crate) fn configure(
                 setting.value = setting.read_cell(&entry.value, problems).unwrap_or(setting.value);
             }
         }
+    }
+}
+
+fn set_quotas(one: &mut LoadedMod, quotas: &[(Quota, u64)]) {
+    for &(quota, amount) in quotas {
+        one.quotas[quota] = amount;
     }
 }
 
@@ -85,7 +92,9 @@ fn setting<'a>(one: &'a mut LoadedMod, key: &str) -> Result<&'a mut Setting, Pro
 
 fn warn_of_unmet_quotas(one: &LoadedMod, options: &LoadOptions) {
     for &(quota, asked) in &one.package.manifest().quotas {
-        let (name, key, given) = (one.name(), quota.bounds().key, one.quotas[quota]);
+        let name = one.name();
+        let key = quota.bounds().key;
+        let given = one.quotas[quota];
         if given < asked {
             options.warn(&format!(
                 "`{name}` asks for {key} = {asked} and gets {given}; `[quotas.{name}]` in pack.toml can give more"

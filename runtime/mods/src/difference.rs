@@ -13,8 +13,8 @@ use crate::{Identity, ModIdentity, Problem, ProblemKind, Problems, command_hint,
 pub enum Compare {
     /// Everything in the mod-set hash.
     Lobby,
-    /// All of that which a pack can set, for what an earlier release may have stored: not the metering
-    /// rules, nor a quota that only one side knows.
+    /// What a pack can set. This suits a file that an earlier release wrote: it leaves out the metering
+    /// rules, and any quota that only one side knows.
     Stored,
     /// Mods, their order and startup settings: not metering rules, quotas or the fault policy.
     Save,
@@ -31,7 +31,7 @@ pub struct Difference {
 /// One way in which two mod sets differ. Its messages say "here" for ours and "there" for theirs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Mismatch {
-    /// Its sort.
+    /// What differs.
     pub kind: MismatchKind,
     /// The mod that it concerns.
     #[serde(rename = "mod")]
@@ -50,7 +50,7 @@ pub struct Mismatch {
     pub fix: String,
 }
 
-/// The sort of a [`Mismatch`].
+/// What a [`Mismatch`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MismatchKind {
@@ -76,7 +76,8 @@ pub enum MismatchKind {
 
 /// How `ours` differs from `theirs`, and how to make it match.
 pub fn difference(ours: &Identity, theirs: &Identity, compare: Compare) -> Difference {
-    let (our_mods, their_mods) = (by_name(ours), by_name(theirs));
+    let our_mods = by_name(ours);
+    let their_mods = by_name(theirs);
     let mut found = Vec::new();
     for their in &theirs.mods {
         match our_mods.get(&*their.name) {
@@ -89,7 +90,9 @@ pub fn difference(ours: &Identity, theirs: &Identity, compare: Compare) -> Diffe
     if compare != Compare::Save {
         compare_fault_policies(ours, theirs, &mut found);
     }
-    found.extend(metering(ours, theirs).filter(|_| compare == Compare::Lobby));
+    if compare == Compare::Lobby {
+        found.extend(metering(ours, theirs));
+    }
     found.sort_by_key(|mismatch| mismatch.kind);
     Difference { mismatches: found }
 }
@@ -108,7 +111,8 @@ fn keys<'a, T>(ours: &'a BTreeMap<String, T>, theirs: &'a BTreeMap<String, T>) -
 
 impl Mismatch {
     fn new(kind: MismatchKind, message: String, fix: String) -> Self {
-        let (message, fix) = (printable(&message), printable(&fix));
+        let message = printable(&message);
+        let fix = printable(&fix);
         Self { kind, name: None, key: None, files: Vec::new(), ours: None, theirs: None, message, fix }
     }
 
@@ -129,7 +133,7 @@ fn program_name() -> &'static str {
     command_name().unwrap_or("the game")
 }
 
-/// How to get exactly this mod.
+/// The fix that gets exactly this mod.
 fn fix_to_get(their: &ModIdentity) -> String {
     if their.native {
         format!("use the release of the game that provides {} {}", quote(&their.name), their.version)
@@ -160,7 +164,8 @@ fn extra(our: &ModIdentity) -> Mismatch {
 }
 
 fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: &mut Vec<Mismatch>) {
-    let (name, both) = (&their.name, [our, their]);
+    let name = &their.name;
+    let both = [our, their];
     if our.version != their.version {
         let versions = both.map(|one| Some(one.version.to_string()));
         let subject = format!("the version of {}", quote(name));
@@ -170,7 +175,7 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
     } else if our.digest != their.digest {
         found.push(content(our, their));
     }
-    // A key that only one side has follows from the mismatch above, if there was one.
+    // If the mods differ, a setting that only one of them has is expected, and is not reported.
     let is_same_mod = our.digest == their.digest;
     for key in keys(&our.settings, &their.settings) {
         let values = both.map(|one| one.settings.get(key));
@@ -187,7 +192,10 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
             found.push(Mismatch::values(MismatchKind::Setting, &subject, values, fix).about(our, Some(key)));
         }
     }
-    for key in keys(&our.quotas, &their.quotas).into_iter().filter(|_| compare != Compare::Save) {
+    if compare == Compare::Save {
+        return;
+    }
+    for key in keys(&our.quotas, &their.quotas) {
         let values = both.map(|one| one.quotas.get(key).map(u64::to_string));
         if values[0] != values[1] && (compare == Compare::Lobby || !values.contains(&None)) {
             let fix = fix_to_set(key, &values[1], &format!("quotas.{name}"));
@@ -258,8 +266,8 @@ fn compare_fault_policies(ours: &Identity, theirs: &Identity, found: &mut Vec<Mi
         ("action", faults.map(|faults| Some(faults.action.clone()))),
     ] {
         if values[0] != values[1] {
-            let (subject, fix) =
-                (format!("the fault policy's `{key}`"), fix_to_set(key, &values[1], "faults"));
+            let subject = format!("the fault policy's `{key}`");
+            let fix = fix_to_set(key, &values[1], "faults");
             let mismatch = Mismatch::values(MismatchKind::FaultPolicy, &subject, values, fix);
             found.push(Mismatch { key: Some(key.into()), ..mismatch });
         }

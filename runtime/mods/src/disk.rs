@@ -22,7 +22,7 @@ pub fn cache_folder() -> PathBuf {
     }
 }
 
-/// Words an error of the file system: "cannot `action`".
+/// Turns an error of the file system into the problem "cannot `action`", with its kind and a fix.
 pub fn failed<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Problem + 'a {
     move |error| {
         let problem =
@@ -47,7 +47,7 @@ pub(crate) fn too_large(path: &Path, bytes_max: u64) -> Problem {
 /// Reads a file, unless it is larger than `bytes_max`.
 pub fn read(path: &Path, bytes_max: u64) -> Result<Vec<u8>, Problem> {
     let unreadable = failed("read the file", path);
-    // Asked before opening, which would wait for ever on a pipe.
+    // Check the type first, because opening a pipe would block for ever.
     let metadata = fs::metadata(path).map_err(&unreadable)?;
     if !metadata.is_file() {
         return Err(Problem::invalid("this is not an ordinary file").in_file(path));
@@ -112,8 +112,10 @@ pub fn write_atomically_with<T>(
             parent(path).ancestors().take_while(|above| !above.as_os_str().is_empty() && !above.exists());
         let missing: Vec<&Path> = missing.collect();
         fs::create_dir_all(parent(path))?;
-        missing.into_iter().try_for_each(|folder| sync_folder(parent(folder)))?;
-        // Opened here because tempfile's own files are private to their owner.
+        for folder in missing {
+            sync_folder(parent(folder))?;
+        }
+        // Create the file ourselves, because tempfile's own files can be read only by their owner.
         let mut file = tempfile::Builder::new()
             .prefix(UNFINISHED_PREFIX)
             .make_in(parent(path), |path| File::create_new(path))?;

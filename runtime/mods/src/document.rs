@@ -1,4 +1,4 @@
-//! TOML as a tree in which everything knows its place, and numbers are still text.
+//! TOML as a tree that keeps the position of every key and value, and keeps numbers as text.
 //!
 //! Each accessor adds to a list of problems and lets the reader carry on, so one pass finds them all.
 
@@ -63,11 +63,11 @@ fn parse_here(file: &Origin) -> Result<Node, Problems> {
     let mut errors: Vec<_> =
         errors.iter().map(|error| (file.span(error.span().unwrap_or(0..0)), error)).collect();
     errors.sort_by_key(|(origin, _)| origin.line());
-    // Further errors on a line are echoes of its first.
+    // Further errors on a line are usually caused by the first one.
     errors.dedup_by_key(|(origin, _)| origin.line());
     let syntax = |(origin, error): &(Origin, &toml::de::Error)| {
         let problem = Problem::invalid(format!("this is not valid TOML: {}", error.message())).at(origin);
-        // Text that was pasted from a web page or a word processor looks right and is not.
+        // Text from a web page or a word processor may hold characters that only look like the right ones.
         match origin.line_parts().concat() {
             line if line.contains('\u{a0}') => {
                 problem.with_fix("retype the line's spaces: it has a no-break space")
@@ -76,7 +76,8 @@ fn parse_here(file: &Origin) -> Result<Node, Problems> {
             _ => problem,
         }
     };
-    let mut problems = errors.iter().map(syntax).collect::<Problems>().or_ok(Problems::new())?;
+    errors.iter().map(syntax).collect::<Problems>().or_ok(())?;
+    let mut problems = Problems::new();
     let content = convert_table(table.into_inner(), file, 0, &mut problems);
     problems.or_ok(Node { origin: file.span(0..0), content })
 }

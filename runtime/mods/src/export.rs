@@ -46,7 +46,9 @@ pub(crate) fn make_bundle(
     }
     let pack = read_pack_file(path)?;
     let set = load_file(&pack, &LoadOptions { overrides: Vec::new(), ..options.clone() }, builder)?;
-    let (mut text, mut lock, mut files) = (PackText::parse(&pack.file)?, Lock::of(&set), Files::new());
+    let mut text = PackText::parse(&pack.file)?;
+    let mut lock = Lock::of(&set);
+    let mut files = Files::new();
     text.remove(&["pack"], "repositories");
     for one in set.all() {
         if one.location == Location::Native {
@@ -54,7 +56,8 @@ pub(crate) fn make_bundle(
             text.set(&["native"], one.name(), one.manifest().version.to_string());
             continue;
         }
-        let (path, bytes) = (format!("mods/{}", one.package.file_name()), one.package.to_archive()?);
+        let path = format!("mods/{}", one.package.file_name());
+        let bytes = one.package.to_archive()?;
         text.set_path(one.name(), &path);
         lock.archives.insert(one.name().to_owned(), Digest::of(&bytes));
         files.insert(path, bytes);
@@ -75,7 +78,8 @@ mod tests {
 
     #[test]
     fn a_bundle_from_older_rules_keeps_its_quotas_and_one_from_newer_is_refused() {
-        let (folder, options) = (tempfile::tempdir().unwrap(), LoadOptions::default());
+        let folder = tempfile::tempdir().unwrap();
+        let options = LoadOptions::default();
         std::fs::create_dir(folder.path().join("a")).unwrap();
         std::fs::write(folder.path().join("a/mod.toml"), "[mod]\nname = 'a'\nversion = '1.0.0'").unwrap();
         std::fs::write(folder.path().join(PACK_FILE), "[pack]\nname = 'p'\n[mods]\na = { path = 'a' }")

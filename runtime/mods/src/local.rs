@@ -1,4 +1,4 @@
-//! From a `pack.toml` and the mods that it names by path to a [`ModSet`].
+//! Loads a `pack.toml` and the mods that it names by path.
 
 use std::path::{Path, PathBuf};
 

@@ -14,7 +14,8 @@ impl ModSet {
         let language = normalise(language);
         let mut layers = vec![FALLBACK, language.split('-').next().unwrap_or(FALLBACK), &language];
         layers.dedup();
-        let (mut templates, mut problems) = (BTreeMap::new(), Problems::new());
+        let mut templates = BTreeMap::new();
+        let mut problems = Problems::new();
         for layer in layers {
             for (_, file) in self.all().flat_map(|one| files(&one.package)).filter(|file| file.0 == layer) {
                 read(file, &mut templates, &mut problems);
@@ -25,7 +26,9 @@ impl ModSet {
 }
 
 pub(crate) fn check(package: &Package, problems: &mut Problems) {
-    files(package).for_each(|(_, file)| read(file, &mut BTreeMap::new(), problems));
+    for (_, file) in files(package) {
+        read(file, &mut BTreeMap::new(), problems);
+    }
 }
 
 fn normalise(language: &str) -> String {

@@ -1,7 +1,7 @@
 //! `pack.lock`: a pack's exact mods, and all else that its hash covers.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+
 use std::path::{Path, PathBuf};
 
 use modstep_core::Quota;
@@ -73,6 +73,10 @@ pub(crate) fn check_format(found: u32, known: u32, file: &Path) -> Result<(), Pr
     Err(Problem::needs_update(message).in_file(file))
 }
 
+fn default_quotas() -> BTreeMap<&'static str, u64> {
+    Quota::ALL.map(|quota| (quota.bounds().key, quota.bounds().default)).into()
+}
+
 impl Lock {
     /// The lock that pins `set`.
     pub fn of(set: &ModSet) -> Self {
@@ -113,9 +117,12 @@ impl Lock {
                 })
         };
         let stored = toml::from_str::<Stored>(file.text());
-        // A later format may not parse as this one, and should not be called damaged for that.
-        let header = || toml::from_str(file.text()).map_or(FORMAT, |Header { format }| format);
-        check_format(stored.as_ref().map_or_else(|_| header(), |stored| stored.format), FORMAT, file.file())?;
+        // A later format may not parse as this one. Read its number alone, so that it is not called damaged.
+        let format = match &stored {
+            Ok(stored) => stored.format,
+            Err(_) => toml::from_str(file.text()).map_or(FORMAT, |Header { format }| format),
+        };
+        check_format(format, FORMAT, file.file())?;
         let stored =
             stored.map_err(|error| damaged(error.message()).at(&file.span(error.span().unwrap_or(0..0))))?;
         if stored.quotas.len() > 4 * Quota::ALL.len() {
@@ -127,7 +134,9 @@ impl Lock {
             stored.mods
         {
             check_name(&name, "mod").map_err(|problem| damaged(problem.message()))?;
-            lock.archives.extend(sha256.map(|sha256| (name.clone(), sha256)));
+            if let Some(sha256) = sha256 {
+                lock.archives.insert(name.clone(), sha256);
+            }
             let quotas = stored.quotas.clone().into_iter().chain(quotas).collect();
             let list = if client { &mut lock.clients } else { &mut lock.identity.mods };
             list.push(ModIdentity { name, version, native, digest, files, settings, quotas });
@@ -138,45 +147,55 @@ impl Lock {
         Ok(lock)
     }
 
-    /// Written by hand, so that the layout is the same in every release and a change is a small diff.
+    /// The file's text. It is laid out here and not by a serialiser, so that it is the same in every release.
     pub(crate) fn to_text(&self) -> String {
         let Identity { metering, faults, mods } = &self.identity;
-        let defaults: BTreeMap<_, _> =
-            Quota::ALL.map(|quota| (quota.bounds().key, quota.bounds().default)).into();
-        let mut text =
-            String::from("# Written by `modstep pack`. Keep it beside pack.toml, and do not edit it.\n");
-        let mut line = |line: std::fmt::Arguments<'_>| _ = writeln!(text, "{line}");
-        line(format_args!("format = {FORMAT}\nhash = \"{}\"\nmetering = {metering}", self.identity.hash()));
-        line(format_args!(
-            "\n[faults]\nstrikes = {}\nwindow_steps = {}",
-            faults.strikes, faults.window_steps
-        ));
-        line(format_args!("action = {}\n\n[quotas]", Value::from(&faults.action)));
-        defaults.iter().for_each(|(key, amount)| line(format_args!("{key} = {amount}")));
-        for (one, is_client) in
-            mods.iter().map(|one| (one, false)).chain(self.clients.iter().map(|one| (one, true)))
-        {
-            line(format_args!("\n[[mod]]\nname = \"{}\"\nversion = \"{}\"", one.name, one.version));
-            for (flag, _) in [("client", is_client), ("native", one.native)].iter().filter(|flag| flag.1) {
-                line(format_args!("{flag} = true"));
-            }
-            line(format_args!("digest = \"{}\"", one.digest));
-            if let Some(sha256) = self.archives.get(&one.name) {
-                line(format_args!("sha256 = \"{sha256}\""));
-            }
-            for (path, digest) in &one.files {
-                line(format_args!("files.{} = \"{digest}\"", Key::new(path)));
-            }
-            for (name, SettingIdentity { cell, text }) in &one.settings {
-                line(format_args!("settings.{name} = {{ cell = {cell}, text = {} }}", Value::from(text)));
-            }
-            for (key, amount) in
-                one.quotas.iter().filter(|&(key, amount)| defaults.get(&**key) != Some(amount))
-            {
-                line(format_args!("quotas.{key} = {amount}"));
+        let mut lines = vec![
+            "# Written by `modstep pack`. Keep it beside pack.toml, and do not edit it.".to_owned(),
+            format!("format = {FORMAT}"),
+            format!("hash = \"{}\"", self.identity.hash()),
+            format!("metering = {metering}"),
+            "\n[faults]".to_owned(),
+            format!("strikes = {}", faults.strikes),
+            format!("window_steps = {}", faults.window_steps),
+            format!("action = {}", Value::from(&faults.action)),
+            "\n[quotas]".to_owned(),
+        ];
+        lines.extend(default_quotas().iter().map(|(key, amount)| format!("{key} = {amount}")));
+        lines.extend(mods.iter().flat_map(|one| self.lines_of_mod(one, false)));
+        lines.extend(self.clients.iter().flat_map(|one| self.lines_of_mod(one, true)));
+        lines.join("\n") + "\n"
+    }
+
+    fn lines_of_mod(&self, one: &ModIdentity, is_client: bool) -> Vec<String> {
+        let mut lines = vec![
+            "\n[[mod]]".to_owned(),
+            format!("name = \"{}\"", one.name),
+            format!("version = \"{}\"", one.version),
+        ];
+        if is_client {
+            lines.push("client = true".to_owned());
+        }
+        if one.native {
+            lines.push("native = true".to_owned());
+        }
+        lines.push(format!("digest = \"{}\"", one.digest));
+        if let Some(sha256) = self.archives.get(&one.name) {
+            lines.push(format!("sha256 = \"{sha256}\""));
+        }
+        for (path, digest) in &one.files {
+            lines.push(format!("files.{} = \"{digest}\"", Key::new(path)));
+        }
+        for (name, SettingIdentity { cell, text }) in &one.settings {
+            lines.push(format!("settings.{name} = {{ cell = {cell}, text = {} }}", Value::from(text)));
+        }
+        let defaults = default_quotas();
+        for (key, amount) in &one.quotas {
+            if defaults.get(key.as_str()) != Some(amount) {
+                lines.push(format!("quotas.{key} = {amount}"));
             }
         }
-        text
+        lines
     }
 
     /// The simulation's mods, then the client mods.
@@ -184,7 +203,7 @@ impl Lock {
         self.identity.mods.iter().chain(&self.clients)
     }
 
-    /// Refuses a `.mod` file that changed under its version. A folder is work in progress, and may.
+    /// Refuses a `.mod` file that changed under its version. A folder may change, since its author works in it.
     pub(crate) fn check_archives(&self, mods: &[LoadedMod]) -> Result<(), Problems> {
         let pins: BTreeMap<_, _> = self.all().map(|pin| (&*pin.name, pin)).collect();
         let changed = mods.iter().filter_map(|one| {
@@ -193,7 +212,9 @@ impl Lock {
             };
             let digest = one.package.digest();
             (pin.version == one.manifest().version && pin.digest != digest).then(|| {
-                let (label, found, pinned) = (one.manifest().label(), digest.short(), pin.digest.short());
+                let label = one.manifest().label();
+                let found = digest.short();
+                let pinned = pin.digest.short();
                 Problem::of_kind(
                     ProblemKind::ModSetMismatch,
                     format!("{label} has the digest {found}, but pack.lock pins {pinned}"),

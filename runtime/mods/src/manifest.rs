@@ -56,7 +56,7 @@ pub struct Relation {
     pub origin: Origin,
 }
 
-/// The sort of a [`Relation`].
+/// Whether a [`Relation`] is a dependency or a conflict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum RelationKind {
@@ -83,7 +83,7 @@ impl Manifest {
             .and_then(|header| header.require("version", "version = \"1.0.0\"", &mut problems))
             .and_then(|version| version.version(&mut problems));
 
-        // A mod for another engine may use keys that this one has never heard of.
+        // A mod for another engine may use keys that this one does not know.
         let mut ignored = Problems::new();
         let rest = if api.matches(&API_VERSION) { &mut problems } else { &mut ignored };
         root.allow(&["mod", "dependencies", "conflicts", "settings", "quotas", "metadata"], rest);
@@ -107,7 +107,8 @@ impl Manifest {
         let (Some(name), Some(node), Some(version)) = (name, name_node, version) else {
             return Err(problems);
         };
-        let (name, origin) = (name.to_owned(), node.origin.clone());
+        let name = name.to_owned();
+        let origin = node.origin.clone();
         problems.or_ok(Self {
             name,
             version,
@@ -169,42 +170,44 @@ fn read_name<'a>(node: &'a Node, problems: &mut Problems) -> Option<&'a str> {
 
 fn read_relations(root: &Node, own_name: Option<&str>, problems: &mut Problems) -> Vec<Relation> {
     let mut relations = Vec::new();
-    for (section, mut kind) in
-        [("dependencies", RelationKind::Required), ("conflicts", RelationKind::Conflict)]
-    {
-        let is_dependency = kind == RelationKind::Required;
-        for entry in root.section(section, problems) {
-            let (node, mut ordered) = (&entry.value, is_dependency);
-            let mut version = Some(node);
-            if is_dependency {
-                let mut flag = |key| node.get(key)?.boolean(problems);
-                kind = if flag("optional") == Some(true) {
-                    RelationKind::Optional
-                } else {
-                    RelationKind::Required
-                };
-                ordered = flag("ordered").unwrap_or(true);
-                if node.is_table() {
-                    node.allow(&["version", "optional", "ordered"], problems);
-                    version = node.get("version");
-                }
-            }
-            let version = version.and_then(|node| node.requirement(problems)).unwrap_or(Requirement::ANY);
-            let Some(name) = entry.name("mod", problems) else { continue };
-            if Some(name) == own_name {
-                let message = format!("`{name}` names itself among its {section}");
-                problems.push(entry.problem(message).with_fix("remove this line"));
-            }
-            relations.push(Relation {
-                name: name.into(),
-                version,
-                kind,
-                ordered,
-                origin: entry.origin.clone(),
-            });
+    for entry in root.section("dependencies", problems) {
+        let node = &entry.value;
+        let is_optional = node.get("optional").and_then(|flag| flag.boolean(problems)).unwrap_or(false);
+        let ordered = node.get("ordered").and_then(|flag| flag.boolean(problems)).unwrap_or(true);
+        let kind = if is_optional { RelationKind::Optional } else { RelationKind::Required };
+        let mut version = Some(node);
+        if node.is_table() {
+            node.allow(&["version", "optional", "ordered"], problems);
+            version = node.get("version");
+        }
+        let version = version.and_then(|node| node.requirement(problems)).unwrap_or(Requirement::ANY);
+        if let Some(name) = read_other_name(entry, own_name, "dependencies", problems) {
+            relations.push(Relation { name, version, kind, ordered, origin: entry.origin.clone() });
+        }
+    }
+    for entry in root.section("conflicts", problems) {
+        let version = entry.value.requirement(problems).unwrap_or(Requirement::ANY);
+        if let Some(name) = read_other_name(entry, own_name, "conflicts", problems) {
+            let origin = entry.origin.clone();
+            relations.push(Relation { name, version, kind: RelationKind::Conflict, ordered: false, origin });
         }
     }
     relations
+}
+
+/// The name of the other mod in one line of `section`.
+fn read_other_name(
+    entry: &Entry,
+    own_name: Option<&str>,
+    section: &str,
+    problems: &mut Problems,
+) -> Option<String> {
+    let name = entry.name("mod", problems)?;
+    if Some(name) == own_name {
+        let message = format!("`{name}` names itself among its {section}");
+        problems.push(entry.problem(message).with_fix("remove this line"));
+    }
+    Some(name.to_owned())
 }
 
 /// Reads one `key = amount` of a `[quotas]` table.

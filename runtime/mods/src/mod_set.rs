@@ -73,7 +73,7 @@ pub(crate) enum LoadGroup {
     Client,
 }
 
-/// What a mod gets if the pack says nothing.
+/// The quotas that a mod gets if the pack sets none.
 fn granted_quotas(manifest: &Manifest) -> Quotas {
     let mut quotas = Quotas::default();
     for &(quota, asked) in &manifest.quotas {
@@ -83,7 +83,7 @@ fn granted_quotas(manifest: &Manifest) -> Quotas {
 }
 
 impl LoadedMod {
-    /// A mod with its own defaults, before the pack has its say.
+    /// A mod with its default settings and quotas, before those of the pack are applied.
     pub fn new(package: Package, location: Location) -> Self {
         let manifest = package.manifest();
         Self { quotas: granted_quotas(manifest), settings: manifest.settings.clone(), package, location }

@@ -1,4 +1,4 @@
-//! What the caller of a load decides, and what it is told meanwhile.
+//! Options and progress reports of a load.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -31,7 +31,7 @@ pub struct NativeMod {
 /// News from a load that is under way. All text in it is printable.
 #[derive(Clone, Copy, Debug)]
 pub enum Notice<'a> {
-    /// Something is amiss, but the load goes on.
+    /// Something is wrong, but the load goes on.
     Warning(&'a str),
     /// A download has got this far. It is over when `bytes` reaches `total_bytes`.
     Download {

@@ -56,7 +56,9 @@ impl Origin {
 
     /// The span's first line in three parts: before, within and after the span.
     pub(crate) fn line_parts(&self) -> [&str; 3] {
-        let (text, starts, line) = (self.text(), self.line_starts(), self.line());
+        let text = self.text();
+        let starts = self.line_starts();
+        let line = self.line();
         let line_end = starts.get(line).map_or(text.len(), |next| next - 1);
         let span_end = self.span.end.min(line_end);
         [starts[line - 1]..self.span.start, self.span.start..span_end, span_end..line_end]

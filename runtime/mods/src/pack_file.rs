@@ -12,7 +12,7 @@ use crate::{NativeMod, Origin, ProblemKind, Problems, Requirement};
 
 pub(crate) const PACK_FILE: &str = "pack.toml";
 
-/// What an admin asks for.
+/// The parsed content of a `pack.toml`.
 pub(crate) struct PackFile {
     pub file: Origin,
     pub name: String,
@@ -48,7 +48,7 @@ impl PackFile {
         let name =
             header.and_then(|header| header.require("name", "name = \"my-pack\"", problems)?.text(problems));
         let header = header.unwrap_or(&empty);
-        // Before all else, because a pack for a newer engine may use keys that this one does not know.
+        // Check this first, because a pack for a newer engine may use keys that this one does not know.
         check_engine(header)?;
         root.allow(&["pack", "mods", "native", "settings", "quotas", "faults"], problems);
         header
@@ -57,7 +57,8 @@ impl PackFile {
             description.text(problems);
         }
 
-        let (mut quotas, mut mod_quotas) = (Vec::new(), Vec::new());
+        let mut quotas = Vec::new();
+        let mut mod_quotas = Vec::new();
         for entry in root.section("quotas", problems) {
             if entry.value.is_table() {
                 let own =
@@ -124,7 +125,7 @@ fn read_listed_mod(entry: &Entry, problems: &mut Problems) -> Option<ListedMod> 
         version = node.get("version");
     }
     let version = version.and_then(|version| version.requirement(problems)).unwrap_or(Requirement::ANY);
-    // A pack that was written on Windows works everywhere.
+    // Accept backslashes, so that a pack that was written on Windows works everywhere.
     let path =
         node.get("path").and_then(|path| path.text(problems)).map(|path| path.replace('\\', "/").into());
     Some(ListedMod { name: entry.name("mod", problems)?.into(), version, path, origin: entry.origin.clone() })

@@ -51,7 +51,9 @@ impl PackText {
     pub fn set_list(&mut self, table: &[&str], key: &str, items: &[&str]) {
         let mut list: Array = items.iter().copied().collect();
         if items.len() > 6 {
-            list.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n    "));
+            for item in list.iter_mut() {
+                item.decor_mut().set_prefix("\n    ");
+            }
             list.set_trailing("\n");
             list.set_trailing_comma(true);
         }
@@ -76,7 +78,9 @@ impl PackText {
         if let Some(Item::Table(removed)) = holder.remove(key)
             && !removed.is_dotted()
         {
-            (comments, position, next) = (prefix(removed.decor()).to_owned(), removed.position(), None);
+            comments = prefix(removed.decor()).to_owned();
+            position = removed.position();
+            next = None;
         }
         let comments = whole_lines(&comments);
         if !comments.contains('#') {
@@ -97,13 +101,13 @@ impl PackText {
     pub fn remove_mod(&mut self, name: &str) {
         self.remove(&["mods"], name);
         self.remove(&["settings"], name);
-        // A mod may have the name of a quota.
+        // A mod may have the same name as a quota, so remove only a table and never a number.
         if self.item(&["quotas", name]).is_some_and(|item| item.is_table_like()) {
             self.remove(&["quotas"], name);
         }
         let Some(order) = self.item(&["pack", "order"]).and_then(Item::as_array_mut) else { return };
         let Some(position) = order.iter().position(|listed| listed.as_str() == Some(name)) else { return };
-        // What comes before an item is the comment beside its predecessor, and its own indentation.
+        // An item's prefix holds the comment beside the item before it, and then its own indentation.
         let before = prefix(order.remove(position).decor()).to_owned();
         let merged = |own: &str| match own.split_once('\n') {
             Some((_, rest)) if before.contains('\n') => format!("{}{rest}", whole_lines(&before)),

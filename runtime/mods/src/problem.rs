@@ -68,7 +68,7 @@ impl Problem {
     #[doc(hidden)]
     #[must_use]
     pub fn at(mut self, origin: &Origin) -> Self {
-        // What an index says of a mod has a file but no text.
+        // A manifest that comes from a repository's index has a file name but no text.
         let has_text = !origin.text().is_empty();
         self.place =
             Some(if has_text { Place::Span(origin.clone()) } else { Place::File(origin.file().into()) });
@@ -203,10 +203,10 @@ impl Problems {
         self.push_with(|| problem);
     }
 
-    /// Adds one that is costly to word, such as one with a spelling suggestion.
-    pub(crate) fn push_with(&mut self, word: impl FnOnce() -> Problem) {
+    /// Adds one that is expensive to make, such as one with a spelling suggestion, only if it will be kept.
+    pub(crate) fn push_with(&mut self, make: impl FnOnce() -> Problem) {
         if self.kept.len() < KEPT_MAX {
-            self.kept.push(word());
+            self.kept.push(make());
         } else {
             self.left_out += 1;
         }
@@ -285,7 +285,9 @@ impl From<Problem> for Problems {
 
 impl Extend<Problem> for Problems {
     fn extend<I: IntoIterator<Item = Problem>>(&mut self, problems: I) {
-        problems.into_iter().for_each(|problem| self.push(problem));
+        for problem in problems {
+            self.push(problem);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Which versions will do.
+//! Version requirements.
 
 use std::fmt;
 
@@ -30,7 +30,7 @@ impl Requirement {
         *self == Self::ANY || self.0.matches(version)
     }
 
-    /// Whether `version` falls under it as a conflict, which a pre-release does not escape.
+    /// Whether `version` matches it as a conflict. For conflicts, a pre-release counts as its release.
     pub(crate) fn covers(&self, version: &Version) -> bool {
         self.matches(version) || self.matches(&Version::new(version.major, version.minor, version.patch))
     }

@@ -69,7 +69,8 @@ pub struct Expectation {
 impl Scenario {
     /// Reads a file, and reports all its problems.
     pub fn read(path: &Path) -> Result<Self, Problems> {
-        let (root, mut found) = (document::parse(&disk::read_text(path)?)?, Problems::new());
+        let root = document::parse(&disk::read_text(path)?)?;
+        let mut found = Problems::new();
         let problems = &mut found;
         root.allow(&["steps", "seed", "faults", "settings", "fuel_max", "command", "expect"], problems);
         let steps = root

@@ -21,7 +21,7 @@ pub struct Setting {
     pub scope: SettingScope,
     /// Its type.
     pub kind: SettingKind,
-    /// In a manifest the default; in a mod set what the pack made of it.
+    /// In a manifest, this is the default. In a mod set, it is the value that the pack gives.
     pub value: i64,
     /// The least cell allowed.
     pub min: i64,

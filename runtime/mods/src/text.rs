@@ -1,4 +1,4 @@
-//! Text that strangers wrote: reading it, and showing it safely.
+//! Parsing untrusted text, and showing it safely.
 
 use std::fmt::Write;
 

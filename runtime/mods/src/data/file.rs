@@ -1,4 +1,4 @@
-//! What one mod's data files say.
+//! Reads the definitions and patches in one mod's data files.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -48,7 +48,8 @@ pub(crate) fn read(package: &Package, problems: &mut Problems) -> (Vec<Definitio
     let manifest = package.manifest();
     let owners = manifest.dependencies().map(|other| &*other.name).chain([&*manifest.name]).collect();
     let reader = Reader { by: &manifest.name, owners };
-    let (mut definitions, mut patches) = (Vec::new(), Vec::new());
+    let mut definitions = Vec::new();
+    let mut patches = Vec::new();
     for (_, file) in package.texts_under("data/") {
         let Some(root) = problems.keep(document::parse(file)) else { continue };
         for entry in root.entries(problems) {
@@ -94,7 +95,8 @@ impl Reader<'_> {
     }
 
     fn change(&self, action: Action, entry: &Entry) -> (String, Change) {
-        let (value, origin) = (entry.value.to_value(), entry.value.origin.clone());
+        let value = entry.value.to_value();
+        let origin = entry.value.origin.clone();
         (entry.key.clone(), Change { by: self.by.into(), action, value, origin })
     }
 

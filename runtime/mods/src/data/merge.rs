@@ -12,10 +12,11 @@ impl ModSet {
     /// Reads all data files: each mod in load order adds its prototypes, then applies its patches.
     pub fn prototypes(&self) -> Result<Prototypes, Problems> {
         let present: BTreeSet<&str> = self.mods.iter().map(|one| one.name()).collect();
-        let (mut merge, mut problems) = (Merge::default(), Problems::new());
+        let mut merge = Merge::default();
+        let mut problems = Problems::new();
         for one in &self.mods {
             let (definitions, patches) = read(&one.package, &mut problems);
-            // `read` has refused all but the mod's dependencies, so an absent owner is an optional one.
+            // `read` accepts only tables of the mod's dependencies, so an absent owner is an optional dependency.
             for definition in definitions.into_iter().filter(|found| present.contains(&*found.target.owner)) {
                 problems.keep(merge.define(definition, one.name()));
             }
@@ -33,13 +34,13 @@ impl ModSet {
 #[derive(Default)]
 struct Merge {
     tables: BTreeMap<String, Table>,
-    /// What is left of the set's allowance for comparing list items.
+    /// Limits the work of all `remove` patches in the set together.
     comparisons: patch::ComparisonBudget,
 }
 
 struct Table {
     origin: Origin,
-    /// A deleted prototype leaves the change that deleted it.
+    /// The slot of a deleted prototype holds the change that deleted it.
     slots: Vec<Result<Prototype, Change>>,
     by_name: BTreeMap<String, usize>,
 }

@@ -37,14 +37,17 @@ pub(super) fn apply(
                     let message = format!("`remove` has compared more than {COMPARISONS_MAX} values");
                     return refuse(message, "use `set` to replace a long list");
                 }
-                // Another mod may have taken it first; otherwise it is a slip.
-                let contested =
+                // Removing nothing is a mistake, unless a third mod may have removed the item first.
+                let is_patched_by_others =
                     || field.history.iter().any(|old| old.by != change.by && old.by != prototype.by);
-                if items.len() == length && !contested() {
+                if items.len() == length && !is_patched_by_others() {
                     let message = format!("{label} has no item {} to remove", quote(&pattern.to_string()));
                     return refuse(message, "spell it as the list does");
                 }
-                budget.used += if items.len() == length { field.history.len() as u64 } else { 0 };
+                if items.len() == length {
+                    // Pay for the search of the history above.
+                    budget.used += field.history.len() as u64;
+                }
             }
         }
         (Action::Append | Action::Remove, value, _) => {
@@ -58,7 +61,8 @@ pub(super) fn apply(
 }
 
 impl ComparisonBudget {
-    /// Numbers match by value, and a record matches any that has its fields. Nothing does once it is spent.
+    /// Numbers match by value, and a record matches any that has its fields.
+    /// Once the budget is used up, nothing matches.
     fn matches(&mut self, pattern: &Value, item: &Value) -> bool {
         self.used += 1;
         match (pattern, item) {

@@ -55,7 +55,7 @@ pub struct Change {
     pub origin: Origin,
 }
 
-/// The sort of a [`Change`].
+/// What a [`Change`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     /// The field came with its prototype.

@@ -1,6 +1,6 @@
 //! A pack that is being changed. Nothing is written until the changed pack has loaded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use semver::Version;
@@ -10,6 +10,7 @@ use crate::assemble::{assemble, build_sources};
 use crate::local::{local_mods, pack_file_of, read_from_disk};
 use crate::pack_file::PackFile;
 use crate::pack_text::PackText;
+use crate::repository::Pin;
 use crate::resolve::{Pins, select};
 use crate::{Builder, LoadOptions, LoadedMod, Lock, ModSet, Origin, Problems, disk};
 
@@ -100,17 +101,20 @@ impl Draft {
     }
 }
 
+/// The mods that differ between two lockfiles, in order of name.
 pub(super) fn updates(old: Option<&Lock>, new: &Lock) -> Vec<Update> {
-    let mut sides: BTreeMap<&String, [Option<_>; 2]> = BTreeMap::new();
-    for (side, lock) in [old, Some(new)].into_iter().enumerate() {
-        for (one, lock) in lock.into_iter().flat_map(|lock| lock.all().map(move |one| (one, lock))) {
-            sides.entry(&one.name).or_default()[side] =
-                Some((&one.version, one.digest, lock.archives.get(&one.name)));
-        }
-    }
-    let changed = sides.into_iter().filter(|(_, [old, new])| old != new).map(|(name, sides)| {
-        let [from, to] = sides.map(|side| side.map(|(version, ..)| version.clone()));
-        Update { name: name.clone(), from, to }
-    });
-    changed.collect()
+    let old = old.map(pinned_mods).unwrap_or_default();
+    let new = pinned_mods(new);
+    let names: BTreeSet<&str> = old.keys().chain(new.keys()).copied().collect();
+    let changed = names.into_iter().filter(|name| old.get(name) != new.get(name));
+    let update = |name: &str| Update {
+        name: name.to_owned(),
+        from: old.get(name).map(|pin| pin.version.clone()),
+        to: new.get(name).map(|pin| pin.version.clone()),
+    };
+    changed.map(update).collect()
+}
+
+fn pinned_mods(lock: &Lock) -> BTreeMap<&str, Pin<'_>> {
+    lock.all().map(|one| (&*one.name, Pin::of(one, lock))).collect()
 }

@@ -1,4 +1,4 @@
-//! The commands that change a pack. Each leaves `pack.toml` and `pack.lock` alone if it fails.
+//! The operations that change a pack. Each leaves `pack.toml` and `pack.lock` alone if it fails.
 
 mod draft;
 mod sync;
@@ -9,8 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use self::draft::{Draft, updates};
 pub use self::draft::{Edited, Update};
 pub use self::sync::{Goal, sync_pack};
-use crate::disk::has_extension;
-use crate::disk::{self, failed};
+use crate::disk::{self, failed, has_extension};
 use crate::document::check_name;
 use crate::pack_file::PACK_FILE;
 use crate::pack_text::PackText;
@@ -58,7 +57,8 @@ pub fn add_mods(
 ) -> Result<Edited, Problems> {
     let mut draft = Draft::open(path)?;
     let lock = Lock::beside(&draft.original)?;
-    let (mut unversioned, mut problems) = (BTreeSet::new(), Problems::new());
+    let mut unversioned = BTreeSet::new();
+    let mut problems = Problems::new();
     for one in mods {
         if check_name(one, "mod").is_ok() && Path::new(one).join(MANIFEST).is_file() {
             options.warn(&format!(
@@ -67,7 +67,8 @@ pub fn add_mods(
         }
         unversioned.extend(problems.keep(list_mod(&mut draft, one)).flatten());
     }
-    let mods = problems.or_ok(()).and_then(|()| draft.select(&Pins::of(lock.as_ref()), options))?;
+    problems.or_ok(())?;
+    let mods = draft.select(&Pins::of(lock.as_ref()), options)?;
     for one in mods.iter().filter(|one| unversioned.contains(one.name())) {
         let chosen =
             semver::Version { build: semver::BuildMetadata::EMPTY, ..one.manifest().version.clone() };
@@ -121,7 +122,9 @@ pub fn remove_mods(
     });
     unlisted.collect::<Problems>().or_ok(())?;
 
-    names.iter().for_each(|name| draft.text.remove(&["mods"], name));
+    for name in names {
+        draft.text.remove(&["mods"], name);
+    }
     let mods = draft.select(&Pins::of(lock.as_ref()), options)?;
     let staying: BTreeSet<&str> = mods.iter().map(|one| one.name()).collect();
     let mut needed = Problems::new();
@@ -137,7 +140,9 @@ pub fn remove_mods(
     }
     needed.or_ok(())?;
     let known = names.iter().map(String::as_str).chain(locked);
-    known.filter(|name| !staying.contains(name)).for_each(|name| draft.text.remove_mod(name));
+    for name in known.filter(|name| !staying.contains(name)) {
+        draft.text.remove_mod(name);
+    }
     let set = draft.load(mods, options, builder)?;
     draft.save(set, lock.as_ref())
 }
@@ -150,13 +155,15 @@ pub fn lock_pack(
     builder: &dyn Builder,
 ) -> Result<Edited, Problems> {
     let draft = Draft::open(path)?;
-    let is_fresh_start = update.is_some_and(<[_]>::is_empty);
+    let updates_all = update.is_some_and(<[_]>::is_empty);
     let lock = match Lock::beside(&draft.original) {
-        Err(_) if is_fresh_start => None,
+        Err(_) if updates_all => None,
         lock => lock?,
     };
-    let mut pins = Pins::of(lock.as_ref().filter(|_| !is_fresh_start));
-    update.into_iter().flatten().for_each(|name| pins.unpin(name));
+    let mut pins = if updates_all { Pins::default() } else { Pins::of(lock.as_ref()) };
+    for name in update.unwrap_or_default() {
+        pins.unpin(name);
+    }
     let set = draft.load(draft.select(&pins, options)?, options, builder)?;
     let known = set.all().map(|one| one.name()).chain(lock.iter().flat_map(Lock::all).map(|one| &*one.name));
     let known: BTreeSet<&str> = known.collect();
@@ -198,12 +205,12 @@ pub fn check_lock(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> 
 
 /// `path` as a `pack.toml` in `folder` should spell it, so that both can move together.
 fn relative(path: &Path, folder: &Path) -> Result<String, Problem> {
-    let [target, base] = [path, folder].map(|path| path.canonicalize().map_err(failed("find this", path)));
-    let (target, base) = (target?, base?);
+    let target = path.canonicalize().map_err(failed("find this", path))?;
+    let base = folder.canonicalize().map_err(failed("find this", folder))?;
     let shared = target.components().zip(base.components()).take_while(|(left, right)| left == right).count();
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     let spelled: PathBuf = match shared {
-        // Another drive.
+        // The two are on different drives, so there is no relative path.
         0 => std::path::absolute(path).map_err(failed("find this", path))?,
         _ => up.chain(target.components().skip(shared)).collect(),
     };

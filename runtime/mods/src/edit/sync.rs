@@ -61,11 +61,13 @@ pub fn sync_pack(
                 format!("name a lockfile or a save, or write one with `{command} pack lock`")
             })
     })?;
-    goal.lock.all().try_for_each(|one| check_name(&one.name, "mod").map(drop))?;
+    for one in goal.lock.all() {
+        check_name(&one.name, "mod")?;
+    }
     let mods = collect_mods(&draft, &goal, own_lock.as_ref(), options, builder)?;
     list_mods(&mut draft, &mods, own_lock.as_ref());
 
-    // First with no `order` and only the settings that still apply, to see what is left to say.
+    // Assemble without `order` first. What then still differs from the goal must be written into pack.toml.
     let mut pack = draft.pack()?;
     let listed_order = std::mem::take(&mut pack.order);
     let quiet = LoadOptions { listener: None, ..options.clone() };
@@ -83,7 +85,7 @@ pub fn sync_pack(
 
     let set = assemble(&draft.pack()?, mods, options)?;
     let mut rest = difference(&set.identity(), &goal.lock.identity, goal.compare);
-    // No pack can change these, and the mods are right all the same.
+    // These differences come from the release and not from the pack, so they are only warnings.
     let is_fixed_by_release = |mismatch: &mut Mismatch| match mismatch.kind {
         MismatchKind::Quota => mismatch.ours.is_none() || mismatch.theirs.is_none(),
         kind => kind == MismatchKind::Metering,
@@ -114,8 +116,10 @@ fn collect_mods(
     build_sources(&mut local, builder)?;
     let mut local: BTreeMap<String, _> = local.into_iter().map(|one| (one.name().to_owned(), one)).collect();
 
-    let (repositories, own_pins) = (Repositories::new(pack, options)?, Pins::of(own_lock).kept);
-    let (mut mods, mut problems) = (Vec::new(), Problems::new());
+    let repositories = Repositories::new(pack, options)?;
+    let own_pins = Pins::of(own_lock).kept;
+    let mut mods = Vec::new();
+    let mut problems = Problems::new();
     for ModIdentity { name, version, digest, native, .. } in goal.lock.all() {
         match local.remove(name) {
             Some(one) if one.group() == LoadGroup::Native || one.package.digest() == *digest => {
@@ -140,7 +144,8 @@ fn collect_mods(
     let own_clients =
         own_lock.iter().flat_map(|lock| &lock.clients).filter(|one| !present.contains(&one.name));
     for &pin in own_clients.filter_map(|one| own_pins.get(&*one.name)) {
-        mods.push(repositories.find(pin)??);
+        let found = repositories.find(pin)?;
+        mods.push(found?);
     }
     if own_lock.is_none() {
         mods.extend(unlocked_clients(draft, &present, &repositories)?);
@@ -202,7 +207,9 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
     let configured = original.settings.iter().chain(original.mod_quotas.iter().map(|quotas| &quotas.0));
     let locked = own_lock.into_iter().flat_map(Lock::all).map(|one| &one.name);
     let known = listed.chain(configured.map(|entry| &entry.key)).chain(locked);
-    known.filter(|name| !by_name.contains_key(&***name)).for_each(|name| text.remove_mod(name));
+    for name in known.filter(|name| !by_name.contains_key(name.as_str())) {
+        text.remove_mod(name);
+    }
 
     let ignored = &mut Problems::new();
     for (table, one) in original.settings.iter().filter_map(|table| Some((table, by_name.get(&*table.key)?)))
@@ -248,7 +255,7 @@ fn write_their_value(draft: &mut Draft, mismatch: &Mismatch, by_name: &BTreeMap<
     let settings = by_name.get(name).into_iter().flat_map(|one| &one.settings);
     let mut named = settings.filter(|setting| mismatch.kind == MismatchKind::Setting && setting.name == *key);
     let is_choice = named.any(|setting| matches!(setting.kind, SettingKind::Choice(_)));
-    // Parsed, so that a number keeps its digits.
+    // Parse the text as TOML, so that a number is written with exactly these digits.
     let bare = theirs
         .parse()
         .ok()

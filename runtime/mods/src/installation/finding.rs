@@ -25,13 +25,13 @@ pub struct Verified {
 /// A file that is not as it was installed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
-    /// What is the matter with it.
+    /// What is wrong with it.
     pub kind: FindingKind,
     /// Its path within the installation.
     pub file: String,
 }
 
-/// The sort of a [`Finding`].
+/// What is wrong with the file of a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FindingKind {

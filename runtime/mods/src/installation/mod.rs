@@ -76,7 +76,7 @@ impl Installation {
                 if self.verify_set(&old.current).is_empty() {
                     return Ok(Installed { set, changed: false });
                 }
-                // A repair, after which a rollback still leads to the set before.
+                // This install repairs the current set, so a rollback must still lead to the set before it.
                 old.previous
             }
             Some(old) => Some(old.current),
@@ -85,7 +85,7 @@ impl Installation {
         let written = write_folder(&folder, &bundle.files).map_err(failed("write the new set", &folder));
         let outcome =
             written.and_then(|()| Record::new(current, previous).write(&self.folder.join(RECORD_FILE)));
-        // What is on disk decides what is rubbish: an error may have come after the switch.
+        // Read the record again to decide what to delete, since it may have been replaced despite an error.
         match self.record() {
             Ok(record) => self.remove_leftovers(Some(&record)),
             Err(_) if !Self::is_at(&self.folder) => self.remove_leftovers(None),
@@ -139,7 +139,8 @@ impl Installation {
     }
 
     fn read_set(&self, set: &SetRecord) -> Result<Bundle, Problems> {
-        let (mut files, mut problems) = (Files::new(), Problems::new());
+        let mut files = Files::new();
+        let mut problems = Problems::new();
         for (path, &sha256) in &set.files {
             let read = self.read_file(set, path, sha256).map_err(|finding| finding.problem(&self.folder));
             files.extend(problems.keep(read).map(|bytes| (path.clone(), bytes)));
@@ -158,14 +159,14 @@ impl Installation {
         Err(Finding { kind, file: format!("{SETS}/{}/{path}", set.folder) })
     }
 
-    /// The system drops the lock when the process ends, however it ends.
+    /// Waits for other readers and writers. The system releases the lock even if the process is killed.
     fn lock_exclusive(&self) -> Result<File, Problem> {
         let path = self.folder.join(LOCK_FILE_NAME);
         let lock = File::options().create(true).truncate(false).write(true).open(&path);
         lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(failed("lock the installation", &path))
     }
 
-    /// Waits for an install that is under way. A copy without the guard file is read unguarded.
+    /// Waits for an install that is under way. A copy without the lock file is read without a lock.
     fn lock_shared(&self) -> Option<File> {
         File::open(self.folder.join(LOCK_FILE_NAME)).ok().filter(|lock| lock.lock_shared().is_ok())
     }
@@ -184,7 +185,7 @@ impl Installation {
         sets.map(|name| format!("{SETS}/{name}")).chain(records).collect()
     }
 
-    /// Anything that will not go now does no harm, and the next install tries again.
+    /// Errors are ignored: a leftover does no harm, and the next install tries again.
     fn remove_leftovers(&self, record: Option<&Record>) {
         for path in self.leftovers(record).iter().map(|path| self.folder.join(path)) {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));

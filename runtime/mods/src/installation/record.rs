@@ -27,7 +27,7 @@ pub(super) struct Record {
 pub(super) struct SetRecord {
     /// Its name within `sets`.
     pub folder: String,
-    /// The pack's name and hash, for people.
+    /// The pack's name and hash, which are only shown.
     pub name: String,
     pub hash: Digest,
     pub files: BTreeMap<String, Digest>,
@@ -36,7 +36,8 @@ pub(super) struct SetRecord {
 /// The number in the name of a set's folder, `NUMBER-HASH`. No folder of another name is ever deleted.
 pub(super) fn serial_of(folder: &str) -> Option<u64> {
     let (serial, hash) = folder.split_once('-')?;
-    (hash.len() == 12 && hash.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| serial.parse().ok())?
+    let is_short_hash = hash.len() == 12 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
+    if is_short_hash { serial.parse().ok() } else { None }
 }
 
 impl Record {

@@ -33,7 +33,8 @@ impl Installation {
 
     /// The files under `prefix` that are not `known`. Links are named, never followed.
     fn strays(&self, prefix: String, known: &BTreeSet<String>) -> Vec<Finding> {
-        let (mut strays, mut folders) = (Vec::new(), vec![prefix]);
+        let mut strays = Vec::new();
+        let mut folders = vec![prefix];
         while let Some(folder) = folders.pop() {
             for file in self.names_in(&folder).map(|name| format!("{folder}{name}")) {
                 if known.contains(&file) {

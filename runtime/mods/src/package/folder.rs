@@ -11,7 +11,8 @@ use crate::{Problem, ProblemKind, Problems};
 /// Reads only what belongs to a mod, so a `target` or `.git` folder beside it costs nothing.
 pub(super) fn read(root: &Path) -> Result<Files, Problems> {
     let mut problems = Problems::new();
-    let (mut paths, mut folders) = (Vec::new(), vec![String::new()]);
+    let mut paths = Vec::new();
+    let mut folders = vec![String::new()];
     let is_source = is_source(root);
     while let Some(prefix) = folders.pop() {
         let folder = root.join(&prefix);
@@ -34,7 +35,7 @@ pub(super) fn read(root: &Path) -> Result<Files, Problems> {
             } else if name.to_str().is_none() {
                 problems.push(refuse("this name is not Unicode", "rename it"));
             } else if kind.is_symlink() && (is_folder || !leads_within(&entry.path(), root)) {
-                // Followed, it could put any file of this machine into a published archive.
+                // Following such a link could put any file of this computer into a published archive.
                 problems
                     .push(refuse("this is a link to a folder, or out of the mod", "put a copy here instead"));
             } else if is_folder {

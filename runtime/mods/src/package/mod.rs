@@ -17,7 +17,7 @@ use crate::disk::{self, MIB};
 use crate::text::quote;
 use crate::{Digest, Manifest, Origin, Problem, ProblemKind, Problems};
 
-/// Parsed TOML takes many times the memory of its text, so one file and all the data are held to less.
+/// Parsed TOML takes many times the memory of its text, so TOML files have lower limits.
 const TEXT_BYTES_MAX: u64 = 4 * MIB;
 const DATA_BYTES_MAX: u64 = 16 * MIB;
 
@@ -60,7 +60,7 @@ impl Package {
         Self::from_files(label, archive::unpack(label, bytes, PACKAGE_BYTES_MAX)?)
     }
 
-    /// A mod of these files, less any strays. `label` names it in messages.
+    /// A mod of these files, without those that do not belong to a mod. `label` names it in messages.
     pub fn from_files(label: &Path, files: Files) -> Result<Self, Problems> {
         if !files.contains_key(MANIFEST) {
             let fix = match files.keys().find(|path| path.ends_with("/mod.toml")) {
@@ -75,7 +75,9 @@ impl Package {
                 .into());
         }
         let mut problems = Problems::new();
-        let (mut texts, mut binaries, mut seen) = (BTreeMap::new(), Files::new(), BTreeSet::new());
+        let mut texts = BTreeMap::new();
+        let mut binaries = Files::new();
+        let mut seen = BTreeSet::new();
         for (path, bytes) in files.into_iter().filter(|(path, _)| role(path) != Role::Stray) {
             let file = label.join(&path);
             if let Err(problem) = archive::check_path(&path) {
@@ -137,7 +139,9 @@ impl Package {
         for (package, Built { component, names }) in packages.into_iter().zip(built) {
             package.file_digests.insert(COMPONENT.into(), Digest::of(&component));
             package.binaries.insert(COMPONENT.into(), component);
-            package.binaries.extend((!names.is_empty()).then(|| (NAMES.into(), names)));
+            if !names.is_empty() {
+                package.binaries.insert(NAMES.into(), names);
+            }
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ const ATTEMPTS: u32 = 4;
 /// The wait before the second attempt. It doubles for each further one.
 const RETRY_DELAY: Duration = Duration::from_millis(200);
 const SILENCE_MAX: Duration = Duration::from_secs(20);
-/// A server that sends less than this on average is given up on.
+/// A download fails if the server sends less than this on average.
 const BYTES_PER_SECOND_MIN: u64 = 8 << 10;
 
 pub(super) struct Server {
@@ -48,7 +48,7 @@ impl Server {
             .timeout_connect(Some(SILENCE_MAX))
             .timeout_recv_response(Some(SILENCE_MAX))
             .timeout_per_read(Some(SILENCE_MAX));
-        // A proxy's loopback is not ours.
+        // Never use a proxy for loopback, because there that address means another computer.
         if address
             .parse::<Uri>()
             .is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")))
@@ -102,7 +102,8 @@ impl Server {
                 }
                 error => passing(error.to_string()),
             })?;
-        let (mut body, mut bytes) = (response.into_body().into_reader(), Vec::new());
+        let mut body = response.into_body().into_reader();
+        let mut bytes = Vec::new();
         loop {
             let piece = body.by_ref().take(64 << 10).read_to_end(&mut bytes);
             if piece.map_err(|error| passing(format!("the download was cut short ({error})")))? == 0 {

@@ -8,8 +8,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use crate::archive::check_path;
-use crate::disk::has_extension;
-use crate::disk::{self, MIB, failed};
+use crate::disk::{self, MIB, failed, has_extension};
 use crate::document::check_name;
 use crate::lock::check_format;
 use crate::package::PACKAGE_BYTES_MAX;
@@ -64,7 +63,9 @@ impl Listing {
         let Manifest { name, version, client, api, relations, .. } = package.manifest().clone();
         let listed =
             |Relation { name, version, kind, ordered, .. }| ListedRelation { name, version, kind, ordered };
-        let (size, sha256, digest) = (bytes.len() as u64, Digest::of(&bytes), package.digest());
+        let size = bytes.len() as u64;
+        let sha256 = Digest::of(&bytes);
+        let digest = package.digest();
         let relations = relations.into_iter().map(listed).collect();
         Ok(Self { name, version, file, size, sha256, digest, client, api, relations })
     }
@@ -96,8 +97,10 @@ impl Listing {
 
     fn check(&self) -> Result<(), Problem> {
         check_path(&self.file)?;
-        let mut names = self.relations.iter().map(|relation| &relation.name).chain([&self.name]);
-        names.try_for_each(|name| check_name(name, "mod").map(drop))?;
+        let names = self.relations.iter().map(|relation| &relation.name).chain([&self.name]);
+        for name in names {
+            check_name(name, "mod")?;
+        }
         if self.size > PACKAGE_BYTES_MAX {
             return Err(Problem::of_kind(
                 ProblemKind::TooLarge,

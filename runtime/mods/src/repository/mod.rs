@@ -18,8 +18,8 @@ use crate::pack_file::PackFile;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;
 use crate::{
-    Digest, LoadOptions, LoadedMod, Location, Manifest, Notice, Origin, Package, Problem, ProblemKind,
-    Problems, cache_folder, disk, printable,
+    Digest, LoadOptions, LoadedMod, Location, Lock, Manifest, ModIdentity, Notice, Origin, Package, Problem,
+    ProblemKind, Problems, cache_folder, disk, printable,
 };
 
 pub(crate) fn is_address(repository: &str) -> bool {
@@ -84,8 +84,8 @@ pub(crate) struct Offer {
     repository: usize,
 }
 
-/// A mod that is known exactly.
-#[derive(Clone, Copy)]
+/// A mod whose version and content are fixed.
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Pin<'a> {
     pub name: &'a str,
     pub version: &'a Version,
@@ -94,7 +94,19 @@ pub(crate) struct Pin<'a> {
     pub sha256: Option<Digest>,
 }
 
-/// A pack's repositories. Their indexes are read only once the cache falls short.
+impl<'a> Pin<'a> {
+    /// What `lock` pins of one of its mods.
+    pub fn of(one: &'a ModIdentity, lock: &Lock) -> Self {
+        Self {
+            name: &one.name,
+            version: &one.version,
+            digest: one.digest,
+            sha256: lock.archives.get(&one.name).copied(),
+        }
+    }
+}
+
+/// A pack's repositories. Their indexes are read only when a mod is not in the cache.
 pub(crate) struct Repositories<'a> {
     repositories: Vec<Repository>,
     options: &'a LoadOptions,
@@ -116,7 +128,8 @@ impl<'a> Repositories<'a> {
 
     pub fn offers(&self) -> Result<&Offers, Problems> {
         let read = || {
-            let (mut offers, mut problems) = (Offers::new(), Problems::new());
+            let mut offers = Offers::new();
+            let mut problems = Problems::new();
             for (repository, source) in self.repositories.iter().enumerate() {
                 for listing in problems.keep(source.list(self.options)).unwrap_or_default() {
                     offers.entry(listing.name.clone()).or_default().push(Offer { listing, repository });
@@ -212,7 +225,7 @@ impl<'a> Repositories<'a> {
         self.cache.join(format!("{sha256}.mod"))
     }
 
-    /// A damaged entry is as good as none, and the next download replaces it.
+    /// A damaged cache entry is treated as absent, and the next download replaces it.
     fn cached(&self, sha256: Digest, pin: Pin<'_>) -> Option<LoadedMod> {
         let path = self.cache_path(sha256);
         let bytes = disk::read(&path, PACKAGE_BYTES_MAX).ok().filter(|bytes| Digest::of(bytes) == sha256)?;
@@ -220,7 +233,7 @@ impl<'a> Repositories<'a> {
     }
 }
 
-/// Reads an archive, and holds it to what the index or the lock said of it.
+/// Reads an archive, and checks it against what the index or the lockfile says of it.
 fn open(
     label: &Path,
     file: &Path,
@@ -229,7 +242,8 @@ fn open(
     pin: Pin<'_>,
 ) -> Result<LoadedMod, Problems> {
     let package = Package::from_archive(label, bytes)?;
-    let (manifest, digest) = (package.manifest(), package.digest());
+    let manifest = package.manifest();
+    let digest = package.digest();
     if (&*manifest.name, &manifest.version, digest) != (pin.name, pin.version, pin.digest) {
         let found = format!("{} with the digest {}", manifest.label(), digest.short());
         let listed = format!("{} {} with {}", quote(pin.name), pin.version, pin.digest.short());

@@ -46,7 +46,9 @@ fn missing<'a>(manifest: &Manifest, relation: &Relation, present: impl Iterator<
 
 fn clash(manifest: &Manifest, relation: &Relation, other: &Manifest) -> Option<Problem> {
     let Relation { name, version, kind, origin, .. } = relation;
-    let (own, wanted, found) = (manifest.label(), version.of(name), other.label());
+    let own = manifest.label();
+    let wanted = version.of(name);
+    let found = other.label();
     let replace =
         || format!("use a version of `{name}` that matches, or another version of `{}`", manifest.name);
     let (message, fix) = match kind {

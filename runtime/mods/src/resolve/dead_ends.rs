@@ -1,4 +1,4 @@
-//! Versions that no choice of other mods can save: they need another API, or something that is not there.
+//! Finds dead ends: versions that can never be chosen, because they need another API or a missing mod.
 //!
 //! The solver would find these too, but by backtracking, at a cost that grows much faster than the graph.
 
@@ -14,9 +14,10 @@ struct Need<'a> {
     first_version: usize,
 }
 
-/// Each need watches one version that meets it, and looks further only once that proves hopeless.
+/// Each need watches one version that meets it, and moves on only when that version is a dead end.
 pub(super) fn dead_ends(graph: &Graph<'_, '_>) -> DeadEnds {
-    let (mut dead, mut unmet) = (DeadEnds::new(), Vec::new());
+    let mut dead = DeadEnds::new();
+    let mut unmet = Vec::new();
     for (one, available) in graph.mods.iter().enumerate().skip(ROOT + 1) {
         for (candidate, version) in available.candidates.iter().zip(1..) {
             if candidate.manifest.check_api().is_err() && !graph.is_ignored(one, one) {

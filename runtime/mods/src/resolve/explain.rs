@@ -19,14 +19,17 @@ pub(super) struct Failure {
 }
 
 impl Failure {
-    /// Takes the proof apart in a loop: it can be as deep as the dependencies, too deep to even drop.
+    /// Takes the proof apart in a loop. It can be as deep as the dependencies, so even dropping it by
+    /// recursion could overflow the stack.
     pub fn of_proof(
         proof: DerivationTree<usize, Ranges<usize>, &'static str>,
         graph: &Graph<'_, '_>,
     ) -> Self {
-        let (mut failure, mut parts, mut dead) = (Self::default(), vec![Arc::new(proof)], Vec::new());
+        let mut failure = Self::default();
+        let mut parts = vec![Arc::new(proof)];
+        let mut dead = Vec::new();
         while let Some(part) = parts.pop() {
-            // A part that several steps share is opened when the last of them lets go.
+            // A part that several steps share is read once, when its last reference is dropped.
             match Arc::into_inner(part) {
                 Some(DerivationTree::Derived(step)) => parts.extend([step.cause1, step.cause2]),
                 Some(DerivationTree::External(External::FromDependencyOf(from, versions, to, _))) => {
@@ -42,7 +45,7 @@ impl Failure {
         failure
     }
 
-    /// A failure for each demand of the pack that only dead ends meet, less those that share a cause.
+    /// A failure for each demand of the pack that only dead ends meet, except those that share a cause.
     pub fn of_dead_ends(graph: &Graph<'_, '_>) -> Vec<Self> {
         let mut explained = BTreeSet::new();
         let failures = graph.wanted.iter().filter_map(|wanted| {
@@ -60,7 +63,7 @@ impl Failure {
         failures.collect()
     }
 
-    /// Adds why these versions are dead ends. It gives up on meeting one that another failure `explained`.
+    /// Adds why these versions are dead ends. Returns false if another failure `explained` one of them.
     fn follow(
         &mut self,
         mut dead: Vec<(usize, usize)>,
@@ -69,7 +72,10 @@ impl Failure {
     ) -> bool {
         let mut own = BTreeSet::new();
         while let Some(end @ (one, version)) = dead.pop() {
-            let Some(&cause) = graph.dead_ends.get(&end).filter(|_| own.insert(end)) else { continue };
+            let Some(&cause) = graph.dead_ends.get(&end) else { continue };
+            if !own.insert(end) {
+                continue;
+            }
             if !explained.insert(end) {
                 return false;
             }
@@ -90,19 +96,21 @@ impl Failure {
         self.facts.range((one, 0)..(one + 1, 0)).map(|(&pair, _)| pair)
     }
 
-    /// The facts at the far end of the proof. With these waived, this failure is gone.
+    /// The facts at the far end of the proof. If the solver ignores these, this failure goes away.
     pub fn root_causes(&self) -> Vec<(usize, usize)> {
         let is_last = |&(from, to): &(usize, usize)| from == to || self.facts_from(to).next().is_none();
-        // The pack's own demands are spared if possible, because waiving one hides all that lies behind it.
+        // Avoid the pack's own requirements, because ignoring one would hide the failures of its dependencies.
         let ends: Vec<_> =
             self.facts.keys().copied().filter(|pair| pair.0 != ROOT && is_last(pair)).collect();
-        // A proof without such an end turns back on itself, as when a mod conflicts with one that needs it.
+        // A proof without such an end has a cycle, as when a mod conflicts with one that needs it.
         if ends.is_empty() { self.in_reading_order().pop().into_iter().collect() } else { ends }
     }
 
     /// The facts, starting from the pack.
     fn in_reading_order(&self) -> Vec<(usize, usize)> {
-        let (mut ordered, mut reached, mut queue) = (Vec::new(), BTreeSet::new(), VecDeque::from([ROOT]));
+        let mut ordered = Vec::new();
+        let mut reached = BTreeSet::new();
+        let mut queue = VecDeque::from([ROOT]);
         while let Some(one) = queue.pop_front() {
             ordered.extend(self.facts_from(one));
             queue.extend(
@@ -113,7 +121,8 @@ impl Failure {
     }
 
     pub fn explain(&self, graph: &Graph<'_, '_>) -> Problem {
-        let (ordered, root_causes) = (self.in_reading_order(), self.root_causes());
+        let ordered = self.in_reading_order();
+        let root_causes = self.root_causes();
         let mut lines: Vec<_> = ordered.iter().flat_map(|&pair| self.sentences(pair, graph)).collect();
         let targets: BTreeSet<_> =
             root_causes.iter().filter(|pair| pair.0 != pair.1).map(|pair| pair.1).collect();
@@ -214,7 +223,10 @@ impl Failure {
 
 /// Which versions of a mod there are, if any.
 fn available_versions(one: usize, graph: &Graph<'_, '_>) -> Option<String> {
-    let available = Some(&graph.mods[one]).filter(|available| !available.candidates.is_empty())?;
+    let available = &graph.mods[one];
+    if available.candidates.is_empty() {
+        return None;
+    }
     let holder = if available.is_local() { "the pack has" } else { "the repositories have" };
     let manifests = available.candidates.iter().map(|candidate| &candidate.manifest).collect();
     Some(format!("{holder} `{}` {}", graph.names[one], versions(manifests)))

@@ -59,7 +59,7 @@ impl Versions<'_, '_> {
     }
 }
 
-/// For each hopeless (mod, version), the mod that it cannot get, or itself if it needs another API.
+/// For each (mod, version) that is a dead end, the mod that it cannot get, or itself if it needs another API.
 pub(super) type DeadEnds = BTreeMap<(usize, usize), usize>;
 
 pub(super) struct Graph<'a, 'n> {
@@ -99,7 +99,9 @@ impl<'a, 'n> Graph<'a, 'n> {
             relations.map(|other| &*other.name).chain(by_name.keys().copied()).collect();
         let names: Vec<String> = [""].into_iter().chain(named).map(str::to_owned).collect();
         let mut mods: Vec<_> = names.iter().map(|name| by_name.remove(&**name).unwrap_or_default()).collect();
-        mods.iter_mut().for_each(Versions::sort);
+        for available in &mut mods {
+            available.sort();
+        }
         let numbers = names.iter().cloned().zip(0..).collect();
         Self {
             names,
@@ -142,7 +144,8 @@ impl<'a, 'n> Graph<'a, 'n> {
     /// The chosen mods that the pack requires, directly or not.
     pub fn needed(&self, versions: &BTreeMap<usize, usize>) -> Vec<&Candidate<'a>> {
         let version = |one: usize| versions.get(&one).copied().unwrap_or(ABSENT);
-        let (mut reached, mut unvisited) = (BTreeSet::new(), vec![ROOT]);
+        let mut reached = BTreeSet::new();
+        let mut unvisited = vec![ROOT];
         while let Some(one) = unvisited.pop() {
             let required =
                 self.relations(one, version(one)).iter().filter(|other| other.kind == RelationKind::Required);
@@ -178,7 +181,8 @@ impl DependencyProvider for Graph<'_, '_> {
         statistics: &PackageResolutionStatistics,
     ) -> Self::Priority {
         let Versions { is_updating, pinned, .. } = self.mods[one];
-        let (conflicts, choices) = (statistics.conflict_count(), range.iter().count());
+        let conflicts = statistics.conflict_count();
+        let choices = range.iter().count();
         (!range.contains(&ABSENT), is_updating, pinned.is_some(), conflicts, Reverse(choices), Reverse(one))
     }
 

@@ -7,7 +7,7 @@ use crate::mod_set::LoadGroup;
 use crate::text::{quote, suggest};
 use crate::{Manifest, Origin, Problem, ProblemKind, Problems};
 
-/// That another mod loads first, and who says so.
+/// A rule that another mod loads first, and the place that states it.
 #[derive(Clone, Copy)]
 struct Edge<'a> {
     first: usize,
@@ -37,7 +37,8 @@ pub(crate) fn load_order(
     }
     report_cycles(mods, &edges, &by_dependencies, &mut problems);
     add_listed(mods, listed, &positions, &mut edges, &mut problems);
-    let mut problems = problems.or_ok(Problems::new())?;
+    problems.or_ok(())?;
+    let mut problems = Problems::new();
 
     let order = sort(&edges, |one| (mods[one].1, depths[one], natural(&mods[one].0.name), &mods[one].0.name));
     report_cycles(mods, &edges, &order, &mut problems);
@@ -69,7 +70,7 @@ fn add_listed<'a>(
     }
     let mut latest: BTreeMap<LoadGroup, usize> = BTreeMap::new();
     for (one, origin) in chain {
-        // From here on, a place is left only for the mods that are listed later.
+        // Clear this entry, so that `places` holds only the mods that are listed after this one.
         places[one] = None;
         for edge in edges[one].iter().filter(|edge| places[edge.first].is_some()) {
             let [name, needed] = [one, edge.first].map(|one| &mods[one].0.name);
@@ -89,7 +90,9 @@ fn add_listed<'a>(
 fn sort<K: Ord>(edges: &[Vec<Edge>], key: impl Fn(usize) -> K) -> Vec<usize> {
     let mut followers = vec![Vec::new(); edges.len()];
     for (one, edges) in edges.iter().enumerate() {
-        edges.iter().for_each(|edge| followers[edge.first].push(one));
+        for edge in edges {
+            followers[edge.first].push(one);
+        }
     }
     let mut waits: Vec<usize> = edges.iter().map(Vec::len).collect();
     let entry = |one| Reverse((key(one), one));
@@ -115,7 +118,9 @@ fn report_cycles(
     problems: &mut Problems,
 ) {
     let mut is_done = vec![false; mods.len()];
-    sorted.iter().for_each(|&one| is_done[one] = true);
+    for &one in sorted {
+        is_done[one] = true;
+    }
     let mut starts: Vec<usize> = (0..mods.len()).filter(|&one| !is_done[one]).collect();
     starts.sort_by_key(|&one| &mods[one].0.name);
     let mut place_on_path = vec![None; mods.len()];
@@ -137,7 +142,9 @@ fn report_cycles(
                 Some(place) => {
                     let steps: Vec<_> =
                         path.drain(place..).map(|(one, next)| (one, edges[one][next - 1])).collect();
-                    steps.iter().for_each(|&(one, _)| is_done[one] = true);
+                    for &(one, _) in &steps {
+                        is_done[one] = true;
+                    }
                     problems.push(cycle(mods, &steps));
                 }
             }

@@ -20,13 +20,9 @@ pub(crate) struct Pins<'a> {
 impl<'a> Pins<'a> {
     /// The mods that `lock` took from repositories.
     pub fn of(lock: Option<&'a Lock>) -> Self {
-        let pins = lock.into_iter().flat_map(|lock| {
-            lock.all().filter_map(|one| {
-                let sha256 = Some(*lock.archives.get(&one.name)?);
-                Some((&*one.name, Pin { name: &one.name, version: &one.version, digest: one.digest, sha256 }))
-            })
-        });
-        Self { kept: pins.collect(), updating: BTreeSet::new() }
+        let Some(lock) = lock else { return Self::default() };
+        let pins = lock.all().map(|one| Pin::of(one, lock)).filter(|pin| pin.sha256.is_some());
+        Self { kept: pins.map(|pin| (pin.name, pin)).collect(), updating: BTreeSet::new() }
     }
 
     pub fn unpin(&mut self, name: &'a str) {
@@ -44,7 +40,8 @@ pub(crate) fn select(
 ) -> Result<Vec<LoadedMod>, Problems> {
     let repositories = Repositories::new(pack, options)?;
     let (pinned, is_complete) = follow_pins(pack, &local, pins, &repositories)?;
-    // The usual case needs no index, and so no network. Nor does one that no other version could help.
+    // No index is read, and so no network is used, if the pinned mods are all that is needed. The same holds
+    // if all mods are local, because then no other version could solve a conflict.
     let is_settled =
         pack.repositories.is_empty() || is_complete && (pinned.is_empty() || are_compatible(&local, &pinned));
     if is_settled {
@@ -72,11 +69,15 @@ pub(crate) fn select(
             available.candidates.push(Candidate { manifest, source });
         }
     }
-    let (mut fetched, mut chosen_pins, mut problems) = (Vec::new(), BTreeSet::new(), Problems::new());
+    let mut fetched = Vec::new();
+    let mut chosen_pins = BTreeSet::new();
+    let mut problems = Problems::new();
     for source in solve(pack, mods)? {
         match source {
             Source::Local(_) => {}
-            Source::Pinned(position) => _ = chosen_pins.insert(position),
+            Source::Pinned(position) => {
+                chosen_pins.insert(position);
+            }
             Source::Offered(offer) => match pins.kept.get(&*offer.listing.name) {
                 Some(&pin) if *pin.version == offer.listing.version => {
                     fetched.extend(find(pin, &repositories, &mut problems)?)
@@ -85,9 +86,11 @@ pub(crate) fn select(
             },
         }
     }
-    fetched.extend(
-        pinned.into_iter().zip(0..).filter(|(_, position)| chosen_pins.contains(position)).map(|kept| kept.0),
-    );
+    for (position, one) in pinned.into_iter().enumerate() {
+        if chosen_pins.contains(&position) {
+            fetched.push(one);
+        }
+    }
     local.extend(fetched);
     problems.or_ok(local)
 }
@@ -101,7 +104,7 @@ fn are_compatible(local: &[LoadedMod], pinned: &[LoadedMod]) -> bool {
     problems.is_empty()
 }
 
-/// Fetches the pinned mods that are still needed, and says whether nothing else is.
+/// Fetches the pinned mods that are still needed. The flag is true if no other mod is needed.
 fn follow_pins(
     pack: &PackFile,
     local: &[LoadedMod],
@@ -115,14 +118,18 @@ fn follow_pins(
     let wanted = pack.mods.iter().map(|wanted| (wanted.name.clone(), wanted.version.clone()));
     // The pack's own requirements come first, so that a pin which they rule out is never fetched.
     let mut needs: VecDeque<_> = wanted.chain(local.iter().flat_map(required)).collect();
-    let (mut pinned, mut is_complete, mut problems) = (Vec::new(), true, Problems::new());
+    let mut pinned = Vec::new();
+    let mut is_complete = true;
+    let mut problems = Problems::new();
     while let Some((name, version)) = needs.pop_front() {
-        let pin = pins.kept.get(&*name).filter(|pin| version.matches(pin.version));
-        if !seen.insert(name) {
+        if !seen.insert(name.clone()) {
             continue;
         }
-        is_complete &= pin.is_some();
-        if let Some(one) = pin.map(|&pin| find(pin, repositories, &mut problems)).transpose()?.flatten() {
+        let Some(&pin) = pins.kept.get(&*name).filter(|pin| version.matches(pin.version)) else {
+            is_complete = false;
+            continue;
+        };
+        if let Some(one) = find(pin, repositories, &mut problems)? {
             needs.extend(required(&one));
             pinned.push(one);
         }

@@ -26,7 +26,9 @@ pub(super) fn solve<'a>(
         graph.dead_ends = dead_ends(&graph);
         let unsatisfiable = Failure::of_dead_ends(&graph);
         if !unsatisfiable.is_empty() {
-            unsatisfiable.iter().for_each(|failure| report(failure, &mut graph, &mut problems));
+            for failure in &unsatisfiable {
+                report(failure, &mut graph, &mut problems);
+            }
             continue;
         }
         match pubgrub::resolve(&graph, ROOT, 1usize) {
@@ -37,7 +39,7 @@ pub(super) fn solve<'a>(
                     _ if one.manifest.client => LoadGroup::Client,
                     _ => LoadGroup::Simulation,
                 };
-                // A cycle belongs in the same report, and is worth no download.
+                // Look for cycles now, so that they are in the same report and nothing is downloaded in vain.
                 let members: Vec<_> = chosen.iter().map(|one| (&one.manifest, group(one))).collect();
                 problems.keep(load_order(&members, &[]));
                 return problems.or_ok(chosen.iter().map(|one| one.source).collect());

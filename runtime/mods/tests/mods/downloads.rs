@@ -24,7 +24,9 @@ impl Server {
     pub fn start(scratch: &Scratch, answer: Answer) -> Self {
         let server = Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let (folder, incoming, log) = (scratch.path("repo"), server.clone(), requests.clone());
+        let folder = scratch.path("repo");
+        let incoming = server.clone();
+        let log = requests.clone();
         let thread = std::thread::spawn(move || {
             for request in incoming.incoming_requests() {
                 let file = request.url().trim_start_matches("/mods/").replace("%2B", "+");

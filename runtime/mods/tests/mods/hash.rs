@@ -75,7 +75,8 @@ fn load(mods: &[Substance], form: &Form, rules: &str) -> ModSet {
             .unwrap();
     };
     let root = scratch.path(&format!("at{}", form.folder));
-    let (mut listed, mut tables) = (Vec::new(), String::new());
+    let mut listed = Vec::new();
+    let mut tables = String::new();
     for (number, one) in mods.iter().enumerate() {
         let name = format!("m{number}");
         let setting = "[settings.rate]\ntype = \"fixed\"\ndefault = 0.5";
@@ -179,7 +180,8 @@ fn the_documented_test_vector_holds() {
     let set =
         scratch.write("plague/mod.toml", mod_toml).write("plague/data/strains.toml", data).load().unwrap();
     // The vector keeps its own quotas, so that it outlives changes of their defaults.
-    let (ours, theirs) = (&set.identity().mods[0], &documented.mods[0]);
+    let ours = &set.identity().mods[0];
+    let theirs = &documented.mods[0];
     assert_eq!(
         (&ours.digest, &ours.files, &ours.settings),
         (&theirs.digest, &theirs.files, &theirs.settings)

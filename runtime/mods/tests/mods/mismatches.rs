@@ -12,7 +12,8 @@ fn both() -> (Identity, Identity) {
     let rules = "order = [\"b\", \"a\"]\n[settings.a]\nrate = 0.25\n[quotas.b]\nrows = 7\n[faults]\naction = \"pause\"";
     let theirs = Scratch::with_mods(&[("a", RATE), ("b", ""), ("c 1.1.0", ""), ("yours", "")], rules);
     theirs.write("b/data/x.toml", "# two").write("b/data/same.toml", "");
-    let (ours, theirs) = (ours.load().unwrap().identity(), theirs.load().unwrap().identity());
+    let ours = ours.load().unwrap().identity();
+    let theirs = theirs.load().unwrap().identity();
     (Identity { metering: 1, ..ours }, Identity { metering: 2, ..theirs })
 }
 

@@ -73,9 +73,11 @@ fn separate_failures_are_all_in_one_report() {
 
 /// Loads a chain of mods on a small stack. An index alone is enough for a failure, so it has no files.
 fn check_chain(length: usize, minor_versions: usize, last: (&str, &str), expected: &'static str) {
-    let (scratch, zeros) = (Scratch::new(), "0".repeat(64));
+    let scratch = Scratch::new();
+    let zeros = "0".repeat(64);
     let listing = |count: usize| {
-        let (number, minor) = (count / minor_versions, count % minor_versions);
+        let number = count / minor_versions;
+        let minor = count % minor_versions;
         let next = format!("m{}", number + 1);
         let (name, kind) = if number == length - 1 { last } else { (&*next, "required") };
         let relation = json!({"name": name, "version": "1", "kind": kind, "ordered": true});
