@@ -6,100 +6,22 @@
 //! cargo run --release --example harbour -- join 127.0.0.1:7777
 //! ```
 
+mod game;
+
 use std::error::Error;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
 
 use modstep::session::{Event, Key, Participant, Rules, Session};
-use modstep::{Command, DrawList, Game, Loader, NativeMod, Pack, Service, Snapshot};
+use modstep::{Command, DrawList, Game, Pack, Snapshot};
 use modstep_sdk::{Fx, Point, fx};
 
+const PACK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/example-mods/packs/harbour");
 const STEPS: u64 = 240;
 
-/// The base game: written like any mod, but compiled in.
-mod harbour {
-    use modstep_sdk::prelude::*;
-
-    /// Mods may read these and change `speed`, but neither move boats nor make them.
-    #[table(locked)]
-    pub struct Boat {
-        #[locked]
-        owner: Ref<Captain>,
-        #[locked]
-        #[position(8)]
-        at: Point,
-        speed: Fx,
-    }
-
-    #[table(from = "modstep", name = "seat", spawn)]
-    struct Captain {
-        #[added]
-        #[locked]
-        #[default(3)]
-        gold: i64,
-    }
-
-    #[command]
-    struct Launch {
-        lane: i64,
-    }
-
-    #[notice]
-    struct Landed {
-        gold: i64,
-    }
-
-    #[system(setup)]
-    fn hire(cx: &mut Cx) {
-        (0..2).for_each(|_| _ = cx.spawn(Captain::default()));
-    }
-
-    #[system(Launch)]
-    fn launch(lane: i64, cx: &mut Cx) -> Result<(), &'static str> {
-        let owner = cx.seat();
-        if cx.get(owner, Captain::gold) == Some(0) || !(0..4).contains(&lane) {
-            return Err("no gold, or no such lane");
-        }
-        cx.add(owner, Captain::gold, -1);
-        cx.spawn(Boat { owner, at: Point::new(Fx::ZERO, Fx::from_int(lane)), speed: fx!(0.5) });
-        Ok(())
-    }
-
-    #[system(Boat, stage = "sail")]
-    fn sail(owner: Ref<Captain>, at: &mut Point, speed: Fx, #[add(owner)] gold: &mut i64, cx: &mut Cx) {
-        at.x += speed;
-        if at.x >= fx!(40) {
-            *gold = 2;
-            cx.notify(owner, Landed { gold: 2 });
-            cx.despawn();
-        }
-    }
-
-    #[system(Boat, view)]
-    fn show(at: Point, cx: &mut Cx) {
-        cx.draw(Shape::circle(at, Fx::HALF));
-    }
-
-    export!(Landed, hire, launch, sail, show);
-}
-
-fn load_pack() -> Result<Pack, modstep::Problems> {
-    // The map is the game's own data, and no part of the world. Mods pay fuel to ask about it.
-    let depth = Service::new("depth", |(at,): (Point,), fuel| {
-        fuel.pay(200)?;
-        Ok(fx!(3) + (at.x / 4 + at.y).sin() * 2)
-    });
-    Loader::new()
-        .native(NativeMod::new("harbour", "1.0.0", harbour::MOD))
-        .service(depth)
-        .stages(["weather", "update", "sail"])
-        // A game that ships would load `.mod` files, and leave this off.
-        .build_sources(true)
-        .load(concat!(env!("CARGO_MANIFEST_DIR"), "/example-mods/packs/harbour"))
-}
-
 fn main() -> Result<(), Box<dyn Error>> {
-    let pack = load_pack()?;
+    // A game that ships would load `.mod` files, and would not build source mods.
+    let pack = game::loader().build_sources(true).load(PACK)?;
     let me = |name| Ok::<_, modstep::Problems>(Participant::new(Key::generate()?, name));
     let mut rules = Rules::new(&pack);
     rules.last_step = Some(STEPS);
@@ -113,7 +35,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         ["join", address] => me("Guest")?.join(&pack, address)?,
         _ => return Err("give no arguments, `host ADDRESS` or `join ADDRESS`".into()),
     };
-    session.address().filter(|_| session.is_host()).inspect(|address| println!("hosting at {address}"));
+    if session.is_host()
+        && let Some(address) = session.address()
+    {
+        println!("hosting at {address}");
+    }
     let snapshot = play(session, &pack)?;
 
     let folder = tempfile::tempdir()?;
@@ -126,7 +52,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 /// The frame loop. The session does its networking and runs its steps within `poll`.
 fn play(mut session: Session, pack: &Pack) -> Result<Snapshot, Box<dyn Error>> {
-    let (locale, (frames, to_render)) = (pack.locale("en")?, sync_channel(1));
+    let locale = pack.locale("en")?;
+    let (frames, to_render) = sync_channel(1);
     let sprites = pack.asset("breakers", "sprites.txt").ok_or("the sprites are missing")?.to_vec();
     let renderer = std::thread::spawn(move || render(&to_render, &sprites));
     loop {
@@ -135,16 +62,15 @@ fn play(mut session: Session, pack: &Pack) -> Result<Snapshot, Box<dyn Error>> {
             Some(Event::Ended(outcome)) => break outcome?,
             _ => continue,
         };
-        report
-            .faults
-            .iter()
-            .for_each(|fault| eprintln!("{}: {}", fault.system, modstep::printable(&fault.reason)));
+        for fault in &report.faults {
+            eprintln!("{}: {}", fault.system, modstep::printable(&fault.reason));
+        }
         let (Some(game), Some(seat)) = (session.game(), session.me().and_then(|me| me.seat)) else {
             continue;
         };
         let step = game.world().step();
-        for told in game.world().notices().filter(|told| told.seat().is_none_or(|to| to == seat)) {
-            println!("{}", modstep::printable(&locale.format(told)));
+        for notice in game.world().notices().filter(|notice| notice.seat().is_none_or(|to| to == seat)) {
+            println!("{}", modstep::printable(&locale.format(notice)));
         }
         if step % 60 == 0 {
             // A renderer that is behind misses a frame, and holds nothing up.

@@ -204,7 +204,7 @@ impl LoaderInternals for Loader {
         };
         LoadOptions {
             overrides: self.settings.clone(),
-            natives: self.natives.iter().map(NativeMod::label).collect(),
+            natives: self.natives.iter().map(|native| native.files.clone()).collect(),
             cache: Some(self.cache_folder.clone()),
             listener: Some(Arc::new(listener)),
         }

@@ -8,10 +8,19 @@ use modstep_sdk::{Export, Value};
 
 /// Tables and systems that are compiled into the game. They are written with the [SDK](crate::sdk) and
 /// run by the same scheduler as any mod's, but are neither sandboxed nor metered.
+///
+/// Like any other mod it can have settings, data, translations and assets:
+///
+/// ```
+/// # mod base { modstep::sdk::export!(); }
+/// # let (manifest, hulls) = ("[mod]\nname = 'base'\nversion = '1.0.0'", "");
+/// // A game would get these texts with `include_str!`.
+/// let base = modstep::NativeMod::from_manifest(manifest, base::MOD).file("data/hulls.toml", hulls);
+/// let loader = modstep::Loader::new().native(base);
+/// ```
 #[derive(Clone, Debug)]
 pub struct NativeMod {
-    pub(crate) name: String,
-    version: String,
+    pub(crate) files: modstep_mods::NativeMod,
     pub(crate) export: Export,
 }
 
@@ -19,11 +28,30 @@ impl NativeMod {
     /// `export` is the `MOD` that the SDK's `export!` defines. Name and version are in the mod-set hash,
     /// and the code is not: raise the version whenever it computes something else.
     pub fn new(name: impl Into<String>, version: impl Into<String>, export: Export) -> Self {
-        Self { name: name.into(), version: version.into(), export }
+        Self { files: modstep_mods::NativeMod::new(&name.into(), &version.into()), export }
     }
 
-    pub(crate) fn label(&self) -> modstep_mods::NativeMod {
-        modstep_mods::NativeMod { name: self.name.clone(), version: self.version.clone() }
+    /// The same, with the text of a `mod.toml` that gives its name, its version and its settings.
+    ///
+    /// The manifest is in the mod-set hash. It may depend only on other built-in mods, and may not say
+    /// `client = true`. Any mistake in it is reported when a pack is loaded.
+    pub fn from_manifest(manifest: impl Into<String>, export: Export) -> Self {
+        Self { files: modstep_mods::NativeMod::from_manifest(manifest.into()), export }
+    }
+
+    /// Adds a file, by the path that it would have in a mod's folder: `data/NAME.toml`,
+    /// `locale/LANGUAGE.toml` or `assets/NAME`. It replaces any earlier file at that path.
+    ///
+    /// Data files are in the mod-set hash, and other mods can patch them. A path that a mod has no use for
+    /// is reported when a pack is loaded.
+    #[must_use]
+    pub fn file(mut self, path: impl Into<String>, contents: impl AsRef<[u8]>) -> Self {
+        self.files.add_file(path.into(), contents.as_ref());
+        self
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.files.name()
     }
 }
 

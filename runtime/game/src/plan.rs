@@ -55,7 +55,7 @@ impl Loader {
         }
         let mut plan = Plan { fault_policy: mod_set.fault_policy, ..Plan::new(mods) };
         plan.stages = self.stages.clone().unwrap_or(plan.stages);
-        let game = self.natives.first().map_or("game", |native| &native.name);
+        let game = self.natives.first().map_or("game", |native| native.name());
         plan.services.extend(
             self.services
                 .iter()
@@ -91,7 +91,7 @@ impl Loader {
                 .with_fix("correct the mod's code; docs/formats/description.md says what a description holds")
         })?;
         let dependencies = match one.location {
-            Location::Native => self.natives.iter().map(|native| native.name.clone()).collect(),
+            Location::Native => self.natives.iter().map(|native| native.name().to_owned()).collect(),
             _ => manifest.dependencies().map(|relation| relation.name.clone()).collect(),
         };
         Ok(Mod {
@@ -107,7 +107,7 @@ impl Loader {
     }
 
     fn native_code(&self, name: &str) -> Result<(Arc<dyn Code>, String), Problem> {
-        let native = self.natives.iter().find(|native| native.name == name).ok_or_else(|| {
+        let native = self.natives.iter().find(|native| native.name() == name).ok_or_else(|| {
             Problem::new(format!("this pack is for a game that has `{name}` built in"))
                 .with_fix("open it with that game")
         })?;

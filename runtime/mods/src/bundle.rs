@@ -86,6 +86,7 @@ impl Bundle {
             keep_quotas(&mut set, &lock);
         }
 
+        lock.warn_of_placeholders(&set, options);
         // Built-in mods come with the game and not with the bundle, so they may differ from the lockfile.
         let mut ours = set.identity();
         let mut pinned = lock.identity;

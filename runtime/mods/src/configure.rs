@@ -34,6 +34,11 @@ pub(crate) fn configure(
             problems.push_with(|| no_mod(&table.key, &by_name).at(&table.origin));
             continue;
         };
+        if options.is_placeholder(one) {
+            let name = one.name();
+            options.warn(&format!("`[settings.{name}]` is neither checked nor hashed here, because `{name}` is built into a game"));
+            continue;
+        }
         for entry in table.value.entries(problems) {
             let found = setting(one, &entry.key).map_err(|problem| problem.at(&entry.origin));
             if let Some(setting) = problems.keep(found) {
@@ -53,7 +58,7 @@ fn set_quotas(one: &mut LoadedMod, quotas: &[(Quota, u64)]) {
 pub(crate) fn apply_overrides(set: &mut ModSet, options: &LoadOptions) -> Result<(), Problems> {
     let mut by_name = set.all_mut().map(|one| (one.name().to_owned(), one)).collect();
     let refused = options.overrides.iter().filter_map(|assignment| {
-        let cause = apply_override(assignment, &mut by_name).err()?;
+        let cause = apply_override(assignment, &mut by_name, options).err()?;
         let problem = Problem::invalid(format!("cannot set {}: {}", quote(assignment), cause.message()));
         Some(match cause.fix() {
             Some(fix) => problem.with_fix(fix),
@@ -63,7 +68,11 @@ pub(crate) fn apply_overrides(set: &mut ModSet, options: &LoadOptions) -> Result
     refused.collect::<Problems>().or_ok(())
 }
 
-fn apply_override(assignment: &str, by_name: &mut BTreeMap<String, &mut LoadedMod>) -> Result<(), Problem> {
+fn apply_override(
+    assignment: &str,
+    by_name: &mut BTreeMap<String, &mut LoadedMod>,
+    options: &LoadOptions,
+) -> Result<(), Problem> {
     let parts =
         assignment.split_once('=').and_then(|(key, value)| Some((key.trim().split_once('.')?, value)));
     let Some(((name, key), value)) = parts else {
@@ -72,6 +81,11 @@ fn apply_override(assignment: &str, by_name: &mut BTreeMap<String, &mut LoadedMo
         );
     };
     let Some(one) = by_name.get_mut(name) else { return Err(no_mod(name, by_name)) };
+    if options.is_placeholder(one) {
+        let problem =
+            Problem::invalid(format!("`{name}` is built into a game, and only that game knows its settings"));
+        return Err(problem.with_fix("open the pack with that game"));
+    }
     let setting = setting(one, key)?;
     setting.value = setting.cell(&Value::Text(value.trim().trim_matches('"').into()))?;
     Ok(())

@@ -225,9 +225,12 @@ fn content(our: &ModIdentity, their: &ModIdentity) -> Mismatch {
         }));
     let message =
         format!("{} {} has the same version but other content: {changes}", quote(&our.name), our.version);
-    let fix = match files == ["mod.wasm"] {
-        true => "use their .mod file: builds of one source differ between compilers and systems",
-        false => "use their .mod file, and give an edited mod a new version",
+    let fix = if our.native || their.native {
+        "use the same release of the game"
+    } else if files == ["mod.wasm"] {
+        "use their .mod file: builds of one source differ between compilers and systems"
+    } else {
+        "use their .mod file, and give an edited mod a new version"
     };
     let [ours, theirs] = [our, their].map(|one| Some(one.digest.to_string()));
     Mismatch { files, ours, theirs, ..Mismatch::new(MismatchKind::Content, message, fix.into()) }

@@ -9,8 +9,8 @@ use crate::package::MANIFEST;
 use crate::path_kind::{is_installation, is_modpack};
 use crate::resolve::{Pins, select};
 use crate::{
-    Builder, LoadOptions, LoadedMod, Location, Lock, ModSet, NativeMod, Package, Problem, ProblemKind,
-    Problems, command_hint, disk,
+    Builder, LoadOptions, LoadedMod, Location, Lock, ModSet, Package, Problem, ProblemKind, Problems,
+    command_hint, disk, native,
 };
 
 pub(crate) fn load_file(
@@ -26,7 +26,10 @@ pub(crate) fn load_file(
     let mut set = assemble(pack, select(pack, local, &Pins::of(lock.as_ref()), options)?, options)?;
     apply_overrides(&mut set, options)?;
     build_sources(set.all_mut(), builder)?;
-    if options.overrides.is_empty() && lock.is_some_and(|lock| lock != Lock::of(&set)) {
+    let Some(lock) = lock else { return Ok(set) };
+    // Without the game, the pack cannot be compared with a lockfile that the game wrote.
+    let needs_game = lock.warn_of_placeholders(&set, options);
+    if !needs_game && options.overrides.is_empty() && lock != Lock::of(&set) {
         let remedy = command_hint("locking the pack again", |command| format!("`{command} pack lock`"));
         options.warn(&format!("pack.lock is out of date; {remedy} records the pack as it is now"));
     }
@@ -90,20 +93,7 @@ pub(crate) fn local_mods(
     read: impl Fn(&ListedMod, &Path) -> Result<LoadedMod, Problems>,
 ) -> Result<Vec<LoadedMod>, Problems> {
     let mut problems = Problems::new();
-    let mut natives: Vec<&NativeMod> = options.natives.iter().collect();
-    for (declared, origin) in &pack.natives {
-        if options.natives.is_empty() {
-            natives.push(declared);
-        } else if !options.natives.iter().any(|native| native.name == declared.name) {
-            let problem = Problem::of_kind(
-                ProblemKind::Unresolvable,
-                format!("this game does not provide `{}`", declared.name),
-            );
-            problems.push(problem.at(origin).with_fix("use the game that the pack was made for"));
-        }
-    }
-    let mut mods: Vec<_> =
-        natives.into_iter().filter_map(|native| problems.keep(native_mod(native))).collect();
+    let mut mods = problems.keep(native_mods(pack, options)).unwrap_or_default();
     for wanted in &pack.mods {
         let Some(one) = wanted.path.as_ref().and_then(|path| problems.keep(read(wanted, path))) else {
             continue;
@@ -118,9 +108,19 @@ pub(crate) fn local_mods(
     problems.or_ok(mods)
 }
 
-fn native_mod(NativeMod { name, version }: &NativeMod) -> Result<LoadedMod, Problems> {
-    // The comment keeps its digest apart from that of an empty mod that someone writes to stand in for it.
-    let manifest = format!("# native\n[mod]\nname = {name:?}\nversion = {version:?}\n");
-    let package = Package::from_files(Path::new("(the game)"), [(MANIFEST.into(), manifest.into())].into())?;
-    Ok(LoadedMod::new(package, Location::Native))
+/// The game's built-in mods or, without a game, placeholders for those that the pack names.
+fn native_mods(pack: &PackFile, options: &LoadOptions) -> Result<Vec<LoadedMod>, Problems> {
+    if options.natives.is_empty() {
+        return native::load_all(pack.natives.iter().map(|(declared, _)| declared));
+    }
+    let mods = native::load_all(&options.natives)?;
+    let mut problems = Problems::new();
+    for (declared, origin) in &pack.natives {
+        if !mods.iter().any(|one| one.name() == declared.name()) {
+            let message = format!("this game does not provide `{}`", declared.name());
+            let problem = Problem::of_kind(ProblemKind::Unresolvable, message);
+            problems.push(problem.at(origin).with_fix("use the game that the pack was made for"));
+        }
+    }
+    problems.or_ok(mods)
 }

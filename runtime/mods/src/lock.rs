@@ -12,8 +12,8 @@ use toml_edit::{Key, Value};
 use crate::document::{check_name, with_stack_for};
 use crate::pack_file::PackFile;
 use crate::{
-    Digest, FaultIdentity, Identity, LoadedMod, Location, ModIdentity, ModSet, Origin, Problem, ProblemKind,
-    Problems, SettingIdentity, disk,
+    Digest, FaultIdentity, Identity, LoadOptions, LoadedMod, Location, ModIdentity, ModSet, Origin, Problem,
+    ProblemKind, Problems, SettingIdentity, disk,
 };
 
 pub(crate) const LOCK_FILE: &str = "pack.lock";
@@ -201,6 +201,22 @@ impl Lock {
     /// The simulation's mods, then the client mods.
     pub(crate) fn all(&self) -> impl Iterator<Item = &ModIdentity> {
         self.identity.mods.iter().chain(&self.clients)
+    }
+
+    /// Warns if a placeholder in `set` lacks files that this lock pins. Returns whether one does.
+    pub(crate) fn warn_of_placeholders(&self, set: &ModSet, options: &LoadOptions) -> bool {
+        let lacks_files = |one: &&LoadedMod| {
+            let is_pin_of_it = |pin: &&ModIdentity| pin.native && pin.name == one.name();
+            let pin = self.all().find(is_pin_of_it);
+            options.is_placeholder(one)
+                && pin.is_some_and(|pin| pin.files.len() > one.package.file_digests().len())
+        };
+        let Some(one) = set.all().find(lacks_files) else { return false };
+        options.warn(&format!(
+            "`{}` is built into a game, which has its settings and files, so the game gets another hash for this pack",
+            one.name()
+        ));
+        true
     }
 
     /// Refuses a `.mod` file that changed under its version. A folder may change, since its author works in it.

@@ -24,7 +24,7 @@ pub struct ModSet {
 /// One mod of a [`ModSet`].
 #[derive(Clone, Debug)]
 pub struct LoadedMod {
-    /// Its files. A native mod has only a manifest with its name and version.
+    /// Its files. A built-in mod has no component.
     pub package: Package,
     /// Where it came from.
     pub location: Location,

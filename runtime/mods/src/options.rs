@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::{LoadedMod, Location, NativeMod, printable};
+
 /// How to load a pack.
 #[derive(Clone, Default)]
 pub struct LoadOptions {
     /// Settings that override the pack's, each as `MOD.KEY=VALUE`.
     pub overrides: Vec<String>,
-    /// The mods that the embedding game provides. If there are none, the pack's `[native]` stands in.
+    /// The mods that the embedding game provides. If there are none, the pack's `[native]` gives placeholders.
     pub natives: Vec<NativeMod>,
     /// Where downloads are kept, if not in [`cache_folder`](crate::cache_folder).
     pub cache: Option<PathBuf>,
@@ -18,15 +20,6 @@ pub struct LoadOptions {
 
 /// Receives each [`Notice`].
 pub type Listener = Arc<dyn Fn(Notice<'_>) + Send + Sync>;
-
-/// A mod that the embedding game provides. It loads first and is in the hash.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NativeMod {
-    /// The name by which other mods depend on it.
-    pub name: String,
-    /// A version such as `1.0.0`.
-    pub version: String,
-}
 
 /// News from a load that is under way. All text in it is printable.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +38,11 @@ pub enum Notice<'a> {
 }
 
 impl LoadOptions {
+    /// Whether `one` is only a name and a version from the pack's `[native]`, because the game is not here.
+    pub(crate) fn is_placeholder(&self, one: &LoadedMod) -> bool {
+        self.natives.is_empty() && one.location == Location::Native
+    }
+
     pub(crate) fn report(&self, notice: Notice<'_>) {
         if let Some(listener) = &self.listener {
             listener(notice);
@@ -52,6 +50,6 @@ impl LoadOptions {
     }
 
     pub(crate) fn warn(&self, message: &str) {
-        self.report(Notice::Warning(&crate::printable(message)));
+        self.report(Notice::Warning(&printable(message)));
     }
 }

@@ -133,7 +133,7 @@ fn read_listed_mod(entry: &Entry, problems: &mut Problems) -> Option<ListedMod> 
 
 fn read_native(entry: &Entry, problems: &mut Problems) -> Option<(NativeMod, Origin)> {
     let version = entry.value.version(problems)?.to_string();
-    Some((NativeMod { name: entry.name("mod", problems)?.into(), version }, entry.origin.clone()))
+    Some((NativeMod::new(entry.name("mod", problems)?, &version), entry.origin.clone()))
 }
 
 fn read_faults(table: &Node, problems: &mut Problems) -> FaultPolicy {

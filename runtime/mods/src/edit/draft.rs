@@ -82,7 +82,15 @@ impl Draft {
     }
 
     /// Writes `pack.toml` and then its lock. A crash between the two leaves a lock that is merely out of date.
-    pub fn save(self, set: ModSet, old_lock: Option<&Lock>) -> Result<Edited, Problems> {
+    pub fn save(
+        self,
+        set: ModSet,
+        old_lock: Option<&Lock>,
+        options: &LoadOptions,
+    ) -> Result<Edited, Problems> {
+        if let Some(old_lock) = old_lock {
+            old_lock.warn_of_placeholders(&set, options);
+        }
         let mut text = self.text.to_string();
         if text != self.original.file.text() {
             if self.has_carriage_returns {

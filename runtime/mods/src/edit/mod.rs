@@ -75,7 +75,7 @@ pub fn add_mods(
         draft.text.set(&["mods"], one.name(), chosen.to_string());
     }
     let set = draft.load(mods, options, builder)?;
-    draft.save(set, lock.as_ref())
+    draft.save(set, lock.as_ref(), options)
 }
 
 /// Puts one mod in `[mods]`. Returns its name if its requirement is to follow from the version chosen.
@@ -144,7 +144,7 @@ pub fn remove_mods(
         draft.text.remove_mod(name);
     }
     let set = draft.load(mods, options, builder)?;
-    draft.save(set, lock.as_ref())
+    draft.save(set, lock.as_ref(), options)
 }
 
 /// Writes `pack.lock`. Pinned versions stay, except those that `update` names, or all if its list is empty.
@@ -172,7 +172,7 @@ pub fn lock_pack(
             .with_fix(suggest(name, known.iter().copied()))
     });
     unknown.collect::<Problems>().or_ok(())?;
-    draft.save(set, lock.as_ref())
+    draft.save(set, lock.as_ref(), options)
 }
 
 /// Loads a pack, and refuses it unless its `pack.lock` describes it exactly. It writes nothing.

@@ -65,7 +65,7 @@ pub fn sync_pack(
         check_name(&one.name, "mod")?;
     }
     let mods = collect_mods(&draft, &goal, own_lock.as_ref(), options, builder)?;
-    list_mods(&mut draft, &mods, own_lock.as_ref());
+    list_mods(&mut draft, &mods, own_lock.as_ref(), options);
 
     // Assemble without `order` first. What then still differs from the goal must be written into pack.toml.
     let mut pack = draft.pack()?;
@@ -94,7 +94,7 @@ pub fn sync_pack(
         options.warn(&format!("{}; {}", mismatch.message, mismatch.fix));
     }
     rest.problems().or_ok(())?;
-    draft.save(set, own_lock.as_ref())
+    draft.save(set, own_lock.as_ref(), options)
 }
 
 /// The goal's mods in its order, then the pack's own native and client mods.
@@ -200,7 +200,7 @@ fn find(
 }
 
 /// Makes `[mods]` lead to exactly `mods`, and drops whatever else no longer applies.
-fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
+fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>, options: &LoadOptions) {
     let by_name: BTreeMap<&str, _> = mods.iter().map(|one| (one.name(), one)).collect();
     let Draft { original, text, .. } = draft;
     let listed = original.mods.iter().map(|wanted| &wanted.name);
@@ -212,8 +212,9 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>) {
     }
 
     let ignored = &mut Problems::new();
-    for (table, one) in original.settings.iter().filter_map(|table| Some((table, by_name.get(&*table.key)?)))
-    {
+    for table in &original.settings {
+        // Only the game can tell which settings its built-in mods have.
+        let Some(one) = by_name.get(&*table.key).filter(|one| !options.is_placeholder(one)) else { continue };
         for entry in table.value.entries(ignored) {
             let setting = one.settings.iter().find(|setting| setting.name == entry.key);
             if setting.is_none_or(|setting| setting.cell(&entry.value.to_value()).is_err()) {

@@ -7,6 +7,8 @@ use crate::disk::MIB;
 pub(crate) const MANIFEST: &str = "mod.toml";
 pub(super) const COMPONENT: &str = "mod.wasm";
 pub(super) const NAMES: &str = "mod.names";
+/// What a built-in mod's digest has in place of a component. No file of a mod can have this name.
+pub(super) const BUILT_IN_CODE: &str = "(built-in code)";
 /// The most that a mod's files may take together.
 pub(crate) const PACKAGE_BYTES_MAX: u64 = 512 * MIB;
 
@@ -29,6 +31,11 @@ pub(super) fn role(path: &str) -> Role {
         Some(("assets", _)) => Role::Binary,
         _ => Role::Stray,
     }
+}
+
+/// Whether `path` is that of a data file, a locale file or an asset.
+pub(crate) fn is_content(path: &str) -> bool {
+    path.contains('/') && role(path) != Role::Stray
 }
 
 pub(super) fn is_source(folder: &Path) -> bool {

@@ -9,8 +9,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub use self::builder::{Builder, Built, NoBuilder};
-use self::layout::{COMPONENT, NAMES, Role, role};
-pub(crate) use self::layout::{MANIFEST, PACKAGE_BYTES_MAX};
+use self::layout::{BUILT_IN_CODE, COMPONENT, NAMES, Role, role};
+pub(crate) use self::layout::{MANIFEST, PACKAGE_BYTES_MAX, is_content};
 use crate::archive::{self, Files};
 use crate::digest::Encoder;
 use crate::disk::{self, MIB};
@@ -144,6 +144,11 @@ impl Package {
             }
         }
         Ok(())
+    }
+
+    /// Makes its digest differ from that of an ordinary mod that has the same files and no code.
+    pub(crate) fn mark_as_built_in(&mut self) {
+        self.file_digests.insert(BUILT_IN_CODE.into(), Digest::of(&[]));
     }
 
     /// Its `mod.toml`.

@@ -151,7 +151,7 @@ fn a_mod_gets_what_it_asks_up_to_a_bound_and_the_pack_has_the_last_word() {
 fn native_mods_load_first_and_are_in_the_hash() {
     let scratch = Scratch::with_mods(&[("a", ""), ("b", "[dependencies]\nzoo = \"1\"")], "");
     let load = |version: &str| {
-        let natives = vec![NativeMod { name: "zoo".into(), version: version.into() }];
+        let natives = vec![NativeMod::new("zoo", version)];
         load_pack(&scratch.path(""), &LoadOptions { natives, ..scratch.options() }, &NoBuilder)
     };
     assert_eq!(names(&load("1.0.0").unwrap()), ["zoo", "a", "b"]);
