@@ -7,6 +7,7 @@ mod costs;
 mod dev;
 mod factory;
 mod lockstep;
+mod manager;
 mod misbehaving;
 mod model;
 mod outputs;

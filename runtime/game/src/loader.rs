@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use modstep_mods::{Builder, LoadOptions, NoBuilder, Notice, Problems};
+use modstep_mods::{Builder, CancelToken, LoadOptions, NoBuilder, Notice, Problems};
 
 use crate::builder::Cargo;
 use crate::{NativeMod, Pack, Service};
@@ -57,6 +57,7 @@ pub struct Loader {
     settings: Vec<String>,
     builds_sources: bool,
     listener: Option<Listener>,
+    pub(crate) cancel: CancelToken,
 }
 
 impl Default for Loader {
@@ -80,6 +81,7 @@ impl Loader {
             settings: Vec::new(),
             builds_sources: false,
             listener: None,
+            cancel: CancelToken::new(),
         }
     }
 
@@ -155,6 +157,15 @@ impl Loader {
         self
     }
 
+    /// Lets another thread stop a load, or an operation of a mod manager that uses this loader.
+    ///
+    /// A [`Pack`] keeps its loader, so the token also stops later work that loads mods for that pack, such as
+    /// a sync with a lobby. It never affects a running game.
+    pub fn cancel_token(mut self, token: CancelToken) -> Self {
+        self.cancel = token;
+        self
+    }
+
     /// Loads a `pack.toml`, a folder that holds one, a `.modpack` or an installation.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Pack, Problems> {
         let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;
@@ -207,6 +218,7 @@ impl LoaderInternals for Loader {
             natives: self.natives.iter().map(|native| native.files.clone()).collect(),
             cache: Some(self.cache_folder.clone()),
             listener: Some(Arc::new(listener)),
+            cancel: self.cancel.clone(),
         }
     }
 }

@@ -51,6 +51,7 @@ impl Loader {
             let sandbox = self.sandbox()?;
             let loaded: Vec<_> =
                 workers.install(|| group.par_iter().map(|one| self.load_mod(&sandbox, one)).collect());
+            self.cancel.check()?;
             mods.extend(loaded.into_iter().filter_map(|one| problems.keep(one)));
         }
         let mut plan = Plan { fault_policy: mod_set.fault_policy, ..Plan::new(mods) };
@@ -78,6 +79,7 @@ impl Loader {
     }
 
     fn load_mod(&self, sandbox: &Sandbox, one: &LoadedMod) -> Result<Mod, Problems> {
+        self.cancel.check()?;
         let (manifest, path) = (one.package.manifest(), path_of(one));
         let code = match (&one.location, one.package.component()) {
             (Location::Native, _) => Some(self.native_code(one.name())?),

@@ -2,8 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use crate::{Problem, ProblemKind};
+
+/// How often a thread that is waiting for something else looks at its token.
+pub const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// Asks operations that are under way to stop. All clones of a token share one state.
 ///
@@ -45,5 +49,15 @@ impl CancelToken {
             return Err(Problem::new("the operation was cancelled").with_kind(ProblemKind::Cancelled));
         }
         Ok(())
+    }
+
+    /// Waits for `duration`, unless the token is cancelled first.
+    pub(crate) fn sleep(&self, duration: Duration) -> Result<(), Problem> {
+        let start = Instant::now();
+        while start.elapsed() < duration {
+            self.check()?;
+            std::thread::sleep(CANCEL_POLL_INTERVAL);
+        }
+        self.check()
     }
 }

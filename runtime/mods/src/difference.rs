@@ -30,6 +30,7 @@ pub struct Difference {
 
 /// One way in which two mod sets differ. Its messages say "here" for ours and "there" for theirs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Mismatch {
     /// What differs.
     pub kind: MismatchKind,
@@ -53,6 +54,7 @@ pub struct Mismatch {
 /// What a [`Mismatch`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum MismatchKind {
     /// They have a mod that we lack.
     Missing,

@@ -25,6 +25,7 @@ pub fn export_pack(
     if bytes.len() as u64 > BUNDLE_BYTES_MAX {
         return Err(disk::too_large(to, BUNDLE_BYTES_MAX).into());
     }
+    options.cancel.check()?;
     disk::write_atomically(to, &bytes)?;
     Ok(set)
 }
@@ -35,7 +36,7 @@ pub(crate) fn make_bundle(
     options: &LoadOptions,
     builder: &dyn Builder,
 ) -> Result<(Bundle, ModSet), Problems> {
-    if let Some(mut bundle) = open_bundle(path)? {
+    if let Some(mut bundle) = open_bundle(path, options)? {
         let set = bundle.load(options)?;
         let mods: BTreeSet<_> = set.all().filter_map(|one| one.location.path()).collect();
         let root = &bundle.root;
@@ -51,6 +52,7 @@ pub(crate) fn make_bundle(
     let mut files = Files::new();
     text.remove(&["pack"], "repositories");
     for one in set.all() {
+        options.cancel.check()?;
         if one.location == Location::Native {
             text.remove(&["mods"], one.name());
             text.set(&["native"], one.name(), one.manifest().version.to_string());

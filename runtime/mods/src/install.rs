@@ -14,6 +14,7 @@ impl Installation {
         builder: &dyn Builder,
     ) -> Result<Installed, Problems> {
         let (bundle, set) = make_bundle(pack, options, builder)?;
-        self.replace_current(&bundle, set)
+        options.cancel.check()?;
+        self.replace_current(&bundle, set, &options.cancel)
     }
 }

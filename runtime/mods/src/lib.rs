@@ -51,7 +51,7 @@ mod setting;
 mod text;
 
 pub use archive::Files;
-pub use cancel::CancelToken;
+pub use cancel::{CANCEL_POLL_INTERVAL, CancelToken};
 pub use command_name::{command_hint, command_name, set_command_name};
 pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
 pub use difference::{Compare, Difference, Mismatch, MismatchKind, difference};
@@ -60,11 +60,14 @@ pub use disk::{
     UNFINISHED_PREFIX, cache_folder, failed, read as read_file, read_text, write_atomically,
     write_atomically_with,
 };
-pub use edit::{Edited, Goal, Update, add_mods, check_lock, init_pack, lock_pack, remove_mods, sync_pack};
+pub use edit::{
+    Edited, Goal, ModRequest, Update, add_mods, check_lock, init_pack, lock_pack, remove_mods, sync_pack,
+};
 pub use export::export_pack;
 pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};
 pub use load::load_pack;
+pub use local::list_available;
 pub use lock::Lock;
 pub use manifest::{API_VERSION, Manifest, Relation, RelationKind, check_mod_name};
 pub use mod_set::{LoadedMod, Location, ModSet};
@@ -75,7 +78,7 @@ pub use package::{Builder, Built, NoBuilder, Package};
 pub use path_kind::is_pack;
 pub use problem::{Problem, Problems};
 pub use problem_kind::ProblemKind;
-pub use repository::write_index;
+pub use repository::{Listing, list_repository, write_index};
 pub use requirement::Requirement;
 pub use scenario::{Expectation, Scenario, ScenarioCommand};
 pub use semver::Version;

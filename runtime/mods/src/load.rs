@@ -13,7 +13,7 @@ use crate::{Builder, Installation, LoadOptions, ModSet, Problems};
 /// It honours a `pack.lock`, and writes nothing but the cache. Source mods are built last, so a
 /// mistake in a manifest or the pack costs no compile.
 pub fn load_pack(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> Result<ModSet, Problems> {
-    let Some(bundle) = open_bundle(path)? else {
+    let Some(bundle) = open_bundle(path, options)? else {
         return load_file(&read_pack_file(path)?, options, builder);
     };
     let mut set = bundle.load(options)?;
@@ -22,9 +22,10 @@ pub fn load_pack(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> R
 }
 
 /// The bundle at `path`, if that is a `.modpack` or an installation.
-pub(crate) fn open_bundle(path: &Path) -> Result<Option<Bundle>, Problems> {
+pub(crate) fn open_bundle(path: &Path, options: &LoadOptions) -> Result<Option<Bundle>, Problems> {
+    options.cancel.check()?;
     if Installation::is_at(path) {
-        Installation::new(path).current().map(Some)
+        Installation::new(path).current(&options.cancel).map(Some)
     } else if is_modpack(path) {
         Bundle::read(path).map(Some)
     } else {

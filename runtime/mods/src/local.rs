@@ -7,10 +7,11 @@ use crate::configure::apply_overrides;
 use crate::pack_file::{ListedMod, PACK_FILE, PackFile};
 use crate::package::MANIFEST;
 use crate::path_kind::{is_installation, is_modpack};
+use crate::repository::Repositories;
 use crate::resolve::{Pins, select};
 use crate::{
-    Builder, LoadOptions, LoadedMod, Location, Lock, ModSet, Package, Problem, ProblemKind, Problems,
-    command_hint, disk, native,
+    Builder, Listing, LoadOptions, LoadedMod, Location, Lock, ModSet, Package, Problem, ProblemKind,
+    Problems, command_hint, disk, native,
 };
 
 pub(crate) fn load_file(
@@ -66,6 +67,12 @@ pub(crate) fn read_pack_file(path: &Path) -> Result<PackFile, Problems> {
     PackFile::parse(&disk::read_text(&pack_file_of(path)?)?)
 }
 
+/// The mods in all repositories of the pack at `path`, by name and then in the order of the repositories.
+pub fn list_available(path: &Path, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
+    let repositories = Repositories::new(&read_pack_file(path)?, options)?;
+    Ok(repositories.offers()?.values().flatten().map(|offer| offer.listing.clone()).collect())
+}
+
 pub(crate) fn read_from_disk(
     pack: &PackFile,
     wanted: &ListedMod,
@@ -95,6 +102,7 @@ pub(crate) fn local_mods(
     let mut problems = Problems::new();
     let mut mods = problems.keep(native_mods(pack, options)).unwrap_or_default();
     for wanted in &pack.mods {
+        options.cancel.check()?;
         let Some(one) = wanted.path.as_ref().and_then(|path| problems.keep(read(wanted, path))) else {
             continue;
         };

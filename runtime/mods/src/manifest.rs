@@ -59,6 +59,7 @@ pub struct Relation {
 /// Whether a [`Relation`] is a dependency or a conflict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum RelationKind {
     /// The other mod is present, in a matching version.
     Required,

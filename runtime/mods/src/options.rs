@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{LoadedMod, Location, NativeMod, printable};
+use crate::{CancelToken, LoadedMod, Location, NativeMod, printable};
 
 /// How to load a pack.
 #[derive(Clone, Default)]
@@ -16,6 +16,8 @@ pub struct LoadOptions {
     pub cache: Option<PathBuf>,
     /// Who is told of downloads and warnings.
     pub listener: Option<Listener>,
+    /// Stops the operation early.
+    pub cancel: CancelToken,
 }
 
 /// Receives each [`Notice`].

@@ -11,8 +11,8 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use modstep_mods::{
-    Compare, Installation, LoadOptions, NoBuilder, Notice, ProblemKind, Problems, check_lock, difference,
-    init_pack, load_pack, lock_pack, set_command_name, sync_pack, write_index,
+    CancelToken, Compare, Installation, LoadOptions, NoBuilder, Notice, ProblemKind, Problems, check_lock,
+    difference, init_pack, load_pack, lock_pack, set_command_name, sync_pack, write_index,
 };
 
 use crate::support::{Scratch, manifest};
@@ -58,7 +58,7 @@ const CASES: &[Case] = &[
         load_pack(&file, &scratch.options(), &NoBuilder).unwrap_err()
     }),
     ("pack install", ProblemKind::NotFound, |scratch| {
-        Installation::new(scratch.path("")).verify().unwrap_err()
+        Installation::new(scratch.path("")).verify(&CancelToken::new()).unwrap_err()
     }),
     ("pack install", ProblemKind::NotFound, |scratch| {
         let installation = Installation::new(scratch.path("installed"));
@@ -69,7 +69,7 @@ const CASES: &[Case] = &[
         scratch.write("repo/index.json", "rot").ask_for("a = '1'").load().unwrap_err()
     }),
     ("repo index", ProblemKind::Damaged, |scratch| {
-        write_index(&scratch.publish("a", "").path("repo")).unwrap();
+        write_index(&scratch.publish("a", "").path("repo"), &CancelToken::new()).unwrap();
         scratch.publish("a", "# edited").ask_for("a = '1'").load().unwrap_err()
     }),
     ("build", ProblemKind::Unsupported, |scratch| {

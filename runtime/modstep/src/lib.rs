@@ -21,6 +21,7 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
+pub mod manager;
 pub mod session;
 
 pub use modstep_game::{

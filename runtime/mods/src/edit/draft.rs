@@ -88,6 +88,7 @@ impl Draft {
         old_lock: Option<&Lock>,
         options: &LoadOptions,
     ) -> Result<Edited, Problems> {
+        options.cancel.check()?;
         if let Some(old_lock) = old_lock {
             old_lock.warn_of_placeholders(&set, options);
         }

@@ -1,6 +1,7 @@
 //! The operations that change a pack. Each leaves `pack.toml` and `pack.lock` alone if it fails.
 
 mod draft;
+mod request;
 mod sync;
 
 use std::collections::BTreeSet;
@@ -8,12 +9,14 @@ use std::path::{Component, Path, PathBuf};
 
 use self::draft::{Draft, updates};
 pub use self::draft::{Edited, Update};
+pub use self::request::ModRequest;
+use self::request::Source;
 pub use self::sync::{Goal, sync_pack};
-use crate::disk::{self, failed, has_extension};
+use crate::disk::{self, failed};
 use crate::document::check_name;
 use crate::pack_file::PACK_FILE;
 use crate::pack_text::PackText;
-use crate::package::MANIFEST;
+
 use crate::repository::is_address;
 use crate::resolve::Pins;
 use crate::text::{quote, suggest};
@@ -48,10 +51,10 @@ pub fn init_pack(folder: &Path, name: Option<&str>, repositories: &[String]) -> 
     Ok(path)
 }
 
-/// Adds mods, each given as `NAME`, `NAME@REQUIREMENT`, or the path of a folder or `.mod` file.
+/// Adds mods, with all that they require.
 pub fn add_mods(
     path: &Path,
-    mods: &[String],
+    mods: &[ModRequest],
     options: &LoadOptions,
     builder: &dyn Builder,
 ) -> Result<Edited, Problems> {
@@ -59,13 +62,8 @@ pub fn add_mods(
     let lock = Lock::beside(&draft.original)?;
     let mut unversioned = BTreeSet::new();
     let mut problems = Problems::new();
-    for one in mods {
-        if check_name(one, "mod").is_ok() && Path::new(one).join(MANIFEST).is_file() {
-            options.warn(&format!(
-                "`{one}` is taken from the folder of that name; `{one}@*` asks the repositories"
-            ));
-        }
-        unversioned.extend(problems.keep(list_mod(&mut draft, one)).flatten());
+    for request in mods {
+        unversioned.extend(problems.keep(list_mod(&mut draft, request, options)).flatten());
     }
     problems.or_ok(())?;
     let mods = draft.select(&Pins::of(lock.as_ref()), options)?;
@@ -79,22 +77,34 @@ pub fn add_mods(
 }
 
 /// Puts one mod in `[mods]`. Returns its name if its requirement is to follow from the version chosen.
-fn list_mod<'a>(draft: &mut Draft, given: &'a str) -> Result<Option<&'a str>, Problems> {
-    let path = Path::new(given);
-    if given.contains(['/', '\\']) || has_extension(path, "mod") || path.join(MANIFEST).is_file() {
-        let package = Package::read(path)?;
-        let folder = disk::parent(draft.original.file.file());
-        draft.text.set_path(&package.manifest().name, &relative(path, folder)?);
-        return Ok(None);
-    }
-    let (name, requirement) = given.split_once('@').map_or((given, None), |(name, text)| (name, Some(text)));
-    check_name(name, "mod")?;
-    match requirement {
-        Some(text) => Requirement::parse(text).map(|_| draft.text.set(&["mods"], name, text))?,
-        None if draft.original.mods.iter().any(|wanted| wanted.name == name) => {}
-        None => {
-            draft.text.set(&["mods"], name, "*");
-            return Ok(Some(name));
+fn list_mod<'a>(
+    draft: &mut Draft,
+    request: &'a ModRequest,
+    options: &LoadOptions,
+) -> Result<Option<&'a str>, Problems> {
+    match &request.0 {
+        Source::Path { path, is_ambiguous } => {
+            if *is_ambiguous {
+                let name = path.display();
+                options.warn(&format!(
+                    "`{name}` is taken from the folder of that name; `{name}@*` asks the repositories"
+                ));
+            }
+            let package = Package::read(path)?;
+            let folder = disk::parent(draft.original.file.file());
+            draft.text.set_path(&package.manifest().name, &relative(path, folder)?);
+        }
+        Source::Repository { name, requirement: Some(requirement) } => {
+            check_name(name, "mod")?;
+            Requirement::parse(requirement)?;
+            draft.text.set(&["mods"], name, requirement);
+        }
+        Source::Repository { name, requirement: None } => {
+            check_name(name, "mod")?;
+            if !draft.original.mods.iter().any(|listed| listed.name == *name) {
+                draft.text.set(&["mods"], name, "*");
+                return Ok(Some(name));
+            }
         }
     }
     Ok(None)

@@ -29,6 +29,16 @@ impl Goal {
     pub fn new(identity: Identity, compare: Compare) -> Self {
         Self { lock: Lock { identity, clients: Vec::new(), archives: BTreeMap::new() }, compare }
     }
+
+    /// The simulation's mods and rules.
+    pub fn identity(&self) -> &Identity {
+        &self.lock.identity
+    }
+
+    /// How much of the identity must match.
+    pub fn compare(&self) -> Compare {
+        self.compare
+    }
 }
 
 /// All that a lockfile pins, its client mods too.

@@ -24,6 +24,7 @@ pub struct Verified {
 
 /// A file that is not as it was installed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Finding {
     /// What is wrong with it.
     pub kind: FindingKind,
@@ -34,6 +35,7 @@ pub struct Finding {
 /// What is wrong with the file of a [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum FindingKind {
     /// Its content differs.
     Changed,

@@ -7,7 +7,7 @@ mod finding;
 mod record;
 mod verify;
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ use crate::disk::{self, UNFINISHED_PREFIX, failed};
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
 use crate::path_kind::{RECORD_FILE, is_installation};
-use crate::{Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
+use crate::{CANCEL_POLL_INTERVAL, CancelToken, Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
 
 const LOCK_FILE_NAME: &str = ".installing";
 const SETS: &str = "sets";
@@ -52,14 +52,19 @@ impl Installation {
     }
 
     /// Makes `bundle`, which loads as `set`, the current set.
-    pub(crate) fn replace_current(&self, bundle: &Bundle, set: ModSet) -> Result<Installed, Problems> {
+    pub(crate) fn replace_current(
+        &self,
+        bundle: &Bundle,
+        set: ModSet,
+        cancel: &CancelToken,
+    ) -> Result<Installed, Problems> {
         if let Some(file) = [PACK_FILE, MANIFEST].iter().find(|file| self.folder.join(file).exists()) {
             let problem =
                 Problem::invalid(format!("this folder has a {file}, so it cannot be an installation too"));
             return Err(problem.in_file(&self.folder).with_fix("install into a folder of its own").into());
         }
         fs::create_dir_all(self.folder.join(SETS)).map_err(failed("make the folder", &self.folder))?;
-        let _lock = self.lock_exclusive()?;
+        let _lock = self.lock_exclusive(cancel)?;
         let old = Self::is_at(&self.folder).then(|| self.record()).transpose()?;
         self.remove_leftovers(old.as_ref());
 
@@ -83,8 +88,9 @@ impl Installation {
         };
         let folder = self.set_folder(&current);
         let written = write_folder(&folder, &bundle.files).map_err(failed("write the new set", &folder));
-        let outcome =
-            written.and_then(|()| Record::new(current, previous).write(&self.folder.join(RECORD_FILE)));
+        let outcome = written
+            .and_then(|()| cancel.check())
+            .and_then(|()| Record::new(current, previous).write(&self.folder.join(RECORD_FILE)));
         // Read the record again to decide what to delete, since it may have been replaced despite an error.
         match self.record() {
             Ok(record) => self.remove_leftovers(Some(&record)),
@@ -98,7 +104,7 @@ impl Installation {
     /// Swaps the current set with the one before it, so a second rollback undoes the first.
     pub fn rollback(&self, options: &LoadOptions) -> Result<ModSet, Problems> {
         self.record()?;
-        let _lock = self.lock_exclusive()?;
+        let _lock = self.lock_exclusive(&options.cancel)?;
         let Record { current, previous: Some(previous), .. } = self.record()? else {
             let problem = Problem::of_kind(ProblemKind::NotFound, "there is no earlier set to go back to")
                 .in_file(&self.folder);
@@ -110,13 +116,14 @@ impl Installation {
                 .into());
         };
         let set = self.read_set(&previous)?.load(options)?;
+        options.cancel.check()?;
         Record::new(previous, Some(current)).write(&self.folder.join(RECORD_FILE))?;
         Ok(set)
     }
 
     /// The files of the current set, each as it was installed.
-    pub(crate) fn current(&self) -> Result<Bundle, Problems> {
-        let _lock = self.lock_shared();
+    pub(crate) fn current(&self, cancel: &CancelToken) -> Result<Bundle, Problems> {
+        let _lock = self.lock_shared(cancel)?;
         self.read_set(&self.record()?.current)
     }
 
@@ -160,15 +167,20 @@ impl Installation {
     }
 
     /// Waits for other readers and writers. The system releases the lock even if the process is killed.
-    fn lock_exclusive(&self) -> Result<File, Problem> {
+    fn lock_exclusive(&self, cancel: &CancelToken) -> Result<File, Problem> {
         let path = self.folder.join(LOCK_FILE_NAME);
-        let lock = File::options().create(true).truncate(false).write(true).open(&path);
-        lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(failed("lock the installation", &path))
+        let cannot_lock = failed("lock the installation", &path);
+        let file =
+            File::options().create(true).truncate(false).write(true).open(&path).map_err(&cannot_lock)?;
+        wait_for_lock(|| file.try_lock(), cancel)?.map_err(&cannot_lock)?;
+        Ok(file)
     }
 
     /// Waits for an install that is under way. A copy without the lock file is read without a lock.
-    fn lock_shared(&self) -> Option<File> {
-        File::open(self.folder.join(LOCK_FILE_NAME)).ok().filter(|lock| lock.lock_shared().is_ok())
+    fn lock_shared(&self, cancel: &CancelToken) -> Result<Option<File>, Problem> {
+        let Ok(file) = File::open(self.folder.join(LOCK_FILE_NAME)) else { return Ok(None) };
+        let locked = wait_for_lock(|| file.try_lock_shared(), cancel)?;
+        Ok(locked.is_ok().then_some(file))
     }
 
     fn names_in(&self, folder: &str) -> impl Iterator<Item = String> {
@@ -189,6 +201,20 @@ impl Installation {
     fn remove_leftovers(&self, record: Option<&Record>) {
         for path in self.leftovers(record).iter().map(|path| self.folder.join(path)) {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+        }
+    }
+}
+
+/// Tries to take a lock until nobody else holds it. The outer error is a cancellation.
+fn wait_for_lock(
+    try_lock: impl Fn() -> Result<(), TryLockError>,
+    cancel: &CancelToken,
+) -> Result<io::Result<()>, Problem> {
+    loop {
+        match try_lock() {
+            Ok(()) => return Ok(Ok(())),
+            Err(TryLockError::Error(error)) => return Ok(Err(error)),
+            Err(TryLockError::WouldBlock) => cancel.sleep(CANCEL_POLL_INTERVAL)?,
         }
     }
 }

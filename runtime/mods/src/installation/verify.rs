@@ -6,15 +6,19 @@ use super::finding::{Finding, FindingKind, Verified};
 use super::record::SetRecord;
 use super::{Installation, LOCK_FILE_NAME, RECORD_FILE, SETS};
 
-use crate::Problems;
+use crate::{CancelToken, Problems};
 
 impl Installation {
     /// Finds each changed, missing or stray file, in the set that is kept for a rollback too.
-    pub fn verify(&self) -> Result<Verified, Problems> {
-        let _lock = self.lock_shared();
+    pub fn verify(&self, cancel: &CancelToken) -> Result<Verified, Problems> {
+        let _lock = self.lock_shared(cancel)?;
         let record = self.record()?;
         let leftovers = self.leftovers(Some(&record));
-        let mut findings: Vec<_> = record.sets().flat_map(|set| self.verify_set(set)).collect();
+        let mut findings = Vec::new();
+        for set in record.sets() {
+            cancel.check()?;
+            findings.extend(self.verify_set(set));
+        }
         let sets = record.sets().map(|set| format!("{SETS}/{}", set.folder));
         let known =
             sets.chain([RECORD_FILE, LOCK_FILE_NAME].map(String::from)).chain(leftovers.iter().cloned());

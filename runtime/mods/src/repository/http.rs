@@ -1,14 +1,16 @@
 //! Fetching files from a static web server.
 
 use std::fmt::Write;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::PathBuf;
+use std::sync::mpsc::{RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 
 use ureq::http::Uri;
-use ureq::{Agent, Error};
+use ureq::typestate::WithoutBody;
+use ureq::{Agent, Error, RequestBuilder};
 
-use crate::{LoadOptions, Problem, ProblemKind};
+use crate::{CANCEL_POLL_INTERVAL, CancelToken, LoadOptions, Problem, ProblemKind};
 
 const ATTEMPTS: u32 = 4;
 /// The wait before the second attempt. It doubles for each further one.
@@ -37,6 +39,20 @@ struct Failure {
     cause: String,
     is_transient: bool,
 }
+
+impl Failure {
+    /// Another attempt may succeed.
+    fn transient(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), is_transient: true }
+    }
+
+    fn permanent(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), is_transient: false }
+    }
+}
+
+/// What the downloading thread sends: the next bytes, which are none at the end of the file.
+type Piece = Result<Vec<u8>, Failure>;
 
 impl Server {
     pub fn new(address: &str) -> Self {
@@ -69,10 +85,11 @@ impl Server {
     pub fn fetch(&self, request: &Request<'_>, options: &LoadOptions) -> Result<Vec<u8>, Problem> {
         let mut attempt = 1;
         loop {
-            let Failure { cause, is_transient } = match self.fetch_once(request) {
+            let Failure { cause, is_transient } = match self.fetch_once(request, &options.cancel) {
                 Ok(bytes) => return Ok(bytes),
                 Err(failure) => failure,
             };
+            options.cancel.check()?;
             let label = self.label(request.file);
             if !is_transient || attempt == ATTEMPTS {
                 let problem = Problem::of_kind(ProblemKind::Network, format!("cannot download this file: {cause}"))
@@ -82,37 +99,73 @@ impl Server {
                 return Err(problem);
             }
             options.warn(&format!("{}: {cause}; trying again", label.display()));
-            std::thread::sleep(RETRY_DELAY * (1 << (attempt - 1)));
+            options.cancel.sleep(RETRY_DELAY * (1 << (attempt - 1)))?;
             attempt += 1;
         }
     }
 
-    fn fetch_once(&self, request: &Request<'_>) -> Result<Vec<u8>, Failure> {
-        let passing = |cause: String| Failure { cause, is_transient: true };
+    /// A blocked read cannot be interrupted, so another thread reads, and this one can stop waiting for it.
+    /// That thread writes no file, and ends when its read returns or times out.
+    fn fetch_once(&self, request: &Request<'_>, cancel: &CancelToken) -> Result<Vec<u8>, Failure> {
         let time_max = SILENCE_MAX + Duration::from_secs(request.bytes_max / BYTES_PER_SECOND_MIN);
         let call = self.agent.get(format!("{}/{}", self.address, percent_encode(request.file)));
-        let response =
-            call.config().timeout_recv_body(Some(time_max)).build().call().map_err(|error| match error {
-                Error::StatusCode(status) => Failure {
-                    cause: format!("the server answered with status {status}"),
-                    is_transient: matches!(status, 408 | 429 | 500..),
-                },
-                Error::BadUri(_) | Error::Http(_) => {
-                    Failure { cause: "the address is malformed".into(), is_transient: false }
-                }
-                error => passing(error.to_string()),
-            })?;
-        let mut body = response.into_body().into_reader();
+        let call = call.config().timeout_recv_body(Some(time_max)).build();
+        let (sender, receiver) = sync_channel(4);
+        let download = move || {
+            if let Err(failure) = send_pieces(call, &sender) {
+                _ = sender.send(Err(failure));
+            }
+        };
+        std::thread::Builder::new()
+            .name("modstep download".into())
+            .spawn(download)
+            .map_err(|error| Failure::transient(format!("no thread can be started: {error}")))?;
+
         let mut bytes = Vec::new();
-        loop {
-            let piece = body.by_ref().take(64 << 10).read_to_end(&mut bytes);
-            if piece.map_err(|error| passing(format!("the download was cut short ({error})")))? == 0 {
-                return (request.check)(&bytes).map(|()| bytes).map_err(passing);
-            } else if bytes.len() as u64 > request.bytes_max {
+        while !cancel.is_cancelled() {
+            let piece = match receiver.recv_timeout(CANCEL_POLL_INTERVAL) {
+                Ok(piece) => piece?,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Failure::permanent("the download crashed"));
+                }
+            };
+            if piece.is_empty() {
+                (request.check)(&bytes).map_err(Failure::transient)?;
+                return Ok(bytes);
+            }
+            bytes.extend(piece);
+            if bytes.len() as u64 > request.bytes_max {
                 let cause = format!("the server sent more than the {} bytes expected", request.bytes_max);
-                return Err(Failure { cause, is_transient: false });
+                return Err(Failure::permanent(cause));
             }
             (request.progress)(bytes.len() as u64);
+        }
+        Err(Failure::permanent("it was cancelled"))
+    }
+}
+
+/// Makes the request, and sends its answer piece by piece until that ends or nobody receives any more.
+fn send_pieces(call: RequestBuilder<WithoutBody>, sender: &SyncSender<Piece>) -> Result<(), Failure> {
+    let response = call.call().map_err(|error| match error {
+        Error::StatusCode(status) => Failure {
+            cause: format!("the server answered with status {status}"),
+            is_transient: matches!(status, 408 | 429 | 500..),
+        },
+        Error::BadUri(_) | Error::Http(_) => Failure::permanent("the address is malformed"),
+        error => Failure::transient(error.to_string()),
+    })?;
+    let mut body = response.into_body().into_reader();
+    let mut buffer = vec![0; 64 << 10];
+    loop {
+        let length = match body.read(&mut buffer) {
+            Ok(length) => length,
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Err(error) => return Err(Failure::transient(format!("the download was cut short ({error})"))),
+        };
+        let is_received = sender.send(Ok(buffer[..length].to_vec())).is_ok();
+        if length == 0 || !is_received {
+            return Ok(());
         }
     }
 }

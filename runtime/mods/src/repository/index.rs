@@ -14,7 +14,8 @@ use crate::lock::check_format;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;
 use crate::{
-    Digest, Manifest, Origin, Package, Problem, ProblemKind, Problems, Relation, RelationKind, Requirement,
+    CancelToken, Digest, Manifest, Origin, Package, Problem, ProblemKind, Problems, Relation, RelationKind,
+    Requirement,
 };
 
 pub(super) const INDEX_FILE: &str = "index.json";
@@ -34,12 +35,18 @@ struct Index {
 
 /// One `.mod` file.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Listing {
+pub struct Listing {
+    /// The mod's name.
     pub name: String,
+    /// Its version.
     pub version: Version,
+    /// The file's path within the repository.
     pub file: String,
+    /// The file's size in bytes.
     pub size: u64,
+    /// The hash of the whole file.
     pub sha256: Digest,
+    /// The mod's digest.
     pub digest: Digest,
     client: bool,
     api: Requirement,
@@ -129,14 +136,14 @@ pub(super) fn parse(label: &Path, bytes: &[u8]) -> Result<Vec<Listing>, Problem>
 }
 
 /// The mods in a folder. Its index, if it has one, saves opening the files that it lists.
-pub(super) fn list_folder(folder: &Path) -> Result<Vec<Listing>, Problems> {
+pub(super) fn list_folder(folder: &Path, cancel: &CancelToken) -> Result<Vec<Listing>, Problems> {
     let index = folder.join(INDEX_FILE);
     let indexed =
         if index.exists() { parse(&index, &disk::read(&index, INDEX_BYTES_MAX)?)? } else { Vec::new() };
-    scan(folder, indexed)
+    scan(folder, indexed, cancel)
 }
 
-fn scan(folder: &Path, mut listings: Vec<Listing>) -> Result<Vec<Listing>, Problems> {
+fn scan(folder: &Path, mut listings: Vec<Listing>, cancel: &CancelToken) -> Result<Vec<Listing>, Problems> {
     let unreadable = failed("read the repository", folder);
     let mut files = BTreeSet::new();
     for entry in fs::read_dir(folder).map_err(&unreadable)? {
@@ -147,7 +154,10 @@ fn scan(folder: &Path, mut listings: Vec<Listing>) -> Result<Vec<Listing>, Probl
     }
     listings.retain(|listing| files.remove(&listing.file));
     let mut problems = Problems::new();
-    listings.extend(files.into_iter().filter_map(|file| problems.keep(Listing::read(folder, file))));
+    for file in files {
+        cancel.check()?;
+        listings.extend(problems.keep(Listing::read(folder, file)));
+    }
     listings.sort_by(|a, b| (&a.name, &a.version, &a.file).cmp(&(&b.name, &b.version, &b.file)));
 
     let mut seen = BTreeMap::new();
@@ -166,11 +176,12 @@ fn scan(folder: &Path, mut listings: Vec<Listing>) -> Result<Vec<Listing>, Probl
 
 /// Writes the `index.json` of a folder of `.mod` files, so that any static web server can serve it.
 ///
-/// Returns its path, and the name and version of each mod.
-pub fn write_index(folder: &Path) -> Result<(PathBuf, Vec<(String, Version)>), Problems> {
-    let index = Index { format: FORMAT, mods: scan(folder, Vec::new())? };
+/// Returns its path, and the mods that it lists.
+pub fn write_index(folder: &Path, cancel: &CancelToken) -> Result<(PathBuf, Vec<Listing>), Problems> {
+    let index = Index { format: FORMAT, mods: scan(folder, Vec::new(), cancel)? };
     let json = serde_json::to_string_pretty(&index).map_err(|error| Problem::new(error.to_string()))?;
     let path = folder.join(INDEX_FILE);
+    cancel.check()?;
     disk::write_atomically(&path, (json + "\n").as_bytes())?;
-    Ok((path, index.mods.into_iter().map(|listing| (listing.name, listing.version)).collect()))
+    Ok((path, index.mods))
 }

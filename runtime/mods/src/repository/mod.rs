@@ -12,13 +12,13 @@ use semver::Version;
 
 #[cfg(feature = "http")]
 use self::http::{Request, Server};
-pub use self::index::write_index;
-use self::index::{INDEX_BYTES_MAX, INDEX_FILE, Listing};
+use self::index::{INDEX_BYTES_MAX, INDEX_FILE};
+pub use self::index::{Listing, write_index};
 use crate::pack_file::PackFile;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;
 use crate::{
-    Digest, LoadOptions, LoadedMod, Location, Lock, Manifest, ModIdentity, Notice, Origin, Package, Problem,
+    Digest, LoadOptions, LoadedMod, Location, Lock, Manifest, ModIdentity, Notice, Package, Problem,
     ProblemKind, Problems, cache_folder, disk, printable,
 };
 
@@ -33,21 +33,20 @@ enum Repository {
 }
 
 impl Repository {
-    fn new(text: &str, origin: &Origin, pack: &PackFile) -> Result<Self, Problem> {
+    /// A folder's path starts at `base`.
+    fn new(text: &str, base: &Path) -> Result<Self, Problem> {
         match text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
-            None => Ok(Self::Folder(pack.folder().join(text.replace('\\', "/")))),
+            None => Ok(Self::Folder(base.join(text.replace('\\', "/")))),
             #[cfg(feature = "http")]
             Some("http" | "https") => Ok(Self::Web(Server::new(text))),
             #[cfg(not(feature = "http"))]
             Some("http" | "https") => {
                 Err(Problem::of_kind(ProblemKind::Unsupported, "this game was built without downloads")
-                    .at(origin)
                     .with_fix("give it a .modpack file, which needs no downloads")
                     .with_command_fix(|command| format!("give it a .modpack, from `{command} pack export`")))
             }
             Some(scheme) => {
                 Err(Problem::invalid(format!("a repository cannot be reached by {}", quote(scheme)))
-                    .at(origin)
                     .with_fix("give a folder's path, or an address that starts with https:// or http://"))
             }
         }
@@ -62,8 +61,9 @@ impl Repository {
     }
 
     fn list(&self, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
+        options.cancel.check()?;
         match self {
-            Self::Folder(folder) => index::list_folder(folder),
+            Self::Folder(folder) => index::list_folder(folder, &options.cancel),
             #[cfg(feature = "http")]
             Self::Web(server) => {
                 let request = Request {
@@ -76,6 +76,11 @@ impl Repository {
             }
         }
     }
+}
+
+/// The mods in the repository at `place`, which is a folder's path or a web address.
+pub fn list_repository(place: &str, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
+    Repository::new(place, Path::new(""))?.list(options)
 }
 
 /// One `.mod` file in one repository.
@@ -120,7 +125,10 @@ pub(crate) type Offers = BTreeMap<String, Vec<Offer>>;
 impl<'a> Repositories<'a> {
     pub fn new(pack: &PackFile, options: &'a LoadOptions) -> Result<Self, Problems> {
         let mut problems = Problems::new();
-        let named = pack.repositories.iter().map(|(text, origin)| Repository::new(text, origin, pack));
+        let named = pack
+            .repositories
+            .iter()
+            .map(|(text, origin)| Repository::new(text, pack.folder()).map_err(|problem| problem.at(origin)));
         let repositories = named.filter_map(|repository| problems.keep(repository)).collect();
         let cache = options.cache.clone().unwrap_or_else(cache_folder).join("mods");
         problems.or_ok(Self { repositories, options, cache, offers: OnceCell::new() })
@@ -131,6 +139,7 @@ impl<'a> Repositories<'a> {
             let mut offers = Offers::new();
             let mut problems = Problems::new();
             for (repository, source) in self.repositories.iter().enumerate() {
+                self.options.cancel.check()?;
                 for listing in problems.keep(source.list(self.options)).unwrap_or_default() {
                     offers.entry(listing.name.clone()).or_default().push(Offer { listing, repository });
                 }
@@ -146,6 +155,7 @@ impl<'a> Repositories<'a> {
 
     /// The pinned mod from the cache or a repository, or else, as the inner error, why none has it.
     pub fn find(&self, pin: Pin<'_>) -> Result<Result<LoadedMod, Problem>, Problems> {
+        self.options.cancel.check()?;
         if let Some(one) = pin.sha256.and_then(|sha256| self.cached(sha256, pin)) {
             return Ok(Ok(one));
         }
@@ -170,6 +180,7 @@ impl<'a> Repositories<'a> {
     }
 
     pub fn fetch(&self, offer: &Offer) -> Result<LoadedMod, Problems> {
+        self.options.cancel.check()?;
         let Listing { ref name, ref version, ref file, size, sha256, digest, .. } = offer.listing;
         let pin = Pin { name, version, digest, sha256: Some(sha256) };
         let check = |bytes: &[u8]| match Digest::of(bytes) {

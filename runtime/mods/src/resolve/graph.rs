@@ -14,7 +14,7 @@ use semver::Version;
 use crate::mod_set::LoadGroup;
 use crate::pack_file::PackFile;
 use crate::repository::Offer;
-use crate::{Manifest, Problem, ProblemKind, Relation, RelationKind, Requirement};
+use crate::{CancelToken, Manifest, Problem, ProblemKind, Relation, RelationKind, Requirement};
 
 /// The pack itself, which has one version.
 pub(super) const ROOT: usize = 0;
@@ -73,10 +73,11 @@ pub(super) struct Graph<'a, 'n> {
     pub ignored: BTreeSet<(usize, usize)>,
     pub dead_ends: DeadEnds,
     deadline: Instant,
+    cancel: CancelToken,
 }
 
 impl<'a, 'n> Graph<'a, 'n> {
-    pub fn new(pack: &PackFile, mut by_name: BTreeMap<&str, Versions<'a, 'n>>) -> Self {
+    pub fn new(pack: &PackFile, mut by_name: BTreeMap<&str, Versions<'a, 'n>>, cancel: CancelToken) -> Self {
         let require = |name: &str, version, origin: &crate::Origin| Relation {
             name: name.to_owned(),
             version,
@@ -111,6 +112,7 @@ impl<'a, 'n> Graph<'a, 'n> {
             ignored: BTreeSet::new(),
             dead_ends: DeadEnds::new(),
             deadline: Instant::now() + TIME_MAX,
+            cancel,
         }
     }
 
@@ -214,6 +216,7 @@ impl DependencyProvider for Graph<'_, '_> {
     }
 
     fn should_cancel(&self) -> Result<(), Problem> {
+        self.cancel.check()?;
         if Instant::now() < self.deadline {
             return Ok(());
         }

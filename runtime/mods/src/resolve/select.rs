@@ -72,7 +72,7 @@ pub(crate) fn select(
     let mut fetched = Vec::new();
     let mut chosen_pins = BTreeSet::new();
     let mut problems = Problems::new();
-    for source in solve(pack, mods)? {
+    for source in solve(pack, mods, &options.cancel)? {
         match source {
             Source::Local(_) => {}
             Source::Pinned(position) => {

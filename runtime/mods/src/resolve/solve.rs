@@ -10,7 +10,7 @@ use super::graph::{Candidate, Graph, ROOT, Source, Versions};
 use super::order::load_order;
 use crate::mod_set::LoadGroup;
 use crate::pack_file::PackFile;
-use crate::{Problem, ProblemKind, Problems};
+use crate::{CancelToken, Problem, ProblemKind, Problems};
 
 /// How often the search starts again to find further failures for one report.
 const ROUNDS_MAX: usize = 100;
@@ -19,8 +19,9 @@ const ROUNDS_MAX: usize = 100;
 pub(super) fn solve<'a>(
     pack: &PackFile,
     mods: BTreeMap<&str, Versions<'a, '_>>,
+    cancel: &CancelToken,
 ) -> Result<Vec<Source<'a>>, Problems> {
-    let mut graph = Graph::new(pack, mods);
+    let mut graph = Graph::new(pack, mods, cancel.clone());
     let mut problems = Problems::new();
     for _ in 0..ROUNDS_MAX {
         graph.dead_ends = dead_ends(&graph);

@@ -1,7 +1,8 @@
 //! Locks, and changes to `pack.toml`.
 
 use modstep_mods::{
-    Compare, Edited, Goal, Lock, NoBuilder, Problems, add_mods, check_lock, lock_pack, remove_mods, sync_pack,
+    Compare, Edited, Goal, Lock, ModRequest, NoBuilder, Problems, add_mods, check_lock, lock_pack,
+    remove_mods, sync_pack,
 };
 
 use crate::support::{Scratch, assert_refused, labels, manifest, names, package};
@@ -25,7 +26,8 @@ fn strings(items: &[&str]) -> Vec<String> {
 
 impl Scratch {
     fn add(&self, mods: &[&str]) -> Result<Edited, Problems> {
-        add_mods(&self.path(""), &strings(mods), &self.options(), &NoBuilder)
+        let mods: Vec<_> = mods.iter().map(|text| ModRequest::parse(text)).collect();
+        add_mods(&self.path(""), &mods, &self.options(), &NoBuilder)
     }
 
     fn remove(&self, mods: &[&str]) -> Result<Edited, Problems> {
@@ -154,7 +156,7 @@ fn a_file_that_changes_under_its_pin_is_refused() {
     scratch.lock(None).unwrap();
     assert_refused(
         scratch.publish("base", "# edited").load(),
-        &["`base` 1.0.0 has other content|pack update base"],
+        &["`base` 1.0.0 has other content|by updating `base`"],
     );
     scratch.lock(Some(&["base"])).unwrap();
 

@@ -1,14 +1,14 @@
 //! `modstep hash`.
 
-use crate::{ModInfo, Problems};
 use clap::Args;
-use modstep_game::internal::LoaderInternals;
+use modstep_game::internal::columns;
 use serde_json::json;
 
 use crate::cli::answer::Answer;
 use crate::cli::options::PackArguments;
 use crate::cli::terminal::Terminal;
-use modstep_game::internal::columns;
+use crate::manager::{Manager, PackSummary};
+use crate::{ModInfo, Problems};
 
 /// Print a pack's load order and its mod-set hash
 #[derive(Args)]
@@ -21,13 +21,10 @@ pub struct Hash {
 impl Hash {
     /// No component is compiled or run, but source mods are built, with their build scripts.
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let loader = self.pack.loader(terminal);
-        let mod_set = modstep_mods::load_pack(&self.pack.pack, &loader.load_options(), &*loader.builder())?;
-        let [mods, clients] = [&mod_set.mods, &mod_set.clients]
-            .map(|mods| mods.iter().map(modstep_game::internal::loaded_mod_info).collect::<Vec<_>>());
-        let hash = mod_set.hash().to_string();
-        let text = format!("{}{hash}", mod_list(&mods, &clients));
-        Ok(Answer::new(text, json!({ "hash": hash, "mods": mods, "client_mods": clients })))
+        let manager = Manager::new(self.pack.loader(terminal));
+        let PackSummary { hash, mods, client_mods, .. } = manager.summary(&self.pack.pack)?;
+        let text = format!("{}{hash}", mod_list(&mods, &client_mods));
+        Ok(Answer::new(text, json!({ "hash": hash, "mods": mods, "client_mods": client_mods })))
     }
 }
 

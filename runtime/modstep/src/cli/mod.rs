@@ -121,7 +121,7 @@ impl Command {
             Self::Inspect(command) => command.run(terminal),
             Self::Diff(command) => command.run(terminal),
             Self::Pack(command) => command.run(terminal),
-            Self::Repo(command) => command.run(),
+            Self::Repo(command) => command.run(terminal),
             Self::CompileForParent { target, cache } => {
                 limit_memory();
                 std::process::exit(internal::compile_for_parent(&target, &cache).into())
@@ -132,6 +132,7 @@ impl Command {
 
 /// Runs the command with this process's arguments, and gives its exit status.
 pub fn main(name: &str, loader: Loader) -> ExitCode {
+    crate::set_command_name(name);
     let matches = Cli::command().name(name.to_owned()).bin_name(name).try_get_matches();
     match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, json }) => {

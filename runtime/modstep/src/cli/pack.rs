@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Problem, Problems, Replay, Snapshot, printable};
 use clap::{Args, Subcommand};
-use modstep_game::internal::{LoaderInternals, SnapshotInternals};
-use modstep_mods::{Compare, Edited, Goal, Installation, Lock, ModSet, Update};
-use serde_json::{Value, json};
+use modstep_game::internal::columns;
+use serde_json::json;
 
 use crate::cli::answer::Answer;
 use crate::cli::file_kind::{FileKind, is_replay, is_save};
+use crate::cli::options::quote;
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
-use modstep_game::internal::columns;
+use crate::manager::{Edit, Manager, ModChange, ModRequest, ModSet, PackSummary};
+use crate::{Problem, ProblemKind, Problems, Replay, Snapshot, command_name, printable};
 
 /// Choose a pack's mods, and export or install it
 #[derive(Subcommand)]
@@ -37,7 +37,7 @@ pub enum Pack {
         #[arg(required = true, value_name = "MOD")]
         mods: Vec<String>,
         #[command(flatten)]
-        which: Which,
+        edited: EditedPack,
     },
     /// Remove mods, and those that only they required
     #[command(after_help = "Example:\n  modstep pack remove plague")]
@@ -46,7 +46,7 @@ pub enum Pack {
         #[arg(required = true, value_name = "NAME")]
         names: Vec<String>,
         #[command(flatten)]
-        which: Which,
+        edited: EditedPack,
     },
     /// Write pack.lock, keeping the versions that it already pins
     #[command(after_help = "Example:\n  modstep pack lock --check")]
@@ -58,7 +58,7 @@ pub enum Pack {
         #[arg(long)]
         check: bool,
         #[command(flatten)]
-        which: Which,
+        edited: EditedPack,
     },
     /// Move mods to the newest versions that fit
     #[command(after_help = "Example:\n  modstep pack update plague")]
@@ -67,7 +67,7 @@ pub enum Pack {
         #[arg(value_name = "NAME")]
         names: Vec<String>,
         #[command(flatten)]
-        which: Which,
+        edited: EditedPack,
     },
     /// Make the pack match another mod set, fetching only what it lacks
     #[command(after_help = "Example:\n  modstep pack sync server.lock")]
@@ -75,7 +75,7 @@ pub enum Pack {
         /// A lockfile, a pack, a save or a replay [default: the pack's own pack.lock]
         source: Option<PathBuf>,
         #[command(flatten)]
-        which: Which,
+        edited: EditedPack,
     },
     /// Write a pack with all its mods as one .modpack file
     #[command(after_help = "Example:\n  modstep pack export . -o my-server.modpack")]
@@ -111,7 +111,7 @@ pub enum Pack {
 
 /// The pack that a command edits.
 #[derive(Args)]
-pub struct Which {
+pub struct EditedPack {
     /// A pack.toml, or a folder that holds one
     #[arg(short, long, default_value = ".")]
     pack: PathBuf,
@@ -120,147 +120,133 @@ pub struct Which {
 impl Pack {
     /// No component is run, but source mods are built, with their build scripts.
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let loader = terminal.loader();
-        let (options, builder) = (&loader.load_options(), &*loader.builder());
+        let manager = Manager::new(terminal.loader());
         match self {
             Self::Init { dir, name, repositories } => {
-                let path = modstep_mods::init_pack(&dir, name.as_deref(), &repositories)?;
-                let text = format!("Wrote {}; add mods with `modstep pack add`", shown(&path));
+                let path = manager.init(dir, name.as_deref(), &as_strs(&repositories))?;
+                let text = format!(
+                    "Wrote {}; add mods with `{} pack add`",
+                    shown(&path),
+                    command_name().unwrap_or("modstep")
+                );
                 Ok(Answer::new(text, json!({ "path": path.to_string_lossy() })))
             }
-            Self::Add { mods, which } => {
-                modstep_mods::add_mods(&which.pack, &mods, options, builder).map(edited)
+            Self::Add { mods, edited } => {
+                let requests: Vec<_> = mods.iter().map(|text| ModRequest::parse(text)).collect();
+                manager.add(edited.pack, &requests).map(describe_edit)
             }
-            Self::Remove { names, which } => {
-                modstep_mods::remove_mods(&which.pack, &names, options, builder).map(edited)
+            Self::Remove { names, edited } => {
+                manager.remove(edited.pack, &as_strs(&names)).map(describe_edit)
             }
-            Self::Lock { path, check: false, which } => {
-                modstep_mods::lock_pack(&path.unwrap_or(which.pack), None, options, builder).map(edited)
+            Self::Lock { path, check: false, edited } => {
+                manager.lock(path.unwrap_or(edited.pack)).map(describe_edit)
             }
-            Self::Lock { path, check: true, which } => {
-                let set = modstep_mods::check_lock(&path.unwrap_or(which.pack), options, builder)?;
-                Ok(answer("pack.lock is up to date\n", &set, []))
+            Self::Lock { path, check: true, edited } => {
+                let summary = manager.check_lock(path.unwrap_or(edited.pack))?;
+                Ok(Answer::new(format!("pack.lock is up to date\n{}", brief(&summary)), summary))
             }
-            Self::Update { names, which } => {
-                modstep_mods::lock_pack(&which.pack, Some(&names), options, builder).map(edited)
+            Self::Update { names, edited } if names.is_empty() => {
+                manager.update_all(edited.pack).map(describe_edit)
             }
-            Self::Sync { source, which } => {
-                let goal = source.map(|source| goal(&source, terminal)).transpose()?;
-                modstep_mods::sync_pack(&which.pack, goal, options, builder).map(edited)
+            Self::Update { names, edited } => {
+                manager.update(edited.pack, &as_strs(&names)).map(describe_edit)
+            }
+            Self::Sync { source: None, edited } => manager.sync_to_lock(edited.pack).map(describe_edit),
+            Self::Sync { source: Some(source), edited } => {
+                manager.sync(edited.pack, &mod_set_of(&source, &manager)?).map(describe_edit)
             }
             Self::Export { pack, output } => {
                 keep_apart(&pack, &output)?;
                 check_output(&output, Some(FileKind::Modpack))?;
-                let set = modstep_mods::export_pack(&pack, &output, options, builder)?;
-                let path = output.to_string_lossy().into();
-                Ok(answer(&format!("Wrote {}\n", shown(&output)), &set, [("path", path)]))
+                let summary = manager.export(pack, &output)?;
+                let mut json = json!(summary);
+                json["path"] = output.to_string_lossy().into();
+                Ok(Answer::new(format!("Wrote {}\n{}", shown(&output), brief(&summary)), json))
             }
             Self::Install { file, into } => {
-                let installed = Installation::new(&into).install(&file, options, builder)?;
+                let installed = manager.install(file, &into)?;
                 let done = if installed.changed { "Installed in" } else { "Already installed in" };
-                Ok(answer(
-                    &format!("{done} {}\n", shown(&into)),
-                    &installed.set,
-                    [("changed", installed.changed.into())],
-                ))
+                Ok(Answer::new(format!("{done} {}\n{}", shown(&into), brief(&installed.pack)), installed))
             }
-            Self::Verify { dir } => verify(&dir, terminal),
+            Self::Verify { dir } => verify(&dir, &manager, terminal),
             Self::Rollback { dir } => {
-                let set = Installation::new(&dir).rollback(options)?;
-                Ok(answer(&format!("Rolled back {}\n", shown(&dir)), &set, []))
+                let summary = manager.rollback(&dir)?;
+                Ok(Answer::new(format!("Rolled back {}\n{}", shown(&dir), brief(&summary)), summary))
             }
         }
     }
+}
+
+fn as_strs(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
 }
 
 fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy())
 }
 
-/// `lines`, then the pack in brief. The JSON is that of `modstep hash`, with `more`.
-fn answer<const N: usize>(lines: &str, set: &ModSet, more: [(&str, Value); N]) -> Answer {
-    let [mods, clients] = [&set.mods, &set.clients]
-        .map(|mods| mods.iter().map(modstep_game::internal::loaded_mod_info).collect::<Vec<_>>());
-    let (hash, count) = (set.hash(), set.all().count());
-    let mut json = json!({ "name": set.name, "hash": hash, "mods": mods, "client_mods": clients });
-    more.into_iter().for_each(|(key, value)| json[key] = value);
+/// The pack in one line.
+fn brief(pack: &PackSummary) -> String {
+    let count = pack.mods.len() + pack.client_mods.len();
     let plural = if count == 1 { "" } else { "s" };
-    Answer::new(format!("{lines}{}: {count} mod{plural}, hash {hash}", printable(&set.name)), json)
+    format!("{}: {count} mod{plural}, hash {}", printable(&pack.name), pack.hash)
 }
 
-fn edited(Edited { set, updates }: Edited) -> Answer {
-    let row = |Update { name, from, to }: &Update| {
-        let (verb, versions) = match (from, to) {
-            (Some(from), Some(to)) if from == to => ("changed", to.to_string()),
-            (Some(from), Some(to)) => {
-                (if from < to { "updated" } else { "downgraded" }, format!("{from} -> {to}"))
-            }
-            (Some(from), None) => ("removed", from.to_string()),
-            (None, to) => ("added", to.iter().map(ToString::to_string).collect()),
-        };
-        vec![verb.to_owned(), name.clone(), versions]
+fn describe_edit(edit: Edit) -> Answer {
+    let row = |change: &ModChange| {
+        let mut versions: Vec<&str> = change.from.iter().chain(&change.to).map(String::as_str).collect();
+        versions.dedup();
+        vec![change.kind.word().to_owned(), change.name.clone(), versions.join(" -> ")]
     };
-    answer(&columns(&updates.iter().map(row).collect::<Vec<_>>(), &[]), &set, [("updates", json!(updates))])
+    let rows: Vec<_> = edit.updates.iter().map(row).collect();
+    Answer::new(format!("{}{}", columns(&rows, &[]), brief(&edit.pack)), edit)
 }
 
-fn verify(dir: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
-    let verified = Installation::new(dir).verify()?;
+fn verify(dir: &Path, manager: &Manager, terminal: &Terminal) -> Result<Answer, Problems> {
+    let verified = manager.verify(dir)?;
     for leftover in &verified.leftovers {
         terminal
             .warn(&format!("an interrupted install left {}; the next one removes it", printable(leftover)));
     }
-    let problems: Problems = verified.findings.iter().map(|finding| finding.problem(dir)).collect();
-    let text = if problems.is_empty() {
-        format!(
-            "{}: all {} files are as installed, hash {}",
-            printable(&verified.name),
-            verified.files,
-            verified.hash
-        )
+    let text = if verified.findings.is_empty() {
+        let name = printable(&verified.name);
+        format!("{name}: all {} files are as installed, hash {}", verified.files, verified.hash)
     } else {
         let rows =
             verified.findings.iter().map(|found| vec![found.kind.word().into(), printable(&found.file)]);
         columns(&rows.collect::<Vec<_>>(), &[])
     };
-    Ok(Answer::new(text, verified).failing(problems))
+    Ok(Answer::new(text, &verified).failing(verified.problems()))
 }
 
-/// A lockfile, or what the lockfile of a pack would be.
-fn lock_of(path: &Path, terminal: &Terminal) -> Result<Lock, Problems> {
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lock")) {
-        return Ok(Lock::read(path)?);
-    }
-    let loader = terminal.loader();
-    Ok(Lock::of(&modstep_mods::load_pack(path, &loader.load_options(), &*loader.builder())?))
-}
-
-/// What `pack sync` is to match.
-fn goal(source: &Path, terminal: &Terminal) -> Result<Goal, Problems> {
+/// The mod set of a save, a replay, a lockfile or a pack.
+fn mod_set_of(source: &Path, manager: &Manager) -> Result<ModSet, Problems> {
     if is_save(source) {
-        Ok(Goal::new(Snapshot::read(source)?.identity().clone(), Compare::Save))
+        Ok(ModSet::from(&Snapshot::read(source)?))
     } else if is_replay(source) {
-        Ok(Goal::new(Replay::open(source)?.origin().identity().clone(), Compare::Lobby))
+        Ok(ModSet::from(&Replay::open(source)?))
     } else {
-        lock_of(source, terminal).map(Goal::from)
+        manager.read_mod_set(source)
     }
 }
 
 /// Compares two packs or lockfiles. It fails if their hashes differ.
 pub fn diff(a: &Path, b: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
+    let manager = Manager::new(terminal.loader());
     let mut problems = Problems::new();
-    let [Some(ours), Some(theirs)] = [a, b].map(|path| problems.keep(lock_of(path, terminal))) else {
+    let [Some(ours), Some(theirs)] = [a, b].map(|path| problems.keep(manager.read_mod_set(path))) else {
         return Err(problems);
     };
-    let difference = modstep_mods::difference(&ours.identity, &theirs.identity, Compare::Lobby);
-    let hashes = [ours, theirs].map(|lock| lock.identity.hash());
-    let json = json!({ "same": difference.is_empty(), "hashes": hashes, "differences": difference });
-    if difference.is_empty() {
-        return Ok(Answer::new(format!("The same mod set, hash {}", hashes[0]), json));
+    let comparison = ours.diff(&theirs);
+    if comparison.same {
+        return Ok(Answer::new(format!("The same mod set, hash {}", ours.hash()), comparison));
     }
-    let sides = [("here", a, hashes[0]), ("there", b, hashes[1])];
-    let sides = sides.map(|(side, path, hash)| vec![side.into(), shown(path), hash.to_string()]);
-    let [a, b] = [a, b].map(|path| crate::cli::options::quote(&path.to_string_lossy()));
-    let fix = format!("make the changes listed, or let `modstep pack sync {b} --pack {a}` make them");
-    let problem = Problem::new("the mod sets differ").with_fix(fix);
-    Ok(Answer::new(format!("{}\n{difference}", columns(&sides, &[])), json).failing(problem))
+    let sides = [vec!["here".into(), shown(a), ours.hash()], vec!["there".into(), shown(b), theirs.hash()]];
+    let [a, b] = [a, b].map(|path| quote(&path.to_string_lossy()));
+    let problem = Problem::new("the mod sets differ")
+        .with_kind(ProblemKind::ModSetMismatch)
+        .with_command_fix(|command| {
+            format!("make the changes listed, or let `{command} pack sync {b} --pack {a}` make them")
+        });
+    Ok(Answer::new(format!("{}\n{comparison}", columns(&sides, &[])), comparison).failing(problem))
 }

@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use crate::{Problems, printable};
 use clap::Subcommand;
+use modstep_game::internal::columns;
 use serde_json::json;
 
 use crate::cli::answer::Answer;
-use modstep_game::internal::columns;
+use crate::cli::terminal::Terminal;
+use crate::manager::Manager;
+use crate::{Problems, printable};
 
 /// Look after a repository: a folder of .mod files
 #[derive(Subcommand)]
@@ -22,14 +24,13 @@ pub enum Repo {
 }
 
 impl Repo {
-    pub fn run(self) -> Result<Answer, Problems> {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let Self::Index { dir } = self;
-        let (path, mods) = modstep_mods::write_index(&dir)?;
-        let rows: Vec<_> =
-            mods.iter().map(|(name, version)| vec![name.clone(), version.to_string()]).collect();
-        let path = path.to_string_lossy();
+        let index = Manager::new(terminal.loader()).write_index(dir)?;
+        let rows: Vec<_> = index.mods.iter().map(|one| vec![one.name.clone(), one.version.clone()]).collect();
         let mods: Vec<_> =
-            mods.iter().map(|(name, version)| json!({ "name": name, "version": version })).collect();
+            index.mods.iter().map(|one| json!({ "name": one.name, "version": one.version })).collect();
+        let path = index.path.to_string_lossy();
         let text = format!("{}Wrote {}", columns(&rows, &[]), printable(&path));
         Ok(Answer::new(text, json!({ "path": path, "mods": mods })))
     }

@@ -1,0 +1,211 @@
+//! Changing a pack's `pack.toml` and `pack.lock`.
+
+use std::cmp::Ordering;
+use std::path::{Path, PathBuf};
+
+use modstep_game::Problems;
+use modstep_mods::{Edited, ModRequest, Update};
+use serde::Serialize;
+
+use crate::{Manager, ModSet, PackSummary};
+
+/// The result of changing a pack.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Edit {
+    /// The pack as it is now.
+    #[serde(flatten)]
+    pub pack: PackSummary,
+    /// The mods that came, went or changed since the pack was last locked, in order of name.
+    pub updates: Vec<ModChange>,
+}
+
+/// A mod that came, went or changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ModChange {
+    /// The mod's name.
+    pub name: String,
+    /// What happened to it. It is not serialised.
+    #[serde(skip)]
+    pub kind: ChangeKind,
+    /// Its version before, if it was there.
+    pub from: Option<String>,
+    /// Its version now, if it is there.
+    pub to: Option<String>,
+}
+
+/// What happened to the mod of a [`ModChange`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChangeKind {
+    /// It is new in the pack.
+    Added,
+    /// It has left the pack.
+    Removed,
+    /// It has a later version.
+    Updated,
+    /// It has an earlier version.
+    Downgraded,
+    /// It has the same version and other content.
+    Changed,
+}
+
+impl ChangeKind {
+    /// Its name in lower case, such as `added`.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Removed => "removed",
+            Self::Updated => "updated",
+            Self::Downgraded => "downgraded",
+            Self::Changed => "changed",
+        }
+    }
+}
+
+/// These change a pack, which is given as a `pack.toml` or as a folder that holds one.
+///
+/// They keep the comments and layout of `pack.toml`, and write `pack.lock` beside it. They write only after
+/// all mods have been fetched and found to fit together. The loader's settings are not written.
+impl Manager {
+    /// Starts a pack without mods in `folder`, and returns the path of its `pack.toml`.
+    ///
+    /// Without a `name`, the pack is named after the folder. Each repository is a folder of `.mod` files or
+    /// an HTTP(S) address.
+    ///
+    /// # Errors
+    ///
+    /// `AlreadyExists` if the folder holds a pack or an installation.
+    pub fn init(
+        &self,
+        folder: impl AsRef<Path>,
+        name: Option<&str>,
+        repositories: &[&str],
+    ) -> Result<PathBuf, Problems> {
+        self.options().cancel.check()?;
+        modstep_mods::init_pack(folder.as_ref(), name, &to_strings(repositories))
+    }
+
+    /// Adds mods, with all that they require. Other mods keep their versions where that is possible.
+    ///
+    /// # Errors
+    ///
+    /// `Unresolvable` if a mod is in no repository or no choice of versions fits; `InvalidInput` for a bad
+    /// name or requirement, or if `pack` is a `.modpack` or an installation; those of [`summary`](Self::summary).
+    pub fn add(&self, pack: impl AsRef<Path>, mods: &[ModRequest]) -> Result<Edit, Problems> {
+        modstep_mods::add_mods(pack.as_ref(), mods, &self.options(), &*self.builder()).map(Edit::of)
+    }
+
+    /// Removes mods, those that only they required, and the settings and quotas of all that leave.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if `pack.toml` does not list a mod; `Unresolvable` if a mod that stays requires it; those
+    /// of [`summary`](Self::summary).
+    pub fn remove(&self, pack: impl AsRef<Path>, names: &[&str]) -> Result<Edit, Problems> {
+        modstep_mods::remove_mods(pack.as_ref(), &to_strings(names), &self.options(), &*self.builder())
+            .map(Edit::of)
+    }
+
+    /// Moves these mods to the newest versions that fit. Others move only if they must.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if the pack has no such mod, and those of [`summary`](Self::summary).
+    pub fn update(&self, pack: impl AsRef<Path>, names: &[&str]) -> Result<Edit, Problems> {
+        if names.is_empty() {
+            return self.lock(pack);
+        }
+        self.write_lock(pack.as_ref(), Some(&to_strings(names)))
+    }
+
+    /// Moves every mod to the newest version that fits. It also replaces a lockfile that is damaged.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`summary`](Self::summary).
+    pub fn update_all(&self, pack: impl AsRef<Path>) -> Result<Edit, Problems> {
+        self.write_lock(pack.as_ref(), Some(&[]))
+    }
+
+    /// Brings `pack.lock` up to date with `pack.toml`, and keeps the pinned versions that still fit.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`summary`](Self::summary).
+    pub fn lock(&self, pack: impl AsRef<Path>) -> Result<Edit, Problems> {
+        self.write_lock(pack.as_ref(), None)
+    }
+
+    /// Succeeds if `pack.lock` describes the pack exactly. It changes neither file.
+    ///
+    /// # Errors
+    ///
+    /// `ModSetMismatch` for each way in which the lockfile is out of date; `NotFound` if there is none; those
+    /// of [`summary`](Self::summary).
+    pub fn check_lock(&self, pack: impl AsRef<Path>) -> Result<PackSummary, Problems> {
+        let set = modstep_mods::check_lock(pack.as_ref(), &self.options(), &*self.builder())?;
+        Ok(PackSummary::of(&set))
+    }
+
+    /// Gives the pack the mods, order, startup settings, quotas and fault policy of `target`.
+    ///
+    /// The pack keeps its client mods and, if `target` comes from a save, its quotas and fault policy. Mods
+    /// come only from the pack's own paths and repositories and from the cache.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if no repository has a mod; `ModSetMismatch` if only another copy of it can be had, or if
+    /// the built-in mods differ; those of [`summary`](Self::summary).
+    pub fn sync(&self, pack: impl AsRef<Path>, target: &ModSet) -> Result<Edit, Problems> {
+        let goal = Some(target.0.clone());
+        modstep_mods::sync_pack(pack.as_ref(), goal, &self.options(), &*self.builder()).map(Edit::of)
+    }
+
+    /// Makes `pack.toml` match the pack's own `pack.lock`.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if the pack has no lockfile, and those of [`sync`](Self::sync).
+    pub fn sync_to_lock(&self, pack: impl AsRef<Path>) -> Result<Edit, Problems> {
+        modstep_mods::sync_pack(pack.as_ref(), None, &self.options(), &*self.builder()).map(Edit::of)
+    }
+
+    fn write_lock(&self, pack: &Path, update: Option<&[String]>) -> Result<Edit, Problems> {
+        modstep_mods::lock_pack(pack, update, &self.options(), &*self.builder()).map(Edit::of)
+    }
+}
+
+fn to_strings(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
+}
+
+impl Edit {
+    fn of(edited: Edited) -> Self {
+        Self {
+            pack: PackSummary::of(&edited.set),
+            updates: edited.updates.into_iter().map(ModChange::of).collect(),
+        }
+    }
+}
+
+impl ModChange {
+    fn of(Update { name, from, to }: Update) -> Self {
+        let kind = match (&from, &to) {
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Removed,
+            (Some(from), Some(to)) => match to.cmp(from) {
+                Ordering::Greater => ChangeKind::Updated,
+                Ordering::Less => ChangeKind::Downgraded,
+                Ordering::Equal => ChangeKind::Changed,
+            },
+        };
+        Self {
+            name,
+            kind,
+            from: from.map(|version| version.to_string()),
+            to: to.map(|version| version.to_string()),
+        }
+    }
+}
