@@ -7,10 +7,11 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use semver::Version;
 
-use crate::builtin::Standing;
+use crate::metering::usage;
+use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
 use crate::step::{Fixtures, Quarantine, Step};
-use crate::{Command, Program, Shape, Trouble, usage};
+use crate::{Command, Program, Shape, Trouble};
 
 /// Less than this is hashed sooner than another thread wakes.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;

@@ -5,8 +5,8 @@ use modstep_world::{TableId, TableKind, Type, suggestion};
 use super::tables::{column_bytes, has_index};
 use super::{Linker, Mistake, mistake};
 use crate::Mod;
-use crate::builtin::SEATS;
-use crate::description::{ColumnText, ServiceText, TableText};
+use crate::plan::description::{ColumnText, ServiceText, TableText};
+use crate::program::builtin::SEATS;
 use crate::program::{Item, LinkedMod, LinkedService, LinkedSetting, ListedColumn, Listing, Place};
 
 impl Linker<'_> {

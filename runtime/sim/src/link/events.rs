@@ -4,7 +4,7 @@ use modstep_world::{TableId, TableKind, Type, suggestion};
 
 use super::{Linker, Mistake, mistake};
 use crate::Mod;
-use crate::description::TableText;
+use crate::plan::description::TableText;
 use crate::program::Subscription;
 
 impl Subscription {

@@ -7,7 +7,7 @@ use modstep_world::suggestion;
 
 use super::{Linker, Mistake, mistake, split};
 use crate::Role;
-use crate::description::SystemText;
+use crate::plan::description::SystemText;
 use crate::program::System;
 
 /// Systems, and which must come before which.

@@ -3,7 +3,7 @@
 use modstep_world::{TableKind, Type, suggestion};
 
 use super::{Linker, Mistake, mistake, split};
-use crate::description::ParameterText;
+use crate::plan::description::ParameterText;
 use crate::program::{Item, LinkedMod, Listing, Parameter};
 use crate::{Role, Scope};
 

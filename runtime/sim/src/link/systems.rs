@@ -6,9 +6,9 @@ use modstep_world::{CHUNK_ROWS, PAGE_ROWS, TableKind, suggestion};
 
 use super::{Linker, Mistake, mistake};
 use crate::Role;
-use crate::builtin::SEATS;
-use crate::cadence::Cadence;
-use crate::description::SystemText;
+use crate::plan::description::SystemText;
+use crate::program::builtin::SEATS;
+use crate::program::cadence::Cadence;
 use crate::program::{Item, LinkedMod, Listing, Subject, System};
 
 /// The most cells in one tile, over all parameters, so that a tile fits the guest's memory and the cache.

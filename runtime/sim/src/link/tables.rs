@@ -4,8 +4,8 @@ use modstep_core::Quota;
 use modstep_world::{ColumnSchema, PAGE_ROWS, TableId, TableKind, TableSchema};
 
 use super::{Linker, Mistake, mistake};
-use crate::builtin::{self, SEATS, SETTINGS};
-use crate::description::{ColumnText, TableText};
+use crate::plan::description::{ColumnText, TableText};
+use crate::program::builtin::{self, SEATS, SETTINGS};
 use crate::program::{LinkedSetting, LinkedTable, Place};
 use crate::{Mod, Scope};
 

@@ -9,8 +9,8 @@ use modstep_world::{
 
 use super::Loss;
 use super::conversion::{Conversion, Worlds};
-use crate::builtin::RUNTIME_CREATOR;
 use crate::link::OLD;
+use crate::program::builtin::RUNTIME_CREATOR;
 use crate::{Program, RUNTIME};
 
 pub(super) struct Carrier<'a> {

@@ -14,9 +14,10 @@ use modstep_world::{TableKind, Type, World};
 use semver::Version;
 use serde::Serialize;
 
-use crate::builtin::{MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing};
+use crate::metering::usage;
+use crate::program::builtin::{MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing};
 use crate::program::{LinkedSetting, creator};
-use crate::{Fault, LogLine, Program, Simulation, Workers, usage};
+use crate::{Fault, LogLine, Program, Simulation, Workers};
 use carry::Carrier;
 
 /// Something that a world holds, and that has no place under the new mod set.

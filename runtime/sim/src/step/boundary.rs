@@ -5,9 +5,9 @@ use modstep_world::{Table, entity};
 
 use super::{Quarantine, Step};
 use crate::Fault;
-use crate::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
+use crate::metering::usage::check_growth;
 use crate::program::Subscription;
-use crate::usage::check_growth;
+use crate::program::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
 
 impl Step<'_> {
     /// Gives a world whose mods have made no seats some.

@@ -6,14 +6,14 @@ use std::time::Instant;
 use modstep_world::{TableId, TableKind, entity, suggestion};
 
 use super::Step;
-use crate::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
-use crate::call::Access;
-use crate::journal::Journal;
-use crate::record::encode_record;
-use crate::sums::Sums;
-use crate::tally::Tally;
-use crate::tile::Tile;
-use crate::usage::{Allowance, Usage, check_state};
+use crate::execution::call::Access;
+use crate::execution::tally::Tally;
+use crate::execution::tile::Tile;
+use crate::metering::usage::{Allowance, Usage, check_state};
+use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
+use crate::program::record::encode_record;
+use crate::transaction::sums::Sums;
+use crate::transaction::undo_log::Journal;
 use crate::{Command, Fault, Role, Trouble};
 
 /// Why a command was not carried out.

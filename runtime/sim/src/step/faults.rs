@@ -5,10 +5,10 @@ use modstep_world::{TableKind, World, entity};
 
 use super::Step;
 use crate::Program;
-use crate::builtin::{
+use crate::program::System;
+use crate::program::builtin::{
     ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
 };
-use crate::program::System;
 use crate::report::Fault;
 
 /// The world's table of quarantined entities, by system: each entity, and the slot of its record.

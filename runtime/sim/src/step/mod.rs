@@ -5,6 +5,7 @@ mod commands;
 mod faults;
 mod runtime_commands;
 mod systems;
+mod view;
 
 use std::sync::Arc;
 
@@ -13,13 +14,13 @@ use modstep_world::World;
 
 pub(crate) use faults::Quarantine;
 
-use crate::builtin::Standing;
-use crate::call::Run;
-use crate::pages::SparePages;
+use crate::execution::call::Run;
+use crate::execution::write_history::Touched;
+use crate::metering::usage::{Allowance, Usage};
 use crate::program::System;
+use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
-use crate::touched::Touched;
-use crate::usage::{Allowance, Usage};
+use crate::transaction::spare_pages::SparePages;
 use crate::{Command, Program, Trouble};
 
 /// What stays the same from step to step, and is shared with the workers.

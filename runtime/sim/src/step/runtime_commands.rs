@@ -5,7 +5,7 @@ use modstep_world::{Type, suggestion};
 
 use super::Step;
 use super::commands::Verdict;
-use crate::builtin::{ATTENDED, SEATS, Standing};
+use crate::program::builtin::{ATTENDED, SEATS, Standing};
 use crate::{Command, Scope};
 
 const NAMES: [&str; 5] = ["attend", "leave", "set", "suspend", "resume"];

@@ -7,18 +7,19 @@ use modstep_core::{Code, Failure, Instance, Quota};
 use modstep_world::{Bitset, PAGE_ROWS, TableKind, World};
 
 use super::Step;
-use crate::builtin::ATTENDED;
-use crate::cadence::{Slice, Turn};
-use crate::call::{Access, Run};
-use crate::commit::Commit;
-use crate::journal::Journal;
+use crate::execution::call::{Access, Run};
+use crate::execution::selection::Selection;
+use crate::execution::tally::{Failed, Tally};
+use crate::execution::tile::Tile;
+use crate::metering::price;
+use crate::metering::usage::{Allowance, check_state};
 use crate::program::Subject;
-use crate::selection::Selection;
-use crate::sums::Sums;
-use crate::tally::{Failed, Tally};
-use crate::tile::Tile;
-use crate::usage::{Allowance, check_state};
-use crate::{Role, Trouble, price};
+use crate::program::builtin::ATTENDED;
+use crate::program::cadence::{Slice, Turn};
+use crate::transaction::commit::Commit;
+use crate::transaction::sums::Sums;
+use crate::transaction::undo_log::Journal;
+use crate::{Role, Trouble};
 
 const EVENT_RETRIES_MAX: usize = 16;
 

@@ -1,0 +1,158 @@
+//! Changes to other rows: made in place for a serial system, and buffered for a parallel one.
+
+use modstep_core::{Failure, Quota, effect};
+use modstep_world::TableId;
+
+use super::{Access, Call, check_length, fault};
+use crate::metering::price;
+use crate::transaction::change::{self, Change};
+use crate::transaction::output::Batch;
+use crate::{Role, Shape};
+
+impl Call<'_> {
+    pub(super) fn take_effect(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        self.pay(targets.len() as u64 * 2 * price::LOOKUP + cells.len() as u64 * price::CELL)?;
+        let role = self.run.system.role;
+        match kind {
+            effect::DRAW if role == Role::View => self.draw(subject, targets, cells),
+            effect::DRAW => fault("it drew, and only view systems may"),
+            _ if role.only_reads() => fault(format!("it changed the world, and a {} may not", role.word())),
+            effect::SET | effect::ADD | effect::MULTIPLY => self.change_cells(kind, subject, targets, cells),
+            effect::DESPAWN | effect::WAKE | effect::SLEEP => self.change_rows(kind, subject, targets, cells),
+            effect::SEND => self.send(subject, targets, cells),
+            _ => fault(format!("there is no effect {kind}")),
+        }
+    }
+
+    fn change_cells(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        let (column, bound) = self.column(subject)?;
+        if !bound.writable {
+            return fault(format!(
+                "it changed `{}`, which it has not declared that it may write",
+                bound.label
+            ));
+        }
+        if kind != effect::SET && !bound.ty.is_number() {
+            return fault(format!("it did arithmetic on `{}`, which is not a number", bound.label));
+        }
+        self.pay(if bound.indexed { targets.len() as u64 * price::INDEXED } else { 0 })?;
+        self.consume(Quota::Effects, cells.len())?;
+        self.check_values(&bound.label, &bound.layout, targets.len(), cells)?;
+        let Some(place) = bound.place else { return Ok(()) };
+        self.check_targets(&bound.label, place.table, targets)?;
+        self.run.touched.column(column);
+        let Access::Exclusive(world, journal) = &mut self.access else {
+            self.buffer_effect(kind, column, targets, cells);
+            return Ok(());
+        };
+        for (&target, value) in targets.iter().zip(cells.chunks_exact(bound.layout.width())) {
+            let Some(slot) = world[place.table].existing(target) else { continue };
+            if kind == effect::SET {
+                journal.set(world, place, slot, value, bound.wakes);
+            } else {
+                let result =
+                    change::combine(kind, world[place.table].column(place.column).cell(slot), value[0]);
+                journal.set(world, place, slot, &[result], bound.wakes);
+            }
+        }
+        Ok(())
+    }
+
+    fn change_rows(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        let position = self.listing(subject)?;
+        let (listing, width) = (&self.run.linked.listings[position], usize::from(kind == effect::SLEEP));
+        match kind {
+            effect::DESPAWN if !listing.may_despawn => {
+                return fault(format!(
+                    "it despawned from `{}`, which it has not declared that it may",
+                    listing.name
+                ));
+            }
+            effect::SLEEP if !listing.may_sleep => {
+                return fault(format!(
+                    "it put `{}` to sleep, which is not declared with `sleeps`",
+                    listing.name
+                ));
+            }
+            _ => check_length(&listing.name, cells, targets.len() * width)?,
+        }
+        let timers = cells.iter().filter(|until| **until != 0).count();
+        self.consume(Quota::Effects, targets.len())?;
+        self.consume(Quota::Timers, timers)?;
+        let Some(table) = listing.table else { return Ok(()) };
+        if kind == effect::DESPAWN {
+            self.pay(targets.len() as u64 * self.row_price(table))?;
+        }
+        self.check_targets(&listing.name, table, targets)?;
+        self.run.touched.listing(position);
+        let Access::Exclusive(world, journal) = &mut self.access else {
+            self.buffer_effect(kind, position, targets, cells);
+            return Ok(());
+        };
+        for (at, &target) in targets.iter().enumerate() {
+            if let Some(slot) = world[table].existing(target) {
+                journal.defer(table, slot, Change::of(kind, &cells[at * width..]));
+            }
+        }
+        Ok(())
+    }
+
+    /// What it costs to bring a row of this table into the world, or to take it out.
+    pub(super) fn row_price(&self, table: TableId) -> u64 {
+        price::SPAWN + self.run.program.tables[table.0].indexes * price::INDEXED
+    }
+
+    #[inline]
+    pub(super) fn check_targets(&self, what: &str, table: TableId, targets: &[i64]) -> Result<(), Failure> {
+        let checked = targets.iter().try_for_each(|target| self.check_reference(Some(table), *target));
+        checked.or_else(|cause| fault(format!("an effect on `{what}` has a bad target: {cause}")))
+    }
+
+    pub(super) fn buffer_effect(&mut self, kind: u32, subject: usize, targets: &[i64], cells: &[i64]) {
+        let output = &mut self.outcome.output;
+        if let Some(width) = cells.len().checked_div(targets.len()) {
+            output.effects.push(Batch {
+                kind,
+                subject,
+                start: output.effect_cells.len(),
+                targets: targets.len(),
+                width,
+            });
+            output.effect_cells.extend_from_slice(targets);
+            output.effect_cells.extend_from_slice(cells);
+        }
+    }
+
+    fn draw(&mut self, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
+        let listing = &self.run.linked.listings[self.listing(subject)?];
+        check_length("draw", cells, targets.len() * Shape::CELLS)?;
+        self.consume(Quota::Effects, targets.len())?;
+        let world = self.access.world();
+        for (&target, cells) in targets.iter().zip(cells.as_chunks().0) {
+            let drawn = listing.table.and_then(|table| Some((table, world[table].living(target)?)));
+            let is_asleep = drawn.is_some_and(|(table, slot)| !world[table].awake().contains(slot));
+            let entity = drawn.map(|(table, _)| (table, target));
+            let shape = Shape::new(self.run.system.owner, entity, is_asleep, *cells);
+            self.outcome.shapes.push(shape.or_else(|cause| fault(format!("it drew a bad shape: {cause}")))?);
+        }
+        Ok(())
+    }
+}

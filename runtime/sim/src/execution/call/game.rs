@@ -1,0 +1,87 @@
+//! What a mod asks of the game, and tells people.
+
+use modstep_core::{Failure, LAST_WORDS, Quota};
+
+use super::{Call, fault};
+use crate::metering::price;
+use crate::program::{Item, LinkedService};
+
+/// The most of a refusal or a panic's message that is kept.
+const REASON_BYTES_MAX: usize = 1024;
+/// What a line of log counts beside its text, so that empty lines are bounded too.
+pub(crate) const LINE_BYTES: u64 = 32;
+
+impl Call<'_> {
+    pub(super) fn tell_step(&mut self) -> Result<u64, Failure> {
+        Ok(self.world().step)
+    }
+
+    pub(super) fn tell_dice_key(&mut self) -> Result<u64, Failure> {
+        Ok(self.run.dice_key.to_bits())
+    }
+
+    pub(super) fn tell_dependency(&mut self, name: &str) -> Result<bool, Failure> {
+        let linked = self.run.linked;
+        self.pay(name.len() as u64 * price::BYTE + linked.spec.dependencies.len() as u64 * price::ROW)?;
+        if !linked.spec.dependencies.iter().any(|dependency| dependency == name) {
+            return fault(format!(
+                "it asked after {:?}, which is not a dependency in its mod.toml",
+                shorten(name)
+            ));
+        }
+        Ok(linked.present_dependencies.iter().any(|dependency| dependency == name))
+    }
+
+    pub(super) fn call_service(&mut self, id: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
+        let Some(Item::Service(service)) = self.run.linked.item(id) else {
+            return fault(format!(
+                "it called a service, {id}, that its description lacks (is it in `export!`?)"
+            ));
+        };
+        let LinkedService { service, takes, gives } = &self.run.linked.services[service];
+        self.pay((takes.width() + gives.width()) as u64 * price::CELL)?;
+        self.check_values(&service.name, takes, 1, arguments)?;
+        if takes.references().iter().any(|(at, _)| arguments[*at] < 0) {
+            return fault(format!("it gave the service `{}` a provisional reference", service.name));
+        }
+        self.answer.clear();
+        let result = (service.function)(arguments, &mut self.fuel, &mut self.answer);
+        if self.fuel == 0 {
+            return Err(Failure::out_of_fuel());
+        }
+        result.or_else(|cause| fault(format!("the service `{}` refused it: {cause}", service.name)))?;
+        // The game answers for what its service returns, and the mod does not.
+        if self.answer.len() != gives.width() || self.world().check_value(gives, &self.answer).is_err() {
+            return Err(Failure::Trouble(format!("the game's service `{}` gave a bad result", service.name)));
+        }
+        Ok(&self.answer)
+    }
+
+    pub(super) fn take_refusal(&mut self, reason: &str) -> Result<(), Failure> {
+        self.pay(reason.len() as u64 * price::BYTE)?;
+        if !self.run.system.role.takes_commands() {
+            return fault("it refused, but it was not handling a command");
+        }
+        self.outcome.refusal.get_or_insert_with(|| shorten(reason).to_owned());
+        Ok(())
+    }
+
+    pub(super) fn take_log(&mut self, level: u8, text: &str) -> Result<(), Failure> {
+        self.pay(text.len() as u64 * price::BYTE)?;
+        match level {
+            ..LAST_WORDS => {
+                if self.consume(Quota::LogBytes, text.len() + LINE_BYTES as usize).is_ok() {
+                    self.outcome.log.push((level, text.to_owned()));
+                }
+            }
+            // A reason's first line is the cause, and the lines after it are the backtrace.
+            LAST_WORDS => self.last_words = Some(shorten(text).replace('\n', " ")),
+            _ => return fault(format!("there is no log level {level}")),
+        }
+        Ok(())
+    }
+}
+
+fn shorten(text: &str) -> &str {
+    &text[..text.floor_char_boundary(REASON_BYTES_MAX)]
+}

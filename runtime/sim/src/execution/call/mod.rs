@@ -1,0 +1,280 @@
+//! One call of a mod's `run`: the host's side of the WIT.
+//!
+//! Nothing that a mod hands over is trusted. Each import pays its price first, then checks, then acts.
+
+mod effects;
+mod game;
+mod groups;
+mod queries;
+mod rows;
+mod spawns;
+mod via;
+
+use std::time::Duration;
+
+pub(crate) use game::LINE_BYTES;
+use modstep_core::{DiceKey, Failure, Host, Instance, Quota};
+use modstep_world::{Layout, TableId, World};
+
+use crate::execution::tile::Tile;
+use crate::execution::write_history::Touched;
+use crate::metering::price;
+use crate::metering::usage::{Allowance, Usage};
+use crate::program::{Item, LinkedMod, ListedColumn, System};
+use crate::transaction::output::Output;
+use crate::transaction::spare_pages::{PageSupply, SparePages};
+use crate::transaction::sums::Sums;
+use crate::transaction::undo_log::Journal;
+use crate::{Program, Shape};
+
+/// What all the calls of one run of a system share.
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub program: &'a Program,
+    pub linked: &'a LinkedMod,
+    pub system: &'a System,
+    pub allowance: Allowance,
+    pub dice_key: DiceKey,
+    pub spare_pages: &'a SparePages,
+    pub touched: &'a Touched,
+    /// For a command: the seat that sent it.
+    pub sender: Option<i64>,
+    /// How many threads one call may keep busy.
+    pub threads: usize,
+}
+
+pub(crate) enum Access<'a> {
+    /// Changes are buffered.
+    Shared(&'a World, &'a mut Sums),
+    /// Changes are made in place.
+    Exclusive(&'a mut World, &'a mut Journal),
+}
+
+/// What came of a call.
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub failure: Option<Failure>,
+    pub usage: Usage,
+    pub rows: usize,
+    /// The time in work that any number of threads could share.
+    pub shared_time: Duration,
+    pub memory_bytes: u64,
+    pub query_cells_max: usize,
+    pub output: Output,
+    pub shapes: Vec<Shape>,
+    /// Each line's level and text.
+    pub log: Vec<(u8, String)>,
+    pub refusal: Option<String>,
+    /// The rows that the mod was working on when it failed.
+    pub suspects: Vec<u32>,
+    /// Whether a serial system failed at its one suspect with most of its fuel and all its quotas to spare.
+    pub is_suspect_to_blame: bool,
+}
+
+pub(crate) struct Call<'a> {
+    run: &'a Run<'a>,
+    access: Access<'a>,
+    fuel: u64,
+    tiles: &'a [Tile],
+    /// How many tiles, or for a serial system rows of the one tile, have been handed out.
+    taken: usize,
+    /// A bit for each parameter that has been written in this tile.
+    written: u64,
+    /// A serial system's current row, as it was handed out.
+    row: Vec<i64>,
+    /// That row as a tile.
+    one_row: Tile,
+    fuel_at_row: u64,
+    followed: via::Followed,
+    answer: Vec<i64>,
+    new_slots: Vec<u32>,
+    pages: PageSupply<'a>,
+    last_words: Option<String>,
+    outcome: Outcome,
+}
+
+impl Run<'_> {
+    /// Runs the system for one work unit.
+    pub fn call(&self, instance: &mut dyn Instance, access: Access<'_>, tiles: &[Tile]) -> Outcome {
+        let (budget, rows) = (self.allowance.unit_fuel(), tiles.iter().map(|tile| tile.slots.len()).sum());
+        let mut call = Call {
+            run: self,
+            // Borrowed anew, for as long as the call lasts.
+            access: match access {
+                Access::Shared(world, sums) => Access::Shared(world, sums),
+                Access::Exclusive(world, journal) => Access::Exclusive(world, journal),
+            },
+            fuel: budget,
+            tiles,
+            taken: 0,
+            written: 0,
+            row: Vec::new(),
+            one_row: Tile::default(),
+            fuel_at_row: 0,
+            followed: via::Followed::default(),
+            answer: Vec::new(),
+            new_slots: Vec::new(),
+            pages: self.spare_pages.supply(),
+            last_words: None,
+            outcome: Outcome { rows, ..Outcome::default() },
+        };
+        let started = call.pay(price::UNIT + rows as u64 * price::CELL);
+        let result = started.and_then(|()| instance.run(self.system.position, &mut call));
+        // Fuel is stale after a trap, so a call that fails is charged all that it was given.
+        let fuel_used = if result.is_ok() { budget - call.fuel.min(budget) } else { budget };
+        if let Err(failure) = result {
+            call.fail(failure, budget);
+        }
+        call.outcome.memory_bytes = instance.memory_bytes();
+        call.outcome.usage.add(Quota::StepFuel, fuel_used);
+        call.outcome
+    }
+}
+
+impl<'a> Call<'a> {
+    fn fail(&mut self, failure: Failure, budget: u64) {
+        self.outcome.failure = Some(match (self.run.allowance.explain(failure), self.last_words.take()) {
+            (Failure::Fault(reason), Some(words)) => match reason.split_once('\n') {
+                Some((_, backtrace)) => Failure::Fault(format!("{words}\n{backtrace}")),
+                None => Failure::Fault(words),
+            },
+            (failure, _) => failure,
+        });
+        self.outcome.output = Output::default();
+        if self.run.system.serial {
+            self.outcome.suspects.extend(self.current_row());
+            let has_quota = self.run.allowance.check(&self.outcome.usage).is_ok();
+            self.outcome.is_suspect_to_blame =
+                has_quota && self.run.allowance.has_whole_unit() && self.fuel_at_row > budget / 2;
+        } else if let Ok(tile) = self.tile() {
+            self.outcome.suspects.clone_from(&tile.slots);
+        }
+    }
+
+    #[inline]
+    fn world(&self) -> &World {
+        self.access.world()
+    }
+
+    #[inline]
+    fn pay(&mut self, price: u64) -> Result<(), Failure> {
+        pay(&mut self.fuel, price)
+    }
+
+    #[inline]
+    fn consume(&mut self, quota: Quota, amount: usize) -> Result<(), Failure> {
+        self.outcome.usage.add(quota, amount as u64);
+        self.run.allowance.check_one(quota, &self.outcome.usage)
+    }
+
+    #[inline]
+    fn listing(&self, id: u64) -> Result<usize, Failure> {
+        match self.run.linked.item(id) {
+            Some(Item::Listing(listing)) => Ok(listing),
+            _ => fault(format!("it named a table, {id}, that its description lacks (is it in `export!`?)")),
+        }
+    }
+
+    #[inline]
+    fn column(&self, id: u64) -> Result<(usize, &'a ListedColumn), Failure> {
+        match self.run.linked.item(id) {
+            Some(Item::Column(column)) => Ok((column, &self.run.linked.columns[column])),
+            _ => fault(format!(
+                "it named a column, {id}, that its description lacks (is its table in `export!`?)"
+            )),
+        }
+    }
+
+    /// Checks that `cells` are `count` values of a type.
+    #[inline]
+    fn check_values(&self, what: &str, layout: &Layout, count: usize, cells: &[i64]) -> Result<(), Failure> {
+        check_length(what, cells, count * layout.width())?;
+        if layout.is_plain() {
+            return Ok(());
+        }
+        let checked = cells.chunks_exact(layout.width()).try_for_each(|value| {
+            layout.check(value)?;
+            layout.references().iter().try_for_each(|&(at, table)| self.check_reference(table, value[at]))
+        });
+        checked.or_else(|cause| fault(format!("it gave `{what}` a bad value: {cause}")))
+    }
+
+    #[inline]
+    fn check_reference(&self, table: Option<TableId>, id: i64) -> Result<(), String> {
+        if id >= 0 {
+            return self.world().check_reference(table, id);
+        }
+        let provisional =
+            usize::try_from(!id).ok().and_then(|position| self.outcome.output.spawns.get(position));
+        match provisional.map(|listing| &self.run.linked.listings[*listing]) {
+            Some(listing) if listing.table == table => Ok(()),
+            _ => self.world().check_reference(table, id),
+        }
+    }
+}
+
+impl Access<'_> {
+    #[inline]
+    fn world(&self) -> &World {
+        match self {
+            Self::Shared(world, _) => world,
+            Self::Exclusive(world, _) => world,
+        }
+    }
+}
+
+#[inline]
+fn pay(fuel: &mut u64, price: u64) -> Result<(), Failure> {
+    *fuel = fuel.checked_sub(price).ok_or_else(Failure::out_of_fuel)?;
+    Ok(())
+}
+
+#[cold]
+fn fault<T>(reason: impl Into<String>) -> Result<T, Failure> {
+    Err(Failure::Fault(reason.into()))
+}
+
+#[inline]
+fn check_length(what: &str, cells: &[i64], expected: usize) -> Result<(), Failure> {
+    match cells.len() {
+        length if length == expected => Ok(()),
+        length => fault(format!("it gave `{what}` {length} cells instead of {expected}")),
+    }
+}
+
+/// Pays for the import itself, and hands each to the file that does that kind of work.
+macro_rules! imports {
+    ($($import:ident($($argument:ident: $type:ty),*) -> $result:ty = $method:ident;)*) => {$(
+        fn $import(&mut self, $($argument: $type),*) -> Result<$result, Failure> {
+            self.pay(price::CALL)?;
+            self.$method($($argument),*)
+        }
+    )*};
+}
+
+impl Host for Call<'_> {
+    fn fuel(&mut self) -> &mut u64 {
+        &mut self.fuel
+    }
+
+    imports! {
+        next_tile() -> u32 = take_tile;
+        read(parameter: u32) -> &[i64] = read_parameter;
+        write(parameter: u32, cells: &[i64]) -> () = write_parameter;
+        next_row(written: &[i64]) -> &[i64] = take_row;
+        get(source: u64, entities: &[i64]) -> &[i64] = look_up;
+        scan(source: u64, start: u32, limit: u32) -> &[i64] = scan_rows;
+        find(column: u64, low: i64, high: i64, limit: u32) -> &[i64] = search_index;
+        within(table: u64, area: [i64; 4]) -> &[i64] = search_area;
+        sum(source: u64, by: Option<u64>) -> &[i64] = add_up;
+        named(table: u64, name: &str) -> i64 = find_prototype;
+        emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> () = take_effect;
+        spawn(table: u64, cells: &[i64]) -> i64 = take_spawn;
+        refuse(reason: &str) -> () = take_refusal;
+        step() -> u64 = tell_step;
+        dice_key() -> u64 = tell_dice_key;
+        has_mod(name: &str) -> bool = tell_dependency;
+        call(service: u64, arguments: &[i64]) -> &[i64] = call_service;
+        log(level: u8, text: &str) -> () = take_log;
+    }
+}

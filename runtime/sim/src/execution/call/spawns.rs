@@ -1,0 +1,94 @@
+//! New rows: entities, and the messages that last for a step.
+
+use modstep_core::{Failure, Quota, effect};
+use modstep_world::{TableKind, entity};
+
+use super::{Access, Call, fault};
+use crate::Role;
+use crate::metering::price;
+use crate::program::Listing;
+use crate::program::builtin::SEATS;
+use crate::transaction::new_rows;
+
+/// A message counts as one event for each so many cells, or part of that.
+const EVENT_CELLS: usize = 16;
+
+impl Call<'_> {
+    pub(super) fn take_spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
+        let (position, role) = (self.listing(table)?, self.run.system.role);
+        let listing = &self.run.linked.listings[position];
+        if role.only_reads() {
+            return fault(format!("it changed the world, and a {} may not", role.word()));
+        }
+        if listing.kind.is_message() {
+            return fault(format!("it spawned `{}`, which is a message and must be sent", listing.name));
+        }
+        self.pay(cells.len() as u64 * price::CELL)?;
+        self.admit(listing, 1, cells)?;
+        let Some(table) = listing.table else { return Ok(entity::NONE) };
+        self.pay(self.row_price(table))?;
+        self.consume(Quota::Rows, 1)?;
+        self.consume(Quota::StateBytes, self.run.program.tables[table.0].row_bytes as usize)?;
+        self.run.touched.listing(position);
+        match &mut self.access {
+            Access::Shared(..) => {
+                self.outcome.output.spawns.push(position);
+                self.outcome.output.spawn_cells.extend_from_slice(cells);
+                Ok(-(self.outcome.output.spawns.len() as i64))
+            }
+            Access::Exclusive(world, journal) => {
+                self.new_slots.clear();
+                journal.spawn(world, listing, self.run.system.owner, 1, &mut self.new_slots)?;
+                new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
+                Ok(world[table].id(self.new_slots[0]))
+            }
+        }
+    }
+
+    pub(super) fn send(&mut self, table: u64, seats: &[i64], cells: &[i64]) -> Result<(), Failure> {
+        let position = self.listing(table)?;
+        let listing = &self.run.linked.listings[position];
+        match listing.kind {
+            TableKind::Command if self.run.system.role != Role::Ai => {
+                return fault("it sent a command, and only AI systems may");
+            }
+            TableKind::Event if seats.iter().any(|seat| *seat != entity::NONE) => {
+                return fault(format!(
+                    "it sent the event `{}` to a target, which must be zero",
+                    listing.name
+                ));
+            }
+            TableKind::Event => {}
+            TableKind::Command | TableKind::Notice => self.check_targets(&listing.name, SEATS, seats)?,
+            // The kind of an absent mod's table may be unknown.
+            _ if listing.table.is_none() => {}
+            _ => return fault(format!("it sent `{}`, which is no event, notice or command", listing.name)),
+        }
+        self.admit(listing, seats.len(), cells)?;
+        let Some(table) = listing.table.filter(|_| !seats.is_empty()) else { return Ok(()) };
+        let facts = &self.run.program.tables[table.0];
+        self.consume(Quota::Events, seats.len() * (facts.row_bytes as usize).div_ceil(8 * EVENT_CELLS))?;
+        self.run.touched.listing(position);
+        let Access::Exclusive(world, journal) = &mut self.access else {
+            self.buffer_effect(effect::SEND, position, seats, cells);
+            return Ok(());
+        };
+        self.new_slots.clear();
+        journal.spawn(world, listing, self.run.system.owner, seats.len(), &mut self.new_slots)?;
+        new_rows::address(world, self.run.program, listing, &self.new_slots, seats);
+        new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
+        Ok(())
+    }
+
+    /// Checks that the mod may make these rows, and pays for their columns.
+    fn admit(&mut self, listing: &Listing, rows: usize, cells: &[i64]) -> Result<(), Failure> {
+        if !listing.may_spawn {
+            return fault(format!(
+                "it spawned or sent `{}`, which it has not declared that it may",
+                listing.name
+            ));
+        }
+        self.pay((rows * listing.columns.len()) as u64 * price::LOOKUP)?;
+        self.check_values(&listing.name, &listing.layout, rows, cells)
+    }
+}

@@ -1,0 +1,48 @@
+//! Following a column of references for all the rows of a tile.
+
+use modstep_world::{Column, TableId, Target, World};
+
+use crate::execution::tile::Tile;
+use crate::program::Place;
+
+/// What the last column that was followed leads to. A system often reads several values through one
+/// reference and adds through it too, and then checks each reference once.
+#[derive(Default)]
+pub(super) struct Followed {
+    via: Option<Place>,
+    ids: Vec<i64>,
+    targets: Vec<Target>,
+}
+
+impl Followed {
+    /// It must be called whenever the rows change.
+    #[inline]
+    pub fn forget(&mut self) {
+        self.via = None;
+    }
+
+    pub fn follow(&mut self, world: &World, via: Place, table: TableId, tile: &Tile) -> &[Target] {
+        if self.via.replace(via) != Some(via) {
+            self.targets.clear();
+            let ids = world[via.table].column(via.column);
+            world[table].resolve(tile.values(ids, &mut self.ids), &mut self.targets);
+        }
+        &self.targets
+    }
+}
+
+/// Appends each target's value, or zeros if it is not alive. With `flagged`, a cell before it says which.
+pub(super) fn fetch(values: &Column, extent: usize, targets: &[Target], flagged: bool, cells: &mut Vec<i64>) {
+    let slots = targets.iter().map(|target| target.living());
+    match (values.width(), flagged) {
+        (1, false) => values.fetch(targets, extent, cells),
+        (1, true) => cells.extend(slots.flat_map(|slot| slot.map_or([0, 0], |slot| [1, values.cell(slot)]))),
+        (width, _) => slots.for_each(|slot| {
+            cells.extend(flagged.then_some(i64::from(slot.is_some())));
+            match slot {
+                Some(slot) => cells.extend_from_slice(values.get(slot)),
+                None => cells.resize(cells.len() + width, 0),
+            }
+        }),
+    }
+}

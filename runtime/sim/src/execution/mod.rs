@@ -1,0 +1,8 @@
+//! Running one system: choosing its rows, dividing them into work units and answering the mod's calls.
+
+pub mod call;
+pub mod selection;
+pub mod tally;
+pub mod tile;
+pub mod units;
+pub mod write_history;

@@ -1,0 +1,91 @@
+//! Adds up a run's outcomes in unit order, and finds where it first goes wrong.
+
+use std::time::{Duration, Instant};
+
+use modstep_core::{Failure, Quota};
+
+use crate::execution::call::{LINE_BYTES, Outcome, Run};
+use crate::metering::usage::Usage;
+use crate::report::{Cost, LogLine};
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub usage: Usage,
+    pub rows: u64,
+    pub unit_fuel_max: u64,
+    pub memory_bytes_max: u64,
+    pub query_cells_max: u64,
+    pub instances: u64,
+    pub shared_time: Duration,
+    pub log: Vec<(u8, String)>,
+}
+
+/// A run that went wrong.
+pub(crate) struct Failed {
+    pub failure: Failure,
+    /// The rows that it was working on.
+    pub suspects: Vec<u32>,
+    pub is_suspect_to_blame: bool,
+}
+
+impl From<Failure> for Failed {
+    fn from(failure: Failure) -> Self {
+        Self { failure, suspects: Vec::new(), is_suspect_to_blame: false }
+    }
+}
+
+impl Tally {
+    /// Counts the next unit.
+    pub fn count(&mut self, run: &Run<'_>, outcome: &mut Outcome) -> Result<(), Failed> {
+        let mut room = run.allowance.left(Quota::LogBytes).saturating_sub(self.usage.of(Quota::LogBytes));
+        self.log.extend(outcome.log.drain(..).take_while(|(_, text)| {
+            room.checked_sub(text.len() as u64 + LINE_BYTES).map(|left| room = left).is_some()
+        }));
+        self.usage.add_all(&outcome.usage);
+        self.memory_bytes_max = self.memory_bytes_max.max(outcome.memory_bytes);
+        self.query_cells_max = self.query_cells_max.max(outcome.query_cells_max as u64);
+        self.shared_time += outcome.shared_time;
+        self.rows += outcome.rows as u64;
+        self.unit_fuel_max = self.unit_fuel_max.max(outcome.usage.of(Quota::StepFuel));
+        match outcome.failure.take() {
+            Some(failure) => {
+                let suspects = std::mem::take(&mut outcome.suspects);
+                Err(Failed { failure, suspects, is_suspect_to_blame: outcome.is_suspect_to_blame })
+            }
+            None => Ok(run.allowance.check(&self.usage)?),
+        }
+    }
+
+    pub fn note_cost(&self, started: Instant, cost: &mut Cost) {
+        let (fuel, time) = (self.usage.of(Quota::StepFuel), started.elapsed());
+        cost.usage.add_all(&self.usage);
+        cost.last_run = Some((started, time));
+        cost.memory_bytes_max = cost.memory_bytes_max.max(self.memory_bytes_max);
+        cost.query_cells_max = cost.query_cells_max.max(self.query_cells_max);
+        cost.runs += 1;
+        cost.instances += self.instances;
+        cost.rows += self.rows;
+        cost.fuel = cost.fuel.saturating_add(fuel);
+        cost.run_fuel_max = cost.run_fuel_max.max(fuel);
+        cost.unit_fuel_max = cost.unit_fuel_max.max(self.unit_fuel_max);
+        cost.time += time;
+        cost.shared_time += self.shared_time;
+        cost.run_time_max = cost.run_time_max.max(time);
+    }
+
+    /// Passes on the lines that were logged, and says so when this run used up the quota.
+    pub fn note_log(&mut self, run: &Run<'_>, step: u64, log: &mut Vec<LogLine>) {
+        const WARNING: u8 = 2;
+        let left = run.allowance.left(Quota::LogBytes);
+        if left > 0 && self.usage.of(Quota::LogBytes) > left {
+            self.log.push((WARNING, "(the rest of this step's log is past the `log_bytes` quota)".into()));
+        }
+        let mod_name = &run.linked.spec.name;
+        log.extend(self.log.drain(..).map(|(level, text)| LogLine {
+            step,
+            mod_name: mod_name.clone(),
+            level,
+            text,
+        }));
+    }
+}

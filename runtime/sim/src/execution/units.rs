@@ -1,0 +1,88 @@
+//! Runs a parallel system's work units on the pool, with a result that no timing can change.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use modstep_core::{Code, Quota};
+use modstep_world::{PAGE_ROWS, World};
+use rayon::prelude::*;
+
+use crate::execution::call::{Access, Outcome, Run};
+use crate::execution::selection::Selection;
+use crate::execution::tile::Tile;
+use crate::metering::price;
+use crate::metering::usage::Usage;
+use crate::transaction::sums::Sums;
+
+/// A parallel run is cut into about this many units, so that threads finish together; but not into units
+/// so small that starting their instances would be much of the work.
+const UNITS_WANTED: usize = 16;
+const UNIT_ROWS_MIN: usize = 2 * PAGE_ROWS;
+
+impl Run<'_> {
+    /// The run's units, or as many as are sure to use up its fuel.
+    pub fn units(&self, selection: &Selection<'_>) -> Vec<Range<u32>> {
+        let affordable = self.allowance.left(Quota::StepFuel) / price::UNIT;
+        let share = match self.system.serial || self.system.unit_rows <= UNIT_ROWS_MIN {
+            true => usize::MAX,
+            false => (selection.len() / UNITS_WANTED).max(UNIT_ROWS_MIN),
+        };
+        selection.units(self.system.unit_rows.min(share), affordable as usize + 1)
+    }
+
+    pub fn tiles(&self, selection: &Selection<'_>, unit: &Range<u32>) -> Vec<Tile> {
+        if self.system.serial {
+            return selection.tiles(unit, usize::MAX, false);
+        }
+        let by_page = self.system.unit_rows >= PAGE_ROWS && self.system.tile_rows == PAGE_ROWS;
+        selection.tiles(unit, self.system.tile_rows, by_page)
+    }
+
+    /// The outcomes of the units, each run in a fresh instance, in order.
+    ///
+    /// Workers take units in order, and stop once one has failed or a quota is spent. Every unit that
+    /// was taken is finished, so the outcomes always reach the first unit at which the run, taken in
+    /// order, goes wrong. How many follow that one depends on timing, and the caller must ignore them.
+    pub fn fan_out(
+        &self,
+        code: &dyn Code,
+        world: &World,
+        selection: &Selection<'_>,
+        units: &[Range<u32>],
+    ) -> (Vec<Outcome>, Sums) {
+        let (next_unit, is_lost, total) =
+            (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(Usage::default()));
+        let run = Run { threads: 1, ..*self };
+        let work = |_| {
+            let (mut outcomes, mut sums, mut log_bytes) = (Vec::new(), Sums::default(), 0);
+            while !is_lost.load(Relaxed) {
+                let position = next_unit.fetch_add(1, Relaxed);
+                let Some(unit) = units.get(position) else { break };
+                let tiles = self.tiles(selection, unit);
+                let mut outcome = run.call(&mut *code.instance(), Access::Shared(world, &mut sums), &tiles);
+                // This worker's earlier units come first, so these lines would be dropped in any case.
+                if log_bytes > self.allowance.left(Quota::LogBytes) {
+                    outcome.log = Vec::new();
+                }
+                log_bytes += outcome.usage.of(Quota::LogBytes);
+                let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
+                total.add_all(&outcome.usage);
+                if outcome.failure.is_some() || self.allowance.check(&total).is_err() {
+                    is_lost.store(true, Relaxed);
+                }
+                outcomes.push((position, outcome));
+            }
+            (outcomes, sums)
+        };
+        let workers = rayon::current_num_threads().min(units.len());
+        let shares: Vec<_> = (0..workers).into_par_iter().with_max_len(1).map(work).collect();
+        let (mut outcomes, mut sums) = (Vec::new(), Sums::default());
+        for (theirs, their_sums) in shares {
+            outcomes.extend(theirs);
+            sums.absorb(their_sums);
+        }
+        outcomes.sort_by_key(|(position, _)| *position);
+        (outcomes.into_iter().map(|(_, outcome)| outcome).collect(), sums)
+    }
+}

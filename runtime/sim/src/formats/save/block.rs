@@ -1,0 +1,153 @@
+//! One column in one chunk, as a save stores it.
+//!
+//! The cells' first bytes come first, then their second bytes, and so on. Most of these planes are
+//! runs, which zstd packs smaller and faster than it does whole cells.
+
+use std::io;
+use std::ops::Range;
+
+use modstep_world::{CHUNK_ROWS, Column, PAGE_ROWS, Page};
+use zstd::bulk::{Compressor, Decompressor};
+
+use crate::formats::frame::{ReadError, damaged};
+
+const CHUNK_PAGES: usize = CHUNK_ROWS / PAGE_ROWS;
+const ZSTD_LEVEL: i32 = 1;
+
+/// Which rows a block holds.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub chunk: usize,
+    /// That of the table.
+    pub extent: usize,
+}
+
+impl Span {
+    pub fn all(extent: u32) -> impl Iterator<Item = Self> {
+        let extent = extent as usize;
+        (0..extent.div_ceil(CHUNK_ROWS)).map(move |chunk| Self { chunk, extent })
+    }
+
+    fn pages(self) -> Range<usize> {
+        self.chunk * CHUNK_PAGES..self.extent.div_ceil(PAGE_ROWS).min((self.chunk + 1) * CHUNK_PAGES)
+    }
+
+    fn rows_in(self, page: usize) -> usize {
+        (self.extent - page * PAGE_ROWS).min(PAGE_ROWS)
+    }
+}
+
+/// A zstd context and a buffer, for one thread to use again and again.
+#[derive(Default)]
+pub(super) struct Packer {
+    compressor: Option<Compressor<'static>>,
+    planes: Vec<u8>,
+}
+
+impl Packer {
+    fn compress(compressor: &mut Option<Compressor<'static>>, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        match compressor {
+            Some(compressor) => compressor.compress(bytes),
+            None => compressor.insert(Compressor::new(ZSTD_LEVEL)?).compress(bytes),
+        }
+    }
+
+    /// Their length, and then the bytes compressed.
+    pub fn pack_bytes(&mut self, bytes: &[u8]) -> io::Result<Vec<u8>> {
+        Ok([&(bytes.len() as u64).to_le_bytes(), &Self::compress(&mut self.compressor, bytes)?[..]].concat())
+    }
+
+    /// A bit for each page that holds more than defaults, and then those pages compressed.
+    pub fn pack(&mut self, column: &Column, span: Span) -> io::Result<Vec<u8>> {
+        let (default, mut mask, mut pages) = (column.default_value(), 0u16, Vec::new());
+        for page in span.pages() {
+            let cells = column.page(page).map(|cells| &cells[..span.rows_in(page) * default.len()]);
+            if let Some(cells) = cells.filter(|cells| !holds_only(cells, default)) {
+                mask |= 1 << (page % CHUNK_PAGES);
+                pages.push(cells);
+            }
+        }
+        if pages.is_empty() {
+            return Ok(mask.to_le_bytes().into());
+        }
+        let count: usize = pages.iter().map(|cells| cells.len()).sum();
+        self.planes.resize(count * 8, 0);
+        let mut start = 0;
+        for cells in pages {
+            for (byte, plane) in self.planes.chunks_exact_mut(count).enumerate() {
+                let places = plane[start..].iter_mut().zip(cells);
+                places.for_each(|(place, cell)| *place = (cell.cast_unsigned() >> (8 * byte)) as u8);
+            }
+            start += cells.len();
+        }
+        Ok([&mask.to_le_bytes(), &Self::compress(&mut self.compressor, &self.planes)?[..]].concat())
+    }
+}
+
+fn holds_only(cells: &[i64], value: &[i64]) -> bool {
+    cells.starts_with(value) && cells[value.len()..] == cells[..cells.len() - value.len()]
+}
+
+#[derive(Default)]
+pub(super) struct Unpacker {
+    decompressor: Decompressor<'static>,
+    planes: Vec<u8>,
+}
+
+/// The length that [`Packer::pack_bytes`] noted, and the rest.
+pub(super) fn split_length(packed: &[u8]) -> Result<(u64, &[u8]), ReadError> {
+    let (length, rest) = packed.split_first_chunk().ok_or_else(|| damaged("a part has no length"))?;
+    Ok((u64::from_le_bytes(*length), rest))
+}
+
+impl Unpacker {
+    /// The caller has checked that the length is within bounds.
+    pub fn unpack_bytes(&mut self, packed: &[u8]) -> Result<Vec<u8>, ReadError> {
+        let (length, packed) = split_length(packed)?;
+        self.fill(packed, length as usize)?;
+        Ok(std::mem::take(&mut self.planes))
+    }
+
+    /// Decompressing in one call writes only to our buffer, whatever window the data asks for.
+    fn fill(&mut self, packed: &[u8], length: usize) -> Result<(), ReadError> {
+        self.planes.resize(length, 0);
+        match self.decompressor.decompress_to_buffer(packed, &mut self.planes[..]) {
+            Ok(written) if written == length => Ok(()),
+            Ok(_) => Err(damaged("a part is shorter than it should be")),
+            Err(error) => Err(damaged(format_args!("a part cannot be decompressed: {error}"))),
+        }
+    }
+
+    /// The pages of a block that hold more than `default`, each with its number.
+    pub fn unpack(
+        &mut self,
+        block: &[u8],
+        default: &[i64],
+        span: Span,
+    ) -> Result<Vec<(usize, Page)>, ReadError> {
+        let (mask, packed) = block.split_first_chunk().ok_or_else(|| damaged("a block is empty"))?;
+        let mask = u16::from_le_bytes(*mask);
+        let pages: Vec<usize> = span.pages().filter(|page| mask >> (page % CHUNK_PAGES) & 1 == 1).collect();
+        if pages.len() != mask.count_ones() as usize || pages.is_empty() != packed.is_empty() {
+            return Err(damaged("a block does not match its table's size"));
+        } else if pages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let count = pages.iter().map(|page| span.rows_in(*page)).sum::<usize>() * default.len();
+        self.fill(packed, count * 8)?;
+        let mut start = 0;
+        let pages = pages.into_iter().map(|page| {
+            let used = span.rows_in(page) * default.len();
+            let [a, b, c, d, e, f, g, h] =
+                std::array::from_fn(|byte| &self.planes[byte * count + start..][..used]);
+            start += used;
+            let cells = (0..used)
+                .map(|at| i64::from_le_bytes([a[at], b[at], c[at], d[at], e[at], f[at], g[at], h[at]]));
+            match PAGE_ROWS * default.len() - used {
+                0 => (page, cells.collect()),
+                spare => (page, cells.chain(default.iter().copied().cycle().take(spare)).collect()),
+            }
+        });
+        Ok(pages.collect())
+    }
+}

@@ -1,0 +1,68 @@
+//! How a save describes itself, and how much memory that description asks for.
+
+use std::sync::Arc;
+
+use modstep_world::{PAGE_ROWS, TableImage, TableSchema};
+use serde::{Deserialize, Serialize};
+
+/// What any save may ask for, however small.
+pub const FREE_BYTES: u64 = 32 << 20;
+/// What each byte of a save adds to that.
+pub const EXPANSION_MAX: u64 = 256;
+/// What a byte of the header counts as, since parsed JSON is larger than its text.
+pub(super) const HEADER_WEIGHT: u64 = 32;
+/// What a row's entry in an index, or its timer, counts as.
+const ENTRY_BYTES: u64 = 32;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Header<About> {
+    pub about: About,
+    pub seed: u64,
+    pub step: u64,
+    pub fingerprint: u64,
+    pub tables: Vec<TableHeader>,
+    pub attachments: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct TableHeader {
+    pub schema: TableSchema,
+    pub names: Vec<String>,
+    pub extent: u32,
+    pub peaks: Vec<u32>,
+}
+
+impl TableHeader {
+    pub fn of(table: &TableImage) -> Self {
+        // A creator that never had a row here may or may not have an entry, and one world has one save.
+        let creators = table.peaks.iter().rposition(|peak| *peak > 0).map_or(0, |last| last + 1);
+        Self {
+            schema: Arc::unwrap_or_clone(table.schema.clone()),
+            names: table.names.to_vec(),
+            extent: table.extent,
+            peaks: table.peaks[..creators].to_vec(),
+        }
+    }
+
+    fn footprint(&self, creators: usize) -> u64 {
+        let columns = &self.schema.columns;
+        let cells = 2 + columns.iter().map(|column| column.default.len() as u64).sum::<u64>();
+        let indexes =
+            columns.iter().filter(|column| column.index || column.position.is_some()).count() as u64;
+        let row_bytes = 8 * cells + ENTRY_BYTES * (indexes + u64::from(self.schema.sleeps));
+        let rows = u64::from(self.extent).next_multiple_of(PAGE_ROWS as u64);
+        rows.saturating_mul(row_bytes).saturating_add(rows.min(1) * 8 * creators as u64)
+    }
+}
+
+impl<About> Header<About> {
+    /// The runtime, and each mod.
+    pub fn creators(&self) -> usize {
+        1 + self.tables.get(crate::program::builtin::MODS.0).map_or(0, |mods| mods.names.len())
+    }
+
+    /// The memory that the tables take when all their pages are allocated.
+    pub fn footprint(&self) -> u64 {
+        self.tables.iter().map(|table| table.footprint(self.creators())).fold(0, u64::saturating_add)
+    }
+}

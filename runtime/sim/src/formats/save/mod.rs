@@ -1,0 +1,175 @@
+//! Saves. docs/formats/save.md specifies them byte for byte.
+
+mod block;
+mod header;
+mod threads;
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+use std::sync::Arc;
+
+use modstep_world::{Column, TableImage, World, WorldImage};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::frame::{FRAME_OVERHEAD, damaged};
+pub use super::frame::{Format, FrameReader, FrameWriter, ReadError};
+use block::{Packer, Span, Unpacker, split_length};
+pub use header::{EXPANSION_MAX, FREE_BYTES};
+use header::{HEADER_WEIGHT, Header, TableHeader};
+use threads::share_out;
+
+pub const FORMAT: Format = Format { noun: "save", signature: *b"\x89MODSAV\n", version: 1 };
+
+const HEADER: u8 = b'H';
+const ATTACHMENT: u8 = b'A';
+const BLOCK: u8 = b'B';
+const END: u8 = b'E';
+
+/// How many blocks are compressed before any is written, which bounds the writer's memory.
+const BATCH_BLOCKS: usize = 256;
+
+/// Bytes by name, which the runtime keeps with a world and does not look into.
+pub type Attachments = BTreeMap<String, Arc<[u8]>>;
+
+/// What a save holds. `About` is whatever its writer says of the mods.
+pub struct Save<About, State> {
+    pub about: About,
+    pub world: State,
+    pub fingerprint: u64,
+    pub attachments: Attachments,
+}
+
+/// The same world always gives the same bytes, on any number of threads.
+pub fn write(save: &Save<impl Serialize, &WorldImage>, threads: usize, sink: impl Write) -> io::Result<()> {
+    let Save { about, world, fingerprint, attachments } = save;
+    let header = Header {
+        about,
+        seed: world.seed,
+        step: world.step,
+        fingerprint: *fingerprint,
+        tables: world.tables.iter().map(TableHeader::of).collect(),
+        attachments: attachments.keys().cloned().collect(),
+    };
+    let (text, mut packer) = (serde_json::to_vec(&header)?, Packer::default());
+    let mut frames = FrameWriter::open(sink, &FORMAT)?;
+    frames.write(HEADER, &packer.pack_bytes(&text)?)?;
+    attachments.values().try_for_each(|bytes| frames.write(ATTACHMENT, &packer.pack_bytes(bytes)?))?;
+
+    let blocks = world.tables.iter().flat_map(|table| {
+        table.stored().flat_map(|column| Span::all(table.extent).map(move |span| (column, span)))
+    });
+    for batch in blocks.collect::<Vec<_>>().chunks(BATCH_BLOCKS) {
+        let packed =
+            share_out(batch, threads, |packer: &mut Packer, (column, span)| packer.pack(column, *span));
+        packed.into_iter().try_for_each(|block| frames.write(BLOCK, &block?))?;
+    }
+
+    // A world so regular that its save would pass for a decompression bomb is padded until it does not.
+    let attached: u64 = attachments.values().map(|bytes| bytes.len() as u64).sum();
+    let footprint = text.len() as u64 * HEADER_WEIGHT + attached + header.footprint();
+    let bytes_min = footprint.saturating_sub(FREE_BYTES).div_ceil(EXPANSION_MAX);
+    frames.write(END, &vec![0; bytes_min.saturating_sub(frames.position + FRAME_OVERHEAD) as usize])?;
+    frames.sink.flush()
+}
+
+/// Reads a whole save, and checks all of it: checksums, sizes, each value, and the fingerprint.
+pub fn read<About: DeserializeOwned>(
+    source: impl Read,
+    threads: usize,
+) -> Result<Save<About, World>, ReadError> {
+    let mut save = read_unproven(source, threads)?;
+    if save.world.fingerprint() != save.fingerprint {
+        return Err(damaged("its world does not have the fingerprint that it was saved with"));
+    }
+    Ok(save)
+}
+
+/// All of [`read`] but the comparison of fingerprints, which no fuzzer would get past.
+pub fn read_unproven<About: DeserializeOwned>(
+    source: impl Read,
+    threads: usize,
+) -> Result<Save<About, World>, ReadError> {
+    let (parts, size) = read_frames(source)?;
+    let mut allowance = Allowance { left: FREE_BYTES + size * EXPANSION_MAX, size };
+    let (mut parts, mut unpacker) = (parts.iter(), Unpacker::default());
+    let mut next = |wanted: u8| match parts.next() {
+        Some((kind, content)) if *kind == wanted => Ok(&content[..]),
+        _ => Err(damaged("its parts do not match its header")),
+    };
+    let mut unpack = |packed: &[u8], weight: u64| {
+        allowance.take(split_length(packed)?.0.saturating_mul(weight))?;
+        unpacker.unpack_bytes(packed)
+    };
+    let header: Header<About> = serde_json::from_slice(&unpack(next(HEADER)?, HEADER_WEIGHT)?)
+        .map_err(|error| damaged(format_args!("its header is wrong: {error}")))?;
+    let attachments =
+        header.attachments.iter().map(|name| Ok((name.clone(), unpack(next(ATTACHMENT)?, 1)?.into())));
+    let attachments = attachments.collect::<Result<_, ReadError>>()?;
+    allowance.take(header.footprint())?;
+
+    let creators = header.creators();
+    let Header { about, seed, step, fingerprint, tables, .. } = header;
+    let mut tables = tables.into_iter().map(blank_table).collect::<Result<Vec<_>, _>>()?;
+    let mut blocks = Vec::new();
+    for (position, table) in tables.iter().enumerate() {
+        for (column, cells) in table.stored().enumerate() {
+            for span in Span::all(table.extent) {
+                blocks.push(((position, column), next(BLOCK)?, cells.default_value(), span));
+            }
+        }
+    }
+    next(END)?;
+    let unpacked = share_out(&blocks, threads, |unpacker: &mut Unpacker, &(place, block, default, span)| {
+        unpacker.unpack(block, default, span).map(|pages| (place, pages))
+    });
+    for block in unpacked {
+        let ((table, column), pages) = block?;
+        let column = tables[table].stored_mut(column);
+        pages.into_iter().for_each(|(page, cells)| _ = column.swap_page(page, cells));
+    }
+    let world = World::restore(WorldImage { seed, step, tables }, creators).map_err(ReadError::Damaged)?;
+    Ok(Save { about, world, fingerprint, attachments })
+}
+
+type Frames = Vec<(u8, Vec<u8>)>;
+
+/// Every frame, and the size of the file.
+fn read_frames(source: impl Read) -> Result<(Frames, u64), ReadError> {
+    let (mut reader, mut frames) = (FrameReader::open(source, &FORMAT)?, Frames::new());
+    while frames.last().is_none_or(|(kind, _)| *kind != END) {
+        frames.push(reader.read()?);
+    }
+    reader.expect_end()?;
+    Ok((frames, reader.position))
+}
+
+/// The memory that a file of some size may still ask for.
+struct Allowance {
+    left: u64,
+    size: u64,
+}
+
+impl Allowance {
+    fn take(&mut self, bytes: u64) -> Result<(), ReadError> {
+        let refusal =
+            || damaged(format_args!("it asks for more memory than a save of {} bytes may", self.size));
+        self.left = self.left.checked_sub(bytes).ok_or_else(refusal)?;
+        Ok(())
+    }
+}
+
+fn blank_table(TableHeader { schema, names, extent, peaks }: TableHeader) -> Result<TableImage, ReadError> {
+    schema
+        .verify()
+        .map_err(|cause| damaged(format_args!("table `{}`: {cause}", schema.name.escape_debug())))?;
+    Ok(TableImage {
+        names: names.into(),
+        extent,
+        peaks,
+        life: Column::new(&[0]),
+        sleep: Column::new(&[0]),
+        columns: schema.columns.iter().map(|column| Column::new(&column.default)).collect(),
+        schema: Arc::new(schema),
+    })
+}

@@ -1,0 +1,72 @@
+//! What a simulation is made from: mods in load order, and what the game adds.
+
+pub(crate) mod description;
+
+use std::sync::Arc;
+
+use modstep_core::{Code, FaultPolicy, Quotas};
+use modstep_world::Type;
+use semver::Version;
+
+use crate::Description;
+
+#[derive(Clone)]
+pub struct Plan {
+    /// The simulation's mods in load order, and then the client mods.
+    pub mods: Vec<Mod>,
+    pub fault_policy: FaultPolicy,
+    /// In order.
+    pub stages: Vec<String>,
+    pub services: Vec<Service>,
+}
+
+impl Plan {
+    pub fn new(mods: Vec<Mod>) -> Self {
+        let stages = ["early", "update", "late"].map(String::from).into();
+        Self { mods, fault_policy: FaultPolicy::default(), stages, services: Vec::new() }
+    }
+}
+
+#[derive(Clone)]
+pub struct Mod {
+    pub name: String,
+    pub version: Version,
+    pub client: bool,
+    /// All that its manifest names, whether they are present or not.
+    pub dependencies: Vec<String>,
+    pub quotas: Quotas,
+    pub settings: Vec<Setting>,
+    pub description: Description,
+    pub code: Option<Arc<dyn Code>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub name: String,
+    pub scope: Scope,
+    /// A type of one cell, like the three values.
+    pub ty: Type,
+    pub value: i64,
+    pub min: i64,
+    pub max: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Startup,
+    Runtime,
+    Seat,
+}
+
+/// A native function that mods can call. It must be a pure function of its arguments.
+#[derive(Clone)]
+pub struct Service {
+    pub name: String,
+    pub takes: Vec<Type>,
+    pub gives: Vec<Type>,
+    pub function: Arc<ServiceFunction>,
+}
+
+/// Takes the arguments' cells and the caller's fuel, from which it pays for its work, and appends the
+/// result's cells. An error is the caller's fault.
+pub type ServiceFunction = dyn Fn(&[i64], &mut u64, &mut Vec<i64>) -> Result<(), String> + Send + Sync;

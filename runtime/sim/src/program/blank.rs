@@ -1,0 +1,78 @@
+//! A world as it is before any system has run: singletons, settings and prototypes.
+
+use modstep_core::Value;
+use modstep_world::{TableId, TableKind, World, suggestion};
+
+use crate::Program;
+use crate::program::builtin::{MODS, RUNTIME_CREATOR};
+use crate::program::record::encode_record;
+
+/// The prototypes of one table, in order: each one's name and a record of its fields.
+#[derive(Clone, Debug)]
+pub struct Prototypes {
+    pub table: String,
+    pub rows: Vec<(String, Value)>,
+}
+
+/// Why data does not fit the table that it is for.
+#[derive(Clone, Debug)]
+pub struct DataError {
+    pub table: String,
+    /// Its position among the table's.
+    pub prototype: Option<usize>,
+    pub field: Option<String>,
+    pub message: String,
+}
+
+impl Program {
+    pub fn blank_world(&self, seed: u64, data: &[Prototypes]) -> Result<World, Vec<DataError>> {
+        let (mut world, mut errors) = (World::new(seed, self.schemas().cloned()), Vec::new());
+        let singletons =
+            world.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Singleton);
+        singletons.for_each(|table| _ = table.spawn(RUNTIME_CREATOR));
+        name_rows(&mut world, MODS, self.mods().take(self.simulated_mods()).map(|spec| spec.name.clone()));
+
+        // Every prototype has its name before any is read, so that they can refer to each other.
+        let mut known = Vec::new();
+        for Prototypes { table: name, rows } in data {
+            match world
+                .find(name)
+                .filter(|table| *table != MODS && world[*table].schema().kind == TableKind::Prototype)
+            {
+                Some(table) => {
+                    name_rows(&mut world, table, rows.iter().map(|(name, _)| name.clone()));
+                    known.push((table, rows));
+                }
+                None => {
+                    let tables =
+                        self.schemas().skip(MODS.0 + 1).filter(|schema| schema.kind == TableKind::Prototype);
+                    let hint = suggestion(name, tables.map(|schema| schema.name.as_str()));
+                    let message = format!("no mod declares prototypes of `{}`; {hint}", name.escape_debug());
+                    errors.push(DataError { table: name.clone(), prototype: None, field: None, message });
+                }
+            }
+        }
+        world.tables_mut().iter_mut().for_each(|table| table.settle());
+        for (table, rows) in known {
+            for (slot, (_, record)) in (0..).zip(rows) {
+                match encode_record(&world, &self.tables[table.0], record) {
+                    Ok(values) => {
+                        values.iter().for_each(|(column, value)| _ = world[table].set(*column, slot, value))
+                    }
+                    Err(found) => errors.extend(found.into_iter().map(|error| DataError {
+                        table: world[table].schema().name.clone(),
+                        prototype: Some(slot as usize),
+                        field: error.field,
+                        message: error.message,
+                    })),
+                }
+            }
+        }
+        if errors.is_empty() { Ok(world) } else { Err(errors) }
+    }
+}
+
+fn name_rows(world: &mut World, table: TableId, names: impl Iterator<Item = String>) {
+    world[table].name_rows(names.collect());
+    (0..world[table].names().len()).for_each(|_| _ = world[table].spawn(RUNTIME_CREATOR));
+}

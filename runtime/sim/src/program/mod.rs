@@ -1,0 +1,303 @@
+//! A linked mod set: every name resolved to a table, a column or a system. It never changes.
+
+pub(crate) mod blank;
+pub(crate) mod builtin;
+pub(crate) mod cadence;
+pub(crate) mod record;
+
+use std::ops::Range;
+
+use modstep_core::FaultPolicy;
+use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
+use semver::Version;
+
+use crate::program::cadence::Cadence;
+use crate::{Mod, Role, Service, Setting};
+
+pub struct Program {
+    pub(crate) mods: Vec<LinkedMod>,
+    pub(crate) tables: Vec<LinkedTable>,
+    /// In load order, and then in the order of each description.
+    pub(crate) systems: Vec<System>,
+    /// The update and AI systems, in the order in which a step runs them.
+    pub(crate) schedule: Vec<usize>,
+    pub(crate) settings: Vec<LinkedSetting>,
+    pub(crate) subscriptions: Vec<Subscription>,
+    pub(crate) fault_policy: FaultPolicy,
+}
+
+pub(crate) struct LinkedMod {
+    pub spec: Mod,
+    pub present_dependencies: Vec<String>,
+    /// By the id that its description gives each.
+    pub items: Vec<(u64, Item)>,
+    pub listings: Vec<Listing>,
+    pub columns: Vec<ListedColumn>,
+    pub services: Vec<LinkedService>,
+    /// The tables of entities that it can spawn.
+    pub spawns_in: Vec<TableId>,
+    /// The bytes that it takes for each slot of a table, whoever fills that.
+    pub slot_bytes: Vec<(TableId, u64)>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Item {
+    Listing(usize),
+    Column(usize),
+    Service(usize),
+}
+
+/// A table as one mod's description lists it.
+pub(crate) struct Listing {
+    pub name: String,
+    /// `None` if its owner is absent.
+    pub table: Option<TableId>,
+    pub kind: TableKind,
+    /// Positions in [`LinkedMod::columns`].
+    pub columns: Range<usize>,
+    /// That of their values, one after another.
+    pub layout: Layout,
+    pub may_spawn: bool,
+    pub may_despawn: bool,
+    pub may_sleep: bool,
+}
+
+/// A column as one mod's description lists it.
+pub(crate) struct ListedColumn {
+    /// `mod.table.column`.
+    pub label: String,
+    pub listing: usize,
+    /// `None` if its owner is absent.
+    pub place: Option<Place>,
+    pub ty: Type,
+    pub layout: Layout,
+    pub writable: bool,
+    /// Whether it keeps its default in the rows that this mod spawns.
+    pub is_locked: bool,
+    pub wakes: bool,
+    pub indexed: bool,
+}
+
+/// A column of the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub table: TableId,
+    pub column: usize,
+}
+
+pub(crate) struct LinkedService {
+    pub service: Service,
+    pub takes: Layout,
+    pub gives: Layout,
+}
+
+#[derive(Default)]
+pub(crate) struct LinkedTable {
+    pub schema: TableSchema,
+    pub locked: bool,
+    /// For each column: whether only its owner may write it.
+    pub locked_columns: Vec<bool>,
+    /// For each column: whether a prototype or a command must give it.
+    pub required: Vec<bool>,
+    /// For a notice or a command: the column of its seat. A command's sequence follows it.
+    pub seat: Option<usize>,
+    /// For an event: the columns whose entities it wakes, and their tables.
+    pub targets: Vec<(usize, TableId)>,
+    /// For a command: its vetoes and then its handlers.
+    pub receivers: Vec<usize>,
+    /// What a row costs whoever spawns it.
+    pub row_bytes: u64,
+    /// How many its owner declared.
+    pub indexes: u64,
+}
+
+pub(crate) struct System {
+    /// `mod.name`.
+    pub name: String,
+    pub owner: usize,
+    /// Its position in its mod's description.
+    pub position: u32,
+    /// Its place in the order of all systems.
+    pub rank: usize,
+    pub role: Role,
+    pub version: Option<Version>,
+    pub subject: Subject,
+    pub serial: bool,
+    pub sleepers: bool,
+    pub stage: String,
+    pub cadence: Cadence,
+    pub unit_rows: usize,
+    pub tile_rows: usize,
+    pub parameters: Vec<Parameter>,
+    /// The systems in whose favour it stands aside while their mods run.
+    pub replaced_by: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// It runs once.
+    Nothing,
+    Table(TableId),
+    /// Its table is not in the game, so it never runs.
+    Absent,
+}
+
+/// Each `usize` is a position in [`LinkedMod::columns`].
+#[derive(Clone, Copy)]
+pub(crate) enum Parameter {
+    Id,
+    Read(usize),
+    Write(usize),
+    Via {
+        via: usize,
+        column: usize,
+        optional: bool,
+    },
+    Add {
+        via: usize,
+        column: usize,
+    },
+    Single(usize),
+    Constant(i64),
+    /// A column of the table of settings.
+    RuntimeSetting(usize),
+    /// A column of the table of seats.
+    SeatSetting(usize),
+}
+
+pub(crate) struct LinkedSetting {
+    /// `mod.key`.
+    pub name: String,
+    pub spec: Setting,
+    /// Where it is kept, unless it is a constant.
+    pub place: Option<Place>,
+}
+
+/// An event that the runtime sends for each entity that appears in a table, or leaves it.
+pub(crate) struct Subscription {
+    pub owner: usize,
+    pub event: TableId,
+    pub source: TableId,
+    pub on_despawn: bool,
+    /// For each column of the event: the source's column, or `None` for the entity itself.
+    pub copies: Vec<Option<usize>>,
+}
+
+impl Program {
+    /// How many mods are in the simulation. They come before the client mods.
+    pub(crate) fn simulated_mods(&self) -> usize {
+        self.mods.partition_point(|linked| !linked.spec.client)
+    }
+
+    pub(crate) fn find_mod(&self, name: &str) -> Option<usize> {
+        self.mods.iter().position(|linked| linked.spec.name == name)
+    }
+
+    pub fn mods(&self) -> impl Iterator<Item = &Mod> {
+        self.mods.iter().map(|linked| &linked.spec)
+    }
+
+    pub fn schemas(&self) -> impl Iterator<Item = &TableSchema> {
+        self.tables.iter().map(|table| &table.schema)
+    }
+
+    /// Whether a world has this program's schemas. A setting's column keeps the default that its game began
+    /// with, which is no part of the mod set.
+    pub fn fits(&self, world: &World) -> bool {
+        let mut schemas: Vec<TableSchema> = self.schemas().cloned().collect();
+        for Place { table, column } in self.settings.iter().filter_map(|setting| setting.place) {
+            if let Some(theirs) =
+                world.tables().get(table.0).and_then(|table| table.schema().columns.get(column))
+            {
+                schemas[table.0].columns[column].default.clone_from(&theirs.default);
+            }
+        }
+        schemas.iter().eq(world.tables().iter().map(|table| table.schema()))
+    }
+
+    /// The setup systems of mods for which `previous` gives no version, and the others' migrations since
+    /// theirs, in the order in which they run.
+    pub(crate) fn due_on_entry(&self, previous: &dyn Fn(&str) -> Option<Version>) -> Vec<usize> {
+        let versions: Vec<Option<Version>> = self.mods().map(|spec| previous(&spec.name)).collect();
+        let mut due: Vec<_> = self.systems.iter().enumerate().collect();
+        due.retain(|(_, system)| match (&versions[system.owner], &system.version) {
+            (None, _) => system.role == Role::Setup,
+            (Some(old), Some(target)) => {
+                // 2.0.0-rc.1 has the tables of 2.0.0, though it sorts before it.
+                let reaches = |version: &Version| match target.pre.is_empty() {
+                    true => Version::new(version.major, version.minor, version.patch) >= *target,
+                    false => version >= target,
+                };
+                !reaches(old) && reaches(&self.mods[system.owner].spec.version)
+            }
+            (Some(_), None) => false,
+        });
+        // A setup that replaces one that has run already would make the world a second time.
+        let has_run = self
+            .systems
+            .iter()
+            .filter(|system| system.role == Role::Setup && versions[system.owner].is_some());
+        let too_late: Vec<usize> = has_run.flat_map(|system| system.replaced_by.iter().copied()).collect();
+        due.retain(|(position, _)| !too_late.contains(position));
+        due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
+        due.into_iter().map(|(position, _)| position).collect()
+    }
+
+    /// Every system: those of a step in the order in which they run, and then the others.
+    pub fn outline(&self) -> Vec<SystemOutline<'_>> {
+        let others = (0..self.systems.len()).filter(|at| !self.systems[*at].role.is_scheduled());
+        let outlines = self.schedule.iter().copied().chain(others).map(|position| {
+            let system = &self.systems[position];
+            let table = system.subject.table().map(|table| self.tables[table.0].schema.name.as_str());
+            let System { name, role, stage, serial, .. } = system;
+            SystemOutline { position, owner: system.owner, name, role: *role, stage, serial: *serial, table }
+        });
+        outlines.collect()
+    }
+}
+
+/// What people are told about a system.
+pub struct SystemOutline<'a> {
+    /// Its position among the simulation's costs.
+    pub position: usize,
+    /// Its mod's position in the plan.
+    pub owner: usize,
+    pub name: &'a str,
+    pub role: Role,
+    pub stage: &'a str,
+    pub serial: bool,
+    pub table: Option<&'a str>,
+}
+
+impl Subject {
+    pub fn table(self) -> Option<TableId> {
+        if let Self::Table(table) = self { Some(table) } else { None }
+    }
+}
+
+impl LinkedMod {
+    #[inline]
+    pub fn item(&self, id: u64) -> Option<Item> {
+        self.items.binary_search_by_key(&id, |(id, _)| *id).ok().map(|at| self.items[at].1)
+    }
+}
+
+/// The number under which a mod's rows are counted.
+pub(crate) fn creator(owner: usize) -> usize {
+    owner + 1
+}
+
+impl Parameter {
+    /// The cells of one value.
+    pub(crate) fn width(self, linked: &LinkedMod) -> usize {
+        match self {
+            Self::Read(column) | Self::Write(column) | Self::Single(column) => {
+                linked.columns[column].layout.width()
+            }
+            Self::Via { column, optional, .. } => {
+                linked.columns[column].layout.width() + usize::from(optional)
+            }
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What the simulation tells people. None of it is part of the world.
+
+pub(crate) mod shape;
+pub(crate) mod trouble;
+
+use std::time::{Duration, Instant};
+
+use modstep_core::Quota;
+use modstep_world::World;
+use serde::Serialize;
+
+use crate::metering::usage::Usage;
+use crate::{Program, Standing};
+
+/// What happened in a step, in setup or in a view pass.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The runs of systems that were dropped.
+    pub faults: Vec<Fault>,
+    /// What mods logged.
+    pub log: Vec<LogLine>,
+    /// For each command that was given, in the order given: why it was refused, if it was. A reason is a
+    /// locale key or plain text, and may come from a mod.
+    pub refusals: Vec<Option<String>>,
+}
+
+/// A run of a system that went wrong, and was dropped.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The number of the step in which it happened.
+    pub step: u64,
+    /// The mod that answers for it.
+    #[serde(rename = "mod")]
+    pub mod_name: String,
+    /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.
+    pub system: String,
+    /// The table of the row that caused it, if one did.
+    pub table: Option<String>,
+    /// That row, as `slot:generation`.
+    pub entity: Option<String>,
+    /// The cause, for people. It may come from the mod, and may differ between computers.
+    pub reason: String,
+    /// The functions that were running, innermost first.
+    pub backtrace: Vec<String>,
+    /// The mod's standing afterwards.
+    pub standing: Standing,
+}
+
+impl Fault {
+    /// The row that caused it, for people: `mod.table slot:generation`.
+    pub fn row(&self) -> Option<String> {
+        Some(format!("{} {}", self.table.as_ref()?, self.entity.as_ref()?))
+    }
+
+    /// `reason` is the cause, and after its first line a backtrace.
+    pub(crate) fn new(program: &Program, world: &World, blamed: usize, system: &str, reason: &str) -> Self {
+        let mut lines = reason.lines();
+        Self {
+            step: world.step,
+            mod_name: program.mods[blamed].spec.name.clone(),
+            system: system.to_owned(),
+            table: None,
+            entity: None,
+            reason: lines.next().unwrap_or_default().to_owned(),
+            backtrace: lines.map(|line| line.trim().to_owned()).collect(),
+            standing: Standing::of(world, blamed),
+        }
+    }
+}
+
+/// A line that a mod wrote for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LogLine {
+    /// The number of the step in which it was written.
+    pub step: u64,
+    /// Who wrote it.
+    pub mod_name: String,
+    /// 0 is debug, 1 info, 2 warning and 3 error.
+    pub level: u8,
+    /// The mod's own text, which may hold any characters.
+    pub text: String,
+}
+
+/// What one system has cost so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub runs: u64,
+    pub instances: u64,
+    pub rows: u64,
+    pub fuel: u64,
+    pub run_fuel_max: u64,
+    pub unit_fuel_max: u64,
+    pub time: Duration,
+    pub run_time_max: Duration,
+    /// The part of `time` in work that threads can share: several units, or a grouped sum.
+    pub shared_time: Duration,
+    pub memory_bytes_max: u64,
+    pub query_cells_max: u64,
+    /// When the last run began, and how long it took.
+    pub last_run: Option<(Instant, Duration)>,
+    pub(crate) usage: Usage,
+}
+
+impl Cost {
+    /// How much it has used in all of a quota that is counted for a step.
+    pub fn used(&self, quota: Quota) -> u64 {
+        self.usage.of(quota)
+    }
+}

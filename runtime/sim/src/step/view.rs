@@ -1,0 +1,76 @@
+//! The view pass: read-only systems over a rectangle of the world, gathered into one draw list.
+
+use modstep_core::Quota;
+use modstep_world::{Bitset, World};
+
+use crate::execution::selection::Selection;
+use crate::execution::tally::Tally;
+use crate::metering::price;
+use crate::metering::usage::{Allowance, Usage};
+use crate::program::Subject;
+use crate::report::shape::Shape;
+use crate::report::{Fault, Report};
+use crate::step::Fixtures;
+use crate::{Role, Trouble};
+
+impl Fixtures {
+    /// The shapes by layer, then in load order, then in the order of their rows. A system that faults
+    /// draws nothing, and is reported but not recorded: what one player looks at must not enter the world.
+    pub(crate) fn draw(&self, world: &World, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
+        let (mut shapes, mut report) = (Vec::new(), Report::default());
+        let mut spent = vec![Usage::default(); self.program.mods.len()];
+        for (position, system) in self.program.systems.iter().enumerate() {
+            if system.role != Role::View || !self.is_active(system, world) {
+                continue;
+            }
+            let (quotas, spent) = (&self.program.mods[system.owner].spec.quotas, &mut spent[system.owner]);
+            let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
+            let Some((run, code)) = self.run(position, Allowance::for_step(quotas, spent), world) else {
+                continue;
+            };
+            let selection = Selection { set: &rows, slice: None, excluded: &[] };
+            let (outcomes, _) = run.fan_out(code, world, &selection, &run.units(&selection));
+            let (mut tally, drawn_before) = (Tally::default(), shapes.len());
+            let result = outcomes.into_iter().try_for_each(|mut outcome| {
+                tally.count(&run, &mut outcome).map(|()| shapes.append(&mut outcome.shapes))
+            });
+            spent.add_all(&tally.usage);
+            tally.note_log(&run, world.step, &mut report.log);
+            if let Err(failed) = result {
+                shapes.truncate(drawn_before);
+                let reason = Trouble::unless_fault(failed.failure)?;
+                report.faults.push(Fault::new(&self.program, world, system.owner, &system.name, &reason));
+            }
+        }
+        shapes.sort_by_key(|shape| shape.layer);
+        Ok((shapes, report))
+    }
+}
+
+/// A table without a position is everywhere. A search that runs out of fuel gives one row, for which the
+/// system then faults.
+fn rows_in(
+    world: &World,
+    subject: Subject,
+    area: [i64; 4],
+    allowance: &Allowance,
+    spent: &mut Usage,
+) -> Bitset {
+    let (mut fuel, mut slots) = (allowance.left(Quota::StepFuel), Vec::new());
+    let mut pay = |price: u64| {
+        spent.add(Quota::StepFuel, price);
+        fuel.checked_sub(price).map(|left| fuel = left).ok_or(())
+    };
+    let found = match subject {
+        Subject::Absent => Ok(Bitset::default()),
+        Subject::Nothing => Ok(Bitset::from_iter([0])),
+        Subject::Table(table) if world[table].schema().position_column().is_none() => {
+            pay(world[table].extent() as u64 / 8).map(|()| world[table].alive().clone())
+        }
+        Subject::Table(table) => {
+            let charge = |is_search| pay(if is_search { price::SEARCH } else { price::NEARBY });
+            world[table].within(area, &mut slots, charge).map(|()| slots.into_iter().collect())
+        }
+    };
+    found.unwrap_or_else(|()| Bitset::from_iter([0]))
+}

@@ -1,0 +1,12 @@
+//! How a run's changes reach the world, either completely or not at all.
+//!
+//! A parallel system's changes are buffered in an `Output` and then committed. A serial system changes the
+//! world in place, and an `UndoLog` can restore it.
+
+pub mod change;
+pub mod commit;
+pub mod new_rows;
+pub mod output;
+pub mod spare_pages;
+pub mod sums;
+pub mod undo_log;

@@ -1,0 +1,80 @@
+//! A transaction that changes the world in place, and can be taken back.
+
+use modstep_core::Failure;
+use modstep_world::{TableId, World};
+
+use crate::program::builtin::{SEATS, SEATS_MAX};
+use crate::program::{Listing, Place, creator};
+use crate::transaction::change::Change;
+
+#[derive(Default)]
+pub(crate) struct Journal {
+    overwritten: Vec<(Place, u32)>,
+    old_cells: Vec<i64>,
+    /// A table, and how many rows.
+    spawned: Vec<(TableId, usize)>,
+    /// These wait for the commit: nothing in the transaction can observe them.
+    deferred: Vec<(TableId, u32, Change)>,
+}
+
+impl Journal {
+    /// Stores a value. A change wakes the row if `wakes`.
+    #[inline]
+    pub fn set(&mut self, world: &mut World, place: Place, slot: u32, value: &[i64], wakes: bool) {
+        let table = &mut world[place.table];
+        let column = table.column(place.column);
+        if !column.holds(slot, value) {
+            column.append(slot, &mut self.old_cells);
+            self.overwritten.push((place, slot));
+            table.set(place.column, slot, value);
+            if wakes {
+                self.defer(place.table, slot, Change::Wake);
+            }
+        }
+    }
+
+    pub fn defer(&mut self, table: TableId, slot: u32, change: Change) {
+        self.deferred.push((table, slot, change));
+    }
+
+    /// Spawns rows of defaults for a mod, through a listing whose table is in the game. Appends their slots.
+    #[inline]
+    pub fn spawn(
+        &mut self,
+        world: &mut World,
+        listing: &Listing,
+        owner: usize,
+        count: usize,
+        slots: &mut Vec<u32>,
+    ) -> Result<(), Failure> {
+        let has_room = |table: &TableId| {
+            world[*table].room() >= count && (*table != SEATS || world[SEATS].extent() + count <= SEATS_MAX)
+        };
+        let table = listing
+            .table
+            .filter(has_room)
+            .ok_or_else(|| Failure::Fault(format!("`{}` is full", listing.name)))?;
+        match self.spawned.last_mut() {
+            Some((last, rows)) if *last == table => *rows += count,
+            _ => self.spawned.push((table, count)),
+        }
+        slots.extend_from_slice(world[table].spawn_many(creator(owner), count));
+        Ok(())
+    }
+
+    pub fn commit(self, world: &mut World, may_sleep: bool) {
+        self.deferred
+            .into_iter()
+            .for_each(|(table, slot, change)| change.apply(world, table, slot, may_sleep));
+    }
+
+    pub fn roll_back(self, world: &mut World) {
+        let mut old_cells = &self.old_cells[..];
+        for (place, slot) in self.overwritten.into_iter().rev() {
+            let (table, value) = (&mut world[place.table], old_cells);
+            old_cells = &value[..value.len() - table.column(place.column).width()];
+            table.set(place.column, slot, &value[old_cells.len()..]);
+        }
+        self.spawned.into_iter().rev().for_each(|(table, rows)| world[table].undo_spawns(rows));
+    }
+}
