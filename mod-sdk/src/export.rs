@@ -73,7 +73,7 @@ mod native {
 
     use modstep_core::{Failure, Host};
 
-    use crate::cx::Pending;
+    use crate::cx::RunState;
     use crate::describe::Description;
     use crate::host;
 
@@ -99,8 +99,8 @@ mod native {
 
         pub fn run(&self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
             // While a thread waits within one system's call of the host, it may steal the work of another.
-            let outer = Pending::default().install();
-            let outcome = host::lend(host, || catch_unwind(AssertUnwindSafe(|| (self.run)(system))));
+            let outer = RunState::default().install();
+            let outcome = host::with_host(host, || catch_unwind(AssertUnwindSafe(|| (self.run)(system))));
             outer.install();
             outcome.map_err(|payload| match payload.downcast::<Failure>() {
                 Ok(failure) => *failure,

@@ -73,7 +73,7 @@ pub mod __private {
     pub use crate::host::{bindings, prepare};
     pub use crate::host::{call, next_row};
     pub use crate::log::log;
-    pub use crate::rows::{Lane, Reader, Writer, tile_rows};
+    pub use crate::rows::{Reader, TileColumn, Writer, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};
 
     /// The crates that make up the SDK: the place of each in the repository, and where it is now.

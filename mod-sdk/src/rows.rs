@@ -45,9 +45,9 @@ pub fn tile_rows() -> usize {
 
 /// One parameter's cells for a tile, in the list that the host returned.
 #[doc(hidden)]
-pub struct Lane(Vec<i64>);
+pub struct TileColumn(Vec<i64>);
 
-impl Lane {
+impl TileColumn {
     #[inline(always)]
     pub fn read(parameter: u32) -> Self {
         Self(host::read(parameter))

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 
 /// Literal text, and between it the calls that write what only rustc knows.
 #[derive(Default)]
-pub struct Script {
+pub struct DescriptionCode {
     code: TokenStream,
     text: String,
 }
@@ -17,7 +17,7 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-impl Script {
+impl DescriptionCode {
     pub fn text(&mut self, text: &str) -> &mut Self {
         self.text.push_str(text);
         self

@@ -6,7 +6,7 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Attribute, FnArg, GenericArgument, Meta, Pat, PatType, Path, PathArguments, Result, Token, Type};
 
-use crate::describe::Script;
+use crate::describe::DescriptionCode;
 use crate::options::{fail, name, text};
 
 const WORDS: [&str; 6] = ["column", "id", "via", "add", "of", "setting"];
@@ -89,7 +89,7 @@ impl Parameter {
         self.is_listed() && self.passing == Passing::Mutable
     }
 
-    pub fn describe(&self, table: Option<&Path>, script: &mut Script) {
+    pub fn describe(&self, table: Option<&Path>, script: &mut DescriptionCode) {
         let kind = match &self.source {
             Source::Cx | Source::Id => return,
             Source::Setting(name) => {

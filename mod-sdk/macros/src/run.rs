@@ -89,14 +89,15 @@ impl Loops<'_> {
         let (reader, writer, private) = (local("reader"), local("writer"), quote!(::modstep_sdk::__private));
         for (position, parameter) in self.listed() {
             let (value, variable) = (&parameter.value, variable(position));
-            let (lane, list) = (local(&format!("lane_{position}")), local(&format!("cells_{position}")));
+            let (tile_column, list) =
+                (local(&format!("tile_column_{position}")), local(&format!("cells_{position}")));
             let (width, load) = load(parameter, &reader);
             let (start, width) = match parameter.source {
                 Source::Single { .. } | Source::Setting(_) => {
                     once.extend(quote! {
                         let #variable = {
-                            let mut #lane = #private::Lane::read(#position);
-                            let mut #reader = #private::Reader(#lane.cells(#width));
+                            let mut #tile_column = #private::TileColumn::read(#position);
+                            let mut #reader = #private::Reader(#tile_column.cells(#width));
                             #load
                         };
                     });
@@ -106,8 +107,8 @@ impl Loops<'_> {
                 _ => (quote!(read(#position)), width),
             };
             reads.extend(quote! {
-                let mut #lane = #private::Lane::#start;
-                let #list = #lane.cells(#rows * #width);
+                let mut #tile_column = #private::TileColumn::#start;
+                let #list = #tile_column.cells(#rows * #width);
             });
             loads.extend(quote! {
                 let mut #reader = #private::Reader(&#list[#row * #width..]);
@@ -116,13 +117,13 @@ impl Loops<'_> {
             if parameter.is_written() {
                 stores.extend(quote!(let mut #writer = #private::Writer(&mut #list[#row * #width..]);));
                 stores.extend(put(&writer, value, &variable));
-                writes.extend(quote!(#lane.write(#position);));
+                writes.extend(quote!(#tile_column.write(#position);));
             }
         }
         if self.needs_entities() {
             let position = self.listed().count() as u32;
             reads.extend(quote! {
-                let mut #entities = #private::Lane::read(#position);
+                let mut #entities = #private::TileColumn::read(#position);
                 let #entities = #entities.cells(#rows);
             });
             loads.extend(quote!(let #entity = #entities[#row];));

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{FnArg, ForeignItemFn, Pat, Result, ReturnType, Type};
 
-use crate::describe::{Script, cells, item_id, local, put, take};
+use crate::describe::{DescriptionCode, cells, item_id, local, put, take};
 use crate::options::{Options, fail};
 use crate::value::refuse_generics;
 
@@ -33,7 +33,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     };
 
     let id = item_id(&format!("{ident}()"));
-    let mut script = Script::default();
+    let mut script = DescriptionCode::default();
     script.text("\n[[service]]\nid = ").call(quote!(number(const { #id } as i64)));
     script.text(&format!("\nname = \"{name}\"\n"));
     for (key, values) in [("takes", &takes), ("gives", &gives)] {

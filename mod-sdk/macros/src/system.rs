@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ItemFn, Path, Result, ReturnType, parse_quote};
 
-use crate::describe::Script;
+use crate::describe::DescriptionCode;
 use crate::options::{Options, fail, text};
 use crate::parameter::Parameter;
 use crate::run::Loops;
@@ -25,7 +25,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let ident = function.sig.ident.clone();
     let name = options.name(&ident)?;
 
-    let mut script = Script::default();
+    let mut script = DescriptionCode::default();
     script.text(&format!("\n[[system]]\nname = \"{name}\"\n"));
     if let Some(table) = table {
         script.text("table = ").call(quote_spanned!(table.span()=> table_id::<#table>())).text("\n");
@@ -53,7 +53,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     }
     let always_serial = serial || table.is_none();
     if loops.needs_entities() && !always_serial {
-        let mut id = Script::default();
+        let mut id = DescriptionCode::default();
         let id = id.text("{ kind = \"id\" },\n").finish();
         script.code(quote!(if !#is_command { #id }));
     }
@@ -111,7 +111,11 @@ fn take_table(options: &mut Options) -> Option<Path> {
 }
 
 /// Gives the code that checks that the table suits the role.
-fn describe_role(options: &mut Options, table: Option<&Path>, script: &mut Script) -> Result<TokenStream> {
+fn describe_role(
+    options: &mut Options,
+    table: Option<&Path>,
+    script: &mut DescriptionCode,
+) -> Result<TokenStream> {
     let mut roles: Vec<(&str, Span)> = Vec::new();
     if let Some(version) = options.value("migration", "\"2.0.0\"")? {
         script.text(&format!("version = \"{}\"\n", text(&version, "2.0.0")?));
@@ -145,7 +149,7 @@ fn describe_role(options: &mut Options, table: Option<&Path>, script: &mut Scrip
     })
 }
 
-fn describe_schedule(options: &mut Options, script: &mut Script) -> Result<()> {
+fn describe_schedule(options: &mut Options, script: &mut DescriptionCode) -> Result<()> {
     let every = options.value("every", "month")?;
     if let Some(every) = &every {
         script.text("every = ");

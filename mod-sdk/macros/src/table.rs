@@ -8,7 +8,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Field, ItemStruct, Path, Result, Token, Type};
 
-use crate::describe::{Script, cells, item_id, zero};
+use crate::describe::{DescriptionCode, cells, item_id, zero};
 use crate::options::{Options, checked_name, fail, name, text};
 use crate::value::{layout, named_fields};
 
@@ -48,7 +48,7 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
     let owner = from.as_deref().filter(|&from| from != "self");
     let full_name = owner.map_or(name.clone(), |owner| format!("{owner}.{name}"));
 
-    let mut script = Script::default();
+    let mut script = DescriptionCode::default();
     script.text("\n[[table]]\nid = ").call(quote!(table_id::<Self>()));
     script.text(&format!("\nname = \"{name}\"\nkind = \"{}\"\n", format!("{kind:?}").to_lowercase()));
     if let Some(from) = &from {
@@ -135,7 +135,7 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
     })
 }
 
-fn describe_options(kind: Kind, mut options: Options, script: &mut Script) -> Result<()> {
+fn describe_options(kind: Kind, mut options: Options, script: &mut DescriptionCode) -> Result<()> {
     for flag in ["spawn", "despawn", "sleeps", "locked", "old"] {
         if options.flag(flag)?.is_some() {
             script.text(&format!("{flag} = true\n"));
@@ -216,7 +216,7 @@ impl Column {
         Ok(column)
     }
 
-    fn describe(&self, script: &mut Script) {
+    fn describe(&self, script: &mut DescriptionCode) {
         let Self { id, name, value, .. } = self;
         script.text("{ id = ").call(quote!(number(const { #id } as i64)));
         script.text(&format!(", name = \"{name}\", type = ")).value_type(value);

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use syn::{Fields, Generics, Item, ItemEnum, ItemStruct, Result, Type};
 
-use crate::describe::{Script, cells, local, put, take, zero};
+use crate::describe::{DescriptionCode, cells, local, put, take, zero};
 use crate::options::{fail, name};
 
 pub fn expand(item: TokenStream) -> Result<TokenStream> {
@@ -21,7 +21,7 @@ fn enumeration(item: &ItemEnum) -> Result<TokenStream> {
     let Some(first) = item.variants.first().map(|variant| &variant.ident) else {
         return fail(&item.ident, "an enum needs a variant");
     };
-    let mut script = Script::default();
+    let mut script = DescriptionCode::default();
     script.text("{ enum = [");
     for variant in &item.variants {
         if !matches!(variant.fields, Fields::Unit) {
@@ -56,7 +56,7 @@ fn record(item: &ItemStruct) -> Result<TokenStream> {
     if fields.is_empty() {
         return fail(&item.ident, "a record needs a field");
     }
-    let mut script = Script::default();
+    let mut script = DescriptionCode::default();
     script.text("{ record = [");
     for (ident, value) in &fields {
         script.text(&format!("{{ name = \"{}\", type = ", name(ident)?)).value_type(value).text(" },");

@@ -2,7 +2,7 @@
 
 use modstep_core::effect;
 
-use super::{Cx, Pending};
+use super::{Cx, RunState};
 use crate::values::with_cells;
 use crate::{Column, Command, Entity, Event, Fx, Notice, Number, Ref, SeatTable, Shape, Table, Value, host};
 
@@ -131,7 +131,7 @@ impl Cx {
         if self.run.serial {
             host::emit(effect, subject, &[target], cells);
         } else {
-            Pending::push(effect, subject, target, cells);
+            RunState::push(effect, subject, target, cells);
         }
     }
 }

@@ -1,13 +1,13 @@
 //! A system's way to the rest of the world.
 
 mod effects;
-mod pending;
 mod queries;
 mod run;
+mod run_state;
 
-pub(crate) use pending::Pending;
 pub use queries::{Groups, Scan};
 pub use run::Run;
+pub(crate) use run_state::RunState;
 
 use crate::{Date, Dice, Ref, SeatTable, host};
 
@@ -42,7 +42,7 @@ impl Cx {
     /// The number of the step that is running; the first is zero.
     #[inline]
     pub fn step(&self) -> i64 {
-        Pending::step().cast_signed()
+        RunState::step().cast_signed()
     }
 
     /// Today, where a step is a day.

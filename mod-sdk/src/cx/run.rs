@@ -2,7 +2,7 @@
 
 use modstep_core::DiceKey;
 
-use super::{Cx, Pending};
+use super::{Cx, RunState};
 use crate::host;
 
 /// What all rows of one run share.
@@ -17,7 +17,7 @@ pub struct Run {
 impl Run {
     #[inline(always)]
     pub fn begin(table: u64, serial: bool) -> Self {
-        Pending::forget_step();
+        RunState::forget_step();
         Self { table, dice_key: DiceKey::from_bits(host::dice_key()), serial }
     }
 
@@ -29,6 +29,6 @@ impl Run {
 
     #[inline(always)]
     pub fn finish_tile(self) {
-        Pending::flush();
+        RunState::flush();
     }
 }

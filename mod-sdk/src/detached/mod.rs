@@ -8,8 +8,8 @@ use std::ops::{Deref, DerefMut};
 use modstep_core::{DiceKey, Failure, Host, effect};
 use world::World;
 
-use crate::cx::Pending;
 use crate::cx::Run;
+use crate::cx::RunState;
 use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table};
 
 thread_local! {
@@ -92,7 +92,7 @@ impl Detached {
     pub fn set_step(&mut self, step: i64) {
         let step = step.max(0).cast_unsigned();
         WORLD.with_borrow_mut(|world| world.step = step);
-        Pending::forget_step();
+        RunState::forget_step();
         self.cx.run.dice_key = DiceKey::new(self.seed, step, "");
     }
 
@@ -112,22 +112,22 @@ impl Detached {
 impl Detached {
     /// The rows that were spawned, in order.
     pub fn spawned<T: Entity>(&self) -> Vec<T> {
-        made()
+        created()
     }
 
     /// The events that were sent, in order.
     pub fn sent<E: Event>(&self) -> Vec<E> {
-        made()
+        created()
     }
 
     /// The notices that were sent to any seat, in order.
     pub fn notified<N: Notice>(&self) -> Vec<N> {
-        made()
+        created()
     }
 
     /// The commands that were issued, in order.
     pub fn issued<C: Command>(&self) -> Vec<C> {
-        made()
+        created()
     }
 
     /// Whether the current row was despawned.
@@ -169,9 +169,9 @@ impl Detached {
 }
 
 /// The rows that were spawned or sent.
-fn made<T: Table>() -> Vec<T> {
+fn created<T: Table>() -> Vec<T> {
     WORLD.with_borrow(|world| {
-        let rows = world.made.iter().filter(|(table, _)| *table == T::ID);
+        let rows = world.created.iter().filter(|(table, _)| *table == T::ID);
         rows.map(|(_, cells)| T::from_cells(cells)).collect()
     })
 }

@@ -26,7 +26,7 @@ pub struct World {
     pub mods: Vec<String>,
     pub names: BTreeMap<(u64, String), i64>,
     pub services: BTreeMap<u64, Service>,
-    pub made: Vec<(u64, Vec<i64>)>,
+    pub created: Vec<(u64, Vec<i64>)>,
     /// The cells of each effect that changes no column, by effect, table and target.
     pub effects: BTreeMap<(u32, u64, i64), Vec<Vec<i64>>>,
     pub lines: Vec<String>,
@@ -168,7 +168,7 @@ impl Host for World {
         // A detached context is serial, so it emits for one target at a time.
         let target = targets[0];
         if effect == effect::SEND {
-            self.made.push((subject, cells.to_vec()));
+            self.created.push((subject, cells.to_vec()));
         } else if effect > effect::MULTIPLY {
             self.effects.entry((effect, subject, target)).or_default().push(cells.to_vec());
         } else if let Some(old) = self.cells(subject, target) {
@@ -182,8 +182,8 @@ impl Host for World {
     }
 
     fn spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
-        self.made.push((table, cells.to_vec()));
-        Ok(-(self.made.len() as i64))
+        self.created.push((table, cells.to_vec()));
+        Ok(-(self.created.len() as i64))
     }
 
     fn refuse(&mut self, _: &str) -> Result<(), Failure> {

@@ -10,15 +10,15 @@ use modstep_core::{Failure, Host};
 
 use crate::detached;
 
-type Lent = Option<NonNull<&'static mut dyn Host>>;
+type HostPointer = Option<NonNull<&'static mut dyn Host>>;
 
 thread_local! {
-    /// Set only while `lend` holds the host, and empty while a call is using it.
-    static HOST: Cell<Lent> = const { Cell::new(None) };
+    /// Set only while `with_host` holds the host, and empty while a call is using it.
+    static HOST: Cell<HostPointer> = const { Cell::new(None) };
 }
 
 /// Puts back what `HOST` held, also on a panic.
-struct Restore(Lent);
+struct Restore(HostPointer);
 
 impl Drop for Restore {
     fn drop(&mut self) {
@@ -27,7 +27,7 @@ impl Drop for Restore {
 }
 
 /// Sends this thread's calls to `host` while `body` runs.
-pub fn lend<R>(mut host: &mut dyn Host, body: impl FnOnce() -> R) -> R {
+pub fn with_host<R>(mut host: &mut dyn Host, body: impl FnOnce() -> R) -> R {
     let _restore = Restore(HOST.replace(Some(NonNull::from(&mut host).cast())));
     body()
 }
@@ -36,7 +36,7 @@ pub fn lend<R>(mut host: &mut dyn Host, body: impl FnOnce() -> R) -> R {
 fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
     let taken = Restore(HOST.take());
     let Some(mut host) = taken.0 else { return detached::with(call) };
-    // SAFETY: `lend` is further up this thread's stack and holds the borrow. The pointer has been taken
+    // SAFETY: `with_host` is further up this thread's stack and holds the borrow. The pointer has been taken
     // out of `HOST`, so this is its only use, and `call` cannot keep the reference.
     call(*unsafe { host.as_mut() }).unwrap_or_else(|failure| resume_unwind(Box::new(failure)))
 }

@@ -7,7 +7,7 @@ use crate::{Game, Pack, Problems, Report};
 /// A game between two steps. It shares the game's storage.
 pub struct ReadOnlyGame {
     pack: Pack,
-    world: modstep_world::Glance,
+    world: modstep_world::ReadOnlyWorld,
 }
 
 /// Reads and draws glances, on one thread and with a pool of instances of its own.
@@ -22,7 +22,7 @@ impl ReadOnlyGame {
     /// There is none after trouble has left the world half way through a step.
     pub fn of(game: &Game) -> Option<Self> {
         game.simulation.check_health().ok()?;
-        Some(Self { pack: game.pack.clone(), world: game.simulation.world().glance() })
+        Some(Self { pack: game.pack.clone(), world: game.simulation.world().read_only() })
     }
 }
 

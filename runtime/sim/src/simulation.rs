@@ -10,7 +10,7 @@ use semver::Version;
 use crate::metering::usage;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
-use crate::step::{Fixtures, Quarantine, Step};
+use crate::step::{Quarantine, Step, StepContext};
 use crate::{Command, Program, Shape, Trouble};
 
 /// Less than this is hashed sooner than another thread wakes.
@@ -29,7 +29,7 @@ pub enum Halt {
 pub struct Workers(Arc<ThreadPool>);
 
 pub struct Simulation {
-    fixtures: Fixtures,
+    context: StepContext,
     world: World,
     workers: Workers,
     quarantine: Quarantine,
@@ -58,17 +58,24 @@ impl Simulation {
         assert!(program.fits(&world));
         let (quarantine, costs) =
             (Quarantine::read(&program, &world), vec![Cost::default(); program.systems.len()]);
-        Self { fixtures: Fixtures::new(program, may_sleep), world, workers, quarantine, costs, trouble: None }
+        Self {
+            context: StepContext::new(program, may_sleep),
+            world,
+            workers,
+            quarantine,
+            costs,
+            trouble: None,
+        }
     }
 
     /// Runs every mod's setup systems, in load order.
     pub fn set_up(&mut self) -> Result<Report, Trouble> {
-        self.bring_in(&|_| None)
+        self.enter_mods(&|_| None)
     }
 
     /// Brings each mod into the world, in load order: by its setup systems if it is new there, and
     /// otherwise by its migrations since the version that `previous` gives for its name.
-    pub fn bring_in(
+    pub fn enter_mods(
         &mut self,
         previous: &(dyn Fn(&str) -> Option<Version> + Sync),
     ) -> Result<Report, Trouble> {
@@ -106,8 +113,8 @@ impl Simulation {
         work: impl FnOnce(Step<'_>) -> Result<T, Trouble> + Send,
     ) -> Result<T, Trouble> {
         self.check_health()?;
-        let Self { fixtures, world, quarantine, costs, .. } = self;
-        let result = self.workers.install(|| work(Step::new(fixtures, world, quarantine, costs)));
+        let Self { context, world, quarantine, costs, .. } = self;
+        let result = self.workers.install(|| work(Step::new(context, world, quarantine, costs)));
         result.inspect_err(|trouble| self.trouble = Some(trouble.clone()))
     }
 
@@ -119,7 +126,7 @@ impl Simulation {
     /// Runs the view systems over an area: left, top, right and bottom.
     pub fn draw(&self, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
         self.check_health()?;
-        self.workers.install(|| self.fixtures.draw(&self.world, area))
+        self.workers.install(|| self.context.draw(&self.world, area))
     }
 
     pub fn fingerprint(&mut self) -> u64 {
@@ -131,7 +138,7 @@ impl Simulation {
     }
 
     pub fn program(&self) -> &Program {
-        &self.fixtures.program
+        &self.context.program
     }
 
     pub fn world(&self) -> &World {
@@ -176,11 +183,12 @@ impl Simulation {
     /// The systems that have so far changed this column, or with `None` the life or sleep of this table's rows.
     pub fn writers(&self, table: TableId, column: Option<usize>) -> Vec<&str> {
         let program = self.program();
-        let systems = program.systems.iter().zip(&self.fixtures.touched);
+        let systems = program.systems.iter().zip(&self.context.write_history);
         // Once steps have run, setup is too long ago to be of interest.
         let systems = systems.filter(|(system, _)| self.world.step == 0 || !system.role.prepares());
-        let writers =
-            systems.filter(|(system, touched)| touched.includes(&program.mods[system.owner], table, column));
+        let writers = systems.filter(|(system, write_history)| {
+            write_history.includes(&program.mods[system.owner], table, column)
+        });
         writers.map(|(system, _)| system.name.as_str()).collect()
     }
 }

@@ -37,10 +37,10 @@ pub use layout::Layout;
 pub use page::Page;
 pub use schema::{ColumnSchema, TableId, TableKind, TableSchema};
 pub use suggest::suggestion;
-pub use table::{Holding, Table};
+pub use table::{CreatorRows, Table};
 pub use target::Target;
 pub use types::{Field, Type};
-pub use world::{Glance, World};
+pub use world::{ReadOnlyWorld, World};
 
 /// The rows that are hashed together.
 pub const LEAF_ROWS: usize = 128;

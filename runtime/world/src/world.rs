@@ -16,14 +16,14 @@ pub struct World {
 
 /// A world at a boundary, for another thread to read. It is far cheaper to open than an image is to restore.
 #[derive(Debug)]
-pub struct Glance(World);
+pub struct ReadOnlyWorld(World);
 
-impl Glance {
+impl ReadOnlyWorld {
     /// A world that can be read but not stepped, since it has no timers and no free list. It takes over
     /// those indexes of an earlier glance that still hold.
     pub fn open(self, earlier: Option<World>) -> World {
         let (Self(mut world), mut earlier) = (self, earlier.into_iter().flat_map(|world| world.tables));
-        world.tables.iter_mut().for_each(|table| table.index_glance(earlier.next()));
+        world.tables.iter_mut().for_each(|table| table.rebuild_indexes(earlier.next()));
         world
     }
 }
@@ -65,8 +65,8 @@ impl World {
     }
 
     /// Shares the world's storage with a reader. The world must be at a boundary.
-    pub fn glance(&self) -> Glance {
-        Glance(Self::of(self.seed, self.step, self.tables.iter().map(Table::glance).collect()))
+    pub fn read_only(&self) -> ReadOnlyWorld {
+        ReadOnlyWorld(Self::of(self.seed, self.step, self.tables.iter().map(Table::read_only).collect()))
     }
 
     /// The world that gave `image`, in which rows have so many possible creators. The error says why no

@@ -2,7 +2,7 @@
 
 pub mod call;
 pub mod selection;
-pub mod tally;
 pub mod tile;
+pub mod totals;
 pub mod units;
 pub mod write_history;

@@ -62,7 +62,7 @@ impl Tile {
     }
 
     /// Whether a column already has these values for these rows.
-    pub fn is_held(&self, column: &Column, mut values: &[i64]) -> bool {
+    pub fn is_unchanged(&self, column: &Column, mut values: &[i64]) -> bool {
         let width = column.width();
         match self.page.map(|page| column.page(page)) {
             Some(None) if width == 1 => values.iter().all(|cell| *cell == column.default_value()[0]),

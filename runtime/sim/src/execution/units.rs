@@ -8,7 +8,7 @@ use modstep_core::{Code, Quota};
 use modstep_world::{PAGE_ROWS, World};
 use rayon::prelude::*;
 
-use crate::execution::call::{Access, Outcome, Run};
+use crate::execution::call::{Access, Run, UnitOutcome};
 use crate::execution::selection::Selection;
 use crate::execution::tile::Tile;
 use crate::metering::price;
@@ -44,19 +44,19 @@ impl Run<'_> {
     /// Workers take units in order, and stop once one has failed or a quota is spent. Every unit that
     /// was taken is finished, so the outcomes always reach the first unit at which the run, taken in
     /// order, goes wrong. How many follow that one depends on timing, and the caller must ignore them.
-    pub fn fan_out(
+    pub fn run_units(
         &self,
         code: &dyn Code,
         world: &World,
         selection: &Selection<'_>,
         units: &[Range<u32>],
-    ) -> (Vec<Outcome>, Sums) {
-        let (next_unit, is_lost, total) =
+    ) -> (Vec<UnitOutcome>, Sums) {
+        let (next_unit, has_failed, total) =
             (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(Usage::default()));
         let run = Run { threads: 1, ..*self };
         let work = |_| {
             let (mut outcomes, mut sums, mut log_bytes) = (Vec::new(), Sums::default(), 0);
-            while !is_lost.load(Relaxed) {
+            while !has_failed.load(Relaxed) {
                 let position = next_unit.fetch_add(1, Relaxed);
                 let Some(unit) = units.get(position) else { break };
                 let tiles = self.tiles(selection, unit);
@@ -69,16 +69,16 @@ impl Run<'_> {
                 let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
                 total.add_all(&outcome.usage);
                 if outcome.failure.is_some() || self.allowance.check(&total).is_err() {
-                    is_lost.store(true, Relaxed);
+                    has_failed.store(true, Relaxed);
                 }
                 outcomes.push((position, outcome));
             }
             (outcomes, sums)
         };
         let workers = rayon::current_num_threads().min(units.len());
-        let shares: Vec<_> = (0..workers).into_par_iter().with_max_len(1).map(work).collect();
+        let partials: Vec<_> = (0..workers).into_par_iter().with_max_len(1).map(work).collect();
         let (mut outcomes, mut sums) = (Vec::new(), Sums::default());
-        for (theirs, their_sums) in shares {
+        for (theirs, their_sums) in partials {
             outcomes.extend(theirs);
             sums.absorb(their_sums);
         }

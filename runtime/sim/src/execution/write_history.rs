@@ -7,12 +7,12 @@ use modstep_world::TableId;
 use crate::program::LinkedMod;
 
 /// Which of its mod's columns, and the rows of which tables, a system has changed so far.
-pub(crate) struct Touched {
+pub(crate) struct WriteHistory {
     columns: Box<[AtomicBool]>,
     listings: Box<[AtomicBool]>,
 }
 
-impl Touched {
+impl WriteHistory {
     pub fn new(linked: &LinkedMod) -> Self {
         let flags = |count| (0..count).map(|_| AtomicBool::new(false)).collect();
         Self { columns: flags(linked.columns.len()), listings: flags(linked.listings.len()) }
@@ -20,12 +20,12 @@ impl Touched {
 
     #[inline]
     pub fn column(&self, column: usize) {
-        raise(&self.columns[column]);
+        set_flag(&self.columns[column]);
     }
 
     #[inline]
     pub fn listing(&self, listing: usize) {
-        raise(&self.listings[listing]);
+        set_flag(&self.listings[listing]);
     }
 
     /// Whether it has changed this column, or with `None` the life or sleep of this table's rows.
@@ -43,7 +43,7 @@ impl Touched {
 
 /// Reads first, so that workers do not fight over the cache line.
 #[inline]
-fn raise(flag: &AtomicBool) {
+fn set_flag(flag: &AtomicBool) {
     if !flag.load(Relaxed) {
         flag.store(true, Relaxed);
     }

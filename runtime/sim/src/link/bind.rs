@@ -7,7 +7,7 @@ use super::{Linker, Mistake, mistake};
 use crate::Mod;
 use crate::plan::description::{ColumnText, ServiceText, TableText};
 use crate::program::builtin::SEATS;
-use crate::program::{Item, LinkedMod, LinkedService, LinkedSetting, ListedColumn, Listing, Place};
+use crate::program::{ColumnId, Item, LinkedMod, LinkedService, LinkedSetting, ListedColumn, Listing};
 
 impl Linker<'_> {
     pub(super) fn bind(&mut self, spec: &Mod) -> LinkedMod {
@@ -112,7 +112,7 @@ impl Linker<'_> {
             wakes: false,
             indexed: false,
         };
-        let is_present = self.reaches(spec, owner)? && (self.migrating || !text.old);
+        let is_present = self.can_use_mod(spec, owner)? && (self.migrating || !text.old);
         let Some(table) = table.filter(|_| is_present) else { return Ok(bound) };
         let linked = &mut self.tables[table.0];
         let Some(column) = linked.schema.column(owner, &text.stored_name()) else {
@@ -139,7 +139,7 @@ impl Linker<'_> {
                 "spawn through a listing that leaves it out",
             );
         }
-        let is_this = |setting: &LinkedSetting| setting.place == Some(Place { table, column });
+        let is_this = |setting: &LinkedSetting| setting.place == Some(ColumnId { table, column });
         let is_setting = table == SEATS && self.settings.iter().any(is_this);
         bound.writable &= is_state && !is_setting;
         bound.is_locked = is_locked || is_setting;
@@ -147,7 +147,7 @@ impl Linker<'_> {
             actual.writers.push(spec.name.clone());
         }
         Ok(ListedColumn {
-            place: Some(Place { table, column }),
+            place: Some(ColumnId { table, column }),
             wakes: actual.watch,
             indexed: has_index(actual),
             ..bound

@@ -73,7 +73,7 @@ impl Linker<'_> {
             }
             let visible = || {
                 let all = source_schema.columns.iter().enumerate();
-                all.filter(|(_, other)| self.reaches(spec, &other.owner).is_ok())
+                all.filter(|(_, other)| self.can_use_mod(spec, &other.owner).is_ok())
             };
             match visible().find(|(_, other)| other.name == column.name && other.ty == column.ty) {
                 Some((position, _)) => Ok(Some(position)),

@@ -95,7 +95,7 @@ impl Linker<'_> {
     }
 
     /// Whether `other` is in the game. A mod may only mention itself, the runtime and its dependencies.
-    fn reaches(&self, spec: &Mod, other: &str) -> Result<bool, Mistake> {
+    fn can_use_mod(&self, spec: &Mod, other: &str) -> Result<bool, Mistake> {
         if other == spec.name || other == RUNTIME {
             return Ok(true);
         }
@@ -111,7 +111,7 @@ impl Linker<'_> {
     /// The table of a full name; `None` if its owner is absent, or it belongs to an earlier version.
     fn table(&self, spec: &Mod, name: &str) -> Result<Option<TableId>, Mistake> {
         let (owner, short_name) = split(name);
-        if !self.reaches(spec, owner)? {
+        if !self.can_use_mod(spec, owner)? {
             return Ok(None);
         }
         if owner == RUNTIME && short_name != "seat" {

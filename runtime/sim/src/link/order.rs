@@ -60,7 +60,7 @@ impl<'a> Linker<'a> {
     fn other(&self, graph: &Graph, system: &System, name: &str) -> Result<Option<usize>, Mistake> {
         let (owner, short_name) = split(name);
         match graph.by_name.get(name) {
-            _ if !self.reaches(&self.plan.mods[system.owner], owner)? => Ok(None),
+            _ if !self.can_use_mod(&self.plan.mods[system.owner], owner)? => Ok(None),
             Some(other) => Ok(Some(*other)),
             None => {
                 let known = graph.by_name.keys().map(|name| split(name)).filter(|(of, _)| *of == owner);
@@ -93,8 +93,8 @@ impl<'a> Linker<'a> {
         let place = graph.places[other];
         systems[at].stage = systems[place].stage.clone();
         (0..at)
-            .filter(|rival| graph.places[*rival] == place)
-            .for_each(|rival| systems[rival].replaced_by.push(at));
+            .filter(|earlier| graph.places[*earlier] == place)
+            .for_each(|earlier| systems[earlier].replaced_by.push(at));
         graph.places[at] = place;
         Ok(())
     }

@@ -76,7 +76,7 @@ impl Linker<'_> {
         ty: &Type,
     ) -> Result<Parameter, Mistake> {
         let (owner, key) = split(name);
-        if !self.reaches(&linked.spec, owner)? && ty.width() == 1 {
+        if !self.can_use_mod(&linked.spec, owner)? && ty.width() == 1 {
             return Ok(Parameter::Constant(0));
         }
         let Some(setting) = self.settings.iter().find(|setting| setting.name == name) else {

@@ -6,7 +6,7 @@ use modstep_world::{ColumnSchema, PAGE_ROWS, TableId, TableKind, TableSchema};
 use super::{Linker, Mistake, mistake};
 use crate::plan::description::{ColumnText, TableText};
 use crate::program::builtin::{self, SEATS, SETTINGS};
-use crate::program::{LinkedSetting, LinkedTable, Place};
+use crate::program::{ColumnId, LinkedSetting, LinkedTable};
 use crate::{Mod, Scope};
 
 /// What marks the name of a table or column of a mod's earlier version.
@@ -74,12 +74,12 @@ impl Linker<'_> {
         table
     }
 
-    fn add_column(&mut self, table: TableId, column: ColumnSchema, locked: bool, required: bool) -> Place {
+    fn add_column(&mut self, table: TableId, column: ColumnSchema, locked: bool, required: bool) -> ColumnId {
         let linked = &mut self.tables[table.0];
         linked.schema.columns.push(column);
         linked.locked_columns.push(locked);
         linked.required.push(required);
-        Place { table, column: linked.required.len() - 1 }
+        ColumnId { table, column: linked.required.len() - 1 }
     }
 
     fn declare_table(&mut self, spec: &Mod, text: &TableText) -> Result<(), Mistake> {
@@ -120,9 +120,9 @@ impl Linker<'_> {
         refuse_client(spec)?;
         let (schema, name) = (&self.tables[table.0].schema, text.stored_name());
         let is_added = schema.owner() != spec.name;
-        if let Some(twin) = schema.column(&spec.name, &name) {
+        if let Some(existing) = schema.column(&spec.name, &name) {
             // Several listings of a table may each list the column that the mod adds.
-            if (text.added || text.old) && schema.columns[twin].ty == text.ty {
+            if (text.added || text.old) && schema.columns[existing].ty == text.ty {
                 return Ok(());
             }
             return mistake("the mod already has a column or setting of this name here", "rename one");
@@ -192,7 +192,7 @@ impl Linker<'_> {
     }
 
     fn finish_table(&mut self, table: TableId) {
-        for column in builtin::envelope(self.tables[table.0].schema.kind) {
+        for column in builtin::message_columns(self.tables[table.0].schema.kind) {
             let place = self.add_column(table, column, true, false);
             self.tables[table.0].seat.get_or_insert(place.column);
         }

@@ -92,8 +92,10 @@ impl Conversion {
         worlds: Worlds<'_>,
     ) -> Vec<(Range<usize>, Range<usize>, Self)> {
         let fields = placed(old).map(|(source, Field { name, ty })| {
-            let twin = placed(new).find(|(_, field)| field.name == *name);
-            match twin.and_then(|(target, field)| Some((target, Self::between(ty, &field.ty, worlds)?))) {
+            let counterpart = placed(new).find(|(_, field)| field.name == *name);
+            match counterpart
+                .and_then(|(target, field)| Some((target, Self::between(ty, &field.ty, worlds)?)))
+            {
                 Some((target, conversion)) => (source, target, conversion),
                 None => (source, 0..0, Self::Dropped(format!("the field `{name}` of type {ty} is gone"))),
             }

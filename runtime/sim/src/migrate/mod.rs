@@ -3,8 +3,8 @@
 //! The world is carried twice: into a program that also has the mods' `old` tables and columns, where setups
 //! and migrations run, and from there into the one that is played.
 
-mod carry;
 mod conversion;
+mod transfer;
 
 use std::fmt;
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use crate::metering::usage;
 use crate::program::builtin::{MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing};
 use crate::program::{LinkedSetting, creator};
 use crate::{Fault, LogLine, Program, Simulation, Workers};
-use carry::Carrier;
+use transfer::Transfer;
 
 /// Something that a world holds, and that has no place under the new mod set.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -82,7 +82,7 @@ impl Destination<'_> {
         let new_creator = |one: &Previous<'_>| self.find_mod(one.name).map_or(RUNTIME_CREATOR, creator);
         let creators: Vec<usize> =
             [RUNTIME_CREATOR].into_iter().chain(previous.iter().map(new_creator)).collect();
-        let carrier = Carrier {
+        let transfer = Transfer {
             from: world,
             blank,
             creators: &creators,
@@ -90,18 +90,18 @@ impl Destination<'_> {
             has_migrated: false,
             losses: &mut losses,
         };
-        let mut carried = carrier.carry(migrating).map_err(MigrationError::Trouble)?;
-        forgive(migrating, world, &mut carried, &has_changed);
+        let mut carried = transfer.run(migrating).map_err(MigrationError::Trouble)?;
+        reset_fault_records(migrating, world, &mut carried, &has_changed);
         losses.extend(migrating.settings.iter().filter_map(|setting| clamp(setting, &mut carried)));
 
         let mut simulation = Simulation::new(migrating.clone(), carried, (*workers).clone(), true);
         let report =
-            simulation.bring_in(&version_of).map_err(|trouble| MigrationError::Trouble(trouble.0))?;
+            simulation.enter_mods(&version_of).map_err(|trouble| MigrationError::Trouble(trouble.0))?;
         if !report.faults.is_empty() {
             return Err(MigrationError::Faults(report.faults));
         }
         let (from, creators) = (simulation.world(), Vec::from_iter(0..=program.simulated_mods()));
-        let carrier = Carrier {
+        let transfer = Transfer {
             from,
             blank,
             creators: &creators,
@@ -109,7 +109,7 @@ impl Destination<'_> {
             has_migrated: true,
             losses: &mut losses,
         };
-        let world = carrier.carry(program).map_err(MigrationError::Trouble)?;
+        let world = transfer.run(program).map_err(MigrationError::Trouble)?;
         for (owner, spec) in program.mods().enumerate().filter(|(_, spec)| has_changed(&spec.name)) {
             if let Err(Failure::Fault(cause)) = usage::check_state(program, owner, &world) {
                 return Err(MigrationError::Quota(spec.name.clone(), cause));
@@ -140,7 +140,12 @@ impl Destination<'_> {
 }
 
 /// A mod that has changed gets a clean slate: it may have been mended, and its migrations have to run.
-fn forgive(program: &Program, old: &World, world: &mut World, has_changed: &dyn Fn(&str) -> bool) {
+fn reset_fault_records(
+    program: &Program,
+    old: &World,
+    world: &mut World,
+    has_changed: &dyn Fn(&str) -> bool,
+) {
     for (slot, spec) in (0..).zip(program.mods().take(program.simulated_mods())) {
         if has_changed(&spec.name) {
             world[MODS].set(STANDING, slot, &[Standing::Running as i64]);
@@ -159,9 +164,9 @@ fn forgive(program: &Program, old: &World, world: &mut World, has_changed: &dyn 
             && old[old.find(&table.schema().name)?].names() != table.names();
         (!has_moved && !has_changed(&program.mods[system.owner].spec.name)).then_some(())
     };
-    let lapsed: Vec<u32> =
+    let expired: Vec<u32> =
         world[QUARANTINE].alive().iter().filter(|record| still_holds(*record).is_none()).collect();
-    lapsed.into_iter().for_each(|record| world[QUARANTINE].despawn(record));
+    expired.into_iter().for_each(|record| world[QUARANTINE].despawn(record));
     world[QUARANTINE].settle();
 }
 

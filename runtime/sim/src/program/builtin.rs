@@ -80,7 +80,7 @@ pub(crate) fn schemas() -> [TableSchema; 4] {
 
 /// The columns that follow the declared ones in a table of this kind: who sent a command or gets a
 /// notice, and the order of commands.
-pub(crate) fn envelope(kind: TableKind) -> Vec<ColumnSchema> {
+pub(crate) fn message_columns(kind: TableKind) -> Vec<ColumnSchema> {
     let seat = ColumnSchema::new(RUNTIME, "seat", Type::Ref(format!("{RUNTIME}.seat")));
     match kind {
         TableKind::Notice => vec![seat],

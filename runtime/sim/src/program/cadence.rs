@@ -25,7 +25,7 @@ pub(crate) struct Slice {
     turn: u64,
 }
 
-pub(crate) enum Turn {
+pub(crate) enum Due {
     None,
     All,
     Some(Slice),
@@ -48,7 +48,7 @@ impl Cadence {
         Ok(Self { period, by_month, phase, grain: grain.map(|grain| grain as u64) })
     }
 
-    pub fn turn(&self, step: u64) -> Turn {
+    pub fn turn(&self, step: u64) -> Due {
         let Self { period, phase, .. } = *self;
         let position = if self.by_month {
             Date::from_day(step.cast_signed()).day().cast_unsigned() - 1
@@ -57,10 +57,10 @@ impl Cadence {
         };
         match self.grain {
             Some(grain) if position < period => {
-                Turn::Some(Slice { grain, period, turn: (position + period - phase) % period })
+                Due::Some(Slice { grain, period, turn: (position + period - phase) % period })
             }
-            None if position == phase => Turn::All,
-            _ => Turn::None,
+            None if position == phase => Due::All,
+            _ => Due::None,
         }
     }
 }

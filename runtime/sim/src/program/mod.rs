@@ -68,7 +68,7 @@ pub(crate) struct ListedColumn {
     pub label: String,
     pub listing: usize,
     /// `None` if its owner is absent.
-    pub place: Option<Place>,
+    pub place: Option<ColumnId>,
     pub ty: Type,
     pub layout: Layout,
     pub writable: bool,
@@ -80,7 +80,7 @@ pub(crate) struct ListedColumn {
 
 /// A column of the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Place {
+pub(crate) struct ColumnId {
     pub table: TableId,
     pub column: usize,
 }
@@ -170,7 +170,7 @@ pub(crate) struct LinkedSetting {
     pub name: String,
     pub spec: Setting,
     /// Where it is kept, unless it is a constant.
-    pub place: Option<Place>,
+    pub place: Option<ColumnId>,
 }
 
 /// An event that the runtime sends for each entity that appears in a table, or leaves it.
@@ -205,7 +205,7 @@ impl Program {
     /// with, which is no part of the mod set.
     pub fn fits(&self, world: &World) -> bool {
         let mut schemas: Vec<TableSchema> = self.schemas().cloned().collect();
-        for Place { table, column } in self.settings.iter().filter_map(|setting| setting.place) {
+        for ColumnId { table, column } in self.settings.iter().filter_map(|setting| setting.place) {
             if let Some(theirs) =
                 world.tables().get(table.0).and_then(|table| table.schema().columns.get(column))
             {
@@ -224,11 +224,11 @@ impl Program {
             (None, _) => system.role == Role::Setup,
             (Some(old), Some(target)) => {
                 // 2.0.0-rc.1 has the tables of 2.0.0, though it sorts before it.
-                let reaches = |version: &Version| match target.pre.is_empty() {
+                let includes = |version: &Version| match target.pre.is_empty() {
                     true => Version::new(version.major, version.minor, version.patch) >= *target,
                     false => version >= target,
                 };
-                !reaches(old) && reaches(&self.mods[system.owner].spec.version)
+                !includes(old) && includes(&self.mods[system.owner].spec.version)
             }
             (Some(_), None) => false,
         });

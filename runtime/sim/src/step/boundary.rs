@@ -31,7 +31,7 @@ impl Step<'_> {
             if has_entered(subscription.owner)
                 && Standing::of(self.world, subscription.owner) == Standing::Running
             {
-                self.announce(subscription);
+                self.send_lifecycle_events(subscription);
             }
         }
         self.wake_targets();
@@ -43,20 +43,23 @@ impl Step<'_> {
         }
     }
 
-    fn announce(&mut self, Subscription { owner, event, source, on_despawn, copies }: &Subscription) {
+    fn send_lifecycle_events(
+        &mut self,
+        Subscription { owner, event, source, on_despawn, copies }: &Subscription,
+    ) {
         let table = &mut self.world[*source];
         let slots: Vec<u32> = if *on_despawn { table.leaving().to_vec() } else { table.arriving().collect() };
-        let facts = &self.program.tables[event.0];
+        let linked_table = &self.program.tables[event.0];
         if !slots.is_empty()
             && let Err(Failure::Fault(reason)) =
-                check_growth(self.program, *owner, self.world, slots.len() as u64 * facts.row_bytes)
+                check_growth(self.program, *owner, self.world, slots.len() as u64 * linked_table.row_bytes)
         {
             self.strike(*owner, false);
             return self.report.faults.push(Fault::new(
                 self.program,
                 self.world,
                 *owner,
-                &facts.schema.name,
+                &linked_table.schema.name,
                 &reason,
             ));
         }
@@ -75,8 +78,8 @@ impl Step<'_> {
     }
 
     fn wake_targets(&mut self) {
-        for (position, facts) in self.program.tables.iter().enumerate() {
-            for &(column, table) in &facts.targets {
+        for (position, linked_table) in self.program.tables.iter().enumerate() {
+            for &(column, table) in &linked_table.targets {
                 if !self.world[table].schema().sleeps {
                     continue;
                 }

@@ -7,13 +7,13 @@ use modstep_world::{TableId, TableKind, entity, suggestion};
 
 use super::Step;
 use crate::execution::call::Access;
-use crate::execution::tally::Tally;
 use crate::execution::tile::Tile;
+use crate::execution::totals::RunTotals;
 use crate::metering::usage::{Allowance, Usage, check_state};
 use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::program::record::encode_record;
 use crate::transaction::sums::Sums;
-use crate::transaction::undo_log::Journal;
+use crate::transaction::undo_log::UndoLog;
 use crate::{Command, Fault, Role, Trouble};
 
 /// Why a command was not carried out.
@@ -28,7 +28,7 @@ enum Payer<'a> {
 }
 
 /// A command that is a row of its table.
-struct Sent {
+struct QueuedCommand {
     table: TableId,
     slot: u32,
     seat: i64,
@@ -63,18 +63,18 @@ impl Step<'_> {
         command: &Command,
         spent: &mut BTreeMap<usize, Usage>,
         ordinal: u64,
-        is_real: bool,
+        commits: bool,
     ) -> Result<Verdict, Trouble> {
         if let Some(name) = command.name.strip_prefix(RUNTIME).and_then(|name| name.strip_prefix('.')) {
-            return Ok(self.apply_runtime_command(name, command, is_real));
+            return Ok(self.apply_runtime_command(name, command, commits));
         }
         let sent = match self.enqueue(command, ordinal) {
             Ok(sent) => sent,
             Err(reason) => return Ok(Err(reason)),
         };
-        let verdict = self.carry_out(&sent, Payer::Seat(spent), is_real)?;
+        let verdict = self.execute(&sent, Payer::Seat(spent), commits)?;
         self.world[sent.table].undo_spawns(1);
-        if verdict.is_ok() && is_real {
+        if verdict.is_ok() && commits {
             self.world[SEATS].set(ATTENDED, entity::slot(sent.seat), &[1]);
         }
         Ok(verdict)
@@ -88,7 +88,7 @@ impl Step<'_> {
     }
 
     /// Makes a player's command a row of its table, for as long as it is being handled.
-    fn enqueue(&mut self, command: &Command, ordinal: u64) -> Result<Sent, String> {
+    fn enqueue(&mut self, command: &Command, ordinal: u64) -> Result<QueuedCommand, String> {
         let is_command = |table: &TableId| self.world[*table].schema().kind == TableKind::Command;
         let table = self.world.find(&command.name).filter(is_command).ok_or_else(|| {
             let known = self.program.schemas().filter(|schema| schema.kind == TableKind::Command);
@@ -96,29 +96,29 @@ impl Step<'_> {
             format!("there is no such command; {hint}")
         })?;
         let seat = self.seat(command.seat.ok_or("this command needs a seat")?)?;
-        let facts = &self.program.tables[table.0];
-        let values =
-            encode_record(self.world, facts, &command.arguments).map_err(|errors| errors[0].to_string())?;
+        let linked_table = &self.program.tables[table.0];
+        let values = encode_record(self.world, linked_table, &command.arguments)
+            .map_err(|errors| errors[0].to_string())?;
         let rows = &mut self.world[table];
         let slot = entity::slot(rows.spawn(RUNTIME_CREATOR));
         values.iter().for_each(|(column, value)| _ = rows.set(*column, slot, value));
-        Ok(Sent { table, slot, seat, ordinal })
+        Ok(QueuedCommand { table, slot, seat, ordinal })
     }
 
     fn apply_ai_commands(&mut self) -> Result<(), Trouble> {
         let mut queue = Vec::new();
-        for (table, facts) in (0..).map(TableId).zip(&self.program.tables) {
+        for (table, linked_table) in (0..).map(TableId).zip(&self.program.tables) {
             let (rows, Some(column), TableKind::Command) =
-                (&self.world[table], facts.seat, facts.schema.kind)
+                (&self.world[table], linked_table.seat, linked_table.schema.kind)
             else {
                 continue;
             };
-            let envelopes = rows
+            let entries = rows
                 .alive()
                 .iter()
                 .map(|slot| (rows.column(column).cell(slot), rows.column(column + 1).cell(slot), slot));
             queue.extend(
-                envelopes.map(|(seat, sequence, slot)| (entity::slot(seat), sequence, table, slot, seat)),
+                entries.map(|(seat, sequence, slot)| (entity::slot(seat), sequence, table, slot, seat)),
             );
         }
         queue.sort_unstable();
@@ -133,8 +133,8 @@ impl Step<'_> {
                     .filter(|sender| is_unattended && Standing::of(self.world, *sender) == Standing::Running)
                 {
                     // An AI is not told of a refusal: it sees in the world that nothing came of its command.
-                    _ = self.carry_out(
-                        &Sent { table, slot, seat, ordinal },
+                    _ = self.execute(
+                        &QueuedCommand { table, slot, seat, ordinal },
                         Payer::Mod(sender, spent.entry(sender).or_default()),
                         true,
                     )?;
@@ -144,38 +144,43 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn carry_out(&mut self, sent: &Sent, mut payer: Payer<'_>, is_real: bool) -> Result<Verdict, Trouble> {
-        let facts = &self.program.tables[sent.table.0];
-        let is_active = |at: &usize| self.fixtures.is_active(&self.program.systems[*at], self.world);
-        let receivers: Vec<usize> = facts.receivers.iter().copied().filter(is_active).collect();
-        let owner = self.program.find_mod(facts.schema.owner());
+    fn execute(
+        &mut self,
+        sent: &QueuedCommand,
+        mut payer: Payer<'_>,
+        commits: bool,
+    ) -> Result<Verdict, Trouble> {
+        let linked_table = &self.program.tables[sent.table.0];
+        let is_active = |at: &usize| self.context.is_active(&self.program.systems[*at], self.world);
+        let receivers: Vec<usize> = linked_table.receivers.iter().copied().filter(is_active).collect();
+        let owner = self.program.find_mod(linked_table.schema.owner());
         if owner.is_some_and(|owner| Standing::of(self.world, owner) != Standing::Running) {
-            return Ok(Err(format!("the mod `{}` is suspended", facts.schema.owner())));
+            return Ok(Err(format!("the mod `{}` is suspended", linked_table.schema.owner())));
         }
         if !receivers.iter().any(|at| self.program.systems[*at].role == Role::Handler) {
             return Ok(Err("no system handles this command".into()));
         }
-        let (mut journal, mut verdict) = (Journal::default(), Ok(()));
+        let (mut undo_log, mut verdict) = (UndoLog::default(), Ok(()));
         for position in receivers {
-            verdict = self.receive(position, sent, &mut payer, &mut journal)?;
+            verdict = self.run_receiver(position, sent, &mut payer, &mut undo_log)?;
             if verdict.is_err() {
                 break;
             }
         }
         match verdict {
-            Ok(()) if is_real => journal.commit(self.world, self.fixtures.may_sleep),
-            _ => journal.roll_back(self.world),
+            Ok(()) if commits => undo_log.commit(self.world, self.context.may_sleep),
+            _ => undo_log.roll_back(self.world),
         }
         Ok(verdict)
     }
 
     /// Runs one veto or handler, in an instance of its own, so that no command can affect another.
-    fn receive(
+    fn run_receiver(
         &mut self,
         position: usize,
-        sent: &Sent,
+        sent: &QueuedCommand,
         payer: &mut Payer<'_>,
-        journal: &mut Journal,
+        undo_log: &mut UndoLog,
     ) -> Result<Verdict, Trouble> {
         let (system, started) = (&self.program.systems[position], Instant::now());
         let quotas = |owner: usize| &self.program.mods[owner].spec.quotas;
@@ -188,20 +193,20 @@ impl Step<'_> {
                 (Allowance::for_ai(quotas(system.owner), quotas(*sender), spent), &mut **spent)
             }
         };
-        let Some((mut run, code)) = self.fixtures.run(position, allowance, self.world) else {
+        let Some((mut run, code)) = self.context.run(position, allowance, self.world) else {
             return Ok(Ok(()));
         };
         (run.sender, run.dice_key) = (Some(sent.seat), run.dice_key.within(sent.ordinal));
-        let (mut sums, mut tally) = (Sums::default(), Tally { instances: 1, ..Tally::default() });
+        let (mut sums, mut totals) = (Sums::default(), RunTotals { instances: 1, ..RunTotals::default() });
         let access = match system.role {
             Role::Veto => Access::Shared(self.world, &mut sums),
-            _ => Access::Exclusive(self.world, journal),
+            _ => Access::Exclusive(self.world, undo_log),
         };
         let mut outcome = run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])]);
-        let result = tally.count(&run, &mut outcome).map_err(|failed| failed.failure);
-        spent.add_all(&tally.usage);
-        tally.note_cost(started, &mut self.costs[position]);
-        tally.note_log(&run, self.world.step, &mut self.report.log);
+        let result = totals.count(&run, &mut outcome).map_err(|failed| failed.failure);
+        spent.add_all(&totals.usage);
+        totals.note_cost(started, &mut self.costs[position]);
+        totals.note_log(&run, self.world.step, &mut self.report.log);
         let Err(failure) = result.and_then(|()| check_state(self.program, system.owner, self.world)) else {
             return Ok(outcome.refusal.map_or(Ok(()), Err));
         };

@@ -15,7 +15,7 @@ use modstep_world::World;
 pub(crate) use faults::Quarantine;
 
 use crate::execution::call::Run;
-use crate::execution::write_history::Touched;
+use crate::execution::write_history::WriteHistory;
 use crate::metering::usage::{Allowance, Usage};
 use crate::program::System;
 use crate::program::builtin::Standing;
@@ -24,17 +24,17 @@ use crate::transaction::spare_pages::SparePages;
 use crate::{Command, Program, Trouble};
 
 /// What stays the same from step to step, and is shared with the workers.
-pub(crate) struct Fixtures {
+pub(crate) struct StepContext {
     pub program: Arc<Program>,
     pub spare_pages: SparePages,
     /// For each system.
-    pub touched: Vec<Touched>,
+    pub write_history: Vec<WriteHistory>,
     /// Without sleep every row runs in every step, which shows up a wake that a mod forgot.
     pub may_sleep: bool,
 }
 
 pub(crate) struct Step<'a> {
-    fixtures: &'a Fixtures,
+    context: &'a StepContext,
     program: &'a Program,
     world: &'a mut World,
     quarantine: &'a mut Quarantine,
@@ -47,11 +47,11 @@ pub(crate) struct Step<'a> {
     pub report: Report,
 }
 
-impl Fixtures {
+impl StepContext {
     pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
-        let touched =
-            program.systems.iter().map(|system| Touched::new(&program.mods[system.owner])).collect();
-        Self { program, spare_pages: SparePages::default(), touched, may_sleep }
+        let write_history =
+            program.systems.iter().map(|system| WriteHistory::new(&program.mods[system.owner])).collect();
+        Self { program, spare_pages: SparePages::default(), write_history, may_sleep }
     }
 
     /// Prepares a run of a system, and gives its mod's code.
@@ -67,7 +67,7 @@ impl Fixtures {
             // Setup shares its step's number with the step that follows, but must not share its rolls.
             dice_key: if system.role.prepares() { dice_key.within(u64::MAX) } else { dice_key },
             spare_pages: &self.spare_pages,
-            touched: &self.touched[position],
+            write_history: &self.write_history[position],
             sender: None,
             threads: rayon::current_num_threads(),
         };
@@ -83,14 +83,14 @@ impl Fixtures {
 
 impl<'a> Step<'a> {
     pub fn new(
-        fixtures: &'a Fixtures,
+        context: &'a StepContext,
         world: &'a mut World,
         quarantine: &'a mut Quarantine,
         costs: &'a mut [Cost],
     ) -> Self {
-        let (program, report) = (&*fixtures.program, Report::default());
+        let (program, report) = (&*context.program, Report::default());
         let spent = vec![Usage::default(); program.mods.len()];
-        Self { fixtures, program, world, quarantine, costs, spent, shared: None, report }
+        Self { context, program, world, quarantine, costs, spent, shared: None, report }
     }
 
     pub fn run(mut self, commands: &[Command]) -> Result<Report, Trouble> {

@@ -34,17 +34,17 @@ impl Command {
 }
 
 impl Step<'_> {
-    pub(super) fn apply_runtime_command(&mut self, name: &str, command: &Command, is_real: bool) -> Verdict {
+    pub(super) fn apply_runtime_command(&mut self, name: &str, command: &Command, commits: bool) -> Verdict {
         match (name, command.seat) {
             ("attend" | "leave", Some(seat)) => {
                 self.seat(seat)?;
-                if is_real {
+                if commits {
                     self.world[SEATS].set(ATTENDED, seat, &[i64::from(name == "attend")]);
                 }
                 Ok(())
             }
             ("attend" | "leave", None) => Err("this command needs a seat".into()),
-            ("set", _) => self.change_setting(command, is_real),
+            ("set", _) => self.change_setting(command, commits),
             ("suspend" | "resume", None) => {
                 let (mod_name, simulated) = (command.text("mod")?, self.program.simulated_mods());
                 let owner =
@@ -52,7 +52,7 @@ impl Step<'_> {
                         let known = self.program.mods().take(simulated).map(|spec| spec.name.as_str());
                         format!("there is no such mod; {}", suggestion(mod_name, known))
                     })?;
-                if is_real {
+                if commits {
                     self.set_standing(
                         owner,
                         if name == "resume" { Standing::Running } else { Standing::Suspended },
@@ -65,7 +65,7 @@ impl Step<'_> {
         }
     }
 
-    fn change_setting(&mut self, command: &Command, is_real: bool) -> Verdict {
+    fn change_setting(&mut self, command: &Command, commits: bool) -> Verdict {
         let (name, settings) = (command.text("setting")?, &self.program.settings);
         let setting = settings.iter().find(|setting| setting.name == name).ok_or_else(|| {
             format!(
@@ -89,7 +89,7 @@ impl Step<'_> {
             let [min, max] = [min, max].map(|bound| self.world.decode(ty, &[bound]));
             return Err(format!("`{name}` must be from {min} to {max}"));
         }
-        if is_real {
+        if commits {
             self.world[place.table].set(place.column, slot, &value);
         }
         Ok(())

@@ -9,29 +9,29 @@ use modstep_world::{Bitset, PAGE_ROWS, TableKind, World};
 use super::Step;
 use crate::execution::call::{Access, Run};
 use crate::execution::selection::Selection;
-use crate::execution::tally::{Failed, Tally};
 use crate::execution::tile::Tile;
+use crate::execution::totals::{FailedRun, RunTotals};
 use crate::metering::price;
 use crate::metering::usage::{Allowance, check_state};
 use crate::program::Subject;
 use crate::program::builtin::ATTENDED;
-use crate::program::cadence::{Slice, Turn};
+use crate::program::cadence::{Due, Slice};
 use crate::transaction::commit::Commit;
 use crate::transaction::sums::Sums;
-use crate::transaction::undo_log::Journal;
+use crate::transaction::undo_log::UndoLog;
 use crate::{Role, Trouble};
 
 const EVENT_RETRIES_MAX: usize = 16;
 
 /// Which rows a run is for, in a form that does not borrow the world.
-struct Wanted {
+struct RowFilter {
     slice: Option<Slice>,
     excluded: Vec<u32>,
     /// The rows, if they are not one of the table's own sets.
     listed: Option<Bitset>,
 }
 
-impl Wanted {
+impl RowFilter {
     fn selection<'a>(&'a self, run: &Run<'_>, world: &'a World) -> Selection<'a> {
         let set = match (&self.listed, run.system.subject.table()) {
             (Some(listed), _) => listed,
@@ -47,15 +47,15 @@ impl<'a> Step<'a> {
     pub(super) fn run_scheduled(&mut self, position: usize) -> Result<(), Trouble> {
         let system = &self.program.systems[position];
         let slice = match system.cadence.turn(self.world.step) {
-            Turn::None => return Ok(()),
-            Turn::All => None,
-            Turn::Some(slice) => Some(slice),
+            Due::None => return Ok(()),
+            Due::All => None,
+            Due::Some(slice) => Some(slice),
         };
         let is_over_events =
             system.subject.table().is_some_and(|table| self.world[table].schema().kind == TableKind::Event);
         let mut excluded = self.quarantine.slots(position, system, self.world);
         for _ in 0..=EVENT_RETRIES_MAX {
-            if !self.fixtures.is_active(system, self.world) {
+            if !self.context.is_active(system, self.world) {
                 break;
             }
             let quotas = &self.program.mods[system.owner].spec.quotas;
@@ -78,7 +78,7 @@ impl<'a> Step<'a> {
         has_entered: impl Fn(usize) -> bool,
     ) -> Result<(), Trouble> {
         let system = &self.program.systems[position];
-        if self.fixtures.is_active(system, self.world) {
+        if self.context.is_active(system, self.world) {
             self.run_system(
                 position,
                 Allowance::for_setup(&self.program.mods[system.owner].spec.quotas, &self.spent[system.owner]),
@@ -125,20 +125,20 @@ impl<'a> Step<'a> {
             self.spent[system.owner]
                 .add(Quota::StepFuel, (self.world[table].extent() / PAGE_ROWS) as u64 * price::CALL);
         }
-        let Some((run, code)) = self.fixtures.run(position, allowance, self.world) else { return Ok(None) };
-        let (started, wanted, mut tally) =
-            (Instant::now(), Wanted { slice, excluded, listed }, Tally::default());
-        let units = run.units(&wanted.selection(&run, self.world));
+        let Some((run, code)) = self.context.run(position, allowance, self.world) else { return Ok(None) };
+        let (started, filter, mut totals) =
+            (Instant::now(), RowFilter { slice, excluded, listed }, RunTotals::default());
+        let units = run.units(&filter.selection(&run, self.world));
         if units.is_empty() {
             return Ok(None);
         }
         let result = match system.serial {
-            true => self.run_serial(&run, code, &wanted, &units, &mut tally),
-            false => self.run_parallel(&run, code, &wanted, &units, &mut tally),
+            true => self.run_serial(&run, code, &filter, &units, &mut totals),
+            false => self.run_parallel(&run, code, &filter, &units, &mut totals),
         };
-        tally.note_cost(started, &mut self.costs[position]);
-        tally.note_log(&run, self.world.step, &mut self.report.log);
-        self.spent[system.owner].add_all(&tally.usage);
+        totals.note_cost(started, &mut self.costs[position]);
+        totals.note_log(&run, self.world.step, &mut self.report.log);
+        self.spent[system.owner].add_all(&totals.usage);
         let Err(failed) = result else { return Ok(None) };
         self.shared = None;
         let reason = Trouble::unless_fault(failed.failure.clone())?;
@@ -154,12 +154,12 @@ impl<'a> Step<'a> {
         run: &Run<'_>,
         code: &'a dyn Code,
         units: usize,
-        tally: &mut Tally,
+        totals: &mut RunTotals,
     ) -> Box<dyn Instance + 'a> {
         match self.shared.take() {
             Some((owner, instance)) if owner == run.system.owner && units == 1 => instance,
             _ => {
-                tally.instances += 1;
+                totals.instances += 1;
                 code.instance()
             }
         }
@@ -169,31 +169,31 @@ impl<'a> Step<'a> {
         &mut self,
         run: &Run<'_>,
         code: &'a dyn Code,
-        wanted: &Wanted,
+        filter: &RowFilter,
         units: &[Range<u32>],
-        tally: &mut Tally,
-    ) -> Result<(), Failed> {
+        totals: &mut RunTotals,
+    ) -> Result<(), FailedRun> {
         let owner = run.system.owner;
         check_state(self.program, owner, self.world)?;
         let (outcomes, sums) = if let [unit] = units {
-            let (mut instance, mut sums) = (self.instance(run, code, 1, tally), Sums::default());
-            let tiles = run.tiles(&wanted.selection(run, self.world), unit);
+            let (mut instance, mut sums) = (self.instance(run, code, 1, totals), Sums::default());
+            let tiles = run.tiles(&filter.selection(run, self.world), unit);
             let outcome = run.call(&mut *instance, Access::Shared(self.world, &mut sums), &tiles);
             self.shared = Some((owner, instance));
             (vec![outcome], sums)
         } else {
             self.shared = None;
-            tally.instances += units.len() as u64;
+            totals.instances += units.len() as u64;
             let started = Instant::now();
-            let mut done = run.fan_out(code, self.world, &wanted.selection(run, self.world), units);
-            tally.shared_time = started.elapsed();
+            let mut done = run.run_units(code, self.world, &filter.selection(run, self.world), units);
+            totals.shared_time = started.elapsed();
             done.0.iter_mut().for_each(|outcome| outcome.shared_time = Duration::ZERO);
             done
         };
         let outputs =
-            outcomes.into_iter().map(|mut outcome| tally.count(run, &mut outcome).map(|()| outcome.output));
+            outcomes.into_iter().map(|mut outcome| totals.count(run, &mut outcome).map(|()| outcome.output));
         let outputs = outputs.collect::<Result<_, _>>()?;
-        let (program, spare_pages, may_sleep) = (self.program, run.spare_pages, self.fixtures.may_sleep);
+        let (program, spare_pages, may_sleep) = (self.program, run.spare_pages, self.context.may_sleep);
         Ok(Commit {
             program,
             owner,
@@ -209,24 +209,24 @@ impl<'a> Step<'a> {
         &mut self,
         run: &Run<'_>,
         code: &'a dyn Code,
-        wanted: &Wanted,
+        filter: &RowFilter,
         units: &[Range<u32>],
-        tally: &mut Tally,
-    ) -> Result<(), Failed> {
-        let (owner, mut journal) = (run.system.owner, Journal::default());
+        totals: &mut RunTotals,
+    ) -> Result<(), FailedRun> {
+        let (owner, mut undo_log) = (run.system.owner, UndoLog::default());
         check_state(self.program, owner, self.world)?;
         let result = units.iter().try_for_each(|unit| {
-            let (mut instance, mut rest) = (self.instance(run, code, units.len(), tally), *run);
-            rest.allowance.spend(&tally.usage);
-            let tiles = run.tiles(&wanted.selection(run, self.world), unit);
-            let mut outcome = rest.call(&mut *instance, Access::Exclusive(self.world, &mut journal), &tiles);
+            let (mut instance, mut rest) = (self.instance(run, code, units.len(), totals), *run);
+            rest.allowance.spend(&totals.usage);
+            let tiles = run.tiles(&filter.selection(run, self.world), unit);
+            let mut outcome = rest.call(&mut *instance, Access::Exclusive(self.world, &mut undo_log), &tiles);
             self.shared = (units.len() == 1).then_some((owner, instance));
-            tally.count(run, &mut outcome)
+            totals.count(run, &mut outcome)
         });
         let result = result.and_then(|()| Ok(check_state(self.program, owner, self.world)?));
         match result {
-            Ok(()) => journal.commit(self.world, self.fixtures.may_sleep),
-            Err(_) => journal.roll_back(self.world),
+            Ok(()) => undo_log.commit(self.world, self.context.may_sleep),
+            Err(_) => undo_log.roll_back(self.world),
         }
         result
     }
@@ -237,7 +237,7 @@ impl<'a> Step<'a> {
         &mut self,
         run: &Run<'_>,
         code: &dyn Code,
-        failed: Failed,
+        failed: FailedRun,
     ) -> Result<Option<u32>, Trouble> {
         let owner = run.system.owner;
         if run.system.subject == Subject::Nothing || run.system.role.prepares() {
@@ -255,13 +255,13 @@ impl<'a> Step<'a> {
             let tiles: Vec<Tile> = suspects.iter().map(|slot| Tile::of(vec![*slot])).collect();
             let mut trial = *run;
             trial.allowance = Allowance::for_step(&run.linked.spec.quotas, &Default::default());
-            let (mut sums, mut journal) = (Sums::default(), Journal::default());
+            let (mut sums, mut undo_log) = (Sums::default(), UndoLog::default());
             let access = match run.system.serial {
-                true => Access::Exclusive(self.world, &mut journal),
+                true => Access::Exclusive(self.world, &mut undo_log),
                 false => Access::Shared(self.world, &mut sums),
             };
             let outcome = trial.call(&mut *code.instance(), access, &tiles);
-            journal.roll_back(self.world);
+            undo_log.roll_back(self.world);
             self.spent[owner].add(Quota::StepFuel, outcome.usage.of(Quota::StepFuel));
             match outcome.failure {
                 None => break,

@@ -4,16 +4,16 @@ use modstep_core::Quota;
 use modstep_world::{Bitset, World};
 
 use crate::execution::selection::Selection;
-use crate::execution::tally::Tally;
+use crate::execution::totals::RunTotals;
 use crate::metering::price;
 use crate::metering::usage::{Allowance, Usage};
 use crate::program::Subject;
 use crate::report::shape::Shape;
 use crate::report::{Fault, Report};
-use crate::step::Fixtures;
+use crate::step::StepContext;
 use crate::{Role, Trouble};
 
-impl Fixtures {
+impl StepContext {
     /// The shapes by layer, then in load order, then in the order of their rows. A system that faults
     /// draws nothing, and is reported but not recorded: what one player looks at must not enter the world.
     pub(crate) fn draw(&self, world: &World, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
@@ -29,13 +29,13 @@ impl Fixtures {
                 continue;
             };
             let selection = Selection { set: &rows, slice: None, excluded: &[] };
-            let (outcomes, _) = run.fan_out(code, world, &selection, &run.units(&selection));
-            let (mut tally, drawn_before) = (Tally::default(), shapes.len());
+            let (outcomes, _) = run.run_units(code, world, &selection, &run.units(&selection));
+            let (mut totals, drawn_before) = (RunTotals::default(), shapes.len());
             let result = outcomes.into_iter().try_for_each(|mut outcome| {
-                tally.count(&run, &mut outcome).map(|()| shapes.append(&mut outcome.shapes))
+                totals.count(&run, &mut outcome).map(|()| shapes.append(&mut outcome.shapes))
             });
-            spent.add_all(&tally.usage);
-            tally.note_log(&run, world.step, &mut report.log);
+            spent.add_all(&totals.usage);
+            totals.note_log(&run, world.step, &mut report.log);
             if let Err(failed) = result {
                 shapes.truncate(drawn_before);
                 let reason = Trouble::unless_fault(failed.failure)?;

@@ -8,10 +8,10 @@ use crate::metering::usage::check_state;
 use crate::program::{LinkedMod, Listing};
 use crate::transaction::change::{self, Change};
 use crate::transaction::new_rows;
-use crate::transaction::output::{Batch, Output};
+use crate::transaction::output::{Batch, UnitOutput};
 use crate::transaction::spare_pages::SparePages;
 use crate::transaction::sums::Sums;
-use crate::transaction::undo_log::Journal;
+use crate::transaction::undo_log::UndoLog;
 
 pub(crate) struct Commit<'a> {
     pub program: &'a Program,
@@ -25,7 +25,7 @@ pub(crate) struct Commit<'a> {
 
 impl Commit<'_> {
     /// Applies all of a run's output, in unit order, or none of it.
-    pub fn apply(&mut self, mut outputs: Vec<Output>, mut sums: Sums) -> Result<(), Failure> {
+    pub fn apply(&mut self, mut outputs: Vec<UnitOutput>, mut sums: Sums) -> Result<(), Failure> {
         let linked = &self.program.mods[self.owner];
         self.spawn(linked, &mut outputs)?;
         outputs.iter_mut().for_each(|output| self.write_rows(linked, output));
@@ -46,27 +46,27 @@ impl Commit<'_> {
 
     /// Takes the new rows' slots, which is the only part that can fail, and puts their ids in place of
     /// provisional references.
-    fn spawn(&mut self, linked: &LinkedMod, outputs: &mut [Output]) -> Result<(), Failure> {
-        let mut journal = Journal::default();
+    fn spawn(&mut self, linked: &LinkedMod, outputs: &mut [UnitOutput]) -> Result<(), Failure> {
+        let mut undo_log = UndoLog::default();
         for output in outputs {
-            if let Err(full) = self.take_slots(linked, output, &mut journal) {
-                journal.roll_back(self.world);
+            if let Err(full) = self.take_slots(linked, output, &mut undo_log) {
+                undo_log.roll_back(self.world);
                 return Err(full);
             }
         }
-        check_state(self.program, self.owner, self.world).inspect_err(|_| journal.roll_back(self.world))
+        check_state(self.program, self.owner, self.world).inspect_err(|_| undo_log.roll_back(self.world))
     }
 
     fn take_slots(
         &mut self,
         linked: &LinkedMod,
-        output: &mut Output,
-        journal: &mut Journal,
+        output: &mut UnitOutput,
+        undo_log: &mut UndoLog,
     ) -> Result<(), Failure> {
         let mut ids = Vec::new();
         for run in output.spawns.chunk_by(PartialEq::eq) {
             let listing = &linked.listings[run[0]];
-            journal.spawn(self.world, listing, self.owner, run.len(), &mut output.slots)?;
+            undo_log.spawn(self.world, listing, self.owner, run.len(), &mut output.slots)?;
             if let Some(table) = listing.table {
                 ids.extend(output.slots[ids.len()..].iter().map(|slot| self.world[table].id(*slot)));
             }
@@ -76,14 +76,14 @@ impl Commit<'_> {
         }
         for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
             let (listing, start) = (&linked.listings[batch.subject], output.slots.len());
-            journal.spawn(self.world, listing, self.owner, batch.targets, &mut output.slots)?;
+            undo_log.spawn(self.world, listing, self.owner, batch.targets, &mut output.slots)?;
             let seats = &output.effect_cells[batch.start..][..batch.targets];
             new_rows::address(self.world, self.program, listing, &output.slots[start..], seats);
         }
         Ok(())
     }
 
-    fn fill(&mut self, linked: &LinkedMod, output: &Output) {
+    fn fill(&mut self, linked: &LinkedMod, output: &UnitOutput) {
         let (mut slots, mut spawn_cells) = (&output.slots[..], &output.spawn_cells[..]);
         let mut fill = |listing: &Listing, rows: usize, cells: &[i64]| {
             let taken;
@@ -104,7 +104,7 @@ impl Commit<'_> {
         }
     }
 
-    fn write_rows(&mut self, linked: &LinkedMod, output: &mut Output) {
+    fn write_rows(&mut self, linked: &LinkedMod, output: &mut UnitOutput) {
         let retired = output.pages.drain(..).filter_map(|(column, page, cells)| {
             let place = linked.columns[column].place?;
             self.world[place.table].swap_page(place.column, page, cells)

@@ -1,6 +1,6 @@
 //! How a run's changes reach the world, either completely or not at all.
 //!
-//! A parallel system's changes are buffered in an `Output` and then committed. A serial system changes the
+//! A parallel system's changes are buffered in an `UnitOutput` and then committed. A serial system changes the
 //! world in place, and an `UndoLog` can restore it.
 
 pub mod change;

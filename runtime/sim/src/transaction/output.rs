@@ -7,7 +7,7 @@ use crate::program::LinkedMod;
 
 /// Columns and listings are given by their positions in the [`LinkedMod`]. Everything here has been checked.
 #[derive(Default)]
-pub(crate) struct Output {
+pub(crate) struct UnitOutput {
     /// A column, a page's number, and the page.
     pub pages: Vec<(usize, usize, Page)>,
     /// A column, slots, and their values.
@@ -32,7 +32,7 @@ pub(crate) struct Batch {
     pub width: usize,
 }
 
-impl Output {
+impl UnitOutput {
     /// Puts the ids of the new rows in place of provisional references.
     pub fn resolve(&mut self, linked: &LinkedMod, ids: &[i64]) {
         let mut cells = &mut self.spawn_cells[..];

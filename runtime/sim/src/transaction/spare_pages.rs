@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use modstep_world::{PAGE_ROWS, Page};
 
 /// Taking a lock waits until the last page is written out, so a call takes this many pages at a time.
-const HANDFUL: usize = 16;
+const BATCH_PAGES: usize = 16;
 
 /// Pages that are one cell wide and that nothing else refers to.
 #[derive(Default)]
@@ -15,12 +15,12 @@ pub(crate) struct SparePages(Mutex<Vec<Page>>);
 /// The spare pages that one call has in hand. It gives back what is left.
 pub(crate) struct PageSupply<'a> {
     spare: &'a SparePages,
-    in_hand: Vec<Page>,
+    reserved: Vec<Page>,
 }
 
 impl SparePages {
     pub fn supply(&self) -> PageSupply<'_> {
-        PageSupply { spare: self, in_hand: Vec::new() }
+        PageSupply { spare: self, reserved: Vec::new() }
     }
 
     pub fn retire(&self, pages: impl Iterator<Item = Page>) {
@@ -38,24 +38,24 @@ impl SparePages {
 impl PageSupply<'_> {
     /// A page for values of this width, with anything in it.
     pub fn take(&mut self, width: usize) -> Page {
-        if width == 1 && self.in_hand.is_empty() {
+        if width == 1 && self.reserved.is_empty() {
             let mut spare = self.spare.lock();
-            let kept = spare.len().saturating_sub(HANDFUL);
-            self.in_hand.extend(spare.drain(kept..));
+            let kept = spare.len().saturating_sub(BATCH_PAGES);
+            self.reserved.extend(spare.drain(kept..));
         }
-        let page = self.in_hand.pop_if(|_| width == 1);
+        let page = self.reserved.pop_if(|_| width == 1);
         page.unwrap_or_else(|| std::iter::repeat_n(0, width * PAGE_ROWS).collect())
     }
 
     pub fn prefetch_next(&self) {
-        self.in_hand.last().into_iter().for_each(Page::prefetch);
+        self.reserved.last().into_iter().for_each(Page::prefetch);
     }
 }
 
 impl Drop for PageSupply<'_> {
     fn drop(&mut self) {
-        if !self.in_hand.is_empty() {
-            self.spare.lock().append(&mut self.in_hand);
+        if !self.reserved.is_empty() {
+            self.spare.lock().append(&mut self.reserved);
         }
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use modstep_world::World;
 
-use crate::program::Place;
+use crate::program::ColumnId;
 
 #[derive(Default)]
-pub(crate) struct Sums(BTreeMap<Place, Sum>);
+pub(crate) struct Sums(BTreeMap<ColumnId, Sum>);
 
 /// A list while that is short, and then one total for each slot. An amount that would make its total
 /// overflow goes on the list too.
@@ -19,7 +19,7 @@ pub(crate) struct Sum {
 }
 
 impl Sums {
-    pub fn of(&mut self, place: Place) -> &mut Sum {
+    pub fn of(&mut self, place: ColumnId) -> &mut Sum {
         self.0.entry(place).or_default()
     }
 
@@ -35,7 +35,7 @@ impl Sums {
     }
 
     pub fn apply(self, world: &mut World) {
-        for (Place { table, column }, sum) in self.0 {
+        for (ColumnId { table, column }, sum) in self.0 {
             let table = &mut world[table];
             let wakes = table.schema().columns[column].watch;
             let (is_plain, (listed, totals)) = (!wakes && !table.is_indexed(column), sum.finish());

@@ -4,12 +4,12 @@ use modstep_core::Failure;
 use modstep_world::{TableId, World};
 
 use crate::program::builtin::{SEATS, SEATS_MAX};
-use crate::program::{Listing, Place, creator};
+use crate::program::{ColumnId, Listing, creator};
 use crate::transaction::change::Change;
 
 #[derive(Default)]
-pub(crate) struct Journal {
-    overwritten: Vec<(Place, u32)>,
+pub(crate) struct UndoLog {
+    overwritten: Vec<(ColumnId, u32)>,
     old_cells: Vec<i64>,
     /// A table, and how many rows.
     spawned: Vec<(TableId, usize)>,
@@ -17,10 +17,10 @@ pub(crate) struct Journal {
     deferred: Vec<(TableId, u32, Change)>,
 }
 
-impl Journal {
+impl UndoLog {
     /// Stores a value. A change wakes the row if `wakes`.
     #[inline]
-    pub fn set(&mut self, world: &mut World, place: Place, slot: u32, value: &[i64], wakes: bool) {
+    pub fn set(&mut self, world: &mut World, place: ColumnId, slot: u32, value: &[i64], wakes: bool) {
         let table = &mut world[place.table];
         let column = table.column(place.column);
         if !column.holds(slot, value) {

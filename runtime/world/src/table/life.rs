@@ -13,7 +13,7 @@ const ARRIVING: i64 = target::ARRIVING as i64;
 
 /// What one creator has in a table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Holding {
+pub struct CreatorRows {
     /// Its rows, living or arriving.
     pub rows: u32,
     /// The most that it has had at a boundary. Rows never move, so that room is never given back.
@@ -73,7 +73,7 @@ impl Table {
 
     /// Appends what each of `ids` leads to.
     pub fn resolve(&self, ids: &[i64], targets: &mut Vec<Target>) {
-        if self.is_pristine() {
+        if self.has_only_first_rows() {
             // In halves and without a branch, which lets the compiler take several at a time.
             let extent = self.extent;
             let is_gone = |id: i64| (entity::generation(id) != 1) | (entity::slot(id) >= extent);
@@ -89,14 +89,14 @@ impl Table {
     /// Whether every slot holds a living row of the first generation, as in most tables that others refer
     /// to. Ids then follow from slots, with no need to read the life column.
     #[inline]
-    fn is_pristine(&self) -> bool {
+    fn has_only_first_rows(&self) -> bool {
         !self.has_reused_slot && self.alive.len() == self.extent()
     }
 
     /// Whether an entity has ever had this id.
     #[inline]
     pub fn has_issued(&self, id: i64) -> bool {
-        if self.is_pristine() {
+        if self.has_only_first_rows() {
             return (id.wrapping_sub(entity::id(0, 1)) as u64) < u64::from(self.extent);
         }
         (1..=self.life.cell(entity::slot(id)) >> 32).contains(&(id >> 32))
@@ -108,11 +108,11 @@ impl Table {
     }
 
     #[inline]
-    pub fn holding(&self, creator: usize) -> Holding {
+    pub fn holding(&self, creator: usize) -> CreatorRows {
         self.holdings.get(creator).copied().unwrap_or_default()
     }
 
-    pub fn holdings(&self) -> &[Holding] {
+    pub fn holdings(&self) -> &[CreatorRows] {
         &self.holdings
     }
 
@@ -149,7 +149,7 @@ impl Table {
     /// Takes back the latest spawns, and leaves no trace of them.
     pub fn undo_spawns(&mut self, count: usize) {
         let slots = self.arriving.split_off(self.arriving.len() - count);
-        self.vacate(&slots, |generation| generation - 1);
+        self.free_slots(&slots, |generation| generation - 1);
     }
 
     /// Marks an occupied slot to be emptied at the boundary.
@@ -201,11 +201,11 @@ impl Table {
             leaving.iter().for_each(|&slot| index.remove(slot, column.get(slot)));
         }
         let is_message = self.schema.kind.is_message();
-        self.vacate(&leaving, |generation| if is_message { 0 } else { generation });
+        self.free_slots(&leaving, |generation| if is_message { 0 } else { generation });
     }
 
-    /// Empties slots. `lasting` gives the generation that each keeps.
-    fn vacate(&mut self, slots: &[u32], lasting: impl Fn(u32) -> u32) {
+    /// Empties slots. `kept_generation` gives the generation that each keeps.
+    fn free_slots(&mut self, slots: &[u32], kept_generation: impl Fn(u32) -> u32) {
         if self.schema.sleeps {
             slots.iter().for_each(|slot| self.wake(*slot));
             self.awake.remove_all(slots);
@@ -215,8 +215,8 @@ impl Table {
         self.free.insert_all(slots);
         self.life.update(slots, |slot, life| {
             self.holdings[creator(life[0])].rows -= 1;
-            life[0] = entity::id(0, lasting(entity::generation(life[0])));
-            if is_worn_out(life[0]) {
+            life[0] = entity::id(0, kept_generation(entity::generation(life[0])));
+            if is_out_of_generations(life[0]) {
                 self.free.remove(slot);
             }
         });
@@ -237,9 +237,9 @@ impl Table {
         self.timers.truncate(pages * PAGE_ROWS);
     }
 
-    pub(super) fn holding_mut(&mut self, creator: usize) -> &mut Holding {
+    pub(super) fn holding_mut(&mut self, creator: usize) -> &mut CreatorRows {
         if creator >= self.holdings.len() {
-            self.holdings.resize(creator + 1, Holding::default());
+            self.holdings.resize(creator + 1, CreatorRows::default());
         }
         &mut self.holdings[creator]
     }
@@ -253,6 +253,6 @@ fn creator(life: i64) -> usize {
 /// A slot whose generations have run out is not reused. So no id is issued twice, and all are positive,
 /// which leaves the negative ones for provisional references.
 #[inline]
-pub(super) fn is_worn_out(life: i64) -> bool {
+pub(super) fn is_out_of_generations(life: i64) -> bool {
     entity::generation(life) >= i32::MAX as u32
 }

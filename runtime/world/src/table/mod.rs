@@ -1,14 +1,14 @@
 //! A table: its columns, and the sets and indexes that follow from them.
 
-mod glance;
 mod life;
+mod read_only;
 mod restore;
 mod sleep;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use life::Holding;
+pub use life::CreatorRows;
 
 use crate::index::Index;
 use crate::timers::Timers;
@@ -25,7 +25,7 @@ pub struct Table {
     sleep: Column,
     columns: Vec<Column>,
     /// By creator.
-    holdings: Vec<Holding>,
+    holdings: Vec<CreatorRows>,
 
     // Spawned and despawned since the last boundary.
     arriving: Vec<u32>,

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::life::is_worn_out;
+use super::life::is_out_of_generations;
 use super::sleep::UNTIL_WOKEN;
-use super::{Holding, Table};
+use super::{CreatorRows, Table};
 use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema};
 
 impl Table {
@@ -24,7 +24,7 @@ impl Table {
     /// The fingerprint of the table that gave `image`. Nothing that is rebuilt enters it.
     pub(crate) fn fingerprint_of(image: &TableImage) -> u64 {
         let TableImage { extent, peaks, life, sleep, columns, .. } = image.clone();
-        let holdings = peaks.into_iter().map(|peak| Holding { rows: 0, peak }).collect();
+        let holdings = peaks.into_iter().map(|peak| CreatorRows { rows: 0, peak }).collect();
         Self { extent, life, sleep, columns, holdings, ..Self::new(TableSchema::default()) }.fingerprint()
     }
 
@@ -64,7 +64,7 @@ impl Table {
             return Err("sleeps, and cannot");
         }
         if !occupied {
-            if !is_worn_out(life) {
+            if !is_out_of_generations(life) {
                 self.free.insert(slot);
             }
             return Ok(());

@@ -10,7 +10,7 @@ use crate::transaction::output::Batch;
 use crate::{Role, Shape};
 
 impl Call<'_> {
-    pub(super) fn take_effect(
+    pub(super) fn emit_effect(
         &mut self,
         kind: u32,
         subject: u64,
@@ -52,19 +52,19 @@ impl Call<'_> {
         self.check_values(&bound.label, &bound.layout, targets.len(), cells)?;
         let Some(place) = bound.place else { return Ok(()) };
         self.check_targets(&bound.label, place.table, targets)?;
-        self.run.touched.column(column);
-        let Access::Exclusive(world, journal) = &mut self.access else {
+        self.run.write_history.column(column);
+        let Access::Exclusive(world, undo_log) = &mut self.access else {
             self.buffer_effect(kind, column, targets, cells);
             return Ok(());
         };
         for (&target, value) in targets.iter().zip(cells.chunks_exact(bound.layout.width())) {
             let Some(slot) = world[place.table].existing(target) else { continue };
             if kind == effect::SET {
-                journal.set(world, place, slot, value, bound.wakes);
+                undo_log.set(world, place, slot, value, bound.wakes);
             } else {
                 let result =
                     change::combine(kind, world[place.table].column(place.column).cell(slot), value[0]);
-                journal.set(world, place, slot, &[result], bound.wakes);
+                undo_log.set(world, place, slot, &[result], bound.wakes);
             }
         }
         Ok(())
@@ -102,14 +102,14 @@ impl Call<'_> {
             self.pay(targets.len() as u64 * self.row_price(table))?;
         }
         self.check_targets(&listing.name, table, targets)?;
-        self.run.touched.listing(position);
-        let Access::Exclusive(world, journal) = &mut self.access else {
+        self.run.write_history.listing(position);
+        let Access::Exclusive(world, undo_log) = &mut self.access else {
             self.buffer_effect(kind, position, targets, cells);
             return Ok(());
         };
         for (at, &target) in targets.iter().enumerate() {
             if let Some(slot) = world[table].existing(target) {
-                journal.defer(table, slot, Change::of(kind, &cells[at * width..]));
+                undo_log.defer(table, slot, Change::of(kind, &cells[at * width..]));
             }
         }
         Ok(())

@@ -12,15 +12,15 @@ const REASON_BYTES_MAX: usize = 1024;
 pub(crate) const LINE_BYTES: u64 = 32;
 
 impl Call<'_> {
-    pub(super) fn tell_step(&mut self) -> Result<u64, Failure> {
+    pub(super) fn current_step(&mut self) -> Result<u64, Failure> {
         Ok(self.world().step)
     }
 
-    pub(super) fn tell_dice_key(&mut self) -> Result<u64, Failure> {
+    pub(super) fn current_dice_key(&mut self) -> Result<u64, Failure> {
         Ok(self.run.dice_key.to_bits())
     }
 
-    pub(super) fn tell_dependency(&mut self, name: &str) -> Result<bool, Failure> {
+    pub(super) fn has_dependency(&mut self, name: &str) -> Result<bool, Failure> {
         let linked = self.run.linked;
         self.pay(name.len() as u64 * price::BYTE + linked.spec.dependencies.len() as u64 * price::ROW)?;
         if !linked.spec.dependencies.iter().any(|dependency| dependency == name) {
@@ -57,7 +57,7 @@ impl Call<'_> {
         Ok(&self.answer)
     }
 
-    pub(super) fn take_refusal(&mut self, reason: &str) -> Result<(), Failure> {
+    pub(super) fn record_refusal(&mut self, reason: &str) -> Result<(), Failure> {
         self.pay(reason.len() as u64 * price::BYTE)?;
         if !self.run.system.role.takes_commands() {
             return fault("it refused, but it was not handling a command");
@@ -66,7 +66,7 @@ impl Call<'_> {
         Ok(())
     }
 
-    pub(super) fn take_log(&mut self, level: u8, text: &str) -> Result<(), Failure> {
+    pub(super) fn record_log(&mut self, level: u8, text: &str) -> Result<(), Failure> {
         self.pay(text.len() as u64 * price::BYTE)?;
         match level {
             ..LAST_WORDS => {
@@ -75,7 +75,7 @@ impl Call<'_> {
                 }
             }
             // A reason's first line is the cause, and the lines after it are the backtrace.
-            LAST_WORDS => self.last_words = Some(shorten(text).replace('\n', " ")),
+            LAST_WORDS => self.trap_reason = Some(shorten(text).replace('\n', " ")),
             _ => return fault(format!("there is no log level {level}")),
         }
         Ok(())

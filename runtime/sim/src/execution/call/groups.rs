@@ -18,7 +18,7 @@ pub(super) struct Grouping<'a> {
 }
 
 /// What one thread found for each group.
-pub(super) struct Share {
+pub(super) struct PartialSums {
     totals: Vec<i128>,
     has_rows: Vec<bool>,
 }
@@ -26,26 +26,26 @@ pub(super) struct Share {
 impl Grouping<'_> {
     /// The threads are not the pool's. A worker that waits for those takes on other work, which here would
     /// run on top of the mod's stack.
-    pub fn add_up(&self, threads: usize) -> Vec<Share> {
+    pub fn add_up(&self, threads: usize) -> Vec<PartialSums> {
         let threads = threads.min(self.table.alive().len() / THREAD_ROWS.max(self.groups.extent()));
         let pages = Mutex::new(self.table.alive().pages_from(0));
-        let handful = || pages.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(16).collect();
+        let next_batch = || pages.lock().unwrap_or_else(PoisonError::into_inner).by_ref().take(16).collect();
         let work = || {
-            let handfuls = std::iter::repeat_with(handful).take_while(|pages: &Vec<_>| !pages.is_empty());
-            self.add_pages(handfuls.flatten())
+            let batches = std::iter::repeat_with(next_batch).take_while(|pages: &Vec<_>| !pages.is_empty());
+            self.add_pages(batches.flatten())
         };
         thread::scope(|scope| {
             // If a thread cannot start, the others do its share.
             let helpers: Vec<_> = (1..threads)
                 .flat_map(|_| thread::Builder::new().name("modstep-sum".into()).spawn_scoped(scope, work))
                 .collect();
-            let mut shares = vec![work()];
-            shares.extend(helpers.into_iter().map(|helper| helper.join().expect("adding cannot fail")));
-            shares
+            let mut partials = vec![work()];
+            partials.extend(helpers.into_iter().map(|helper| helper.join().expect("adding cannot fail")));
+            partials
         })
     }
 
-    fn add_pages(&self, pages: impl Iterator<Item = usize>) -> Share {
+    fn add_pages(&self, pages: impl Iterator<Item = usize>) -> PartialSums {
         let (mut totals, mut has_rows) = (vec![0; self.groups.extent()], vec![false; self.groups.extent()]);
         let mut targets = Vec::new();
         for page in pages {
@@ -71,15 +71,15 @@ impl Grouping<'_> {
                 }
             });
         }
-        Share { totals, has_rows }
+        PartialSums { totals, has_rows }
     }
 }
 
 /// The slot and the sum of each group that has rows.
-pub(super) fn combine(shares: &[Share]) -> impl Iterator<Item = (u32, i128)> {
+pub(super) fn combine(partials: &[PartialSums]) -> impl Iterator<Item = (u32, i128)> {
     let groups =
-        (0..shares[0].totals.len()).filter(|&group| shares.iter().any(|share| share.has_rows[group]));
-    groups.map(|group| (group as u32, shares.iter().map(|share| share.totals[group]).sum()))
+        (0..partials[0].totals.len()).filter(|&group| partials.iter().any(|share| share.has_rows[group]));
+    groups.map(|group| (group as u32, partials.iter().map(|share| share.totals[group]).sum()))
 }
 
 fn cells(column: &Column, page: usize) -> Cow<'_, [i64]> {

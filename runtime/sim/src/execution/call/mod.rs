@@ -17,14 +17,14 @@ use modstep_core::{DiceKey, Failure, Host, Instance, Quota};
 use modstep_world::{Layout, TableId, World};
 
 use crate::execution::tile::Tile;
-use crate::execution::write_history::Touched;
+use crate::execution::write_history::WriteHistory;
 use crate::metering::price;
 use crate::metering::usage::{Allowance, Usage};
 use crate::program::{Item, LinkedMod, ListedColumn, System};
-use crate::transaction::output::Output;
+use crate::transaction::output::UnitOutput;
 use crate::transaction::spare_pages::{PageSupply, SparePages};
 use crate::transaction::sums::Sums;
-use crate::transaction::undo_log::Journal;
+use crate::transaction::undo_log::UndoLog;
 use crate::{Program, Shape};
 
 /// What all the calls of one run of a system share.
@@ -36,7 +36,7 @@ pub(crate) struct Run<'a> {
     pub allowance: Allowance,
     pub dice_key: DiceKey,
     pub spare_pages: &'a SparePages,
-    pub touched: &'a Touched,
+    pub write_history: &'a WriteHistory,
     /// For a command: the seat that sent it.
     pub sender: Option<i64>,
     /// How many threads one call may keep busy.
@@ -47,12 +47,12 @@ pub(crate) enum Access<'a> {
     /// Changes are buffered.
     Shared(&'a World, &'a mut Sums),
     /// Changes are made in place.
-    Exclusive(&'a mut World, &'a mut Journal),
+    Exclusive(&'a mut World, &'a mut UndoLog),
 }
 
 /// What came of a call.
 #[derive(Default)]
-pub(crate) struct Outcome {
+pub(crate) struct UnitOutcome {
     pub failure: Option<Failure>,
     pub usage: Usage,
     pub rows: usize,
@@ -60,7 +60,7 @@ pub(crate) struct Outcome {
     pub shared_time: Duration,
     pub memory_bytes: u64,
     pub query_cells_max: usize,
-    pub output: Output,
+    pub output: UnitOutput,
     pub shapes: Vec<Shape>,
     /// Each line's level and text.
     pub log: Vec<(u8, String)>,
@@ -85,24 +85,24 @@ pub(crate) struct Call<'a> {
     /// That row as a tile.
     one_row: Tile,
     fuel_at_row: u64,
-    followed: via::Followed,
+    resolved: via::ResolvedReferences,
     answer: Vec<i64>,
     new_slots: Vec<u32>,
     pages: PageSupply<'a>,
-    last_words: Option<String>,
-    outcome: Outcome,
+    trap_reason: Option<String>,
+    outcome: UnitOutcome,
 }
 
 impl Run<'_> {
     /// Runs the system for one work unit.
-    pub fn call(&self, instance: &mut dyn Instance, access: Access<'_>, tiles: &[Tile]) -> Outcome {
+    pub fn call(&self, instance: &mut dyn Instance, access: Access<'_>, tiles: &[Tile]) -> UnitOutcome {
         let (budget, rows) = (self.allowance.unit_fuel(), tiles.iter().map(|tile| tile.slots.len()).sum());
         let mut call = Call {
             run: self,
             // Borrowed anew, for as long as the call lasts.
             access: match access {
                 Access::Shared(world, sums) => Access::Shared(world, sums),
-                Access::Exclusive(world, journal) => Access::Exclusive(world, journal),
+                Access::Exclusive(world, undo_log) => Access::Exclusive(world, undo_log),
             },
             fuel: budget,
             tiles,
@@ -111,12 +111,12 @@ impl Run<'_> {
             row: Vec::new(),
             one_row: Tile::default(),
             fuel_at_row: 0,
-            followed: via::Followed::default(),
+            resolved: via::ResolvedReferences::default(),
             answer: Vec::new(),
             new_slots: Vec::new(),
             pages: self.spare_pages.supply(),
-            last_words: None,
-            outcome: Outcome { rows, ..Outcome::default() },
+            trap_reason: None,
+            outcome: UnitOutcome { rows, ..UnitOutcome::default() },
         };
         let started = call.pay(price::UNIT + rows as u64 * price::CELL);
         let result = started.and_then(|()| instance.run(self.system.position, &mut call));
@@ -133,14 +133,14 @@ impl Run<'_> {
 
 impl<'a> Call<'a> {
     fn fail(&mut self, failure: Failure, budget: u64) {
-        self.outcome.failure = Some(match (self.run.allowance.explain(failure), self.last_words.take()) {
+        self.outcome.failure = Some(match (self.run.allowance.explain(failure), self.trap_reason.take()) {
             (Failure::Fault(reason), Some(words)) => match reason.split_once('\n') {
                 Some((_, backtrace)) => Failure::Fault(format!("{words}\n{backtrace}")),
                 None => Failure::Fault(words),
             },
             (failure, _) => failure,
         });
-        self.outcome.output = Output::default();
+        self.outcome.output = UnitOutput::default();
         if self.run.system.serial {
             self.outcome.suspects.extend(self.current_row());
             let has_quota = self.run.allowance.check(&self.outcome.usage).is_ok();
@@ -268,13 +268,13 @@ impl Host for Call<'_> {
         within(table: u64, area: [i64; 4]) -> &[i64] = search_area;
         sum(source: u64, by: Option<u64>) -> &[i64] = add_up;
         named(table: u64, name: &str) -> i64 = find_prototype;
-        emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> () = take_effect;
-        spawn(table: u64, cells: &[i64]) -> i64 = take_spawn;
-        refuse(reason: &str) -> () = take_refusal;
-        step() -> u64 = tell_step;
-        dice_key() -> u64 = tell_dice_key;
-        has_mod(name: &str) -> bool = tell_dependency;
+        emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> () = emit_effect;
+        spawn(table: u64, cells: &[i64]) -> i64 = spawn_row;
+        refuse(reason: &str) -> () = record_refusal;
+        step() -> u64 = current_step;
+        dice_key() -> u64 = current_dice_key;
+        has_mod(name: &str) -> bool = has_dependency;
         call(service: u64, arguments: &[i64]) -> &[i64] = call_service;
-        log(level: u8, text: &str) -> () = take_log;
+        log(level: u8, text: &str) -> () = record_log;
     }
 }

@@ -174,9 +174,9 @@ impl<'a> Call<'a> {
         let (references, groups) = (table.column(references.column), &world[groups]);
         pay(&mut self.fuel, rows * price::LOOKUP + groups.extent() as u64 * price::ROW)?;
         let started = Instant::now();
-        let shares = Grouping { table, terms, references, groups }.add_up(self.run.threads);
+        let partials = Grouping { table, terms, references, groups }.add_up(self.run.threads);
         self.outcome.shared_time += started.elapsed();
-        let pairs = groups::combine(&shares).flat_map(|(slot, total)| [groups.id(slot), clamp(total)]);
+        let pairs = groups::combine(&partials).flat_map(|(slot, total)| [groups.id(slot), clamp(total)]);
         self.answer.extend(pairs);
         self.check_answer(self.answer.len())?;
         Ok(&self.answer)

@@ -3,7 +3,7 @@
 use modstep_core::{Failure, effect};
 use modstep_world::{PAGE_ROWS, World, entity};
 
-use super::via::{Followed, fetch};
+use super::via::{ResolvedReferences, fetch};
 use super::{Access, Call, Run, check_length, fault};
 use crate::execution::tile::Tile;
 use crate::metering::price;
@@ -17,7 +17,7 @@ impl<'a> Call<'a> {
             return fault("it asked for a tile, but a serial system takes rows");
         }
         (self.taken, self.written) = (self.taken.saturating_add(1), 0);
-        self.followed.forget();
+        self.resolved.forget();
         Ok(self.tiles.get(self.taken - 1).map_or(0, |tile| tile.slots.len() as u32))
     }
 
@@ -48,7 +48,7 @@ impl<'a> Call<'a> {
             return Ok(tile.values(world[place.table].column(place.column), &mut self.answer));
         }
         self.answer.clear();
-        self.run.gather(world, parameter, tile, &mut self.followed, &mut self.answer);
+        self.run.gather(world, parameter, tile, &mut self.resolved, &mut self.answer);
         Ok(&self.answer)
     }
 
@@ -64,7 +64,7 @@ impl<'a> Call<'a> {
         let bound = &self.run.linked.columns[column];
         self.pay(self.run.price_of(parameter, tile) * tile.slots.len() as u64)?;
         self.check_values(&bound.label, &bound.layout, tile.slots.len(), cells)?;
-        self.run.touched.column(column);
+        self.run.write_history.column(column);
         match parameter {
             Parameter::Add { via, .. } => self.add_through(&self.run.linked.columns[via], bound, tile, cells),
             _ => self.buffer(column, tile, cells),
@@ -93,7 +93,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         match tile.page.map(|page| (page, column.page(page))) {
-            _ if tile.is_held(column, cells) => {}
+            _ if tile.is_unchanged(column, cells) => {}
             Some((page, old)) if old.is_some() || tile.slots.len() == PAGE_ROWS => {
                 let mut new = self.pages.take(width);
                 tile.merge(old.unwrap_or(cells), cells, new.make_mut());
@@ -119,7 +119,7 @@ impl<'a> Call<'a> {
         if let Access::Shared(world, sums) = &mut self.access
             && amounts.iter().any(|amount| *amount != 0)
         {
-            let targets = self.followed.follow(world, via, place.table, tile).iter().zip(amounts);
+            let targets = self.resolved.follow(world, via, place.table, tile).iter().zip(amounts);
             let found = targets.filter_map(|(target, amount)| Some((target.existing()?, *amount)));
             sums.of(place).extend(found, world[place.table].extent());
         }
@@ -135,11 +135,11 @@ impl<'a> Call<'a> {
     ) -> Result<(), Failure> {
         let (Some(via), Some(place)) = (via.place, bound.place) else { return Ok(()) };
         self.pay(if bound.indexed && amount != 0 { price::INDEXED } else { 0 })?;
-        if let Access::Exclusive(world, journal) = &mut self.access
+        if let Access::Exclusive(world, undo_log) = &mut self.access
             && let Some(target) = world[place.table].existing(world[via.table].column(via.column).cell(slot))
         {
             let sum = combine(effect::ADD, world[place.table].column(place.column).cell(target), amount);
-            journal.set(world, place, target, &[sum], bound.wakes);
+            undo_log.set(world, place, target, &[sum], bound.wakes);
         }
         Ok(())
     }
@@ -159,7 +159,7 @@ impl<'a> Call<'a> {
         }
         self.taken = self.taken.saturating_add(1);
         self.row.clear();
-        self.followed.forget();
+        self.resolved.forget();
         if let Some(slot) = self.current_row() {
             let (run, world) = (self.run, self.access.world());
             let id = run.system.subject.table().map_or(entity::NONE, |table| world[table].id(slot));
@@ -168,7 +168,7 @@ impl<'a> Call<'a> {
             self.one_row.slots.push(slot);
             for &parameter in &run.system.parameters {
                 super::pay(&mut self.fuel, run.price_of(parameter, &self.tiles[0]))?;
-                run.gather(world, parameter, &self.one_row, &mut self.followed, &mut self.row);
+                run.gather(world, parameter, &self.one_row, &mut self.resolved, &mut self.row);
             }
         }
         self.fuel_at_row = self.fuel;
@@ -187,7 +187,7 @@ impl<'a> Call<'a> {
             match parameter {
                 Parameter::Add { via, column } => {
                     (value, written) = written.split_at(1);
-                    self.run.touched.column(column);
+                    self.run.write_history.column(column);
                     self.add_in_place(&linked.columns[via], &linked.columns[column], slot, value[0])?;
                     continue;
                 }
@@ -208,10 +208,10 @@ impl<'a> Call<'a> {
         let bound = &self.run.linked.columns[column];
         self.pay(price::LOOKUP + if bound.indexed { price::INDEXED } else { 0 })?;
         self.check_values(&bound.label, &bound.layout, 1, value)?;
-        self.run.touched.column(column);
-        if let (Access::Exclusive(world, journal), Some(place)) = (&mut self.access, bound.place) {
+        self.run.write_history.column(column);
+        if let (Access::Exclusive(world, undo_log), Some(place)) = (&mut self.access, bound.place) {
             let wakes = bound.wakes && !world[place.table].awake().contains(slot);
-            journal.set(world, place, slot, value, wakes);
+            undo_log.set(world, place, slot, value, wakes);
         }
         Ok(())
     }
@@ -238,7 +238,7 @@ impl Run<'_> {
         world: &World,
         parameter: Parameter,
         tile: &Tile,
-        followed: &mut Followed,
+        resolved: &mut ResolvedReferences,
         cells: &mut Vec<i64>,
     ) {
         let slots = &tile.slots[..];
@@ -261,7 +261,7 @@ impl Run<'_> {
                         fetch(
                             values,
                             world[place.table].extent(),
-                            followed.follow(world, via, place.table, tile),
+                            resolved.follow(world, via, place.table, tile),
                             optional,
                             cells,
                         );

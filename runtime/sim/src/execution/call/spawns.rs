@@ -14,7 +14,7 @@ use crate::transaction::new_rows;
 const EVENT_CELLS: usize = 16;
 
 impl Call<'_> {
-    pub(super) fn take_spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
+    pub(super) fn spawn_row(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
         let (position, role) = (self.listing(table)?, self.run.system.role);
         let listing = &self.run.linked.listings[position];
         if role.only_reads() {
@@ -24,21 +24,21 @@ impl Call<'_> {
             return fault(format!("it spawned `{}`, which is a message and must be sent", listing.name));
         }
         self.pay(cells.len() as u64 * price::CELL)?;
-        self.admit(listing, 1, cells)?;
+        self.check_new_rows(listing, 1, cells)?;
         let Some(table) = listing.table else { return Ok(entity::NONE) };
         self.pay(self.row_price(table))?;
         self.consume(Quota::Rows, 1)?;
         self.consume(Quota::StateBytes, self.run.program.tables[table.0].row_bytes as usize)?;
-        self.run.touched.listing(position);
+        self.run.write_history.listing(position);
         match &mut self.access {
             Access::Shared(..) => {
                 self.outcome.output.spawns.push(position);
                 self.outcome.output.spawn_cells.extend_from_slice(cells);
                 Ok(-(self.outcome.output.spawns.len() as i64))
             }
-            Access::Exclusive(world, journal) => {
+            Access::Exclusive(world, undo_log) => {
                 self.new_slots.clear();
-                journal.spawn(world, listing, self.run.system.owner, 1, &mut self.new_slots)?;
+                undo_log.spawn(world, listing, self.run.system.owner, 1, &mut self.new_slots)?;
                 new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
                 Ok(world[table].id(self.new_slots[0]))
             }
@@ -64,24 +64,27 @@ impl Call<'_> {
             _ if listing.table.is_none() => {}
             _ => return fault(format!("it sent `{}`, which is no event, notice or command", listing.name)),
         }
-        self.admit(listing, seats.len(), cells)?;
+        self.check_new_rows(listing, seats.len(), cells)?;
         let Some(table) = listing.table.filter(|_| !seats.is_empty()) else { return Ok(()) };
-        let facts = &self.run.program.tables[table.0];
-        self.consume(Quota::Events, seats.len() * (facts.row_bytes as usize).div_ceil(8 * EVENT_CELLS))?;
-        self.run.touched.listing(position);
-        let Access::Exclusive(world, journal) = &mut self.access else {
+        let linked_table = &self.run.program.tables[table.0];
+        self.consume(
+            Quota::Events,
+            seats.len() * (linked_table.row_bytes as usize).div_ceil(8 * EVENT_CELLS),
+        )?;
+        self.run.write_history.listing(position);
+        let Access::Exclusive(world, undo_log) = &mut self.access else {
             self.buffer_effect(effect::SEND, position, seats, cells);
             return Ok(());
         };
         self.new_slots.clear();
-        journal.spawn(world, listing, self.run.system.owner, seats.len(), &mut self.new_slots)?;
+        undo_log.spawn(world, listing, self.run.system.owner, seats.len(), &mut self.new_slots)?;
         new_rows::address(world, self.run.program, listing, &self.new_slots, seats);
         new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
         Ok(())
     }
 
     /// Checks that the mod may make these rows, and pays for their columns.
-    fn admit(&mut self, listing: &Listing, rows: usize, cells: &[i64]) -> Result<(), Failure> {
+    fn check_new_rows(&mut self, listing: &Listing, rows: usize, cells: &[i64]) -> Result<(), Failure> {
         if !listing.may_spawn {
             return fault(format!(
                 "it spawned or sent `{}`, which it has not declared that it may",

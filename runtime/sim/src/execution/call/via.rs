@@ -3,25 +3,25 @@
 use modstep_world::{Column, TableId, Target, World};
 
 use crate::execution::tile::Tile;
-use crate::program::Place;
+use crate::program::ColumnId;
 
 /// What the last column that was followed leads to. A system often reads several values through one
 /// reference and adds through it too, and then checks each reference once.
 #[derive(Default)]
-pub(super) struct Followed {
-    via: Option<Place>,
+pub(super) struct ResolvedReferences {
+    via: Option<ColumnId>,
     ids: Vec<i64>,
     targets: Vec<Target>,
 }
 
-impl Followed {
+impl ResolvedReferences {
     /// It must be called whenever the rows change.
     #[inline]
     pub fn forget(&mut self) {
         self.via = None;
     }
 
-    pub fn follow(&mut self, world: &World, via: Place, table: TableId, tile: &Tile) -> &[Target] {
+    pub fn follow(&mut self, world: &World, via: ColumnId, table: TableId, tile: &Tile) -> &[Target] {
         if self.via.replace(via) != Some(via) {
             self.targets.clear();
             let ids = world[via.table].column(via.column);

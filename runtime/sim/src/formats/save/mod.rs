@@ -17,7 +17,7 @@ pub use super::frame::{Format, FrameReader, FrameWriter, ReadError};
 use block::{Packer, Span, Unpacker, split_length};
 pub use header::{EXPANSION_MAX, FREE_BYTES};
 use header::{HEADER_WEIGHT, Header, TableHeader};
-use threads::share_out;
+use threads::parallel_map;
 
 pub const FORMAT: Format = Format { noun: "save", signature: *b"\x89MODSAV\n", version: 1 };
 
@@ -61,7 +61,7 @@ pub fn write(save: &Save<impl Serialize, &WorldImage>, threads: usize, sink: imp
     });
     for batch in blocks.collect::<Vec<_>>().chunks(BATCH_BLOCKS) {
         let packed =
-            share_out(batch, threads, |packer: &mut Packer, (column, span)| packer.pack(column, *span));
+            parallel_map(batch, threads, |packer: &mut Packer, (column, span)| packer.pack(column, *span));
         packed.into_iter().try_for_each(|block| frames.write(BLOCK, &block?))?;
     }
 
@@ -120,9 +120,10 @@ pub fn read_unproven<About: DeserializeOwned>(
         }
     }
     next(END)?;
-    let unpacked = share_out(&blocks, threads, |unpacker: &mut Unpacker, &(place, block, default, span)| {
-        unpacker.unpack(block, default, span).map(|pages| (place, pages))
-    });
+    let unpacked =
+        parallel_map(&blocks, threads, |unpacker: &mut Unpacker, &(place, block, default, span)| {
+            unpacker.unpack(block, default, span).map(|pages| (place, pages))
+        });
     for block in unpacked {
         let ((table, column), pages) = block?;
         let column = tables[table].stored_mut(column);

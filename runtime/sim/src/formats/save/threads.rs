@@ -7,7 +7,7 @@ use std::thread;
 const JOBS_A_THREAD_MIN: usize = 100;
 
 /// The result of `work` for each job, in order. Each thread has a `Scratch` of its own.
-pub(super) fn share_out<Job: Sync, Scratch: Default, Done: Send>(
+pub(super) fn parallel_map<Job: Sync, Scratch: Default, Done: Send>(
     jobs: &[Job],
     threads: usize,
     work: impl Fn(&mut Scratch, &Job) -> Done + Sync,

@@ -13,7 +13,7 @@ use crate::link::OLD;
 use crate::program::builtin::RUNTIME_CREATOR;
 use crate::{Program, RUNTIME};
 
-pub(super) struct Carrier<'a> {
+pub(super) struct Transfer<'a> {
     pub from: &'a World,
     /// Its singletons and prototypes are those of the new mod set.
     pub blank: &'a World,
@@ -26,8 +26,8 @@ pub(super) struct Carrier<'a> {
     pub losses: &'a mut Vec<Loss>,
 }
 
-impl<'a> Carrier<'a> {
-    pub fn carry(mut self, program: &Program) -> Result<World, String> {
+impl<'a> Transfer<'a> {
+    pub fn run(mut self, program: &Program) -> Result<World, String> {
         let creators = program.simulated_mods() + 1;
         let mut to = World::new(0, program.schemas().cloned());
         for table in to.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Prototype) {
@@ -36,16 +36,16 @@ impl<'a> Carrier<'a> {
             names.iter().for_each(|_| _ = table.spawn(RUNTIME_CREATOR));
         }
         let worlds = Worlds { from: self.from, to: &to };
-        for table in self.from.tables().iter().filter(|table| twin(&to, table.schema()).is_none()) {
+        for table in self.from.tables().iter().filter(|table| counterpart(&to, table.schema()).is_none()) {
             self.note_dropped(table);
         }
-        let tables = program.schemas().map(|schema| self.carry_table(schema, worlds)).collect();
+        let tables = program.schemas().map(|schema| self.transfer_table(schema, worlds)).collect();
         World::restore(WorldImage { seed: self.from.seed, step: self.from.step, tables }, creators)
     }
 
     /// The table whose rows the new one has. Prototypes come from the mods' data, unless their table is `old`.
     fn rows_for(&self, schema: &TableSchema) -> Option<&'a Table> {
-        let (old, fresh) = (twin(self.from, schema), twin(self.blank, schema));
+        let (old, fresh) = (counterpart(self.from, schema), counterpart(self.blank, schema));
         if schema.kind == TableKind::Prototype { fresh.or(old) } else { old.or(fresh) }
     }
 
@@ -57,8 +57,8 @@ impl<'a> Carrier<'a> {
         }
     }
 
-    fn carry_table(&mut self, schema: &TableSchema, worlds: Worlds<'_>) -> TableImage {
-        let (old, fresh) = (twin(self.from, schema), twin(self.blank, schema));
+    fn transfer_table(&mut self, schema: &TableSchema, worlds: Worlds<'_>) -> TableImage {
+        let (old, fresh) = (counterpart(self.from, schema), counterpart(self.blank, schema));
         let mut image = match self.rows_for(schema) {
             Some(table) => self.with_new_creators(table),
             None => Table::new(schema.clone()).image(),
@@ -80,22 +80,22 @@ impl<'a> Carrier<'a> {
 
         let slots = SlotMap::between(old, &image);
         for (position, source) in old.schema().columns.iter().enumerate() {
-            let (mut heirs, is_claimed) = self.heirs(source, schema, worlds);
-            heirs.retain(|(column, _)| from_data(&schema.columns[*column]).is_none());
+            let (mut destinations, is_migrated) = self.destinations(source, schema, worlds);
+            destinations.retain(|(column, _)| from_data(&schema.columns[*column]).is_none());
             let (cells, mut lost) = (old.column(position), BTreeMap::new());
-            for (column, conversion) in &heirs {
+            for (column, conversion) in &destinations {
                 let is_old = schema.columns[*column].name.starts_with(OLD);
-                let mut lose = |cause| *lost.entry(cause).or_default() += u64::from(is_old || !is_claimed);
+                let mut lose = |cause| *lost.entry(cause).or_default() += u64::from(is_old || !is_migrated);
                 convert(cells, &slots, conversion, &mut image.columns[*column], &mut lose);
             }
             let cause = match schema.column(&source.owner, &source.name) {
                 Some(new) => format!("its type changes from {} to {}", source.ty, schema.columns[new].ty),
                 None => "the column is gone".into(),
             };
-            if heirs.is_empty() && !(self.has_migrated && source.name.starts_with(OLD)) {
+            if destinations.is_empty() && !(self.has_migrated && source.name.starts_with(OLD)) {
                 // Under another type, the default is another value too, unless both are zeros.
-                let namesake = schema.column(&source.owner, &source.name).map(|new| &schema.columns[new]);
-                let loses_default = namesake
+                let same_name = schema.column(&source.owner, &source.name).map(|new| &schema.columns[new]);
+                let loses_default = same_name
                     .is_some_and(|new| new.default.iter().chain(&source.default).any(|cell| *cell != 0));
                 let used =
                     old.alive().iter().filter(|slot| loses_default || !cells.holds(*slot, &source.default));
@@ -112,13 +112,13 @@ impl<'a> Carrier<'a> {
 
     /// The columns that take an old one's values: that of its name, and one that a migration reads as `old`.
     /// The flag says whether there is one of the latter.
-    fn heirs(
+    fn destinations(
         &self,
         source: &ColumnSchema,
         schema: &TableSchema,
         worlds: Worlds<'_>,
     ) -> (Vec<(usize, Conversion)>, bool) {
-        let heir = |column: usize| {
+        let destination = |column: usize| {
             Some((column, Conversion::between(&source.ty, &schema.columns[column].ty, worlds)?))
         };
         let prefix = format!("{OLD}{}:", source.name);
@@ -127,13 +127,14 @@ impl<'a> Carrier<'a> {
                 schema.columns[*at].owner == source.owner && schema.columns[*at].name.starts_with(&prefix)
             })
             .collect();
-        let namesake = schema.column(&source.owner, &source.name).and_then(heir);
+        let same_name = schema.column(&source.owner, &source.name).and_then(destination);
         // One of another type may be meant for saves of another version, so it is the last resort.
-        marked_old.retain(|at| namesake.is_none() || schema.columns[*at].ty == source.ty);
+        marked_old.retain(|at| same_name.is_none() || schema.columns[*at].ty == source.ty);
         marked_old.sort_by_key(|at| schema.columns[*at].ty != source.ty);
-        let claimant = marked_old.into_iter().find_map(heir).filter(|_| (self.migrates)(&source.owner));
-        let is_claimed = claimant.is_some();
-        (namesake.into_iter().chain(claimant).collect(), is_claimed)
+        let old_column =
+            marked_old.into_iter().find_map(destination).filter(|_| (self.migrates)(&source.owner));
+        let is_migrated = old_column.is_some();
+        (same_name.into_iter().chain(old_column).collect(), is_migrated)
     }
 
     /// What a removed mod spawned in another's table stays, and is counted as the runtime's.
@@ -154,7 +155,7 @@ impl<'a> Carrier<'a> {
 }
 
 /// The table of the same name and kind.
-fn twin<'a>(world: &'a World, schema: &TableSchema) -> Option<&'a Table> {
+fn counterpart<'a>(world: &'a World, schema: &TableSchema) -> Option<&'a Table> {
     world.find(&schema.name).map(|table| &world[table]).filter(|table| table.schema().kind == schema.kind)
 }
 

@@ -1,4 +1,4 @@
-//! A table's part of a [`Glance`](crate::Glance).
+//! A table's part of a [`ReadOnlyWorld`](crate::Glance).
 
 use super::Table;
 use crate::index::Index;
@@ -7,7 +7,7 @@ use crate::{Bitset, Column};
 
 impl Table {
     /// What a reader needs, but with empty indexes: copying those would cost the game's own thread too much.
-    pub(crate) fn glance(&self) -> Self {
+    pub(crate) fn read_only(&self) -> Self {
         Self {
             schema: self.schema.clone(),
             names: self.names.clone(),
@@ -28,8 +28,8 @@ impl Table {
         }
     }
 
-    /// Fills what [`Table::glance`] left empty.
-    pub(crate) fn index_glance(&mut self, earlier: Option<Self>) {
+    /// Fills what [`Table::read_only`] left empty.
+    pub(crate) fn rebuild_indexes(&mut self, earlier: Option<Self>) {
         self.name_rows(self.names.clone());
         let mut earlier = earlier.filter(|old| old.schema == self.schema && is_same(&old.life, &self.life));
         for (position, (index, column)) in self.indexes.iter_mut().zip(&self.columns).enumerate() {

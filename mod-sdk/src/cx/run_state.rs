@@ -32,14 +32,14 @@ thread_local! {
 
 /// What a run keeps between calls.
 #[derive(Default)]
-pub(crate) struct Pending {
+pub(crate) struct RunState {
     #[cfg(not(target_arch = "wasm32"))]
     batches: Vec<Batch>,
     #[cfg(not(target_arch = "wasm32"))]
     step: Option<u64>,
 }
 
-impl Pending {
+impl RunState {
     /// Makes this the thread's state, and gives the one that it had.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn install(self) -> Self {

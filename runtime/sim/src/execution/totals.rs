@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use modstep_core::{Failure, Quota};
 
-use crate::execution::call::{LINE_BYTES, Outcome, Run};
+use crate::execution::call::{LINE_BYTES, Run, UnitOutcome};
 use crate::metering::usage::Usage;
 use crate::report::{Cost, LogLine};
 
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct RunTotals {
     pub usage: Usage,
     pub rows: u64,
     pub unit_fuel_max: u64,
@@ -21,22 +21,22 @@ pub(crate) struct Tally {
 }
 
 /// A run that went wrong.
-pub(crate) struct Failed {
+pub(crate) struct FailedRun {
     pub failure: Failure,
     /// The rows that it was working on.
     pub suspects: Vec<u32>,
     pub is_suspect_to_blame: bool,
 }
 
-impl From<Failure> for Failed {
+impl From<Failure> for FailedRun {
     fn from(failure: Failure) -> Self {
         Self { failure, suspects: Vec::new(), is_suspect_to_blame: false }
     }
 }
 
-impl Tally {
+impl RunTotals {
     /// Counts the next unit.
-    pub fn count(&mut self, run: &Run<'_>, outcome: &mut Outcome) -> Result<(), Failed> {
+    pub fn count(&mut self, run: &Run<'_>, outcome: &mut UnitOutcome) -> Result<(), FailedRun> {
         let mut room = run.allowance.left(Quota::LogBytes).saturating_sub(self.usage.of(Quota::LogBytes));
         self.log.extend(outcome.log.drain(..).take_while(|(_, text)| {
             room.checked_sub(text.len() as u64 + LINE_BYTES).map(|left| room = left).is_some()
@@ -50,7 +50,7 @@ impl Tally {
         match outcome.failure.take() {
             Some(failure) => {
                 let suspects = std::mem::take(&mut outcome.suspects);
-                Err(Failed { failure, suspects, is_suspect_to_blame: outcome.is_suspect_to_blame })
+                Err(FailedRun { failure, suspects, is_suspect_to_blame: outcome.is_suspect_to_blame })
             }
             None => Ok(run.allowance.check(&self.usage)?),
         }
