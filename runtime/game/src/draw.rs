@@ -100,7 +100,7 @@ fn flatten(shape: &Shape, origin: Point) -> DrawnShape {
         layer: shape.layer,
         kind: shape.kind,
         flags: shape.is_asleep.into(),
-        drawn_by: shape.owner as u32,
+        drawn_by: shape.mod_id.index() as u32,
         table: table as u32,
         slot: entity::slot(id),
         generation: entity::generation(id),

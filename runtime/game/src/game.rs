@@ -104,8 +104,8 @@ impl Game {
 
     /// Whether a mod's systems run, if the pack has a mod of this name.
     pub fn standing(&self, mod_name: &str) -> Option<Standing> {
-        let position = self.simulation.program().mods().position(|spec| spec.name == mod_name)?;
-        Some(self.simulation.standing(position))
+        let mod_id = self.simulation.program().find_mod(mod_name)?;
+        Some(self.simulation.standing(mod_id))
     }
 
     /// What each system has cost: those of a step in the order in which they run, and then the others.
@@ -121,7 +121,7 @@ impl Game {
                 time,
                 run_time_max,
                 ..
-            } = self.simulation.costs()[outline.position];
+            } = *self.simulation.cost(outline.id);
             SystemCost {
                 system: outline.name.to_owned(),
                 mod_name: outline.name.split('.').next().unwrap_or_default().to_owned(),

@@ -161,7 +161,7 @@ fn compare_fuel(ours: &Game, theirs: &Trial) -> Option<Divergence> {
         values: Some(fuels.map(|fuel| fuel.to_string())),
         systems: outline
             .iter()
-            .filter(|system| system.position == position)
+            .filter(|system| system.id.index() == position)
             .map(|system| system.name.into())
             .collect(),
         ..Divergence::default()

@@ -9,6 +9,7 @@
 mod command;
 mod execution;
 mod formats;
+mod ids;
 mod link;
 mod metering;
 pub mod migrate;
@@ -22,6 +23,7 @@ mod transaction;
 pub use command::Command;
 pub use command::json::{Json, value_from_json};
 pub use formats::{replay, save};
+pub use ids::{ModId, SystemId};
 pub use link::LinkError;
 pub use plan::description::{Description, Role};
 pub use plan::{Mod, Plan, Scope, Service, ServiceFunction, Setting};

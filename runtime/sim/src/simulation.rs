@@ -7,6 +7,7 @@ use rayon::ThreadPool;
 use rayon::prelude::*;
 use semver::Version;
 
+use crate::ids::{ModId, PerSystem, SystemId};
 use crate::metering::usage;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
@@ -33,7 +34,7 @@ pub struct Simulation {
     world: World,
     workers: Workers,
     quarantine: Quarantine,
-    costs: Vec<Cost>,
+    costs: PerSystem<Cost>,
     /// Once set, the world is half way through a step and must not be used.
     trouble: Option<Trouble>,
 }
@@ -57,7 +58,7 @@ impl Simulation {
     pub fn new(program: Arc<Program>, world: World, workers: Workers, may_sleep: bool) -> Self {
         assert!(program.fits(&world));
         let (quarantine, costs) =
-            (Quarantine::read(&program, &world), vec![Cost::default(); program.systems.len()]);
+            (Quarantine::read(&program, &world), program.systems.map(|_| Cost::default()));
         Self {
             context: StepContext::new(program, may_sleep),
             world,
@@ -80,12 +81,12 @@ impl Simulation {
         previous: &(dyn Fn(&str) -> Option<Version> + Sync),
     ) -> Result<Report, Trouble> {
         let program = self.program();
-        let versions: Vec<Option<Version>> = program.mods().map(|spec| previous(&spec.name)).collect();
+        let versions = program.mods.map(|linked| previous(&linked.spec.name));
         let due = program.due_on_entry(previous).into_iter();
-        let due: Vec<_> = due.map(|position| (position, program.systems[position].owner)).collect();
+        let due: Vec<_> = due.map(|system_id| (system_id, program.systems[system_id].mod_id)).collect();
         self.with_step(|mut step| {
-            for (position, owner) in due {
-                step.run_preparation(position, |other| other <= owner || versions[other].is_some())?;
+            for (system_id, mod_id) in due {
+                step.run_preparation(system_id, |other| other <= mod_id || versions[other].is_some())?;
             }
             step.provide_seats();
             Ok(step.report)
@@ -154,40 +155,44 @@ impl Simulation {
         self.world
     }
 
-    /// For each system, by [`SystemOutline::position`](crate::SystemOutline::position).
+    /// What one system has cost so far.
+    pub fn cost(&self, system_id: SystemId) -> &Cost {
+        &self.costs[system_id]
+    }
+
+    /// What each system has cost so far, by [`SystemId::index`].
     pub fn costs(&self) -> &[Cost] {
         &self.costs
     }
 
-    /// The standing of the mod at this position of the plan.
-    pub fn standing(&self, owner: usize) -> Standing {
-        Standing::of(&self.world, owner)
+    pub fn standing(&self, mod_id: ModId) -> Standing {
+        Standing::of(&self.world, mod_id)
     }
 
     /// The entities that count towards its `rows` quota.
-    pub fn rows(&self, owner: usize) -> u64 {
-        usage::rows(&self.program().mods[owner], owner, &self.world)
+    pub fn rows(&self, mod_id: ModId) -> u64 {
+        usage::rows(&self.program().mods[mod_id], mod_id, &self.world)
     }
 
-    pub fn state_bytes(&self, owner: usize) -> u64 {
-        usage::state_bytes(self.program(), owner, &self.world)
+    pub fn state_bytes(&self, mod_id: ModId) -> u64 {
+        usage::state_bytes(self.program(), mod_id, &self.world)
     }
 
     /// The mods that the game waits for the host to suspend or resume.
     pub fn pausing_mods(&self) -> impl Iterator<Item = &str> {
-        let mods = self.program().mods().enumerate();
-        mods.filter(|(owner, _)| self.standing(*owner) == Standing::Pausing)
+        let mods = self.program().mod_ids().zip(self.program().mods());
+        mods.filter(|(mod_id, _)| self.standing(*mod_id) == Standing::Pausing)
             .map(|(_, spec)| spec.name.as_str())
     }
 
     /// The systems that have so far changed this column, or with `None` the life or sleep of this table's rows.
     pub fn writers(&self, table: TableId, column: Option<usize>) -> Vec<&str> {
         let program = self.program();
-        let systems = program.systems.iter().zip(&self.context.write_history);
+        let systems = program.systems.iter().zip(self.context.write_history.iter());
         // Once steps have run, setup is too long ago to be of interest.
         let systems = systems.filter(|(system, _)| self.world.step == 0 || !system.role.prepares());
         let writers = systems.filter(|(system, write_history)| {
-            write_history.includes(&program.mods[system.owner], table, column)
+            write_history.includes(&program.mods[system.mod_id], table, column)
         });
         writers.map(|(system, _)| system.name.as_str()).collect()
     }

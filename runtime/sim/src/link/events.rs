@@ -4,8 +4,9 @@ use modstep_world::{TableId, TableKind, Type, suggestion};
 
 use super::{Linker, Mistake, mistake};
 use crate::Mod;
+use crate::ids::{ModId, PerMod};
 use crate::plan::description::TableText;
-use crate::program::Subscription;
+use crate::program::{LinkedMod, Subscription};
 
 impl Subscription {
     fn is_like(&self, other: &Self) -> bool {
@@ -14,14 +15,14 @@ impl Subscription {
 }
 
 impl Linker<'_> {
-    pub(super) fn link_events(&mut self) -> Vec<Subscription> {
+    pub(super) fn link_events(&mut self, mods: &PerMod<LinkedMod>) -> Vec<Subscription> {
         let mut subscriptions = Vec::new();
-        for (owner, spec) in self.plan.mods.iter().enumerate() {
+        for (mod_id, LinkedMod { spec, .. }) in mods.entries() {
             let first = subscriptions.len();
             for text in spec.description.tables.iter().filter(|text| text.is_own() && !text.old) {
                 let event = self.tables_by_name[&text.full_name(&spec.name)];
                 let linked =
-                    self.link_targets(spec, text, event).and_then(|()| self.subscribe(owner, text, event));
+                    self.link_targets(spec, text, event).and_then(|()| self.subscribe(mod_id, text, event));
                 let linked = linked.and_then(|new| match new {
                     Some(new) if subscriptions[first..].iter().any(|old| new.is_like(old)) => mistake(
                         "another event of the mod's is sent for the same thing",
@@ -52,11 +53,11 @@ impl Linker<'_> {
 
     fn subscribe(
         &self,
-        owner: usize,
+        mod_id: ModId,
         text: &TableText,
         event: TableId,
     ) -> Result<Option<Subscription>, Mistake> {
-        let (spec, schema) = (&self.plan.mods[owner], &self.tables[event.0].schema);
+        let (spec, schema) = (&self.plan.mods[mod_id.index()], &self.tables[event.0].schema);
         let name = match (&text.spawned, &text.despawned) {
             (None, None) => return Ok(None),
             (Some(name), None) | (None, Some(name)) if schema.kind == TableKind::Event => name,
@@ -87,6 +88,6 @@ impl Linker<'_> {
             }
         });
         let copies = copies.collect::<Result<_, _>>()?;
-        Ok(Some(Subscription { owner, event, source, on_despawn: text.despawned.is_some(), copies }))
+        Ok(Some(Subscription { mod_id, event, source, on_despawn: text.despawned.is_some(), copies }))
     }
 }

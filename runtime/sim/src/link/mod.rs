@@ -13,6 +13,7 @@ use modstep_world::{Layout, TableId, Type, suggestion};
 
 pub(crate) use tables::OLD;
 
+use crate::ids::PerMod;
 use crate::program::{LinkedSetting, LinkedTable};
 use crate::{Mod, Plan, Program, RUNTIME};
 
@@ -65,8 +66,8 @@ impl Program {
         // Each phase trusts the one before, so errors that would only be echoes are not looked for.
         linker.declare_tables();
         linker.stop_at_errors()?;
-        let mods: Vec<_> = plan.mods.iter().map(|spec| linker.bind(spec)).collect();
-        let subscriptions = linker.link_events();
+        let mods: PerMod<_> = plan.mods.iter().map(|spec| linker.bind(spec)).collect();
+        let subscriptions = linker.link_events(&mods);
         linker.stop_at_errors()?;
         let mut systems = linker.link_systems(&mods);
         linker.stop_at_errors()?;

@@ -6,61 +6,72 @@ use std::collections::{BTreeMap, BinaryHeap};
 use modstep_world::suggestion;
 
 use super::{Linker, Mistake, mistake, split};
-use crate::Role;
+use crate::ids::{PerSystem, SystemId};
 use crate::plan::description::SystemText;
 use crate::program::System;
+use crate::{Mod, Role};
 
-/// Systems, and which must come before which.
+type Systems = PerSystem<System>;
+
+/// Which systems must run before which.
 struct Graph {
-    by_name: BTreeMap<String, usize>,
-    /// The system whose place each takes: itself, unless it replaces another.
-    places: Vec<usize>,
-    /// For each place, those that must come after it.
-    later: Vec<Vec<usize>>,
+    by_name: BTreeMap<String, SystemId>,
+    /// The system whose place in the order each takes. That is itself, unless it replaces another.
+    places: PerSystem<SystemId>,
+    /// For each place, the places that must come after it.
+    later: PerSystem<Vec<SystemId>>,
 }
 
 impl<'a> Linker<'a> {
-    /// Gives the order of a step's systems, and tells each command its receivers.
-    pub(super) fn order(&mut self, systems: &mut [System]) -> Vec<usize> {
+    /// Returns the order of a step's systems, and gives each command its list of vetoes and handlers.
+    pub(super) fn order(&mut self, systems: &mut Systems) -> Vec<SystemId> {
         let mut graph = Graph {
-            by_name: systems.iter().map(|system| system.name.clone()).zip(0..).collect(),
-            places: (0..systems.len()).collect(),
-            later: vec![Vec::new(); systems.len()],
+            by_name: systems.entries().map(|(id, system)| (system.name.clone(), id)).collect(),
+            places: systems.ids().collect(),
+            later: systems.map(|_| Vec::new()),
         };
         for pass in [Self::replace, Self::constrain] {
-            for at in 0..systems.len() {
-                let passed = pass(self, &mut graph, systems, at);
-                self.note_in(&systems[at], passed);
+            for id in systems.ids() {
+                let result = pass(self, &mut graph, systems, id);
+                self.note_in(&systems[id], result);
             }
         }
         let mut order = self.sort(&graph, systems);
-        order.iter().enumerate().for_each(|(rank, at)| systems[*at].rank = rank);
-        // Vetoes come before handlers, and the sort is stable.
-        order.sort_by_key(|at| systems[*at].role != Role::Veto);
-        for &at in order.iter().filter(|at| systems[**at].role.takes_commands()) {
-            systems[at].subject.table().into_iter().for_each(|table| self.tables[table.0].receivers.push(at));
+        for (rank, &id) in order.iter().enumerate() {
+            systems[id].rank = rank;
         }
-        order.retain(|at| systems[*at].role.is_scheduled());
+        // Vetoes come before handlers. The sort is stable, so nothing else moves.
+        order.sort_by_key(|id| systems[*id].role != Role::Veto);
+        for &id in order.iter().filter(|id| systems[**id].role.takes_commands()) {
+            if let Some(table) = systems[id].subject.table() {
+                self.tables[table.0].receivers.push(id);
+            }
+        }
+        order.retain(|id| systems[*id].role.is_scheduled());
         order
     }
 
     fn note_in(&mut self, system: &System, result: Result<(), Mistake>) {
-        self.note(&self.plan.mods[system.owner], &format!("system `{}`", split(&system.name).1), result);
+        self.note(self.mod_of(system), &format!("system `{}`", split(&system.name).1), result);
+    }
+
+    fn mod_of(&self, system: &System) -> &'a Mod {
+        &self.plan.mods[system.mod_id.index()]
     }
 
     fn text(&self, system: &System) -> &'a SystemText {
-        &self.plan.mods[system.owner].description.systems[system.position as usize]
+        &self.mod_of(system).description.systems[system.export as usize]
     }
 
     fn stage(&self, system: &System) -> usize {
         self.plan.stages.iter().position(|stage| *stage == system.stage).unwrap_or(0)
     }
 
-    /// The system that `system` mentions by this name, unless its mod is absent.
-    fn other(&self, graph: &Graph, system: &System, name: &str) -> Result<Option<usize>, Mistake> {
+    /// The system that `system` mentions by this name, or `None` if its mod is absent.
+    fn other(&self, graph: &Graph, system: &System, name: &str) -> Result<Option<SystemId>, Mistake> {
         let (owner, short_name) = split(name);
         match graph.by_name.get(name) {
-            _ if !self.can_use_mod(&self.plan.mods[system.owner], owner)? => Ok(None),
+            _ if !self.can_use_mod(self.mod_of(system), owner)? => Ok(None),
             Some(other) => Ok(Some(*other)),
             None => {
                 let known = graph.by_name.keys().map(|name| split(name)).filter(|(of, _)| *of == owner);
@@ -70,42 +81,44 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn replace(&self, graph: &mut Graph, systems: &mut [System], at: usize) -> Result<(), Mistake> {
-        let Some(name) = &self.text(&systems[at]).replaces else { return Ok(()) };
-        let Some(other) = self.other(graph, &systems[at], name)? else { return Ok(()) };
-        let (new, old) = (&systems[at], &systems[other]);
-        if old.owner >= new.owner {
+    /// Applies a system's `replaces`.
+    fn replace(&self, graph: &mut Graph, systems: &mut Systems, id: SystemId) -> Result<(), Mistake> {
+        let new = &systems[id];
+        let Some(name) = &self.text(new).replaces else { return Ok(()) };
+        let Some(other) = self.other(graph, new, name)? else { return Ok(()) };
+        let old = &systems[other];
+        if old.mod_id >= new.mod_id {
             return mistake(
                 format!("`{name}` does not load before it"),
                 "replace a system of an ordered dependency",
             );
         }
         let is_same_command = !new.role.takes_commands() || old.subject == new.subject;
-        if old.role != new.role
-            || !is_same_command
-            || new.role == Role::Migration
-            || self.plan.mods[new.owner].client
+        if old.role != new.role || !is_same_command || new.role == Role::Migration || self.mod_of(new).client
         {
             let message = format!("it cannot stand in for `{name}`, a system of role {}", old.role.word());
             return mistake(message, "give it the same role, and for a command the same table");
         }
-        // Of all that share a place, the last to load runs.
+        // Of all the systems that share a place, the one that loads last runs.
         let place = graph.places[other];
-        systems[at].stage = systems[place].stage.clone();
-        (0..at)
-            .filter(|earlier| graph.places[*earlier] == place)
-            .for_each(|earlier| systems[earlier].replaced_by.push(at));
-        graph.places[at] = place;
+        systems[id].stage = systems[place].stage.clone();
+        for earlier in systems.ids().take(id.index()) {
+            if graph.places[earlier] == place {
+                systems[earlier].replaced_by.push(id);
+            }
+        }
+        graph.places[id] = place;
         Ok(())
     }
 
-    fn constrain(&self, graph: &mut Graph, systems: &mut [System], at: usize) -> Result<(), Mistake> {
-        let text = self.text(&systems[at]);
+    /// Applies a system's `before` and `after`.
+    fn constrain(&self, graph: &mut Graph, systems: &mut Systems, id: SystemId) -> Result<(), Mistake> {
+        let text = self.text(&systems[id]);
         let mentions =
             text.before.iter().map(|name| (name, true)).chain(text.after.iter().map(|name| (name, false)));
         for (name, is_before) in mentions {
-            let Some(other) = self.other(graph, &systems[at], name)? else { continue };
-            let (first, second) = if is_before { (at, other) } else { (other, at) };
+            let Some(other) = self.other(graph, &systems[id], name)? else { continue };
+            let (first, second) = if is_before { (id, other) } else { (other, id) };
             let (earlier, later) = (&systems[first], &systems[second]);
             if self.stage(earlier) > self.stage(later) {
                 let message = format!(
@@ -119,46 +132,51 @@ impl<'a> Linker<'a> {
         Ok(())
     }
 
-    fn sort(&mut self, graph: &Graph, systems: &[System]) -> Vec<usize> {
-        let mut waits_for = vec![0_usize; systems.len()];
-        graph.later.iter().flatten().for_each(|later| waits_for[*later] += 1);
-        let key = |at: usize| Reverse((self.stage(&systems[at]), at));
-        let mut ready: BinaryHeap<_> = (0..systems.len()).filter(|at| waits_for[*at] == 0).map(key).collect();
-        let mut ranks = vec![0; systems.len()];
+    /// A topological sort, in which the earlier stage and then the lower id go first.
+    fn sort(&mut self, graph: &Graph, systems: &Systems) -> Vec<SystemId> {
+        let mut waits_for = systems.map(|_| 0_usize);
+        for &later in graph.later.iter().flatten() {
+            waits_for[later] += 1;
+        }
+        let key = |id: SystemId| Reverse((self.stage(&systems[id]), id));
+        let mut ready: BinaryHeap<_> = systems.ids().filter(|id| waits_for[*id] == 0).map(key).collect();
+        let mut ranks = systems.map(|_| 0);
         let mut ranked = 0;
-        while let Some(Reverse((_, at))) = ready.pop() {
-            ranks[at] = ranked;
+        while let Some(Reverse((_, id))) = ready.pop() {
+            ranks[id] = ranked;
             ranked += 1;
-            for &later in &graph.later[at] {
+            for &later in &graph.later[id] {
                 waits_for[later] -= 1;
-                ready.extend((waits_for[later] == 0).then(|| key(later)));
+                if waits_for[later] == 0 {
+                    ready.push(key(later));
+                }
             }
         }
-        if ranked < systems.len() {
-            let cycle = cycle(graph, &waits_for);
+        let cycle = find_cycle(graph, &waits_for);
+        if let Some(&newest) = cycle.iter().max() {
             let names: Vec<&str> =
-                cycle.iter().chain(&cycle[..1]).map(|at| systems[*at].name.as_str()).collect();
+                cycle.iter().chain(&cycle[..1]).map(|id| systems[*id].name.as_str()).collect();
             let message = format!("each of these must run before the next: {}", names.join(" → "));
-            let newest = cycle.iter().max().map_or(0, |at| *at);
             self.note_in(&systems[newest], mistake(message, "remove a `before` or an `after`"));
         }
-        let mut order: Vec<usize> = (0..systems.len()).collect();
-        order.sort_by_key(|at| ranks[graph.places[*at]]);
+        let mut order: Vec<SystemId> = systems.ids().collect();
+        order.sort_by_key(|id| ranks[graph.places[*id]]);
         order
     }
 }
 
-/// A cycle among the systems that still wait. Each of them waits for another that does.
-fn cycle(graph: &Graph, waits_for: &[usize]) -> Vec<usize> {
+/// A cycle among the systems that the sort left waiting. It is empty if there are none.
+fn find_cycle(graph: &Graph, waits_for: &PerSystem<usize>) -> Vec<SystemId> {
     let mut waiting_on = BTreeMap::new();
-    for earlier in (0..waits_for.len()).filter(|at| waits_for[*at] > 0) {
+    for earlier in waits_for.ids().filter(|id| waits_for[*id] > 0) {
         waiting_on.extend(graph.later[earlier].iter().map(|later| (*later, earlier)));
     }
+    let walk = |from| std::iter::successors(from, |id| waiting_on.get(id).copied());
+    // Each waiting system waits for another, so a walk that is long enough ends inside a cycle.
     let start = waiting_on.keys().next().copied();
-    let walk = |from| std::iter::successors(from, |at| waiting_on.get(at).copied());
-    let inside = walk(start).nth(waits_for.len());
-    let mut cycle: Vec<usize> =
-        inside.into_iter().chain(walk(inside).skip(1).take_while(|at| Some(*at) != inside)).collect();
+    let Some(inside) = walk(start).nth(waits_for.len()) else { return Vec::new() };
+    let mut cycle = vec![inside];
+    cycle.extend(walk(Some(inside)).skip(1).take_while(|id| *id != inside));
     cycle.reverse();
     cycle
 }

@@ -6,6 +6,7 @@ use modstep_world::{CHUNK_ROWS, PAGE_ROWS, TableKind, suggestion};
 
 use super::{Linker, Mistake, mistake};
 use crate::Role;
+use crate::ids::{ModId, PerMod, PerSystem};
 use crate::plan::description::SystemText;
 use crate::program::builtin::SEATS;
 use crate::program::cadence::Cadence;
@@ -15,27 +16,27 @@ use crate::program::{Item, LinkedMod, Listing, Subject, System};
 const TILE_CELLS: usize = 32 * PAGE_ROWS;
 
 impl Linker<'_> {
-    pub(super) fn link_systems(&mut self, mods: &[LinkedMod]) -> Vec<System> {
+    pub(super) fn link_systems(&mut self, mods: &PerMod<LinkedMod>) -> PerSystem<System> {
         let mut systems = Vec::new();
-        for (owner, linked) in mods.iter().enumerate() {
+        for (mod_id, linked) in mods.entries() {
             let mut names = BTreeSet::new();
-            for (position, text) in (0..).zip(&linked.spec.description.systems) {
+            for (export, text) in (0..).zip(&linked.spec.description.systems) {
                 let system = if names.insert(&text.name) {
-                    self.link_system(linked, owner, position, text)
+                    self.link_system(linked, mod_id, export, text)
                 } else {
                     mistake("two systems have this name", "rename one")
                 };
                 systems.extend(self.note(&linked.spec, &format!("system `{}`", text.name), system));
             }
         }
-        systems
+        systems.into_iter().collect()
     }
 
     fn link_system(
         &self,
         linked: &LinkedMod,
-        owner: usize,
-        position: u32,
+        mod_id: ModId,
+        export: u32,
         text: &SystemText,
     ) -> Result<System, Mistake> {
         let listing = match text.table.map(|id| (id, linked.item(id))) {
@@ -75,8 +76,8 @@ impl Linker<'_> {
         let row_cells: usize = parameters.iter().map(|parameter| parameter.width(linked)).sum();
         Ok(System {
             name: format!("{}.{}", linked.spec.name, text.name),
-            owner,
-            position,
+            mod_id,
+            export,
             rank: 0,
             role,
             version: text.version.clone(),

@@ -4,7 +4,8 @@ use modstep_core::{Failure, Quota, Quotas};
 use modstep_world::{PAGE_ROWS, World};
 
 use crate::Program;
-use crate::program::{LinkedMod, creator};
+use crate::ids::ModId;
+use crate::program::LinkedMod;
 
 /// An amount of each thing that is counted within a step.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,8 +69,8 @@ impl Allowance {
 
     /// Counts the mod's rows as they are now. The bytes of new rows are counted anew in each run, which
     /// bounds what is buffered; [`check_state`] has the last word on them.
-    pub fn with_rows(mut self, linked: &LinkedMod, owner: usize, world: &World) -> Self {
-        self.spent.0[Quota::Rows as usize] = rows(linked, owner, world);
+    pub fn with_rows(mut self, linked: &LinkedMod, mod_id: ModId, world: &World) -> Self {
+        self.spent.0[Quota::Rows as usize] = rows(linked, mod_id, world);
         self.spent.0[Quota::StateBytes as usize] = 0;
         self
     }
@@ -126,10 +127,10 @@ impl Allowance {
 
 /// The bytes of the world that a mod answers for: whole pages for the most rows that it has had in
 /// each table, and its share of the tables that others fill.
-pub(crate) fn state_bytes(program: &Program, owner: usize, world: &World) -> u64 {
-    let (linked, paged) = (&program.mods[owner], |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64);
+pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &World) -> u64 {
+    let (linked, paged) = (&program.mods[mod_id], |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64);
     let spawned = linked.spawns_in.iter().map(|&table| {
-        let holding = world[table].holding(creator(owner));
+        let holding = world[table].holding(mod_id.creator());
         paged(holding.peak.max(holding.rows) as usize) * program.tables[table.0].row_bytes
     });
     let shared = linked.slot_bytes.iter().map(|&(table, bytes)| paged(world[table].extent()) * bytes);
@@ -137,23 +138,23 @@ pub(crate) fn state_bytes(program: &Program, owner: usize, world: &World) -> u64
 }
 
 /// The entities that a mod has spawned, and that are not yet gone.
-pub(crate) fn rows(linked: &LinkedMod, owner: usize, world: &World) -> u64 {
-    linked.spawns_in.iter().map(|table| u64::from(world[*table].holding(creator(owner)).rows)).sum()
+pub(crate) fn rows(linked: &LinkedMod, mod_id: ModId, world: &World) -> u64 {
+    linked.spawns_in.iter().map(|table| u64::from(world[*table].holding(mod_id.creator()).rows)).sum()
 }
 
-pub(crate) fn check_state(program: &Program, owner: usize, world: &World) -> Result<(), Failure> {
-    check_growth(program, owner, world, 0)
+pub(crate) fn check_state(program: &Program, mod_id: ModId, world: &World) -> Result<(), Failure> {
+    check_growth(program, mod_id, world, 0)
 }
 
 /// Fails unless a mod has room for so many more bytes.
 pub(crate) fn check_growth(
     program: &Program,
-    owner: usize,
+    mod_id: ModId,
     world: &World,
     bytes: u64,
 ) -> Result<(), Failure> {
-    let quotas = &program.mods[owner].spec.quotas;
-    if state_bytes(program, owner, world) + bytes <= quotas[Quota::StateBytes] {
+    let quotas = &program.mods[mod_id].spec.quotas;
+    if state_bytes(program, mod_id, world) + bytes <= quotas[Quota::StateBytes] {
         return Ok(());
     }
     Err(Allowance::for_step(quotas, &Usage::default()).exceeded(Quota::StateBytes))

@@ -14,9 +14,10 @@ use modstep_world::{TableKind, Type, World};
 use semver::Version;
 use serde::Serialize;
 
+use crate::ids::ModId;
 use crate::metering::usage;
+use crate::program::LinkedSetting;
 use crate::program::builtin::{MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing};
-use crate::program::{LinkedSetting, creator};
 use crate::{Fault, LogLine, Program, Simulation, Workers};
 use transfer::Transfer;
 
@@ -73,13 +74,14 @@ impl Destination<'_> {
         let version_of = |name: &str| find(name).map(|one| one.version.clone());
         let has_changed = |name: &str| find(name).is_none_or(|one| one.has_changed);
         let due: Vec<_> =
-            migrating.due_on_entry(&version_of).into_iter().map(|at| &migrating.systems[at]).collect();
+            migrating.due_on_entry(&version_of).into_iter().map(|id| &migrating.systems[id]).collect();
         let migrates = |name: &str| {
-            find(name).is_some() && due.iter().any(|system| migrating.mods[system.owner].spec.name == name)
+            find(name).is_some() && due.iter().any(|system| migrating.mods[system.mod_id].spec.name == name)
         };
 
         let mut losses: Vec<Loss> = previous.iter().filter_map(|one| self.loss_of(one)).collect();
-        let new_creator = |one: &Previous<'_>| self.find_mod(one.name).map_or(RUNTIME_CREATOR, creator);
+        let new_creator =
+            |one: &Previous<'_>| program.find_simulated_mod(one.name).map_or(RUNTIME_CREATOR, ModId::creator);
         let creators: Vec<usize> =
             [RUNTIME_CREATOR].into_iter().chain(previous.iter().map(new_creator)).collect();
         let transfer = Transfer {
@@ -110,8 +112,10 @@ impl Destination<'_> {
             losses: &mut losses,
         };
         let world = transfer.run(program).map_err(MigrationError::Trouble)?;
-        for (owner, spec) in program.mods().enumerate().filter(|(_, spec)| has_changed(&spec.name)) {
-            if let Err(Failure::Fault(cause)) = usage::check_state(program, owner, &world) {
+        for (mod_id, spec) in
+            program.mod_ids().zip(program.mods()).filter(|(_, spec)| has_changed(&spec.name))
+        {
+            if let Err(Failure::Fault(cause)) = usage::check_state(program, mod_id, &world) {
                 return Err(MigrationError::Quota(spec.name.clone(), cause));
             }
         }
@@ -123,18 +127,16 @@ impl Destination<'_> {
         })
     }
 
-    fn find_mod(&self, name: &str) -> Option<usize> {
-        self.program.find_mod(name).filter(|owner| *owner < self.program.simulated_mods())
-    }
-
     fn loss_of(&self, Previous { name, version, .. }: &Previous<'_>) -> Option<Loss> {
-        let cause = match self.find_mod(name).map(|owner| &self.program.mods[owner].spec.version) {
-            None => "the mod is removed".into(),
-            Some(new) if new < version => {
-                format!("the mod goes back from {version} to {new}, and no migration is undone")
-            }
-            Some(_) => return None,
-        };
+        let cause =
+            match self.program.find_simulated_mod(name).map(|mod_id| &self.program.mods[mod_id].spec.version)
+            {
+                None => "the mod is removed".into(),
+                Some(new) if new < version => {
+                    format!("the mod goes back from {version} to {new}, and no migration is undone")
+                }
+                Some(_) => return None,
+            };
         Some(Loss::new(name, &cause, 0))
     }
 }
@@ -162,7 +164,7 @@ fn reset_fault_records(
         let table = &world[system.subject.table()?];
         let has_moved = table.schema().kind == TableKind::Prototype
             && old[old.find(&table.schema().name)?].names() != table.names();
-        (!has_moved && !has_changed(&program.mods[system.owner].spec.name)).then_some(())
+        (!has_moved && !has_changed(&program.mods[system.mod_id].spec.name)).then_some(())
     };
     let expired: Vec<u32> =
         world[QUARANTINE].alive().iter().filter(|record| still_holds(*record).is_none()).collect();

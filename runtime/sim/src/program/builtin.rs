@@ -3,6 +3,8 @@
 use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Type, World};
 use serde::Serialize;
 
+use crate::ids::ModId;
+
 /// The name under which the runtime owns tables and takes commands.
 pub const RUNTIME: &str = "modstep";
 /// The creator of the rows that no mod spawned.
@@ -44,8 +46,8 @@ pub enum Standing {
 
 impl Standing {
     /// A client mod has no row, and so reads as running.
-    pub(crate) fn of(world: &World, owner: usize) -> Self {
-        match world[MODS].column(STANDING).cell(owner as u32) {
+    pub(crate) fn of(world: &World, mod_id: ModId) -> Self {
+        match world[MODS].column(STANDING).cell(mod_id.slot()) {
             0 => Self::Running,
             1 => Self::Suspended,
             _ => Self::Pausing,

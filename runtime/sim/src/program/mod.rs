@@ -11,16 +11,17 @@ use modstep_core::FaultPolicy;
 use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
 use semver::Version;
 
+use crate::ids::{ModId, PerMod, PerSystem, SystemId};
 use crate::program::cadence::Cadence;
 use crate::{Mod, Role, Service, Setting};
 
 pub struct Program {
-    pub(crate) mods: Vec<LinkedMod>,
+    pub(crate) mods: PerMod<LinkedMod>,
     pub(crate) tables: Vec<LinkedTable>,
     /// In load order, and then in the order of each description.
-    pub(crate) systems: Vec<System>,
+    pub(crate) systems: PerSystem<System>,
     /// The update and AI systems, in the order in which a step runs them.
-    pub(crate) schedule: Vec<usize>,
+    pub(crate) schedule: Vec<SystemId>,
     pub(crate) settings: Vec<LinkedSetting>,
     pub(crate) subscriptions: Vec<Subscription>,
     pub(crate) fault_policy: FaultPolicy,
@@ -104,7 +105,7 @@ pub(crate) struct LinkedTable {
     /// For an event: the columns whose entities it wakes, and their tables.
     pub targets: Vec<(usize, TableId)>,
     /// For a command: its vetoes and then its handlers.
-    pub receivers: Vec<usize>,
+    pub receivers: Vec<SystemId>,
     /// What a row costs whoever spawns it.
     pub row_bytes: u64,
     /// How many its owner declared.
@@ -114,9 +115,9 @@ pub(crate) struct LinkedTable {
 pub(crate) struct System {
     /// `mod.name`.
     pub name: String,
-    pub owner: usize,
-    /// Its position in its mod's description.
-    pub position: u32,
+    pub mod_id: ModId,
+    /// The number by which its mod's code knows it: its position in the description.
+    pub export: u32,
     /// Its place in the order of all systems.
     pub rank: usize,
     pub role: Role,
@@ -130,7 +131,7 @@ pub(crate) struct System {
     pub tile_rows: usize,
     pub parameters: Vec<Parameter>,
     /// The systems in whose favour it stands aside while their mods run.
-    pub replaced_by: Vec<usize>,
+    pub replaced_by: Vec<SystemId>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -175,7 +176,7 @@ pub(crate) struct LinkedSetting {
 
 /// An event that the runtime sends for each entity that appears in a table, or leaves it.
 pub(crate) struct Subscription {
-    pub owner: usize,
+    pub mod_id: ModId,
     pub event: TableId,
     pub source: TableId,
     pub on_despawn: bool,
@@ -189,8 +190,18 @@ impl Program {
         self.mods.partition_point(|linked| !linked.spec.client)
     }
 
-    pub(crate) fn find_mod(&self, name: &str) -> Option<usize> {
-        self.mods.iter().position(|linked| linked.spec.name == name)
+    pub fn find_mod(&self, name: &str) -> Option<ModId> {
+        self.mods.ids().find(|mod_id| self.mods[*mod_id].spec.name == name)
+    }
+
+    /// The mod of this name, unless it is a client mod.
+    pub(crate) fn find_simulated_mod(&self, name: &str) -> Option<ModId> {
+        self.find_mod(name).filter(|mod_id| !self.mods[*mod_id].spec.client)
+    }
+
+    /// The id of each mod, in the order of [`Program::mods`].
+    pub fn mod_ids(&self) -> impl Iterator<Item = ModId> + use<> {
+        self.mods.ids()
     }
 
     pub fn mods(&self) -> impl Iterator<Item = &Mod> {
@@ -217,10 +228,10 @@ impl Program {
 
     /// The setup systems of mods for which `previous` gives no version, and the others' migrations since
     /// theirs, in the order in which they run.
-    pub(crate) fn due_on_entry(&self, previous: &dyn Fn(&str) -> Option<Version>) -> Vec<usize> {
-        let versions: Vec<Option<Version>> = self.mods().map(|spec| previous(&spec.name)).collect();
-        let mut due: Vec<_> = self.systems.iter().enumerate().collect();
-        due.retain(|(_, system)| match (&versions[system.owner], &system.version) {
+    pub(crate) fn due_on_entry(&self, previous: &dyn Fn(&str) -> Option<Version>) -> Vec<SystemId> {
+        let versions = self.mods.map(|linked| previous(&linked.spec.name));
+        let mut due: Vec<_> = self.systems.entries().collect();
+        due.retain(|(_, system)| match (&versions[system.mod_id], &system.version) {
             (None, _) => system.role == Role::Setup,
             (Some(old), Some(target)) => {
                 // 2.0.0-rc.1 has the tables of 2.0.0, though it sorts before it.
@@ -228,7 +239,7 @@ impl Program {
                     true => Version::new(version.major, version.minor, version.patch) >= *target,
                     false => version >= target,
                 };
-                !includes(old) && includes(&self.mods[system.owner].spec.version)
+                !includes(old) && includes(&self.mods[system.mod_id].spec.version)
             }
             (Some(_), None) => false,
         });
@@ -236,21 +247,21 @@ impl Program {
         let has_run = self
             .systems
             .iter()
-            .filter(|system| system.role == Role::Setup && versions[system.owner].is_some());
-        let too_late: Vec<usize> = has_run.flat_map(|system| system.replaced_by.iter().copied()).collect();
-        due.retain(|(position, _)| !too_late.contains(position));
-        due.sort_by_key(|(_, system)| (system.owner, &system.version, system.rank));
-        due.into_iter().map(|(position, _)| position).collect()
+            .filter(|system| system.role == Role::Setup && versions[system.mod_id].is_some());
+        let too_late: Vec<SystemId> = has_run.flat_map(|system| system.replaced_by.iter().copied()).collect();
+        due.retain(|(id, _)| !too_late.contains(id));
+        due.sort_by_key(|(_, system)| (system.mod_id, &system.version, system.rank));
+        due.into_iter().map(|(id, _)| id).collect()
     }
 
     /// Every system: those of a step in the order in which they run, and then the others.
     pub fn outline(&self) -> Vec<SystemOutline<'_>> {
-        let others = (0..self.systems.len()).filter(|at| !self.systems[*at].role.is_scheduled());
-        let outlines = self.schedule.iter().copied().chain(others).map(|position| {
-            let system = &self.systems[position];
+        let others = self.systems.ids().filter(|id| !self.systems[*id].role.is_scheduled());
+        let outlines = self.schedule.iter().copied().chain(others).map(|id| {
+            let system = &self.systems[id];
             let table = system.subject.table().map(|table| self.tables[table.0].schema.name.as_str());
             let System { name, role, stage, serial, .. } = system;
-            SystemOutline { position, owner: system.owner, name, role: *role, stage, serial: *serial, table }
+            SystemOutline { id, mod_id: system.mod_id, name, role: *role, stage, serial: *serial, table }
         });
         outlines.collect()
     }
@@ -258,10 +269,8 @@ impl Program {
 
 /// What people are told about a system.
 pub struct SystemOutline<'a> {
-    /// Its position among the simulation's costs.
-    pub position: usize,
-    /// Its mod's position in the plan.
-    pub owner: usize,
+    pub id: SystemId,
+    pub mod_id: ModId,
     pub name: &'a str,
     pub role: Role,
     pub stage: &'a str,
@@ -280,11 +289,6 @@ impl LinkedMod {
     pub fn item(&self, id: u64) -> Option<Item> {
         self.items.binary_search_by_key(&id, |(id, _)| *id).ok().map(|at| self.items[at].1)
     }
-}
-
-/// The number under which a mod's rows are counted.
-pub(crate) fn creator(owner: usize) -> usize {
-    owner + 1
 }
 
 impl Parameter {

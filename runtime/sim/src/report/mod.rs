@@ -9,6 +9,7 @@ use modstep_core::Quota;
 use modstep_world::World;
 use serde::Serialize;
 
+use crate::ids::ModId;
 use crate::metering::usage::Usage;
 use crate::{Program, Standing};
 
@@ -55,7 +56,7 @@ impl Fault {
     }
 
     /// `reason` is the cause, and after its first line a backtrace.
-    pub(crate) fn new(program: &Program, world: &World, blamed: usize, system: &str, reason: &str) -> Self {
+    pub(crate) fn new(program: &Program, world: &World, blamed: ModId, system: &str, reason: &str) -> Self {
         let mut lines = reason.lines();
         Self {
             step: world.step,

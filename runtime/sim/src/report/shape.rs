@@ -2,11 +2,13 @@
 
 use modstep_world::TableId;
 
+use crate::ids::ModId;
+
 /// Something that a view system drew.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    /// The mod's position in the plan.
-    pub owner: usize,
+    /// The mod whose system drew it.
+    pub mod_id: ModId,
     pub entity: Option<(TableId, i64)>,
     pub is_asleep: bool,
     pub layer: i16,
@@ -21,13 +23,13 @@ impl Shape {
     pub(crate) const CELLS: usize = 9;
 
     pub(crate) fn new(
-        owner: usize,
+        mod_id: ModId,
         entity: Option<(TableId, i64)>,
         is_asleep: bool,
         [layer, kind, geometry @ .., colour, sprite]: [i64; Self::CELLS],
     ) -> Result<Self, &'static str> {
         Ok(Self {
-            owner,
+            mod_id,
             entity,
             is_asleep,
             layer: layer.try_into().or(Err("its layer takes more than 16 bits"))?,

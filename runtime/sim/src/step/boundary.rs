@@ -5,6 +5,7 @@ use modstep_world::{Table, entity};
 
 use super::{Quarantine, Step};
 use crate::Fault;
+use crate::ids::ModId;
 use crate::metering::usage::check_growth;
 use crate::program::Subscription;
 use crate::program::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
@@ -26,10 +27,10 @@ impl Step<'_> {
     }
 
     /// `has_entered` says which mods are in the world so far, and so hear of spawns and despawns.
-    pub(super) fn boundary(&mut self, has_entered: impl Fn(usize) -> bool) {
+    pub(super) fn boundary(&mut self, has_entered: impl Fn(ModId) -> bool) {
         for subscription in &self.program.subscriptions {
-            if has_entered(subscription.owner)
-                && Standing::of(self.world, subscription.owner) == Standing::Running
+            if has_entered(subscription.mod_id)
+                && Standing::of(self.world, subscription.mod_id) == Standing::Running
             {
                 self.send_lifecycle_events(subscription);
             }
@@ -45,20 +46,20 @@ impl Step<'_> {
 
     fn send_lifecycle_events(
         &mut self,
-        Subscription { owner, event, source, on_despawn, copies }: &Subscription,
+        Subscription { mod_id, event, source, on_despawn, copies }: &Subscription,
     ) {
         let table = &mut self.world[*source];
         let slots: Vec<u32> = if *on_despawn { table.leaving().to_vec() } else { table.arriving().collect() };
         let linked_table = &self.program.tables[event.0];
         if !slots.is_empty()
             && let Err(Failure::Fault(reason)) =
-                check_growth(self.program, *owner, self.world, slots.len() as u64 * linked_table.row_bytes)
+                check_growth(self.program, *mod_id, self.world, slots.len() as u64 * linked_table.row_bytes)
         {
-            self.strike(*owner, false);
+            self.strike(*mod_id, false);
             return self.report.faults.push(Fault::new(
                 self.program,
                 self.world,
-                *owner,
+                *mod_id,
                 &linked_table.schema.name,
                 &reason,
             ));

@@ -9,6 +9,7 @@ use super::Step;
 use crate::execution::call::Access;
 use crate::execution::tile::Tile;
 use crate::execution::totals::RunTotals;
+use crate::ids::{ModId, SystemId};
 use crate::metering::usage::{Allowance, Usage, check_state};
 use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::program::record::encode_record;
@@ -22,9 +23,9 @@ pub(super) type Verdict = Result<(), String>;
 /// Who pays for a command.
 enum Payer<'a> {
     /// A player, from what the seat has spent of each mod's quotas.
-    Seat(&'a mut BTreeMap<usize, Usage>),
+    Seat(&'a mut BTreeMap<ModId, Usage>),
     /// The mod whose AI sent it, from what its AI's commands have spent.
-    Mod(usize, &'a mut Usage),
+    Mod(ModId, &'a mut Usage),
 }
 
 /// A command that is a row of its table.
@@ -61,7 +62,7 @@ impl Step<'_> {
     fn apply_command(
         &mut self,
         command: &Command,
-        spent: &mut BTreeMap<usize, Usage>,
+        spent: &mut BTreeMap<ModId, Usage>,
         ordinal: u64,
         commits: bool,
     ) -> Result<Verdict, Trouble> {
@@ -128,7 +129,7 @@ impl Step<'_> {
                 let seats = &self.world[SEATS];
                 let is_unattended =
                     seats.living(seat).is_some() && seats.column(ATTENDED).cell(seat_slot) == 0;
-                let sender = self.world[table].creator(slot).checked_sub(1);
+                let sender = ModId::from_creator(self.world[table].creator(slot));
                 if let Some(sender) = sender
                     .filter(|sender| is_unattended && Standing::of(self.world, *sender) == Standing::Running)
                 {
@@ -151,18 +152,18 @@ impl Step<'_> {
         commits: bool,
     ) -> Result<Verdict, Trouble> {
         let linked_table = &self.program.tables[sent.table.0];
-        let is_active = |at: &usize| self.context.is_active(&self.program.systems[*at], self.world);
-        let receivers: Vec<usize> = linked_table.receivers.iter().copied().filter(is_active).collect();
-        let owner = self.program.find_mod(linked_table.schema.owner());
-        if owner.is_some_and(|owner| Standing::of(self.world, owner) != Standing::Running) {
+        let is_active = |id: &SystemId| self.context.is_active(&self.program.systems[*id], self.world);
+        let receivers: Vec<SystemId> = linked_table.receivers.iter().copied().filter(is_active).collect();
+        let mod_id = self.program.find_mod(linked_table.schema.owner());
+        if mod_id.is_some_and(|mod_id| Standing::of(self.world, mod_id) != Standing::Running) {
             return Ok(Err(format!("the mod `{}` is suspended", linked_table.schema.owner())));
         }
-        if !receivers.iter().any(|at| self.program.systems[*at].role == Role::Handler) {
+        if !receivers.iter().any(|id| self.program.systems[*id].role == Role::Handler) {
             return Ok(Err("no system handles this command".into()));
         }
         let (mut undo_log, mut verdict) = (UndoLog::default(), Ok(()));
-        for position in receivers {
-            verdict = self.run_receiver(position, sent, &mut payer, &mut undo_log)?;
+        for system_id in receivers {
+            verdict = self.run_receiver(system_id, sent, &mut payer, &mut undo_log)?;
             if verdict.is_err() {
                 break;
             }
@@ -177,23 +178,23 @@ impl Step<'_> {
     /// Runs one veto or handler, in an instance of its own, so that no command can affect another.
     fn run_receiver(
         &mut self,
-        position: usize,
+        system_id: SystemId,
         sent: &QueuedCommand,
         payer: &mut Payer<'_>,
         undo_log: &mut UndoLog,
     ) -> Result<Verdict, Trouble> {
-        let (system, started) = (&self.program.systems[position], Instant::now());
-        let quotas = |owner: usize| &self.program.mods[owner].spec.quotas;
+        let (system, started) = (&self.program.systems[system_id], Instant::now());
+        let quotas = |mod_id: ModId| &self.program.mods[mod_id].spec.quotas;
         let (allowance, spent) = match payer {
             Payer::Seat(spent) => {
-                let spent = spent.entry(system.owner).or_default();
-                (Allowance::for_seat(quotas(system.owner), spent), spent)
+                let spent = spent.entry(system.mod_id).or_default();
+                (Allowance::for_seat(quotas(system.mod_id), spent), spent)
             }
             Payer::Mod(sender, spent) => {
-                (Allowance::for_ai(quotas(system.owner), quotas(*sender), spent), &mut **spent)
+                (Allowance::for_ai(quotas(system.mod_id), quotas(*sender), spent), &mut **spent)
             }
         };
-        let Some((mut run, code)) = self.context.run(position, allowance, self.world) else {
+        let Some((mut run, code)) = self.context.run(system_id, allowance, self.world) else {
             return Ok(Ok(()));
         };
         (run.sender, run.dice_key) = (Some(sent.seat), run.dice_key.within(sent.ordinal));
@@ -205,17 +206,17 @@ impl Step<'_> {
         let mut outcome = run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])]);
         let result = totals.count(&run, &mut outcome).map_err(|failed| failed.failure);
         spent.add_all(&totals.usage);
-        totals.note_cost(started, &mut self.costs[position]);
+        totals.note_cost(started, &mut self.costs[system_id]);
         totals.note_log(&run, self.world.step, &mut self.report.log);
-        let Err(failure) = result.and_then(|()| check_state(self.program, system.owner, self.world)) else {
+        let Err(failure) = result.and_then(|()| check_state(self.program, system.mod_id, self.world)) else {
             return Ok(outcome.refusal.map_or(Ok(()), Err));
         };
         let reason = Trouble::unless_fault(failure)?;
         // Only a mod's own command brings it a strike, or others could get it suspended at will.
-        if matches!(payer, Payer::Mod(sender, _) if *sender == system.owner) && allowance.has_whole_unit() {
-            self.strike(system.owner, false);
+        if matches!(payer, Payer::Mod(sender, _) if *sender == system.mod_id) && allowance.has_whole_unit() {
+            self.strike(system.mod_id, false);
         }
-        self.report.faults.push(Fault::new(self.program, self.world, system.owner, &system.name, &reason));
+        self.report.faults.push(Fault::new(self.program, self.world, system.mod_id, &system.name, &reason));
         Ok(Err(format!("the system `{}` faulted", system.name)))
     }
 }

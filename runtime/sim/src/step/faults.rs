@@ -5,6 +5,7 @@ use modstep_world::{TableKind, World, entity};
 
 use super::Step;
 use crate::Program;
+use crate::ids::{ModId, PerSystem, SystemId};
 use crate::program::System;
 use crate::program::builtin::{
     ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
@@ -12,55 +13,51 @@ use crate::program::builtin::{
 use crate::report::Fault;
 
 /// The world's table of quarantined entities, by system: each entity, and the slot of its record.
-#[derive(Default)]
-pub(crate) struct Quarantine(Vec<Vec<(i64, u32)>>);
+pub(crate) struct Quarantine(PerSystem<Vec<(i64, u32)>>);
 
 impl Quarantine {
     pub fn read(program: &Program, world: &World) -> Self {
-        let (records, mut by_system) = (&world[QUARANTINE], vec![Vec::new(); program.systems.len()]);
+        let (records, mut by_system) = (&world[QUARANTINE], program.systems.map(|_| Vec::new()));
         for slot in records.alive().iter() {
             let name = world.decode(&records.schema().columns[SYSTEM].ty, records.column(SYSTEM).get(slot));
-            let system = program
-                .systems
-                .iter()
-                .position(|system| matches!(&name, Value::Text(name) if *name == system.name));
-            if let Some(system) = system {
-                by_system[system].push((records.column(ENTITY).cell(slot), slot));
+            let is_named = |system: &System| matches!(&name, Value::Text(name) if *name == system.name);
+            if let Some((system_id, _)) = program.systems.entries().find(|(_, system)| is_named(system)) {
+                by_system[system_id].push((records.column(ENTITY).cell(slot), slot));
             }
         }
         Self(by_system)
     }
 
     /// The slots that a system passes over, in order.
-    pub fn slots(&self, position: usize, system: &System, world: &World) -> Vec<u32> {
+    pub fn slots(&self, system_id: SystemId, system: &System, world: &World) -> Vec<u32> {
         let living = |(id, _): &(i64, u32)| world[system.subject.table()?].living(*id);
-        let mut slots: Vec<u32> = self.0[position].iter().filter_map(living).collect();
+        let mut slots: Vec<u32> = self.0[system_id].iter().filter_map(living).collect();
         slots.sort_unstable();
         slots
     }
 }
 
 impl Step<'_> {
-    pub(super) fn record_fault(&mut self, position: usize, culprit: Option<u32>, reason: String) {
-        let system = &self.program.systems[position];
+    pub(super) fn record_fault(&mut self, system_id: SystemId, culprit: Option<u32>, reason: String) {
+        let system = &self.program.systems[system_id];
         // Without its setup a mod has nothing to work on.
-        self.strike(system.owner, system.role.prepares());
+        self.strike(system.mod_id, system.role.prepares());
         let culprit = system.subject.table().zip(culprit).map(|(table, slot)| {
             let (schema, id) = (&self.program.tables[table.0].schema, self.world[table].id(slot));
             if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
-                self.quarantine(position, id);
+                self.quarantine(system_id, id);
             }
             (schema.name.clone(), entity::label(id))
         });
-        let fault = Fault::new(self.program, self.world, system.owner, &system.name, &reason);
+        let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &reason);
         let (table, entity) = culprit.unzip();
         self.report.faults.push(Fault { table, entity, ..fault });
     }
 
     /// A step counts as one strike however many of the mod's systems fault in it, since one cause, such
     /// as spent fuel, often brings them all down.
-    pub(super) fn strike(&mut self, owner: usize, is_fatal: bool) {
-        let (policy, now, slot) = (self.program.fault_policy, self.world.step as i64, owner as u32);
+    pub(super) fn strike(&mut self, mod_id: ModId, is_fatal: bool) {
+        let (policy, now, slot) = (self.program.fault_policy, self.world.step as i64, mod_id.slot());
         let records = &mut self.world[MODS];
         let [faults, strikes, last_fault] =
             [FAULTS, STRIKES, LAST_FAULT].map(|column| records.column(column).cell(slot));
@@ -81,10 +78,10 @@ impl Step<'_> {
         }
     }
 
-    fn quarantine(&mut self, position: usize, id: i64) {
-        let system = &self.program.systems[position];
+    fn quarantine(&mut self, system_id: SystemId, id: i64) {
+        let system = &self.program.systems[system_id];
         // Records of entities that have since died are dropped here, so that they do not pile up.
-        for &(id, record) in &self.quarantine.0[position] {
+        for &(id, record) in &self.quarantine.0[system_id] {
             if system.subject.table().is_none_or(|table| self.world[table].living(id).is_none()) {
                 self.world[QUARANTINE].despawn(record);
             }
@@ -99,12 +96,12 @@ impl Step<'_> {
     }
 
     /// The host's word on a mod. Resuming one gives it a clean slate, quarantined rows included.
-    pub(super) fn set_standing(&mut self, owner: usize, standing: Standing) {
-        self.world[MODS].set(STANDING, owner as u32, &[standing as i64]);
+    pub(super) fn set_standing(&mut self, mod_id: ModId, standing: Standing) {
+        self.world[MODS].set(STANDING, mod_id.slot(), &[standing as i64]);
         if standing == Standing::Running {
-            self.world[MODS].set(STRIKES, owner as u32, &[0]);
-            for (system, records) in self.program.systems.iter().zip(&mut self.quarantine.0) {
-                if system.owner == owner {
+            self.world[MODS].set(STRIKES, mod_id.slot(), &[0]);
+            for (system, records) in self.program.systems.iter().zip(self.quarantine.0.iter_mut()) {
+                if system.mod_id == mod_id {
                     records.drain(..).for_each(|(_, record)| self.world[QUARANTINE].despawn(record));
                 }
             }

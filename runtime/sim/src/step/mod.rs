@@ -16,6 +16,7 @@ pub(crate) use faults::Quarantine;
 
 use crate::execution::call::Run;
 use crate::execution::write_history::WriteHistory;
+use crate::ids::{ModId, PerMod, PerSystem, SystemId};
 use crate::metering::usage::{Allowance, Usage};
 use crate::program::System;
 use crate::program::builtin::Standing;
@@ -27,8 +28,7 @@ use crate::{Command, Program, Trouble};
 pub(crate) struct StepContext {
     pub program: Arc<Program>,
     pub spare_pages: SparePages,
-    /// For each system.
-    pub write_history: Vec<WriteHistory>,
+    pub write_history: PerSystem<WriteHistory>,
     /// Without sleep every row runs in every step, which shows up a wake that a mod forgot.
     pub may_sleep: bool,
 }
@@ -38,36 +38,38 @@ pub(crate) struct Step<'a> {
     program: &'a Program,
     world: &'a mut World,
     quarantine: &'a mut Quarantine,
-    /// For each system.
-    costs: &'a mut [Cost],
-    /// For each mod.
-    spent: Vec<Usage>,
+    costs: &'a mut PerSystem<Cost>,
+    spent: PerMod<Usage>,
     /// A mod, and the instance that its consecutive runs of one unit share.
-    shared: Option<(usize, Box<dyn Instance + 'a>)>,
+    shared: Option<(ModId, Box<dyn Instance + 'a>)>,
     pub report: Report,
 }
 
 impl StepContext {
     pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
-        let write_history =
-            program.systems.iter().map(|system| WriteHistory::new(&program.mods[system.owner])).collect();
+        let write_history = program.systems.map(|system| WriteHistory::new(&program.mods[system.mod_id]));
         Self { program, spare_pages: SparePages::default(), write_history, may_sleep }
     }
 
     /// Prepares a run of a system, and gives its mod's code.
-    pub fn run(&self, position: usize, allowance: Allowance, world: &World) -> Option<(Run<'_>, &dyn Code)> {
-        let system = &self.program.systems[position];
-        let linked = &self.program.mods[system.owner];
+    pub fn run(
+        &self,
+        system_id: SystemId,
+        allowance: Allowance,
+        world: &World,
+    ) -> Option<(Run<'_>, &dyn Code)> {
+        let system = &self.program.systems[system_id];
+        let linked = &self.program.mods[system.mod_id];
         let dice_key = DiceKey::new(world.seed, world.step, &linked.spec.name);
         let run = Run {
             program: &self.program,
             linked,
             system,
-            allowance: allowance.with_rows(linked, system.owner, world),
+            allowance: allowance.with_rows(linked, system.mod_id, world),
             // Setup shares its step's number with the step that follows, but must not share its rolls.
             dice_key: if system.role.prepares() { dice_key.within(u64::MAX) } else { dice_key },
             spare_pages: &self.spare_pages,
-            write_history: &self.write_history[position],
+            write_history: &self.write_history[system_id],
             sender: None,
             threads: rayon::current_num_threads(),
         };
@@ -76,8 +78,9 @@ impl StepContext {
 
     /// Whether its mod is running, and nothing that replaces it is.
     pub fn is_active(&self, system: &System, world: &World) -> bool {
-        let runs = |owner: usize| Standing::of(world, owner) == Standing::Running;
-        runs(system.owner) && !system.replaced_by.iter().any(|other| runs(self.program.systems[*other].owner))
+        let runs = |mod_id: ModId| Standing::of(world, mod_id) == Standing::Running;
+        runs(system.mod_id)
+            && !system.replaced_by.iter().any(|other| runs(self.program.systems[*other].mod_id))
     }
 }
 
@@ -86,10 +89,10 @@ impl<'a> Step<'a> {
         context: &'a StepContext,
         world: &'a mut World,
         quarantine: &'a mut Quarantine,
-        costs: &'a mut [Cost],
+        costs: &'a mut PerSystem<Cost>,
     ) -> Self {
         let (program, report) = (&*context.program, Report::default());
-        let spent = vec![Usage::default(); program.mods.len()];
+        let spent = program.mods.map(|_| Usage::default());
         Self { context, program, world, quarantine, costs, spent, shared: None, report }
     }
 

@@ -47,14 +47,13 @@ impl Step<'_> {
             ("set", _) => self.change_setting(command, commits),
             ("suspend" | "resume", None) => {
                 let (mod_name, simulated) = (command.text("mod")?, self.program.simulated_mods());
-                let owner =
-                    self.program.find_mod(mod_name).filter(|owner| *owner < simulated).ok_or_else(|| {
-                        let known = self.program.mods().take(simulated).map(|spec| spec.name.as_str());
-                        format!("there is no such mod; {}", suggestion(mod_name, known))
-                    })?;
+                let mod_id = self.program.find_simulated_mod(mod_name).ok_or_else(|| {
+                    let known = self.program.mods().take(simulated).map(|spec| spec.name.as_str());
+                    format!("there is no such mod; {}", suggestion(mod_name, known))
+                })?;
                 if commits {
                     self.set_standing(
-                        owner,
+                        mod_id,
                         if name == "resume" { Standing::Running } else { Standing::Suspended },
                     );
                 }

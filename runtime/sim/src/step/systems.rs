@@ -11,6 +11,7 @@ use crate::execution::call::{Access, Run};
 use crate::execution::selection::Selection;
 use crate::execution::tile::Tile;
 use crate::execution::totals::{FailedRun, RunTotals};
+use crate::ids::{ModId, SystemId};
 use crate::metering::price;
 use crate::metering::usage::{Allowance, check_state};
 use crate::program::Subject;
@@ -44,8 +45,8 @@ impl RowFilter {
 }
 
 impl<'a> Step<'a> {
-    pub(super) fn run_scheduled(&mut self, position: usize) -> Result<(), Trouble> {
-        let system = &self.program.systems[position];
+    pub(super) fn run_scheduled(&mut self, system_id: SystemId) -> Result<(), Trouble> {
+        let system = &self.program.systems[system_id];
         let slice = match system.cadence.turn(self.world.step) {
             Due::None => return Ok(()),
             Due::All => None,
@@ -53,15 +54,15 @@ impl<'a> Step<'a> {
         };
         let is_over_events =
             system.subject.table().is_some_and(|table| self.world[table].schema().kind == TableKind::Event);
-        let mut excluded = self.quarantine.slots(position, system, self.world);
+        let mut excluded = self.quarantine.slots(system_id, system, self.world);
         for _ in 0..=EVENT_RETRIES_MAX {
             if !self.context.is_active(system, self.world) {
                 break;
             }
-            let quotas = &self.program.mods[system.owner].spec.quotas;
-            let allowance = Allowance::for_step(quotas, &self.spent[system.owner]);
+            let quotas = &self.program.mods[system.mod_id].spec.quotas;
+            let allowance = Allowance::for_step(quotas, &self.spent[system.mod_id]);
             // The other events would be lost with the one that failed, so they get another run.
-            match self.run_system(position, allowance, slice, excluded.clone())? {
+            match self.run_system(system_id, allowance, slice, excluded.clone())? {
                 Some(Some(culprit)) if is_over_events => {
                     excluded.insert(excluded.partition_point(|slot| *slot < culprit), culprit)
                 }
@@ -74,14 +75,17 @@ impl<'a> Step<'a> {
     /// Runs a setup system or a migration, with a boundary after it.
     pub fn run_preparation(
         &mut self,
-        position: usize,
-        has_entered: impl Fn(usize) -> bool,
+        system_id: SystemId,
+        has_entered: impl Fn(ModId) -> bool,
     ) -> Result<(), Trouble> {
-        let system = &self.program.systems[position];
+        let system = &self.program.systems[system_id];
         if self.context.is_active(system, self.world) {
             self.run_system(
-                position,
-                Allowance::for_setup(&self.program.mods[system.owner].spec.quotas, &self.spent[system.owner]),
+                system_id,
+                Allowance::for_setup(
+                    &self.program.mods[system.mod_id].spec.quotas,
+                    &self.spent[system.mod_id],
+                ),
                 None,
                 Vec::new(),
             )?;
@@ -94,12 +98,12 @@ impl<'a> Step<'a> {
     /// Gives `Some` if the run faulted, with the row that caused that if there is one.
     fn run_system(
         &mut self,
-        position: usize,
+        system_id: SystemId,
         allowance: Allowance,
         slice: Option<Slice>,
         excluded: Vec<u32>,
     ) -> Result<Option<Option<u32>>, Trouble> {
-        let system = &self.program.systems[position];
+        let system = &self.program.systems[system_id];
         let listed = match system.subject {
             Subject::Absent => return Ok(None),
             Subject::Nothing => Some(Bitset::from_iter([0])),
@@ -115,17 +119,17 @@ impl<'a> Step<'a> {
         if let (Some(_), Some(table)) = (slice, system.subject.table()) {
             if allowance.left(Quota::StepFuel) == 0 {
                 self.record_fault(
-                    position,
+                    system_id,
                     None,
                     Trouble::unless_fault(allowance.exceeded(Quota::StepFuel))?,
                 );
                 return Ok(Some(None));
             }
             // Finding a slice takes a look at every page, however few rows it has.
-            self.spent[system.owner]
+            self.spent[system.mod_id]
                 .add(Quota::StepFuel, (self.world[table].extent() / PAGE_ROWS) as u64 * price::CALL);
         }
-        let Some((run, code)) = self.context.run(position, allowance, self.world) else { return Ok(None) };
+        let Some((run, code)) = self.context.run(system_id, allowance, self.world) else { return Ok(None) };
         let (started, filter, mut totals) =
             (Instant::now(), RowFilter { slice, excluded, listed }, RunTotals::default());
         let units = run.units(&filter.selection(&run, self.world));
@@ -136,14 +140,14 @@ impl<'a> Step<'a> {
             true => self.run_serial(&run, code, &filter, &units, &mut totals),
             false => self.run_parallel(&run, code, &filter, &units, &mut totals),
         };
-        totals.note_cost(started, &mut self.costs[position]);
+        totals.note_cost(started, &mut self.costs[system_id]);
         totals.note_log(&run, self.world.step, &mut self.report.log);
-        self.spent[system.owner].add_all(&totals.usage);
+        self.spent[system.mod_id].add_all(&totals.usage);
         let Err(failed) = result else { return Ok(None) };
         self.shared = None;
         let reason = Trouble::unless_fault(failed.failure.clone())?;
         let culprit = self.find_culprit(&run, code, failed)?;
-        self.record_fault(position, culprit, reason);
+        self.record_fault(system_id, culprit, reason);
         Ok(Some(culprit))
     }
 
@@ -157,7 +161,7 @@ impl<'a> Step<'a> {
         totals: &mut RunTotals,
     ) -> Box<dyn Instance + 'a> {
         match self.shared.take() {
-            Some((owner, instance)) if owner == run.system.owner && units == 1 => instance,
+            Some((mod_id, instance)) if mod_id == run.system.mod_id && units == 1 => instance,
             _ => {
                 totals.instances += 1;
                 code.instance()
@@ -173,13 +177,13 @@ impl<'a> Step<'a> {
         units: &[Range<u32>],
         totals: &mut RunTotals,
     ) -> Result<(), FailedRun> {
-        let owner = run.system.owner;
-        check_state(self.program, owner, self.world)?;
+        let mod_id = run.system.mod_id;
+        check_state(self.program, mod_id, self.world)?;
         let (outcomes, sums) = if let [unit] = units {
             let (mut instance, mut sums) = (self.instance(run, code, 1, totals), Sums::default());
             let tiles = run.tiles(&filter.selection(run, self.world), unit);
             let outcome = run.call(&mut *instance, Access::Shared(self.world, &mut sums), &tiles);
-            self.shared = Some((owner, instance));
+            self.shared = Some((mod_id, instance));
             (vec![outcome], sums)
         } else {
             self.shared = None;
@@ -196,7 +200,7 @@ impl<'a> Step<'a> {
         let (program, spare_pages, may_sleep) = (self.program, run.spare_pages, self.context.may_sleep);
         Ok(Commit {
             program,
-            owner,
+            mod_id,
             world: self.world,
             spare_pages,
             may_sleep,
@@ -213,17 +217,17 @@ impl<'a> Step<'a> {
         units: &[Range<u32>],
         totals: &mut RunTotals,
     ) -> Result<(), FailedRun> {
-        let (owner, mut undo_log) = (run.system.owner, UndoLog::default());
-        check_state(self.program, owner, self.world)?;
+        let (mod_id, mut undo_log) = (run.system.mod_id, UndoLog::default());
+        check_state(self.program, mod_id, self.world)?;
         let result = units.iter().try_for_each(|unit| {
             let (mut instance, mut rest) = (self.instance(run, code, units.len(), totals), *run);
             rest.allowance.spend(&totals.usage);
             let tiles = run.tiles(&filter.selection(run, self.world), unit);
             let mut outcome = rest.call(&mut *instance, Access::Exclusive(self.world, &mut undo_log), &tiles);
-            self.shared = (units.len() == 1).then_some((owner, instance));
+            self.shared = (units.len() == 1).then_some((mod_id, instance));
             totals.count(run, &mut outcome)
         });
-        let result = result.and_then(|()| Ok(check_state(self.program, owner, self.world)?));
+        let result = result.and_then(|()| Ok(check_state(self.program, mod_id, self.world)?));
         match result {
             Ok(()) => undo_log.commit(self.world, self.context.may_sleep),
             Err(_) => undo_log.roll_back(self.world),
@@ -239,7 +243,7 @@ impl<'a> Step<'a> {
         code: &dyn Code,
         failed: FailedRun,
     ) -> Result<Option<u32>, Trouble> {
-        let owner = run.system.owner;
+        let mod_id = run.system.mod_id;
         if run.system.subject == Subject::Nothing || run.system.role.prepares() {
             return Ok(None);
         }
@@ -250,7 +254,7 @@ impl<'a> Step<'a> {
         // With less than a unit's fuel an innocent row might fail.
         let unit_fuel = run.linked.spec.quotas[Quota::UnitFuel].max(price::UNIT);
         while !suspects.is_empty()
-            && self.spent[owner].of(Quota::StepFuel) + unit_fuel <= run.linked.spec.quotas[Quota::StepFuel]
+            && self.spent[mod_id].of(Quota::StepFuel) + unit_fuel <= run.linked.spec.quotas[Quota::StepFuel]
         {
             let tiles: Vec<Tile> = suspects.iter().map(|slot| Tile::of(vec![*slot])).collect();
             let mut trial = *run;
@@ -262,7 +266,7 @@ impl<'a> Step<'a> {
             };
             let outcome = trial.call(&mut *code.instance(), access, &tiles);
             undo_log.roll_back(self.world);
-            self.spent[owner].add(Quota::StepFuel, outcome.usage.of(Quota::StepFuel));
+            self.spent[mod_id].add(Quota::StepFuel, outcome.usage.of(Quota::StepFuel));
             match outcome.failure {
                 None => break,
                 Some(Failure::Trouble(cause)) => return Err(Trouble(cause)),

@@ -18,14 +18,14 @@ impl StepContext {
     /// draws nothing, and is reported but not recorded: what one player looks at must not enter the world.
     pub(crate) fn draw(&self, world: &World, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
         let (mut shapes, mut report) = (Vec::new(), Report::default());
-        let mut spent = vec![Usage::default(); self.program.mods.len()];
-        for (position, system) in self.program.systems.iter().enumerate() {
+        let mut spent = self.program.mods.map(|_| Usage::default());
+        for (system_id, system) in self.program.systems.entries() {
             if system.role != Role::View || !self.is_active(system, world) {
                 continue;
             }
-            let (quotas, spent) = (&self.program.mods[system.owner].spec.quotas, &mut spent[system.owner]);
+            let (quotas, spent) = (&self.program.mods[system.mod_id].spec.quotas, &mut spent[system.mod_id]);
             let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
-            let Some((run, code)) = self.run(position, Allowance::for_step(quotas, spent), world) else {
+            let Some((run, code)) = self.run(system_id, Allowance::for_step(quotas, spent), world) else {
                 continue;
             };
             let selection = Selection { set: &rows, slice: None, excluded: &[] };
@@ -39,7 +39,7 @@ impl StepContext {
             if let Err(failed) = result {
                 shapes.truncate(drawn_before);
                 let reason = Trouble::unless_fault(failed.failure)?;
-                report.faults.push(Fault::new(&self.program, world, system.owner, &system.name, &reason));
+                report.faults.push(Fault::new(&self.program, world, system.mod_id, &system.name, &reason));
             }
         }
         shapes.sort_by_key(|shape| shape.layer);

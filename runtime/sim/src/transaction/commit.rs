@@ -4,6 +4,7 @@ use modstep_core::{Failure, effect};
 use modstep_world::World;
 
 use crate::Program;
+use crate::ids::ModId;
 use crate::metering::usage::check_state;
 use crate::program::{LinkedMod, Listing};
 use crate::transaction::change::{self, Change};
@@ -15,7 +16,7 @@ use crate::transaction::undo_log::UndoLog;
 
 pub(crate) struct Commit<'a> {
     pub program: &'a Program,
-    pub owner: usize,
+    pub mod_id: ModId,
     pub world: &'a mut World,
     pub spare_pages: &'a SparePages,
     pub may_sleep: bool,
@@ -26,7 +27,7 @@ pub(crate) struct Commit<'a> {
 impl Commit<'_> {
     /// Applies all of a run's output, in unit order, or none of it.
     pub fn apply(&mut self, mut outputs: Vec<UnitOutput>, mut sums: Sums) -> Result<(), Failure> {
-        let linked = &self.program.mods[self.owner];
+        let linked = &self.program.mods[self.mod_id];
         self.spawn(linked, &mut outputs)?;
         outputs.iter_mut().for_each(|output| self.write_rows(linked, output));
         // A new page was copied before the new rows in it had their slots, so they are filled after it.
@@ -54,7 +55,7 @@ impl Commit<'_> {
                 return Err(full);
             }
         }
-        check_state(self.program, self.owner, self.world).inspect_err(|_| undo_log.roll_back(self.world))
+        check_state(self.program, self.mod_id, self.world).inspect_err(|_| undo_log.roll_back(self.world))
     }
 
     fn take_slots(
@@ -66,7 +67,7 @@ impl Commit<'_> {
         let mut ids = Vec::new();
         for run in output.spawns.chunk_by(PartialEq::eq) {
             let listing = &linked.listings[run[0]];
-            undo_log.spawn(self.world, listing, self.owner, run.len(), &mut output.slots)?;
+            undo_log.spawn(self.world, listing, self.mod_id, run.len(), &mut output.slots)?;
             if let Some(table) = listing.table {
                 ids.extend(output.slots[ids.len()..].iter().map(|slot| self.world[table].id(*slot)));
             }
@@ -76,7 +77,7 @@ impl Commit<'_> {
         }
         for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
             let (listing, start) = (&linked.listings[batch.subject], output.slots.len());
-            undo_log.spawn(self.world, listing, self.owner, batch.targets, &mut output.slots)?;
+            undo_log.spawn(self.world, listing, self.mod_id, batch.targets, &mut output.slots)?;
             let seats = &output.effect_cells[batch.start..][..batch.targets];
             new_rows::address(self.world, self.program, listing, &output.slots[start..], seats);
         }

@@ -3,8 +3,9 @@
 use modstep_core::Failure;
 use modstep_world::{TableId, World};
 
+use crate::ids::ModId;
 use crate::program::builtin::{SEATS, SEATS_MAX};
-use crate::program::{ColumnId, Listing, creator};
+use crate::program::{ColumnId, Listing};
 use crate::transaction::change::Change;
 
 #[derive(Default)]
@@ -43,7 +44,7 @@ impl UndoLog {
         &mut self,
         world: &mut World,
         listing: &Listing,
-        owner: usize,
+        mod_id: ModId,
         count: usize,
         slots: &mut Vec<u32>,
     ) -> Result<(), Failure> {
@@ -58,7 +59,7 @@ impl UndoLog {
             Some((last, rows)) if *last == table => *rows += count,
             _ => self.spawned.push((table, count)),
         }
-        slots.extend_from_slice(world[table].spawn_many(creator(owner), count));
+        slots.extend_from_slice(world[table].spawn_many(mod_id.creator(), count));
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use crate::{Game, Pack};
 use modstep_core::Quota;
 use modstep_game::internal::GameInternals;
+use modstep_sim::ModId;
 use serde::Serialize;
 
 use super::Spent;
@@ -30,20 +31,21 @@ impl Headroom {
         Self(vec![Amounts::default(); pack.mods().len()])
     }
 
-    fn raise(&mut self, owner: usize, quota: Quota, amount: u64) {
-        let peak = &mut self.0[owner][quota as usize];
+    fn raise(&mut self, mod_id: ModId, quota: Quota, amount: u64) {
+        let peak = &mut self.0[mod_id.index()][quota as usize];
         *peak = amount.max(*peak);
     }
 
     pub fn note_step(&mut self, game: &mut Game, spent: &[Spent<'_>]) {
         let mut in_step = vec![Amounts::default(); self.0.len()];
         for (spent, quota) in spent.iter().flat_map(|spent| FOR_A_STEP.map(|quota| (spent, quota))) {
-            in_step[spent.owner][quota as usize] += spent.after.used(quota) - spent.before.used(quota);
+            in_step[spent.mod_id.index()][quota as usize] +=
+                spent.after.used(quota) - spent.before.used(quota);
         }
-        for (owner, amounts) in in_step.into_iter().enumerate() {
-            FOR_A_STEP.into_iter().for_each(|quota| self.raise(owner, quota, amounts[quota as usize]));
-            self.raise(owner, Quota::Rows, game.simulation().rows(owner));
-            self.raise(owner, Quota::StateBytes, game.simulation().state_bytes(owner));
+        for (mod_id, amounts) in game.simulation().program().mod_ids().zip(in_step) {
+            FOR_A_STEP.into_iter().for_each(|quota| self.raise(mod_id, quota, amounts[quota as usize]));
+            self.raise(mod_id, Quota::Rows, game.simulation().rows(mod_id));
+            self.raise(mod_id, Quota::StateBytes, game.simulation().state_bytes(mod_id));
         }
     }
 
@@ -53,13 +55,13 @@ impl Headroom {
         for system in
             simulation.program().outline().into_iter().filter(|system| system.role != modstep_sim::Role::View)
         {
-            let cost = simulation.costs()[system.position];
+            let cost = simulation.cost(system.id);
             match system.role.prepares() {
-                true => self.0[system.owner][Quota::SetupFuel as usize] += cost.fuel,
-                false => self.raise(system.owner, Quota::UnitFuel, cost.unit_fuel_max),
+                true => self.0[system.mod_id.index()][Quota::SetupFuel as usize] += cost.fuel,
+                false => self.raise(system.mod_id, Quota::UnitFuel, cost.unit_fuel_max),
             }
-            self.raise(system.owner, Quota::MemoryBytes, cost.memory_bytes_max);
-            self.raise(system.owner, Quota::QueryCells, cost.query_cells_max);
+            self.raise(system.mod_id, Quota::MemoryBytes, cost.memory_bytes_max);
+            self.raise(system.mod_id, Quota::QueryCells, cost.query_cells_max);
         }
         let figures = simulation.program().mods().zip(self.0).flat_map(|(spec, used)| {
             Quota::ALL.map(|quota| {

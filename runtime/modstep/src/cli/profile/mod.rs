@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::{Game, Problems, Snapshot};
 use clap::Args;
 use modstep_game::internal::{GameInternals, PackInternals};
-use modstep_sim::Cost;
+use modstep_sim::{Cost, ModId};
 use serde::Serialize;
 use serde_json::json;
 
@@ -69,7 +69,7 @@ struct WorstStep {
 /// What one system did in one step.
 pub struct Spent<'a> {
     pub system: &'a str,
-    pub owner: usize,
+    pub mod_id: ModId,
     pub before: Cost,
     pub after: Cost,
 }
@@ -105,9 +105,9 @@ impl Profile {
             let (time, after) = (started.elapsed(), game.simulation().costs());
             let spent = outline.iter().map(|system| Spent {
                 system: system.name,
-                owner: system.owner,
-                before: before[system.position],
-                after: after[system.position],
+                mod_id: system.mod_id,
+                before: before[system.id.index()],
+                after: after[system.id.index()],
             });
             let spent: Vec<_> = spent.filter(|spent| spent.after.runs > spent.before.runs).collect();
             trace.iter_mut().try_for_each(|trace| trace.step(step, started, time, &spent))?;
@@ -166,7 +166,7 @@ fn figures(game: &mut Game, steps: u64) -> Vec<SystemFigures> {
     let systems =
         simulation.program().outline().into_iter().filter(|system| system.role != modstep_sim::Role::View);
     let figures = systems.map(|system| {
-        let cost = simulation.costs()[system.position];
+        let cost = simulation.costs()[system.id.index()];
         let steps = if system.role.prepares() { 1 } else { steps };
         SystemFigures {
             system: system.name.to_owned(),

@@ -150,7 +150,7 @@ impl Call<'_> {
             let drawn = listing.table.and_then(|table| Some((table, world[table].living(target)?)));
             let is_asleep = drawn.is_some_and(|(table, slot)| !world[table].awake().contains(slot));
             let entity = drawn.map(|(table, _)| (table, target));
-            let shape = Shape::new(self.run.system.owner, entity, is_asleep, *cells);
+            let shape = Shape::new(self.run.system.mod_id, entity, is_asleep, *cells);
             self.outcome.shapes.push(shape.or_else(|cause| fault(format!("it drew a bad shape: {cause}")))?);
         }
         Ok(())

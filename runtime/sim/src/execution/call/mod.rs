@@ -119,7 +119,7 @@ impl Run<'_> {
             outcome: UnitOutcome { rows, ..UnitOutcome::default() },
         };
         let started = call.pay(price::UNIT + rows as u64 * price::CELL);
-        let result = started.and_then(|()| instance.run(self.system.position, &mut call));
+        let result = started.and_then(|()| instance.run(self.system.export, &mut call));
         // Fuel is stale after a trap, so a call that fails is charged all that it was given.
         let fuel_used = if result.is_ok() { budget - call.fuel.min(budget) } else { budget };
         if let Err(failure) = result {

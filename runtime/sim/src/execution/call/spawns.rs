@@ -38,7 +38,7 @@ impl Call<'_> {
             }
             Access::Exclusive(world, undo_log) => {
                 self.new_slots.clear();
-                undo_log.spawn(world, listing, self.run.system.owner, 1, &mut self.new_slots)?;
+                undo_log.spawn(world, listing, self.run.system.mod_id, 1, &mut self.new_slots)?;
                 new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
                 Ok(world[table].id(self.new_slots[0]))
             }
@@ -77,7 +77,7 @@ impl Call<'_> {
             return Ok(());
         };
         self.new_slots.clear();
-        undo_log.spawn(world, listing, self.run.system.owner, seats.len(), &mut self.new_slots)?;
+        undo_log.spawn(world, listing, self.run.system.mod_id, seats.len(), &mut self.new_slots)?;
         new_rows::address(world, self.run.program, listing, &self.new_slots, seats);
         new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
         Ok(())
