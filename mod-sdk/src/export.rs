@@ -71,7 +71,7 @@ pub use native::Export;
 mod native {
     use std::panic::{AssertUnwindSafe, catch_unwind};
 
-    use modstep_core::{Failure, Host};
+    use modstep_core::{Failure, FaultKind, Host};
 
     use crate::cx::RunState;
     use crate::describe::Description;
@@ -107,7 +107,7 @@ mod native {
                 Err(payload) => {
                     let literal = payload.downcast_ref::<&str>().copied();
                     let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
-                    Failure::Fault(format!("panicked: {}", message.unwrap_or("no message")))
+                    Failure::Fault(FaultKind::Crash, format!("panicked: {}", message.unwrap_or("no message")))
                 }
             })
         }

@@ -121,6 +121,7 @@ impl Case {
         let trace = self.play();
         let [fault] = &trace.faults[..] else { panic!("not one fault: {:#?}", trace.faults) };
         assert!(fault.reason.contains(cause), "{fault:#?}");
+        assert_eq!(fault.kind == modstep::FaultKind::OutOfFuel, fault.reason.contains("fuel"), "{fault:#?}");
         assert_eq!(fault.system, format!("unruly.{}", place.name()));
         let (rows, counts) = (trace.history("unruly.thing"), trace.history("unruly.thing.count"));
         assert_eq!(trace.history("unruly.ping"), [0; 5]);

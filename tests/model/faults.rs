@@ -1,6 +1,6 @@
 //! What a fault drops, and what follows from it.
 
-use modstep::{Command, Standing, StepError};
+use modstep::{Command, FaultKind, Standing, StepError};
 use modstep_game::internal::GameInternals;
 
 use super::{faults_in, ints, pack_with, run, start, start_with};
@@ -65,6 +65,7 @@ fn a_run_that_faults_is_dropped_whole_and_its_row_is_quarantined() {
             (0, "herd.grow", Some("herd.cow 20500:1"))
         );
         assert!(fault.reason.contains("a mad cow"), "{fault:?}");
+        assert_eq!(fault.kind, FaultKind::Crash);
         assert_eq!(tables(&mut game), before);
 
         run(&mut game, 3);
@@ -216,6 +217,8 @@ fn a_quota_that_no_one_unit_passes_gives_the_same_fault_on_any_number_of_threads
             one.0
         );
         assert!(one.1.iter().map(|line| line.text.len()).sum::<usize>() < 16_384);
+        let kind = if quota == "step_fuel" { FaultKind::OutOfFuel } else { FaultKind::QuotaExceeded };
+        assert_eq!(one.0[0].kind, kind, "{quota}");
         assert!(one == eight, "{quota}");
     }
 }

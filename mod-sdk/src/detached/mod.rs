@@ -18,7 +18,7 @@ thread_local! {
 
 pub(crate) fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
     WORLD.with_borrow_mut(|world| call(world)).unwrap_or_else(|failure| match failure {
-        Failure::Fault(reason) | Failure::Trouble(reason) => panic!("{reason}"),
+        Failure::Fault(_, reason) | Failure::Trouble(reason) => panic!("{reason}"),
     })
 }
 

@@ -75,7 +75,7 @@ impl World {
 }
 
 fn no_rows<T>() -> Result<T, Failure> {
-    Err(Failure::Fault("a detached context runs no loop: call the system's function".into()))
+    Err(Failure::invalid_call("a detached context runs no loop: call the system's function"))
 }
 
 fn clamp(sum: i128) -> i64 {
@@ -133,8 +133,8 @@ impl Host for World {
         let mut found = Vec::new();
         for (entity, cells) in self.rows(table) {
             let Some(&at) = self.positions.get(&table) else {
-                return Err(Failure::Fault(
-                    "to search a detached table by area, mark a column #[position]".into(),
+                return Err(Failure::invalid_call(
+                    "to search a detached table by area, mark a column #[position]",
                 ));
             };
             if (left..=right).contains(&cells[at]) && (top..=bottom).contains(&cells[at + 1]) {
@@ -204,7 +204,7 @@ impl Host for World {
 
     fn call(&mut self, service: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
         let Some(service) = self.services.get_mut(&service) else {
-            return Err(Failure::Fault("a test must answer the service: call NAME::stub first".into()));
+            return Err(Failure::invalid_call("a test must answer the service: call NAME::stub first"));
         };
         let answer = service(arguments);
         self.answer(answer)

@@ -172,6 +172,6 @@ fn a_failure_of_the_host_ends_the_run_unchanged() {
 #[test]
 fn a_panic_is_a_fault_and_its_effects_do_not_reach_the_next_run() {
     let (outcome, _) = run(1, &[&[2], &[0, -1], &[11, 12], &[9]]);
-    assert_eq!(outcome, Err(Failure::Fault("panicked: a herd of -1".into())));
+    assert_eq!(outcome, Err(Failure::Fault(modstep_core::FaultKind::Crash, "panicked: a herd of -1".into())));
     check(1, &[&[1], &[4], &[14], &[10], &[0]], "tile; key; read 0; read 1; step; emit 1 [14] [10]; tile");
 }

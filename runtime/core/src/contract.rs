@@ -6,16 +6,38 @@ use alloc::string::String;
 /// Why a call of a mod's code did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Failure {
-    /// The mod's doing, and the same on every computer. The text is for people, and may differ.
-    Fault(String),
-    /// This computer's doing, such as a failed allocation. It is never blamed on a mod.
+    /// The mod caused it, so it happens on every computer. The text is for people, and may differ between
+    /// computers. Its first line is the cause, and any further lines are a backtrace.
+    Fault(FaultKind, String),
+    /// This computer caused it, for example by a failed allocation. It is never blamed on a mod.
     Trouble(String),
+}
+
+/// The cause of a mod's fault, for a program to match on. It is not stored in the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The mod used up its `unit_fuel`, `step_fuel` or `setup_fuel`.
+    OutOfFuel,
+    /// It passed another quota that the runtime counts, or a table had no room for its rows.
+    QuotaExceeded,
+    /// Its code panicked or trapped. That includes overflowing its stack and failing to allocate memory.
+    Crash,
+    /// It made a call that is not allowed, or passed a value that is not valid.
+    InvalidCall,
+    /// A service of the game's returned an error to it.
+    ServiceError,
 }
 
 impl Failure {
     /// The fault of a call whose fuel is spent.
     pub fn out_of_fuel() -> Self {
-        Self::Fault("it ran out of fuel".into())
+        Self::Fault(FaultKind::OutOfFuel, "it ran out of fuel".into())
+    }
+
+    /// The fault of a mod that broke a rule of the WIT.
+    pub fn invalid_call(reason: impl Into<String>) -> Self {
+        Self::Fault(FaultKind::InvalidCall, reason.into())
     }
 }
 

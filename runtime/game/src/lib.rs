@@ -30,7 +30,7 @@ pub use game::{Fingerprint, Game, StepError, SystemCost};
 pub use loader::{Backend, Loader, Progress};
 pub use locale::{Locale, Notice};
 pub use migration::{MigrateOptions, Migration};
-pub use modstep_core::{Date, Fx, Value};
+pub use modstep_core::{Date, FaultKind, Fx, Value};
 pub use modstep_mods::{
     CancelToken, Problem, ProblemKind, Problems, command_name, printable, set_command_name,
 };

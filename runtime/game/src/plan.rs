@@ -143,7 +143,7 @@ impl Loader {
                 LoadError::Trouble(cause) => cannot_load(&cause).into(),
             })?;
         let description = loaded.describe().map_err(|failure| match failure {
-            Failure::Fault(cause) => cannot_load(&format!("it faults while it describes itself: {cause}")),
+            Failure::Fault(_, cause) => cannot_load(&format!("it faults while it describes itself: {cause}")),
             Failure::Trouble(cause) => cannot_load(&cause),
         })?;
         Ok((Arc::new(loaded), description))

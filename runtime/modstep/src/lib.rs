@@ -25,9 +25,9 @@ pub mod manager;
 pub mod session;
 
 pub use modstep_game::{
-    Arguments, Backend, Command, Date, Divergence, DrawList, DrawnShape, Fault, Fingerprint, Fuel, Fx, Game,
-    Loader, Locale, LogLine, Loss, MigrateOptions, Migration, ModInfo, NativeMod, Notice, Pack, Point,
-    Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
+    Arguments, Backend, Command, Date, Divergence, DrawList, DrawnShape, Fault, FaultKind, Fingerprint, Fuel,
+    Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration, ModInfo, NativeMod, Notice, Pack,
+    Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
     SelfTestReport, Service, Snapshot, Standing, StepError, SystemCost, Table, Value, World, printable,
 };
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};

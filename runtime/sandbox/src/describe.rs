@@ -14,7 +14,7 @@ pub(crate) fn is_too_long(error: &wasmtime::Error) -> bool {
 }
 
 pub(crate) fn too_long() -> Failure {
-    Failure::Fault(format!("it handed over a text of more than {BYTES_MAX} bytes"))
+    Failure::invalid_call(format!("it handed over a text of more than {BYTES_MAX} bytes"))
 }
 
 pub(crate) struct Describer {
@@ -30,7 +30,7 @@ impl Describer {
     /// Puts a panic's message in front of the trap that followed it.
     pub fn explain(self, failure: Failure) -> Failure {
         match (failure, self.last_words) {
-            (Failure::Fault(reason), Some(words)) => Failure::Fault(format!("{words}: {reason}")),
+            (Failure::Fault(kind, reason), Some(words)) => Failure::Fault(kind, format!("{words}: {reason}")),
             (failure, _) => failure,
         }
     }
@@ -39,7 +39,7 @@ impl Describer {
 macro_rules! forbid {
     ($($method:ident($($ty:ty),*) -> $result:ty, $name:literal;)*) => {
         $(fn $method(&mut self, $(_: $ty),*) -> Result<$result, Failure> {
-            Err(Failure::Fault(concat!("it called `", $name, "`, but `describe` may call only `game.log`").into()))
+            Err(Failure::invalid_call(concat!("it called `", $name, "`, but `describe` may call only `game.log`")))
         })*
     };
 }

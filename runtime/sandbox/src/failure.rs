@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use modstep_core::Failure;
+use modstep_core::{Failure, FaultKind};
 use wasmtime::{Error, FrameInfo, OutOfMemory, Trap, WasmBacktrace};
 
 use crate::instrument::OVERFLOW;
@@ -20,7 +20,7 @@ pub(crate) enum Stop {
 
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Host(Failure::Fault(text) | Failure::Trouble(text))
+        let (Self::Host(Failure::Fault(_, text) | Failure::Trouble(text))
         | Self::Fault(text)
         | Self::Trouble(text)) = self;
         f.write_str(text)
@@ -62,7 +62,13 @@ pub(crate) fn explain(error: &Error, phase: Phase, names: &Names) -> Failure {
         _ => format!("it handed over a bad value: {}", printable(error.root_cause(), 200)),
     };
     append_backtrace(&mut reason, frames, names);
-    Failure::Fault(reason)
+    let kind = match error.downcast_ref::<Trap>() {
+        Some(Trap::OutOfFuel) => FaultKind::OutOfFuel,
+        Some(_) => FaultKind::Crash,
+        None if error.is::<Stop>() => FaultKind::Crash,
+        None => FaultKind::InvalidCall,
+    };
+    Failure::Fault(kind, reason)
 }
 
 fn trap_reason(trap: Trap) -> String {

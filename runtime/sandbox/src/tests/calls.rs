@@ -122,7 +122,7 @@ fn a_start_function_is_metered_and_its_faults_are_the_mods() {
 #[test]
 fn a_hosts_error_comes_back_as_it_is_and_ends_the_run() {
     let guest = Everywhere::new(THREE_CALLS);
-    for error in [Failure::Fault("no such column".into()), Failure::Trouble("out of memory".into())] {
+    for error in [Failure::invalid_call("no such column"), Failure::Trouble("out of memory".into())] {
         let outcome = guest.run_with(&[0], &Mock { error: Some(error.clone()), ..Mock::new(FUEL) });
         assert_eq!((outcome.result, outcome.host.calls.len()), (Err(error), 1));
     }
@@ -241,11 +241,11 @@ fn describe_is_bounded_and_may_only_log() {
         (5, "(drop (call $game.step))", "it called `game.step`"),
         (5, "(call $game.log (i32.const 4) (i32.const 16) (i32.const 5)) unreachable", "hello: it reached"),
     ] {
-        let Err(Failure::Fault(reason)) = describing(bytes, body) else { panic!("{body} passed") };
+        let Err(Failure::Fault(_, reason)) = describing(bytes, body) else { panic!("{body} passed") };
         assert_contains(&reason, cause);
     }
     let recursive = Everywhere::new(r#"(func $describe (export "describe") (result i32) (call $describe))"#);
     assert!(
-        matches!(recursive.describe(), Err(Failure::Fault(reason)) if reason.starts_with("stack overflow"))
+        matches!(recursive.describe(), Err(Failure::Fault(_, reason)) if reason.starts_with("stack overflow"))
     );
 }

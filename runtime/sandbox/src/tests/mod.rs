@@ -63,7 +63,7 @@ impl Outcome {
     #[track_caller]
     fn fault(&self) -> &str {
         match &self.result {
-            Err(Failure::Fault(reason)) => reason,
+            Err(Failure::Fault(_, reason)) => reason,
             other => panic!("expected a fault, got {other:?}"),
         }
     }

@@ -54,7 +54,7 @@ fn an_exhausted_pool_is_trouble_and_idle_or_failed_instances_take_no_room() {
             let mut run = |instance: usize, pages| instances[instance].run(pages, &mut Mock::new(FUEL));
             assert_eq!([0, 1, 2, 3].map(|instance| run(instance, 0)), [const { Ok(()) }; 4]);
             assert_trouble(run(4, 0), "no room");
-            assert!(matches!(run(0, 100), Err(Failure::Fault(_))));
+            assert!(matches!(run(0, 100), Err(Failure::Fault(..))));
             assert_eq!(run(5, 0), Ok(()));
         });
     }

@@ -1,6 +1,6 @@
 //! What a mod has consumed, and may still consume.
 
-use modstep_core::{Failure, Quota, Quotas};
+use modstep_core::{Failure, FaultKind, Quota, Quotas};
 use modstep_world::{PAGE_ROWS, World};
 
 use crate::Program;
@@ -104,24 +104,30 @@ impl Allowance {
         enforced.try_for_each(|quota| self.check_one(quota, usage))
     }
 
+    /// The fault of passing a quota.
     #[cold]
     pub fn exceeded(&self, quota: Quota) -> Failure {
-        let named = if quota == Quota::StepFuel { self.fuel_quota } else { quota };
-        Failure::Fault(format!("it passed its `{}` quota of {}", named.bounds().key, self.limits[quota]))
+        let (kind, named) = match quota {
+            Quota::StepFuel => (FaultKind::OutOfFuel, self.fuel_quota),
+            _ => (FaultKind::QuotaExceeded, quota),
+        };
+        Failure::Fault(
+            kind,
+            format!("it passed its `{}` quota of {}", named.bounds().key, self.limits[quota]),
+        )
     }
 
-    /// Says which quota it was that left a unit without fuel.
+    /// If a unit failed for lack of fuel, adds to its reason which quota set the budget.
     pub fn explain(&self, failure: Failure) -> Failure {
-        let (Failure::Fault(reason), Failure::Fault(out_of_fuel)) = (&failure, Failure::out_of_fuel()) else {
-            return failure;
-        };
-        let Some(backtrace) = reason.strip_prefix(&out_of_fuel) else { return failure };
+        let Failure::Fault(FaultKind::OutOfFuel, mut reason) = failure else { return failure };
         let is_unit = self.has_whole_unit() && self.fuel_quota == Quota::StepFuel;
         let (named, limit) = match is_unit {
             true => (Quota::UnitFuel, self.limits[Quota::UnitFuel]),
             false => (self.fuel_quota, self.limits[Quota::StepFuel]),
         };
-        Failure::Fault(format!("{out_of_fuel} (its `{}` quota is {limit}){backtrace}", named.bounds().key))
+        let end_of_cause = reason.find('\n').unwrap_or(reason.len());
+        reason.insert_str(end_of_cause, &format!(" (its `{}` quota is {limit})", named.bounds().key));
+        Failure::Fault(FaultKind::OutOfFuel, reason)
     }
 }
 

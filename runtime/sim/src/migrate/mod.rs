@@ -115,7 +115,7 @@ impl Destination<'_> {
         for (mod_id, spec) in
             program.mod_ids().zip(program.mods()).filter(|(_, spec)| has_changed(&spec.name))
         {
-            if let Err(Failure::Fault(cause)) = usage::check_state(program, mod_id, &world) {
+            if let Err(Failure::Fault(_, cause)) = usage::check_state(program, mod_id, &world) {
                 return Err(MigrationError::Quota(spec.name.clone(), cause));
             }
         }

@@ -5,13 +5,14 @@ pub(crate) mod trouble;
 
 use std::time::{Duration, Instant};
 
-use modstep_core::Quota;
+use modstep_core::{FaultKind, Quota};
 use modstep_world::World;
 use serde::Serialize;
 
 use crate::ids::ModId;
 use crate::metering::usage::Usage;
 use crate::{Program, Standing};
+use trouble::FaultCause;
 
 /// What happened in a step, in setup or in a view pass.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +42,9 @@ pub struct Fault {
     pub table: Option<String>,
     /// That row, as `slot:generation`.
     pub entity: Option<String>,
+    /// The sort of cause, for a program to match on. It is left out of the serialized form.
+    #[serde(skip)]
+    pub kind: FaultKind,
     /// The cause, for people. It may come from the mod, and may differ between computers.
     pub reason: String,
     /// The functions that were running, innermost first.
@@ -55,15 +59,21 @@ impl Fault {
         Some(format!("{} {}", self.table.as_ref()?, self.entity.as_ref()?))
     }
 
-    /// `reason` is the cause, and after its first line a backtrace.
-    pub(crate) fn new(program: &Program, world: &World, blamed: ModId, system: &str, reason: &str) -> Self {
-        let mut lines = reason.lines();
+    pub(crate) fn new(
+        program: &Program,
+        world: &World,
+        blamed: ModId,
+        system: &str,
+        cause: &FaultCause,
+    ) -> Self {
+        let mut lines = cause.text.lines();
         Self {
             step: world.step,
             mod_name: program.mods[blamed].spec.name.clone(),
             system: system.to_owned(),
             table: None,
             entity: None,
+            kind: cause.kind,
             reason: lines.next().unwrap_or_default().to_owned(),
             backtrace: lines.map(|line| line.trim().to_owned()).collect(),
             standing: Standing::of(world, blamed),

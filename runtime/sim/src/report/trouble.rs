@@ -1,20 +1,27 @@
-//! What goes wrong through no mod's fault.
+//! Failures of the local computer, and how they are told apart from a mod's faults.
 
 use std::fmt;
 
-use modstep_core::Failure;
+use modstep_core::{Failure, FaultKind};
 
-/// Trouble of this computer's, such as a failed allocation. The other peers did not have it, so this
-/// one cannot go on with them.
+/// A failure of this computer, such as a failed allocation. The other peers did not have it, so this peer
+/// cannot continue the game with them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Trouble(pub String);
 
-impl Trouble {
-    /// The reason for a fault.
-    pub(crate) fn unless_fault(failure: Failure) -> Result<String, Self> {
+/// Why a mod faulted.
+pub(crate) struct FaultCause {
+    pub kind: FaultKind,
+    /// The first line is the cause, and any further lines are a backtrace.
+    pub text: String,
+}
+
+impl FaultCause {
+    /// The cause of a failure, or an error if the mod is not to blame for it.
+    pub fn of(failure: Failure) -> Result<Self, Trouble> {
         match failure {
-            Failure::Fault(reason) => Ok(reason),
-            Failure::Trouble(cause) => Err(Self(cause)),
+            Failure::Fault(kind, text) => Ok(Self { kind, text }),
+            Failure::Trouble(cause) => Err(Trouble(cause)),
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::ids::ModId;
 use crate::metering::usage::check_growth;
 use crate::program::Subscription;
 use crate::program::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
+use crate::report::trouble::FaultCause;
 
 impl Step<'_> {
     /// Gives a world whose mods have made no seats some.
@@ -52,7 +53,7 @@ impl Step<'_> {
         let slots: Vec<u32> = if *on_despawn { table.leaving().to_vec() } else { table.arriving().collect() };
         let linked_table = &self.program.tables[event.0];
         if !slots.is_empty()
-            && let Err(Failure::Fault(reason)) =
+            && let Err(Failure::Fault(kind, text)) =
                 check_growth(self.program, *mod_id, self.world, slots.len() as u64 * linked_table.row_bytes)
         {
             self.strike(*mod_id, false);
@@ -61,7 +62,7 @@ impl Step<'_> {
                 self.world,
                 *mod_id,
                 &linked_table.schema.name,
-                &reason,
+                &FaultCause { kind, text },
             ));
         }
         let mut value = Vec::new();

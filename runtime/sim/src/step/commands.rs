@@ -13,6 +13,7 @@ use crate::ids::{ModId, SystemId};
 use crate::metering::usage::{Allowance, Usage, check_state};
 use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::program::record::encode_record;
+use crate::report::trouble::FaultCause;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
 use crate::{Command, Fault, Role, Trouble};
@@ -211,12 +212,12 @@ impl Step<'_> {
         let Err(failure) = result.and_then(|()| check_state(self.program, system.mod_id, self.world)) else {
             return Ok(outcome.refusal.map_or(Ok(()), Err));
         };
-        let reason = Trouble::unless_fault(failure)?;
+        let cause = FaultCause::of(failure)?;
         // Only a mod's own command brings it a strike, or others could get it suspended at will.
         if matches!(payer, Payer::Mod(sender, _) if *sender == system.mod_id) && allowance.has_whole_unit() {
             self.strike(system.mod_id, false);
         }
-        self.report.faults.push(Fault::new(self.program, self.world, system.mod_id, &system.name, &reason));
+        self.report.faults.push(Fault::new(self.program, self.world, system.mod_id, &system.name, &cause));
         Ok(Err(format!("the system `{}` faulted", system.name)))
     }
 }

@@ -11,6 +11,7 @@ use crate::program::builtin::{
     ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
 };
 use crate::report::Fault;
+use crate::report::trouble::FaultCause;
 
 /// The world's table of quarantined entities, by system: each entity, and the slot of its record.
 pub(crate) struct Quarantine(PerSystem<Vec<(i64, u32)>>);
@@ -38,7 +39,7 @@ impl Quarantine {
 }
 
 impl Step<'_> {
-    pub(super) fn record_fault(&mut self, system_id: SystemId, culprit: Option<u32>, reason: String) {
+    pub(super) fn record_fault(&mut self, system_id: SystemId, culprit: Option<u32>, cause: FaultCause) {
         let system = &self.program.systems[system_id];
         // Without its setup a mod has nothing to work on.
         self.strike(system.mod_id, system.role.prepares());
@@ -49,7 +50,7 @@ impl Step<'_> {
             }
             (schema.name.clone(), entity::label(id))
         });
-        let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &reason);
+        let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &cause);
         let (table, entity) = culprit.unzip();
         self.report.faults.push(Fault { table, entity, ..fault });
     }

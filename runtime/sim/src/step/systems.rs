@@ -17,6 +17,7 @@ use crate::metering::usage::{Allowance, check_state};
 use crate::program::Subject;
 use crate::program::builtin::ATTENDED;
 use crate::program::cadence::{Due, Slice};
+use crate::report::trouble::FaultCause;
 use crate::transaction::commit::Commit;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
@@ -118,11 +119,7 @@ impl<'a> Step<'a> {
         };
         if let (Some(_), Some(table)) = (slice, system.subject.table()) {
             if allowance.left(Quota::StepFuel) == 0 {
-                self.record_fault(
-                    system_id,
-                    None,
-                    Trouble::unless_fault(allowance.exceeded(Quota::StepFuel))?,
-                );
+                self.record_fault(system_id, None, FaultCause::of(allowance.exceeded(Quota::StepFuel))?);
                 return Ok(Some(None));
             }
             // Finding a slice takes a look at every page, however few rows it has.
@@ -145,9 +142,9 @@ impl<'a> Step<'a> {
         self.spent[system.mod_id].add_all(&totals.usage);
         let Err(failed) = result else { return Ok(None) };
         self.shared = None;
-        let reason = Trouble::unless_fault(failed.failure.clone())?;
+        let cause = FaultCause::of(failed.failure.clone())?;
         let culprit = self.find_culprit(&run, code, failed)?;
-        self.record_fault(system_id, culprit, reason);
+        self.record_fault(system_id, culprit, cause);
         Ok(Some(culprit))
     }
 

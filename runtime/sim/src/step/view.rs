@@ -9,6 +9,7 @@ use crate::metering::price;
 use crate::metering::usage::{Allowance, Usage};
 use crate::program::Subject;
 use crate::report::shape::Shape;
+use crate::report::trouble::FaultCause;
 use crate::report::{Fault, Report};
 use crate::step::StepContext;
 use crate::{Role, Trouble};
@@ -38,8 +39,8 @@ impl StepContext {
             totals.note_log(&run, world.step, &mut report.log);
             if let Err(failed) = result {
                 shapes.truncate(drawn_before);
-                let reason = Trouble::unless_fault(failed.failure)?;
-                report.faults.push(Fault::new(&self.program, world, system.mod_id, &system.name, &reason));
+                let cause = FaultCause::of(failed.failure)?;
+                report.faults.push(Fault::new(&self.program, world, system.mod_id, &system.name, &cause));
             }
         }
         shapes.sort_by_key(|shape| shape.layer);

@@ -1,6 +1,6 @@
 //! A transaction that changes the world in place, and can be taken back.
 
-use modstep_core::Failure;
+use modstep_core::{Failure, FaultKind};
 use modstep_world::{TableId, World};
 
 use crate::ids::ModId;
@@ -54,7 +54,7 @@ impl UndoLog {
         let table = listing
             .table
             .filter(has_room)
-            .ok_or_else(|| Failure::Fault(format!("`{}` is full", listing.name)))?;
+            .ok_or_else(|| Failure::Fault(FaultKind::QuotaExceeded, format!("`{}` is full", listing.name)))?;
         match self.spawned.last_mut() {
             Some((last, rows)) if *last == table => *rows += count,
             _ => self.spawned.push((table, count)),

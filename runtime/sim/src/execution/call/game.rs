@@ -1,6 +1,6 @@
 //! What a mod asks of the game, and tells people.
 
-use modstep_core::{Failure, LAST_WORDS, Quota};
+use modstep_core::{Failure, FaultKind, LAST_WORDS, Quota};
 
 use super::{Call, fault};
 use crate::metering::price;
@@ -49,7 +49,10 @@ impl Call<'_> {
         if self.fuel == 0 {
             return Err(Failure::out_of_fuel());
         }
-        result.or_else(|cause| fault(format!("the service `{}` refused it: {cause}", service.name)))?;
+        if let Err(cause) = result {
+            let reason = format!("the service `{}` refused it: {cause}", service.name);
+            return Err(Failure::Fault(FaultKind::ServiceError, reason));
+        }
         // The game answers for what its service returns, and the mod does not.
         if self.answer.len() != gives.width() || self.world().check_value(gives, &self.answer).is_err() {
             return Err(Failure::Trouble(format!("the game's service `{}` gave a bad result", service.name)));

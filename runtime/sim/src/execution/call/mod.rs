@@ -134,9 +134,9 @@ impl Run<'_> {
 impl<'a> Call<'a> {
     fn fail(&mut self, failure: Failure, budget: u64) {
         self.outcome.failure = Some(match (self.run.allowance.explain(failure), self.trap_reason.take()) {
-            (Failure::Fault(reason), Some(words)) => match reason.split_once('\n') {
-                Some((_, backtrace)) => Failure::Fault(format!("{words}\n{backtrace}")),
-                None => Failure::Fault(words),
+            (Failure::Fault(kind, reason), Some(words)) => match reason.split_once('\n') {
+                Some((_, backtrace)) => Failure::Fault(kind, format!("{words}\n{backtrace}")),
+                None => Failure::Fault(kind, words),
             },
             (failure, _) => failure,
         });
@@ -231,7 +231,7 @@ fn pay(fuel: &mut u64, price: u64) -> Result<(), Failure> {
 
 #[cold]
 fn fault<T>(reason: impl Into<String>) -> Result<T, Failure> {
-    Err(Failure::Fault(reason.into()))
+    Err(Failure::invalid_call(reason))
 }
 
 #[inline]
