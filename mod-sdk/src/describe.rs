@@ -2,9 +2,6 @@
 
 use std::fmt::Write;
 
-use crate::values::with_cells;
-use crate::{Singleton, Table, Value};
-
 /// Something that `export!` can list.
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
@@ -53,7 +50,7 @@ impl Description {
         self.text.push_str(text);
     }
 
-    /// The macros let through no name that needs an escape.
+    /// Writes a name in quotes. The macros refuse any name that would need an escape.
     #[inline(never)]
     pub fn quoted(&mut self, name: &str) {
         self.text("\"");
@@ -67,33 +64,8 @@ impl Description {
         let _ = write!(self.text, "{number}");
     }
 
-    pub fn cells<V: Value>(&mut self, value: V) {
-        with_cells(V::CELLS, |cells| {
-            value.to_cells(cells);
-            self.numbers(cells);
-        });
-    }
-
-    pub fn include<T: Table>(&mut self) {
-        self.include_table(T::ID, T::describe_table);
-    }
-
-    pub fn include_singleton<T: Singleton>(&mut self) {
-        self.include::<T>();
-    }
-
-    pub fn table_id<T: Table>(&mut self) {
-        self.include::<T>();
-        self.number(T::ID as i64);
-    }
-
-    pub fn table_name<T: Table>(&mut self) {
-        self.include::<T>();
-        self.quoted(T::NAME);
-    }
-
     #[inline(never)]
-    fn numbers(&mut self, numbers: &[i64]) {
+    pub(crate) fn numbers(&mut self, numbers: &[i64]) {
         self.text("[");
         for &number in numbers {
             self.number(number);
@@ -103,7 +75,7 @@ impl Description {
     }
 
     #[inline(never)]
-    fn include_table(&mut self, id: u64, describe: Describe) {
+    pub(crate) fn include_table(&mut self, id: u64, describe: Describe) {
         if self.tables.iter().all(|&(known, _)| known != id) {
             self.tables.push((id, describe));
         }

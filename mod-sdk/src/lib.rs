@@ -37,6 +37,7 @@ mod detached;
 mod export;
 mod host;
 mod log;
+mod reference;
 mod rows;
 mod shape;
 mod table;
@@ -49,10 +50,11 @@ pub use detached::Detached;
 pub use export::Export;
 pub use modstep_core::{Date, Dice, Fx, ParseFxError, fx};
 pub use modstep_sdk_macros::{Value, command, event, notice, prototype, service, singleton, system, table};
+pub use reference::Ref;
 pub use rows::Outcome;
 pub use shape::Shape;
 pub use table::{Column, Command, Entity, Event, Notice, Prototype, Seat, SeatTable, Singleton, Table};
-pub use values::{List, Number, Point, Ref, Text, Value};
+pub use values::{List, Number, Point, Text, Value};
 
 /// Everything that most mods need.
 pub mod prelude {
@@ -68,7 +70,7 @@ pub mod __private {
     pub use crate::cx::Run;
     pub use crate::describe::{Description, Item, System};
     #[cfg(not(target_arch = "wasm32"))]
-    pub use crate::detached::stub;
+    pub use crate::host::test_world::stub;
     #[cfg(target_arch = "wasm32")]
     pub use crate::host::{bindings, prepare};
     pub use crate::host::{call, next_row};

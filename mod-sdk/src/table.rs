@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
-use crate::describe::Item;
+use crate::describe::{Description, Item};
 use crate::{Value, table};
 
 /// A struct marked [`#[table]`](macro@crate::table), or as one of the other kinds. A value of the
@@ -43,7 +43,7 @@ pub trait Table: Item + Copy + Debug + Default + PartialEq + 'static {
     #[doc(hidden)]
     fn to_cells(&self, cells: &mut [i64]);
     #[doc(hidden)]
-    fn describe_table(description: &mut crate::describe::Description);
+    fn describe_table(description: &mut Description);
 }
 
 /// A [`#[table]`](macro@crate::table), whose rows are spawned and despawned.
@@ -154,6 +154,27 @@ impl<T: Table, V: Value> Debug for Column<T, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = T::LAYOUT.iter().find(|column| column.id == self.id).map_or("", |column| column.name);
         write!(f, "{}.{name}", T::NAME)
+    }
+}
+
+/// The methods that mention a table. Each also makes sure that the description lists it.
+impl Description {
+    pub fn include<T: Table>(&mut self) {
+        self.include_table(T::ID, T::describe_table);
+    }
+
+    pub fn include_singleton<T: Singleton>(&mut self) {
+        self.include::<T>();
+    }
+
+    pub fn table_id<T: Table>(&mut self) {
+        self.include::<T>();
+        self.number(T::ID as i64);
+    }
+
+    pub fn table_name<T: Table>(&mut self) {
+        self.include::<T>();
+        self.quoted(T::NAME);
     }
 }
 

@@ -9,6 +9,8 @@ mod allocator;
 pub mod bindings;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod test_world;
 #[cfg(target_arch = "wasm32")]
 mod wasm;
 

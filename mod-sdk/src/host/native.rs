@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 
 use modstep_core::{Failure, Host};
 
-use crate::detached;
+use super::test_world;
 
 type HostPointer = Option<NonNull<&'static mut dyn Host>>;
 
@@ -35,7 +35,7 @@ pub fn with_host<R>(mut host: &mut dyn Host, body: impl FnOnce() -> R) -> R {
 /// A failure unwinds to `Export::run`, as a trap ends a sandboxed mod.
 fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
     let taken = Restore(HOST.take());
-    let Some(mut host) = taken.0 else { return detached::with(call) };
+    let Some(mut host) = taken.0 else { return test_world::with(call) };
     // SAFETY: `with_host` is further up this thread's stack and holds the borrow. The pointer has been taken
     // out of `HOST`, so this is its only use, and `call` cannot keep the reference.
     call(*unsafe { host.as_mut() }).unwrap_or_else(|failure| resume_unwind(Box::new(failure)))

@@ -2,20 +2,18 @@
 
 mod list;
 mod point;
-mod reference;
 mod text;
 
 use std::fmt::Debug;
 
 pub use list::List;
 pub use point::Point;
-pub use reference::Ref;
 pub use text::Text;
 
 use crate::Fx;
 use crate::describe::Description;
 
-/// A type that a column can hold: [`Fx`], `i64`, `bool`, [`Ref`], [`Text`], [`List`], [`Point`], or an
+/// A type that a column can hold: [`Fx`], `i64`, `bool`, [`Ref`](crate::Ref), [`Text`], [`List`], [`Point`], or an
 /// enum or a struct that [derives](macro@crate::Value) it. It cannot be implemented by hand.
 #[diagnostic::on_unimplemented(
     message = "a column cannot hold `{Self}`",
@@ -83,7 +81,17 @@ one_cell!(Fx, "fx", Fx::ZERO, Fx::from_bits, Fx::to_bits);
 one_cell!(i64, "int", 0, i64::from, i64::from);
 one_cell!(bool, "bool", false, |cell| cell != 0, i64::from);
 
-/// Lends `count` zeroed cells. The count is a constant at every call, so only one branch is compiled.
+impl Description {
+    /// Writes a value as the list of its cells.
+    pub fn cells<V: Value>(&mut self, value: V) {
+        with_cells(V::CELLS, |cells| {
+            value.to_cells(cells);
+            self.numbers(cells);
+        });
+    }
+}
+
+/// Calls `body` with `count` zeroed cells. The count is a constant at every call, so only one branch is compiled.
 #[inline(always)]
 pub(crate) fn with_cells<R>(count: usize, body: impl FnOnce(&mut [i64]) -> R) -> R {
     match count {

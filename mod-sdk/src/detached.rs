@@ -1,32 +1,12 @@
 //! A context for unit tests, which needs no host.
 
-mod world;
-
-use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 
-use modstep_core::{DiceKey, Failure, Host, effect};
-use world::World;
+use modstep_core::{DiceKey, effect};
 
-use crate::cx::Run;
-use crate::cx::RunState;
+use crate::cx::{Run, RunState};
+use crate::host::test_world::WORLD;
 use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table};
-
-thread_local! {
-    static WORLD: RefCell<World> = RefCell::default();
-}
-
-pub(crate) fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
-    WORLD.with_borrow_mut(|world| call(world)).unwrap_or_else(|failure| match failure {
-        Failure::Fault(_, reason) | Failure::Trouble(reason) => panic!("{reason}"),
-    })
-}
-
-/// Answers a service's calls in this thread's detached world.
-#[doc(hidden)]
-pub fn stub(service: u64, answer: impl FnMut(&[i64]) -> Vec<i64> + 'static) {
-    WORLD.with_borrow_mut(|world| world.services.insert(service, Box::new(answer)));
-}
 
 /// A [`Cx`] with a small world of its own, for calling a system from a unit test.
 ///
@@ -66,7 +46,7 @@ impl Cx {
     }
 }
 
-/// Setting the scene.
+/// Preparing the test.
 impl Detached {
     /// Adds a row of any kind of table, alive at once.
     pub fn insert<T: Table>(&mut self, row: T) -> Ref<T> {

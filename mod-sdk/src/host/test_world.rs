@@ -1,5 +1,6 @@
-//! The host that stands behind a detached context.
+//! A small host for unit tests, which answers the calls of a detached context.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -11,6 +12,23 @@ use crate::table::Layout;
 const FIRST_GENERATION: i64 = 1 << 32;
 
 type Service = Box<dyn FnMut(&[i64]) -> Vec<i64>>;
+
+thread_local! {
+    pub static WORLD: RefCell<World> = RefCell::default();
+}
+
+/// Makes a call to this thread's test world. An error fails the test.
+pub fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
+    WORLD.with_borrow_mut(|world| call(world)).unwrap_or_else(|failure| match failure {
+        Failure::Fault(_, reason) | Failure::Trouble(reason) => panic!("{reason}"),
+    })
+}
+
+/// Answers a service's calls in this thread's test world.
+#[doc(hidden)]
+pub fn stub(service: u64, answer: impl FnMut(&[i64]) -> Vec<i64> + 'static) {
+    WORLD.with_borrow_mut(|world| world.services.insert(service, Box::new(answer)));
+}
 
 /// Where a table's or a column's cells are.
 #[derive(Clone)]

@@ -1,3 +1,5 @@
+//! References to entities.
+
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
