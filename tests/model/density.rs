@@ -111,9 +111,7 @@ fn every_density_gives_what_a_plain_loop_does() {
     };
 
     for threads in [1, 3] {
-        let quotas = "[quotas.ranch]\nrows = 500_000\nevents = 500_000\nstate_bytes = 200_000_000\nsetup_fuel = 4_000_000_000\n";
-        let mut game =
-            pack_with(loader().threads(threads), &[("ranch", ranch::MOD)], quotas).start(0).unwrap();
+        let mut game = pack_with(loader().threads(threads), &[("ranch", ranch::MOD)], "").start(0).unwrap();
         run(&mut game, 2);
         assert!(ints(&game, "ranch.sheep.seen") == seen);
         assert!(ints(&game, "ranch.pen.added") == open(&added));

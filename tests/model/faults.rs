@@ -199,7 +199,7 @@ fn a_quota_that_no_one_unit_passes_gives_the_same_fault_on_any_number_of_threads
     ];
     for (quota, amount) in quotas {
         let [one, eight] = [1, 8].map(|threads| {
-            let extra = format!("[quotas]\n{quota} = {amount}\n");
+            let extra = format!("[quotas]\nlog_bytes = 16_000\n{quota} = {amount}\n");
             let mut game =
                 pack_with(loader().threads(threads), &[("glutton", glutton::MOD)], &extra).start(0).unwrap();
             let report = game.step(&[]).unwrap();

@@ -4,6 +4,7 @@
 mod commands;
 mod density;
 mod faults;
+mod native;
 mod queries;
 mod schedule;
 mod self_test;

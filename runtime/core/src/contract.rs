@@ -77,6 +77,11 @@ pub trait Host {
 pub trait Code: Send + Sync {
     /// A new instance, which remembers nothing. What it costs to start is charged to its first run.
     fn instance(&self) -> Box<dyn Instance + '_>;
+
+    /// Whether it is compiled into the game, which trusts it and does not meter it.
+    fn is_native(&self) -> bool {
+        false
+    }
 }
 
 /// Scratch memory in which a mod's systems run. One that has failed is not run again.

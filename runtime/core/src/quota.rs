@@ -90,6 +90,26 @@ impl Quota {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Quotas([u64; Quota::ALL.len()]);
 
+impl Quotas {
+    /// The amount of a quota that is not enforced. No pack can give this much.
+    pub const UNLIMITED: u64 = u64::MAX;
+
+    /// The quotas that are enforced on a native mod to which the mod set gives these.
+    ///
+    /// A native mod is part of the game, so only a quota that the pack has set below its default applies to
+    /// it. The three fuel quotas depend on each other, so either all of them apply or none does.
+    #[must_use]
+    pub fn for_native_mod(&self) -> Self {
+        const FUEL: [Quota; 3] = [Quota::UnitFuel, Quota::StepFuel, Quota::SetupFuel];
+        let is_lowered = |quota: Quota| self[quota] < quota.bounds().default;
+        let is_fuel_lowered = FUEL.into_iter().any(is_lowered);
+        Self(Quota::ALL.map(|quota| {
+            let applies = if FUEL.contains(&quota) { is_fuel_lowered } else { is_lowered(quota) };
+            if applies { self[quota] } else { Self::UNLIMITED }
+        }))
+    }
+}
+
 impl Default for Quotas {
     fn default() -> Self {
         Self(Quota::ALL.map(|quota| quota.bounds().default))

@@ -48,7 +48,7 @@ pub struct SystemCost {
     pub instances: u64,
     /// The rows that it visited.
     pub rows: u64,
-    /// The fuel that it used, which is the same on every computer.
+    /// The fuel that it used, which is the same on every computer. A native mod that is not metered uses none.
     pub fuel: u64,
     /// The most in one run.
     pub run_fuel_max: u64,

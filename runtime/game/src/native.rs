@@ -7,7 +7,11 @@ use modstep_sdk::__private::{Description, Reader};
 use modstep_sdk::{Export, Value};
 
 /// Tables and systems that are compiled into the game. They are written with the [SDK](crate::sdk) and
-/// run by the same scheduler as any mod's, but are neither sandboxed nor metered.
+/// run by the same scheduler as any mod's, but are neither sandboxed nor metered: they pay no fuel, and no quota
+/// applies to them unless the pack sets it below its default.
+///
+/// A call that breaks a rule, or a service's error, is a fault like a sandboxed mod's, and never unwinds. A panic is
+/// a fault too, except under `panic = "abort"`, where it ends the process like any other panic in the game.
 ///
 /// Like any other mod it can have settings, data, translations and assets:
 ///
@@ -61,6 +65,10 @@ pub(crate) struct NativeCode(pub Export);
 impl Code for NativeCode {
     fn instance(&self) -> Box<dyn Instance + '_> {
         Box::new(*self)
+    }
+
+    fn is_native(&self) -> bool {
+        true
     }
 }
 

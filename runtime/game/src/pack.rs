@@ -14,6 +14,7 @@ use crate::{Game, Loader, Locale};
 #[derive(Clone)]
 pub struct Pack(pub(crate) Arc<Loaded>);
 
+#[derive(Clone)]
 pub(crate) struct Loaded {
     pub loader: Loader,
     pub mod_set: Arc<ModSet>,
@@ -94,6 +95,15 @@ impl Pack {
     /// The same mods under another loader, without reading them again.
     pub(crate) fn reload(&self, change: impl FnOnce(Loader) -> Loader) -> Result<Self, Problems> {
         Self::new(change(self.0.loader.clone()), self.0.mod_set.clone())
+    }
+
+    /// The same pack under the rules of release 0.1.0, which metered native mods like any others.
+    pub(crate) fn with_metered_native_mods(&self) -> Result<Self, Problems> {
+        let mut loaded = Loaded::clone(&self.0);
+        loaded.plan.meters_native_mods = true;
+        let program = Program::link(&loaded.plan).map_err(|errors| link_problems(&loaded.mod_set, errors))?;
+        loaded.program = Arc::new(program);
+        Ok(Self(Arc::new(loaded)))
     }
 
     /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is suspended; see

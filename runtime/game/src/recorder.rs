@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use modstep_mods::{Problem, Problems};
 use modstep_sim::replay::{Start, Writer};
 
+use crate::snapshot::SnapshotInternals;
 use crate::{Command, Fingerprint, Pack, Snapshot};
 
 /// Appends a game's steps to a replay. Whenever it stops, by a crash too, the file plays as far as it goes.
@@ -22,22 +23,21 @@ impl Recorder {
     /// Begins a replay of the game that goes on from `start`. The file holds all of that save, and replaces
     /// any at `path` once it is on the disk.
     pub fn create(path: impl AsRef<Path>, start: &Snapshot) -> Result<Self, Problems> {
-        Self::open(path.as_ref(), &Start { save: start.to_bytes()?, needs_setup: false })
+        Self::open(path.as_ref(), start, false)
     }
 
     /// Begins a replay of the game that [`Pack::start`] makes from this seed. It is small, however large the world.
     pub fn create_from_seed(path: impl AsRef<Path>, pack: &Pack, seed: u64) -> Result<Self, Problems> {
         // The blank world carries the first values of runtime settings, which the mod set leaves open.
         let image = modstep_world::WorldImage { seed, ..pack.0.blank_world.image() };
-        Self::open(
-            path.as_ref(),
-            &Start { save: Snapshot::of(pack, image, None).to_bytes()?, needs_setup: true },
-        )
+        Self::open(path.as_ref(), &Snapshot::of(pack, image, None), true)
     }
 
-    fn open(path: &Path, start: &Start) -> Result<Self, Problems> {
+    fn open(path: &Path, snapshot: &Snapshot, needs_setup: bool) -> Result<Self, Problems> {
+        let has_unmetered_mods = snapshot.identity().mods.iter().any(|one| one.native);
+        let start = Start { save: snapshot.to_bytes()?, needs_setup, has_unmetered_mods };
         let open = |file: &mut File| {
-            let mut writer = Writer::open(BufWriter::new(file.try_clone()?), start)?;
+            let mut writer = Writer::open(BufWriter::new(file.try_clone()?), &start)?;
             writer.sink().flush().map(|()| writer)
         };
         let writer = modstep_mods::write_atomically_with(path, open)?;

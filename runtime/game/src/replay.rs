@@ -30,6 +30,8 @@ pub struct Replay {
     path: PathBuf,
     start: Snapshot,
     needs_setup: bool,
+    /// Whether it is from release 0.1.0 and has native mods, which that release held to their quotas.
+    meters_native_mods: bool,
     /// `None` once there is no more to read.
     reader: Option<Reader<BufReader<File>>>,
     next_step: u64,
@@ -53,9 +55,17 @@ impl Replay {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let path = path.as_ref();
         let opened = open(path).and_then(Reader::open).and_then(|(start, reader)| {
-            let (needs_setup, start) = (start.needs_setup, Snapshot::decode(&start.save[..])?);
-            let (path, next_step) = (path.to_owned(), start.step());
-            Ok(Self { path, start, needs_setup, reader: Some(reader), next_step, is_cut_short: false })
+            let snapshot = Snapshot::decode(&start.save[..])?;
+            let has_native_mods = snapshot.identity().mods.iter().any(|one| one.native);
+            Ok(Self {
+                path: path.to_owned(),
+                needs_setup: start.needs_setup,
+                meters_native_mods: has_native_mods && !start.has_unmetered_mods,
+                reader: Some(reader),
+                next_step: snapshot.step(),
+                is_cut_short: false,
+                start: snapshot,
+            })
         });
         Ok(opened.map_err(|error| unreadable(&FORMAT, error).in_file(path))?)
     }
@@ -64,6 +74,7 @@ impl Replay {
     /// settings, quotas and fault policy.
     pub fn start(&self, pack: &Pack) -> Result<Game, Problems> {
         pack.compare(&self.start, Compare::Stored, "replay")?;
+        let pack = &if self.meters_native_mods { pack.with_metered_native_mods()? } else { pack.clone() };
         if !self.needs_setup {
             return pack.resume(&self.start);
         }

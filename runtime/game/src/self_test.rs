@@ -130,7 +130,12 @@ impl Trial {
     }
 
     fn fuel(&self) -> impl Iterator<Item = u64> {
-        self.game.simulation.costs().iter().zip(&self.earlier_fuel).map(|(cost, earlier)| cost.fuel + earlier)
+        self.game
+            .simulation
+            .costs()
+            .iter()
+            .zip(&self.earlier_fuel)
+            .map(|(cost, earlier)| cost.counted_fuel() + earlier)
     }
 
     fn reload_if_due(&mut self, step: u64) -> Result<(), Problems> {
@@ -153,7 +158,8 @@ impl Trial {
 
 /// Fuel is not in the fingerprint, but a difference in it becomes a desync once a mod runs short.
 fn compare_fuel(ours: &Game, theirs: &Trial) -> Option<Divergence> {
-    let fuels = ours.simulation.costs().iter().zip(theirs.fuel()).map(|(cost, fuel)| [cost.fuel, fuel]);
+    let fuels =
+        ours.simulation.costs().iter().zip(theirs.fuel()).map(|(cost, fuel)| [cost.counted_fuel(), fuel]);
     let (position, fuels) = fuels.enumerate().find(|(_, [a, b])| a != b)?;
     let outline = ours.simulation.program().outline();
     Some(Divergence {

@@ -11,6 +11,7 @@ use crate::report::{Cost, LogLine};
 #[derive(Default)]
 pub(crate) struct RunTotals {
     pub usage: Usage,
+    pub unpaid_fuel: u64,
     pub rows: u64,
     pub unit_fuel_max: u64,
     pub memory_bytes_max: u64,
@@ -45,6 +46,7 @@ impl RunTotals {
         self.memory_bytes_max = self.memory_bytes_max.max(outcome.memory_bytes);
         self.query_cells_max = self.query_cells_max.max(outcome.query_cells_max as u64);
         self.shared_time += outcome.shared_time;
+        self.unpaid_fuel = self.unpaid_fuel.saturating_add(outcome.unpaid_fuel);
         self.rows += outcome.rows as u64;
         self.unit_fuel_max = self.unit_fuel_max.max(outcome.usage.of(Quota::StepFuel));
         match outcome.failure.take() {
@@ -66,6 +68,7 @@ impl RunTotals {
         cost.instances += self.instances;
         cost.rows += self.rows;
         cost.fuel = cost.fuel.saturating_add(fuel);
+        cost.unpaid_fuel = cost.unpaid_fuel.saturating_add(self.unpaid_fuel);
         cost.run_fuel_max = cost.run_fuel_max.max(fuel);
         cost.unit_fuel_max = cost.unit_fuel_max.max(self.unit_fuel_max);
         cost.time += time;

@@ -28,7 +28,8 @@ impl Run<'_> {
             true => usize::MAX,
             false => (selection.len() / UNITS_WANTED).max(UNIT_ROWS_MIN),
         };
-        selection.units(self.system.unit_rows.min(share), affordable as usize + 1)
+        selection
+            .units(self.system.unit_rows.min(share), usize::try_from(affordable + 1).unwrap_or(usize::MAX))
     }
 
     pub fn tiles(&self, selection: &Selection<'_>, unit: &Range<u32>) -> Vec<Tile> {

@@ -14,6 +14,7 @@ impl Linker<'_> {
         let is_present = |name: &&String| self.mods_by_name.contains_key(name.as_str());
         let mut linked = LinkedMod {
             spec: spec.clone(),
+            quotas: self.plan.enforced_quotas(spec),
             present_dependencies: spec.dependencies.iter().filter(is_present).cloned().collect(),
             items: Vec::new(),
             listings: Vec::new(),

@@ -230,7 +230,7 @@ impl Linker<'_> {
             }
             bytes += column_bytes(schema, &spec.name) * PAGE_ROWS as u64;
         }
-        let quota = spec.quotas[Quota::StateBytes];
+        let quota = self.plan.enforced_quotas(spec)[Quota::StateBytes];
         if bytes > quota {
             let message = format!("they take {bytes} bytes with one row each, and `state_bytes` is {quota}");
             return mistake(message, "make them smaller, or ask for more under [quotas] in mod.toml");

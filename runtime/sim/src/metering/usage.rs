@@ -47,12 +47,22 @@ impl Allowance {
         allowance
     }
 
-    /// So have the commands that one mod's AI sent, as large as that mod's for a step. Were they charged to
-    /// either the sender's systems or the receiver's, the other could get it suspended.
-    pub fn for_ai(handler: &Quotas, sender: &Quotas, spent: &Usage) -> Self {
-        let mut allowance = Self::for_step(handler, spent);
+    /// The commands that one mod's AI sent also have an allowance of their own, as large as that mod's quotas
+    /// for a step. If they were charged to the systems of the sender or of the handler, the other mod could
+    /// get that one suspended.
+    ///
+    /// It is unlimited only where both mods are. A sandboxed AI must not cause unlimited work in a native
+    /// handler, and a sandboxed handler must not escape its limits because a native AI sent the command.
+    pub fn for_ai(handler: &LinkedMod, sender: &LinkedMod, spent: &Usage) -> Self {
+        let mut allowance = Self::for_step(&handler.quotas, spent);
         for quota in [Quota::StepFuel, Quota::Effects, Quota::Events, Quota::Timers, Quota::LogBytes] {
-            allowance.limits[quota] = sender[quota];
+            allowance.limits[quota] = match handler.quotas[quota] {
+                Quotas::UNLIMITED => sender.quotas[quota],
+                _ => sender.spec.quotas[quota],
+            };
+        }
+        if handler.quotas[Quota::UnitFuel] == Quotas::UNLIMITED {
+            allowance.limits[Quota::UnitFuel] = sender.quotas[Quota::UnitFuel];
         }
         allowance
     }
@@ -62,7 +72,7 @@ impl Allowance {
         let mut limits = *quotas;
         limits[Quota::UnitFuel] = quotas[Quota::SetupFuel];
         limits[Quota::StepFuel] = quotas[Quota::SetupFuel];
-        limits[Quota::Effects] = quotas[Quota::Effects].max(quotas[Quota::Rows] * 16);
+        limits[Quota::Effects] = quotas[Quota::Effects].max(quotas[Quota::Rows].saturating_mul(16));
         limits[Quota::Timers] = quotas[Quota::Timers].max(quotas[Quota::Rows]);
         Self { limits, spent: *spent, fuel_quota: Quota::SetupFuel }
     }
@@ -79,13 +89,18 @@ impl Allowance {
         self.limits[quota].saturating_sub(self.spent.of(quota))
     }
 
+    /// Whether the run pays for its work in fuel.
+    pub fn is_metered(&self) -> bool {
+        self.limits[Quota::StepFuel] != Quotas::UNLIMITED
+    }
+
     pub fn unit_fuel(&self) -> u64 {
         self.limits[Quota::UnitFuel].min(self.left(Quota::StepFuel))
     }
 
     /// Whether a unit gets all the fuel that its quota allows, rather than what is left of the step's.
     pub fn has_whole_unit(&self) -> bool {
-        self.limits[Quota::UnitFuel] <= self.left(Quota::StepFuel)
+        !self.is_metered() || self.limits[Quota::UnitFuel] <= self.left(Quota::StepFuel)
     }
 
     pub fn spend(&mut self, usage: &Usage) {
@@ -159,7 +174,7 @@ pub(crate) fn check_growth(
     world: &World,
     bytes: u64,
 ) -> Result<(), Failure> {
-    let quotas = &program.mods[mod_id].spec.quotas;
+    let quotas = &program.mods[mod_id].quotas;
     if state_bytes(program, mod_id, world) + bytes <= quotas[Quota::StateBytes] {
         return Ok(());
     }

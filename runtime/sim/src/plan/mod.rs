@@ -18,12 +18,26 @@ pub struct Plan {
     /// In order.
     pub stages: Vec<String>,
     pub services: Vec<Service>,
+    /// Whether native mods are held to all their quotas, as they were in release 0.1.0. Its replays need that.
+    pub meters_native_mods: bool,
 }
 
 impl Plan {
     pub fn new(mods: Vec<Mod>) -> Self {
         let stages = ["early", "update", "late"].map(String::from).into();
-        Self { mods, fault_policy: FaultPolicy::default(), stages, services: Vec::new() }
+        Self {
+            mods,
+            fault_policy: FaultPolicy::default(),
+            stages,
+            services: Vec::new(),
+            meters_native_mods: false,
+        }
+    }
+
+    /// The quotas that are enforced on one of its mods.
+    pub(crate) fn enforced_quotas(&self, spec: &Mod) -> Quotas {
+        let is_native = spec.code.as_ref().is_some_and(|code| code.is_native());
+        if is_native && !self.meters_native_mods { spec.quotas.for_native_mod() } else { spec.quotas }
     }
 }
 
@@ -34,6 +48,7 @@ pub struct Mod {
     pub client: bool,
     /// All that its manifest names, whether they are present or not.
     pub dependencies: Vec<String>,
+    /// As the mod set states them. [`Program::quotas`](crate::Program::quotas) gives those that are enforced.
     pub quotas: Quotas,
     pub settings: Vec<Setting>,
     pub description: Description,

@@ -7,7 +7,7 @@ pub(crate) mod record;
 
 use std::ops::Range;
 
-use modstep_core::FaultPolicy;
+use modstep_core::{FaultPolicy, Quotas};
 use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
 use semver::Version;
 
@@ -29,6 +29,8 @@ pub struct Program {
 
 pub(crate) struct LinkedMod {
     pub spec: Mod,
+    /// The quotas that are enforced, which for a native mod are fewer than `spec` states.
+    pub quotas: Quotas,
     pub present_dependencies: Vec<String>,
     /// By the id that its description gives each.
     pub items: Vec<(u64, Item)>,
@@ -206,6 +208,11 @@ impl Program {
 
     pub fn mods(&self) -> impl Iterator<Item = &Mod> {
         self.mods.iter().map(|linked| &linked.spec)
+    }
+
+    /// The quotas that are enforced on a mod. Those that are not have the amount [`Quotas::UNLIMITED`].
+    pub fn quotas(&self, mod_id: ModId) -> &Quotas {
+        &self.mods[mod_id].quotas
     }
 
     pub fn schemas(&self) -> impl Iterator<Item = &TableSchema> {

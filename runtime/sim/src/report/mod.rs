@@ -113,9 +113,17 @@ pub struct Cost {
     /// When the last run began, and how long it took.
     pub last_run: Option<(Instant, Duration)>,
     pub(crate) usage: Usage,
+    /// What the calls of a system that is not metered would have cost.
+    pub(crate) unpaid_fuel: u64,
 }
 
 impl Cost {
+    /// Its fuel, whether it had to pay that or not. It is the same on every computer, so a difference shows
+    /// that a native system made other calls.
+    pub fn counted_fuel(&self) -> u64 {
+        self.fuel.saturating_add(self.unpaid_fuel)
+    }
+
     /// How much it has used in all of a quota that is counted for a step.
     pub fn used(&self, quota: Quota) -> u64 {
         self.usage.of(quota)

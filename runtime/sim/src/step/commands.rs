@@ -185,14 +185,14 @@ impl Step<'_> {
         undo_log: &mut UndoLog,
     ) -> Result<Verdict, Trouble> {
         let (system, started) = (&self.program.systems[system_id], Instant::now());
-        let quotas = |mod_id: ModId| &self.program.mods[mod_id].spec.quotas;
+        let handler = &self.program.mods[system.mod_id];
         let (allowance, spent) = match payer {
             Payer::Seat(spent) => {
                 let spent = spent.entry(system.mod_id).or_default();
-                (Allowance::for_seat(quotas(system.mod_id), spent), spent)
+                (Allowance::for_seat(&handler.quotas, spent), spent)
             }
             Payer::Mod(sender, spent) => {
-                (Allowance::for_ai(quotas(system.mod_id), quotas(*sender), spent), &mut **spent)
+                (Allowance::for_ai(handler, &self.program.mods[*sender], spent), &mut **spent)
             }
         };
         let Some((mut run, code)) = self.context.run(system_id, allowance, self.world) else {

@@ -60,7 +60,7 @@ impl<'a> Step<'a> {
             if !self.context.is_active(system, self.world) {
                 break;
             }
-            let quotas = &self.program.mods[system.mod_id].spec.quotas;
+            let quotas = &self.program.mods[system.mod_id].quotas;
             let allowance = Allowance::for_step(quotas, &self.spent[system.mod_id]);
             // The other events would be lost with the one that failed, so they get another run.
             match self.run_system(system_id, allowance, slice, excluded.clone())? {
@@ -83,10 +83,7 @@ impl<'a> Step<'a> {
         if self.context.is_active(system, self.world) {
             self.run_system(
                 system_id,
-                Allowance::for_setup(
-                    &self.program.mods[system.mod_id].spec.quotas,
-                    &self.spent[system.mod_id],
-                ),
+                Allowance::for_setup(&self.program.mods[system.mod_id].quotas, &self.spent[system.mod_id]),
                 None,
                 Vec::new(),
             )?;
@@ -117,7 +114,10 @@ impl<'a> Step<'a> {
             }
             Subject::Table(_) => None,
         };
-        if let (Some(_), Some(table)) = (slice, system.subject.table()) {
+        if let Some(table) = system.subject.table()
+            && slice.is_some()
+            && allowance.is_metered()
+        {
             if allowance.left(Quota::StepFuel) == 0 {
                 self.record_fault(system_id, None, FaultCause::of(allowance.exceeded(Quota::StepFuel))?);
                 return Ok(Some(None));
@@ -249,13 +249,14 @@ impl<'a> Step<'a> {
         }
         let mut suspects = failed.suspects;
         // With less than a unit's fuel an innocent row might fail.
-        let unit_fuel = run.linked.spec.quotas[Quota::UnitFuel].max(price::UNIT);
+        let unit_fuel = run.linked.quotas[Quota::UnitFuel].max(price::UNIT);
         while !suspects.is_empty()
-            && self.spent[mod_id].of(Quota::StepFuel) + unit_fuel <= run.linked.spec.quotas[Quota::StepFuel]
+            && self.spent[mod_id].of(Quota::StepFuel).saturating_add(unit_fuel)
+                <= run.linked.quotas[Quota::StepFuel]
         {
             let tiles: Vec<Tile> = suspects.iter().map(|slot| Tile::of(vec![*slot])).collect();
             let mut trial = *run;
-            trial.allowance = Allowance::for_step(&run.linked.spec.quotas, &Default::default());
+            trial.allowance = Allowance::for_step(&run.linked.quotas, &Default::default());
             let (mut sums, mut undo_log) = (Sums::default(), UndoLog::default());
             let access = match run.system.serial {
                 true => Access::Exclusive(self.world, &mut undo_log),

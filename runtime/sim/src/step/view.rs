@@ -24,7 +24,7 @@ impl StepContext {
             if system.role != Role::View || !self.is_active(system, world) {
                 continue;
             }
-            let (quotas, spent) = (&self.program.mods[system.mod_id].spec.quotas, &mut spent[system.mod_id]);
+            let (quotas, spent) = (&self.program.mods[system.mod_id].quotas, &mut spent[system.mod_id]);
             let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
             let Some((run, code)) = self.run(system_id, Allowance::for_step(quotas, spent), world) else {
                 continue;

@@ -1,7 +1,7 @@
 //! How close each mod comes to each of its quotas.
 
 use crate::{Game, Pack};
-use modstep_core::Quota;
+use modstep_core::{Quota, Quotas};
 use modstep_game::internal::GameInternals;
 use modstep_sim::ModId;
 use serde::Serialize;
@@ -63,13 +63,15 @@ impl Headroom {
             self.raise(system.mod_id, Quota::MemoryBytes, cost.memory_bytes_max);
             self.raise(system.mod_id, Quota::QueryCells, cost.query_cells_max);
         }
-        let figures = simulation.program().mods().zip(self.0).flat_map(|(spec, used)| {
+        let program = simulation.program();
+        let figures = program.mod_ids().zip(program.mods()).zip(self.0).flat_map(|((mod_id, spec), used)| {
             Quota::ALL.map(|quota| {
-                let (mod_name, used, limit) = (spec.name.clone(), used[quota as usize], spec.quotas[quota]);
+                let (mod_name, used, limit) =
+                    (spec.name.clone(), used[quota as usize], program.quotas(mod_id)[quota]);
                 QuotaFigures { mod_name, quota: quota.bounds().key, used, limit }
             })
         });
-        figures.filter(|figures| figures.used > 0).collect()
+        figures.filter(|figures| figures.used > 0 && figures.limit != Quotas::UNLIMITED).collect()
     }
 }
 

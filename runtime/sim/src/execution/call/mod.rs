@@ -55,6 +55,8 @@ pub(crate) enum Access<'a> {
 pub(crate) struct UnitOutcome {
     pub failure: Option<Failure>,
     pub usage: Usage,
+    /// What the call would have paid if it had been metered.
+    pub unpaid_fuel: u64,
     pub rows: usize,
     /// The time in work that any number of threads could share.
     pub shared_time: Duration,
@@ -120,13 +122,17 @@ impl Run<'_> {
         };
         let started = call.pay(price::UNIT + rows as u64 * price::CELL);
         let result = started.and_then(|()| instance.run(self.system.export, &mut call));
-        // Fuel is stale after a trap, so a call that fails is charged all that it was given.
-        let fuel_used = if result.is_ok() { budget - call.fuel.min(budget) } else { budget };
+        let fuel_used = result.is_ok().then(|| budget.saturating_sub(call.fuel));
         if let Err(failure) = result {
             call.fail(failure, budget);
         }
         call.outcome.memory_bytes = instance.memory_bytes();
-        call.outcome.usage.add(Quota::StepFuel, fuel_used);
+        if self.allowance.is_metered() {
+            // The count is out of date after a trap, so a call that fails is charged its whole budget.
+            call.outcome.usage.add(Quota::StepFuel, fuel_used.unwrap_or(budget));
+        } else {
+            call.outcome.unpaid_fuel = fuel_used.unwrap_or(0);
+        }
         call.outcome
     }
 }

@@ -54,7 +54,7 @@ impl<'a> Call<'a> {
     }
 
     fn cells_max(&self) -> usize {
-        self.run.allowance.left(Quota::QueryCells) as usize
+        usize::try_from(self.run.allowance.left(Quota::QueryCells)).unwrap_or(usize::MAX)
     }
 
     fn check_answer(&mut self, cells: usize) -> Result<(), Failure> {
@@ -104,7 +104,8 @@ impl<'a> Call<'a> {
     ) -> Result<&[i64], Failure> {
         let (_, bound) = self.column(column)?;
         let Some(place) = bound.place else { return Ok(&[]) };
-        let (limit, table) = ((limit as usize).min(self.cells_max() + 1), &self.access.world()[place.table]);
+        let (limit, table) =
+            ((limit as usize).min(self.cells_max().saturating_add(1)), &self.access.world()[place.table]);
         if !table.schema().columns[place.column].index {
             return fault(format!("it searched `{}`, which has no index", bound.label));
         }

@@ -18,6 +18,9 @@ const CHECKED_STEP: u8 = b'C';
 const ATTACHMENT: u8 = b'A';
 const END: u8 = b'E';
 
+/// The flag for [`Start::has_unmetered_mods`], in the frame that ends the start.
+const UNMETERED_MODS: u8 = 1;
+
 impl Command {
     /// As a replay holds it, which is also how it crosses the network. It fails past the limits of that format.
     pub fn to_bytes(&self) -> io::Result<Vec<u8>> {
@@ -40,6 +43,8 @@ pub struct Start {
     pub save: Vec<u8>,
     /// Whether that is of a blank world, whose setup systems have yet to run.
     pub needs_setup: bool,
+    /// Whether the game has native mods that it does not meter. Release 0.1.0 metered them.
+    pub has_unmetered_mods: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +62,8 @@ impl<W: Write> Writer<W> {
     pub fn open(sink: W, start: &Start) -> io::Result<Self> {
         let mut frames = FrameWriter::open(sink, &FORMAT)?;
         start.save.chunks(PIECE_BYTES).try_for_each(|piece| frames.write(PIECE, piece))?;
-        frames.write(if start.needs_setup { SET_UP } else { RESUME }, &[])?;
+        let flags: &[u8] = if start.has_unmetered_mods { &[UNMETERED_MODS] } else { &[] };
+        frames.write(if start.needs_setup { SET_UP } else { RESUME }, flags)?;
         Ok(Self(frames))
     }
 
@@ -91,8 +97,10 @@ impl<R: Read> Reader<R> {
         loop {
             match frames.read()? {
                 (PIECE, piece) => save.extend(piece),
-                (kind @ (SET_UP | RESUME), _) => {
-                    return Ok((Start { save, needs_setup: kind == SET_UP }, Self(frames)));
+                (kind @ (SET_UP | RESUME), flags) => {
+                    let has_unmetered_mods = flags.first().is_some_and(|flags| flags & UNMETERED_MODS != 0);
+                    let start = Start { save, needs_setup: kind == SET_UP, has_unmetered_mods };
+                    return Ok((start, Self(frames)));
                 }
                 _ => return Err(damaged("it has no start")),
             }
