@@ -69,9 +69,7 @@ pub use native::Export;
 
 #[cfg(not(target_arch = "wasm32"))]
 mod native {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-
-    use modstep_core::{Failure, FaultKind, Host};
+    use modstep_core::{Failure, Host};
 
     use crate::cx::RunState;
     use crate::describe::Description;
@@ -80,7 +78,11 @@ mod native {
     /// A mod that is compiled into the game: the `MOD` that [`export!`](crate::export) defines.
     ///
     /// It goes through the same scheduler as any other, but is neither sandboxed nor metered, so keeping
-    /// it deterministic is up to its author. A panic is a fault, which takes `panic = "unwind"`.
+    /// it deterministic is up to its author.
+    ///
+    /// A call that the host refuses does not unwind. It returns nothing, none or zero, the system finishes its
+    /// current row or tile, and the run is then dropped as a fault. A panic is a fault too, except under
+    /// `panic = "abort"`, where it ends the process.
     #[derive(Clone, Copy, Debug)]
     pub struct Export {
         describe: fn(&mut Description),
@@ -98,18 +100,11 @@ mod native {
         }
 
         pub fn run(&self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
-            // While a thread waits within one system's call of the host, it may steal the work of another.
+            // This thread may be in the middle of another run: a service can step a game of its own.
             let outer = RunState::default().install();
-            let outcome = host::with_host(host, || catch_unwind(AssertUnwindSafe(|| (self.run)(system))));
+            let result = host::run_with_host(host, || (self.run)(system));
             outer.install();
-            outcome.map_err(|payload| match payload.downcast::<Failure>() {
-                Ok(failure) => *failure,
-                Err(payload) => {
-                    let literal = payload.downcast_ref::<&str>().copied();
-                    let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
-                    Failure::Fault(FaultKind::Crash, format!("panicked: {}", message.unwrap_or("no message")))
-                }
-            })
+            result
         }
     }
 }

@@ -1,9 +1,11 @@
-//! Native mods are not metered.
+//! Native mods are not metered, and an error stops them although it does not unwind.
+//!
+//! `.ci/panic-abort` checks each kind of error in a program that cannot unwind.
 
 use modstep::{Command, FaultKind, Game, Point, Recorder, Replay, Service, Standing};
 use modstep_sim::replay::{Start, Writer};
 
-use super::{ints, pack_with, run, start};
+use super::{faults_in, ints, pack_with, run, start};
 use crate::support::{Scratch, loader};
 
 /// Each system passes at least one default quota.
@@ -182,4 +184,30 @@ fn a_replay_is_played_under_the_rule_that_it_was_recorded_with() {
     let game = Replay::open(scratch.write("old.replay", bytes)).unwrap().start(&pack).unwrap();
     assert_eq!(crowd_size(&game), 0);
     assert_eq!(game.standing("crowd"), Some(Standing::Suspended));
+}
+
+mod stubborn {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Unlisted {}
+
+    #[system]
+    fn insist(cx: &mut Cx) {
+        while cx.spawn(Unlisted {}).is_none() {}
+    }
+
+    #[system]
+    fn trust(cx: &mut Cx) {
+        cx.scan::<Unlisted>().next().unwrap();
+    }
+
+    export!(insist, trust);
+}
+
+#[test]
+fn a_refused_call_is_the_fault_even_if_the_system_then_loops_or_panics() {
+    let faults = faults_in(&mut start(&[("stubborn", stubborn::MOD)]), 1);
+    let kinds: Vec<_> = faults.iter().map(|fault| fault.kind).collect();
+    assert_eq!(kinds, [FaultKind::InvalidCall; 2]);
 }

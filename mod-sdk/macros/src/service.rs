@@ -49,8 +49,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         ["sent", "received", "reader", "writer", "answer"].map(local);
     let results: Vec<_> = (0..gives.len()).map(|position| local(&format!("result_{position}"))).collect();
     let result = if is_tuple { quote!((#(#results,)*)) } else { quote!(#(#results)*) };
-    let (takes_cells, gives_cells) =
-        (takes.iter().map(|value| cells(value)), gives.iter().map(|value| cells(value)));
+    let takes_cells = takes.iter().map(|value| cells(value));
+    let gives_cells: Vec<_> = gives.iter().map(|value| cells(value)).collect();
     let take_all = |values: &[&Type]| values.iter().map(|value| take(&reader, value)).collect::<Vec<_>>();
     let (take_arguments, take_results) = (take_all(&takes), take_all(&gives));
     let put_arguments = takes.iter().zip(arguments).map(|(value, argument)| put(&writer, value, argument));
@@ -76,7 +76,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             let mut #sent = [0_i64; 0 #(+ #takes_cells)*];
             let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
             #(#put_arguments)*
-            let #received = ::modstep_sdk::__private::call(const { #id }, &#sent);
+            let #received = ::modstep_sdk::__private::call_service(const { #id }, &#sent, 0 #(+ #gives_cells)*);
             let mut #reader = ::modstep_sdk::__private::Reader(&#received);
             #(let #results = #take_results;)*
             #result

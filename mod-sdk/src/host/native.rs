@@ -1,75 +1,144 @@
-//! The host as native code sees it: the one that is lent to this thread, or else a test's stand-in.
+//! The imports for native code. They go to the host of this thread's run, or else to the test world.
+//!
+//! A sandboxed mod is stopped when the host returns an error. Native code could only be stopped by unwinding,
+//! which would end a process that is built with `panic = "abort"`. So the first error is kept, the system
+//! finishes its current row or tile, and the run then ends with that error. The host drops all that it did.
 
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::panic::resume_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 
-use modstep_core::{Failure, Host};
+use modstep_core::{Failure, FaultKind, Host};
 
 use super::test_world;
 
-type HostPointer = Option<NonNull<&'static mut dyn Host>>;
+/// A system that makes this many calls after an error is probably in a loop that only the error would have
+/// ended. Where unwinding is possible, it is then stopped that way.
+const CALLS_AFTER_ERROR_MAX: u32 = 1 << 20;
 
-thread_local! {
-    /// Set only while `with_host` holds the host, and empty while a call is using it.
-    static HOST: Cell<HostPointer> = const { Cell::new(None) };
+/// One run's connection to its host.
+struct Connection<'a> {
+    host: &'a mut dyn Host,
+    first_error: Option<Failure>,
+    calls_after_error: u32,
 }
 
-/// Puts back what `HOST` held, also on a panic.
-struct Restore(HostPointer);
+type ConnectionPointer = Option<NonNull<Connection<'static>>>;
+
+thread_local! {
+    /// It is set only while `run_with_host` is running, and is empty while a call is using it.
+    static CONNECTION: Cell<ConnectionPointer> = const { Cell::new(None) };
+}
+
+/// Puts back what `CONNECTION` held, also on a panic.
+struct Restore(ConnectionPointer);
 
 impl Drop for Restore {
     fn drop(&mut self) {
-        HOST.set(self.0);
+        CONNECTION.set(self.0);
     }
 }
 
-/// Sends this thread's calls to `host` while `body` runs.
-pub fn with_host<R>(mut host: &mut dyn Host, body: impl FnOnce() -> R) -> R {
-    let _restore = Restore(HOST.replace(Some(NonNull::from(&mut host).cast())));
-    body()
+/// Runs a system, and sends its calls to `host`. Returns the host's first error, or else the system's panic.
+pub fn run_with_host(host: &mut dyn Host, system: impl FnOnce()) -> Result<(), Failure> {
+    let mut connection = Connection { host, first_error: None, calls_after_error: 0 };
+    let restore = Restore(CONNECTION.replace(Some(NonNull::from(&mut connection).cast())));
+    let result = catch_unwind(AssertUnwindSafe(system));
+    drop(restore);
+    if let Some(error) = connection.first_error {
+        return Err(error);
+    }
+    result.map_err(|payload| {
+        let literal = payload.downcast_ref::<&str>().copied();
+        let message = literal.or(payload.downcast_ref::<String>().map(String::as_str));
+        Failure::Fault(FaultKind::Crash, format!("panicked: {}", message.unwrap_or("no message")))
+    })
 }
 
-/// A failure unwinds to `Export::run`, as a trap ends a sandboxed mod.
-fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
-    let taken = Restore(HOST.take());
-    let Some(mut host) = taken.0 else { return test_world::with(call) };
-    // SAFETY: `with_host` is further up this thread's stack and holds the borrow. The pointer has been taken
-    // out of `HOST`, so this is its only use, and `call` cannot keep the reference.
-    call(*unsafe { host.as_mut() }).unwrap_or_else(|failure| resume_unwind(Box::new(failure)))
+/// What becomes of a call once the run has had an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum AfterError {
+    /// It is still made, so that the system sees true answers and does not panic on false ones.
+    Continue,
+    /// It is not made. This ends the loop over rows.
+    Skip,
 }
 
+impl Connection<'_> {
+    /// Makes a call, and returns `None` if the host has no answer to it.
+    #[inline]
+    fn call<R>(
+        &mut self,
+        after_error: AfterError,
+        call: impl Fn(&mut dyn Host) -> Result<R, Failure>,
+    ) -> Option<R> {
+        let mut can_succeed = true;
+        if self.first_error.is_none() {
+            let error = match call(self.host) {
+                Ok(answer) => return Some(answer),
+                Err(error) => self.first_error.insert(error),
+            };
+            // A call that only lacked fuel or quota is made again, for its true answer.
+            can_succeed = matches!(error, Failure::Fault(FaultKind::OutOfFuel | FaultKind::QuotaExceeded, _));
+        }
+        self.calls_after_error = self.calls_after_error.saturating_add(1);
+        let is_endless = cfg!(panic = "unwind") && self.calls_after_error == CALLS_AFTER_ERROR_MAX;
+        if is_endless || !self.host.continue_after_error() {
+            resume_unwind(Box::new(()));
+        }
+        if can_succeed && after_error == AfterError::Continue { call(self.host).ok() } else { None }
+    }
+}
+
+#[inline]
+fn call_host<R>(after_error: AfterError, call: impl Fn(&mut dyn Host) -> Result<R, Failure>) -> Option<R> {
+    let taken = Restore(CONNECTION.take());
+    let Some(mut connection) = taken.0 else { return Some(test_world::with(call)) };
+    // SAFETY: `run_with_host` is further up this thread's stack, and does not touch its connection until the
+    // system returns. The pointer has been taken out of `CONNECTION`, so this is its only use.
+    unsafe { connection.as_mut() }.call(after_error, call)
+}
+
+/// Declares each import, with what it returns when the host has no answer: nothing is alive, and nothing is found.
 macro_rules! imports {
-    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {$(
+    ($($after_error:ident fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty = $no_answer:expr;)*) => {$(
         #[doc(hidden)]
         pub fn $name($($parameter: $type),*) -> $result {
-            with(|host| host.$name($($parameter),*).map(Into::into))
+            let call = |host: &mut dyn Host| host.$name($($parameter),*).map(Into::into);
+            call_host(AfterError::$after_error, call).unwrap_or_else(|| $no_answer)
         }
     )*};
 }
 
 imports! {
-    fn next_tile() -> u32;
-    fn read(parameter: u32) -> Vec<i64>;
-    fn write(parameter: u32, cells: &[i64]) -> ();
-    fn next_row(written: &[i64]) -> Vec<i64>;
-    fn get(source: u64, entities: &[i64]) -> Vec<i64>;
-    fn scan(source: u64, start: u32, limit: u32) -> Vec<i64>;
-    fn find(column: u64, low: i64, high: i64, limit: u32) -> Vec<i64>;
-    fn sum(source: u64, by: Option<u64>) -> Vec<i64>;
-    fn named(table: u64, name: &str) -> i64;
-    fn emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> ();
-    fn spawn(table: u64, cells: &[i64]) -> i64;
-    fn refuse(reason: &str) -> ();
-    fn step() -> u64;
-    fn dice_key() -> u64;
-    fn has_mod(name: &str) -> bool;
-    fn call(service: u64, arguments: &[i64]) -> Vec<i64>;
-    fn log(level: u8, text: &str) -> ();
+    Skip fn next_tile() -> u32 = 0;
+    Skip fn next_row(written: &[i64]) -> Vec<i64> = Vec::new();
+    Continue fn read(parameter: u32) -> Vec<i64> = Vec::new();
+    Continue fn write(parameter: u32, cells: &[i64]) -> () = ();
+    Continue fn get(source: u64, entities: &[i64]) -> Vec<i64> = vec![0; entities.len()];
+    Continue fn scan(source: u64, start: u32, limit: u32) -> Vec<i64> = Vec::new();
+    Continue fn find(column: u64, low: i64, high: i64, limit: u32) -> Vec<i64> = Vec::new();
+    Continue fn sum(source: u64, by: Option<u64>) -> Vec<i64> = if by.is_some() { Vec::new() } else { vec![0] };
+    Continue fn named(table: u64, name: &str) -> i64 = 0;
+    Continue fn emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> () = ();
+    Continue fn spawn(table: u64, cells: &[i64]) -> i64 = 0;
+    Continue fn refuse(reason: &str) -> () = ();
+    Continue fn step() -> u64 = 0;
+    Continue fn dice_key() -> u64 = 0;
+    Continue fn has_mod(name: &str) -> bool = false;
+    Continue fn log(level: u8, text: &str) -> () = ();
 }
 
 pub fn within(table: u64, left: i64, top: i64, right: i64, bottom: i64) -> Vec<i64> {
-    with(|host| host.within(table, [left, top, right, bottom]).map(Into::into))
+    let call = |host: &mut dyn Host| host.within(table, [left, top, right, bottom]).map(Into::into);
+    call_host(AfterError::Continue, call).unwrap_or_default()
+}
+
+/// Calls a service whose result has `result_cells` cells. They are zeros if the service returns an error.
+#[doc(hidden)]
+pub fn call_service(service: u64, arguments: &[i64], result_cells: usize) -> Vec<i64> {
+    let call = |host: &mut dyn Host| host.call(service, arguments).map(Into::into);
+    call_host(AfterError::Continue, call).unwrap_or_else(|| vec![0; result_cells])
 }

@@ -6,7 +6,7 @@ use std::panic::{self, PanicHookInfo};
 use modstep_core::LAST_WORDS;
 
 pub use super::bindings::modstep::sim::effects::{emit, refuse, spawn};
-pub use super::bindings::modstep::sim::game::{call, dice_key, has_mod, log, step};
+pub use super::bindings::modstep::sim::game::{dice_key, has_mod, log, step};
 pub use super::bindings::modstep::sim::rows::{next_row, next_tile, read, write};
 pub use super::bindings::modstep::sim::tables::{find, get, named, scan, sum, within};
 
@@ -21,6 +21,13 @@ pub fn prepare() {
     if !PREPARED.replace(true) {
         panic::set_hook(Box::new(report_panic));
     }
+}
+
+/// Calls a service. Only native code needs the size of the result, since here an error ends the run.
+#[doc(hidden)]
+#[inline(always)]
+pub fn call_service(service: u64, arguments: &[i64], _result_cells: usize) -> Vec<i64> {
+    super::bindings::modstep::sim::game::call(service, arguments)
 }
 
 fn report_panic(panic: &PanicHookInfo) {

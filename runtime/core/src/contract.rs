@@ -43,11 +43,20 @@ impl Failure {
 
 /// What a mod can ask for: the imports of `wit/modstep.wit`, which documents each.
 ///
-/// After an error the mod's code must not go on, and [`Instance::run`] must return that error.
+/// After an error, [`Instance::run`] must return that error. Until then the mod's code may make further calls
+/// only after [`Host::continue_after_error`].
 pub trait Host {
     /// The fuel that is left. Imports take their price from it, and code that is metered keeps it up
     /// to date before each import and when it returns.
     fn fuel(&mut self) -> &mut u64;
+
+    /// Allows one more call from code that cannot be stopped at an error, which is native code. That call has
+    /// new fuel and quotas, and neither it nor any later one counts towards the result of the run.
+    ///
+    /// A host that cannot allow this returns false. The code must then be stopped by unwinding.
+    fn continue_after_error(&mut self) -> bool {
+        false
+    }
 
     fn next_tile(&mut self) -> Result<u32, Failure>;
     fn read(&mut self, parameter: u32) -> Result<&[i64], Failure>;

@@ -92,7 +92,15 @@ pub(crate) struct Call<'a> {
     new_slots: Vec<u32>,
     pages: PageSupply<'a>,
     trap_reason: Option<String>,
+    /// Set once native code has continued after an error.
+    at_error: Option<StateAtError>,
     outcome: UnitOutcome,
+}
+
+/// What a call had consumed at its first error. A sandboxed mod stops there, so nothing later may count.
+struct StateAtError {
+    usage: Usage,
+    log_lines: usize,
 }
 
 impl Run<'_> {
@@ -118,6 +126,7 @@ impl Run<'_> {
             new_slots: Vec::new(),
             pages: self.spare_pages.supply(),
             trap_reason: None,
+            at_error: None,
             outcome: UnitOutcome { rows, ..UnitOutcome::default() },
         };
         let started = call.pay(price::UNIT + rows as u64 * price::CELL);
@@ -139,6 +148,10 @@ impl Run<'_> {
 
 impl<'a> Call<'a> {
     fn fail(&mut self, failure: Failure, budget: u64) {
+        if let Some(StateAtError { usage, log_lines }) = self.at_error.take() {
+            self.outcome.usage = usage;
+            self.outcome.log.truncate(log_lines);
+        }
         self.outcome.failure = Some(match (self.run.allowance.explain(failure), self.trap_reason.take()) {
             (Failure::Fault(kind, reason), Some(words)) => match reason.split_once('\n') {
                 Some((_, backtrace)) => Failure::Fault(kind, format!("{words}\n{backtrace}")),
@@ -261,6 +274,13 @@ macro_rules! imports {
 impl Host for Call<'_> {
     fn fuel(&mut self) -> &mut u64 {
         &mut self.fuel
+    }
+
+    fn continue_after_error(&mut self) -> bool {
+        let usage = std::mem::take(&mut self.outcome.usage);
+        self.at_error.get_or_insert(StateAtError { usage, log_lines: self.outcome.log.len() });
+        self.fuel = u64::MAX;
+        true
     }
 
     imports! {
