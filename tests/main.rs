@@ -18,6 +18,7 @@ mod released;
 mod saves;
 mod sdk;
 mod server;
+mod structure;
 mod support;
 mod tooling;
 mod view;
