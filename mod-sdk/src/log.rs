@@ -1,4 +1,4 @@
-//! Lines for people.
+//! The logging macros.
 
 use std::fmt::Arguments;
 

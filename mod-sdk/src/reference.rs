@@ -84,7 +84,7 @@ impl<T: Table> Value for Ref<T> {
     }
 }
 
-// Derives would ask the same traits of `T`.
+// These are written by hand, because a derive would require the same traits of `T`.
 impl<T> Clone for Ref<T> {
     #[inline(always)]
     fn clone(&self) -> Self {

@@ -207,7 +207,8 @@ pub struct Named<const HASH: u64>;
 /// The description's `id` for the item at this Rust path: FNV-1a, cut to the 63 bits that TOML holds.
 #[doc(hidden)]
 pub const fn item_id(path: &str) -> u64 {
-    let (bytes, mut position) = (path.as_bytes(), 0);
+    let bytes = path.as_bytes();
+    let mut position = 0;
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     while position < bytes.len() {
         hash = (hash ^ bytes[position] as u64).wrapping_mul(0x100_0000_01b3);

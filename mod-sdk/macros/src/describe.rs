@@ -31,7 +31,8 @@ impl DescriptionCode {
 
     pub fn code(&mut self, code: TokenStream) -> &mut Self {
         if !self.text.is_empty() {
-            let (description, text) = (local("description"), std::mem::take(&mut self.text));
+            let description = local("description");
+            let text = std::mem::take(&mut self.text);
             self.code.extend(quote!(#description.text(#text);));
         }
         self.code.extend(code);
@@ -49,7 +50,8 @@ impl DescriptionCode {
 
     /// A function of this name that takes the `Description`.
     pub fn function(&mut self, name: &str) -> TokenStream {
-        let (name, description) = (Ident::new(name, Span::call_site()), local("description"));
+        let name = Ident::new(name, Span::call_site());
+        let description = local("description");
         let code = self.finish();
         quote!(fn #name(#description: &mut ::modstep_sdk::__private::Description) { #code })
     }
@@ -78,12 +80,14 @@ pub fn zero(value: &Type) -> TokenStream {
 
 /// The next value of a `Reader`.
 pub fn take(reader: &Ident, value: &Type) -> TokenStream {
-    let (from_cells, cells) = (member(value, "from_cells"), cells(value));
+    let from_cells = member(value, "from_cells");
+    let cells = cells(value);
     quote!(#from_cells(#reader.take(#cells)))
 }
 
 /// Gives a `Writer` its next value.
 pub fn put(writer: &Ident, value: &Type, place: impl ToTokens) -> TokenStream {
-    let (to_cells, cells) = (member(value, "to_cells"), cells(value));
+    let to_cells = member(value, "to_cells");
+    let cells = cells(value);
     quote!(#to_cells(&#place, #writer.take(#cells));)
 }

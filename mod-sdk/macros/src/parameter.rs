@@ -58,7 +58,8 @@ impl Parameter {
             },
         };
         if let (Source::Via { optional, .. }, Some(inner)) = (&mut source, optional(value)) {
-            (*optional, value) = (true, inner);
+            *optional = true;
+            value = inner;
         }
         let mistake = match (&source, passing) {
             (Source::Cx, Passing::Value) => "write `&mut Cx`",
@@ -115,7 +116,8 @@ impl Parameter {
             }
             _ => {}
         }
-        let (value, handle) = (&self.value, self.handle(table));
+        let value = &self.value;
+        let handle = self.handle(table);
         let id = quote_spanned!(value.span()=> ::modstep_sdk::__private::holding::<#value, _, _>(#handle));
         script.text("column = ").call(quote!(number(#id))).text(" },\n");
     }
@@ -123,7 +125,8 @@ impl Parameter {
     /// Code that compiles only if the mod may write what it asks to.
     pub fn check(&self, table: Option<&Path>) -> Option<TokenStream> {
         let (Source::Column(column) | Source::Add { column, .. }) = &self.source else { return None };
-        let (handle, value) = (self.handle(table), &self.value);
+        let handle = self.handle(table);
+        let value = &self.value;
         let message = format!("`{column}` is another mod's column: to change it, mark its field `#[write]`");
         let mut check =
             quote_spanned!(column.span()=> const _: () = ::core::assert!(#handle.is_writable(), #message););

@@ -22,7 +22,8 @@ fn variable(position: u32) -> Ident {
 
 /// The cells that the host gives a parameter for one row, and the code that takes them from a `Reader`.
 fn load(parameter: &Parameter, reader: &Ident) -> (TokenStream, TokenStream) {
-    let (cells, take) = (cells(&parameter.value), take(reader, &parameter.value));
+    let cells = cells(&parameter.value);
+    let take = take(reader, &parameter.value);
     match parameter.source {
         Source::Add { .. } => (quote!(0), zero(&parameter.value)),
         Source::Via { optional: true, .. } => {
@@ -56,7 +57,9 @@ impl Loops<'_> {
 
     /// The call, once `entity` and each parameter's variable are set.
     fn call(&self) -> TokenStream {
-        let (run, entity, mut positions) = (local("run"), local("entity"), 0..);
+        let run = local("run");
+        let entity = local("entity");
+        let mut positions = 0..;
         let arguments = self.parameters.iter().map(|parameter| {
             let span = parameter.value.span();
             let value = match (&parameter.source, self.table) {
@@ -86,11 +89,14 @@ impl Loops<'_> {
     pub fn parallel(&self) -> TokenStream {
         let [run, entity, rows, row, entities] = ["run", "entity", "rows", "row", "entities"].map(local);
         let [mut once, mut reads, mut loads, mut stores, mut writes] = [(); 5].map(|()| TokenStream::new());
-        let (reader, writer, private) = (local("reader"), local("writer"), quote!(::modstep_sdk::__private));
+        let reader = local("reader");
+        let writer = local("writer");
+        let private = quote!(::modstep_sdk::__private);
         for (position, parameter) in self.listed() {
-            let (value, variable) = (&parameter.value, variable(position));
-            let (tile_column, list) =
-                (local(&format!("tile_column_{position}")), local(&format!("cells_{position}")));
+            let value = &parameter.value;
+            let variable = variable(position);
+            let tile_column = local(&format!("tile_column_{position}"));
+            let list = local(&format!("cells_{position}"));
             let (width, load) = load(parameter, &reader);
             let (start, width) = match parameter.source {
                 Source::Single { .. } | Source::Setting(_) => {
@@ -128,7 +134,8 @@ impl Loops<'_> {
             });
             loads.extend(quote!(let #entity = #entities[#row];));
         }
-        let (begin, call) = (self.begin(false), self.call());
+        let begin = self.begin(false);
+        let call = self.call();
         let finish = self.takes_cx().then(|| quote!(#run.finish_tile();));
         quote! {
             let mut #rows = ::modstep_sdk::__private::tile_rows();
@@ -154,10 +161,14 @@ impl Loops<'_> {
     pub fn serial(&self) -> TokenStream {
         let [entity, row, reader, written, writer] =
             ["entity", "row", "reader", "written", "writer"].map(local);
-        let (mut loads, mut stores) = (TokenStream::new(), TokenStream::new());
-        let (mut read_cells, mut written_cells) = (quote!(1), quote!(0));
+        let mut loads = TokenStream::new();
+        let mut stores = TokenStream::new();
+        let mut read_cells = quote!(1);
+        let mut written_cells = quote!(0);
         for (position, parameter) in self.listed() {
-            let (value, variable, cells) = (&parameter.value, variable(position), cells(&parameter.value));
+            let value = &parameter.value;
+            let variable = variable(position);
+            let cells = cells(&parameter.value);
             let (width, load) = load(parameter, &reader);
             loads.extend(quote!(let mut #variable = #load;));
             read_cells.extend(quote!(+ #width));
@@ -166,7 +177,8 @@ impl Loops<'_> {
                 written_cells.extend(quote!(+ #cells));
             }
         }
-        let (begin, call) = (self.begin(true), self.call());
+        let begin = self.begin(true);
+        let call = self.call();
         quote! {
             #begin
             let mut #written = [0_i64; #written_cells];

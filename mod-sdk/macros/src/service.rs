@@ -17,7 +17,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let name = options.name(ident)?;
     options.finish()?;
 
-    let (mut arguments, mut takes) = (Vec::new(), Vec::new());
+    let mut arguments = Vec::new();
+    let mut takes = Vec::new();
     for input in &sig.inputs {
         let FnArg::Typed(input) = input else { return fail(input, "a service is a free function") };
         let Pat::Ident(pattern) = &*input.pat else { return fail(&input.pat, "give this parameter a name") };
@@ -52,7 +53,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let takes_cells = takes.iter().map(|value| cells(value));
     let gives_cells: Vec<_> = gives.iter().map(|value| cells(value)).collect();
     let take_all = |values: &[&Type]| values.iter().map(|value| take(&reader, value)).collect::<Vec<_>>();
-    let (take_arguments, take_results) = (take_all(&takes), take_all(&gives));
+    let take_arguments = take_all(&takes);
+    let take_results = take_all(&gives);
     let put_arguments = takes.iter().zip(arguments).map(|(value, argument)| put(&writer, value, argument));
     let put_results = gives.iter().zip(&results).map(|(value, result)| put(&writer, value, result));
     let output = &sig.output;

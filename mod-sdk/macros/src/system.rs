@@ -67,7 +67,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             );
         });
     }
-    let (serial_loop, parallel_loop) = (loops.serial(), loops.parallel());
+    let serial_loop = loops.serial();
+    let parallel_loop = loops.parallel();
     let run = match always_serial {
         true => serial_loop,
         false => quote!(if const { #is_command } { #serial_loop } else { #parallel_loop }),

@@ -71,20 +71,23 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
         quote!(#ident: #default)
     });
     let layouts = columns.iter().map(|Column { id, name, value, position, .. }| {
-        let (cells, is_position) = (cells(value), position.is_some());
+let cells = cells(value);
+let is_position = position.is_some();
         quote!(::modstep_sdk::__private::Layout { id: #id, name: #name, cells: #cells, is_position: #is_position })
     });
     let handles = columns.iter().map(|Column { ident, value, id, writable, name, .. }| {
-        let (visibility, doc) = (&item.vis, format!("The column `{name}`."));
+let visibility = &item.vis;
+let doc = format!("The column `{name}`.");
         quote! {
             #[doc = #doc]
             #visibility const #ident: ::modstep_sdk::Column<Self, #value> = ::modstep_sdk::Column::new(#id, #writable);
         }
     });
     let (idents, values): (Vec<_>, Vec<_>) = fields.iter().cloned().unzip();
-    let (id, layout) = (item_id(&ident.to_string()), layout(&fields));
-    let (kind_ident, columns_ident) =
-        (format_ident!("{}", format!("{kind:?}")), format_ident!("{ident}Columns"));
+    let id = item_id(&ident.to_string());
+    let layout = layout(&fields);
+    let kind_ident = format_ident!("{}", format!("{kind:?}"));
+    let columns_ident = format_ident!("{ident}Columns");
     let row = if kind == Kind::Command { quote!(::modstep_sdk::Seat) } else { quote!(Self) };
     let seats = (full_name == "modstep.seat")
         .then(|| quote!(impl ::modstep_sdk::SeatTable for #ident { const BY_THE_MACRO: () = (); }));

@@ -90,7 +90,8 @@ pub fn refuse_generics(generics: &Generics) -> Result<()> {
 /// `CELLS`, `from_cells` and `to_cells` for fields that follow one another.
 pub fn layout(fields: &[(Ident, Type)]) -> TokenStream {
     let widths = fields.iter().map(|(_, value)| cells(value));
-    let (cells, cursor) = (local("cells"), local("_cursor"));
+    let cells = local("cells");
+    let cursor = local("_cursor");
     let idents = fields.iter().map(|(ident, _)| ident);
     let takes = fields.iter().map(|(_, value)| take(&cursor, value));
     let puts = fields.iter().map(|(ident, value)| put(&cursor, value, quote!(self.#ident)));

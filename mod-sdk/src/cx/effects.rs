@@ -136,14 +136,14 @@ impl Cx {
     }
 }
 
-/// To the host, step zero means no timer at all.
+/// The step to ask the host for. It is at least one, because zero means that there is no timer.
 #[inline(always)]
 fn alarm(step: i64) -> i64 {
     step.max(1)
 }
 
-/// Commands of different kinds are handled in the order of sending, which batches would lose. Notices are
-/// too rare to gain from one.
+/// Sends a command or a notice without buffering it. Buffering would change the order of commands of
+/// different kinds, and notices are too rare to gain from it.
 #[inline]
 fn send_at_once<T: Table>(seat: i64, message: &T) {
     with_cells(T::CELLS, |cells| {

@@ -1,4 +1,4 @@
-//! A system's way to the rest of the world.
+//! The context through which a system reads and changes the rest of the world.
 
 mod effects;
 mod queries;

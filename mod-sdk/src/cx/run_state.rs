@@ -1,4 +1,4 @@
-//! Gathers a parallel system's effects, so that a tile's worth crosses to the host in one call.
+//! Buffers a parallel system's effects, so that those of a whole tile reach the host in one call.
 
 use std::cell::{Cell, RefCell};
 
@@ -30,7 +30,7 @@ thread_local! {
     static STEP: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
-/// What a run keeps between calls.
+/// The buffered effects and the cached step number of one run.
 #[derive(Default)]
 pub(crate) struct RunState {
     #[cfg(not(target_arch = "wasm32"))]
@@ -71,7 +71,8 @@ impl RunState {
 
     #[inline(never)]
     pub fn flush() {
-        // Not borrowed during the calls: a native host may run another system on this thread meanwhile.
+        // The batches are not borrowed during the calls, because a native host may run another system on this
+        // thread meanwhile.
         let mut batches = BATCHES.take();
         batches.iter_mut().for_each(Batch::send);
         BATCHES.set(batches);

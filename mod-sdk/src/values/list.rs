@@ -1,3 +1,5 @@
+//! Lists of a bounded length.
+
 use std::ops::{Deref, DerefMut};
 use std::{array, fmt, iter, slice};
 

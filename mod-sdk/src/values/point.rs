@@ -1,3 +1,5 @@
+//! Points on the map.
+
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 use crate::{Fx, Value};

@@ -1,3 +1,5 @@
+//! Texts of a bounded length.
+
 use std::fmt;
 use std::ops::Deref;
 

@@ -70,7 +70,7 @@ impl Date {
 
     #[inline]
     const fn month_index(self) -> usize {
-        // Months of 32 days would be behind by one at most.
+        // Dividing by 32 gives the right month or the one before it.
         let index = self.day_of_year() as usize / 32;
         if index < 11 && self.day_of_year() >= MONTHS[index + 1].1 { index + 1 } else { index }
     }

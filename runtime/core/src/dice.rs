@@ -1,7 +1,7 @@
 //! Addressed dice: a roll is a hash of where it is made, never a function of what was rolled before.
 //!
-//! Stream and index are folded apart from the key. They are mostly constants, so the compiler does that
-//! fold, and leaves one for each roll.
+//! The stream and the index are hashed separately from the key. They are usually constants, so the compiler
+//! computes their hash, and each roll needs only one more.
 
 use crate::Fx;
 
@@ -140,7 +140,8 @@ const fn fold(key: u64, word: u64) -> u64 {
 /// 64-bit FNV-1a, which is simple enough for the optimiser to work out for a literal.
 #[inline(always)]
 const fn hash_name(name: &str) -> u64 {
-    let (bytes, mut position) = (name.as_bytes(), 0);
+    let bytes = name.as_bytes();
+    let mut position = 0;
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     while position < bytes.len() {
         hash = (hash ^ bytes[position] as u64).wrapping_mul(0x100_0000_01b3);

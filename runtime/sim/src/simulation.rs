@@ -1,4 +1,4 @@
-//! A world, the program that moves it, and the threads that they run on.
+//! A world, the program that advances it, and the threads that the program runs on.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use crate::report::{Cost, Report};
 use crate::step::{Quarantine, Step, StepContext};
 use crate::{Command, Program, Shape, Trouble};
 
-/// Less than this is hashed sooner than another thread wakes.
+/// The fewest cells that are hashed in parallel. Hashing fewer takes less time than waking another thread.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
 
 /// Why a step did not run.
@@ -57,8 +57,8 @@ impl Simulation {
     /// `world` has the program's schemas. A blank one needs [`Simulation::set_up`] next.
     pub fn new(program: Arc<Program>, world: World, workers: Workers, may_sleep: bool) -> Self {
         assert!(program.fits(&world));
-        let (quarantine, costs) =
-            (Quarantine::read(&program, &world), program.systems.map(|_| Cost::default()));
+        let quarantine = Quarantine::read(&program, &world);
+        let costs = program.systems.map(|_| Cost::default());
         Self {
             context: StepContext::new(program, may_sleep),
             world,

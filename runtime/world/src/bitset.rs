@@ -1,4 +1,4 @@
-//! A set of slots that is walked in order, at a cost that follows its members.
+//! A set of slots that is iterated in order, in a time that depends on its members and not on its capacity.
 
 use std::ops::Range;
 
@@ -158,7 +158,9 @@ impl Bitset {
 impl FromIterator<u32> for Bitset {
     fn from_iter<I: IntoIterator<Item = u32>>(slots: I) -> Self {
         let mut set = Self::default();
-        slots.into_iter().for_each(|slot| set.insert(slot));
+        for slot in slots {
+            set.insert(slot);
+        }
         set
     }
 }
@@ -167,14 +169,15 @@ impl FromIterator<u32> for Bitset {
 #[inline]
 pub fn slots_in(page: usize, mask: &PageMask) -> impl Iterator<Item = u32> + '_ {
     let first = (page * PAGE_ROWS) as u32;
-    // Visiting only the words that hold something spares a sparse page a mispredicted branch for each.
+    // Empty words are skipped by a mask, which saves a sparse page one mispredicted branch for each.
     let filled = mask.iter().enumerate().fold(0, |filled, (at, word)| filled | u64::from(*word != 0) << at);
     ones(filled).flat_map(move |at| ones(mask[at as usize]).map(move |bit| first + at * 64 + bit))
 }
 
 /// The runs of consecutive rows in one page's mask.
 pub fn runs_in(mask: &PageMask) -> Vec<Range<usize>> {
-    let (mut edges, mut carry) = (Vec::new(), 0);
+    let mut edges = Vec::new();
+    let mut carry = 0;
     for (at, &word) in mask.iter().enumerate() {
         edges.extend(ones(word ^ (word << 1 | carry)).map(|bit| at * 64 + bit as usize));
         carry = word >> 63;

@@ -48,7 +48,8 @@ impl Column {
 
     #[inline]
     pub fn get(&self, slot: u32) -> &[i64] {
-        let (width, slot) = (self.width(), slot as usize);
+        let width = self.width();
+        let slot = slot as usize;
         match self.page(slot / PAGE_ROWS) {
             Some(page) => &page[slot % PAGE_ROWS * width..][..width],
             None => &self.default,
@@ -99,7 +100,8 @@ impl Column {
             return cells
                 .extend(targets.iter().map(|target| target.living().map_or(0, |slot| self.cell(slot))));
         };
-        // Most tables that others refer to are small, and with all their pages at hand no row needs a branch.
+        // Most tables that others refer to are small. With an array of all their pages, no row needs a
+        // branch.
         let pages: [_; FEW_PAGES] = std::array::from_fn(|at| page(at).unwrap_or(first));
         cells.extend(targets.iter().map(|target| {
             let cell = pages[target.0 as usize / PAGE_ROWS % FEW_PAGES][target.0 as usize % PAGE_ROWS];
@@ -171,7 +173,9 @@ impl Column {
             if amounts.iter().any(|amount| *amount != 0) {
                 let (page, row) = (leaf * LEAF_ROWS / PAGE_ROWS, leaf * LEAF_ROWS % PAGE_ROWS);
                 let cells = self.page_mut(page)[row..].iter_mut();
-                cells.zip(amounts).for_each(|(cell, amount)| *cell = cell.saturating_add(*amount));
+                for (cell, amount) in cells.zip(amounts) {
+                    *cell = cell.saturating_add(*amount);
+                }
                 self.mark_stale(page, 1 << (row / LEAF_ROWS));
             }
         }

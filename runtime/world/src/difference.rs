@@ -2,7 +2,7 @@
 
 use crate::{CHUNK_ROWS, Table, TableId, TableSchema, World, entity};
 
-/// One cell's worth of difference.
+/// One part of one row that differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Difference {
     pub slot: u32,
@@ -53,7 +53,9 @@ impl Table {
     /// Every difference from a table of the same schema, by slot. Chunks with equal hashes are skipped.
     pub fn differences<'a>(&'a mut self, other: &'a mut Self) -> impl Iterator<Item = Difference> + 'a {
         let (our_chunks, their_chunks) = (self.chunk_hashes(), other.chunk_hashes());
-        let (ours, theirs, extent) = (&*self, &*other, self.extent().max(other.extent()));
+        let ours = &*self;
+        let theirs = &*other;
+        let extent = self.extent().max(other.extent());
         let chunks =
             (0..extent.div_ceil(CHUNK_ROWS)).filter(move |at| our_chunks.get(*at) != their_chunks.get(*at));
         let slots = chunks

@@ -26,7 +26,8 @@ impl HashJob<'_> {
 
     pub fn run(self) {
         let Self { default, pages, leaf_count, cache } = self;
-        let (known, leaf_cells) = (cache.leaves.len(), LEAF_ROWS * default.len());
+        let known = cache.leaves.len();
+        let leaf_cells = LEAF_ROWS * default.len();
         cache.leaves.resize(leaf_count, 0);
         let mut blank = None;
         for leaf in (0..leaf_count).filter(|&leaf| leaf >= known || cache.stale >> leaf & 1 == 1) {
@@ -44,7 +45,8 @@ impl Column {
     fn hash_jobs(&mut self, extent: usize) -> impl Iterator<Item = HashJob<'_>> {
         let unhashed = || ChunkHash { stale: u128::MAX, leaves: Vec::new(), hash: 0 };
         self.hashes.resize_with(extent.div_ceil(CHUNK_ROWS), unhashed);
-        let (default, pages) = (&*self.default, &self.pages[..]);
+        let default = &*self.default;
+        let pages = &self.pages[..];
         self.hashes.iter_mut().enumerate().filter_map(move |(chunk, cache)| {
             let leaf_count = (extent.div_ceil(LEAF_ROWS) - chunk * CHUNK_LEAVES).min(CHUNK_LEAVES);
             let pages = pages.get(chunk * CHUNK_ROWS / PAGE_ROWS..).unwrap_or_default();

@@ -27,7 +27,9 @@ impl Layout {
         find: &dyn Fn(&str) -> Option<TableId>,
     ) -> Self {
         let mut layout = Self::default();
-        types.into_iter().for_each(|ty| layout.append(ty, find));
+        for ty in types {
+            layout.append(ty, find);
+        }
         layout
     }
 
@@ -42,7 +44,9 @@ impl Layout {
             Type::List { of, max } => {
                 self.checks.push((at, Check::List { max: *max as usize, item_width: of.width() }));
                 self.width += 1;
-                (0..*max).for_each(|_| self.append(of, find));
+                for _ in 0..*max {
+                    self.append(of, find);
+                }
             }
             Type::Record(fields) => fields.iter().for_each(|field| self.append(&field.ty, find)),
         }
@@ -54,7 +58,7 @@ impl Layout {
         self.width
     }
 
-    /// Whether any cells at all are a valid value.
+    /// Whether every combination of cells is a valid value, so that nothing needs checking.
     #[inline]
     pub fn is_plain(&self) -> bool {
         self.checks.is_empty() && self.references.is_empty()

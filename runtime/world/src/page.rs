@@ -26,13 +26,14 @@ impl Page {
         Arc::get_mut(&mut self.0).expect("nothing else refers to the page")
     }
 
-    /// Of a wide page only the start, which is what the cache has room for.
+    /// Prefetches the page. For a wide page, only its start is fetched, because the cache has no room for
+    /// more.
     #[inline]
     pub fn prefetch(&self) {
         const LINE_CELLS: usize = 8;
-        (0..self.len().min(crate::PAGE_ROWS))
-            .step_by(LINE_CELLS)
-            .for_each(|at| prefetch_index(&self[..], at));
+        for at in (0..self.len().min(crate::PAGE_ROWS)).step_by(LINE_CELLS) {
+            prefetch_index(&self[..], at);
+        }
     }
 
     #[cold]

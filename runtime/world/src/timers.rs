@@ -37,7 +37,8 @@ impl Timers {
     /// Starts a timer for a slot that has none. `due` is not before `now`.
     pub fn start(&mut self, slot: u32, due: u64, now: u64) {
         let level = ((due ^ now) | 1).ilog2() / 8;
-        let (head, node) = (head(level, due), HEADS + slot);
+        let head = head(level, due);
+        let node = HEADS + slot;
         let last = self.links[head as usize].previous;
         self.links[node as usize] = Link { previous: last, next: head };
         self.links[last as usize].next = node;
@@ -52,7 +53,7 @@ impl Timers {
         self.links[node as usize] = Link { previous: node, next: node };
     }
 
-    /// Moves down the timers whose time draws near. It must be called for every step, in order.
+    /// Moves the timers that will soon be due to a lower level. It must be called for every step, in order.
     pub fn advance(&mut self, now: u64, due: impl Fn(u32) -> u64) {
         for level in (1..=(now.trailing_zeros() / 8).min(LEVELS - 1)).rev() {
             while let Some(slot) = self.first(head(level, now)) {

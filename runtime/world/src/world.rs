@@ -19,11 +19,14 @@ pub struct World {
 pub struct ReadOnlyWorld(World);
 
 impl ReadOnlyWorld {
-    /// A world that can be read but not stepped, since it has no timers and no free list. It takes over
-    /// those indexes of an earlier glance that still hold.
+    /// Returns a world that can be read but not stepped, since it has no timers and no free list. Indexes of
+    /// `earlier` that are still correct are reused.
     pub fn open(self, earlier: Option<World>) -> World {
-        let (Self(mut world), mut earlier) = (self, earlier.into_iter().flat_map(|world| world.tables));
-        world.tables.iter_mut().for_each(|table| table.rebuild_indexes(earlier.next()));
+        let mut earlier = earlier.into_iter().flat_map(|world| world.tables);
+        let Self(mut world) = self;
+        for table in &mut world.tables {
+            table.rebuild_indexes(earlier.next());
+        }
         world
     }
 }
@@ -93,7 +96,8 @@ impl World {
 
     fn check_values(&self, table: &Table) -> Result<(), String> {
         for (position, schema) in table.schema().columns.iter().enumerate() {
-            let (layout, column) = (self.layout(&schema.ty), table.column(position));
+            let layout = self.layout(&schema.ty);
+            let column = table.column(position);
             if layout.is_plain() {
                 continue;
             }

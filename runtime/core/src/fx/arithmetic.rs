@@ -173,7 +173,8 @@ impl Fx {
     /// divisor, operands below 2²⁷ (134 million) and a quotient in range.
     #[inline]
     const fn common_quotient(self, divisor: Self) -> Option<Self> {
-        let (magnitude, unsigned_divisor) = (self.0.unsigned_abs(), divisor.0 as u64);
+        let magnitude = self.0.unsigned_abs();
+        let unsigned_divisor = divisor.0 as u64;
         if (magnitude | unsigned_divisor) >= 1 << 59 || magnitude >> 31 >= unsigned_divisor {
             return None;
         }

@@ -119,8 +119,11 @@ impl<'a> Decimal<'a> {
 
     /// The rounded magnitude × 2³², or `None` if it has too many digits before the point.
     const fn magnitude_bits(&self) -> Option<i128> {
-        let (mut whole, mut fraction, mut beyond) = (0, 0, false);
-        let (mut rest, mut place) = (self.significand, self.whole_digits);
+        let mut whole = 0;
+        let mut fraction = 0;
+        let mut beyond = false;
+        let mut rest = self.significand;
+        let mut place = self.whole_digits;
         while let [byte, after @ ..] = rest {
             rest = after;
             if !byte.is_ascii_digit() {

@@ -12,7 +12,8 @@ const ONE: u64 = 1 << FRACTION_BITS;
 impl fmt::Display for Fx {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let magnitude = self.0.unsigned_abs();
-        let (whole, mut fraction) = (magnitude / ONE, magnitude % ONE);
+        let whole = magnitude / ONE;
+        let mut fraction = magnitude % ONE;
         let places = f.precision().unwrap_or_else(|| shortest_places(fraction));
 
         let mut text = whole.to_string().into_bytes();
@@ -41,7 +42,8 @@ impl fmt::Debug for Fx {
 
 /// The fewest places at which rounding moves `fraction` by less than half a [`Fx::DELTA`]: ten at most.
 fn shortest_places(mut fraction: u64) -> usize {
-    let (mut places, mut delta) = (0, 1);
+    let mut places = 0;
+    let mut delta = 1;
     while 2 * fraction.min(ONE - fraction) >= delta {
         fraction = fraction * 10 % ONE;
         delta *= 10;

@@ -38,7 +38,8 @@ const fn divide_digit(remainder: u64, digit: u32, divisor: u64) -> (u64, u64) {
 /// `c₀ + x(c₁ + x(c₂ + …))` for a Q0.64 `x`, in the format of the coefficients.
 #[inline]
 pub(super) const fn series<const TERMS: usize>(coefficients: &[u64; TERMS], x: u64) -> u64 {
-    let (mut sum, mut term) = (0, TERMS);
+    let mut sum = 0;
+    let mut term = TERMS;
     while term > 0 {
         term -= 1;
         sum = coefficients[term] + scale(sum, x);
@@ -49,7 +50,8 @@ pub(super) const fn series<const TERMS: usize>(coefficients: &[u64; TERMS], x: u
 /// `c₀ - x(c₁ - x(c₂ - …))` for a Q0.64 `x`. The coefficients must fall, so that no step is negative.
 #[inline]
 pub(super) const fn alternating_series<const TERMS: usize>(coefficients: &[u64; TERMS], x: u64) -> u64 {
-    let (mut sum, mut term) = (0, TERMS);
+    let mut sum = 0;
+    let mut term = TERMS;
     while term > 0 {
         term -= 1;
         sum = coefficients[term] - scale(sum, x);

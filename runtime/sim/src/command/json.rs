@@ -7,7 +7,8 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-/// Each level is parsed once more than the one around it, so this bounds the work too.
+/// The deepest nesting. Each level is parsed once more than the level around it, so this also limits the
+/// work.
 const DEPTH_MAX: usize = 16;
 
 /// Serializes a value with `serde_json`.
@@ -36,7 +37,8 @@ pub fn value_from_json(json: &RawValue) -> Result<Value, String> {
 }
 
 fn convert(json: &RawValue, depth_left: usize) -> Result<Value, String> {
-    let (text, describe) = (json.get(), |error: serde_json::Error| error.to_string());
+    let text = json.get();
+    let describe = |error: serde_json::Error| error.to_string();
     let inner = |json| convert(json, depth_left - 1);
     Ok(match text.as_bytes().first() {
         Some(b'[' | b'{') if depth_left == 0 => {

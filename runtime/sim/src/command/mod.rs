@@ -1,4 +1,4 @@
-//! What players and the host tell the game.
+//! Commands, which are the only input from players and the host.
 
 pub(crate) mod json;
 

@@ -21,11 +21,14 @@ pub(crate) struct Selection<'a> {
 impl Selection<'_> {
     /// The ranges of slots of the first `units_max` units. A unit of a page or more ends at a page's end.
     pub fn units(&self, unit_rows: usize, units_max: usize) -> Vec<Range<u32>> {
-        let (mut units, mut start, mut rows) = (Vec::new(), 0, 0);
+        let mut units = Vec::new();
+        let mut start = 0;
+        let mut rows = 0;
         let mut take = |first_slot: u32, count: usize| {
             if rows + count > unit_rows {
                 units.push(start..first_slot);
-                (start, rows) = (first_slot, 0);
+                start = first_slot;
+                rows = 0;
             }
             rows += count;
             units.len() < units_max
@@ -45,7 +48,8 @@ impl Selection<'_> {
         let mut tiles: Vec<Tile> = Vec::new();
         let mut pages = self.pages_from(unit.start as usize / PAGE_ROWS).peekable();
         while let Some(page) = pages.next_if(|page| page * PAGE_ROWS < unit.end as usize) {
-            let (mask, count) = (self.mask(page), self.count(page));
+            let mask = self.mask(page);
+            let count = self.count(page);
             if by_page && count >= DENSE_ROWS {
                 tiles.push(Tile::of_page(page, &mask, count, pages.peek().copied()));
                 continue;
@@ -81,7 +85,9 @@ impl Selection<'_> {
     fn mask(&self, page: usize) -> PageMask {
         let mut mask = *self.set.mask(page);
         if let Some(slice) = self.slice {
-            mask.iter_mut().zip(slice.mask(page)).for_each(|(word, turn)| *word &= turn);
+            for (word, turn) in mask.iter_mut().zip(slice.mask(page)) {
+                *word &= turn;
+            }
         }
         let start = self.excluded.partition_point(|slot| (*slot as usize) < page * PAGE_ROWS);
         for slot in self.excluded[start..].iter().take_while(|slot| **slot as usize / PAGE_ROWS == page) {

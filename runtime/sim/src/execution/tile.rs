@@ -12,7 +12,7 @@ pub(crate) struct Tile {
     pub slots: Vec<u32>,
     /// The page that holds them all, if no other tile has a row of it.
     pub page: Option<usize>,
-    /// Its rows of that page as runs, if those are long; and otherwise none.
+    /// Its rows as runs of consecutive rows in that page. It is empty if the runs would be short.
     runs: Vec<Range<usize>>,
     /// The page that is likely to be wanted next, which is fetched while the mod works on this one.
     next_page: Option<usize>,
@@ -24,26 +24,32 @@ impl Tile {
     }
 
     pub fn of_page(page: usize, mask: &PageMask, rows: usize, next_page: Option<usize>) -> Self {
-        let (mut slots, first) = (Vec::with_capacity(rows), (page * PAGE_ROWS) as u32);
+        let mut slots = Vec::with_capacity(rows);
+        let first = (page * PAGE_ROWS) as u32;
         let runs = if PAGE_ROWS - rows <= GAPS_MAX { runs_in(mask) } else { Vec::new() };
-        runs.iter().for_each(|run| slots.extend(first + run.start as u32..first + run.end as u32));
+        for run in &runs {
+            slots.extend(first + run.start as u32..first + run.end as u32);
+        }
         if runs.is_empty() {
             slots_in(page, mask).for_each(|slot| slots.push(slot));
         }
         Self { slots, page: Some(page), runs, next_page }
     }
 
-    /// A column's values for these rows: its own page if they are all of that, and else a copy in `room`.
+    /// A column's values for these rows. If they fill a page, that page is returned. Otherwise they are
+    /// copied to `room`.
     #[inline]
     pub fn values<'a>(&self, column: &'a Column, room: &'a mut Vec<i64>) -> &'a [i64] {
         room.clear();
-        self.next_page.into_iter().for_each(|page| column.prefetch(page));
+        if let Some(page) = self.next_page {
+            column.prefetch(page);
+        }
         match (self.page.and_then(|page| column.page(page)), column.width()) {
             (Some(page), _) if self.slots.len() == PAGE_ROWS => return page,
             (Some(page), width) if !self.runs.is_empty() => {
-                self.runs
-                    .iter()
-                    .for_each(|run| room.extend_from_slice(&page[run.start * width..run.end * width]));
+                for run in &self.runs {
+                    room.extend_from_slice(&page[run.start * width..run.end * width]);
+                }
             }
             _ => column.gather(&self.slots, room),
         }
@@ -51,11 +57,13 @@ impl Tile {
     }
 
     pub fn append_ids(&self, table: &Table, ids: &mut Vec<i64>) {
-        self.next_page.into_iter().for_each(|page| table.prefetch_ids(page));
+        if let Some(page) = self.next_page {
+            table.prefetch_ids(page);
+        }
         let first = (self.page.unwrap_or(0) * PAGE_ROWS) as u32;
-        self.runs
-            .iter()
-            .for_each(|run| table.append_ids(first + run.start as u32..first + run.end as u32, ids));
+        for run in &self.runs {
+            table.append_ids(first + run.start as u32..first + run.end as u32, ids);
+        }
         if self.runs.is_empty() {
             table.gather_ids(&self.slots, ids);
         }
@@ -79,7 +87,8 @@ impl Tile {
 
     /// Makes `page` a copy of `old` in which these rows have new values.
     pub fn merge(&self, old: &[i64], mut values: &[i64], page: &mut [i64]) {
-        let (width, mut done) = (page.len() / PAGE_ROWS, 0);
+        let width = page.len() / PAGE_ROWS;
+        let mut done = 0;
         for Range { start, end } in self.runs.iter().map(|run| run.start * width..run.end * width) {
             let new;
             (new, values) = values.split_at(end - start);

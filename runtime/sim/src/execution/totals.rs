@@ -59,7 +59,8 @@ impl RunTotals {
     }
 
     pub fn note_cost(&self, started: Instant, cost: &mut Cost) {
-        let (fuel, time) = (self.usage.of(Quota::StepFuel), started.elapsed());
+        let fuel = self.usage.of(Quota::StepFuel);
+        let time = started.elapsed();
         cost.usage.add_all(&self.usage);
         cost.last_run = Some((started, time));
         cost.memory_bytes_max = cost.memory_bytes_max.max(self.memory_bytes_max);

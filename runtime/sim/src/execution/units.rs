@@ -21,7 +21,7 @@ const UNITS_WANTED: usize = 16;
 const UNIT_ROWS_MIN: usize = 2 * PAGE_ROWS;
 
 impl Run<'_> {
-    /// The run's units, or as many as are sure to use up its fuel.
+    /// The run's units. If its fuel cannot pay for all, only enough of them to exhaust it.
     pub fn units(&self, selection: &Selection<'_>) -> Vec<Range<u32>> {
         let affordable = self.allowance.left(Quota::StepFuel) / price::UNIT;
         let share = match self.system.serial || self.system.unit_rows <= UNIT_ROWS_MIN {
@@ -52,11 +52,14 @@ impl Run<'_> {
         selection: &Selection<'_>,
         units: &[Range<u32>],
     ) -> (Vec<UnitOutcome>, Sums) {
-        let (next_unit, has_failed, total) =
-            (AtomicUsize::new(0), AtomicBool::new(false), Mutex::new(Usage::default()));
+        let next_unit = AtomicUsize::new(0);
+        let has_failed = AtomicBool::new(false);
+        let total = Mutex::new(Usage::default());
         let run = Run { threads: 1, ..*self };
         let work = |_| {
-            let (mut outcomes, mut sums, mut log_bytes) = (Vec::new(), Sums::default(), 0);
+            let mut outcomes = Vec::new();
+            let mut sums = Sums::default();
+            let mut log_bytes = 0;
             while !has_failed.load(Relaxed) {
                 let position = next_unit.fetch_add(1, Relaxed);
                 let Some(unit) = units.get(position) else { break };
@@ -78,7 +81,8 @@ impl Run<'_> {
         };
         let workers = rayon::current_num_threads().min(units.len());
         let partials: Vec<_> = (0..workers).into_par_iter().with_max_len(1).map(work).collect();
-        let (mut outcomes, mut sums) = (Vec::new(), Sums::default());
+        let mut outcomes = Vec::new();
+        let mut sums = Sums::default();
         for (theirs, their_sums) in partials {
             outcomes.extend(theirs);
             sums.absorb(their_sums);

@@ -1,4 +1,4 @@
-//! Who writes where, for the report of a difference.
+//! Records which systems write which columns, so that a desync report can name them.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -41,7 +41,7 @@ impl WriteHistory {
     }
 }
 
-/// Reads first, so that workers do not fight over the cache line.
+/// Reads the flag before it writes, so that workers do not keep invalidating each other's cache line.
 #[inline]
 fn set_flag(flag: &AtomicBool) {
     if !flag.load(Relaxed) {

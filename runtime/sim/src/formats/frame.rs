@@ -1,11 +1,11 @@
-//! The envelope that saves and replays share: a signature, a version, and checksummed frames.
+//! The container that saves and replays share: a signature, a version, and frames with checksums.
 
 use std::fmt;
 use std::io::{self, Read, Write};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// A sort of file.
+/// A file format.
 pub struct Format {
     pub noun: &'static str,
     pub signature: [u8; 8],
@@ -92,7 +92,8 @@ pub struct FrameReader<R> {
 
 impl<R: Read> FrameReader<R> {
     pub fn open(mut source: R, format: &Format) -> Result<Self, ReadError> {
-        let (mut signature, mut version) = (Vec::new(), [0; 4]);
+        let mut signature = Vec::new();
+        let mut version = [0; 4];
         source.by_ref().take(8).read_to_end(&mut signature)?;
         if !format.signature.starts_with(&signature) {
             return Err(ReadError::OtherFormat);
@@ -107,13 +108,16 @@ impl<R: Read> FrameReader<R> {
 
     /// The next frame's kind and content.
     pub fn read(&mut self) -> Result<(u8, Vec<u8>), ReadError> {
-        let (mut head, mut checksum) = ([0; 8], [0; 8]);
+        let mut head = [0; 8];
+        let mut checksum = [0; 8];
         self.source.read_exact(&mut head)?;
-        let (length, kind) = (u64::from_le_bytes(head) as u32, head[4]);
+        let length = u64::from_le_bytes(head) as u32;
+        let kind = head[4];
         if head != self.chain.head(kind, length) {
             return Err(self.mismatch(head));
         }
-        // Past this much it grows as bytes arrive, since a length is only a claim.
+        // The length cannot be trusted, so at most 1 MiB is reserved, and the rest is allocated as the bytes
+        // arrive.
         let mut content = Vec::with_capacity(length.min(1 << 20) as usize);
         self.source.by_ref().take(length.into()).read_to_end(&mut content)?;
         self.source.read_exact(&mut checksum)?;

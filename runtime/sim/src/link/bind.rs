@@ -123,7 +123,8 @@ impl Linker<'_> {
                 format!("{hint} (mark a column of your own `added`, and one that a third mod added `from`)");
             return mistake(format!("`{owner}` gives this table no such column"), fix);
         };
-        let (kind, actual) = (linked.schema.kind, &mut linked.schema.columns[column]);
+        let kind = linked.schema.kind;
+        let actual = &mut linked.schema.columns[column];
         if actual.ty != text.ty {
             let message = format!("it is listed as {}, but `{owner}` declares {}", text.ty, actual.ty);
             return mistake(message, format!("declare it as {}", actual.ty));
@@ -133,7 +134,7 @@ impl Linker<'_> {
         if text.write && (is_locked || !is_state || !bound.writable) {
             return mistake("this mod may only read it", "remove `write`");
         }
-        // A spawn gives a value to every column that is listed, which would be a way around the lock.
+        // A spawn sets every column that is listed, so it could otherwise be used to write a locked column.
         if listing.spawn && is_locked && table != SEATS {
             return mistake(
                 "only its owner may give it a value",
@@ -155,7 +156,8 @@ impl Linker<'_> {
         })
     }
 
-    /// A mod that only lists a column need not depend on the owners of what it refers to.
+    /// Checks the tables that a column refers to. A mod that uses a column without declaring it need not
+    /// depend on their owners.
     fn check_references(&self, spec: &Mod, ty: &Type, is_declared: bool) -> Result<(), Mistake> {
         let mut names = Vec::new();
         ty.clone().visit_mut(&mut |ty| {

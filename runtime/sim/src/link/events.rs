@@ -1,4 +1,4 @@
-//! Whom events wake, and which of them the runtime sends.
+//! Links events: which entities they wake, and which events the runtime sends for spawns and despawns.
 
 use modstep_world::{TableId, TableKind, Type, suggestion};
 
@@ -57,7 +57,8 @@ impl Linker<'_> {
         text: &TableText,
         event: TableId,
     ) -> Result<Option<Subscription>, Mistake> {
-        let (spec, schema) = (&self.plan.mods[mod_id.index()], &self.tables[event.0].schema);
+        let spec = &self.plan.mods[mod_id.index()];
+        let schema = &self.tables[event.0].schema;
         let name = match (&text.spawned, &text.despawned) {
             (None, None) => return Ok(None),
             (Some(name), None) | (None, Some(name)) if schema.kind == TableKind::Event => name,

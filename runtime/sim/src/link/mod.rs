@@ -1,4 +1,4 @@
-//! Turns a [`Plan`] into a [`Program`], or reports everything that stands in the way.
+//! Turns a [`Plan`] into a [`Program`], or reports every error that prevents that.
 
 mod bind;
 mod events;
@@ -63,7 +63,8 @@ impl Program {
             settings: Vec::new(),
             errors: Vec::new(),
         };
-        // Each phase trusts the one before, so errors that would only be echoes are not looked for.
+        // Each phase relies on the one before. Linking stops after a phase with errors, because later phases
+        // would only report their consequences.
         linker.declare_tables();
         linker.stop_at_errors()?;
         let mods: PerMod<_> = plan.mods.iter().map(|spec| linker.bind(spec)).collect();
@@ -83,7 +84,7 @@ impl Linker<'_> {
         if self.errors.is_empty() { Ok(()) } else { Err(std::mem::take(&mut self.errors)) }
     }
 
-    /// Notes the mistake, if there is one, as being in `what` of the mod.
+    /// If `result` is a mistake, records it as an error in the part of the mod that `what` names.
     fn note<T>(&mut self, spec: &Mod, what: &str, result: Result<T, Mistake>) -> Option<T> {
         let noted = result.map_err(|(message, fix)| {
             self.errors.push(LinkError {

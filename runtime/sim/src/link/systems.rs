@@ -53,7 +53,7 @@ impl Linker<'_> {
                 "remove it, or `client = true` from mod.toml",
             );
         }
-        // They would move the simulation's systems on one peer alone.
+        // `before` and `after` would change the order of the simulation's systems on one peer only.
         if linked.spec.client && !(text.before.is_empty() && text.after.is_empty()) {
             return mistake(
                 "a client mod has no say in the order of systems",

@@ -27,7 +27,7 @@ impl ColumnText {
         if self.old { format!("{OLD}{}:{}", self.name, self.ty) } else { self.name.clone() }
     }
 
-    /// Whether this listing brings the column into being, rather than refers to it.
+    /// Whether this listing creates the column, rather than referring to one that exists.
     pub(super) fn declares(&self, table: &TableText) -> bool {
         self.added || self.old || (table.is_own() && self.from.is_none() && !self.setting)
     }
@@ -38,7 +38,9 @@ impl Linker<'_> {
         for mut schema in builtin::schemas() {
             let columns = std::mem::take(&mut schema.columns);
             let table = self.add_table(schema, false);
-            columns.into_iter().for_each(|column| _ = self.add_column(table, column, true, false));
+            for column in columns {
+                self.add_column(table, column, true, false);
+            }
         }
         let plan = self.plan;
         let listings =
@@ -47,7 +49,9 @@ impl Linker<'_> {
             let declared = self.declare_table(spec, text);
             self.note(spec, &format!("table `{}`", text.name), declared);
         }
-        plan.mods.iter().for_each(|spec| self.declare_settings(spec));
+        for spec in &plan.mods {
+            self.declare_settings(spec);
+        }
         // Owners' columns come first, so that a column's position does not depend on who adds others.
         let (own, foreign): (Vec<_>, Vec<_>) = listings().partition(|(_, text)| text.is_own());
         for (spec, text) in own.into_iter().chain(foreign) {
@@ -83,7 +87,8 @@ impl Linker<'_> {
     }
 
     fn declare_table(&mut self, spec: &Mod, text: &TableText) -> Result<(), Mistake> {
-        let (name, kind) = (text.full_name(&spec.name), text.kind.unwrap_or_default());
+        let name = text.full_name(&spec.name);
+        let kind = text.kind.unwrap_or_default();
         refuse_client(spec)?;
         if self.tables_by_name.contains_key(&name) {
             return mistake(
@@ -118,7 +123,8 @@ impl Linker<'_> {
 
     fn declare_column(&mut self, spec: &Mod, table: TableId, text: &ColumnText) -> Result<(), Mistake> {
         refuse_client(spec)?;
-        let (schema, name) = (&self.tables[table.0].schema, text.stored_name());
+        let schema = &self.tables[table.0].schema;
+        let name = text.stored_name();
         let is_added = schema.owner() != spec.name;
         if let Some(existing) = schema.column(&spec.name, &name) {
             // Several listings of a table may each list the column that the mod adds.
@@ -139,7 +145,8 @@ impl Linker<'_> {
         if text.index && (text.ty.width() != 1 || text.position.is_some()) {
             return mistake("only a value of one cell can have an index", "remove `index`");
         }
-        // Whoever spawns a row cannot be charged for the indexes of others, so those are few.
+        // A mod that spawns a row is not charged for the indexes that other mods added, so their number is
+        // limited.
         let indexes = schema.columns.iter().filter(|column| column.index && column.owner == spec.name);
         if text.index && is_added && indexes.count() == ADDED_INDEXES_MAX {
             return mistake(
@@ -221,8 +228,8 @@ impl Linker<'_> {
         let mut bytes = 0;
         for schema in tables.iter().map(|table| &self.tables[table.0].schema) {
             let own = schema.columns.iter().filter(|column| column.owner == spec.name);
-            let (cells, max) =
-                (own.map(|column| column.ty.width()).sum::<usize>(), TableSchema::ROW_CELLS_MAX);
+            let cells = own.map(|column| column.ty.width()).sum::<usize>();
+            let max = TableSchema::ROW_CELLS_MAX;
             if cells > max {
                 let message =
                     format!("a row of `{}` takes {cells} cells, and the limit is {max}", schema.name);

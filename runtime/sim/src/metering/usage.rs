@@ -21,7 +21,9 @@ impl Usage {
     }
 
     pub fn add_all(&mut self, other: &Self) {
-        Quota::ALL.into_iter().for_each(|quota| self.add(quota, other.of(quota)));
+        for quota in Quota::ALL {
+            self.add(quota, other.of(quota));
+        }
     }
 }
 
@@ -39,7 +41,8 @@ impl Allowance {
         Self { limits: *quotas, spent: *spent, fuel_quota: Quota::StepFuel }
     }
 
-    /// A player's commands have an allowance of their own, so that a flood of them starves nobody else.
+    /// A player's commands have an allowance of their own, so that a flood of them cannot use up anybody
+    /// else's.
     pub fn for_seat(quotas: &Quotas, spent: &Usage) -> Self {
         let mut allowance = Self::for_step(quotas, spent);
         allowance.limits[Quota::StepFuel] =
@@ -77,8 +80,8 @@ impl Allowance {
         Self { limits, spent: *spent, fuel_quota: Quota::SetupFuel }
     }
 
-    /// Counts the mod's rows as they are now. The bytes of new rows are counted anew in each run, which
-    /// bounds what is buffered; [`check_state`] has the last word on them.
+    /// Counts the mod's present rows as spent. The bytes of new rows are counted from zero in each run, which
+    /// limits what is buffered. [`check_state`] then makes the exact check.
     pub fn with_rows(mut self, linked: &LinkedMod, mod_id: ModId, world: &World) -> Self {
         self.spent.0[Quota::Rows as usize] = rows(linked, mod_id, world);
         self.spent.0[Quota::StateBytes as usize] = 0;
@@ -146,10 +149,11 @@ impl Allowance {
     }
 }
 
-/// The bytes of the world that a mod answers for: whole pages for the most rows that it has had in
-/// each table, and its share of the tables that others fill.
+/// The bytes of the world that a mod is charged for: whole pages for the most rows that it has had in each
+/// table, and its columns in the tables that others fill.
 pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &World) -> u64 {
-    let (linked, paged) = (&program.mods[mod_id], |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64);
+    let linked = &program.mods[mod_id];
+    let paged = |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64;
     let spawned = linked.spawns_in.iter().map(|&table| {
         let holding = world[table].holding(mod_id.creator());
         paged(holding.peak.max(holding.rows) as usize) * program.tables[table.0].row_bytes

@@ -13,14 +13,14 @@ pub(super) struct Worlds<'a> {
     pub to: &'a World,
 }
 
-/// For each variant or prototype: its new cell, or what is said of its loss.
+/// For each variant or prototype: its new cell, or the message that reports its loss.
 type Mapping = Vec<Result<i64, String>>;
 
 pub(super) enum Conversion {
     Copy,
     Variant(Mapping),
     Prototype(Mapping),
-    /// The value has no place. Unless it is zero, this is said of it.
+    /// The value is dropped. Unless it is zero, this message reports the loss.
     Dropped(String),
     Text {
         bytes_max: usize,
@@ -103,7 +103,8 @@ impl Conversion {
         fields.collect()
     }
 
-    /// `to` holds a valid value, which stays wherever `from` has nothing to put in its place.
+    /// Converts one value. `to` starts with a valid value, and keeps those parts for which `from` has
+    /// nothing.
     pub fn apply<'a>(&'a self, from: &[i64], to: &mut [i64], lose: &mut impl FnMut(&'a str)) {
         let mut map = |entry: &'a Result<i64, String>| match entry {
             Ok(cell) => to[0] = *cell,
@@ -126,7 +127,9 @@ impl Conversion {
                 }
                 to.fill(0);
                 to[0] = kept.len() as i64;
-                (0..).zip(kept).for_each(|(at, byte)| to[1 + at / 8] |= i64::from(*byte) << (at % 8 * 8));
+                for (at, byte) in (0..).zip(kept) {
+                    to[1 + at / 8] |= i64::from(*byte) << (at % 8 * 8);
+                }
             }
             Self::List { item, widths: [old, new], max } => {
                 let length = (from[0] as usize).min(*max);
@@ -136,7 +139,9 @@ impl Conversion {
                 to.fill(0);
                 to[0] = length as i64;
                 let items = from[1..].chunks_exact(*old).zip(to[1..].chunks_exact_mut(*new));
-                items.take(length).for_each(|(from, to)| item.apply(from, to, lose));
+                for (from, to) in items.take(length) {
+                    item.apply(from, to, lose);
+                }
             }
             Self::Record(fields) => {
                 for (source, target, field) in fields {

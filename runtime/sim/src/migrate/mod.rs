@@ -1,7 +1,7 @@
 //! Moves a world to another mod set. docs/saves.md gives the rules.
 //!
-//! The world is carried twice: into a program that also has the mods' `old` tables and columns, where setups
-//! and migrations run, and from there into the one that is played.
+//! The world is transferred twice. First it moves into a program that also has the mods' `old` tables and
+//! columns, where setups and migrations run. Then it moves into the program that is played.
 
 mod conversion;
 mod transfer;
@@ -102,7 +102,8 @@ impl Destination<'_> {
         if !report.faults.is_empty() {
             return Err(MigrationError::Faults(report.faults));
         }
-        let (from, creators) = (simulation.world(), Vec::from_iter(0..=program.simulated_mods()));
+        let from = simulation.world();
+        let creators = Vec::from_iter(0..=program.simulated_mods());
         let transfer = Transfer {
             from,
             blank,
@@ -141,7 +142,8 @@ impl Destination<'_> {
     }
 }
 
-/// A mod that has changed gets a clean slate: it may have been mended, and its migrations have to run.
+/// Clears the strikes, suspension and quarantines of each mod that has changed. The change may have fixed it,
+/// and its migrations have to run.
 fn reset_fault_records(
     program: &Program,
     old: &World,
@@ -168,14 +170,17 @@ fn reset_fault_records(
     };
     let expired: Vec<u32> =
         world[QUARANTINE].alive().iter().filter(|record| still_holds(*record).is_none()).collect();
-    expired.into_iter().for_each(|record| world[QUARANTINE].despawn(record));
+    for record in expired {
+        world[QUARANTINE].despawn(record);
+    }
     world[QUARANTINE].settle();
 }
 
 /// Brings a setting that the world holds within its new range.
 fn clamp(LinkedSetting { name, spec, place }: &LinkedSetting, world: &mut World) -> Option<Loss> {
     let place = place.filter(|_| matches!(spec.ty, Type::Fx | Type::Int))?;
-    let (table, mut count) = (&mut world[place.table], 0);
+    let table = &mut world[place.table];
+    let mut count = 0;
     for slot in table.alive().iter().collect::<Vec<_>>() {
         let value = table.column(place.column).cell(slot).max(spec.min).min(spec.max);
         count += u64::from(table.set(place.column, slot, &[value]));

@@ -1,4 +1,4 @@
-//! Moves a world's rows into the tables of another program, and notes what finds no place.
+//! Moves a world's rows into the tables of another program, and records the data that is lost.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -19,9 +19,9 @@ pub(super) struct Transfer<'a> {
     pub blank: &'a World,
     /// The new number of each old creator.
     pub creators: &'a [usize],
-    /// Whether a mod has migrations to run, which answer for its `old` tables and columns.
+    /// Whether a mod has migrations to run. They are then responsible for its `old` tables and columns.
     pub migrates: &'a dyn Fn(&str) -> bool,
-    /// Whether those have run, so that nothing `old` is a loss.
+    /// Whether the migrations have run. After that, dropping an `old` table or column is not a loss.
     pub has_migrated: bool,
     pub losses: &'a mut Vec<Loss>,
 }
@@ -33,7 +33,9 @@ impl<'a> Transfer<'a> {
         for table in to.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Prototype) {
             let names = self.rows_for(table.schema()).map_or(&[][..], Table::names);
             table.name_rows(names.into());
-            names.iter().for_each(|_| _ = table.spawn(RUNTIME_CREATOR));
+            for _ in names {
+                table.spawn(RUNTIME_CREATOR);
+            }
         }
         let worlds = Worlds { from: self.from, to: &to };
         for table in self.from.tables().iter().filter(|table| counterpart(&to, table.schema()).is_none()) {
@@ -45,12 +47,14 @@ impl<'a> Transfer<'a> {
 
     /// The table whose rows the new one has. Prototypes come from the mods' data, unless their table is `old`.
     fn rows_for(&self, schema: &TableSchema) -> Option<&'a Table> {
-        let (old, fresh) = (counterpart(self.from, schema), counterpart(self.blank, schema));
+        let old = counterpart(self.from, schema);
+        let fresh = counterpart(self.blank, schema);
         if schema.kind == TableKind::Prototype { fresh.or(old) } else { old.or(fresh) }
     }
 
     fn note_dropped(&mut self, table: &Table) {
-        let (schema, rows) = (table.schema(), table.alive().len() as u64);
+        let schema = table.schema();
+        let rows = table.alive().len() as u64;
         let is_state = !matches!(schema.kind, TableKind::Prototype | TableKind::Notice);
         if is_state && rows > 0 && !(self.has_migrated && (self.migrates)(schema.owner())) {
             self.losses.push(Loss::new(&schema.name, "the table is gone", rows));
@@ -58,7 +62,8 @@ impl<'a> Transfer<'a> {
     }
 
     fn transfer_table(&mut self, schema: &TableSchema, worlds: Worlds<'_>) -> TableImage {
-        let (old, fresh) = (counterpart(self.from, schema), counterpart(self.blank, schema));
+        let old = counterpart(self.from, schema);
+        let fresh = counterpart(self.blank, schema);
         let mut image = match self.rows_for(schema) {
             Some(table) => self.with_new_creators(table),
             None => Table::new(schema.clone()).image(),
@@ -82,7 +87,8 @@ impl<'a> Transfer<'a> {
         for (position, source) in old.schema().columns.iter().enumerate() {
             let (mut destinations, is_migrated) = self.destinations(source, schema, worlds);
             destinations.retain(|(column, _)| from_data(&schema.columns[*column]).is_none());
-            let (cells, mut lost) = (old.column(position), BTreeMap::new());
+            let cells = old.column(position);
+            let mut lost = BTreeMap::new();
             for (column, conversion) in &destinations {
                 let is_old = schema.columns[*column].name.starts_with(OLD);
                 let mut lose = |cause| *lost.entry(cause).or_default() += u64::from(is_old || !is_migrated);
@@ -93,7 +99,8 @@ impl<'a> Transfer<'a> {
                 None => "the column is gone".into(),
             };
             if destinations.is_empty() && !(self.has_migrated && source.name.starts_with(OLD)) {
-                // Under another type, the default is another value too, unless both are zeros.
+                // If the type changes, even the default value is lost, unless the old and new defaults are
+                // both zero.
                 let same_name = schema.column(&source.owner, &source.name).map(|new| &schema.columns[new]);
                 let loses_default = same_name
                     .is_some_and(|new| new.default.iter().chain(&source.default).any(|cell| *cell != 0));
@@ -110,8 +117,8 @@ impl<'a> Transfer<'a> {
         image
     }
 
-    /// The columns that take an old one's values: that of its name, and one that a migration reads as `old`.
-    /// The flag says whether there is one of the latter.
+    /// The columns that receive the values of `source`: the column of the same name, and a column that a
+    /// migration reads as `old`. The flag says whether there is such an `old` column.
     fn destinations(
         &self,
         source: &ColumnSchema,
@@ -128,7 +135,8 @@ impl<'a> Transfer<'a> {
             })
             .collect();
         let same_name = schema.column(&source.owner, &source.name).and_then(destination);
-        // One of another type may be meant for saves of another version, so it is the last resort.
+        // An `old` column of another type may be meant for saves of another version, so it is used only if
+        // nothing else fits.
         marked_old.retain(|at| same_name.is_none() || schema.columns[*at].ty == source.ty);
         marked_old.sort_by_key(|at| schema.columns[*at].ty != source.ty);
         let old_column =

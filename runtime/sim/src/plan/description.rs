@@ -194,7 +194,7 @@ impl Description {
     /// Reads the description of the mod `owner`. Afterwards every name in it is safe to print, every
     /// type is verified, and every table and system that it mentions is named in full.
     pub fn parse(text: &str, owner: &str) -> Result<Self, String> {
-        /// Read first, so that a newer mod is told apart from a broken one.
+        /// This part is read first, so that a mod for a newer release is not reported as broken.
         #[derive(Deserialize)]
         struct Header {
             version: u32,
@@ -228,7 +228,8 @@ impl Description {
                 table.columns.iter().filter(|column| !column.old).map(|column| {
                     ColumnSchema::new(column.owner(table, owner), &column.name, column.ty.clone())
                 });
-            let (name, kind) = (table.full_name(owner), table.kind.unwrap_or_default());
+            let name = table.full_name(owner);
+            let kind = table.kind.unwrap_or_default();
             TableSchema { name, kind, sleeps: table.sleeps, columns: columns.collect() }
         });
         schemas.collect()

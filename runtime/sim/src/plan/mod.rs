@@ -46,7 +46,7 @@ pub struct Mod {
     pub name: String,
     pub version: Version,
     pub client: bool,
-    /// All that its manifest names, whether they are present or not.
+    /// The mods that its manifest names as dependencies, whether they are present or not.
     pub dependencies: Vec<String>,
     /// As the mod set states them. [`Program::quotas`](crate::Program::quotas) gives those that are enforced.
     pub quotas: Quotas,
@@ -59,7 +59,7 @@ pub struct Mod {
 pub struct Setting {
     pub name: String,
     pub scope: Scope,
-    /// A type of one cell, like the three values.
+    /// A type of one cell. `value`, `min` and `max` are cells of this type.
     pub ty: Type,
     pub value: i64,
     pub min: i64,

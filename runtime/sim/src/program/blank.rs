@@ -26,10 +26,13 @@ pub struct DataError {
 
 impl Program {
     pub fn blank_world(&self, seed: u64, data: &[Prototypes]) -> Result<World, Vec<DataError>> {
-        let (mut world, mut errors) = (World::new(seed, self.schemas().cloned()), Vec::new());
+        let mut world = World::new(seed, self.schemas().cloned());
+        let mut errors = Vec::new();
         let singletons =
             world.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Singleton);
-        singletons.for_each(|table| _ = table.spawn(RUNTIME_CREATOR));
+        for table in singletons {
+            table.spawn(RUNTIME_CREATOR);
+        }
         name_rows(&mut world, MODS, self.mods().take(self.simulated_mods()).map(|spec| spec.name.clone()));
 
         // Every prototype has its name before any is read, so that they can refer to each other.
@@ -52,12 +55,16 @@ impl Program {
                 }
             }
         }
-        world.tables_mut().iter_mut().for_each(|table| table.settle());
+        for table in world.tables_mut() {
+            table.settle();
+        }
         for (table, rows) in known {
             for (slot, (_, record)) in (0..).zip(rows) {
                 match encode_record(&world, &self.tables[table.0], record) {
                     Ok(values) => {
-                        values.iter().for_each(|(column, value)| _ = world[table].set(*column, slot, value))
+                        for (column, value) in values {
+                            world[table].set(column, slot, &value);
+                        }
                     }
                     Err(found) => errors.extend(found.into_iter().map(|error| DataError {
                         table: world[table].schema().name.clone(),
@@ -74,5 +81,7 @@ impl Program {
 
 fn name_rows(world: &mut World, table: TableId, names: impl Iterator<Item = String>) {
     world[table].name_rows(names.collect());
-    (0..world[table].names().len()).for_each(|_| _ = world[table].spawn(RUNTIME_CREATOR));
+    for _ in 0..world[table].names().len() {
+        world[table].spawn(RUNTIME_CREATOR);
+    }
 }

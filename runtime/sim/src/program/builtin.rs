@@ -1,4 +1,4 @@
-//! The runtime's own tables. Keeping its state in tables gets that saved and fingerprinted too.
+//! The runtime's own tables. The runtime keeps its state in tables so that it is saved and fingerprinted too.
 
 use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Type, World};
 use serde::Serialize;
@@ -10,9 +10,9 @@ pub const RUNTIME: &str = "modstep";
 /// The creator of the rows that no mod spawned.
 pub(crate) const RUNTIME_CREATOR: usize = 0;
 
-/// A row for each player's place. Per-seat settings and mods add columns.
+/// The table with a row for each player's seat. Per-seat settings and mods add columns to it.
 pub const SEATS: TableId = TableId(0);
-/// Each AI system looks at every seat.
+/// The number of seats is limited, because each AI system visits all of them.
 pub(crate) const SEATS_MAX: usize = 4096;
 pub const ATTENDED: usize = 0;
 
@@ -26,7 +26,7 @@ pub(crate) const FAULTS: usize = 1;
 pub(crate) const STRIKES: usize = 2;
 pub(crate) const LAST_FAULT: usize = 3;
 
-/// A row for each entity that a system passes over.
+/// The table with a row for each entity that a system skips, because it made that system fault.
 pub(crate) const QUARANTINE: TableId = TableId(3);
 pub(crate) const SYSTEM: usize = 0;
 pub(crate) const ENTITY: usize = 1;
@@ -36,16 +36,16 @@ pub(crate) const ENTITY: usize = 1;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Standing {
-    /// They do.
+    /// Its systems run.
     Running,
-    /// They don't, until the host resumes the mod.
+    /// Its systems do not run until the host resumes the mod.
     Suspended,
-    /// They don't, and the game waits for the host to confirm that or to resume the mod.
+    /// Its systems do not run, and the game waits for the host to suspend or resume the mod.
     Pausing,
 }
 
 impl Standing {
-    /// A client mod has no row, and so reads as running.
+    /// A client mod has no row in the table of mods, so it always counts as running.
     pub(crate) fn of(world: &World, mod_id: ModId) -> Self {
         match world[MODS].column(STANDING).cell(mod_id.slot()) {
             0 => Self::Running,
@@ -80,8 +80,8 @@ pub(crate) fn schemas() -> [TableSchema; 4] {
     ]
 }
 
-/// The columns that follow the declared ones in a table of this kind: who sent a command or gets a
-/// notice, and the order of commands.
+/// The columns that the runtime appends to a table of this kind: the seat that sent a command or receives a
+/// notice, and a command's sequence number.
 pub(crate) fn message_columns(kind: TableKind) -> Vec<ColumnSchema> {
     let seat = ColumnSchema::new(RUNTIME, "seat", Type::Ref(format!("{RUNTIME}.seat")));
     match kind {

@@ -17,7 +17,8 @@ pub(crate) struct Cadence {
     grain: Option<u64>,
 }
 
-/// The slots in every `period`th block of `grain`, starting at block `turn`.
+/// The rows that a spread system visits in one step. Slots are divided into blocks of `grain`, and the slice
+/// has every `period`th block, starting at block `turn`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slice {
     grain: u64,
@@ -66,7 +67,7 @@ impl Cadence {
 }
 
 impl Slice {
-    /// A quick look that rules out most pages.
+    /// Whether the slice may have rows in this page. This cheap check rules out most pages.
     #[inline]
     pub fn may_touch(self, page: usize) -> bool {
         self.grain != PAGE_ROWS as u64 || page as u32 % self.period as u32 == self.turn as u32

@@ -39,7 +39,7 @@ pub(crate) struct LinkedMod {
     pub services: Vec<LinkedService>,
     /// The tables of entities that it can spawn.
     pub spawns_in: Vec<TableId>,
-    /// The bytes that it takes for each slot of a table, whoever fills that.
+    /// The bytes that it is charged for each slot of a table, whichever mod spawned the row.
     pub slot_bytes: Vec<(TableId, u64)>,
 }
 
@@ -58,7 +58,7 @@ pub(crate) struct Listing {
     pub kind: TableKind,
     /// Positions in [`LinkedMod::columns`].
     pub columns: Range<usize>,
-    /// That of their values, one after another.
+    /// The layout of those columns' values, one after another.
     pub layout: Layout,
     pub may_spawn: bool,
     pub may_despawn: bool,
@@ -110,7 +110,7 @@ pub(crate) struct LinkedTable {
     pub receivers: Vec<SystemId>,
     /// What a row costs whoever spawns it.
     pub row_bytes: u64,
-    /// How many its owner declared.
+    /// How many indexes the table's owner declared.
     pub indexes: u64,
 }
 
@@ -132,7 +132,7 @@ pub(crate) struct System {
     pub unit_rows: usize,
     pub tile_rows: usize,
     pub parameters: Vec<Parameter>,
-    /// The systems in whose favour it stands aside while their mods run.
+    /// The systems that replace it. It does not run while the mod of one of them is running.
     pub replaced_by: Vec<SystemId>,
 }
 
@@ -274,7 +274,7 @@ impl Program {
     }
 }
 
-/// What people are told about a system.
+/// A summary of a system, for reports.
 pub struct SystemOutline<'a> {
     pub id: SystemId,
     pub mod_id: ModId,

@@ -38,9 +38,11 @@ pub(crate) fn encode_record(
             }]);
         }
     };
-    let (mut values, mut errors) = (Vec::new(), Vec::new());
+    let mut values = Vec::new();
+    let mut errors = Vec::new();
     let mut is_given = vec![false; table.required.len()];
-    // One more than the table has columns is enough to be wrong.
+    // A record with more fields than the table has columns must be wrong, so there is no need to read
+    // further.
     for (name, value) in fields.iter().take(is_given.len() + 1) {
         let encoded = column_of(table, name).and_then(|column| {
             if std::mem::replace(&mut is_given[column], true) {
@@ -55,7 +57,7 @@ pub(crate) fn encode_record(
             Ok(value) => values.push(value),
             Err(message) => errors.push(FieldError { field: Some(name.clone()), message }),
         }
-        // A command's sender hears of one mistake, and every peer would pay for wording the others.
+        // Only a command's first error is reported, so no peer should spend time on finding the others.
         if table.schema.kind == TableKind::Command && !errors.is_empty() {
             return Err(errors);
         }

@@ -1,4 +1,4 @@
-//! What the simulation tells people. None of it is part of the world.
+//! Faults, log lines, costs and shapes. None of these is part of the world.
 
 pub(crate) mod shape;
 pub(crate) mod trouble;
@@ -33,7 +33,7 @@ pub struct Report {
 pub struct Fault {
     /// The number of the step in which it happened.
     pub step: u64,
-    /// The mod that answers for it.
+    /// The mod that is responsible for it.
     #[serde(rename = "mod")]
     pub mod_name: String,
     /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.

@@ -12,22 +12,26 @@ use crate::program::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
 use crate::report::trouble::FaultCause;
 
 impl Step<'_> {
-    /// Gives a world whose mods have made no seats some.
+    /// Creates default seats if no mod has created any.
     pub fn provide_seats(&mut self) {
         const DEFAULT_SEATS: usize = 8;
         if self.world[SEATS].alive().is_empty() {
-            (0..DEFAULT_SEATS).for_each(|_| _ = self.world[SEATS].spawn(RUNTIME_CREATOR));
+            for _ in 0..DEFAULT_SEATS {
+                self.world[SEATS].spawn(RUNTIME_CREATOR);
+            }
             self.boundary(|_| true);
         }
     }
 
-    /// Messages last for the one step after that in which they were sent.
+    /// Despawns the messages of the previous step. A message lasts only for the step after the one in which
+    /// it was sent.
     pub(super) fn expire_messages(&mut self) {
         let queues = self.world.tables_mut().iter_mut().filter(|table| table.schema().kind.is_message());
         queues.for_each(Table::despawn_all);
     }
 
-    /// `has_entered` says which mods are in the world so far, and so hear of spawns and despawns.
+    /// Applies the step's spawns and despawns. `has_entered` says which mods are in the world so far; only
+    /// those get events about them.
     pub(super) fn boundary(&mut self, has_entered: impl Fn(ModId) -> bool) {
         for subscription in &self.program.subscriptions {
             if has_entered(subscription.mod_id)
@@ -88,7 +92,9 @@ impl Step<'_> {
                 let events = &self.world.tables()[position];
                 let targets = events.arriving().map(|event| events.column(column).cell(event));
                 let slots: Vec<u32> = targets.filter_map(|id| self.world[table].existing(id)).collect();
-                slots.into_iter().for_each(|slot| self.world[table].wake(slot));
+                for slot in slots {
+                    self.world[table].wake(slot);
+                }
             }
         }
     }

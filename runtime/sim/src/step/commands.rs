@@ -45,7 +45,8 @@ impl Step<'_> {
         order.sort_by_key(|at| commands[*at].seat);
         self.report.refusals = vec![None; commands.len()];
         for of_one_seat in order.chunk_by(|a, b| commands[*a].seat == commands[*b].seat) {
-            let (mut spent, mut ordinal) = (BTreeMap::new(), 0);
+            let mut spent = BTreeMap::new();
+            let mut ordinal = 0;
             for &at in of_one_seat {
                 let verdict = self.apply_command(&commands[at], &mut spent, ordinal, true)?;
                 ordinal += u64::from(verdict.is_ok());
@@ -55,7 +56,7 @@ impl Step<'_> {
         self.apply_ai_commands()
     }
 
-    /// What would come of a command if it were the only one in the next step. Nothing changes.
+    /// The result that a command would have if it were the only one in the next step. Nothing changes.
     pub fn try_command(&mut self, command: &Command) -> Result<Verdict, Trouble> {
         self.apply_command(command, &mut BTreeMap::new(), 0, false)
     }
@@ -103,18 +104,18 @@ impl Step<'_> {
             .map_err(|errors| errors[0].to_string())?;
         let rows = &mut self.world[table];
         let slot = entity::slot(rows.spawn(RUNTIME_CREATOR));
-        values.iter().for_each(|(column, value)| _ = rows.set(*column, slot, value));
+        for (column, value) in &values {
+            rows.set(*column, slot, value);
+        }
         Ok(QueuedCommand { table, slot, seat, ordinal })
     }
 
     fn apply_ai_commands(&mut self) -> Result<(), Trouble> {
         let mut queue = Vec::new();
         for (table, linked_table) in (0..).map(TableId).zip(&self.program.tables) {
-            let (rows, Some(column), TableKind::Command) =
-                (&self.world[table], linked_table.seat, linked_table.schema.kind)
-            else {
-                continue;
-            };
+            let is_command = linked_table.schema.kind == TableKind::Command;
+            let Some(column) = linked_table.seat.filter(|_| is_command) else { continue };
+            let rows = &self.world[table];
             let entries = rows
                 .alive()
                 .iter()
@@ -134,7 +135,7 @@ impl Step<'_> {
                 if let Some(sender) = sender
                     .filter(|sender| is_unattended && Standing::of(self.world, *sender) == Standing::Running)
                 {
-                    // An AI is not told of a refusal: it sees in the world that nothing came of its command.
+                    // An AI is not told of a refusal. It can see in the world that its command had no effect.
                     _ = self.execute(
                         &QueuedCommand { table, slot, seat, ordinal },
                         Payer::Mod(sender, spent.entry(sender).or_default()),
@@ -162,7 +163,8 @@ impl Step<'_> {
         if !receivers.iter().any(|id| self.program.systems[*id].role == Role::Handler) {
             return Ok(Err("no system handles this command".into()));
         }
-        let (mut undo_log, mut verdict) = (UndoLog::default(), Ok(()));
+        let mut undo_log = UndoLog::default();
+        let mut verdict = Ok(());
         for system_id in receivers {
             verdict = self.run_receiver(system_id, sent, &mut payer, &mut undo_log)?;
             if verdict.is_err() {
@@ -184,7 +186,8 @@ impl Step<'_> {
         payer: &mut Payer<'_>,
         undo_log: &mut UndoLog,
     ) -> Result<Verdict, Trouble> {
-        let (system, started) = (&self.program.systems[system_id], Instant::now());
+        let system = &self.program.systems[system_id];
+        let started = Instant::now();
         let handler = &self.program.mods[system.mod_id];
         let (allowance, spent) = match payer {
             Payer::Seat(spent) => {
@@ -198,8 +201,10 @@ impl Step<'_> {
         let Some((mut run, code)) = self.context.run(system_id, allowance, self.world) else {
             return Ok(Ok(()));
         };
-        (run.sender, run.dice_key) = (Some(sent.seat), run.dice_key.within(sent.ordinal));
-        let (mut sums, mut totals) = (Sums::default(), RunTotals { instances: 1, ..RunTotals::default() });
+        run.sender = Some(sent.seat);
+        run.dice_key = run.dice_key.within(sent.ordinal);
+        let mut sums = Sums::default();
+        let mut totals = RunTotals { instances: 1, ..RunTotals::default() };
         let access = match system.role {
             Role::Veto => Access::Shared(self.world, &mut sums),
             _ => Access::Exclusive(self.world, undo_log),

@@ -1,4 +1,5 @@
-//! What a fault leads to. Only the fact of it enters the world, never its reason.
+//! Strikes and quarantines. The world records that a fault happened, but never its reason, which may differ
+//! between computers.
 
 use modstep_core::{FaultAction, Value};
 use modstep_world::{TableKind, World, entity};
@@ -18,7 +19,8 @@ pub(crate) struct Quarantine(PerSystem<Vec<(i64, u32)>>);
 
 impl Quarantine {
     pub fn read(program: &Program, world: &World) -> Self {
-        let (records, mut by_system) = (&world[QUARANTINE], program.systems.map(|_| Vec::new()));
+        let records = &world[QUARANTINE];
+        let mut by_system = program.systems.map(|_| Vec::new());
         for slot in records.alive().iter() {
             let name = world.decode(&records.schema().columns[SYSTEM].ty, records.column(SYSTEM).get(slot));
             let is_named = |system: &System| matches!(&name, Value::Text(name) if *name == system.name);
@@ -29,7 +31,7 @@ impl Quarantine {
         Self(by_system)
     }
 
-    /// The slots that a system passes over, in order.
+    /// The slots that a system skips, in order.
     pub fn slots(&self, system_id: SystemId, system: &System, world: &World) -> Vec<u32> {
         let living = |(id, _): &(i64, u32)| world[system.subject.table()?].living(*id);
         let mut slots: Vec<u32> = self.0[system_id].iter().filter_map(living).collect();
@@ -41,10 +43,11 @@ impl Quarantine {
 impl Step<'_> {
     pub(super) fn record_fault(&mut self, system_id: SystemId, culprit: Option<u32>, cause: FaultCause) {
         let system = &self.program.systems[system_id];
-        // Without its setup a mod has nothing to work on.
+        // A failed setup stops the mod at once, because it has no data to work on.
         self.strike(system.mod_id, system.role.prepares());
         let culprit = system.subject.table().zip(culprit).map(|(table, slot)| {
-            let (schema, id) = (&self.program.tables[table.0].schema, self.world[table].id(slot));
+            let schema = &self.program.tables[table.0].schema;
+            let id = self.world[table].id(slot);
             if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
                 self.quarantine(system_id, id);
             }
@@ -55,10 +58,12 @@ impl Step<'_> {
         self.report.faults.push(Fault { table, entity, ..fault });
     }
 
-    /// A step counts as one strike however many of the mod's systems fault in it, since one cause, such
-    /// as spent fuel, often brings them all down.
+    /// Records a fault of a mod. A step counts as one strike however many of its systems fault, because one
+    /// cause, such as exhausted fuel, often makes them all fault.
     pub(super) fn strike(&mut self, mod_id: ModId, is_fatal: bool) {
-        let (policy, now, slot) = (self.program.fault_policy, self.world.step as i64, mod_id.slot());
+        let policy = self.program.fault_policy;
+        let now = self.world.step as i64;
+        let slot = mod_id.slot();
         let records = &mut self.world[MODS];
         let [faults, strikes, last_fault] =
             [FAULTS, STRIKES, LAST_FAULT].map(|column| records.column(column).cell(slot));
@@ -87,7 +92,8 @@ impl Step<'_> {
                 self.world[QUARANTINE].despawn(record);
             }
         }
-        let (ty, mut name) = (&self.program.tables[QUARANTINE.0].schema.columns[SYSTEM].ty, Vec::new());
+        let ty = &self.program.tables[QUARANTINE.0].schema.columns[SYSTEM].ty;
+        let mut name = Vec::new();
         if self.world.encode(ty, &Value::Text(system.name.clone()), &mut name).is_ok() {
             let records = &mut self.world[QUARANTINE];
             let record = entity::slot(records.spawn(RUNTIME_CREATOR));
@@ -96,14 +102,16 @@ impl Step<'_> {
         }
     }
 
-    /// The host's word on a mod. Resuming one gives it a clean slate, quarantined rows included.
+    /// Suspends or resumes a mod for the host. Resuming clears its strikes and its quarantined rows.
     pub(super) fn set_standing(&mut self, mod_id: ModId, standing: Standing) {
         self.world[MODS].set(STANDING, mod_id.slot(), &[standing as i64]);
         if standing == Standing::Running {
             self.world[MODS].set(STRIKES, mod_id.slot(), &[0]);
             for (system, records) in self.program.systems.iter().zip(self.quarantine.0.iter_mut()) {
                 if system.mod_id == mod_id {
-                    records.drain(..).for_each(|(_, record)| self.world[QUARANTINE].despawn(record));
+                    for (_, record) in records.drain(..) {
+                        self.world[QUARANTINE].despawn(record);
+                    }
                 }
             }
         }

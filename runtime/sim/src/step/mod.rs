@@ -29,7 +29,7 @@ pub(crate) struct StepContext {
     pub program: Arc<Program>,
     pub spare_pages: SparePages,
     pub write_history: PerSystem<WriteHistory>,
-    /// Without sleep every row runs in every step, which shows up a wake that a mod forgot.
+    /// If this is false, every row runs in every step. That reveals a mod that forgot to wake a row.
     pub may_sleep: bool,
 }
 
@@ -91,16 +91,19 @@ impl<'a> Step<'a> {
         quarantine: &'a mut Quarantine,
         costs: &'a mut PerSystem<Cost>,
     ) -> Self {
-        let (program, report) = (&*context.program, Report::default());
+        let program = &*context.program;
+        let report = Report::default();
         let spent = program.mods.map(|_| Usage::default());
         Self { context, program, world, quarantine, costs, spent, shared: None, report }
     }
 
     pub fn run(mut self, commands: &[Command]) -> Result<Report, Trouble> {
-        // No command can tell whether a timer has fired, and one that sets a timer must find the wheel
-        // at the present step.
+        // Timers fire before the commands. No command can observe that, and a command that sets a timer needs
+        // the timer wheel to be at the present step.
         let now = self.world.step;
-        self.world.tables_mut().iter_mut().for_each(|table| table.fire_timers(now));
+        for table in self.world.tables_mut() {
+            table.fire_timers(now);
+        }
         self.apply_commands(commands)?;
         for &system in &self.program.schedule {
             self.run_scheduled(system)?;

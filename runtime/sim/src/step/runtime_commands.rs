@@ -24,7 +24,8 @@ impl Command {
         }
     }
 
-    /// Whether it is the host's word on this mod, which ends a pause that the mod caused.
+    /// Whether it is the host's command to suspend or resume this mod, which ends a pause that the mod
+    /// caused.
     #[doc(hidden)]
     pub fn decides_on(&self, mod_name: &str) -> bool {
         self.seat.is_none()
@@ -46,7 +47,8 @@ impl Step<'_> {
             ("attend" | "leave", None) => Err("this command needs a seat".into()),
             ("set", _) => self.change_setting(command, commits),
             ("suspend" | "resume", None) => {
-                let (mod_name, simulated) = (command.text("mod")?, self.program.simulated_mods());
+                let mod_name = command.text("mod")?;
+                let simulated = self.program.simulated_mods();
                 let mod_id = self.program.find_simulated_mod(mod_name).ok_or_else(|| {
                     let known = self.program.mods().take(simulated).map(|spec| spec.name.as_str());
                     format!("there is no such mod; {}", suggestion(mod_name, known))
@@ -65,7 +67,8 @@ impl Step<'_> {
     }
 
     fn change_setting(&mut self, command: &Command, commits: bool) -> Verdict {
-        let (name, settings) = (command.text("setting")?, &self.program.settings);
+        let name = command.text("setting")?;
+        let settings = &self.program.settings;
         let setting = settings.iter().find(|setting| setting.name == name).ok_or_else(|| {
             format!(
                 "there is no such setting; {}",
@@ -81,7 +84,8 @@ impl Step<'_> {
             (_, Some(_)) => return Err(format!("only the host may change `{name}`; leave the seat out")),
             (_, None) => 0,
         };
-        let (ty, mut value) = (&setting.spec.ty, Vec::new());
+        let ty = &setting.spec.ty;
+        let mut value = Vec::new();
         self.world.encode(ty, command.argument("value")?, &mut value).map_err(|error| error.to_string())?;
         let (min, max) = (setting.spec.min, setting.spec.max);
         if matches!(ty, Type::Fx | Type::Int) && !(min..=max).contains(&value[0]) {

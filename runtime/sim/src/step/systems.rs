@@ -127,8 +127,9 @@ impl<'a> Step<'a> {
                 .add(Quota::StepFuel, (self.world[table].extent() / PAGE_ROWS) as u64 * price::CALL);
         }
         let Some((run, code)) = self.context.run(system_id, allowance, self.world) else { return Ok(None) };
-        let (started, filter, mut totals) =
-            (Instant::now(), RowFilter { slice, excluded, listed }, RunTotals::default());
+        let started = Instant::now();
+        let filter = RowFilter { slice, excluded, listed };
+        let mut totals = RunTotals::default();
         let units = run.units(&filter.selection(&run, self.world));
         if units.is_empty() {
             return Ok(None);
@@ -177,7 +178,8 @@ impl<'a> Step<'a> {
         let mod_id = run.system.mod_id;
         check_state(self.program, mod_id, self.world)?;
         let (outcomes, sums) = if let [unit] = units {
-            let (mut instance, mut sums) = (self.instance(run, code, 1, totals), Sums::default());
+            let mut instance = self.instance(run, code, 1, totals);
+            let mut sums = Sums::default();
             let tiles = run.tiles(&filter.selection(run, self.world), unit);
             let outcome = run.call(&mut *instance, Access::Shared(self.world, &mut sums), &tiles);
             self.shared = Some((mod_id, instance));
@@ -188,13 +190,17 @@ impl<'a> Step<'a> {
             let started = Instant::now();
             let mut done = run.run_units(code, self.world, &filter.selection(run, self.world), units);
             totals.shared_time = started.elapsed();
-            done.0.iter_mut().for_each(|outcome| outcome.shared_time = Duration::ZERO);
+            for outcome in &mut done.0 {
+                outcome.shared_time = Duration::ZERO;
+            }
             done
         };
         let outputs =
             outcomes.into_iter().map(|mut outcome| totals.count(run, &mut outcome).map(|()| outcome.output));
         let outputs = outputs.collect::<Result<_, _>>()?;
-        let (program, spare_pages, may_sleep) = (self.program, run.spare_pages, self.context.may_sleep);
+        let program = self.program;
+        let spare_pages = run.spare_pages;
+        let may_sleep = self.context.may_sleep;
         Ok(Commit {
             program,
             mod_id,
@@ -214,10 +220,12 @@ impl<'a> Step<'a> {
         units: &[Range<u32>],
         totals: &mut RunTotals,
     ) -> Result<(), FailedRun> {
-        let (mod_id, mut undo_log) = (run.system.mod_id, UndoLog::default());
+        let mod_id = run.system.mod_id;
+        let mut undo_log = UndoLog::default();
         check_state(self.program, mod_id, self.world)?;
         let result = units.iter().try_for_each(|unit| {
-            let (mut instance, mut rest) = (self.instance(run, code, units.len(), totals), *run);
+            let mut instance = self.instance(run, code, units.len(), totals);
+            let mut rest = *run;
             rest.allowance.spend(&totals.usage);
             let tiles = run.tiles(&filter.selection(run, self.world), unit);
             let mut outcome = rest.call(&mut *instance, Access::Exclusive(self.world, &mut undo_log), &tiles);
@@ -257,7 +265,8 @@ impl<'a> Step<'a> {
             let tiles: Vec<Tile> = suspects.iter().map(|slot| Tile::of(vec![*slot])).collect();
             let mut trial = *run;
             trial.allowance = Allowance::for_step(&run.linked.quotas, &Default::default());
-            let (mut sums, mut undo_log) = (Sums::default(), UndoLog::default());
+            let mut sums = Sums::default();
+            let mut undo_log = UndoLog::default();
             let access = match run.system.serial {
                 true => Access::Exclusive(self.world, &mut undo_log),
                 false => Access::Shared(self.world, &mut sums),

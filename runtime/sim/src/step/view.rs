@@ -18,20 +18,23 @@ impl StepContext {
     /// The shapes by layer, then in load order, then in the order of their rows. A system that faults
     /// draws nothing, and is reported but not recorded: what one player looks at must not enter the world.
     pub(crate) fn draw(&self, world: &World, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
-        let (mut shapes, mut report) = (Vec::new(), Report::default());
+        let mut shapes = Vec::new();
+        let mut report = Report::default();
         let mut spent = self.program.mods.map(|_| Usage::default());
         for (system_id, system) in self.program.systems.entries() {
             if system.role != Role::View || !self.is_active(system, world) {
                 continue;
             }
-            let (quotas, spent) = (&self.program.mods[system.mod_id].quotas, &mut spent[system.mod_id]);
+            let quotas = &self.program.mods[system.mod_id].quotas;
+            let spent = &mut spent[system.mod_id];
             let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
             let Some((run, code)) = self.run(system_id, Allowance::for_step(quotas, spent), world) else {
                 continue;
             };
             let selection = Selection { set: &rows, slice: None, excluded: &[] };
             let (outcomes, _) = run.run_units(code, world, &selection, &run.units(&selection));
-            let (mut totals, drawn_before) = (RunTotals::default(), shapes.len());
+            let mut totals = RunTotals::default();
+            let drawn_before = shapes.len();
             let result = outcomes.into_iter().try_for_each(|mut outcome| {
                 totals.count(&run, &mut outcome).map(|()| shapes.append(&mut outcome.shapes))
             });
@@ -48,8 +51,8 @@ impl StepContext {
     }
 }
 
-/// A table without a position is everywhere. A search that runs out of fuel gives one row, for which the
-/// system then faults.
+/// The rows that a view system runs for. All rows of a table without a position count as inside the area. If
+/// the search runs out of fuel it returns one row, for which the system then faults.
 fn rows_in(
     world: &World,
     subject: Subject,
@@ -57,7 +60,8 @@ fn rows_in(
     allowance: &Allowance,
     spent: &mut Usage,
 ) -> Bitset {
-    let (mut fuel, mut slots) = (allowance.left(Quota::StepFuel), Vec::new());
+    let mut fuel = allowance.left(Quota::StepFuel);
+    let mut slots = Vec::new();
     let mut pay = |price: u64| {
         spent.add(Quota::StepFuel, price);
         fuel.checked_sub(price).map(|left| fuel = left).ok_or(())

@@ -20,7 +20,7 @@ pub(crate) struct Commit<'a> {
     pub world: &'a mut World,
     pub spare_pages: &'a SparePages,
     pub may_sleep: bool,
-    /// Whether the system ran for sleeping rows too, which its changes to watched columns wake.
+    /// Whether the system also ran for sleeping rows. Its changes to watched columns must then wake them.
     pub visits_sleepers: bool,
 }
 
@@ -29,7 +29,9 @@ impl Commit<'_> {
     pub fn apply(&mut self, mut outputs: Vec<UnitOutput>, mut sums: Sums) -> Result<(), Failure> {
         let linked = &self.program.mods[self.mod_id];
         self.spawn(linked, &mut outputs)?;
-        outputs.iter_mut().for_each(|output| self.write_rows(linked, output));
+        for output in &mut outputs {
+            self.write_rows(linked, output);
+        }
         // A new page was copied before the new rows in it had their slots, so they are filled after it.
         outputs.iter().for_each(|output| self.fill(linked, output));
         for kind in [effect::SLEEP, effect::SET, effect::MULTIPLY, effect::ADD, effect::WAKE, effect::DESPAWN]
@@ -76,7 +78,8 @@ impl Commit<'_> {
             output.resolve(linked, &ids);
         }
         for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
-            let (listing, start) = (&linked.listings[batch.subject], output.slots.len());
+            let listing = &linked.listings[batch.subject];
+            let start = output.slots.len();
             undo_log.spawn(self.world, listing, self.mod_id, batch.targets, &mut output.slots)?;
             let seats = &output.effect_cells[batch.start..][..batch.targets];
             new_rows::address(self.world, self.program, listing, &output.slots[start..], seats);
@@ -85,7 +88,8 @@ impl Commit<'_> {
     }
 
     fn fill(&mut self, linked: &LinkedMod, output: &UnitOutput) {
-        let (mut slots, mut spawn_cells) = (&output.slots[..], &output.spawn_cells[..]);
+        let mut slots = &output.slots[..];
+        let mut spawn_cells = &output.spawn_cells[..];
         let mut fill = |listing: &Listing, rows: usize, cells: &[i64]| {
             let taken;
             (taken, slots) = slots.split_at(rows);
@@ -115,7 +119,9 @@ impl Commit<'_> {
             if let Some(place) = linked.columns[*column].place {
                 self.world[place.table].scatter(place.column, slots, cells);
                 if self.visits_sleepers && linked.columns[*column].wakes {
-                    slots.iter().for_each(|slot| self.world[place.table].wake(*slot));
+                    for slot in slots {
+                        self.world[place.table].wake(*slot);
+                    }
                 }
             }
         }

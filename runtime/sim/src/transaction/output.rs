@@ -1,4 +1,4 @@
-//! What a work unit of a parallel system asks for.
+//! The changes that a work unit of a parallel system has buffered.
 
 use modstep_core::effect;
 use modstep_world::{Layout, Page};
@@ -49,7 +49,9 @@ impl UnitOutput {
         }
         for batch in &self.effects {
             let (targets, cells) = self.effect_cells[batch.start..].split_at_mut(batch.targets);
-            targets.iter_mut().for_each(|target| resolve_one(target, ids));
+            for target in targets {
+                resolve_one(target, ids);
+            }
             let layout = match batch.kind {
                 effect::SET => &linked.columns[batch.subject].layout,
                 effect::SEND => &linked.listings[batch.subject].layout,
@@ -63,7 +65,9 @@ impl UnitOutput {
 fn resolve(layout: &Layout, cells: &mut [i64], ids: &[i64]) {
     if !layout.references().is_empty() {
         for value in cells.chunks_exact_mut(layout.width()) {
-            layout.references().iter().for_each(|(at, _)| resolve_one(&mut value[*at], ids));
+            for (at, _) in layout.references() {
+                resolve_one(&mut value[*at], ids);
+            }
         }
     }
 }

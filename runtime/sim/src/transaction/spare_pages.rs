@@ -5,14 +5,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use modstep_world::{PAGE_ROWS, Page};
 
-/// Taking a lock waits until the last page is written out, so a call takes this many pages at a time.
+/// A call takes this many pages at a time, because taking the lock waits for the processor to finish writing
+/// the previous page.
 const BATCH_PAGES: usize = 16;
 
 /// Pages that are one cell wide and that nothing else refers to.
 #[derive(Default)]
 pub(crate) struct SparePages(Mutex<Vec<Page>>);
 
-/// The spare pages that one call has in hand. It gives back what is left.
+/// The spare pages that one call has reserved. Dropping it returns those that are left.
 pub(crate) struct PageSupply<'a> {
     spare: &'a SparePages,
     reserved: Vec<Page>,
@@ -36,7 +37,7 @@ impl SparePages {
 }
 
 impl PageSupply<'_> {
-    /// A page for values of this width, with anything in it.
+    /// A page for values of this width. Its cells may hold old data.
     pub fn take(&mut self, width: usize) -> Page {
         if width == 1 && self.reserved.is_empty() {
             let mut spare = self.spare.lock();
@@ -48,7 +49,9 @@ impl PageSupply<'_> {
     }
 
     pub fn prefetch_next(&self) {
-        self.reserved.last().into_iter().for_each(Page::prefetch);
+        if let Some(page) = self.reserved.last() {
+            page.prefetch();
+        }
     }
 }
 

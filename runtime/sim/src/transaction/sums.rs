@@ -1,5 +1,5 @@
-//! Amounts on their way to being added to cells. They are summed exactly, so order does not matter,
-//! and each worker can keep its own.
+//! Amounts that will be added to cells at the commit. They are summed exactly, so their order does not
+//! matter, and each worker can keep its own sums.
 
 use std::collections::BTreeMap;
 
@@ -10,8 +10,8 @@ use crate::program::ColumnId;
 #[derive(Default)]
 pub(crate) struct Sums(BTreeMap<ColumnId, Sum>);
 
-/// A list while that is short, and then one total for each slot. An amount that would make its total
-/// overflow goes on the list too.
+/// The amounts for one column. They are kept as a list while there are few, and then as one total for each
+/// slot. An amount that would make its total overflow also goes on the list.
 #[derive(Default)]
 pub(crate) struct Sum {
     listed: Vec<(u32, i64)>,
@@ -38,19 +38,24 @@ impl Sums {
         for (ColumnId { table, column }, sum) in self.0 {
             let table = &mut world[table];
             let wakes = table.schema().columns[column].watch;
-            let (is_plain, (listed, totals)) = (!wakes && !table.is_indexed(column), sum.finish());
+            let is_plain = !wakes && !table.is_indexed(column);
+            let (listed, totals) = sum.finish();
             let mut add = |slot: u32, total: i128| {
                 let value = clamp(total + i128::from(table.column(column).cell(slot)));
                 if table.set(column, slot, &[value]) && wakes {
                     table.wake(slot);
                 }
             };
-            listed.into_iter().for_each(|(slot, total)| add(slot, total));
+            for (slot, total) in listed {
+                add(slot, total);
+            }
             if is_plain {
                 table.add_all(column, &totals);
             } else {
                 let totals = (0..).zip(totals).filter(|(_, total)| *total != 0);
-                totals.for_each(|(slot, total)| add(slot, total.into()));
+                for (slot, total) in totals {
+                    add(slot, total.into());
+                }
             }
         }
     }
@@ -70,14 +75,15 @@ impl Sum {
 
     #[inline]
     fn accumulate(&mut self, amounts: impl Iterator<Item = (u32, i64)>) {
-        let (totals, listed) = (&mut self.totals[..], &mut self.listed);
+        let totals = &mut self.totals[..];
+        let listed = &mut self.listed;
         amounts.for_each(|(slot, amount)| match totals.get_mut(slot as usize) {
             Some(total) if total.checked_add(amount).is_some() => *total += amount,
             _ => listed.push((slot, amount)),
         });
     }
 
-    /// Some slots' sums, and a total for each of the first slots, which is zero for those.
+    /// Returns the wide sums of the listed slots, and the totals by slot. The total of a listed slot is zero.
     fn finish(mut self) -> (Vec<(u32, i128)>, Vec<i64>) {
         let listed = std::mem::take(&mut self.listed);
         self.accumulate(listed.into_iter());

@@ -1,4 +1,4 @@
-//! A transaction that changes the world in place, and can be taken back.
+//! The undo log of a transaction that changes the world in place.
 
 use modstep_core::{Failure, FaultKind};
 use modstep_world::{TableId, World};
@@ -14,7 +14,7 @@ pub(crate) struct UndoLog {
     old_cells: Vec<i64>,
     /// A table, and how many rows.
     spawned: Vec<(TableId, usize)>,
-    /// These wait for the commit: nothing in the transaction can observe them.
+    /// Changes that are applied only at the commit. Nothing in the transaction can observe them.
     deferred: Vec<(TableId, u32, Change)>,
 }
 
@@ -64,18 +64,21 @@ impl UndoLog {
     }
 
     pub fn commit(self, world: &mut World, may_sleep: bool) {
-        self.deferred
-            .into_iter()
-            .for_each(|(table, slot, change)| change.apply(world, table, slot, may_sleep));
+        for (table, slot, change) in self.deferred {
+            change.apply(world, table, slot, may_sleep);
+        }
     }
 
     pub fn roll_back(self, world: &mut World) {
         let mut old_cells = &self.old_cells[..];
         for (place, slot) in self.overwritten.into_iter().rev() {
-            let (table, value) = (&mut world[place.table], old_cells);
+            let table = &mut world[place.table];
+            let value = old_cells;
             old_cells = &value[..value.len() - table.column(place.column).width()];
             table.set(place.column, slot, &value[old_cells.len()..]);
         }
-        self.spawned.into_iter().rev().for_each(|(table, rows)| world[table].undo_spawns(rows));
+        for (table, rows) in self.spawned.into_iter().rev() {
+            world[table].undo_spawns(rows);
+        }
     }
 }

@@ -34,10 +34,9 @@ impl Table {
         }
         let start = ids.len();
         self.life.gather(slots, ids);
-        ids[start..]
-            .iter_mut()
-            .zip(slots)
-            .for_each(|(life, slot)| *life = entity::id(*slot, entity::generation(*life)));
+        for (life, slot) in ids[start..].iter_mut().zip(slots) {
+            *life = entity::id(*slot, entity::generation(*life));
+        }
     }
 
     /// Appends the ids in a run of occupied slots of one page.
@@ -129,11 +128,14 @@ impl Table {
 
     /// Spawns so many rows, and gives their slots.
     pub fn spawn_many(&mut self, creator: usize, count: usize) -> &[u32] {
-        let (start, reused) = (self.arriving.len(), count.min(self.free.len()));
+        let start = self.arriving.len();
+        let reused = count.min(self.free.len());
         self.free.take_lowest(reused, &mut self.arriving);
         let fresh = self.extent..self.extent + (count - reused) as u32;
         let new_pages = self.extent().div_ceil(PAGE_ROWS)..(fresh.end as usize).div_ceil(PAGE_ROWS);
-        new_pages.for_each(|page| self.prepare_sleep(page));
+        for page in new_pages {
+            self.prepare_sleep(page);
+        }
         self.extent = fresh.end;
         self.arriving.extend(fresh);
         let mut generations = 0;
@@ -184,21 +186,29 @@ impl Table {
             return;
         }
         if !self.schema.kind.is_message() {
-            self.holdings.iter_mut().for_each(|holding| holding.peak = holding.peak.max(holding.rows));
+            for holding in &mut self.holdings {
+                holding.peak = holding.peak.max(holding.rows);
+            }
         }
         let arriving = std::mem::take(&mut self.arriving);
         self.life.update(&arriving, |_, life| life[0] &= !ARRIVING);
         self.alive.insert_all(&arriving);
         if self.schema.sleeps {
             let awake = arriving.iter().filter(|slot| self.sleep.cell(**slot) == 0);
-            awake.for_each(|slot| self.awake.insert(*slot));
+            for slot in awake {
+                self.awake.insert(*slot);
+            }
         }
         self.sort_leaving();
         let leaving = std::mem::take(&mut self.leaving);
         for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
             let Some(index) = index else { continue };
-            arriving.iter().for_each(|&slot| index.insert(slot, column.get(slot)));
-            leaving.iter().for_each(|&slot| index.remove(slot, column.get(slot)));
+            for &slot in &arriving {
+                index.insert(slot, column.get(slot));
+            }
+            for &slot in &leaving {
+                index.remove(slot, column.get(slot));
+            }
         }
         let is_message = self.schema.kind.is_message();
         self.free_slots(&leaving, |generation| if is_message { 0 } else { generation });
@@ -207,11 +217,15 @@ impl Table {
     /// Empties slots. `kept_generation` gives the generation that each keeps.
     fn free_slots(&mut self, slots: &[u32], kept_generation: impl Fn(u32) -> u32) {
         if self.schema.sleeps {
-            slots.iter().for_each(|slot| self.wake(*slot));
+            for slot in slots {
+                self.wake(*slot);
+            }
             self.awake.remove_all(slots);
         }
         self.alive.remove_all(slots);
-        self.columns.iter_mut().for_each(|column| column.reset(slots));
+        for column in &mut self.columns {
+            column.reset(slots);
+        }
         self.free.insert_all(slots);
         self.life.update(slots, |slot, life| {
             self.holdings[creator(life[0])].rows -= 1;
@@ -228,12 +242,15 @@ impl Table {
         }
     }
 
-    /// Messages and undone spawns count against no lasting quota, so their room is given back. One spare
-    /// page stays, or a table at the edge of one would allocate at every step.
+    /// Frees the pages past the table's extent, because messages and undone spawns are not charged to any
+    /// lasting quota. One spare page stays, or a table that ends near a page's edge would allocate in every
+    /// step.
     #[cold]
     fn release_pages(&mut self) {
         let pages = self.extent().div_ceil(PAGE_ROWS) + 1;
-        self.stored_mut().for_each(|column| column.pages.truncate(pages));
+        for column in self.stored_mut() {
+            column.pages.truncate(pages);
+        }
         self.timers.truncate(pages * PAGE_ROWS);
     }
 

@@ -31,9 +31,10 @@ pub struct Table {
     arriving: Vec<u32>,
     leaving: Vec<u32>,
 
-    // The rest follows from the fields above.
+    // The remaining fields are derived from those above, and are not saved.
     slots_by_name: BTreeMap<String, u32>,
-    /// It may be set needlessly, which only costs speed.
+    /// Whether any slot has a generation above the first. It may be true when none has, which only costs
+    /// speed.
     has_reused_slot: bool,
     alive: Bitset,
     awake: Bitset,
@@ -165,7 +166,8 @@ impl Table {
     ) -> Result<(), E> {
         let Some(column) = self.schema.position_column() else { return Ok(()) };
         let Some(index) = &self.indexes[column] else { return Ok(()) };
-        let (first, [left, top, right, bottom]) = (found.len(), area);
+        let first = found.len();
+        let [left, top, right, bottom] = area;
         index.near(area, |slot| {
             charge(slot.is_none())?;
             found.extend(slot.filter(|&slot| {

@@ -1,4 +1,4 @@
-//! A table's part of a [`ReadOnlyWorld`](crate::Glance).
+//! How a table is shared with a [`ReadOnlyWorld`](crate::ReadOnlyWorld).
 
 use super::Table;
 use crate::index::Index;
@@ -6,7 +6,7 @@ use crate::timers::Timers;
 use crate::{Bitset, Column};
 
 impl Table {
-    /// What a reader needs, but with empty indexes: copying those would cost the game's own thread too much.
+    /// A copy for reading, with empty indexes. Copying them would take too long on the game's own thread.
     pub(crate) fn read_only(&self) -> Self {
         Self {
             schema: self.schema.clone(),
@@ -28,7 +28,8 @@ impl Table {
         }
     }
 
-    /// Fills what [`Table::read_only`] left empty.
+    /// Builds the indexes that [`Table::read_only`] left empty, reusing those of `earlier` that are still
+    /// correct.
     pub(crate) fn rebuild_indexes(&mut self, earlier: Option<Self>) {
         self.name_rows(self.names.clone());
         let mut earlier = earlier.filter(|old| old.schema == self.schema && is_same(&old.life, &self.life));

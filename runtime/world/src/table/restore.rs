@@ -42,19 +42,24 @@ impl Table {
         for (creator, peak) in peaks.into_iter().enumerate() {
             table.holding_mut(creator).peak = peak;
         }
-        (0..table.extent().div_ceil(PAGE_ROWS)).for_each(|page| table.prepare_sleep(page));
+        for page in 0..table.extent().div_ceil(PAGE_ROWS) {
+            table.prepare_sleep(page);
+        }
         for slot in 0..extent {
             table.restore_slot(slot, next_step, creators).map_err(|cause| format!("slot {slot} {cause}"))?;
         }
         table.check_rows()?;
         for (index, column) in table.indexes.iter_mut().zip(&table.columns) {
-            index.iter_mut().for_each(|index| index.fill(column, table.alive.iter()));
+            if let Some(index) = index {
+                index.fill(column, table.alive.iter());
+            }
         }
         Ok(table)
     }
 
     fn restore_slot(&mut self, slot: u32, next_step: u64, creators: usize) -> Result<(), &'static str> {
-        let (life, sleep) = (self.life.cell(slot), self.sleep.cell(slot));
+        let life = self.life.cell(slot);
+        let sleep = self.sleep.cell(slot);
         self.has_reused_slot |= life >> 32 > 1;
         let occupied = life as u32 != 0;
         if life < 0 || life as u32 as usize > creators || (occupied && life >> 32 == 0) {
@@ -83,7 +88,8 @@ impl Table {
     }
 
     fn check_rows(&self) -> Result<(), String> {
-        let (rows, extent) = (self.alive.len(), self.extent());
+        let rows = self.alive.len();
+        let extent = self.extent();
         let as_its_kind_needs = match self.schema.kind {
             TableKind::Singleton => rows == 1 && extent == 1,
             TableKind::Prototype => {

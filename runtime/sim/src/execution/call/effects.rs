@@ -78,7 +78,8 @@ impl Call<'_> {
         cells: &[i64],
     ) -> Result<(), Failure> {
         let position = self.listing(subject)?;
-        let (listing, width) = (&self.run.linked.listings[position], usize::from(kind == effect::SLEEP));
+        let listing = &self.run.linked.listings[position];
+        let width = usize::from(kind == effect::SLEEP);
         match kind {
             effect::DESPAWN if !listing.may_despawn => {
                 return fault(format!(

@@ -1,4 +1,4 @@
-//! What a mod asks of the game, and tells people.
+//! The calls about the game itself: the step, dice, dependencies, services, refusals and the log.
 
 use modstep_core::{Failure, FaultKind, LAST_WORDS, Quota};
 
@@ -8,7 +8,8 @@ use crate::program::{Item, LinkedService};
 
 /// The most of a refusal or a panic's message that is kept.
 const REASON_BYTES_MAX: usize = 1024;
-/// What a line of log counts beside its text, so that empty lines are bounded too.
+/// Each line of log counts as this many bytes more than its text, so that the number of empty lines is
+/// limited too.
 pub(crate) const LINE_BYTES: u64 = 32;
 
 impl Call<'_> {
@@ -53,7 +54,7 @@ impl Call<'_> {
             let reason = format!("the service `{}` refused it: {cause}", service.name);
             return Err(Failure::Fault(FaultKind::ServiceError, reason));
         }
-        // The game answers for what its service returns, and the mod does not.
+        // A bad result is the game's mistake, so the mod is not blamed for it.
         if self.answer.len() != gives.width() || self.world().check_value(gives, &self.answer).is_err() {
             return Err(Failure::Trouble(format!("the game's service `{}` gave a bad result", service.name)));
         }
@@ -77,7 +78,7 @@ impl Call<'_> {
                     self.outcome.log.push((level, text.to_owned()));
                 }
             }
-            // A reason's first line is the cause, and the lines after it are the backtrace.
+            // In a fault's text, the lines after the first are read as a backtrace, so this must be one line.
             LAST_WORDS => self.trap_reason = Some(shorten(text).replace('\n', " ")),
             _ => return fault(format!("there is no log level {level}")),
         }

@@ -1,4 +1,4 @@
-//! Sums by group, page by page. They are exact, so how the pages are shared out changes nothing.
+//! Sums by group. They are exact, so the result does not depend on which thread adds which page.
 
 use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
@@ -6,7 +6,7 @@ use std::thread;
 
 use modstep_world::{Column, PAGE_ROWS, Table, slots_in};
 
-/// Fewer rows than this are added up sooner than a thread starts.
+/// The fewest rows for each thread. Adding up fewer takes less time than starting a thread.
 const THREAD_ROWS: usize = 1 << 17;
 
 /// The sum of `terms` over the rows of `table` that refer to each row of `groups`.
@@ -24,8 +24,8 @@ pub(super) struct PartialSums {
 }
 
 impl Grouping<'_> {
-    /// The threads are not the pool's. A worker that waits for those takes on other work, which here would
-    /// run on top of the mod's stack.
+    /// Adds up the rows on new threads, and not on the pool's. A worker that waits for the pool takes on
+    /// other work, which here would run on top of the mod's stack.
     pub fn add_up(&self, threads: usize) -> Vec<PartialSums> {
         let threads = threads.min(self.table.alive().len() / THREAD_ROWS.max(self.groups.extent()));
         let pages = Mutex::new(self.table.alive().pages_from(0));
@@ -46,10 +46,11 @@ impl Grouping<'_> {
     }
 
     fn add_pages(&self, pages: impl Iterator<Item = usize>) -> PartialSums {
-        let (mut totals, mut has_rows) = (vec![0; self.groups.extent()], vec![false; self.groups.extent()]);
+        let mut totals = vec![0; self.groups.extent()];
+        let mut has_rows = vec![false; self.groups.extent()];
         let mut targets = Vec::new();
         for page in pages {
-            // A page with few rows is not worth a look at all its references.
+            // For a page with few rows, it is faster to follow their references one by one.
             if self.table.alive().count_in(page) < PAGE_ROWS / 8 {
                 for slot in slots_in(page, self.table.alive().mask(page)) {
                     if let Some(group) = self.groups.living(self.references.cell(slot)) {

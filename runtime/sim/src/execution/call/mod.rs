@@ -50,7 +50,7 @@ pub(crate) enum Access<'a> {
     Exclusive(&'a mut World, &'a mut UndoLog),
 }
 
-/// What came of a call.
+/// The result of running one work unit.
 #[derive(Default)]
 pub(crate) struct UnitOutcome {
     pub failure: Option<Failure>,
@@ -58,7 +58,7 @@ pub(crate) struct UnitOutcome {
     /// What the call would have paid if it had been metered.
     pub unpaid_fuel: u64,
     pub rows: usize,
-    /// The time in work that any number of threads could share.
+    /// The time spent in work that several threads can share.
     pub shared_time: Duration,
     pub memory_bytes: u64,
     pub query_cells_max: usize,
@@ -106,10 +106,11 @@ struct StateAtError {
 impl Run<'_> {
     /// Runs the system for one work unit.
     pub fn call(&self, instance: &mut dyn Instance, access: Access<'_>, tiles: &[Tile]) -> UnitOutcome {
-        let (budget, rows) = (self.allowance.unit_fuel(), tiles.iter().map(|tile| tile.slots.len()).sum());
+        let budget = self.allowance.unit_fuel();
+        let rows = tiles.iter().map(|tile| tile.slots.len()).sum();
         let mut call = Call {
             run: self,
-            // Borrowed anew, for as long as the call lasts.
+            // The references are reborrowed, to shorten their lifetime to that of the call.
             access: match access {
                 Access::Shared(world, sums) => Access::Shared(world, sums),
                 Access::Exclusive(world, undo_log) => Access::Exclusive(world, undo_log),
@@ -261,7 +262,7 @@ fn check_length(what: &str, cells: &[i64], expected: usize) -> Result<(), Failur
     }
 }
 
-/// Pays for the import itself, and hands each to the file that does that kind of work.
+/// Implements each import: it pays the price of a call, and then runs the named method.
 macro_rules! imports {
     ($($import:ident($($argument:ident: $type:ty),*) -> $result:ty = $method:ident;)*) => {$(
         fn $import(&mut self, $($argument: $type),*) -> Result<$result, Failure> {

@@ -1,4 +1,4 @@
-//! Questions about tables.
+//! The calls that read tables.
 
 use std::time::Instant;
 
@@ -15,7 +15,7 @@ use crate::transaction::sums::clamp;
 struct Source<'a> {
     listing: &'a Listing,
     columns: &'a [ListedColumn],
-    /// With the entity before the values.
+    /// The cells of one row of the answer: the entity's id, and then its values.
     width: usize,
 }
 
@@ -104,8 +104,8 @@ impl<'a> Call<'a> {
     ) -> Result<&[i64], Failure> {
         let (_, bound) = self.column(column)?;
         let Some(place) = bound.place else { return Ok(&[]) };
-        let (limit, table) =
-            ((limit as usize).min(self.cells_max().saturating_add(1)), &self.access.world()[place.table]);
+        let limit = (limit as usize).min(self.cells_max().saturating_add(1));
+        let table = &self.access.world()[place.table];
         if !table.schema().columns[place.column].index {
             return fault(format!("it searched `{}`, which has no index", bound.label));
         }
@@ -142,7 +142,8 @@ impl<'a> Call<'a> {
         if let Some(bound) = summed.filter(|bound| !bound.ty.is_number()) {
             return fault(format!("it summed `{}`, which is not a number", bound.label));
         }
-        let (listing, by) = (self.source(source)?.listing, by.map(|by| self.column(by)).transpose()?);
+        let listing = self.source(source)?.listing;
+        let by = by.map(|by| self.column(by)).transpose()?;
         let is_reference = |by: &ListedColumn| {
             matches!(by.ty, Type::Ref(_)) && self.run.linked.listings[by.listing].name == listing.name
         };
@@ -172,7 +173,8 @@ impl<'a> Call<'a> {
         let (Some(references), &[(_, Some(groups))]) = (by.place, by.layout.references()) else {
             return Ok(&[]);
         };
-        let (references, groups) = (table.column(references.column), &world[groups]);
+        let references = table.column(references.column);
+        let groups = &world[groups];
         pay(&mut self.fuel, rows * price::LOOKUP + groups.extent() as u64 * price::ROW)?;
         let started = Instant::now();
         let partials = Grouping { table, terms, references, groups }.add_up(self.run.threads);

@@ -16,7 +16,8 @@ impl<'a> Call<'a> {
         if self.run.system.serial {
             return fault("it asked for a tile, but a serial system takes rows");
         }
-        (self.taken, self.written) = (self.taken.saturating_add(1), 0);
+        self.taken = self.taken.saturating_add(1);
+        self.written = 0;
         self.resolved.forget();
         Ok(self.tiles.get(self.taken - 1).map_or(0, |tile| tile.slots.len() as u32))
     }
@@ -36,7 +37,8 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn read_parameter(&mut self, position: u32) -> Result<&[i64], Failure> {
-        let (tile, parameter) = (self.tile()?, self.parameter(position)?);
+        let tile = self.tile()?;
+        let parameter = self.parameter(position)?;
         if let Parameter::Add { .. } = parameter {
             return fault("it read an `add` parameter");
         }
@@ -53,7 +55,8 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn write_parameter(&mut self, position: u32, cells: &[i64]) -> Result<(), Failure> {
-        let (tile, parameter) = (self.tile()?, self.parameter(position)?);
+        let tile = self.tile()?;
+        let parameter = self.parameter(position)?;
         let (Parameter::Write(column) | Parameter::Add { column, .. }) = parameter else {
             return fault(format!("it wrote parameter {position}, which is only for reading"));
         };
@@ -71,11 +74,13 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Keeps new values until the run is committed: as a whole page if the tile has one to itself.
+    /// Buffers new values until the run is committed. A tile that is alone in its page is buffered as a whole
+    /// new page.
     fn buffer(&mut self, position: usize, tile: &Tile, cells: &[i64]) -> Result<(), Failure> {
         let bound = &self.run.linked.columns[position];
         let Some(place) = bound.place else { return Ok(()) };
-        let (column, width) = (self.access.world()[place.table].column(place.column), bound.layout.width());
+        let column = self.access.world()[place.table].column(place.column);
+        let width = bound.layout.width();
         let rows = || tile.slots.iter().copied().zip(cells.chunks_exact(width));
         let output = &mut self.outcome.output;
         if bound.indexed || (bound.wakes && self.run.system.sleepers) {
@@ -161,7 +166,8 @@ impl<'a> Call<'a> {
         self.row.clear();
         self.resolved.forget();
         if let Some(slot) = self.current_row() {
-            let (run, world) = (self.run, self.access.world());
+            let run = self.run;
+            let world = self.access.world();
             let id = run.system.subject.table().map_or(entity::NONE, |table| world[table].id(slot));
             self.row.push(run.sender.unwrap_or(id));
             self.one_row.slots.clear();
@@ -180,7 +186,8 @@ impl<'a> Call<'a> {
         let returned =
             system.parameters.iter().filter(|p| matches!(p, Parameter::Write(_) | Parameter::Add { .. }));
         check_length("next-row", written, returned.map(|parameter| parameter.width(linked)).sum())?;
-        let (mut written, mut offset) = (written, 1);
+        let mut written = written;
+        let mut offset = 1;
         for &parameter in &system.parameters {
             let (value, width);
             width = parameter.width(linked);

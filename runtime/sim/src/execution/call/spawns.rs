@@ -15,7 +15,8 @@ const EVENT_CELLS: usize = 16;
 
 impl Call<'_> {
     pub(super) fn spawn_row(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure> {
-        let (position, role) = (self.listing(table)?, self.run.system.role);
+        let position = self.listing(table)?;
+        let role = self.run.system.role;
         let listing = &self.run.linked.listings[position];
         if role.only_reads() {
             return fault(format!("it changed the world, and a {} may not", role.word()));

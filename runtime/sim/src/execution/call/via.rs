@@ -5,8 +5,8 @@ use modstep_world::{Column, TableId, Target, World};
 use crate::execution::tile::Tile;
 use crate::program::ColumnId;
 
-/// What the last column that was followed leads to. A system often reads several values through one
-/// reference and adds through it too, and then checks each reference once.
+/// The targets of the column of references that was followed last. A system often reads several values
+/// through one reference and adds through it too, and this lets it check each reference only once.
 #[derive(Default)]
 pub(super) struct ResolvedReferences {
     via: Option<ColumnId>,
@@ -15,7 +15,7 @@ pub(super) struct ResolvedReferences {
 }
 
 impl ResolvedReferences {
-    /// It must be called whenever the rows change.
+    /// Clears the cache. It must be called whenever the current rows change.
     #[inline]
     pub fn forget(&mut self) {
         self.via = None;

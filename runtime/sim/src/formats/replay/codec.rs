@@ -1,4 +1,5 @@
-//! Commands as bytes. JSON would not do: it cannot tell the number `007` from that text, and a game can.
+//! Commands as bytes. JSON is not used, because it cannot tell the number `007` from the text "007", and a
+//! game can.
 
 use std::io;
 
@@ -101,7 +102,7 @@ impl Cursor<'_> {
         Ok(Command { seat, name: self.text()?, arguments: self.value(DEPTH_MAX)? })
     }
 
-    /// Collecting results reserves nothing, so a count that lies costs no memory.
+    /// Reads one value. No memory is reserved in advance, so a false count cannot cause a large allocation.
     fn value(&mut self, depth_left: usize) -> Result<Value, ReadError> {
         let depth_left = depth_left.checked_sub(1).ok_or_else(malformed)?;
         Ok(match self.bytes()? {

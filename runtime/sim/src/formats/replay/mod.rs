@@ -93,7 +93,8 @@ pub struct Reader<R>(FrameReader<R>);
 
 impl<R: Read> Reader<R> {
     pub fn open(source: R) -> Result<(Start, Self), ReadError> {
-        let (mut frames, mut save) = (FrameReader::open(source, &FORMAT)?, Vec::new());
+        let mut frames = FrameReader::open(source, &FORMAT)?;
+        let mut save = Vec::new();
         loop {
             match frames.read()? {
                 (PIECE, piece) => save.extend(piece),

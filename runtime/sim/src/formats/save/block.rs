@@ -59,7 +59,9 @@ impl Packer {
 
     /// A bit for each page that holds more than defaults, and then those pages compressed.
     pub fn pack(&mut self, column: &Column, span: Span) -> io::Result<Vec<u8>> {
-        let (default, mut mask, mut pages) = (column.default_value(), 0u16, Vec::new());
+        let default = column.default_value();
+        let mut mask = 0u16;
+        let mut pages = Vec::new();
         for page in span.pages() {
             let cells = column.page(page).map(|cells| &cells[..span.rows_in(page) * default.len()]);
             if let Some(cells) = cells.filter(|cells| !holds_only(cells, default)) {
@@ -76,7 +78,9 @@ impl Packer {
         for cells in pages {
             for (byte, plane) in self.planes.chunks_exact_mut(count).enumerate() {
                 let places = plane[start..].iter_mut().zip(cells);
-                places.for_each(|(place, cell)| *place = (cell.cast_unsigned() >> (8 * byte)) as u8);
+                for (place, cell) in places {
+                    *place = (cell.cast_unsigned() >> (8 * byte)) as u8;
+                }
             }
             start += cells.len();
         }

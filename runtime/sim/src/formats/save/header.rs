@@ -5,9 +5,9 @@ use std::sync::Arc;
 use modstep_world::{PAGE_ROWS, TableImage, TableSchema};
 use serde::{Deserialize, Serialize};
 
-/// What any save may ask for, however small.
+/// The memory that loading any save may use, however small the file is.
 pub const FREE_BYTES: u64 = 32 << 20;
-/// What each byte of a save adds to that.
+/// The further memory that loading may use for each byte of the file.
 pub const EXPANSION_MAX: u64 = 256;
 /// What a byte of the header counts as, since parsed JSON is larger than its text.
 pub(super) const HEADER_WEIGHT: u64 = 32;
@@ -34,7 +34,7 @@ pub(super) struct TableHeader {
 
 impl TableHeader {
     pub fn of(table: &TableImage) -> Self {
-        // A creator that never had a row here may or may not have an entry, and one world has one save.
+        // Trailing zeros are dropped, because they depend on history, and equal worlds must give equal saves.
         let creators = table.peaks.iter().rposition(|peak| *peak > 0).map_or(0, |last| last + 1);
         Self {
             schema: Arc::unwrap_or_clone(table.schema.clone()),
@@ -56,7 +56,7 @@ impl TableHeader {
 }
 
 impl<About> Header<About> {
-    /// The runtime, and each mod.
+    /// The number of possible creators of rows: the runtime and each mod.
     pub fn creators(&self) -> usize {
         1 + self.tables.get(crate::program::builtin::MODS.0).map_or(0, |mods| mods.names.len())
     }

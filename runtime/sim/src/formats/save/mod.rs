@@ -51,7 +51,8 @@ pub fn write(save: &Save<impl Serialize, &WorldImage>, threads: usize, sink: imp
         tables: world.tables.iter().map(TableHeader::of).collect(),
         attachments: attachments.keys().cloned().collect(),
     };
-    let (text, mut packer) = (serde_json::to_vec(&header)?, Packer::default());
+    let text = serde_json::to_vec(&header)?;
+    let mut packer = Packer::default();
     let mut frames = FrameWriter::open(sink, &FORMAT)?;
     frames.write(HEADER, &packer.pack_bytes(&text)?)?;
     attachments.values().try_for_each(|bytes| frames.write(ATTACHMENT, &packer.pack_bytes(bytes)?))?;
@@ -65,7 +66,8 @@ pub fn write(save: &Save<impl Serialize, &WorldImage>, threads: usize, sink: imp
         packed.into_iter().try_for_each(|block| frames.write(BLOCK, &block?))?;
     }
 
-    // A world so regular that its save would pass for a decompression bomb is padded until it does not.
+    // A very regular world compresses so well that the reader would refuse it as a decompression bomb.
+    // Padding prevents that.
     let attached: u64 = attachments.values().map(|bytes| bytes.len() as u64).sum();
     let footprint = text.len() as u64 * HEADER_WEIGHT + attached + header.footprint();
     let bytes_min = footprint.saturating_sub(FREE_BYTES).div_ceil(EXPANSION_MAX);
@@ -85,14 +87,15 @@ pub fn read<About: DeserializeOwned>(
     Ok(save)
 }
 
-/// All of [`read`] but the comparison of fingerprints, which no fuzzer would get past.
+/// Like [`read`], but without the comparison of fingerprints, which no fuzzer's input would pass.
 pub fn read_unproven<About: DeserializeOwned>(
     source: impl Read,
     threads: usize,
 ) -> Result<Save<About, World>, ReadError> {
     let (parts, size) = read_frames(source)?;
     let mut allowance = Allowance { left: FREE_BYTES + size * EXPANSION_MAX, size };
-    let (mut parts, mut unpacker) = (parts.iter(), Unpacker::default());
+    let mut parts = parts.iter();
+    let mut unpacker = Unpacker::default();
     let mut next = |wanted: u8| match parts.next() {
         Some((kind, content)) if *kind == wanted => Ok(&content[..]),
         _ => Err(damaged("its parts do not match its header")),
@@ -127,7 +130,9 @@ pub fn read_unproven<About: DeserializeOwned>(
     for block in unpacked {
         let ((table, column), pages) = block?;
         let column = tables[table].stored_mut(column);
-        pages.into_iter().for_each(|(page, cells)| _ = column.swap_page(page, cells));
+        for (page, cells) in pages {
+            column.swap_page(page, cells);
+        }
     }
     let world = World::restore(WorldImage { seed, step, tables }, creators).map_err(ReadError::Damaged)?;
     Ok(Save { about, world, fingerprint, attachments })
@@ -137,7 +142,8 @@ type Frames = Vec<(u8, Vec<u8>)>;
 
 /// Every frame, and the size of the file.
 fn read_frames(source: impl Read) -> Result<(Frames, u64), ReadError> {
-    let (mut reader, mut frames) = (FrameReader::open(source, &FORMAT)?, Frames::new());
+    let mut reader = FrameReader::open(source, &FORMAT)?;
+    let mut frames = Frames::new();
     while frames.last().is_none_or(|(kind, _)| *kind != END) {
         frames.push(reader.read()?);
     }

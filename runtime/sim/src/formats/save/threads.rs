@@ -1,9 +1,10 @@
-//! Threads for one piece of work. The simulation's own are not used, or a step would wait for a save.
+//! Temporary threads for saving and loading. The simulation's threads are not used, or a step would wait for
+//! a save.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-/// Fewer jobs than this are done sooner than a thread starts.
+/// The fewest jobs for each thread. Doing fewer takes less time than starting a thread.
 const JOBS_A_THREAD_MIN: usize = 100;
 
 /// The result of `work` for each job, in order. Each thread has a `Scratch` of its own.
