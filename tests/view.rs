@@ -304,7 +304,7 @@ fn only_the_page_itself_is_answered() {
     viewer.news_when(|news| news["step"] == 1);
 
     assert!(viewer.send(&viewer.get("")).head.contains("Content-Security-Policy: default-src 'none';"));
-    for file in std::fs::read_dir(repository("runtime/modstep/src/cli/view/page")).unwrap() {
+    for file in std::fs::read_dir(repository("runtime/inspector/src/page")).unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         assert_eq!(viewer.send(&viewer.get(&name)).status, 200, "{name} is not in the binary");
     }

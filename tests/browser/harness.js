@@ -64,7 +64,7 @@ export function start(test, words) {
 /** @param {Pick<TestContext, "after">} test @param {string[]} words */
 export async function view(test, ...words) {
   const fromDisk = process.env.PAGE_FROM_DISK
-    ? ["--page-folder", repository("runtime/modstep/src/cli/view/page")]
+    ? ["--page-folder", repository("runtime/inspector/src/page")]
     : [];
   const started = start(test, ["view", ...words, ...fromDisk]);
   return { ...started, url: await started.read(/^http:\S+/) };
