@@ -118,9 +118,9 @@ fn empty_pack(scratch: &Scratch) -> std::path::PathBuf {
 }
 
 #[test]
-fn a_glance_draws_what_the_game_drew_when_it_was_taken() {
+fn a_read_only_game_draws_what_the_game_drew_when_it_was_taken() {
     let pack = loader().load(example_pack("factory")).unwrap();
-    let (mut game, mut onlooker) = (pack.start(3).unwrap(), WorldReader::default());
+    let (mut game, mut reader) = (pack.start(3).unwrap(), WorldReader::default());
     let script = Script::read(example_pack("factory").join("commands.jsonl")).unwrap();
     // Parts of the world, so that a stale index of positions would show.
     let areas = [
@@ -129,13 +129,13 @@ fn a_glance_draws_what_the_game_drew_when_it_was_taken() {
         [Point::from_ints(-9, -9), Point::from_ints(-2, 9)],
     ];
     for _ in 0..30 {
-        let glance = ReadOnlyGame::of(&game).unwrap();
+        let shared = ReadOnlyGame::of(&game).unwrap();
         let expected = areas.map(|[corner, opposite]| game.draw(corner, opposite).unwrap().shapes);
         for _ in 0..40 {
             game.step(script.at(game.world().step())).unwrap();
         }
-        onlooker.look_at(glance).unwrap();
-        let (seen, _) = onlooker.sees().unwrap();
+        reader.open(shared).unwrap();
+        let seen = reader.game().unwrap();
         assert!(expected.iter().all(|shapes| !shapes.is_empty()));
         assert!(areas.map(|[corner, opposite]| seen.draw(corner, opposite).unwrap().shapes) == expected);
     }

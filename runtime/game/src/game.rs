@@ -1,6 +1,7 @@
 //! A running game.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use modstep_sim::{Halt, Simulation, Trouble};
@@ -10,6 +11,7 @@ use crate::{Command, Pack, Report, Standing, World};
 
 /// A world, and the pack that moves it.
 pub struct Game {
+    id: u64,
     pub(crate) pack: Pack,
     pub(crate) simulation: Simulation,
     setup_report: Report,
@@ -62,7 +64,14 @@ pub struct SystemCost {
 
 impl Game {
     pub(crate) fn new(pack: Pack, simulation: Simulation, setup_report: Report) -> Self {
-        Self { pack, simulation, setup_report, last_step_time: Duration::ZERO }
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            pack,
+            simulation,
+            setup_report,
+            last_step_time: Duration::ZERO,
+        }
     }
 
     /// Runs one step. The host's commands are applied first, and then each seat's in the order given.
@@ -192,12 +201,18 @@ impl From<StepError> for crate::Problems {
 /// The insides of a [`Game`], for modstep's other crates.
 #[doc(hidden)]
 pub trait GameInternals {
+    /// Tells this game from every other one in the process, so that a watcher notices a replacement.
+    fn id(&self) -> u64;
     fn simulation(&self) -> &Simulation;
     fn simulation_mut(&mut self) -> &mut Simulation;
     fn into_simulation(self) -> Simulation;
 }
 
 impl GameInternals for Game {
+    fn id(&self) -> u64 {
+        self.id
+    }
+
     fn simulation(&self) -> &Simulation {
         &self.simulation
     }

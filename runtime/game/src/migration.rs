@@ -1,8 +1,10 @@
 //! Moving a world to another mod set.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crate::snapshot::SnapshotInternals;
+use crate::text::section;
 use modstep_mods::{Compare, Identity, Mismatch, MismatchKind, ModIdentity, Problem, Problems, printable};
 use modstep_sim::Program;
 use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};
@@ -31,6 +33,15 @@ pub struct Migration {
     pub log: Vec<LogLine>,
     /// What was left behind.
     pub losses: Vec<Loss>,
+}
+
+/// Prints the changes, the systems and the losses, each as a list.
+impl fmt::Display for Migration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&section("Changes", &self.changes))?;
+        f.write_str(&section("Setups and migrations", &self.systems))?;
+        f.write_str(&section("Losses", &self.losses))
+    }
 }
 
 impl MigrateOptions {

@@ -1,4 +1,4 @@
-//! Watching a game from another thread, without its threads or its sandbox.
+//! Reading a game from another thread, without using the game's threads or its sandbox.
 
 use std::sync::Arc;
 
@@ -10,16 +10,16 @@ pub struct ReadOnlyGame {
     world: modstep_world::ReadOnlyWorld,
 }
 
-/// Reads and draws glances, on one thread and with a pool of instances of its own.
+/// Reads and draws a [`ReadOnlyGame`] on one thread, with a sandbox of its own.
 #[derive(Default)]
 pub struct WorldReader {
-    /// The pack that is watched, and the same mods loaded again.
+    /// The pack that is watched, and the same mods loaded again for this reader.
     packs: Option<(Pack, Pack)>,
     game: Option<Game>,
 }
 
 impl ReadOnlyGame {
-    /// There is none after trouble has left the world half way through a step.
+    /// Gives `None` if trouble has stopped the game half way through a step.
     pub fn of(game: &Game) -> Option<Self> {
         game.simulation.check_health().ok()?;
         Some(Self { pack: game.pack.clone(), world: game.simulation.world().read_only() })
@@ -27,8 +27,8 @@ impl ReadOnlyGame {
 }
 
 impl WorldReader {
-    /// Turns to a newer glance. The first of each pack loads its mods again.
-    pub fn look_at(&mut self, ReadOnlyGame { pack, world }: ReadOnlyGame) -> Result<(), Problems> {
+    /// Replaces the game that it reads. The first game of each pack makes it load the mods again.
+    pub fn open(&mut self, ReadOnlyGame { pack, world }: ReadOnlyGame) -> Result<(), Problems> {
         let earlier = self.game.take().map(|game| game.simulation.into_world());
         let own = match self.packs.take() {
             Some((watched, own)) if Arc::ptr_eq(&watched.0, &pack.0) => own,
@@ -39,14 +39,13 @@ impl WorldReader {
         Ok(())
     }
 
-    /// Lets go of the world's storage.
-    pub fn look_away(&mut self) {
+    /// Releases the world's storage.
+    pub fn close(&mut self) {
         self.game = None;
     }
 
-    /// The game as it was at the last glance, and its world's cells. It is never lent mutably, since it
-    /// cannot be stepped.
-    pub fn sees(&self) -> Option<(&Game, &modstep_world::World)> {
-        self.game.as_ref().map(|game| (game, game.simulation.world()))
+    /// The game that is open. It is never lent mutably, since it must not be stepped.
+    pub fn game(&self) -> Option<&Game> {
+        self.game.as_ref()
     }
 }

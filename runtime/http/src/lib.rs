@@ -1,11 +1,15 @@
-//! As much HTTP as the inspector and the metrics need: one request a connection, bounded in size, time and number.
+//! Internal to modstep: the small HTTP server of the inspector and the metrics.
 //!
-//! The small server crates bound none of those, so only the parsing is a library's.
+//! It answers one request on each connection, and bounds the size, the duration and the number of requests.
+//! The small server crates bound none of those, so only the parsing comes from a library.
+
+#![forbid(unsafe_code)]
 
 use std::io::{self, Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
-use std::thread;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -15,7 +19,7 @@ const CONNECTIONS_MAX: usize = 32;
 const HEAD_BYTES_MAX: usize = 32 << 10;
 const HEADERS_MAX: usize = 64;
 const BODY_BYTES_MAX: usize = 64 << 10;
-/// For the whole of a request, and for the whole of its answer, however they trickle.
+/// The time for a whole request, and for its whole response, however slowly their bytes arrive.
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 const RESPONSE_TIME: Duration = Duration::from_secs(20);
 const LINGER: Duration = Duration::from_millis(500);
@@ -50,33 +54,86 @@ struct Timed<'a> {
     deadline: Instant,
 }
 
-/// Answers requests on threads of their own, until the process ends.
-pub fn serve(
-    listener: TcpListener,
-    answer: impl Fn(&Request) -> Response + Send + Sync + 'static,
-) -> io::Result<()> {
-    // Each connection holds one reference, so their count is the count of connections.
-    let answer = Arc::new(answer);
-    let accept = move || {
-        for stream in listener.incoming() {
-            match stream {
-                Ok(stream) if Arc::strong_count(&answer) <= CONNECTIONS_MAX => {
-                    let answer = answer.clone();
-                    _ = thread::Builder::new().spawn(move || converse(&stream, &*answer));
-                }
-                Ok(_) => {}
-                // Most likely the process is out of descriptors, and will have some again.
-                Err(_) => thread::sleep(LINGER),
-            }
-        }
-    };
-    thread::Builder::new().name("http".into()).spawn(accept).map(drop)
+/// Answers each request on a thread of its own. Dropping it frees the port.
+pub struct Server {
+    address: SocketAddr,
+    is_stopping: Arc<AtomicBool>,
+    acceptor: Option<JoinHandle<()>>,
 }
 
-fn converse(stream: &TcpStream, answer: &impl Fn(&Request) -> Response) -> io::Result<()> {
+impl Server {
+    pub fn listen(
+        address: SocketAddr,
+        answer: impl Fn(&Request) -> Response + Send + Sync + 'static,
+    ) -> io::Result<Self> {
+        let listener = TcpListener::bind(address)?;
+        let address = listener.local_addr()?;
+        let is_stopping = Arc::new(AtomicBool::new(false));
+        let should_stop = is_stopping.clone();
+        let acceptor = thread::Builder::new()
+            .name("http".into())
+            .spawn(move || accept(&listener, &should_stop, answer))?;
+        Ok(Self { address, is_stopping, acceptor: Some(acceptor) })
+    }
+
+    /// Where it listens, with the port that the system chose.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.is_stopping.store(true, SeqCst);
+        // Only a connection wakes the thread. If none can be made, the thread ends at the next one.
+        if TcpStream::connect_timeout(&reachable(self.address), LINGER).is_ok()
+            && let Some(acceptor) = self.acceptor.take()
+        {
+            _ = acceptor.join();
+        }
+    }
+}
+
+/// The address at which this computer reaches a socket that listens on `address`.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    address
+}
+
+fn accept(
+    listener: &TcpListener,
+    should_stop: &AtomicBool,
+    answer: impl Fn(&Request) -> Response + Send + Sync + 'static,
+) {
+    // Each connection holds one reference, so the number of references is the number of connections.
+    let answer = Arc::new(answer);
+    for stream in listener.incoming() {
+        if should_stop.load(SeqCst) {
+            return;
+        }
+        match stream {
+            Ok(stream) if Arc::strong_count(&answer) <= CONNECTIONS_MAX => {
+                let answer = answer.clone();
+                _ = thread::Builder::new().spawn(move || handle_connection(&stream, &*answer));
+            }
+            Ok(_) => {}
+            // Most likely the process is out of file descriptors, and will have some again.
+            Err(_) => thread::sleep(LINGER),
+        }
+    }
+}
+
+fn handle_connection(stream: &TcpStream, answer: &impl Fn(&Request) -> Response) -> io::Result<()> {
     let Response { status, content_type, body } = read_request(&mut Timed::new(stream, REQUEST_TIME))?
         .map_or_else(|refusal| refusal, |request| answer(&request));
-    let (phrase, length) = (if status == 200 { "OK" } else { "Refused" }, body.len());
+    let phrase = if status == 200 { "OK" } else { "Refused" };
+    let length = body.len();
     let head = format!(
         "HTTP/1.1 {status} {phrase}\r\nContent-Type: {content_type}\r\nContent-Length: {length}\r\n{POLICY}\r\n"
     );
@@ -90,7 +147,8 @@ fn converse(stream: &TcpStream, answer: &impl Fn(&Request) -> Response) -> io::R
 }
 
 fn read_request(source: &mut impl Read) -> io::Result<Result<Request, Response>> {
-    let (mut bytes, mut filled) = (vec![0; HEAD_BYTES_MAX], 0);
+    let mut bytes = vec![0; HEAD_BYTES_MAX];
+    let mut filled = 0;
     let mut request = loop {
         match source.read(&mut bytes[filled..])? {
             0 => return Err(io::ErrorKind::UnexpectedEof.into()),
@@ -119,7 +177,7 @@ fn read_request(source: &mut impl Read) -> io::Result<Result<Request, Response>>
 }
 
 impl Request {
-    /// `None` until the head is whole. The body is whatever follows it.
+    /// Gives `None` until the head is complete. The body is whatever follows it.
     fn parse(bytes: &[u8]) -> Result<Option<Self>, httparse::Error> {
         let mut headers = [httparse::EMPTY_HEADER; HEADERS_MAX];
         let mut head = httparse::Request::new(&mut headers);

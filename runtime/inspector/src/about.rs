@@ -1,7 +1,7 @@
 //! What stays the same throughout a game: its mods, systems and schemas.
 
-use crate::{Game, ModInfo};
 use modstep_game::internal::PackInternals;
+use modstep_game::{Game, ModInfo};
 use modstep_sim::Scope;
 use modstep_world::Type;
 use serde::Serialize;
@@ -21,7 +21,7 @@ pub struct About {
     client_mods: Vec<ModInfo>,
     systems: Vec<System>,
     tables: Vec<Table>,
-    /// Those that a command can change.
+    /// The settings that a command can change.
     settings: Vec<Setting>,
 }
 

@@ -3,23 +3,23 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::{Fault, Fingerprint, Report, Standing};
+use modstep_game::{Fault, Fingerprint, Report, Standing};
 use serde::Serialize;
 
-use super::about::About;
-use crate::cli::speed::Speed;
+use crate::about::About;
+use modstep_session::Speed;
 
 const SAMPLES_KEPT: usize = 240;
-/// Of each kind, so that a chatty mod cannot wash a fault away.
+/// This many of each kind are kept, so that a mod that logs a lot cannot push a fault out of the list.
 const MESSAGES_KEPT: usize = 100;
 const TEXT_BYTES_MAX: usize = 2000;
 
-/// What only the loop knows.
+/// The state of the game's loop.
 #[derive(Clone, Default, PartialEq, Serialize)]
 pub struct Status {
     pub is_paused: bool,
     pub speed: Option<Speed>,
-    /// Of the world as it stands, if the loop has it.
+    /// The world's fingerprint, during a pause of a local run.
     pub fingerprint: Option<Fingerprint>,
     /// Something that needs a person, shown across the top of the page.
     pub alert: Option<String>,
@@ -32,9 +32,9 @@ pub struct Player {
     pub name: String,
     /// `None` for an observer.
     pub seat: Option<u32>,
-    /// One word, unless it is simply there.
+    /// One word, or `None` for a player who is present and is not the host.
     pub state: Option<&'static str>,
-    /// Only the host knows.
+    /// Only the host knows this.
     pub lag_steps: Option<u64>,
 }
 
@@ -55,7 +55,7 @@ pub struct Sample {
     /// For each of [`About`]'s systems.
     pub fuel: Vec<u64>,
     pub nanos: Vec<u64>,
-    /// Of the whole steps, with the runtime's own work.
+    /// The time of the whole steps, including the runtime's own work.
     pub total_nanos: u64,
     pub longest_nanos: u64,
     pub faults: usize,
@@ -126,7 +126,7 @@ impl Board {
         }
     }
 
-    /// Turns to another game. Samples go, since their systems may be others.
+    /// Switches to another game. The samples are dropped, since it may have other systems.
     pub fn begin(&mut self, about: About) {
         self.about = Arc::new(about);
         self.samples.clear();
@@ -167,8 +167,15 @@ fn keep<T>(posts: &mut VecDeque<Arc<T>>, post: T, count_max: usize) {
 
 impl Message {
     pub fn new(step: u64, kind: Kind, source: &str, text: &str, is_bad: bool) -> Self {
-        let (source, text) = (shorten(source), shorten(text));
-        Self { step, kind, source, text, is_bad, entity: None, backtrace: Vec::new() }
+        Self {
+            step,
+            kind,
+            source: shorten(source),
+            text: shorten(text),
+            is_bad,
+            entity: None,
+            backtrace: Vec::new(),
+        }
     }
 
     pub fn of_fault(fault: &Fault) -> Self {

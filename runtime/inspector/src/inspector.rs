@@ -1,125 +1,108 @@
-//! The inspector, as the loop that owns a game sees it. Nothing here waits for a browser.
+//! The inspector, as the loop that owns a game sees it.
 
-use std::net::{SocketAddr, TcpListener};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{Sender, SyncSender, channel};
+use std::time::Instant;
 
-use crate::{Command, Game, Locale, Problem, Problems, Report};
-use modstep_game::internal::PackInternals;
-use modstep_game::internal::ReadOnlyGame;
+use modstep_game::internal::{GameInternals, LoaderInternals, PackInternals, ReadOnlyGame};
+use modstep_game::{Command, Game, Locale, Problem, ProblemKind, Problems, Progress, Report};
+use modstep_session::{Event, Session};
 
-use super::about::About;
-use super::board::{Board, Kind, Message, Sample, Status};
-use super::routes::Site;
-use super::shared::{Control, Shared};
-use super::side::{Offer, Side};
-use crate::cli::terminal::Terminal;
+use crate::Options;
+use crate::about::About;
+use crate::board::{Board, Kind, Message, Status};
+use crate::costs::CostSampler;
+use crate::roster::Roster;
+use crate::routes::Site;
+use crate::shared::{Control, Shared};
+use crate::world_thread::{Offer, WorldThread};
 
-/// One bar of the chart covers the steps of at least this long.
-const SAMPLE_TIME: Duration = Duration::from_millis(250);
-/// Of one step's notices and of its commands. Putting more into words would slow the step.
+/// How many of one step's notices, and of its commands, are listed. Formatting more would slow the step.
 const MESSAGES_MAX: usize = 16;
-const ORDERS_MAX: usize = 64;
 
-pub struct PageOptions {
-    /// Whether the page may pause the game and send it commands.
-    pub is_local: bool,
-    pub language: String,
-    /// Where to read the page's files, in place of those in the binary.
-    pub folder: Option<PathBuf>,
-}
-
-/// Serves the page until the process ends. Call [`Inspector::after_step`] after each step, and
-/// [`Inspector::offer`] many times a second, also while no steps run.
+/// A web page that watches a game that your own loop runs. It changes nothing in the game, and none of its
+/// methods waits for a browser. Dropping it stops the page and frees its port.
+///
+/// With a [`Game`], call [`after_step`](Self::after_step) after each step and [`update`](Self::update) in each
+/// frame. With a [`Session`], call only [`after_poll`](Self::after_poll). If the game is replaced, as by a
+/// load or a reload, open pages follow.
 pub struct Inspector {
     url: String,
+    _server: modstep_http::Server,
     shared: Arc<Shared>,
     offers: Sender<Offer>,
-    orders: Receiver<Control>,
     language: String,
     locale: Locale,
-    tally: Tally,
-}
-
-/// The steps since the last sample.
-struct Tally {
-    began: Instant,
-    /// Each system's fuel and time until then.
-    costs: Vec<(u64, Duration)>,
-    steps: u64,
-    time: Duration,
-    longest: Duration,
-    faults: usize,
+    /// The id of the game that the page shows.
+    game_id: u64,
+    costs: CostSampler,
+    roster: Roster,
 }
 
 impl Inspector {
-    pub fn listen(
-        address: SocketAddr,
-        options: PageOptions,
+    /// Starts to serve the page. A peer that joins has a game once [`Event::Loaded`] has come.
+    ///
+    /// # Errors
+    ///
+    /// The address cannot be used ([`ProblemKind::Network`]), or a mod's locale file is wrong.
+    pub fn attach(game: &Game, options: &Options) -> Result<Self, Problems> {
+        Self::listen(game, options, None)
+    }
+
+    /// With `controls`, the page may command the game.
+    pub(crate) fn listen(
         game: &Game,
-        terminal: &Terminal,
+        options: &Options,
+        controls: Option<SyncSender<Control>>,
     ) -> Result<Self, Problems> {
-        let cannot = |error: std::io::Error| {
-            Problem::new(format!("cannot serve the page at {address}: {error}"))
+        let cannot_serve = |error: std::io::Error| {
+            Problem::new(format!("cannot serve the page at {}: {error}", options.address))
+                .with_kind(ProblemKind::Network)
                 .with_fix("give an address of this computer and a free port, such as 127.0.0.1:0 for any")
         };
-        let listener = TcpListener::bind(address).map_err(cannot)?;
-        let bound = listener.local_addr().map_err(cannot)?;
-        if !bound.ip().is_loopback() {
-            terminal.warn("other computers can reach the page, and neither it nor its URL is encrypted");
-        }
-        let bound = crate::cli::options::reachable(bound);
-        let mut secret = [0; 16];
-        getrandom::fill(&mut secret)
-            .map_err(|error| Problem::new(format!("cannot make a secret for the page: {error}")))?;
-        let token = format!("{:032x}", u128::from_le_bytes(secret));
-
-        let shared = Arc::new(Shared::new(Board::new(About::of(game, 0, options.is_local))));
-        let ((offers, offered), (ordered, orders)) = (channel(), sync_channel(ORDERS_MAX));
-        let mut inspector = Self {
-            url: format!("http://{bound}/{token}/"),
+        let locale = game.pack().locale(&options.language)?;
+        let token = new_token()?;
+        let shared = Arc::new(Shared::new(Board::new(About::of(game, 0, controls.is_some()))));
+        let (offers, offered) = channel();
+        let site = Site {
+            token: token.clone(),
             shared: shared.clone(),
-            offers,
-            orders,
-            language: options.language,
-            locale: Locale::default(),
-            tally: Tally::new(game),
+            world_thread: WorldThread::start(shared.clone(), offered).map_err(cannot_serve)?,
+            controls,
+            folder: options.page_folder.clone(),
         };
-        inspector.begin(game)?;
-        let side = Side::start(shared.clone(), offered).map_err(cannot)?;
-        let site = Site { token, shared, side, orders: ordered, folder: options.folder };
-        crate::cli::http::serve(listener, move |request| site.answer(request)).map_err(cannot)?;
+        let server = modstep_http::Server::listen(options.address, move |request| site.answer(request))
+            .map_err(cannot_serve)?;
+        if !server.address().ip().is_loopback() {
+            let warning = "other computers can reach the page, and neither it nor its URL is encrypted";
+            game.pack().loader().tell(Progress::Warning(warning));
+        }
+        let mut inspector = Self {
+            url: format!("http://{}/{token}/", modstep_http::reachable(server.address())),
+            _server: server,
+            shared,
+            offers,
+            language: options.language.clone(),
+            locale,
+            game_id: game.id(),
+            costs: CostSampler::new(game),
+            roster: Roster::new(),
+        };
+        inspector.begin(game, Vec::new());
         Ok(inspector)
     }
 
-    /// Whoever has it can see the game, and command a local one.
+    /// The page's address. It holds a secret: whoever has it can see the whole world.
     pub fn url(&self) -> &str {
         &self.url
     }
 
-    pub fn locale(&self) -> &Locale {
-        &self.locale
-    }
-
-    /// Turns to another game, which may have other mods. Open pages follow.
-    pub fn begin(&mut self, game: &Game) -> Result<(), Problems> {
-        (self.locale, self.tally) = (game.pack().locale(&self.language)?, Tally::new(game));
-        let before = self.shared.board().about.clone();
-        let about = About::of(game, before.epoch + 1, before.is_local);
-        self.shared.board().begin(about);
-        self.post(game, Message::of_report(game.setup_report()).collect());
-        self.sample(game);
-        Ok(())
-    }
-
+    /// Shows a step's costs, commands, notices, log and faults.
     pub fn after_step(&mut self, game: &Game, commands: &[Command], report: &Report) {
-        let (world, time, tally) = (game.world(), game.last_step_time(), &mut self.tally);
-        (tally.steps, tally.time, tally.longest) =
-            (tally.steps + 1, tally.time + time, tally.longest.max(time));
-        tally.faults += report.faults.len();
+        self.follow(game);
+        self.costs.note_step(game, report);
+        let world = game.world();
         let step = world.step().saturating_sub(1);
         let outcomes = commands.iter().zip(&report.refusals).rev().take(MESSAGES_MAX).rev();
         let outcomes = outcomes.map(|(command, refusal)| self.outcome(step, command, refusal.as_deref()));
@@ -128,36 +111,89 @@ impl Inspector {
             Message::new(step, Kind::Notice, notice.key(), &(whom + &self.locale.format(notice)), false)
         });
         self.post(game, outcomes.chain(notices).chain(Message::of_report(report)).collect());
-        if self.tally.began.elapsed() >= SAMPLE_TIME {
+        if self.costs.is_due() {
             self.sample(game);
         }
+        self.offer(game);
     }
 
-    /// Hands over a glance at the world if a page is waiting for one, and otherwise costs one atomic load.
-    pub fn offer(&self, game: &Game) {
-        if self.shared.wants_glance.load(SeqCst) && self.shared.wants_glance.swap(false, SeqCst) {
-            let (started, glance) = (Instant::now(), ReadOnlyGame::of(game));
-            let (version, cost) = (self.shared.version.load(SeqCst), started.elapsed());
-            _ = self.offers.send(Offer { glance, version, cost });
+    /// Lets the page see the world. Call it many times a second, also while no steps run. Unless a page is
+    /// waiting, it costs next to nothing.
+    pub fn update(&mut self, game: &Game) {
+        self.follow(game);
+        self.offer(game);
+    }
+
+    /// Does all that the other methods do for a game over the network, and shows its players and desyncs.
+    /// Call it after every [`Session::poll`], with the event that this gave.
+    pub fn after_poll(&mut self, session: &Session, event: Option<&Event>) {
+        if let Some(Event::Desync(desync) | Event::Diagnosed(desync)) = event {
+            self.roster.note_desync(desync);
+        }
+        let Some(game) = session.game() else { return };
+        match event {
+            Some(Event::Stepped { commands, report, .. }) => self.after_step(game, commands, report),
+            _ => self.update(game),
+        }
+        if let Some(status) = self.roster.status_if_due(session, game) {
+            self.show(game, status);
         }
     }
 
-    /// Call it when the status has changed.
-    pub fn show(&mut self, game: &Game, status: Status) {
+    pub(crate) fn show(&mut self, game: &Game, status: Status) {
+        self.follow(game);
         if status.is_paused {
             self.sample(game);
         }
         self.shared.board().status = Arc::new(status);
     }
 
-    /// Waits at most so long for the page of a local run to ask for something.
-    pub fn next_order(&self, wait: Duration) -> Option<Control> {
-        if wait.is_zero() { self.orders.try_recv().ok() } else { self.orders.recv_timeout(wait).ok() }
+    /// Shows a command that never reached a step.
+    pub(crate) fn show_refusal(&self, step: u64, command: &Command, reason: &str) {
+        self.shared.board().post(self.outcome(step, command, Some(reason)));
     }
 
-    /// Tells of a command that never reached a step.
-    pub fn note_command(&self, step: u64, command: &Command, refusal: Option<&str>) {
-        self.shared.board().post(self.outcome(step, command, refusal));
+    /// Turns to `game` if the page shows another one.
+    fn follow(&mut self, game: &Game) {
+        if self.game_id == game.id() {
+            return;
+        }
+        let mut messages = Vec::new();
+        self.locale = game.pack().locale(&self.language).unwrap_or_else(|problems| {
+            messages.push(Message::new(
+                game.world().step(),
+                Kind::Log,
+                "locale",
+                &problems.to_string(),
+                true,
+            ));
+            Locale::default()
+        });
+        self.begin(game, messages);
+    }
+
+    fn begin(&mut self, game: &Game, mut messages: Vec<Message>) {
+        self.game_id = game.id();
+        self.costs = CostSampler::new(game);
+        let before = self.shared.board().about.clone();
+        let about = About::of(game, before.epoch + 1, before.is_local);
+        self.shared.board().begin(about);
+        messages.extend(Message::of_report(game.setup_report()));
+        self.post(game, messages);
+        self.sample(game);
+    }
+
+    /// Hands the world to the thread that reads it, if that is waiting.
+    fn offer(&self, game: &Game) {
+        if self.shared.wants_world.load(SeqCst) && self.shared.wants_world.swap(false, SeqCst) {
+            let started = Instant::now();
+            let game = ReadOnlyGame::of(game);
+            _ = self.offers.send(Offer {
+                game,
+                version: self.shared.version.load(SeqCst),
+                cost: started.elapsed(),
+            });
+        }
     }
 
     fn outcome(&self, step: u64, command: &Command, refusal: Option<&str>) -> Message {
@@ -169,50 +205,30 @@ impl Inspector {
         Message::new(step, Kind::Command, &command.name, &text, refusal.is_some())
     }
 
-    /// Notes that the world has changed, with what was said on the way.
+    /// Notes that the world has changed, and posts the messages of that change.
     fn post(&self, game: &Game, messages: Vec<Message>) {
         self.shared.version.fetch_add(1, SeqCst);
         let mut board = self.shared.board();
         board.step = game.world().step();
-        messages.into_iter().for_each(|message| board.post(message));
+        for message in messages {
+            board.post(message);
+        }
     }
 
     fn sample(&mut self, game: &Game) {
-        let nanos = |time: Duration| time.as_nanos() as u64;
-        let Tally { costs, steps, time, longest, faults, .. } =
-            std::mem::replace(&mut self.tally, Tally::new(game));
-        let spent = self.tally.costs.iter().zip(costs);
-        let spent =
-            spent.map(|(now, then)| (now.0.saturating_sub(then.0), nanos(now.1.saturating_sub(then.1))));
-        let ((fuel, by_system), step) = (spent.unzip(), game.world().step());
+        let sample = self.costs.take(game);
         let standings = game.pack().mod_set().mods.iter().map(|one| game.standing(one.name())).collect();
         let mut board = self.shared.board();
         board.standings = standings;
-        if steps > 0 {
-            let (total_nanos, longest_nanos) = (nanos(time), nanos(longest));
-            board.post_sample(Sample {
-                step,
-                steps,
-                fuel,
-                nanos: by_system,
-                total_nanos,
-                longest_nanos,
-                faults,
-            });
+        if let Some(sample) = sample {
+            board.post_sample(sample);
         }
     }
 }
 
-impl Tally {
-    fn new(game: &Game) -> Self {
-        let costs = game.costs().iter().map(|cost| (cost.fuel, cost.time)).collect();
-        Self {
-            began: Instant::now(),
-            costs,
-            steps: 0,
-            time: Duration::ZERO,
-            longest: Duration::ZERO,
-            faults: 0,
-        }
-    }
+fn new_token() -> Result<String, Problem> {
+    let mut secret = [0; 16];
+    getrandom::fill(&mut secret)
+        .map_err(|error| Problem::new(format!("cannot make a secret for the page: {error}")))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(secret)))
 }

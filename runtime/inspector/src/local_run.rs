@@ -1,31 +1,32 @@
-//! A game that the page commands.
+//! A game on one computer that the page can pause, step and command.
 
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, Instant};
 
-use crate::session::Rules;
-use crate::{Command, Game, Problems, Script, StepError};
+use modstep_game::{Command, Game, Problems, Report, StepError};
+use modstep_session::{Rules, Speed};
 
-use super::board::Status;
-use super::inspector::Inspector;
-use super::shared::Control;
-use crate::cli::answer::Answer;
-use crate::cli::speed::Speed;
-use crate::cli::summary::{Happenings, Refusal, summarise};
-use crate::cli::terminal::Terminal;
+use crate::board::Status;
+use crate::shared::Control;
+use crate::{Inspector, Options};
 
-/// How long the loop may leave the inspector waiting for a glance.
-const NAP: Duration = Duration::from_millis(10);
+/// The longest that [`LocalRun::poll`] waits, so that a page never waits long for the world.
+const WAIT_MAX: Duration = Duration::from_millis(10);
 /// A game that has fallen further behind than this does not hurry to catch up.
-const ARREARS_MAX: Duration = Duration::from_millis(100);
+const CATCH_UP_MAX: Duration = Duration::from_millis(100);
+/// How many of the page's requests wait to be read, and how many of its commands wait for a step.
 const QUEUED_MAX: usize = 64;
 
+/// A game on this computer alone, with an inspector that can also pause it, step it and send it commands.
+///
+/// It keeps the pace itself: call [`poll`](Self::poll) in each frame in place of [`Game::step`].
 pub struct LocalRun {
-    pub game: Game,
-    pub inspector: Inspector,
-    script: Script,
+    game: Game,
+    inspector: Inspector,
+    controls: Receiver<Control>,
     speed: Speed,
     is_paused: bool,
-    /// Steps that were asked for during a pause.
+    /// The single steps that the page has asked for during a pause.
     steps_owed: u32,
     next_step_at: Instant,
     /// The page's commands, which go with the next step.
@@ -33,148 +34,158 @@ pub struct LocalRun {
     /// Why the last step did not run.
     halt: Option<String>,
     alert: Option<String>,
-    /// Kept only by a run that ends, since it grows.
-    happenings: Option<Happenings>,
-    /// The step before which it ends, if it does.
-    end: Option<u64>,
+}
+
+/// A step that [`LocalRun::poll`] has run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// All its commands: the caller's, and then the page's.
+    pub commands: Vec<Command>,
+    /// Its faults, log and refusals.
+    pub report: Report,
 }
 
 impl LocalRun {
-    pub fn new(
-        game: Game,
-        inspector: Inspector,
-        script: Script,
-        speed: Option<Speed>,
-        is_paused: bool,
-    ) -> Self {
-        let speed = speed.unwrap_or(Speed(Rules::new(game.pack()).speed));
+    /// Starts to serve the page. The game runs at its pack's pace, or else at 10 steps a second.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Inspector::attach`].
+    pub fn new(game: Game, options: &Options) -> Result<Self, Problems> {
+        let (sender, controls) = sync_channel(QUEUED_MAX);
         let mut run = Self {
+            inspector: Inspector::listen(&game, options, Some(sender))?,
+            speed: Speed(Rules::new(game.pack()).speed),
             game,
-            inspector,
-            script,
-            speed,
-            is_paused,
+            controls,
+            is_paused: false,
             steps_owed: 0,
             next_step_at: Instant::now(),
             queued: Vec::new(),
             halt: None,
             alert: None,
-            happenings: None,
-            end: None,
         };
         run.show_status();
-        run
+        Ok(run)
     }
 
-    pub fn ending_after(self, steps: u64) -> Self {
-        let mut happenings = Happenings::default();
-        self.game.setup_report().faults.iter().for_each(|fault| happenings.note_fault(fault.clone()));
-        Self {
-            end: Some(self.game.world().step().saturating_add(steps)),
-            happenings: Some(happenings),
-            ..self
-        }
+    /// The page's address. It holds a secret: whoever has it can see and command the game.
+    pub fn url(&self) -> &str {
+        self.inspector.url()
     }
 
-    pub fn is_over(&self) -> bool {
-        self.end == Some(self.game.world().step())
+    /// The game.
+    pub fn game(&self) -> &Game {
+        &self.game
     }
 
-    pub fn finish(mut self) -> Answer {
-        summarise(&mut self.game, self.happenings.unwrap_or_default())
+    /// The game, to reload it or to replace it with another. Open pages follow.
+    pub fn game_mut(&mut self) -> &mut Game {
+        &mut self.game
     }
 
-    /// Goes on with another game, which may have other mods.
-    pub fn replace_game(&mut self, game: Game) -> Result<(), Problems> {
-        self.inspector.begin(&game)?;
-        self.game = game;
-        self.alert(None);
-        Ok(())
+    /// Changes the speed, as the page can.
+    pub fn set_speed(&mut self, speed: Speed) {
+        self.apply(Control::Speed(speed));
     }
 
-    /// Shows a notice on the page until the next, or with `None` takes it away.
-    pub fn alert(&mut self, text: Option<String>) {
+    /// Pauses or resumes, as the page can.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        self.apply(if is_paused { Control::Pause } else { Control::Resume });
+    }
+
+    /// Shows a text across the top of the page, or with `None` takes it away.
+    pub fn set_alert(&mut self, text: Option<String>) {
         self.alert = text;
         self.show_status();
     }
 
-    /// Takes an order or waits a moment, and runs a step if one is due.
-    pub fn turn(&mut self, terminal: &Terminal) -> Result<(), Problems> {
-        let wait = self.time_to_step().map_or(NAP, |time| time.min(NAP));
-        if let Some(order) = self.inspector.next_order(wait) {
-            self.obey(order);
-            self.show_status();
+    /// Serves the page, and runs one step if one is due within `wait`; it never waits longer than 10 ms.
+    /// That step takes `commands`. If no step runs, they are not kept, so give them again.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Game::step`]. After [`StepError::Paused`] the run is paused and the page says why, so that
+    /// someone can suspend or resume the mod there; go on polling.
+    pub fn poll(&mut self, wait: Duration, commands: &[Command]) -> Result<Option<Step>, StepError> {
+        let wait = wait.min(self.time_to_step().unwrap_or(WAIT_MAX)).min(WAIT_MAX);
+        let control = if wait.is_zero() {
+            self.controls.try_recv().ok()
+        } else {
+            self.controls.recv_timeout(wait).ok()
+        };
+        if let Some(control) = control {
+            self.apply(control);
         }
-        if self.time_to_step() == Some(Duration::ZERO) {
-            self.step(terminal)?;
+        self.inspector.update(&self.game);
+        if self.time_to_step() != Some(Duration::ZERO) {
+            return Ok(None);
         }
-        self.inspector.offer(&self.game);
-        Ok(())
+        self.step(commands).map(Some)
     }
 
+    /// Gives `None` during a pause, unless the page has asked for a step.
     fn time_to_step(&self) -> Option<Duration> {
-        match self.is_paused {
-            true => (self.steps_owed > 0).then_some(Duration::ZERO),
-            false => Some(self.next_step_at.saturating_duration_since(Instant::now())),
+        if self.is_paused {
+            (self.steps_owed > 0).then_some(Duration::ZERO)
+        } else {
+            Some(self.next_step_at.saturating_duration_since(Instant::now()))
         }
     }
 
-    fn obey(&mut self, order: Control) {
-        match order {
-            Control::Pause => (self.is_paused, self.steps_owed) = (true, 0),
-            Control::Resume => (self.is_paused, self.next_step_at) = (false, Instant::now()),
-            Control::Step => (self.is_paused, self.steps_owed) = (true, self.steps_owed.saturating_add(1)),
-            Control::Speed(speed) => (self.speed, self.next_step_at) = (speed, Instant::now()),
+    fn apply(&mut self, control: Control) {
+        match control {
+            Control::Pause => {
+                self.is_paused = true;
+                self.steps_owed = 0;
+            }
+            Control::Resume => {
+                self.is_paused = false;
+                self.next_step_at = Instant::now();
+            }
+            Control::Step => {
+                self.is_paused = true;
+                self.steps_owed = self.steps_owed.saturating_add(1);
+            }
+            Control::Speed(speed) => {
+                self.speed = speed;
+                self.next_step_at = Instant::now();
+            }
             Control::Command(command) if self.has_room_for(&command) => self.queued.push(command),
             Control::Command(command) => {
                 let reason = format!("{QUEUED_MAX} commands already wait for the next step");
-                self.inspector.note_command(self.game.world().step(), &command, Some(&reason));
+                self.inspector.show_refusal(self.game.world().step(), &command, &reason);
             }
         }
+        self.show_status();
     }
 
-    /// The host's commands are counted apart, since it may take one of those to end a pause.
+    /// The host's commands are counted separately, since it may take one of those to end a pause.
     fn has_room_for(&self, command: &Command) -> bool {
         self.queued.iter().filter(|other| other.seat.is_some() == command.seat.is_some()).count() < QUEUED_MAX
     }
 
-    fn step(&mut self, terminal: &Terminal) -> Result<(), Problems> {
-        let (step, started) = (self.game.world().step(), Instant::now());
-        let commands = [self.script.at(step), &self.queued].concat();
+    fn step(&mut self, given: &[Command]) -> Result<Step, StepError> {
+        let started = Instant::now();
+        let commands = [given, &self.queued].concat();
         self.steps_owed = self.steps_owed.saturating_sub(1);
-        let report = match self.game.step(&commands) {
-            Ok(report) => report,
-            // A run that is to end by itself may have nobody at the page to decide on the mod.
-            Err(error @ StepError::Paused(_)) if self.happenings.is_none() => {
-                let halt = format!("{error}; suspend or resume it");
-                terminal.warn(&halt);
-                (self.halt, self.is_paused, self.steps_owed) = (Some(halt), true, 0);
-                self.show_status();
-                return Ok(());
-            }
-            Err(error) => return Err(error.into()),
-        };
+        let report = self.game.step(&commands).inspect_err(|error| {
+            let advice = if matches!(error, StepError::Paused(_)) { "; suspend or resume it" } else { "" };
+            self.halt = Some(format!("{error}{advice}"));
+            self.apply(Control::Pause);
+        })?;
         self.queued.clear();
         self.inspector.after_step(&self.game, &commands, &report);
-        report.log.iter().for_each(|line| terminal.log(line));
-        report.faults.iter().for_each(|fault| terminal.fault(fault, None));
-        if let Some(happenings) = &mut self.happenings {
-            happenings.note_step(self.game.last_step_time());
-            report.faults.into_iter().for_each(|fault| happenings.note_fault(fault));
-            happenings.refusals.extend(commands.into_iter().zip(report.refusals).filter_map(
-                |(command, reason)| {
-                    let reason = self.inspector.locale().text(&reason?).to_owned();
-                    Some(Refusal { step, seat: command.seat, command: command.name, reason })
-                },
-            ));
-        }
-        let earliest = started.checked_sub(ARREARS_MAX).unwrap_or(started);
-        self.next_step_at = self.next_step_at.max(earliest) + self.speed.interval();
+        let interval =
+            self.speed.0.and_then(|steps| Duration::from_secs(1).checked_div(steps)).unwrap_or_default();
+        let earliest = started.checked_sub(CATCH_UP_MAX).unwrap_or(started);
+        self.next_step_at = self.next_step_at.max(earliest) + interval;
         if self.is_paused || self.halt.is_some() {
             self.halt = None;
             self.show_status();
         }
-        Ok(())
+        Ok(Step { commands, report })
     }
 
     fn show_status(&mut self) {

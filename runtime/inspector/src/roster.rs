@@ -1,83 +1,50 @@
-//! The inspector beside a network game, which it can watch but not command.
+//! What the page shows of a network game: its players and its desyncs.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use crate::session::{self, Event, Presence, Session};
-use crate::{Game, Problems, Standing};
 use modstep_game::internal::PackInternals;
+use modstep_game::{Game, Standing};
+use modstep_session::{Presence, Session};
 
-use super::board::{Desync, Player, Status};
-use super::inspector::{Inspector, PageOptions};
-use crate::cli::terminal::Terminal;
+use crate::board::{Desync, Player, Status};
 
 const STATUS_INTERVAL: Duration = Duration::from_millis(250);
 const DESYNCS_KEPT: usize = 16;
 
-pub struct Spectator<'a> {
-    address: SocketAddr,
-    language: &'a str,
-    terminal: &'a Terminal,
-    /// There is none until the world has arrived.
-    inspector: Option<Inspector>,
+pub struct Roster {
     desyncs: Vec<Desync>,
     next_status_at: Instant,
 }
 
-impl<'a> Spectator<'a> {
-    pub fn new(address: SocketAddr, language: &'a str, terminal: &'a Terminal) -> Self {
-        Self {
-            address,
-            language,
-            terminal,
-            inspector: None,
-            desyncs: Vec::new(),
-            next_status_at: Instant::now(),
-        }
+impl Roster {
+    pub fn new() -> Self {
+        Self { desyncs: Vec::new(), next_status_at: Instant::now() }
     }
 
-    /// Call it after every poll, with what that gave. It fails only if the page cannot start.
-    pub fn after_poll(&mut self, session: &Session, event: Option<&Event>) -> Result<(), Problems> {
-        if let Some(Event::Desync(desync) | Event::Diagnosed(desync)) = event {
-            self.note_desync(desync);
-        }
-        let Some(game) = session.game() else { return Ok(()) };
-        let inspector = match &mut self.inspector {
-            Some(inspector) => inspector,
-            None => {
-                let options = PageOptions { is_local: false, language: self.language.into(), folder: None };
-                let inspector = Inspector::listen(self.address, options, game, self.terminal)?;
-                self.terminal.announce(inspector.url());
-                self.inspector.insert(inspector)
-            }
-        };
-        match event {
-            Some(Event::Stepped { commands, report, .. }) => inspector.after_step(game, commands, report),
-            Some(Event::Loaded) => inspector.begin(game)?,
-            _ => {}
-        }
-        if Instant::now() >= self.next_status_at {
-            self.next_status_at = Instant::now() + STATUS_INTERVAL;
-            inspector.show(game, Status { desyncs: self.desyncs.clone(), ..status(session, game) });
-        }
-        inspector.offer(game);
-        Ok(())
-    }
-
-    /// The diagnosis takes the place of the first word of it.
-    fn note_desync(&mut self, desync: &session::Desync) {
+    /// A desync is reported twice. The second report has the cause, and replaces the first.
+    pub fn note_desync(&mut self, desync: &modstep_session::Desync) {
         let text = desync.to_string();
         let details: Vec<_> = text.lines().skip(1).map(str::trim).collect();
-        let (step, player) = (desync.step, desync.outliers.join(", "));
-        self.desyncs.retain(|old| (old.step, &old.player) != (step, &player));
-        self.desyncs.push(Desync { step, player, report: details.join("\n") });
+        let player = desync.outliers.join(", ");
+        self.desyncs.retain(|old| old.step != desync.step || old.player != player);
+        self.desyncs.push(Desync { step: desync.step, player, report: details.join("\n") });
         self.desyncs.drain(..self.desyncs.len().saturating_sub(DESYNCS_KEPT));
+    }
+
+    /// Gives a new status a few times a second.
+    pub fn status_if_due(&mut self, session: &Session, game: &Game) -> Option<Status> {
+        if Instant::now() < self.next_status_at {
+            return None;
+        }
+        self.next_status_at = Instant::now() + STATUS_INTERVAL;
+        Some(Status { desyncs: self.desyncs.clone(), ..status(session, game) })
     }
 }
 
 fn status(session: &Session, game: &Game) -> Status {
-    let (lags, host) = (BTreeMap::from_iter(session.lags()), session.host().map(|host| host.number));
+    let lags = BTreeMap::from_iter(session.lags());
+    let host = session.host().map(|host| host.number);
     let players = session.members().into_iter().map(|member| Player {
         state: match member.presence {
             Presence::Present => (Some(member.number) == host).then_some("host"),

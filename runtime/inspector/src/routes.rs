@@ -1,4 +1,4 @@
-//! Who may ask, and what answers.
+//! HTTP routes and token authentication.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::path::PathBuf;
@@ -8,9 +8,9 @@ use std::sync::mpsc::SyncSender;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::shared::{Control, Shared};
-use super::side::Side;
-use crate::cli::http::{Request, Response};
+use crate::shared::{Control, Shared};
+use crate::world_thread::WorldThread;
+use modstep_http::{Request, Response};
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
@@ -26,18 +26,21 @@ pub struct Site {
     /// The first part of every path.
     pub token: String,
     pub shared: Arc<Shared>,
-    pub side: Side,
-    pub orders: SyncSender<Control>,
+    pub world_thread: WorldThread,
+    /// `None` if the page may only watch.
+    pub controls: Option<SyncSender<Control>>,
     pub folder: Option<PathBuf>,
 }
 
 impl Site {
     pub fn answer(&self, request: &Request) -> Response {
-        self.admit(request).and_then(|path| self.route(request, path)).unwrap_or_else(|refusal| refusal)
+        self.authenticate(request)
+            .and_then(|path| self.route(request, path))
+            .unwrap_or_else(|refusal| refusal)
     }
 
-    /// The path after the token.
-    fn admit<'a>(&self, request: &'a Request) -> Result<&'a str, Response> {
+    /// Checks the host, the origin and the token, and gives the path after the token.
+    fn authenticate<'a>(&self, request: &'a Request) -> Result<&'a str, Response> {
         let Some(host) = request.header("host").filter(|host| is_literal(host)) else {
             return Err(Response::refusal(403, "open the page by its IP address, or as localhost"));
         };
@@ -47,10 +50,7 @@ impl Site {
         let path = request.path.split('?').next().unwrap_or_default();
         match path.strip_prefix('/').and_then(|path| path.split_once('/')) {
             Some((token, rest)) if is_same_secret(token, &self.token) => Ok(rest),
-            _ => Err(Response::refusal(
-                403,
-                "open the whole URL that the command printed, with its last slash",
-            )),
+            _ => Err(Response::refusal(403, "open the whole URL that was given to you, with its last slash")),
         }
     }
 
@@ -63,7 +63,7 @@ impl Site {
                 Ok(Response::json(&*about))
             }
             ("POST", "api/news") => Ok(self.news(parse(request)?)),
-            ("POST", "api/world") => Ok(self.side.ask(parse(request)?)),
+            ("POST", "api/world") => Ok(self.world_thread.ask(parse(request)?)),
             ("POST", "api/order") => self.order(parse(request)?),
             ("POST", _) => Err(Response::refusal(404, "there is no such call")),
             _ => Err(Response::refusal(405, "only GET and POST are served")),
@@ -101,17 +101,18 @@ impl Site {
     }
 
     fn order(&self, order: Control) -> Result<Response, Response> {
-        if !self.shared.board().about.is_local {
-            return Err(Response::refusal(403, "the page can only watch a network game"));
-        }
-        self.orders
+        let controls = self
+            .controls
+            .as_ref()
+            .ok_or_else(|| Response::refusal(403, "the page can only watch this game"))?;
+        controls
             .try_send(order)
             .map_err(|_| Response::refusal(503, "the game has yet to take earlier orders"))?;
         Ok(Response::json(&json!({})))
     }
 }
 
-/// No form can send this type of content, and no other site's script without asking first.
+/// Requires JSON, because a form cannot send it and another site's script needs a preflight request to do so.
 fn parse<T: DeserializeOwned>(request: &Request) -> Result<T, Response> {
     let content_type = request.header("content-type").and_then(|value| value.split(';').next());
     if content_type != Some("application/json") {
@@ -131,7 +132,7 @@ fn is_literal(host: &str) -> bool {
         || bracketed.is_some_and(|name| name.parse::<Ipv6Addr>().is_ok())
 }
 
-/// Takes as long wherever they differ.
+/// Compares in constant time, so that the time does not reveal where they differ.
 fn is_same_secret(given: &str, secret: &str) -> bool {
     let difference =
         given.bytes().zip(secret.bytes()).fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b)));

@@ -1,19 +1,20 @@
 //! What a page can ask of the world, and the answers.
 
-use crate::sdk::Point;
-use crate::{Fx, Game, Report, Row, Value};
+use modstep_game::Point;
+use modstep_game::internal::GameInternals;
+use modstep_game::{Fx, Game, Report, Row, Value};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::cli::http::Response;
+use modstep_http::Response;
 
 const ROWS_MAX: usize = 100;
-/// The lowest layers are kept.
+/// A larger picture keeps its lowest layers.
 const SHAPES_MAX: usize = 150_000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
-pub enum Question {
+pub enum Query {
     /// The shapes in an area: left, top, right and bottom. Nothing is sent while the world has the
     /// version that the page knows.
     Frame {
@@ -37,29 +38,28 @@ pub enum Question {
 /// A game at one moment.
 pub struct Scene<'a> {
     pub game: &'a Game,
-    pub cells: &'a modstep_world::World,
     pub version: u64,
 }
 
 impl Scene<'_> {
-    /// The report is that of the view systems, if they ran.
-    pub fn answer(&self, question: &Question) -> Result<(Response, Option<Report>), String> {
+    /// Gives the response, and the view systems' report if they ran.
+    pub fn answer(&self, query: &Query) -> Result<(Response, Option<Report>), String> {
         let world = self.game.world();
-        let mut answer = match question {
-            Question::Frame { known, .. } if *known == Some(self.version) => {
+        let mut answer = match query {
+            Query::Frame { known, .. } if *known == Some(self.version) => {
                 return Ok((Response::new(200, "application/octet-stream", Vec::new()), None));
             }
-            Question::Frame { area, .. } => return self.frame(*area),
-            Question::Bounds => self.bounds(),
-            Question::Counts => {
+            Query::Frame { area, .. } => return self.frame(*area),
+            Query::Bounds => self.bounds(),
+            Query::Counts => {
                 json!({ "counts": world.tables().map(|table| [table.len(), table.awake()]).collect::<Vec<_>>() })
             }
-            Question::Rows { table, from } => {
+            Query::Rows { table, from } => {
                 let mut rows = world.table(table).into_iter().flat_map(|table| table.rows_from(*from));
                 let shown: Vec<_> = rows.by_ref().take(ROWS_MAX).map(row).collect();
                 json!({ "rows": shown, "next": rows.next().map(Row::slot) })
             }
-            Question::Row { table, id } => {
+            Query::Row { table, id } => {
                 json!({ "row": world.table(table).and_then(|table| table.row(id)).map(row) })
             }
         };
@@ -74,19 +74,21 @@ impl Scene<'_> {
         let mut list = drawn.map_err(|error| error.to_string())?;
         let left_out = list.shapes.len().saturating_sub(SHAPES_MAX);
         list.shapes.truncate(SHAPES_MAX);
-        let head =
-            [self.version, self.cells.step, left_out as u64].map(|number| (number as f64).to_le_bytes());
+        let head = [self.version, self.game.world().step(), left_out as u64]
+            .map(|number| (number as f64).to_le_bytes());
         let bytes = [head.as_flattened(), &list.to_bytes()].concat();
         Ok((Response::new(200, "application/octet-stream", bytes), Some(list.report)))
     }
 
     fn bounds(&self) -> serde_json::Value {
-        let (mut area, mut count) = ([i64::MAX, i64::MAX, i64::MIN, i64::MIN], 0_u64);
-        for table in self.cells.tables() {
+        let mut area = [i64::MAX, i64::MAX, i64::MIN, i64::MIN];
+        let mut count = 0_u64;
+        for table in self.game.simulation().world().tables() {
             let Some(column) = table.schema().position_column() else { continue };
             for slot in table.alive().iter() {
                 let &[x, y] = table.column(column).get(slot) else { continue };
-                (area, count) = ([area[0].min(x), area[1].min(y), area[2].max(x), area[3].max(y)], count + 1);
+                area = [area[0].min(x), area[1].min(y), area[2].max(x), area[3].max(y)];
+                count += 1;
             }
         }
         let area = area.map(|bits| bits as f64 / Fx::ONE.to_bits() as f64);

@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::Command;
+use modstep_game::Command;
 use serde::Deserialize;
 
-use super::board::Board;
-use crate::cli::speed::Speed;
+use crate::board::Board;
+use modstep_session::Speed;
 
 /// What the page asks of a local run.
 #[derive(Deserialize)]
@@ -24,12 +24,13 @@ pub struct Shared {
     board: Mutex<Board>,
     /// Changes whenever the world does.
     pub version: AtomicU64,
-    pub wants_glance: AtomicBool,
+    /// Set while the world thread waits for the loop to offer it the world.
+    pub wants_world: AtomicBool,
 }
 
 impl Shared {
     pub fn new(board: Board) -> Self {
-        Self { board: Mutex::new(board), version: 0.into(), wants_glance: false.into() }
+        Self { board: Mutex::new(board), version: 0.into(), wants_world: false.into() }
     }
 
     /// Nobody holds it for longer than it takes to move a few pointers.

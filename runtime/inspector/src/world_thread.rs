@@ -1,5 +1,4 @@
-//! The thread that reads the world for pages. It paces itself, so no number of pages can load the game more
-//! than one does.
+//! The thread that reads the world for pages. It paces itself, so many pages load the game no more than one does.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
@@ -7,125 +6,128 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use crate::Fault;
 use modstep_game::internal::{ReadOnlyGame, WorldReader};
+use modstep_game::{Fault, Report};
+use modstep_http::Response;
 
-use super::board::Message;
-use super::scene::{Question, Scene};
-use super::shared::Shared;
-use crate::cli::http::Response;
+use crate::board::Message;
+use crate::scene::{Query, Scene};
+use crate::shared::Shared;
 
-/// The least time between two glances.
-const GLANCE_INTERVAL: Duration = Duration::from_millis(25);
-/// Glances are also this many times further apart than the last one took the game's thread.
-const GLANCE_SPACING: u32 = 100;
+/// The least time between two requests for the world.
+const REFRESH_INTERVAL: Duration = Duration::from_millis(25);
+/// Requests are also at least this many times as far apart as the last one kept the game's thread busy.
+const REFRESH_SPACING: u32 = 100;
 /// This thread rests so many times as long as it works.
 const REST: u32 = 2;
-/// Neither of those makes a page wait longer than this.
+/// Neither the spacing nor the rest makes a page wait longer than this.
 const DELAY_MAX: Duration = Duration::from_secs(2);
-/// The picture is worth a fresh glance. A table can be this much behind.
+/// The picture always gets the newest world, but a table may show one that is this old.
 const TABLE_AGE_MAX: Duration = Duration::from_millis(150);
 /// How long to wait for a step to end.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// After so long without a question, the world's storage is let go.
+/// After so long without a query, the world's storage is released.
 const IDLE: Duration = Duration::from_secs(3);
 
-/// The loop's answer to a wish for a glance.
+/// What the game's loop sends when this thread has asked for the world.
 pub struct Offer {
-    pub glance: Option<ReadOnlyGame>,
+    pub game: Option<ReadOnlyGame>,
     pub version: u64,
-    /// What it cost the loop.
+    /// How long it took the loop to make.
     pub cost: Duration,
 }
 
-/// The way to the thread. Each connection has at most one question in its queue.
-pub struct Side(Sender<(Question, Sender<Response>)>);
+/// A handle of the thread, which ends when this is dropped. Each connection queues at most one query.
+pub struct WorldThread(Sender<(Query, Sender<Response>)>);
 
-struct Reader {
+struct Worker {
     shared: Arc<Shared>,
     offers: Receiver<Offer>,
-    onlooker: WorldReader,
+    reader: WorldReader,
     version: u64,
-    glanced_at: Instant,
-    next_glance_at: Instant,
-    /// What went wrong in the last picture, so that it is told once and not in every frame.
+    refreshed_at: Instant,
+    next_refresh_at: Instant,
+    /// The faults of the last picture, so that each is posted once and not for every frame.
     view_faults: Vec<Fault>,
 }
 
-impl Side {
+impl WorldThread {
     pub fn start(shared: Arc<Shared>, offers: Receiver<Offer>) -> io::Result<Self> {
-        let (sender, questions) = channel();
-        let (onlooker, now) = (WorldReader::default(), Instant::now());
-        let view_faults = Vec::new();
-        let reader = Reader {
+        let (sender, queries) = channel();
+        let worker = Worker {
             shared,
             offers,
-            onlooker,
+            reader: WorldReader::default(),
             version: 0,
-            glanced_at: now,
-            next_glance_at: now,
-            view_faults,
+            refreshed_at: Instant::now(),
+            next_refresh_at: Instant::now(),
+            view_faults: Vec::new(),
         };
-        thread::Builder::new().name("inspector".into()).spawn(move || reader.run(&questions))?;
+        thread::Builder::new().name("inspector".into()).spawn(move || worker.run(&queries))?;
         Ok(Self(sender))
     }
 
-    pub fn ask(&self, question: Question) -> Response {
+    pub fn ask(&self, query: Query) -> Response {
         let (sender, answer) = channel();
-        _ = self.0.send((question, sender));
+        _ = self.0.send((query, sender));
         answer.recv().unwrap_or_else(|_| Response::refusal(503, "the inspector has stopped"))
     }
 }
 
-impl Reader {
-    fn run(mut self, questions: &Receiver<(Question, Sender<Response>)>) {
+impl Worker {
+    fn run(mut self, queries: &Receiver<(Query, Sender<Response>)>) {
         loop {
-            let (question, asker) = match questions.recv_timeout(IDLE) {
+            let (query, asker) = match queries.recv_timeout(IDLE) {
                 Ok(asked) => asked,
                 Err(RecvTimeoutError::Timeout) => {
-                    self.onlooker.look_away();
+                    self.reader.close();
                     self.offers.try_iter().for_each(drop);
                     continue;
                 }
                 Err(RecvTimeoutError::Disconnected) => return,
             };
-            let offer = self.needs_glance(&question).then(|| self.wait_for_offer()).flatten();
+            let offer = if self.needs_refresh(&query) { self.wait_for_offer() } else { None };
             let started = Instant::now();
-            _ = asker
-                .send(self.answer(offer, &question).unwrap_or_else(|cause| Response::refusal(503, &cause)));
+            _ = asker.send(self.answer(offer, &query).unwrap_or_else(|cause| Response::refusal(503, &cause)));
             thread::sleep((started.elapsed() * REST).min(DELAY_MAX));
         }
     }
 
-    fn needs_glance(&self, question: &Question) -> bool {
-        let is_recent =
-            !matches!(question, Question::Frame { .. }) && self.glanced_at.elapsed() < TABLE_AGE_MAX;
-        self.onlooker.sees().is_none() || (self.version != self.shared.version.load(SeqCst) && !is_recent)
+    fn needs_refresh(&self, query: &Query) -> bool {
+        let is_recent = !matches!(query, Query::Frame { .. }) && self.refreshed_at.elapsed() < TABLE_AGE_MAX;
+        self.reader.game().is_none() || (self.version != self.shared.version.load(SeqCst) && !is_recent)
     }
 
     fn wait_for_offer(&self) -> Option<Offer> {
-        thread::sleep(self.next_glance_at.saturating_duration_since(Instant::now()));
-        // One that came after patience had run out is old by now.
+        thread::sleep(self.next_refresh_at.saturating_duration_since(Instant::now()));
+        // An offer that came after the last wait had timed out is out of date.
         self.offers.try_iter().for_each(drop);
-        self.shared.wants_glance.store(true, SeqCst);
+        self.shared.wants_world.store(true, SeqCst);
         self.offers.recv_timeout(PATIENCE).ok()
     }
 
-    fn answer(&mut self, offer: Option<Offer>, question: &Question) -> Result<Response, String> {
-        if let Some(Offer { glance, version, cost }) = offer {
-            (self.version, self.glanced_at) = (version, Instant::now());
-            self.next_glance_at = self.glanced_at + (cost * GLANCE_SPACING).clamp(GLANCE_INTERVAL, DELAY_MAX);
-            let glance = glance.ok_or("the game has stopped in the middle of a step")?;
-            self.onlooker.look_at(glance).map_err(|problems| problems.to_string())?;
+    fn answer(&mut self, offer: Option<Offer>, query: &Query) -> Result<Response, String> {
+        if let Some(Offer { game, version, cost }) = offer {
+            self.version = version;
+            self.refreshed_at = Instant::now();
+            self.next_refresh_at =
+                self.refreshed_at + (cost * REFRESH_SPACING).clamp(REFRESH_INTERVAL, DELAY_MAX);
+            let game = game.ok_or("the game has stopped in the middle of a step")?;
+            self.reader.open(game).map_err(|problems| problems.to_string())?;
         }
-        let (game, cells) = self.onlooker.sees().ok_or("the game is busy")?;
-        let (response, report) = Scene { game, cells, version: self.version }.answer(question)?;
-        if let Some(mut report) = report {
-            let told = std::mem::replace(&mut self.view_faults, report.faults.clone());
-            report.faults.retain(|fault| !told.iter().any(|old| old.system == fault.system));
-            let messages: Vec<_> = Message::of_report(&report).collect();
-            messages.into_iter().for_each(|message| self.shared.board().post(message));
+        let game = self.reader.game().ok_or("the game is busy")?;
+        let (response, report) = Scene { game, version: self.version }.answer(query)?;
+        if let Some(report) = report {
+            self.post_view_report(report);
         }
         Ok(response)
+    }
+
+    fn post_view_report(&mut self, mut report: Report) {
+        let posted = std::mem::replace(&mut self.view_faults, report.faults.clone());
+        report.faults.retain(|fault| !posted.iter().any(|old| old.system == fault.system));
+        for message in Message::of_report(&report) {
+            self.shared.board().post(message);
+        }
     }
 }

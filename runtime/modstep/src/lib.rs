@@ -22,6 +22,10 @@
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod manager;
+#[cfg(feature = "inspector")]
+pub mod inspector;
+#[cfg(feature = "server")]
+pub mod server;
 pub mod session;
 
 pub use modstep_game::{

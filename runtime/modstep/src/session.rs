@@ -35,5 +35,6 @@
 //! ```
 
 pub use modstep_session::{
-    Desync, Event, Key, Lobby, Member, Pacing, Participant, PauseRule, Presence, PublicKey, Rules, Session,
+    Counts, Desync, Event, EvidenceFolder, Key, Lobby, Member, Pacing, Participant, PauseRule, Presence,
+    PublicKey, Retention, Rules, Session, Speed, read_password,
 };

@@ -1,68 +1,127 @@
 //! What it takes to begin a session, which a server does again after each upgrade.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use crate::session::{Participant, Session};
-use crate::{Game, Loader, Pack, Problems, Snapshot};
+use modstep_game::{Game, Loader, Pack, Problem, ProblemKind, Problems, Report, Snapshot};
+use modstep_session::{Key, Participant, Rules, Session, read_password};
 
-use super::{LISTEN, Serve};
-use crate::cli::terminal::Terminal;
+use crate::config::Config;
+use crate::state::SERVER_KEY;
 
-pub struct Launcher<'a> {
-    pub options: &'a Serve,
-    pub terminal: &'a Terminal,
-    pub pack_path: &'a Path,
+pub struct Launcher {
+    pub config: Config,
+    pub pack_path: PathBuf,
     pub loader: Loader,
     pub host: Participant,
+    /// What the setup systems said, if this process has made a new world.
+    pub setup_report: Report,
     last_step: Option<u64>,
 }
 
-impl<'a> Launcher<'a> {
-    pub fn new(options: &'a Serve, pack_path: &'a Path, terminal: &'a Terminal) -> Result<Self, Problems> {
-        let host = options.peer.participant(options.name.as_deref().unwrap_or("host"))?;
-        let host = options.seat.into_iter().fold(host.without_seat(), Participant::seat);
-        let host = host.listen(options.listen.unwrap_or(LISTEN.into())).tell_turns();
-        let loader = options
-            .settings
-            .iter()
-            .fold(terminal.loader(), |loader, (name, value)| loader.setting(name, value));
-        Ok(Self { options, terminal, pack_path, loader: options.engine.apply(loader), host, last_step: None })
+/// Checks what the fields' types cannot, before any file is made, and gives the pack's path.
+pub fn check_config(config: &Config) -> Result<PathBuf, Problem> {
+    let invalid = |message| Problem::new(message).with_kind(ProblemKind::InvalidInput);
+    let Some(pack) = &config.pack else {
+        return Err(
+            invalid("no pack is named").with_fix("add `pack = \"mods\"` at the top of the config file")
+        );
+    };
+    let rules = &config.rules;
+    if rules.speed_cap.is_none() && rules.speed_cap_condition != Rules::default().speed_cap_condition {
+        return Err(invalid("there is a condition for a speed cap, but no cap")
+            .with_fix("add `speed_cap = N` under [rules]")
+            .with_command_fix(|_| "add --speed-cap N, or `speed_cap = N` under [rules]".into()));
+    }
+    Ok(pack.clone())
+}
+
+impl Launcher {
+    pub fn new(loader: &Loader, config: &Config, pack_path: PathBuf) -> Result<Self, Problems> {
+        let mut loader = loader.clone();
+        if let Some(threads) = config.threads {
+            loader = loader.threads(threads);
+        }
+        Ok(Self {
+            config: config.clone(),
+            pack_path,
+            loader,
+            host: participant(config)?,
+            setup_report: Report::default(),
+            last_step: None,
+        })
     }
 
     pub fn load_pack(&self) -> Result<Pack, Problems> {
-        self.loader.load(self.pack_path)
+        self.loader.load(&self.pack_path)
+    }
+
+    /// The rules for this pack, without the last step, which is known only once the world is.
+    pub fn rules(&self, pack: &Pack) -> Rules {
+        let mut rules = self.config.rules.clone();
+        if self.config.uses_pack_speed {
+            rules.speed = Rules::new(pack).speed;
+        }
+        if self.config.state.is_some() {
+            // A player who took over would carry on a game that the state folder knows nothing of.
+            rules.hands_over = Some(false);
+        }
+        rules
     }
 
     /// The save that a new game starts from, if it does not start from a seed.
     pub fn first_save(&self) -> Result<Option<Snapshot>, Problems> {
-        self.options.load.as_ref().or(self.options.first_save.as_ref()).map(Snapshot::read).transpose()
+        self.config.load.as_ref().or(self.config.first_save.as_ref()).map(Snapshot::read).transpose()
     }
 
-    pub fn new_game(&self, pack: &Pack) -> Result<Game, Problems> {
-        let game = pack.start(self.options.seed.unwrap_or(0))?;
-        game.setup_report().faults.iter().for_each(|fault| self.terminal.fault(fault, None));
+    pub fn new_game(&mut self, pack: &Pack) -> Result<Game, Problems> {
+        let game = pack.start(self.config.seed)?;
+        self.setup_report = game.setup_report().clone();
         Ok(game)
     }
 
-    /// Hosts a game that is kept nowhere.
-    pub fn host_once(&mut self, pack: &Pack) -> Result<Session, Problems> {
-        let (host, rules) = (self.host.clone(), self.options.rules.of(pack));
+    /// Hosts a game that has no state folder.
+    pub fn host_without_state(&mut self) -> Result<Session, Problems> {
+        let pack = self.load_pack()?;
+        let host = self.host.clone();
+        let rules = self.rules(&pack);
         let mut session = match self.first_save()? {
-            Some(save) => host.resume(pack, &save, &rules)?,
-            None => host.host(self.new_game(pack)?, &rules)?,
+            Some(save) => host.resume(&pack, &save, &rules)?,
+            None => host.host(self.new_game(&pack)?, &rules)?,
         };
-        self.complete(&mut session).map(|()| session)
+        self.complete(&mut session)?;
+        Ok(session)
     }
 
-    /// Gives a new session what follows from its world, and keeps its port for the next.
+    /// Gives a new session its last step and its script, and keeps its port for the next session.
     pub fn complete(&mut self, session: &mut Session) -> Result<(), Problems> {
-        self.host = session.address().into_iter().fold(self.host.clone(), Participant::listen);
+        if let Some(address) = session.address() {
+            self.host = self.host.clone().listen(address);
+        }
         let step = session.game().map_or(0, |game| game.world().step());
-        self.last_step = self.last_step.or(self.options.rules.steps.map(|steps| step.saturating_add(steps)));
+        self.last_step = self.last_step.or(self.config.steps.map(|steps| step.saturating_add(steps)));
         if let Some(mut rules) = session.rules().filter(|_| self.last_step.is_some()) {
             rules.last_step = self.last_step;
             session.set_rules(&rules)?;
         }
-        session.play(&self.options.peer.script()?)
+        session.play(&self.config.script)
     }
+}
+
+fn participant(config: &Config) -> Result<Participant, Problems> {
+    let key_file = config.key_file.clone().or_else(|| Some(config.state.as_ref()?.join(SERVER_KEY)));
+    let key = key_file.map_or_else(Key::generate, Key::read_or_create)?;
+    let mut host =
+        Participant::new(key, &config.name).share_mods(config.shares_mods).listen(config.listen).tell_turns();
+    host = match config.seat {
+        Some(seat) => host.seat(seat),
+        None => host.without_seat(),
+    };
+    if let Some(timeout) = config.timeout {
+        host = host.timeout(timeout);
+    }
+    let from_file = config.password_file.as_ref().map(read_password).transpose()?;
+    if let Some(password) = from_file.or_else(|| config.password.clone()) {
+        host = host.password(password);
+    }
+    Ok(host)
 }

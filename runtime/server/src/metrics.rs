@@ -1,24 +1,24 @@
 //! Prometheus metrics. The game's thread writes the page once a second, so no number of scrapes can load it.
 
 use std::fmt::{Display, Write};
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::session::{Event, Session};
-use crate::{Problem, Standing, printable};
-use tracing::Level;
+use modstep_game::{Problem, ProblemKind, Standing, printable};
+use modstep_session::{Event, Session};
 
-use super::reports::{ModAccount, activity, head_count, mod_accounts};
-use super::steward::Saves;
-use crate::cli::http::{self, Request, Response};
-use crate::cli::terminal::Terminal;
-use crate::cli::witness::Tally;
+use crate::log;
+use crate::reports::{Activity, HeadCount, ModStatus, mod_statuses};
+use crate::supervisor::Saves;
+use modstep_http::{Request, Response};
+use modstep_session::Counts;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 const STEP_SECONDS: [f64; 10] = [0.0005, 0.001, 0.002, 0.005, 0.01, 0.0167, 0.05, 0.1, 0.5, f64::INFINITY];
 
 pub struct Metrics {
+    _server: modstep_http::Server,
     page: Arc<Mutex<String>>,
     next_page: Instant,
     started: SystemTime,
@@ -31,18 +31,25 @@ pub struct Metrics {
 struct Page(String);
 
 impl Metrics {
-    pub fn listen(address: SocketAddr, terminal: &Terminal) -> Result<Self, Problem> {
-        let cannot = |error: std::io::Error| {
-            Problem::new(format!("cannot serve the metrics at {address}: {error}"))
-                .with_fix("name a free port, at an address of this computer")
-        };
-        let (listener, page) =
-            (TcpListener::bind(address).map_err(cannot)?, Arc::new(Mutex::new(String::new())));
-        let (bound, served) = (listener.local_addr().map_err(cannot)?, page.clone());
-        http::serve(listener, move |request| answer(request, &served)).map_err(cannot)?;
-        terminal.event(Level::INFO, "start", None, &format!("The metrics are at http://{bound}/metrics"));
-        let (steps, step_time) = Default::default();
-        Ok(Self { page, next_page: Instant::now(), started: SystemTime::now(), steps, step_time })
+    pub fn listen(address: SocketAddr) -> Result<Self, Problem> {
+        let page = Arc::new(Mutex::new(String::new()));
+        let served = page.clone();
+        let server = modstep_http::Server::listen(address, move |request| answer(request, &served)).map_err(
+            |error| {
+                Problem::new(format!("cannot serve the metrics at {address}: {error}"))
+                    .with_kind(ProblemKind::Network)
+                    .with_fix("name a free port, at an address of this computer")
+            },
+        )?;
+        log::info("start", None, &format!("The metrics are at http://{}/metrics", server.address()));
+        Ok(Self {
+            _server: server,
+            page,
+            next_page: Instant::now(),
+            started: SystemTime::now(),
+            steps: Default::default(),
+            step_time: Duration::ZERO,
+        })
     }
 
     pub fn note(&mut self, session: &Session, event: &Event) {
@@ -54,15 +61,18 @@ impl Metrics {
         }
     }
 
-    pub fn publish(&mut self, session: &Session, tally: &Tally, saves: Option<&Saves>) {
+    pub fn publish(&mut self, session: &Session, counts: &Counts, saves: Option<&Saves>) {
         if Instant::now() < self.next_page {
             return;
         }
         self.next_page = Instant::now() + INTERVAL;
-        let (mut page, mods) = (Page::default(), mod_accounts(session, tally));
-        page.game(session, tally, &mods);
+        let mods = mod_statuses(session, counts);
+        let mut page = Page::default();
+        page.game(session, counts, &mods);
         page.mods(&mods);
-        saves.into_iter().for_each(|saves| page.saves(saves));
+        if let Some(saves) = saves {
+            page.saves(saves);
+        }
         page.family("modstep_step_seconds", "histogram", "How long steps take");
         for (count, bound) in self.steps.iter().zip(STEP_SECONDS) {
             let bound = if bound.is_finite() { bound.to_string() } else { "+Inf".into() };
@@ -89,8 +99,9 @@ fn answer(request: &Request, page: &Mutex<String>) -> Response {
 }
 
 impl Page {
-    fn game(&mut self, session: &Session, tally: &Tally, mods: &[ModAccount]) {
-        let (pack, [seats, players, observers]) = (session.pack(), head_count(session));
+    fn game(&mut self, session: &Session, counts: &Counts, mods: &[ModStatus]) {
+        let pack = session.pack();
+        let HeadCount { seats, players, observers } = HeadCount::of(session);
         self.family("modstep_info", "gauge", "What the server runs");
         let labels = [
             ("release", env!("CARGO_PKG_VERSION")),
@@ -106,22 +117,22 @@ impl Page {
         self.single(
             "modstep_running",
             "1 unless the game stands still",
-            u8::from(activity(session, mods).0 == "running"),
+            u8::from(Activity::of(session, mods).word == "running"),
         );
         self.single("modstep_seats", "The seats that players hold", seats);
         self.single("modstep_players", "The players who are here", players);
         self.single("modstep_observers", "The observers who are here", observers);
         let lag = session.lags().into_iter().map(|(_, lag)| lag).max();
         self.single("modstep_lag_steps", "How far the slowest member is behind", lag.unwrap_or(0));
-        self.single("modstep_commands_total", "The commands that steps have taken", tally.commands);
-        self.single("modstep_refused_commands_total", "Those that were refused", tally.refusals);
-        self.single("modstep_desyncs_total", "The checks that failed", tally.desyncs);
+        self.single("modstep_commands_total", "The commands that steps have taken", counts.commands);
+        self.single("modstep_refused_commands_total", "Those that were refused", counts.refusals);
+        self.single("modstep_desyncs_total", "The checks that failed", counts.desyncs);
         self.single("modstep_sent_bytes_total", "What was sent to members", session.sent_bytes());
         self.single("modstep_received_bytes_total", "What came from members", session.received_bytes());
     }
 
-    fn mods(&mut self, mods: &[ModAccount]) {
-        let mut by_mod = |name, help, value: fn(&ModAccount) -> String| {
+    fn mods(&mut self, mods: &[ModStatus]) {
+        let mut by_mod = |name, help, value: fn(&ModStatus) -> String| {
             self.family(name, kind_of(name), help);
             mods.iter().for_each(|one| self.sample(name, &[("mod", &one.name)], value(one)));
         };

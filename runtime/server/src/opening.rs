@@ -2,26 +2,25 @@
 
 use std::time::Duration;
 
-use crate::Problems;
-use crate::session::{Event, Session};
-use tracing::Level;
+use modstep_game::Problems;
+use modstep_session::{Event, Session};
 
-use super::launcher::Launcher;
-use crate::cli::state::{Decisions, Keeper, Recovery, Saved, State};
+use crate::launcher::Launcher;
+use crate::log;
+use crate::state::{Decisions, Recovery, SavePolicy, Saved, StateFolder, StateStore};
 
-/// A session that is on the disk, and has spoken to nobody yet.
+/// A session whose start is on the disk, and that has not sent anything yet.
 pub struct Opened {
     pub session: Session,
-    pub keeper: Keeper,
+    pub store: StateStore,
     pub decisions: Decisions,
     pub events: Vec<Event>,
     pub saved: Saved,
 }
 
-/// Hosts the present era, which it begins if the folder is new.
-pub fn open(state: &mut State, launcher: &mut Launcher<'_>) -> Result<Opened, Problems> {
-    let (terminal, options) = (launcher.terminal, launcher.options);
-    state.install_pack(launcher.pack_path, &launcher.loader)?;
+/// Hosts the present era. If the folder is new, it begins the first one.
+pub fn open(state: &mut StateFolder, launcher: &mut Launcher) -> Result<Opened, Problems> {
+    state.install_pack(&launcher.pack_path, &launcher.loader)?;
     let pack = launcher.load_pack()?;
     let era = match state.record() {
         Some(record) => state.era(record.era),
@@ -30,29 +29,38 @@ pub fn open(state: &mut State, launcher: &mut Launcher<'_>) -> Result<Opened, Pr
                 Some(save) => pack.resume(&save).and_then(|_| state.prepare(&save))?,
                 None => state.prepare(&launcher.new_game(&pack)?.snapshot())?,
             };
-            state.switch_to(&era).map(|()| era)?
+            state.switch_to(&era)?;
+            era
         }
     };
-    let (mut session, recovery) =
-        Recovery::host(&era, launcher.host.clone(), &pack, &options.rules.of(&pack))?;
+    let (mut session, recovery) = Recovery::host(&era, launcher.host.clone(), &pack, &launcher.rules(&pack))?;
     launcher.complete(&mut session)?;
     let decisions = Decisions::read(state, &session)?;
     decisions.enforce(&mut session)?;
     decisions.waiting.iter().try_for_each(|command| session.send(command))?;
 
-    let (mut keeper, mut events) = (Keeper::new(state, era, options.policy, &session)?, Vec::new());
+    let config = &launcher.config;
+    let policy = SavePolicy {
+        autosave: config.autosave,
+        // With only one save, there would be none to fall back on.
+        saves_kept: config.saves_kept.max(2),
+        syncs_each_turn: config.syncs_each_turn,
+        replays: config.replays,
+    };
+    let mut store = StateStore::new(state, era, policy, &session)?;
+    let mut events = Vec::new();
     while session.has_events()
         && let Some(event) = session.poll(Duration::ZERO)
     {
-        keeper.note(&mut session, &event)?;
+        store.note(&mut session, &event)?;
         events.push(event);
     }
-    let saved = keeper.begin(&session, recovery.base.clone())?;
+    let saved = store.begin(&session, recovery.base.clone())?;
     for problem in recovery.set_aside(state) {
-        terminal.event(Level::ERROR, "damage", None, &problem.to_string());
+        log::error("damage", None, &problem.to_string());
     }
     state.sweep_eras();
     let line = format!("going on from {} and {} turns of the log", recovery.source.display(), recovery.turns);
-    terminal.event(Level::INFO, "recovered", session.game().map(|game| game.world().step()), &line);
-    Ok(Opened { session, keeper, decisions, events, saved })
+    log::info("recovered", session.game().map(|game| game.world().step()), &line);
+    Ok(Opened { session, store, decisions, events, saved })
 }

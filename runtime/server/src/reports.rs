@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::Standing;
-use crate::session::{Member, Presence, Session};
+use modstep_game::Standing;
+use modstep_session::{Member, Presence, Session};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::answer::Answer;
-use crate::cli::state::Decisions;
-use crate::cli::witness::{Tally, label};
-use modstep_game::internal::{columns, thousands};
+use crate::admin::Reply;
+use crate::state::Decisions;
+use modstep_game::internal::{columns, section, thousands};
+use modstep_session::Counts;
 
 /// One mod's standing, and its costs since its world was loaded.
 #[derive(Serialize)]
-pub struct ModAccount {
+pub struct ModStatus {
     pub name: String,
     pub version: String,
     pub standing: Standing,
@@ -24,65 +24,92 @@ pub struct ModAccount {
     pub seconds: f64,
 }
 
-pub fn mod_accounts(session: &Session, tally: &Tally) -> Vec<ModAccount> {
+pub fn mod_statuses(session: &Session, counts: &Counts) -> Vec<ModStatus> {
     let Some(game) = session.game() else { return Vec::new() };
     let mut costs = BTreeMap::<String, (u64, Duration)>::new();
     for cost in game.costs() {
         let (fuel, time) = costs.entry(cost.mod_name).or_default();
-        (*fuel, *time) = (fuel.saturating_add(cost.fuel), *time + cost.time);
+        *fuel = fuel.saturating_add(cost.fuel);
+        *time += cost.time;
     }
-    let accounts = game.pack().mods().into_iter().map(|one| {
+    let statuses = game.pack().mods().into_iter().map(|one| {
         let (fuel, time) = costs.remove(&one.name).unwrap_or_default();
-        ModAccount {
+        ModStatus {
             standing: game.standing(&one.name).unwrap_or(Standing::Running),
-            faults: tally.faults.get(&one.name).copied().unwrap_or(0),
+            faults: counts.faults.get(&one.name).copied().unwrap_or(0),
             fuel,
             seconds: time.as_secs_f64(),
             name: one.name,
             version: one.version,
         }
     });
-    accounts.collect()
+    statuses.collect()
 }
 
-/// Every member but a dedicated server.
-pub fn guests(session: &Session) -> Vec<Member> {
+/// The players and the observers, which is every member except a dedicated server.
+pub fn participants(session: &Session) -> Vec<Member> {
     let server = session.me().filter(|me| me.seat.is_none());
     session.members().into_iter().filter(|member| Some(member) != server.as_ref()).collect()
 }
 
-/// How many players hold a seat, how many of them are here, and how many observers there are.
-pub fn head_count(session: &Session) -> [usize; 3] {
-    let (players, observers): (Vec<_>, Vec<_>) =
-        guests(session).into_iter().partition(|one| one.seat.is_some());
-    [players.len(), players.iter().filter(|one| one.presence == Presence::Present).count(), observers.len()]
+pub struct HeadCount {
+    /// The players who hold a seat.
+    pub seats: usize,
+    /// Those of them who are connected.
+    pub players: usize,
+    pub observers: usize,
 }
 
-/// `running`, or why no steps run: as a word, and for people.
-pub fn activity(session: &Session, mods: &[ModAccount]) -> (&'static str, String) {
-    let awaited = session.members().into_iter().find(|member| member.presence == Presence::Awaited);
-    if !session.is_started() {
-        ("lobby", "waiting for more players".into())
-    } else if let Some(pauser) = session.paused_by() {
-        ("paused", format!("paused by {}", session.member(pauser).map_or("?".into(), |one| one.name)))
-    } else if let Some(one) = mods.iter().find(|one| one.standing == Standing::Pausing) {
-        ("faulting", format!("waiting for `{}` to be suspended or resumed", one.name))
-    } else if let Some(member) = awaited {
-        ("waiting", format!("waiting for {}, who has dropped", label(&member)))
-    } else if session.rules().is_some_and(|rules| rules.pauses_when_empty) && head_count(session)[1] == 0 {
-        ("empty", "standing still while no player is there".into())
-    } else {
-        ("running", "running".into())
+impl HeadCount {
+    pub fn of(session: &Session) -> Self {
+        let (seated, observers): (Vec<_>, Vec<_>) =
+            participants(session).into_iter().partition(|one| one.seat.is_some());
+        Self {
+            seats: seated.len(),
+            players: seated.iter().filter(|one| one.presence == Presence::Present).count(),
+            observers: observers.len(),
+        }
     }
 }
 
-pub fn players(session: &Session) -> Answer {
-    let (members, lags) = (guests(session), BTreeMap::from_iter(session.lags()));
+/// That the game is running, or why it is not.
+pub struct Activity {
+    /// For programs.
+    pub word: &'static str,
+    /// For people.
+    pub text: String,
+}
+
+impl Activity {
+    pub fn of(session: &Session, mods: &[ModStatus]) -> Self {
+        let awaited = session.members().into_iter().find(|member| member.presence == Presence::Awaited);
+        let (word, text) = if !session.is_started() {
+            ("lobby", "waiting for more players".into())
+        } else if let Some(pauser) = session.paused_by() {
+            ("paused", format!("paused by {}", session.member(pauser).map_or("?".into(), |one| one.name)))
+        } else if let Some(one) = mods.iter().find(|one| one.standing == Standing::Pausing) {
+            ("faulting", format!("waiting for `{}` to be suspended or resumed", one.name))
+        } else if let Some(member) = awaited {
+            ("waiting", format!("waiting for {member}, who has dropped"))
+        } else if session.rules().is_some_and(|rules| rules.pauses_when_empty)
+            && HeadCount::of(session).players == 0
+        {
+            ("empty", "standing still while no player is there".into())
+        } else {
+            ("running", "running".into())
+        };
+        Self { word, text }
+    }
+}
+
+pub fn players(session: &Session) -> Reply {
+    let members = participants(session);
+    let lags = BTreeMap::from_iter(session.lags());
+    let shown = |value: Option<u64>| value.map_or("-".into(), thousands);
     let mut rows = vec![["number", "name", "seat", "presence", "lag", "key"].map(String::from).to_vec()];
     let mut players = Vec::new();
     for member @ Member { number, name, seat, presence, key, .. } in &members {
-        let (lag, shown) =
-            (lags.get(number).copied(), |value: Option<u64>| value.map_or("-".into(), thousands));
+        let lag = lags.get(number).copied();
         let seat = shown(seat.map(u64::from));
         rows.push(vec![number.to_string(), name.clone(), seat, word(presence), shown(lag), key.to_string()]);
         let mut json = json!(member);
@@ -90,20 +117,17 @@ pub fn players(session: &Session) -> Answer {
         players.push(json);
     }
     let text = if members.is_empty() { "There are no players.".into() } else { columns(&rows, &[0, 2, 4]) };
-    Answer::new(text, json!({ "players": players }))
+    Reply::new(text, json!({ "players": players }))
 }
 
-pub fn bans(session: &Session) -> Answer {
-    Answer::new(
-        modstep_game::internal::section("Banned", &session.bans()),
-        json!({ "banned": session.bans() }),
-    )
+pub fn bans(session: &Session) -> Reply {
+    Reply::new(section("Banned", &session.bans()), json!({ "banned": session.bans() }))
 }
 
-pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, session: &Session) -> Answer {
+pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, session: &Session) -> Reply {
     let (listed, left_out): (Vec<_>, Vec<_>) =
-        guests(session).into_iter().partition(|one| allowed.contains(&one.key));
-    let names = BTreeMap::from_iter(listed.iter().map(|member| (member.key, label(member))));
+        participants(session).into_iter().partition(|one| allowed.contains(&one.key));
+    let names = BTreeMap::from_iter(listed.iter().map(|member| (member.key, member.to_string())));
     let lines: Vec<_> = allowed
         .iter()
         .map(|key| names.get(key).map_or(key.to_string(), |name| format!("{key}  {name}")))
@@ -115,13 +139,10 @@ pub fn allow_list(Decisions { enforces_allow_list, allowed, .. }: &Decisions, se
         } else {
             "The allow-list is off: any key may join."
         },
-        modstep_game::internal::section("Allowed", &lines),
-        modstep_game::internal::section(
-            "Members who are not on it",
-            &left_out.iter().map(label).collect::<Vec<_>>()
-        ),
+        section("Allowed", &lines),
+        section("Members who are not on it", &left_out.iter().map(Member::to_string).collect::<Vec<_>>()),
     );
-    Answer::new(text, json!({ "enforced": enforces_allow_list, "allowed": allowed }))
+    Reply::new(text, json!({ "enforced": enforces_allow_list, "allowed": allowed }))
 }
 
 /// A variant's name, as the JSON has it.

@@ -1,117 +1,247 @@
 //! A server from its start to its stop.
 
-use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
-use crate::session::{Event, Session};
-use crate::{Problem, Problems};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
-use tracing::Level;
+use modstep_game::{Loader, Problems, Report};
+use modstep_inspector::{Inspector, Options};
+use modstep_session::{Counts, Event, EvidenceFolder, Session};
 
-use super::Serve;
-use super::launcher::Launcher;
-use super::metrics::Metrics;
-use super::steward::Steward;
-use crate::cli::answer::Answer;
-use crate::cli::options::warn_of_saved_settings;
-use crate::cli::session::Attendant;
-use crate::cli::state::State;
-use crate::cli::terminal::Terminal;
+use crate::config::Config;
+use crate::launcher::{Launcher, check_config};
+use crate::log;
+use crate::metrics::Metrics;
+use crate::state::{EVIDENCE, StateFolder};
+use crate::supervisor::Supervisor;
 
-struct Server<'a> {
-    terminal: &'a Terminal,
-    attendant: Attendant<'a>,
-    metrics: Option<Metrics>,
+/// The admin, the metrics and the inspector are served at least this often, however long a poll may wait.
+const WAIT_MAX: Duration = Duration::from_millis(20);
+
+/// Hosts a game, keeps it on the disk, and serves its [`Admin`](crate::Admin).
+///
+/// Every turn is in the state folder's log before a player gets it. So after a crash, or if it is dropped
+/// without [`Server::stop`], the next server goes on with the very game that the players saw.
+///
+/// What the server itself does, such as saving and upgrading, is logged through the `tracing` crate.
+pub struct Server {
+    /// There is none after the log has failed, or after a switch of eras has failed in both directions.
+    session: Option<Session>,
     /// There is one if there is a state folder.
-    steward: Option<Steward<'a>>,
-    is_signalled: Arc<AtomicBool>,
+    supervisor: Option<Supervisor>,
+    metrics: Option<Metrics>,
+    inspector: Option<Inspector>,
+    evidence: Option<EvidenceFolder>,
+    counts: Counts,
+    setup_report: Report,
+    /// Events that are already in the log, and that the caller has not seen.
+    backlog: VecDeque<Event>,
+    /// Whether the log has said where the present session listens.
+    is_announced: bool,
+    phase: Phase,
 }
 
-pub fn run(options: &Serve, pack_path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
-    let state = options.state.as_deref().map(State::open).transpose()?;
-    let mut launcher = Launcher::new(options, pack_path, terminal)?;
-    let metrics = options.metrics.map(|address| Metrics::listen(address, terminal)).transpose()?;
-    // A mistake in it is found before anything is loaded or written.
-    options.peer.script()?;
-    options.peer.check_save()?;
-    let (mut session, steward) = match state {
-        Some(state) => Steward::start(state, launcher).map(|(session, steward)| (session, Some(steward)))?,
-        None => (launcher.host_once(&launcher.load_pack()?)?, None),
-    };
-    if options.load.is_some() || session.game().is_some_and(|game| game.world().step() > 0) {
-        warn_of_saved_settings(&options.settings, session.pack(), terminal);
-    }
-    let attendant = options.peer.attendant(session.pack(), options.evidence_retention, terminal)?;
-    let mut server = Server { terminal, attendant, metrics, steward, is_signalled: catch_signals()? };
-    loop {
-        let mut problems = server.attend(&mut session)?.err().unwrap_or_default();
-        let Some(steward) = &mut server.steward else {
-            return Ok(server.attendant.conclude(&mut session, problems));
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Running,
+    /// It leaves the session as soon as the log has caught up.
+    StopWanted,
+    Stopping,
+    Stopped,
+}
+
+impl Server {
+    /// Loads the pack, and goes on with the state folder's game or begins a new one. It blocks until then.
+    ///
+    /// `loader` has the game's built-in mods, and also loads the packs of upgrades.
+    ///
+    /// # Errors
+    ///
+    /// Another server holds the folder ([`Busy`](modstep_game::ProblemKind::Busy)), an address is taken, the pack
+    /// does not load or is not the one that the game was played with, or no save of the game can be read.
+    pub fn open(loader: &Loader, config: &Config) -> Result<Self, Problems> {
+        let pack_path = check_config(config)?;
+        let state = config.state.as_deref().map(StateFolder::open).transpose()?;
+        let mut launcher = Launcher::new(loader, config, pack_path)?;
+        let metrics = config.metrics.map(Metrics::listen).transpose()?;
+        let (session, supervisor, setup_report) = match state {
+            Some(state) => {
+                let (session, supervisor) = Supervisor::start(state, launcher)?;
+                let setup_report = supervisor.setup_report().clone();
+                (session, Some(supervisor), setup_report)
+            }
+            None => (launcher.host_without_state()?, None, launcher.setup_report),
         };
-        let is_sound = problems.is_empty() && !server.is_signalled.load(SeqCst);
-        match problems.keep(steward.finish(&session, is_sound)).flatten() {
-            Some(switch) => session = steward.switch(session, switch)?,
-            None => return Ok(server.attendant.conclude(&mut session, problems)),
-        }
-        server.attendant.turn_to(&session)?;
+        let inspector = match (config.view, session.game()) {
+            (Some(address), Some(game)) => {
+                Some(Inspector::attach(game, &Options::new().listen(address).language(&config.language))?)
+            }
+            _ => None,
+        };
+        let evidence_folder =
+            config.evidence_folder.clone().or_else(|| Some(config.state.as_ref()?.join(EVIDENCE)));
+        let mut server = Self {
+            session: None,
+            supervisor,
+            metrics,
+            inspector,
+            evidence: evidence_folder.map(|folder| EvidenceFolder::new(folder, config.evidence)),
+            counts: Counts::default(),
+            setup_report,
+            backlog: VecDeque::new(),
+            is_announced: false,
+            phase: Phase::Running,
+        };
+        server.begin(session);
+        Ok(server)
     }
-}
 
-impl Server<'_> {
-    /// Runs a session, and gives the outcome that it ends with. After an error it must not be polled again.
-    fn attend(&mut self, session: &mut Session) -> Result<Result<(), Problems>, Problems> {
-        let address = session.address().map(|address| address.to_string()).unwrap_or_default();
-        self.terminal.event(
-            Level::INFO,
-            "start",
-            None,
-            &format!("Mod set: {}", session.pack().mod_set_hash()),
-        );
-        self.terminal.event(Level::INFO, "listening", None, &format!("Listening on {address}"));
-        for event in self.steward.iter_mut().flat_map(Steward::take_first_events) {
-            self.attendant.witness.note(session, event);
+    /// Does the server's work and runs at most one step, as [`Session::poll`] does. It gives the next event, or
+    /// `None` if there has been none within `wait`. Call it many times a second.
+    ///
+    /// An upgrade, a rollback or a restore happens within a call, which then blocks, and gives [`Event::Loaded`]:
+    /// the pack may be another one from then on. The last event is [`Event::Ended`]. By then the game is saved,
+    /// and the state folder is free for another server.
+    pub fn poll(&mut self, wait: Duration) -> Option<Event> {
+        let called = Instant::now();
+        self.announce();
+        while self.phase != Phase::Stopped {
+            let outcome = match self.backlog.pop_front() {
+                Some(event) => Ok(Some(event)),
+                None => self.poll_session(wait.saturating_sub(called.elapsed()).min(WAIT_MAX)),
+            };
+            let event = match outcome {
+                Ok(Some(Event::Ended(outcome))) => Some(self.end_session(outcome)),
+                Ok(Some(Event::Turn(_))) => continue,
+                Ok(event) => event,
+                Err(problems) => {
+                    // The session holds a turn that is not in the log, which no player must get.
+                    self.session = None;
+                    Some(self.shut_down(problems))
+                }
+            };
+            self.observe(event.as_ref());
+            if event.is_some() || called.elapsed() >= wait {
+                return event;
+            }
         }
-        let mut is_stopping = false;
-        loop {
-            if let Some(event) = self.attendant.poll(session)? {
-                self.steward.iter_mut().try_for_each(|steward| steward.note(session, &event))?;
-                self.metrics.iter_mut().for_each(|metrics| metrics.note(session, &event));
-                match event {
-                    Event::Ended(outcome) => return Ok(outcome),
-                    event => self.attendant.witness.note(session, event),
+        None
+    }
+
+    /// Saves the game and stops; poll on until [`Event::Ended`]. The players wait for the server's return.
+    pub fn stop(&mut self) {
+        if self.phase == Phase::Running {
+            self.phase = Phase::StopWanted;
+        }
+    }
+
+    /// The session that it hosts. There is always one, unless the server has ended with an error.
+    pub fn session(&self) -> Option<&Session> {
+        self.session.as_ref()
+    }
+
+    /// The same, for giving commands and changing the rules. Do not poll it: the server would miss turns that
+    /// belong in its log. Bans and the allow-list last only if they are made through the [`Admin`](crate::Admin).
+    pub fn session_mut(&mut self) -> Option<&mut Session> {
+        self.session.as_mut()
+    }
+
+    /// The faults and the log of the setup systems, if this server has made a new world.
+    pub fn setup_report(&self) -> &Report {
+        &self.setup_report
+    }
+
+    /// The address of the inspector page, if [`Config::view`] asks for one.
+    pub fn inspector_url(&self) -> Option<&str> {
+        self.inspector.as_ref().map(Inspector::url)
+    }
+
+    fn begin(&mut self, session: Session) {
+        self.is_announced = false;
+        self.backlog.extend(self.supervisor.iter_mut().flat_map(Supervisor::take_first_events));
+        self.session = Some(session);
+    }
+
+    /// This waits for a poll, so that whoever reads the log knows that the server is ready.
+    fn announce(&mut self) {
+        let Some(session) = self.session.as_ref().filter(|_| !self.is_announced) else { return };
+        self.is_announced = true;
+        let address = session.address().map(|address| address.to_string()).unwrap_or_default();
+        log::info("start", None, &format!("Mod set: {}", session.pack().mod_set_hash()));
+        log::info("listening", None, &format!("Listening on {address}"));
+    }
+
+    /// After an error the session must not be polled again, since it would send a turn that is not in the log.
+    fn poll_session(&mut self, wait: Duration) -> Result<Option<Event>, Problems> {
+        let Some(session) = &mut self.session else { return Ok(None) };
+        // While events are waiting, the world and the members are ahead of the log.
+        if !session.has_events() {
+            if self.phase == Phase::StopWanted {
+                self.phase = Phase::Stopping;
+                session.leave();
+            } else {
+                if let Some(metrics) = &mut self.metrics {
+                    metrics.publish(session, &self.counts, self.supervisor.as_ref().map(Supervisor::saves));
+                }
+                if let Some(supervisor) = &mut self.supervisor {
+                    supervisor.maintain(session, &self.counts);
                 }
             }
-            // Until every event is out, the world and the members are ahead of the log.
-            if session.has_events() {
-                continue;
-            }
-            if self.is_signalled.load(SeqCst) && !std::mem::replace(&mut is_stopping, true) {
-                self.terminal.event(
-                    Level::INFO,
-                    "stop",
-                    None,
-                    "Stopping, on a signal; a second one stops at once",
-                );
-                session.leave();
-                continue;
-            }
-            let witness = &self.attendant.witness;
-            let saves = self.steward.as_ref().map(|steward| &steward.saves);
-            self.metrics.iter_mut().for_each(|metrics| metrics.publish(session, &witness.tally, saves));
-            self.steward.iter_mut().for_each(|steward| steward.do_chores(session, witness));
         }
+        let event = session.poll(wait);
+        if let (Some(supervisor), Some(event)) = (&mut self.supervisor, &event) {
+            supervisor.note(session, event)?;
+        }
+        Ok(event)
+    }
+
+    /// Passes an event to everything that only watches the game.
+    fn observe(&mut self, event: Option<&Event>) {
+        let Some(session) = &self.session else { return };
+        if let Some(inspector) = &mut self.inspector {
+            inspector.after_poll(session, event);
+        }
+        let Some(event) = event else { return };
+        self.counts.note(event);
+        if let Some(metrics) = &mut self.metrics {
+            metrics.note(session, event);
+        }
+        if let Some(evidence) = &mut self.evidence {
+            warn_of(evidence.note(event));
+        }
+    }
+
+    /// Saves a session that has ended, and begins the next one if the admin has asked for a switch.
+    fn end_session(&mut self, outcome: Result<(), Problems>) -> Event {
+        let mut problems = outcome.err().unwrap_or_default();
+        let (Some(supervisor), Some(session)) = (&mut self.supervisor, &self.session) else {
+            return self.shut_down(problems);
+        };
+        let may_go_on = problems.is_empty() && self.phase == Phase::Running;
+        if let Some(switch) = problems.keep(supervisor.finish(session, may_go_on)).flatten()
+            && let Some(ended) = self.session.take()
+            && let Some(session) = problems.keep(supervisor.switch(ended, switch))
+        {
+            self.begin(session);
+            return Event::Loaded;
+        }
+        self.shut_down(problems)
+    }
+
+    /// Releases the state folder and the ports, and gives the last event.
+    fn shut_down(&mut self, problems: Problems) -> Event {
+        self.phase = Phase::Stopped;
+        if let Some(evidence) = self.evidence.take() {
+            warn_of(evidence.finish());
+        }
+        self.metrics = None;
+        self.inspector = None;
+        self.supervisor = None;
+        Event::Ended(problems.or_ok(()))
     }
 }
 
-fn catch_signals() -> Result<Arc<AtomicBool>, Problem> {
-    let is_signalled = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        // In this order, the first signal only arms the exit.
-        flag::register_conditional_shutdown(signal, 1, is_signalled.clone())
-            .and_then(|_| flag::register(signal, is_signalled.clone()))
-            .map_err(|error| Problem::new(format!("cannot catch signals: {error}")))?;
+fn warn_of(outcome: Result<(), Problems>) {
+    for problem in outcome.err().unwrap_or_default() {
+        log::warn("note", None, &problem.to_string());
     }
-    Ok(is_signalled)
 }

@@ -4,16 +4,18 @@ use std::fmt;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use crate::session::Session;
-use crate::{Fault, Loader, MigrateOptions, Migration, Pack, Problem, Problems, Snapshot, printable};
 use modstep_game::internal::{LoaderInternals, PackInternals};
+use modstep_game::{
+    Fault, Loader, MigrateOptions, Migration, Pack, Problem, ProblemKind, Problems, Snapshot, printable,
+};
 use modstep_mods::{Installation, NoBuilder};
+use modstep_session::Session;
 use serde_json::json;
 
-use super::launcher::Launcher;
-use crate::cli::admin_link::Upgrade;
-use crate::cli::answer::Answer;
-use crate::cli::state::Era;
+use crate::admin::Reply;
+use crate::admin::Upgrade;
+use crate::launcher::Launcher;
+use crate::state::Era;
 use modstep_game::internal::{section, thousands};
 
 /// A trial ends after so many faults.
@@ -28,15 +30,15 @@ pub struct Trial {
 
 pub enum Verdict {
     Switch(Box<Candidate>),
-    /// With the answer for the admin.
-    Stay(Result<Answer, Problems>),
+    /// Nothing is switched, and the admin gets this reply.
+    Stay(Result<Reply, Problems>),
 }
 
 /// A pack that has been tried, and waits in the folder of its era.
 pub struct Candidate {
     era: Era,
     pack: Pack,
-    order: Upgrade,
+    request: Upgrade,
     findings: Findings,
 }
 
@@ -47,8 +49,8 @@ pub struct Findings {
 }
 
 /// What the trial's thread works with.
-struct Bench {
-    order: Upgrade,
+struct TrialInput {
+    request: Upgrade,
     era: Era,
     installation: PathBuf,
     loader: Loader,
@@ -58,24 +60,28 @@ struct Bench {
 impl Trial {
     /// `era` is the one that the upgrade would begin.
     pub fn begin(
-        order: Upgrade,
-        launcher: &Launcher<'_>,
+        request: Upgrade,
+        launcher: &Launcher,
         era: Era,
         session: &Session,
     ) -> Result<Self, Problems> {
-        let installation = launcher.pack_path.to_owned();
+        let installation = launcher.pack_path.clone();
         if !Installation::is_at(&installation) {
             return Err(Problem::new("the server's pack is not an installation, so it cannot be upgraded")
                 .in_file(&installation)
-                .with_fix("stop the server, run `modstep pack install PACK --into DIR` with this pack, and serve DIR")
+                .with_kind(ProblemKind::Unsupported)
+                .with_fix("stop the server, install this pack into a folder, and serve that folder")
+                .with_command_fix(|command| {
+                    format!("stop the server, run `{command} pack install PACK --into DIR` with this pack, and serve DIR")
+                })
                 .into());
         }
         let world = session.snapshot().ok_or_else(|| Problem::new("there is no world to migrate"))?;
-        // A build runs outside any sandbox, and the other threads are the game's.
+        // It builds nothing, since a build runs outside any sandbox, and leaves the other cores to the game.
         let loader = launcher.loader.clone().build_sources(false).threads(1);
-        let is_dry = order.dry_run;
-        let bench = Bench { order, era: era.clone(), installation, loader, world };
-        let thread = std::thread::Builder::new().name("trial".into()).spawn(move || bench.run());
+        let is_dry = request.dry_run;
+        let input = TrialInput { request, era: era.clone(), installation, loader, world };
+        let thread = std::thread::Builder::new().name("trial".into()).spawn(move || input.run());
         let thread = thread.map_err(|error| Problem::new(format!("cannot start a thread: {error}")))?;
         Ok(Self { era, is_dry, thread })
     }
@@ -91,16 +97,16 @@ impl Trial {
             Ok(Some(candidate)) => {
                 let mut objections = candidate.objections();
                 if is_stopping {
-                    objections.push(Problem::new("the server is stopping"));
+                    objections.push(Problem::new("the server is stopping").with_kind(ProblemKind::Busy));
                 }
                 if objections.is_empty() && !self.is_dry {
                     return Verdict::Switch(Box::new(candidate));
                 }
                 let findings = candidate.findings;
-                Ok(Answer::new(format!("{findings}Nothing was switched."), findings.to_json(false))
+                Ok(Reply::new(format!("{findings}Nothing was switched."), findings.to_json(false))
                     .failing(objections))
             }
-            Ok(None) => Ok(Answer::new("The server has this pack already.", json!({ "switched": false }))),
+            Ok(None) => Ok(Reply::new("The server has this pack already.", json!({ "switched": false }))),
             Err(problems) => Err(problems),
         };
         self.era.delete();
@@ -108,9 +114,9 @@ impl Trial {
     }
 }
 
-impl Bench {
+impl TrialInput {
     fn run(self) -> Result<Option<Candidate>, Problems> {
-        let Self { order, era, installation, loader, world } = self;
+        let Self { request, era, installation, loader, world } = self;
         let options = loader.load_options();
         if modstep_mods::load_pack(&installation, &options, &NoBuilder)?.hash().to_string()
             != world.mod_set_hash()
@@ -118,7 +124,9 @@ impl Bench {
             let problem = Problem::new("another pack has been installed since the server started");
             return Err(problem
                 .in_file(&installation)
-                .with_fix("undo that with `modstep pack rollback`")
+                .with_kind(ProblemKind::ModSetMismatch)
+                .with_fix("roll the installation back")
+                .with_command_fix(|command| format!("undo that with `{command} pack rollback`"))
                 .into());
         }
         // Installing it over itself changes nothing, and shows that the server may write there.
@@ -127,18 +135,18 @@ impl Bench {
             modstep_mods::export_pack(pack, &era.pack(), &options, &NoBuilder)?;
             Ok(modstep_mods::Digest::of(&modstep_mods::read_file(&era.pack(), u32::MAX.into())?))
         };
-        // The copy in the era is what is tried and installed, whatever becomes of the admin's file.
-        if export(&installation)? == export(&order.pack)? {
+        // The copy in the era's folder is tried and installed, so a later change to the admin's file has no effect.
+        if export(&installation)? == export(&request.pack)? {
             return Ok(None);
         }
         let pack = loader.load(era.pack())?;
-        // A start reads files that no step does, such as the locale.
+        // Starting a server also reads files that no step reads, such as the locale.
         pack.mod_set().check_files()?;
         let migration = pack.migrate(&world, &MigrateOptions::new().accept_losses(true))?;
         drop(world);
         let mut game = pack.resume(&Snapshot::from_bytes(&migration.snapshot.to_bytes()?)?)?;
         let mut findings = Findings { migration, steps: 0, faults: Vec::new() };
-        while findings.steps < order.trial_steps && findings.faults.len() < FAULTS_MAX {
+        while findings.steps < request.trial_steps && findings.faults.len() < FAULTS_MAX {
             match game.step(&[]) {
                 Ok(report) => findings.faults.extend(report.faults),
                 Err(_) if !findings.faults.is_empty() => break,
@@ -147,27 +155,31 @@ impl Bench {
             findings.steps += 1;
         }
         findings.faults.truncate(FAULTS_MAX);
-        Ok(Some(Candidate { era, pack, order, findings }))
+        Ok(Some(Candidate { era, pack, request, findings }))
     }
 }
 
 impl Candidate {
     fn objections(&self) -> Problems {
         let Findings { migration, faults, .. } = &self.findings;
-        let losses = (!migration.losses.is_empty() && !self.order.accept_losses).then(|| {
+        let losses = (!migration.losses.is_empty() && !self.request.accept_losses).then(|| {
             let losses: Vec<_> = migration.losses.iter().map(ToString::to_string).collect();
             Problem::new(format!("the upgrade would lose {}", losses.join("; ")))
-                .with_fix("add --accept-losses to go ahead; a rollback brings it back")
+                .with_kind(ProblemKind::WouldLoseData)
+                .with_fix("accept the losses to go ahead; a rollback brings it back")
+                .with_command_fix(|_| "add --accept-losses to go ahead; a rollback brings it back".into())
         });
-        let faults = faults.first().filter(|_| !self.order.accept_faults).map(|fault| {
+        let faults = faults.first().filter(|_| !self.request.accept_faults).map(|fault| {
             Problem::new(format!("the mod `{}` faults in the trial", fault.mod_name))
-                .with_fix("tell its author, or add --accept-faults to go ahead")
+                .with_kind(ProblemKind::ModFault)
+                .with_fix("tell its author, or accept the faults to go ahead")
+                .with_command_fix(|_| "tell its author, or add --accept-faults to go ahead".into())
         });
         losses.into_iter().chain(faults).collect()
     }
 
     /// Migrates the world as it is now, since the game went on during the trial, and makes that the era's start.
-    pub fn take_in(mut self, world: &Snapshot) -> Result<(Era, Findings), Problems> {
+    pub fn migrate(mut self, world: &Snapshot) -> Result<(Era, Findings), Problems> {
         self.findings.migration = self.pack.migrate(world, &MigrateOptions::new().accept_losses(true))?;
         self.objections().or_ok(())?;
         self.era.write_start(&self.findings.migration.snapshot)?;
@@ -194,6 +206,6 @@ impl fmt::Display for Findings {
         let line = |one: &Fault| printable(&format!("step {}, {}: {}", one.step, one.system, one.reason));
         let faults: Vec<_> = self.faults.iter().map(line).collect();
         let title = format!("Faults in a trial of {} steps", thousands(self.steps));
-        write!(f, "{}{}", crate::cli::migrate::describe(&self.migration), section(&title, &faults))
+        write!(f, "{}{}", self.migration, section(&title, &faults))
     }
 }

@@ -1,60 +1,99 @@
 //! The save and the replay that a peer keeps of a desync.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
-use crate::{Command, Problems, Recorder, Snapshot};
+use modstep_game::{Command, Problem, Problems, Recorder, Snapshot};
 
-use crate::cli::retention::Retention;
-use crate::cli::terminal::Terminal;
+use crate::retention::prune;
+use crate::{Event, Retention};
 
-pub const RETENTION: Retention = Retention { count: 16, megabytes: 1000 };
-/// Each holds two worlds in memory, and a hostile peer can claim desyncs faster than a disk takes them.
+/// Each writer holds two worlds in memory, and a hostile peer can claim desyncs faster than a disk stores them.
 const WRITERS_MAX: usize = 4;
 const PREFIX: &str = "desync-";
 
-pub struct Evidence {
+/// Writes a save and a replay for each [`Event::Evidence`], so that a desync can be studied later.
+///
+/// The files are written on other threads, so a large world does not delay the session.
+pub struct EvidenceFolder {
     folder: PathBuf,
     retention: Retention,
-    writers: Vec<JoinHandle<()>>,
+    /// This peer's number, once it has been admitted.
+    member: Option<u32>,
+    writers: Vec<JoinHandle<Result<(), Problems>>>,
 }
 
-impl Evidence {
-    pub fn new(folder: PathBuf, retention: Retention) -> Self {
-        Self { folder, retention, writers: Vec::new() }
+impl EvidenceFolder {
+    /// The usual limits: 16 desyncs, in 1,000 megabytes.
+    pub const RETENTION: Retention = Retention::new(16, 1000);
+
+    /// The folder is made when the first file is written.
+    pub fn new(folder: impl Into<PathBuf>, retention: Retention) -> Self {
+        Self { folder: folder.into(), retention, member: None, writers: Vec::new() }
     }
 
-    /// On a thread of its own, so that a large world delays no heartbeat.
-    pub fn keep(
-        &mut self,
-        peer: &str,
-        suspect: Snapshot,
-        agreed: Option<Snapshot>,
-        steps: Vec<Vec<Command>>,
-        terminal: &Terminal,
-    ) {
-        self.writers.retain(|writer| !writer.is_finished());
-        if self.retention.count == 0 || self.writers.len() >= WRITERS_MAX {
-            return;
-        }
-        let stem = self.folder.join(format!("{PREFIX}{}-peer-{peer}", suspect.step()));
-        let write = move || -> Result<(), Problems> {
-            suspect.write(stem.with_extension("save"))?;
-            let Some(agreed) = agreed else { return Ok(()) };
-            let mut recorder = Recorder::create(stem.with_extension("replay"), &agreed)?;
-            for (at, commands) in steps.iter().enumerate() {
-                recorder.step(commands, (at + 1 == steps.len()).then(|| suspect.fingerprint()))?;
+    /// Call this with every event of the session.
+    ///
+    /// # Errors
+    ///
+    /// The files of an earlier desync could not be written. The game can go on.
+    pub fn note(&mut self, event: &Event) -> Result<(), Problems> {
+        let outcome = join(self.writers.extract_if(.., |writer| writer.is_finished()));
+        match event {
+            Event::Admitted(me) => self.member = Some(me.number),
+            Event::Evidence { suspect, agreed, steps }
+                if self.retention.count > 0 && self.writers.len() < WRITERS_MAX =>
+            {
+                self.start_writer(suspect.clone(), agreed.clone(), steps.clone());
             }
-            recorder.finish()
-        };
-        let (folder, retention, terminal) = (self.folder.clone(), self.retention, terminal.clone());
+            _ => {}
+        }
+        outcome
+    }
+
+    /// Waits until all the files are written.
+    ///
+    /// # Errors
+    ///
+    /// Some of them could not be written.
+    pub fn finish(self) -> Result<(), Problems> {
+        join(self.writers)
+    }
+
+    fn start_writer(&mut self, suspect: Snapshot, agreed: Option<Snapshot>, steps: Vec<Vec<Command>>) {
+        let peer = self.member.map_or("joiner".into(), |number| number.to_string());
+        let stem = self.folder.join(format!("{PREFIX}{}-peer-{peer}", suspect.step()));
+        let folder = self.folder.clone();
+        let retention = self.retention;
         self.writers.push(std::thread::spawn(move || {
-            write().err().into_iter().flatten().for_each(|problem| terminal.warn(&problem.to_string()));
-            retention.apply(&folder, PREFIX);
+            let outcome = write(&stem, &suspect, agreed.as_ref(), &steps);
+            prune(&folder, PREFIX, retention);
+            outcome
         }));
     }
+}
 
-    pub fn finish(self) {
-        self.writers.into_iter().for_each(|writer| _ = writer.join());
+fn write(
+    stem: &Path,
+    suspect: &Snapshot,
+    agreed: Option<&Snapshot>,
+    steps: &[Vec<Command>],
+) -> Result<(), Problems> {
+    suspect.write(stem.with_extension("save"))?;
+    let Some(agreed) = agreed else { return Ok(()) };
+    let mut recorder = Recorder::create(stem.with_extension("replay"), agreed)?;
+    for (index, commands) in steps.iter().enumerate() {
+        let is_last = index + 1 == steps.len();
+        recorder.step(commands, is_last.then(|| suspect.fingerprint()))?;
     }
+    recorder.finish()
+}
+
+fn join(writers: impl IntoIterator<Item = JoinHandle<Result<(), Problems>>>) -> Result<(), Problems> {
+    let mut problems = Problems::new();
+    for writer in writers {
+        let crashed = |_| Err(Problem::new("the thread that writes evidence has crashed").into());
+        problems.keep(writer.join().unwrap_or_else(crashed));
+    }
+    problems.or_ok(())
 }

@@ -67,11 +67,17 @@ pub enum PauseRule {
     HostPrevails,
 }
 
+/// The usual rules, at 10 steps a second.
+impl Default for Rules {
+    fn default() -> Self {
+        Self { speed: Some(DAYS_PER_SECOND), hands_over: None, ..Self::of(&net::Rules::default()) }
+    }
+}
+
 impl Rules {
     /// The usual rules, at the pack's pace.
     pub fn new(pack: &Pack) -> Self {
-        let speed = Some(pack.steps_per_second().unwrap_or(DAYS_PER_SECOND));
-        Self { speed, hands_over: None, ..Self::of(&net::Rules::default()) }
+        Self { speed: Some(pack.steps_per_second().unwrap_or(DAYS_PER_SECOND)), ..Self::default() }
     }
 
     pub(crate) fn of(rules: &net::Rules) -> Self {

@@ -1,31 +1,30 @@
-//! A game's pace, as people write it: a number of steps a second, or `max`.
+//! A game's speed as people write it.
 
 use std::fmt;
 use std::num::NonZero;
 use std::str::FromStr;
-use std::time::Duration;
 
+use modstep_game::{Problem, ProblemKind};
 use serde::{Deserialize, Serialize};
 
-/// It holds what [`modstep::session::Rules::speed`] does.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Steps a second, or `None` for as many as possible, as in [`Rules::speed`](crate::Rules::speed).
+///
+/// It prints, parses and serializes as a text: the number, or `max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Speed(pub Option<u32>);
 
-impl Speed {
-    pub fn interval(self) -> Duration {
-        self.0.and_then(|steps| Duration::from_secs(1).checked_div(steps)).unwrap_or_default()
-    }
-}
-
 impl FromStr for Speed {
-    type Err = String;
+    type Err = Problem;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, Problem> {
         match text.parse::<NonZero<u32>>() {
             Ok(steps) => Ok(Self(Some(steps.get()))),
             Err(_) if text == "max" => Ok(Self(None)),
-            Err(_) => Err("write a number of steps a second, or max".into()),
+            Err(_) => {
+                Err(Problem::new("write a number of steps a second, or max")
+                    .with_kind(ProblemKind::InvalidInput))
+            }
         }
     }
 }
@@ -40,9 +39,9 @@ impl fmt::Display for Speed {
 }
 
 impl TryFrom<String> for Speed {
-    type Error = String;
+    type Error = Problem;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, Problem> {
         text.parse()
     }
 }

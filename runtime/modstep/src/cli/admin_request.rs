@@ -1,17 +1,14 @@
-//! What an admin can ask of a server. The same type is the command line and the message.
+//! The subcommands of `admin`.
 
 use std::path::PathBuf;
 
-use crate::{Problem, Problems};
 use clap::{Args, Subcommand, ValueEnum};
-use serde::{Deserialize, Serialize};
 
-use crate::cli::answer::Answer;
-use crate::cli::speed::Speed;
+use crate::server::{Request, Upgrade};
+use crate::session::Speed;
 
-#[derive(Clone, Debug, Subcommand, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Request {
+#[derive(Subcommand)]
+pub enum RequestArguments {
     /// The step, the pace, the last save, and each mod's standing
     #[command(after_help = "Example:\n  modstep admin status --config server.toml")]
     Status,
@@ -109,7 +106,7 @@ pub enum Request {
     },
     /// Try a new pack on a copy of the world, and switch to it if all goes well
     #[command(after_help = "Example:\n  modstep admin upgrade herds-2.modpack")]
-    Upgrade(Upgrade),
+    Upgrade(UpgradeArguments),
     /// Go back to the pack and the world from before the last upgrade or restore; works on a stopped server too
     #[command(after_help = "Example:\n  modstep admin rollback --config server.toml")]
     Rollback,
@@ -124,58 +121,63 @@ pub enum Request {
     Stop,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Toggle {
     On,
     Off,
 }
 
-#[derive(Clone, Debug, Args, Serialize, Deserialize)]
-pub struct Upgrade {
+#[derive(Args)]
+pub struct UpgradeArguments {
     /// A .modpack on the server's computer, which the server can read
-    pub pack: PathBuf,
+    pack: PathBuf,
     /// How many steps the copy must run without a fault
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
-    pub trial_steps: u64,
+    trial_steps: u64,
     /// Go ahead though something has no place under the new mods
     #[arg(long)]
-    pub accept_losses: bool,
+    accept_losses: bool,
     /// Go ahead though mods fault in the trial
     #[arg(long)]
-    pub accept_faults: bool,
+    accept_faults: bool,
     /// Do everything but switch
     #[arg(long)]
-    pub dry_run: bool,
+    dry_run: bool,
 }
 
-/// An [`Answer`] on its way to the admin.
-#[derive(Serialize, Deserialize)]
-pub struct Reply {
-    text: String,
-    json: String,
-    /// Each one's message, file and fix.
-    problems: Vec<(String, Option<String>, Option<String>)>,
-}
-
-impl From<Answer> for Reply {
-    fn from(answer: Answer) -> Self {
-        let (text, json, problems) = answer.into_parts();
-        let parts = |problem: &Problem| {
-            let line = problem.line().map(|line| format!(":{line}")).unwrap_or_default();
-            let file = problem.file().map(|file| format!("{}{line}", file.display()));
-            (problem.message().to_owned(), file, problem.fix().map(String::from))
-        };
-        Self { text, json, problems: problems.iter().map(parts).collect() }
-    }
-}
-
-impl From<Reply> for Answer {
-    fn from(Reply { text, json, problems }: Reply) -> Self {
-        let problems = problems.into_iter().map(|(message, file, fix)| {
-            fix.into_iter()
-                .fold(file.into_iter().fold(Problem::new(message), Problem::in_file), Problem::with_fix)
-        });
-        Self::of_parts(text, json, Problems::from_iter(problems))
+impl From<RequestArguments> for Request {
+    fn from(arguments: RequestArguments) -> Self {
+        match arguments {
+            RequestArguments::Status => Self::Status,
+            RequestArguments::Players => Self::Players,
+            RequestArguments::Save => Self::Save,
+            RequestArguments::Start => Self::Start,
+            RequestArguments::Pause => Self::Pause,
+            RequestArguments::Resume { name } => Self::Resume { name },
+            RequestArguments::Suspend { name } => Self::Suspend { name },
+            RequestArguments::Speed { speed } => Self::Speed { speed },
+            RequestArguments::Set { setting, value } => Self::Set { setting, value },
+            RequestArguments::Kick { who } => Self::Kick { who },
+            RequestArguments::Ban { who } => Self::Ban { who },
+            RequestArguments::Unban { key } => Self::Unban { key },
+            RequestArguments::Bans => Self::Bans,
+            RequestArguments::Allow { who } => Self::Allow { who },
+            RequestArguments::Disallow { who } => Self::Disallow { who },
+            RequestArguments::Reissue { who, key } => Self::Reissue { who, key },
+            RequestArguments::Rollback => Self::Rollback,
+            RequestArguments::Restore { save } => Self::Restore { save },
+            RequestArguments::Stop => Self::Stop,
+            RequestArguments::AllowList { switch } => {
+                Self::AllowList { enforce: switch.map(|switch| switch == Toggle::On) }
+            }
+            RequestArguments::Upgrade(arguments) => {
+                let mut upgrade = Upgrade::new(arguments.pack);
+                upgrade.trial_steps = arguments.trial_steps;
+                upgrade.accept_losses = arguments.accept_losses;
+                upgrade.accept_faults = arguments.accept_faults;
+                upgrade.dry_run = arguments.dry_run;
+                Self::Upgrade(upgrade)
+            }
+        }
     }
 }

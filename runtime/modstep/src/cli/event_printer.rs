@@ -1,71 +1,54 @@
-//! Tells the terminal what happens in a network game, and keeps count.
+//! Prints what happens in a network game, and sums it up at the end.
 
-use std::collections::BTreeMap;
-
-use crate::session::{Desync, Event, Member, Presence, Session};
-use crate::{Command, Locale, Report, Standing, printable};
+use indicatif::HumanCount;
 use serde_json::json;
 use tracing::Level;
 
 use crate::cli::answer::Answer;
-use crate::cli::evidence::Evidence;
 use crate::cli::terminal::Terminal;
-use modstep_game::internal::thousands;
+use crate::session::{Counts, Desync, Event, Member, Presence, Session};
+use crate::{Command, Locale, Report, Standing, printable};
 
-/// The desyncs whose reports are kept for the summary. Later ones are only counted and logged.
+/// How many desyncs' reports are kept for the summary. Later ones are only counted and logged.
 const REPORTS_KEPT: usize = 16;
 
-pub struct Witness<'a> {
+pub struct EventPrinter<'a> {
     terminal: &'a Terminal,
-    evidence: Option<Evidence>,
     pub locale: Locale,
     me: Option<Member>,
-    pub tally: Tally,
-}
-
-/// Since the process started.
-#[derive(Default)]
-pub struct Tally {
-    pub checks: u64,
-    pub desyncs: u64,
-    pub commands: u64,
-    pub refusals: u64,
-    /// By mod.
-    pub faults: BTreeMap<String, u64>,
+    counts: Counts,
     reports: Vec<Desync>,
     /// The furthest that any player has been behind this peer while it was the host.
     lead_steps_max: u64,
 }
 
-pub fn label(member: &Member) -> String {
-    format!("{} ({})", member.name, member.seat.map_or("no seat".into(), |seat| format!("seat {seat}")))
-}
-
-impl<'a> Witness<'a> {
-    pub fn new(terminal: &'a Terminal, locale: Locale, evidence: Option<Evidence>) -> Self {
-        Self { terminal, evidence, locale, me: None, tally: Tally::default() }
+impl<'a> EventPrinter<'a> {
+    pub fn new(terminal: &'a Terminal, locale: Locale) -> Self {
+        Self { terminal, locale, me: None, counts: Counts::default(), reports: Vec::new(), lead_steps_max: 0 }
     }
 
-    pub fn note(&mut self, session: &Session, event: Event) {
-        let (terminal, tally) = (self.terminal, &mut self.tally);
+    pub fn print(&mut self, session: &Session, event: Event) {
+        self.counts.note(&event);
+        let terminal = self.terminal;
         let (kind, line) = match event {
-            Event::Stepped { commands, report, .. } => return self.note_step(session, &commands, &report),
+            Event::Stepped { commands, report, .. } => {
+                self.note_lags(session);
+                return self.print_step(session, &commands, &report);
+            }
             Event::Downloading { bytes: 0, total_bytes, .. } => {
-                ("world", format!("downloading the world, {} bytes", thousands(total_bytes)))
+                ("world", format!("downloading the world, {} bytes", HumanCount(total_bytes)))
             }
             Event::Loaded => ("world", "the world is loaded".into()),
-            Event::Admitted(me) => ("member", format!("in the game as {}", label(self.me.insert(me)))),
+            Event::Admitted(me) => ("member", format!("in the game as {}", self.me.insert(me))),
             Event::Presence(member) => match member.presence {
-                Presence::Present => ("member", format!("{} is here", label(&member))),
-                Presence::Awaited => ("member", format!("{} has dropped", label(&member))),
-                Presence::Away => ("member", format!("the AI plays for {}", label(&member))),
-                _ => ("member", format!("{} has left", label(&member))),
+                Presence::Present => ("member", format!("{member} is here")),
+                Presence::Awaited => ("member", format!("{member} has dropped")),
+                Presence::Away => ("member", format!("the AI plays for {member}")),
+                _ => ("member", format!("{member} has left")),
             },
-            Event::Removed(member) => {
-                ("member", format!("member {}, {}, is gone", member.number, label(&member)))
-            }
+            Event::Removed(member) => ("member", format!("member {}, {member}, is gone", member.number)),
             Event::HostLost => ("host", "the host is lost; looking for a host".into()),
-            Event::NewHost(member) => ("host", format!("{} is the host", label(&member))),
+            Event::NewHost(member) => ("host", format!("{member} is the host")),
             Event::Started => ("pace", "the game has started".into()),
             Event::Paused { member: number, .. } => {
                 ("pace", format!("paused by {}", session.member(number).map_or("?".into(), |one| one.name)))
@@ -78,89 +61,77 @@ impl<'a> Witness<'a> {
                 let caller = format!("{name} at {address}");
                 ("turned_away", format!("turned away {} (there): {reason}", caller.trim_start()))
             }
-            Event::Agreed { .. } => return tally.checks += 1,
             Event::Desync(desync) => {
-                tally.desyncs += 1;
                 return terminal.event(Level::WARN, "desync", None, &format!("desync: {desync}"));
             }
             Event::Diagnosed(desync) => {
                 terminal.event(Level::WARN, "desync", None, &format!("desync report: {desync}"));
-                return tally.reports.extend(Some(desync).filter(|_| tally.reports.len() < REPORTS_KEPT));
-            }
-            Event::Evidence { suspect, agreed, steps, .. } => {
-                let Some(evidence) = &mut self.evidence else { return };
-                let peer = self.me.as_ref().map_or("joiner".into(), |me| me.number.to_string());
-                return evidence.keep(&peer, suspect, agreed, steps, terminal);
+                if self.reports.len() < REPORTS_KEPT {
+                    self.reports.push(desync);
+                }
+                return;
             }
             _ => return,
         };
         terminal.event(Level::INFO, kind, session.game().map(|game| game.world().step()), &line);
     }
 
-    fn note_step(&mut self, session: &Session, commands: &[Command], report: &Report) {
-        let (Some(world), seat) =
-            (session.game().map(|game| game.world()), self.me.as_ref().and_then(|me| me.seat))
-        else {
-            return;
-        };
+    fn print_step(&self, session: &Session, commands: &[Command], report: &Report) {
+        let Some(world) = session.game().map(|game| game.world()) else { return };
+        let seat = self.me.as_ref().and_then(|me| me.seat);
         let step = world.step() - 1;
-        report.log.iter().for_each(|line| self.terminal.log(line));
+        for line in &report.log {
+            self.terminal.log(line);
+        }
         for fault in &report.faults {
             self.terminal.fault(fault, None);
-            *self.tally.faults.entry(fault.mod_name.clone()).or_default() += 1;
             if fault.standing == Standing::Pausing {
                 self.terminal.note("  the game waits for the host's `modstep.suspend` or `modstep.resume`");
             }
         }
         for (command, reason) in commands.iter().zip(&report.refusals) {
-            self.tally.commands += u64::from(!matches!(&*command.name, "modstep.attend" | "modstep.leave"));
-            self.tally.refusals += u64::from(reason.is_some());
             if let Some(reason) = reason.as_ref().filter(|_| command.seat == seat) {
                 let line =
                     format!("step {step}: `{}` is refused: {}", command.name, self.locale.text(reason));
                 self.terminal.warn(&printable(&line));
             }
         }
-        for notification in
-            world.notices().filter(|one| seat.is_some() && one.seat().is_none_or(|to| Some(to) == seat))
-        {
-            self.terminal.note(&format!("step {step}: {}", printable(&self.locale.format(notification))));
+        let Some(seat) = seat else { return };
+        for notice in world.notices().filter(|notice| notice.seat().is_none_or(|to| to == seat)) {
+            self.terminal.note(&format!("step {step}: {}", printable(&self.locale.format(notice))));
         }
-        let lags = session.lags().into_iter().filter(|(_, lag)| *lag > self.tally.lead_steps_max);
-        let of_players =
-            lags.filter(|(number, _)| session.member(*number).is_some_and(|one| one.seat.is_some()));
-        self.tally.lead_steps_max = of_players.map(|(_, lag)| lag).fold(self.tally.lead_steps_max, u64::max);
+    }
+
+    fn note_lags(&mut self, session: &Session) {
+        for (number, lag) in session.lags() {
+            if lag > self.lead_steps_max && session.member(number).is_some_and(|one| one.seat.is_some()) {
+                self.lead_steps_max = lag;
+            }
+        }
     }
 
     pub fn summarise(self, session: &mut Session) -> Answer {
-        self.evidence.into_iter().for_each(Evidence::finish);
-        let (step, Some(fingerprint)) =
-            (session.game().map_or(0, |game| game.world().step()), session.fingerprint())
-        else {
-            return Answer::new("", json!({}));
-        };
-        let (checks, desyncs, sent_bytes, received_bytes) =
-            (self.tally.checks, self.tally.desyncs, session.sent_bytes(), session.received_bytes());
+        let Some(fingerprint) = session.fingerprint() else { return Answer::new("", json!({})) };
+        let step = session.game().map_or(0, |game| game.world().step());
+        let Counts { checks, desyncs, commands, refusals, .. } = self.counts;
         let text = format!(
-            "Step {}. Commands: {}, of which refused: {}. Checks passed: {checks}. Desyncs: {desyncs}.\nFingerprint: {fingerprint}",
-            thousands(step),
-            self.tally.commands,
-            self.tally.refusals
+            "Step {}. Commands: {commands}, of which refused: {refusals}. Checks passed: {checks}. Desyncs: {desyncs}.\nFingerprint: {fingerprint}",
+            HumanCount(step),
         );
         let json = json!({
             "step": step,
             "fingerprint": fingerprint,
             "desyncs": desyncs,
-            "desync_reports": self.tally.reports,
+            "desync_reports": self.reports,
             "checks": checks,
             "mod_set": session.pack().mod_set_hash(),
             "seat": self.me.and_then(|me| me.seat),
             "members": session.members(),
-            "commands": self.tally.commands,
-            "refused_commands": self.tally.refusals,
-            "lead_steps_max": self.tally.lead_steps_max,
-            "sent_bytes": sent_bytes,
-            "received_bytes": received_bytes,
+            "commands": commands,
+            "refused_commands": refusals,
+            "lead_steps_max": self.lead_steps_max,
+            "sent_bytes": session.sent_bytes(),
+            "received_bytes": session.received_bytes(),
         });
         Answer::new(text, json)
     }

@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use crate::session::{self, Event, Participant, Session};
+use crate::session::{self, Event, EvidenceFolder, Key, Participant, Session, read_password};
 use crate::{Pack, Problems, Script};
 use clap::Args;
 
 use crate::cli::answer::Answer;
-use crate::cli::evidence;
-use crate::cli::options::{EngineArguments, PackArguments, parse_listen};
-use crate::cli::session::PeerArguments;
+use crate::cli::options::{EngineArguments, PackArguments};
+use crate::cli::peer::{
+    Console, POLL_WAIT, PeerArguments, allow_many_connections, password_from_environment,
+};
 use crate::cli::terminal::Terminal;
+use crate::inspector::{Inspector, Options};
+use crate::server::parse_address;
 
 /// Join a game as a headless player or observer
 #[derive(Args)]
@@ -38,7 +41,7 @@ pub struct Join {
     #[arg(long)]
     sync: bool,
     /// Where to listen, in case this peer has to take over [default: a free port]
-    #[arg(long, value_name = "ADDR", value_parser = parse_listen)]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: Option<SocketAddr>,
     /// How long to look for a host that is lost
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
@@ -51,35 +54,89 @@ pub struct Join {
 
 impl Join {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        self.peer.check_save()?;
-        let script = self.peer.script()?;
-        let joiner = self.peer.participant(&self.name)?.patience(Duration::from_secs(self.patience));
-        let joiner = self.seat.into_iter().fold(joiner, Participant::seat);
-        let joiner = self.listen.into_iter().fold(joiner, Participant::listen);
-        let joiner = if self.observer { joiner.without_seat() } else { joiner };
+        let peer = &self.peer;
+        peer.check_save(peer.identity.as_deref(), peer.password_file.as_deref())?;
+        let script = peer.script()?;
+        let joiner = self.participant()?;
         let mut session = self.enter(&joiner, &script, terminal)?;
-        let mut attendant = self.peer.attendant(session.pack(), evidence::RETENTION, terminal)?;
+        let mut console = Console::new(peer, session.pack(), terminal)?;
+        let mut evidence =
+            peer.evidence.as_ref().map(|folder| EvidenceFolder::new(folder, EvidenceFolder::RETENTION));
+        let mut inspector = None;
         loop {
-            match attendant.poll(&mut session)? {
+            console.read_prompt(&mut session);
+            let event = session.poll(POLL_WAIT);
+            if inspector.is_none() {
+                inspector = self.attach_inspector(&session, terminal)?;
+            }
+            if let Some(inspector) = &mut inspector {
+                inspector.after_poll(&session, event.as_ref());
+            }
+            if let (Some(evidence), Some(event)) = (&mut evidence, &event) {
+                terminal.warn_of(evidence.note(event));
+            }
+            match event {
                 Some(Event::Ended(_)) if session.is_superseded() => {
                     terminal.note("The host has been upgraded or rolled back; joining again.");
                     session = self.enter(&joiner, &script, terminal)?;
-                    attendant.turn_to(&session)?;
                 }
                 Some(Event::Ended(outcome)) => {
-                    return Ok(attendant.conclude(&mut session, outcome.err().unwrap_or_default()));
+                    terminal.warn_of(evidence.map_or(Ok(()), EvidenceFolder::finish));
+                    return Ok(console.finish(&mut session, outcome));
                 }
-                Some(event) => attendant.witness.note(&session, event),
+                Some(event) => console.note(&session, event)?,
                 None => {}
             }
         }
+    }
+
+    fn password(&self) -> Result<Option<String>, Problems> {
+        let from_file = self.peer.password_file.as_ref().map(read_password).transpose()?;
+        Ok(from_file.or_else(password_from_environment))
+    }
+
+    fn participant(&self) -> Result<Participant, Problems> {
+        allow_many_connections();
+        let key = self.peer.identity.as_ref().map_or_else(Key::generate, Key::read_or_create)?;
+        let mut joiner = Participant::new(key, &self.name)
+            .share_mods(self.peer.share_mods == Some(true))
+            .patience(Duration::from_secs(self.patience));
+        if let Some(seconds) = self.peer.timeout {
+            joiner = joiner.timeout(Duration::from_secs(seconds));
+        }
+        if let Some(password) = self.password()? {
+            joiner = joiner.password(password);
+        }
+        if let Some(address) = self.listen {
+            joiner = joiner.listen(address);
+        }
+        Ok(match self.seat {
+            Some(seat) => joiner.seat(seat),
+            None if self.observer => joiner.without_seat(),
+            None => joiner,
+        })
+    }
+
+    /// Gives `None` without `--view`, and until the world has arrived.
+    fn attach_inspector(
+        &self,
+        session: &Session,
+        terminal: &Terminal,
+    ) -> Result<Option<Inspector>, Problems> {
+        let (Some(address), Some(game)) = (self.peer.view, session.game()) else { return Ok(None) };
+        let inspector =
+            Inspector::attach(game, &Options::new().listen(address).language(&self.peer.language))?;
+        terminal.announce(inspector.url());
+        Ok(Some(inspector))
     }
 
     fn enter(&self, joiner: &Participant, script: &Script, terminal: &Terminal) -> Result<Session, Problems> {
         let mut session = joiner.clone().join(&self.load(terminal)?, &self.address)?;
         let seats: BTreeSet<u32> = script.iter().filter_map(|(_, command)| command.seat).collect();
         if self.observer {
-            self.peer.commands.iter().for_each(|_| terminal.warn("an observer's commands are refused"));
+            if self.peer.commands.is_some() {
+                terminal.warn("an observer's commands are refused");
+            }
         } else if seats.len() > 1 {
             terminal.note("The commands file names several seats; only those of this peer are sent.");
             session.play(script)?;
@@ -99,6 +156,6 @@ impl Join {
         if !self.sync {
             return Ok(pack);
         }
-        session::Lobby::ask(&self.address)?.sync(&pack, self.peer.password()?.as_deref())
+        session::Lobby::ask(&self.address)?.sync(&pack, self.password()?.as_deref())
     }
 }

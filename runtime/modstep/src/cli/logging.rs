@@ -2,23 +2,44 @@
 
 use std::sync::OnceLock;
 
+use crate::server::{LogFormat, LogLevel};
 use crate::{Fault, LogLine, Standing, printable};
 use clap::ValueEnum;
 use tracing::Level;
 use tracing_subscriber::fmt::format::debug_fn;
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum LogFormat {
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FormatFlag {
     Text,
     Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum LogLevel {
+pub enum LevelFlag {
     Error,
     Warn,
     Info,
     Debug,
+}
+
+impl From<FormatFlag> for LogFormat {
+    fn from(flag: FormatFlag) -> Self {
+        match flag {
+            FormatFlag::Text => Self::Text,
+            FormatFlag::Json => Self::Json,
+        }
+    }
+}
+
+impl From<LevelFlag> for LogLevel {
+    fn from(flag: LevelFlag) -> Self {
+        match flag {
+            LevelFlag::Error => Self::Error,
+            LevelFlag::Warn => Self::Warn,
+            LevelFlag::Info => Self::Info,
+            LevelFlag::Debug => Self::Debug,
+        }
+    }
 }
 
 static FORMAT: OnceLock<LogFormat> = OnceLock::new();
@@ -37,9 +58,14 @@ macro_rules! event {
 
 /// From now on, all that the terminal is told goes to the log.
 pub fn start(format: LogFormat, level: LogLevel) {
-    let level = [Level::ERROR, Level::WARN, Level::INFO, Level::DEBUG][level as usize];
+    let level = match level {
+        LogLevel::Error => Level::ERROR,
+        LogLevel::Warn => Level::WARN,
+        LogLevel::Debug => Level::DEBUG,
+        _ => Level::INFO,
+    };
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).with_target(false);
-    // It would report a closed stderr to stderr, and panic.
+    // Otherwise it would report a closed stderr on stderr, and panic.
     let log = log.log_internal_errors(false);
     // The message says all that the other fields do.
     let message_alone = debug_fn(|line, field, value| match field.name() {
@@ -48,8 +74,8 @@ pub fn start(format: LogFormat, level: LogLevel) {
     });
     _ = FORMAT.set(format);
     _ = match format {
-        LogFormat::Text => log.fmt_fields(message_alone).try_init(),
         LogFormat::Json => log.json().flatten_event(true).try_init(),
+        _ => log.fmt_fields(message_alone).try_init(),
     };
 }
 

@@ -11,7 +11,6 @@ use crate::cli::file_kind::FileKind;
 use crate::cli::options::{EngineArguments, PackArguments};
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
-use modstep_game::internal::section;
 
 /// Move a save to another mod set, and leave the original as it is
 #[derive(Args)]
@@ -53,7 +52,7 @@ impl Migrate {
         let path = output.map(|path| path.to_string_lossy().into_owned());
         let text = format!(
             "{}Step {step}, fingerprint {fingerprint}\n{}",
-            describe(&migration),
+            migration,
             path.as_ref().map_or("Nothing was written.".into(), |path| format!("Wrote {}", printable(path))),
         );
         let json = json!({
@@ -69,8 +68,4 @@ impl Migrate {
             .with_fix("add --accept-losses to go ahead; the original save stays as it is");
         Ok(Answer::new(text, json).failing(Problems::from_iter(is_refused.then_some(refusal))))
     }
-}
-
-pub fn describe(Migration { changes, systems, losses, .. }: &Migration) -> String {
-    section("Changes", changes) + &section("Setups and migrations", systems) + &section("Losses", losses)
 }

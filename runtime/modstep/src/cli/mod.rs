@@ -1,7 +1,7 @@
 //! The whole command, for a game to ship under its own name.
 
 mod admin;
-mod admin_link;
+mod admin_request;
 mod answer;
 mod build;
 mod check;
@@ -10,10 +10,9 @@ mod componentize;
 mod declarations;
 mod dev;
 mod diff;
-mod evidence;
+mod event_printer;
 mod file_kind;
 mod hash;
-mod http;
 mod inspect;
 mod join;
 mod key;
@@ -25,23 +24,20 @@ mod options;
 mod output_file;
 mod output_path;
 mod pack;
+mod peer;
 mod profile;
 mod prompt;
 mod replay;
 mod repo;
-mod retention;
+mod rules;
 mod run;
 mod save_diff;
 mod scenario;
 mod serve;
-mod session;
-mod speed;
-mod state;
 mod summary;
 mod terminal;
 mod test;
 mod view;
-mod witness;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

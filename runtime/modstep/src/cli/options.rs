@@ -1,6 +1,5 @@
 //! The arguments that several commands share.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::{Component, Path, PathBuf};
 
 use crate::{Backend, Loader, Pack, Problems, Script};
@@ -44,7 +43,7 @@ pub struct PlayArguments {
 
 impl PackArguments {
     pub fn loader(&self, terminal: &Terminal) -> Loader {
-        self.settings.iter().fold(terminal.loader(), |loader, (name, value)| loader.setting(name, value))
+        with_settings(terminal.loader(), &self.settings)
     }
 
     pub fn load(&self, terminal: &Terminal) -> Result<Pack, Problems> {
@@ -69,7 +68,10 @@ pub fn warn_of_saved_settings(settings: &[(String, String)], pack: &Pack, termin
 impl EngineArguments {
     pub fn apply(&self, loader: Loader) -> Loader {
         let loader = loader.backend(if self.pulley { Backend::Pulley } else { Backend::Cranelift });
-        self.threads.into_iter().fold(loader, |loader, threads| loader.threads(threads.into()))
+        match self.threads {
+            Some(threads) => loader.threads(threads.into()),
+            None => loader,
+        }
     }
 }
 
@@ -126,20 +128,14 @@ pub fn real_path(path: &Path) -> PathBuf {
     real
 }
 
-pub fn parse_listen(text: &str) -> Result<SocketAddr, String> {
-    let on_loopback = text.parse().ok().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
-    let address = on_loopback.or_else(|| text.to_socket_addrs().ok()?.min_by_key(SocketAddr::is_ipv6));
-    address.ok_or("write a port, or an address and a port like 0.0.0.0:7777".into())
+/// Replaces a default with a flag's value, if the flag is given.
+pub fn set<T>(field: &mut T, flag: Option<T>) {
+    if let Some(value) = flag {
+        *field = value;
+    }
 }
 
-/// Where this computer reaches what listens at an address.
-pub fn reachable(mut address: SocketAddr) -> SocketAddr {
-    if address.ip().is_unspecified() {
-        address.set_ip(if address.is_ipv4() {
-            Ipv4Addr::LOCALHOST.into()
-        } else {
-            Ipv6Addr::LOCALHOST.into()
-        });
-    }
-    address
+/// Applies the values of `--set`.
+pub fn with_settings(loader: Loader, settings: &[(String, String)]) -> Loader {
+    settings.iter().fold(loader, |loader, (name, value)| loader.setting(name, value))
 }

@@ -3,13 +3,11 @@
 use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use crate::session::Session;
+use crate::session::{Session, Speed};
 use crate::{Command, Problem, Problems, printable};
 use serde_json::value::RawValue;
 
-use crate::cli::speed::Speed;
 use crate::cli::terminal::Terminal;
-use crate::cli::witness::label;
 
 const LINE_BYTES_MAX: u64 = 1 << 16;
 const PROMPT_HELP: &str = "type `mod.command {\"argument\": 1}`, pause, resume, status or quit; \
@@ -29,7 +27,7 @@ pub fn read_lines() -> Receiver<String> {
     receiver
 }
 
-pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<(), Problems> {
+pub fn run_line(session: &mut Session, line: &str, terminal: &Terminal) -> Result<(), Problems> {
     let (word, rest) =
         line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
     let number = || rest.parse().map_err(|_| Problem::new(format!("`{word}` takes a whole number")));
@@ -43,7 +41,7 @@ pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<()
         ("kick", _) => session.kick(number()?)?,
         ("speed" | "delay", Some(mut rules)) => {
             match word {
-                "speed" => rules.speed = rest.parse::<Speed>().map_err(Problem::new)?.0,
+                "speed" => rules.speed = rest.parse::<Speed>()?.0,
                 _ => rules.delay_steps = number()?,
             }
             session.set_rules(&rules)?;
@@ -54,7 +52,7 @@ pub fn obey(session: &mut Session, line: &str, terminal: &Terminal) -> Result<()
                 terminal.note(&format!(
                     "  {}: {}, {}, key {}",
                     member.number,
-                    label(&member),
+                    member,
                     format!("{:?}", member.presence).to_lowercase(),
                     member.key
                 ));

@@ -90,6 +90,13 @@ impl Terminal {
         self.write(&format!("\x1b[1;33mwarning\x1b[0m: {text}"));
     }
 
+    /// Shows the problems of something that the command can go on without.
+    pub fn warn_of(&self, outcome: Result<(), Problems>) {
+        for problem in outcome.err().unwrap_or_default() {
+            self.warn(&problem.to_string());
+        }
+    }
+
     /// A bar of steps, which goes away when it is dropped.
     pub fn steps_bar(&self, steps: u64) -> ProgressBar {
         self.bar(steps, "{wide_bar} {human_pos}/{human_len} steps, {eta} left")

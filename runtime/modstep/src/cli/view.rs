@@ -1,31 +1,21 @@
-//! `modstep view`, and the inspector page that other commands can offer too.
-
-mod about;
-mod board;
-mod inspector;
-mod local_run;
-mod routes;
-mod scene;
-mod shared;
-mod side;
-mod spectator;
+//! `view`.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::{Loader, Problems, Snapshot};
 use clap::Args;
 
-use inspector::{Inspector, PageOptions};
-pub use local_run::LocalRun;
-pub use spectator::Spectator;
-
 use crate::cli::answer::Answer;
-use crate::cli::options::{
-    EngineArguments, PackArguments, PlayArguments, parse_listen, warn_of_saved_settings,
-};
-use crate::cli::speed::Speed;
+use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
+use crate::cli::summary::{Happenings, Refusal, summarise};
 use crate::cli::terminal::Terminal;
+use crate::inspector::{LocalRun, Options, Step};
+use crate::server::parse_address;
+use crate::session::Speed;
+use crate::{Loader, Locale, Problems, Script, Snapshot, StepError};
+
+const POLL_WAIT: Duration = Duration::from_millis(10);
 
 /// Run a pack, and watch it in a web browser
 #[derive(Args)]
@@ -34,7 +24,7 @@ pub struct View {
     #[command(flatten)]
     pub pack: PackArguments,
     /// Where to serve the page; port 0 is any that is free, and a port alone is on loopback
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_listen)]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_address)]
     listen: SocketAddr,
     #[command(flatten)]
     play: PlayArguments,
@@ -60,13 +50,23 @@ pub struct View {
     page_folder: Option<PathBuf>,
 }
 
+/// A game that runs under the page's control, and prints what happens in it.
+pub struct Viewing {
+    pub run: LocalRun,
+    pub language: String,
+    pub locale: Locale,
+    script: Script,
+    /// The step before which it ends, and what is kept for the summary. Without `--steps` that would only grow.
+    ending: Option<(u64, Happenings)>,
+}
+
 impl View {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let mut run = self.begin(terminal)?;
-        while !run.is_over() {
-            run.turn(terminal)?;
+        let mut viewing = self.begin(terminal)?;
+        while !viewing.is_over() {
+            viewing.poll(terminal)?;
         }
-        Ok(run.finish())
+        Ok(viewing.finish())
     }
 
     pub fn loader(&self, terminal: &Terminal) -> Loader {
@@ -74,21 +74,74 @@ impl View {
     }
 
     /// Starts the game and its page, and says where that is.
-    pub fn begin(self, terminal: &Terminal) -> Result<LocalRun, Problems> {
+    pub fn begin(self, terminal: &Terminal) -> Result<Viewing, Problems> {
         let script = self.play.script()?;
         let pack = self.loader(terminal).load(&self.pack.pack)?;
-        if self.load.is_some() {
-            warn_of_saved_settings(&self.pack.settings, &pack, terminal);
-        }
         let game = match &self.load {
-            Some(path) => pack.resume(&Snapshot::read(path)?)?,
+            Some(path) => {
+                warn_of_saved_settings(&self.pack.settings, &pack, terminal);
+                pack.resume(&Snapshot::read(path)?)?
+            }
             None => pack.start(self.play.seed)?,
         };
-        let options = PageOptions { is_local: true, language: self.language, folder: self.page_folder };
-        let inspector = Inspector::listen(self.listen, options, &game, terminal)?;
-        game.setup_report().faults.iter().for_each(|fault| terminal.fault(fault, None));
-        let run = LocalRun::new(game, inspector, script, self.speed, self.paused);
-        terminal.announce(run.inspector.url());
-        Ok(self.steps.into_iter().fold(run, LocalRun::ending_after))
+        let mut happenings = Happenings::default();
+        for fault in &game.setup_report().faults {
+            terminal.fault(fault, None);
+            happenings.note_fault(fault.clone());
+        }
+        let ending = self.steps.map(|steps| (game.world().step().saturating_add(steps), happenings));
+
+        let mut options = Options::new().listen(self.listen).language(&self.language);
+        if let Some(folder) = self.page_folder {
+            options = options.page_folder(folder);
+        }
+        let mut run = LocalRun::new(game, &options)?;
+        run.set_paused(self.paused);
+        if let Some(speed) = self.speed {
+            run.set_speed(speed);
+        }
+        terminal.announce(run.url());
+        Ok(Viewing { run, locale: pack.locale(&self.language)?, language: self.language, script, ending })
+    }
+}
+
+impl Viewing {
+    pub fn is_over(&self) -> bool {
+        self.ending.as_ref().is_some_and(|(end, _)| *end == self.run.game().world().step())
+    }
+
+    /// Waits a moment, and runs a step if one is due.
+    pub fn poll(&mut self, terminal: &Terminal) -> Result<(), Problems> {
+        let step = self.run.game().world().step();
+        let Step { commands, report, .. } = match self.run.poll(POLL_WAIT, self.script.at(step)) {
+            Ok(Some(step)) => step,
+            Ok(None) => return Ok(()),
+            // With `--steps` this is an error instead, since there may be nobody at the page to decide.
+            Err(error @ StepError::Paused(_)) if self.ending.is_none() => {
+                terminal.warn(&format!("{error}; suspend or resume it"));
+                return Ok(());
+            }
+            Err(error) => return Err(error.into()),
+        };
+        for line in &report.log {
+            terminal.log(line);
+        }
+        for fault in &report.faults {
+            terminal.fault(fault, None);
+        }
+        let Some((_, happenings)) = &mut self.ending else { return Ok(()) };
+        happenings.note_step(self.run.game().last_step_time());
+        for fault in report.faults {
+            happenings.note_fault(fault);
+        }
+        for (command, reason) in commands.into_iter().zip(report.refusals) {
+            let Some(reason) = reason.map(|reason| self.locale.text(&reason).to_owned()) else { continue };
+            happenings.refusals.push(Refusal { step, seat: command.seat, command: command.name, reason });
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Answer {
+        summarise(self.run.game_mut(), self.ending.map(|(_, happenings)| happenings).unwrap_or_default())
     }
 }

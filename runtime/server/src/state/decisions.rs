@@ -1,13 +1,14 @@
-//! What the admin has decided and no save holds, or no rollback should undo.
+//! The admin's bans, allow-list and waiting commands. They are outside the saves, so a rollback does not undo them.
 
 use std::collections::BTreeSet;
 
-use crate::session::{PublicKey, Session};
-use crate::{Command, Problem, Problems};
+use modstep_game::{Command, Problem, Problems};
+use modstep_session::{PublicKey, Session};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{State, read_json, write_json};
+use super::folder::StateFolder;
+use super::json_file::{read_json, write_json};
 
 const FILE: &str = "decisions.json";
 
@@ -23,20 +24,20 @@ pub struct Decisions {
 }
 
 impl Decisions {
-    /// Where there are none yet, the bans are those that the session's save came with.
-    pub fn read(state: &State, session: &Session) -> Result<Self, Problem> {
+    /// If there is no file yet, the bans are those of the save that the session started from.
+    pub fn read(state: &StateFolder, session: &Session) -> Result<Self, Problem> {
         let first = || Self { banned: session.bans().into_iter().collect(), ..Self::default() };
         Ok(read_json(&state.path(FILE))?.unwrap_or_else(first))
     }
 
-    /// Nothing changes unless it is on the disk.
-    pub fn change(&mut self, state: &State, change: impl FnOnce(&mut Self)) -> Result<(), Problem> {
+    /// Applies a change only once it is on the disk.
+    pub fn change(&mut self, state: &StateFolder, change: impl FnOnce(&mut Self)) -> Result<(), Problem> {
         let mut changed = self.clone();
         change(&mut changed);
         write_json(&state.path(FILE), &changed).map(|()| *self = changed)
     }
 
-    /// Makes the session's bans and allow-list these.
+    /// Replaces the session's bans and allow-list with these.
     pub fn enforce(&self, session: &mut Session) -> Result<(), Problems> {
         let allowed = Vec::from_iter(self.allowed.iter().copied());
         session.allow_only(self.enforces_allow_list.then_some(&allowed));

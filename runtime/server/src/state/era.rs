@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::{Problem, Problems, Snapshot};
+use modstep_game::{Problem, Problems, Snapshot};
 use modstep_session::internal::{attach_ledger, attached_ledger};
 
-use super::entries;
+use super::layout::entries;
 
 pub const SAVE: &str = "save";
 pub const LOG: &str = "turns";
@@ -28,7 +28,7 @@ impl Era {
         self.folder.join("start.save")
     }
 
-    /// To its players it is another game, or they would send again the commands of the one that they were in.
+    /// Assigns a new game id, so that clients do not resend the commands of the era that they were in.
     pub fn write_start(&self, world: &Snapshot) -> Result<(), Problems> {
         let mut world = world.clone();
         if let Some(mut ledger) = attached_ledger(&world)? {
@@ -70,8 +70,10 @@ impl Era {
         let Some((oldest, _)) = saves.iter().rev().take(saves_kept as usize).next_back() else { return };
         let logs = self.files(LOG);
         let stale = saves.iter().chain(&logs).filter(|(serial, _)| serial < oldest).map(|(_, path)| path);
-        // What will not go now is tried again after the next save.
-        stale.chain([&self.start()]).for_each(|path| _ = fs::remove_file(path));
+        for path in stale.chain([&self.start()]) {
+            // A file that cannot be deleted now is tried again after the next save.
+            _ = fs::remove_file(path);
+        }
     }
 
     pub fn delete(self) {

@@ -1,46 +1,24 @@
-//! A server's state folder. docs/formats/state.md specifies it.
-//!
-//! Only `state.json` says which era is played, so replacing that file is the whole of an upgrade, a rollback or
-//! a restore. The installation follows it, at once or at the next start.
-
-mod archivist;
-mod decisions;
-mod era;
-mod journal;
-mod json_file;
-mod keeper;
-mod recovery;
+//! Locking a state folder, and switching between its eras.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::{Loader, Problem, Problems, Snapshot};
 use modstep_game::internal::LoaderInternals;
+use modstep_game::{Loader, Problem, ProblemKind, Problems, Snapshot};
 use modstep_mods::{Installation, NoBuilder, UNFINISHED_PREFIX, failed};
 use serde::{Deserialize, Serialize};
 
-pub use self::archivist::{Policy, Saved};
-pub use self::decisions::Decisions;
-pub use self::era::Era;
-pub use self::json_file::{read_json, write_json};
-pub use self::keeper::Keeper;
-pub use self::recovery::Recovery;
+use super::era::Era;
+use super::json_file::{read_json, write_json};
+use super::layout::{ADMIN_ADDRESS, ERAS, EVIDENCE, LOCK, RECORD, REPLAYS, entries};
 
-pub const ADMIN_KEY: &str = "admin.key";
-pub const ADMIN_ADDRESS: &str = "admin.json";
-pub const SERVER_KEY: &str = "server.key";
-pub const EVIDENCE: &str = "evidence";
-const LOCK: &str = "lock";
-const RECORD: &str = "state.json";
-const ERAS: &str = "eras";
-const REPLAYS: &str = "replays";
-const DAMAGED: &str = "damaged";
-/// `modstep admin` holds the lock for an instant, and a killed server until the system has cleared it away.
+/// How long to wait for the lock. An admin holds it for an instant, and a killed server until the system has
+/// ended its process.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 /// A state folder that this process has to itself.
-pub struct State {
+pub struct StateFolder {
     folder: PathBuf,
     /// `None` until the first game begins.
     record: Option<Record>,
@@ -55,7 +33,7 @@ pub struct Record {
     pub previous_era: Option<u64>,
 }
 
-impl State {
+impl StateFolder {
     /// Makes the folder if need be, locks it, and clears away what a crash left half written.
     pub fn open(folder: &Path) -> Result<Self, Problems> {
         let mut builder = fs::DirBuilder::new();
@@ -69,6 +47,7 @@ impl State {
             return Err(Problem::new(
                 "this file is gone, so it is not known which era's saves are the game's",
             )
+            .with_kind(ProblemKind::Damaged)
             .in_file(state.path(RECORD))
             .with_fix(r#"write {"format": 1, "era": N} into it, where N is that era's folder in `eras`"#)
             .into());
@@ -77,9 +56,9 @@ impl State {
         let folders = ["", REPLAYS, EVIDENCE].map(|name| state.path(name));
         let files =
             folders.into_iter().chain(state.eras().map(|era| era.folder)).flat_map(|folder| entries(&folder));
-        files
-            .filter(|(name, _)| name.starts_with(UNFINISHED_PREFIX))
-            .for_each(|(_, path)| _ = fs::remove_file(path));
+        for (_, path) in files.filter(|(name, _)| name.starts_with(UNFINISHED_PREFIX)) {
+            _ = fs::remove_file(path);
+        }
         Ok(state)
     }
 
@@ -87,9 +66,12 @@ impl State {
     pub fn is_in_use(folder: &Path) -> Result<bool, Problem> {
         let path = folder.join(LOCK);
         let file = File::open(&path).map_err(|error| {
-            failed("open the server's state", &path)(error).with_fix(
-                "name the --config or --state of a server that has run, and be the user who runs it",
-            )
+            failed("open the server's state", &path)(error)
+                .with_fix("name the state folder of a server that has run, and be the user who runs it")
+                .with_command_fix(|_| {
+                    "name the --config or --state of a server that has run, and be the user who runs it"
+                        .into()
+                })
         })?;
         Ok(matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
@@ -110,7 +92,7 @@ impl State {
         entries(&self.path(ERAS)).into_iter().filter_map(|(name, _)| Some(self.era(name.parse().ok()?)))
     }
 
-    /// One that has no folder yet.
+    /// An era that has no folder yet.
     pub fn next_era(&self) -> Era {
         let known = self.eras().map(|era| era.number).chain(self.record.map(|record| record.era));
         self.era(known.max().unwrap_or(0).saturating_add(1))
@@ -130,13 +112,17 @@ impl State {
     pub fn previous_era(&self) -> Result<Era, Problem> {
         let number = self.record.and_then(|record| record.previous_era).ok_or_else(|| {
             Problem::new("there has been no upgrade or restore to undo")
-                .with_fix("to go back to an earlier save, run `modstep admin restore SAVE`")
+                .with_kind(ProblemKind::NotFound)
+                .with_fix("to go back to an earlier save, restore it")
+                .with_command_fix(|command| {
+                    format!("to go back to an earlier save, run `{command} admin restore SAVE`")
+                })
         })?;
         Ok(self.era(number))
     }
 
-    /// An era that was never played does not take the place of the one before it, so that a second try at a
-    /// restore cannot cost the game.
+    /// An era that was never played does not become the target of a rollback. Otherwise a second try at a
+    /// restore would delete the era that has the game.
     pub fn switch_to(&mut self, era: &Era) -> Result<(), Problem> {
         let previous_era = self.record.map(|record| match record.previous_era {
             Some(before) if before != era.number && !self.era(record.era).has_been_played() => before,
@@ -154,12 +140,12 @@ impl State {
     /// Installs the pack that the present era has brought, if it has. After a crash anywhere it can run again.
     pub fn install_pack(&self, installation: &Path, loader: &Loader) -> Result<(), Problems> {
         let Some(record) = self.record.filter(|_| Installation::is_at(installation)) else { return Ok(()) };
-        let (due, options) = (self.era(record.era).pack(), loader.load_options());
+        let due = self.era(record.era).pack();
         if !due.exists() {
             return Ok(());
         }
         self.keep_previous_pack(installation, loader)?;
-        Installation::new(installation).install(&due, &options, &NoBuilder)?;
+        Installation::new(installation).install(&due, &loader.load_options(), &NoBuilder)?;
         Ok(fs::remove_file(&due).map_err(failed("delete the file", &due))?)
     }
 
@@ -181,7 +167,8 @@ impl State {
 }
 
 fn lock(folder: &Path) -> Result<File, Problem> {
-    let (path, started) = (folder.join(LOCK), Instant::now());
+    let path = folder.join(LOCK);
+    let started = Instant::now();
     let cannot = failed("lock the state folder", &path);
     let file = File::options().create(true).truncate(false).write(true).open(&path).map_err(&cannot)?;
     loop {
@@ -192,13 +179,17 @@ fn lock(folder: &Path) -> Result<File, Problem> {
             Err(_) => {
                 return Err(Problem::new("another server is using this state folder")
                     .in_file(folder)
-                    .with_fix("stop it with `modstep admin stop`, or give this one a folder of its own"));
+                    .with_kind(ProblemKind::Busy)
+                    .with_fix("stop it, or give this one a folder of its own")
+                    .with_command_fix(|command| {
+                        format!("stop it with `{command} admin stop`, or give this one a folder of its own")
+                    }));
             }
         }
     }
 }
 
-/// What root wrote into a service's folder, the service could not change afterwards.
+/// Keeps root out of another user's folder, since that user could not change root's files afterwards.
 fn check_owner(folder: &Path) -> Result<(), Problem> {
     let cannot = failed("write in the state folder", folder);
     let _probe = tempfile::tempfile_in(folder).map_err(&cannot)?;
@@ -211,14 +202,9 @@ fn check_owner(folder: &Path) -> Result<(), Problem> {
                 "this folder belongs to user {owner}, who could not use root's files"
             ))
             .in_file(folder)
+            .with_kind(ProblemKind::NotAllowed)
             .with_fix("run this as that user"));
         }
     }
     Ok(())
-}
-
-/// Each name and path in a folder; none if it is not there.
-fn entries(folder: &Path) -> Vec<(String, PathBuf)> {
-    let found = fs::read_dir(folder).into_iter().flatten().flatten();
-    found.map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path())).collect()
 }

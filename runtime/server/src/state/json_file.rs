@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use crate::Problem;
+use modstep_game::{Problem, ProblemKind};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 const FORMAT: u32 = 1;
+/// The fix for a file from a newer release.
+pub const UPDATE: &str = "update modstep, or the game";
 
 #[derive(Deserialize)]
 struct Header {
@@ -28,7 +30,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Problem>
     let file = modstep_mods::read_text(path)?;
     let damaged = |error: serde_json::Error| {
         let problem = Problem::new(format!("this file was changed or damaged: {error}")).in_file(path);
-        problem.with_fix("mend it, or restore it from a backup")
+        problem.with_kind(ProblemKind::Damaged).with_fix("fix it, or restore it from a backup")
     };
     let Header { format } = serde_json::from_str(file.text()).map_err(damaged)?;
     if format > FORMAT {
@@ -48,5 +50,6 @@ pub fn newer(found: u32, known: u32, path: &Path) -> Problem {
         "this file is from a newer release: its format is {found}, and this one reads up to {known}"
     ))
     .in_file(path)
-    .with_fix("update modstep")
+    .with_kind(ProblemKind::NewerFormat)
+    .with_fix(UPDATE)
 }

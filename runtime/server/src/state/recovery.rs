@@ -4,19 +4,21 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use crate::session::{Participant, Rules, Session};
-use crate::{Pack, Problem, Problems, Snapshot, printable};
+use modstep_game::{Pack, Problem, ProblemKind, Problems, Snapshot, printable};
 use modstep_mods::failed;
 use modstep_net::{Body, Turn};
 use modstep_session::internal::attached_ledger;
+use modstep_session::{Participant, Rules, Session};
 use modstep_sim::save::{self, Format, FrameReader, ReadError};
 
-use super::era::{LOG, SAVE};
-use super::journal::{self, Contents};
+use super::era::{Era, LOG, SAVE};
+use super::folder::StateFolder;
 use super::json_file::newer;
-use super::{DAMAGED, Era, Saved, State};
+use super::layout::DAMAGED;
+use super::save_writer::Saved;
+use super::turn_log::{self, Contents};
 
-/// It changes no file until [`Recovery::set_aside`].
+/// How a game was recovered. No file is changed until [`Recovery::set_aside`].
 pub struct Recovery {
     era: u64,
     /// The save that the game goes on from.
@@ -48,19 +50,20 @@ impl Recovery {
         let logs = era.files(LOG).into_iter().filter(|(of_log, _)| *of_log >= serial);
         let turns = recovery.gather(logs.map(|(_, path)| path), turn, pack)?;
         recovery.turns = turns.len();
-        let (path, step, fingerprint) = (recovery.source.clone(), save.step(), save.fingerprint());
+        let path = recovery.source.clone();
         let time =
             path.metadata().and_then(|file| file.modified()).ok().filter(|_| recovery.damaged.is_empty());
-        recovery.base = time.map(|time| Saved { path, step, fingerprint, time });
+        recovery.base =
+            time.map(|time| Saved { path, step: save.step(), fingerprint: save.fingerprint(), time });
         Ok((host.recover(pack, &save, turns, rules).map_err(|found| explain(found, &save, pack))?, recovery))
     }
 
-    /// Its serial number, its world and its last turn.
+    /// Finds the newest save that is whole, and gives its serial number, its world and its last turn.
     fn find_save(&mut self, era: &Era) -> Result<(u64, Snapshot, u64), Problems> {
         for (serial, path) in era.files(SAVE).into_iter().rev() {
-            check_legible(&path, &save::FORMAT)?;
+            check_readable(&path, &save::FORMAT)?;
             match Snapshot::read(&path) {
-                // Its checksums hold, so a ledger that cannot be read is no accident of the disk.
+                // The checksums are right, so a ledger that cannot be read is an error, and not damage to skip.
                 Ok(save) => match attached_ledger(&save).map_err(|problem| problem.in_file(&path))? {
                     Some(ledger) => {
                         self.source = path;
@@ -73,8 +76,13 @@ impl Recovery {
         }
         let summary = Problem::new("there is no save here that can be read")
             .in_file(&era.folder)
-            .with_fix("go on from a backup with `modstep admin restore SAVE`");
-        let causes = self.damaged.iter().map(|(path, cause)| Problem::new(cause).in_file(path));
+            .with_kind(ProblemKind::Damaged)
+            .with_fix("restore a backup")
+            .with_command_fix(|command| format!("go on from a backup with `{command} admin restore SAVE`"));
+        let causes = self
+            .damaged
+            .iter()
+            .map(|(path, cause)| Problem::new(cause).with_kind(ProblemKind::Damaged).in_file(path));
         Err([summary].into_iter().chain(causes).collect())
     }
 
@@ -85,15 +93,18 @@ impl Recovery {
         saved: u64,
         pack: &Pack,
     ) -> Result<Vec<Vec<u8>>, Problem> {
-        let (mut turns, mod_set) = (Vec::new(), pack.mod_set_hash());
+        let mod_set = pack.mod_set_hash();
+        let mut turns = Vec::new();
         for path in logs {
-            check_legible(&path, &journal::FORMAT)?;
+            check_readable(&path, &turn_log::FORMAT)?;
             let mut contents = Contents::default();
-            let mut damage = match journal::read(&path, &mut contents) {
+            let mut damage = match turn_log::read(&path, &mut contents) {
                 Ok(()) => None,
                 Err(ReadError::Damaged(cause)) => Some(format!("this log is damaged: {cause}")),
                 Err(ReadError::Unreadable(cause)) => {
-                    let problem = Problem::new(format!("cannot read the log: {cause}")).in_file(path);
+                    let problem = Problem::new(format!("cannot read the log: {cause}"))
+                        .with_kind(ProblemKind::Io)
+                        .in_file(path);
                     return Err(problem.with_fix(
                         "check the disk; or move this file away, which gives up its turns and all later ones",
                     ));
@@ -122,7 +133,7 @@ impl Recovery {
     }
 
     /// Moves the damaged files to where no rotation deletes them, and tells of each.
-    pub fn set_aside(&self, state: &State) -> Vec<Problem> {
+    pub fn set_aside(&self, state: &StateFolder) -> Vec<Problem> {
         let folder = state.path(DAMAGED);
         let set_aside = |(path, cause): &(PathBuf, String)| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -141,7 +152,7 @@ impl Recovery {
 }
 
 /// A file that this user or this release cannot read may be whole, so the game must not go on without it.
-fn check_legible(path: &Path, format: &Format) -> Result<(), Problem> {
+fn check_readable(path: &Path, format: &Format) -> Result<(), Problem> {
     let file = File::open(path).map_err(failed("read the file", path))?;
     match FrameReader::open(BufReader::new(file), format) {
         Err(ReadError::Newer(found)) => Err(newer(found, format.version, path)
@@ -152,15 +163,24 @@ fn check_legible(path: &Path, format: &Format) -> Result<(), Problem> {
 
 /// Under other quotas or metering rules, the same commands could give another world than the players saw.
 fn other_mod_set(log: &Path, then: &str, now: &str) -> Problem {
-    Problem::new(format!("this log has steps that ran with the mod set {}, and the pack's is {now}", printable(then)))
+    let message =
+        format!("this log has steps that ran with the mod set {}, and the pack's is {now}", printable(then));
+    let fix = "start once with the pack and the release of that time, and stop; or give the steps up";
+    Problem::new(message)
+        .with_kind(ProblemKind::ModSetMismatch)
         .in_file(log)
-        .with_fix("start once with the pack and the release of that time, and stop; or give the steps up with `modstep admin restore SAVE`")
+        .with_fix(format!("{fix} by restoring a save"))
+        .with_command_fix(|command| format!("{fix} with `{command} admin restore SAVE`"))
 }
 
+/// Adds advice to the problems of a save that was made with other mods.
 fn explain(problems: Problems, save: &Snapshot, pack: &Pack) -> Problems {
     let is_of_other_mods = save.mod_set_hash() != pack.mod_set_hash() && pack.resume(save).is_err();
-    let advice = Problem::new("the pack is not the one that this server's game was played with").with_fix(
-        "go back with `modstep pack rollback`, start the server, and change mods with `modstep admin upgrade`",
-    );
+    let advice = Problem::new("the pack is not the one that this server's game was played with")
+        .with_kind(ProblemKind::ModSetMismatch)
+        .with_fix("go back to that pack, start the server, and change mods with an upgrade")
+        .with_command_fix(|command| {
+            format!("go back with `{command} pack rollback`, start the server, and change mods with `{command} admin upgrade`")
+        });
     is_of_other_mods.then_some(advice).into_iter().chain(problems).collect()
 }

@@ -4,18 +4,17 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, SystemTime};
 
-use crate::{Command, Fingerprint, Problems, Recorder, Snapshot};
-use tracing::Level;
+use modstep_game::{Command, Fingerprint, Problems, Recorder, Snapshot};
+use modstep_session::internal::prune;
 
-use super::Era;
-use super::era::SAVE;
-use crate::cli::logging;
-use crate::cli::retention::Retention;
+use super::era::{Era, SAVE};
+use crate::log;
+use modstep_session::Retention;
 
 const REPLAY_PREFIX: &str = "era-";
 
 #[derive(Clone, Copy)]
-pub struct Policy {
+pub struct SavePolicy {
     pub autosave: Duration,
     pub saves_kept: u64,
     pub syncs_each_turn: bool,
@@ -28,6 +27,7 @@ pub enum Job {
     BeginReplay(u64, Snapshot),
     Step(Vec<Command>, Option<Fingerprint>),
     EndReplay,
+    Stop,
 }
 
 #[derive(Clone)]
@@ -38,18 +38,18 @@ pub struct Saved {
     pub time: SystemTime,
 }
 
-pub struct Archivist {
+pub struct SaveWriter {
     pub era: Era,
     pub replays: PathBuf,
-    pub policy: Policy,
+    pub policy: SavePolicy,
 }
 
-impl Archivist {
-    /// Answers each [`Job::Save`], and ends when no more jobs can come.
+impl SaveWriter {
+    /// Answers each [`Job::Save`], and ends at [`Job::Stop`].
     pub fn run(self, jobs: Receiver<Job>, outcomes: &Sender<Result<Saved, Problems>>) {
         let mut recorder: Option<Recorder> = None;
         for job in jobs {
-            // A replay is a convenience, so its failure costs only the rest of it.
+            // The game does not depend on a replay, so a failure only ends that replay.
             let recorded = match job {
                 Job::Save(serial, world) => {
                     _ = outcomes.send(self.save(serial, &world));
@@ -66,9 +66,10 @@ impl Archivist {
                         .inspect_err(|_| recorder = None)
                 }
                 Job::EndReplay => recorder.take().map_or(Ok(()), Recorder::finish),
+                Job::Stop => return,
             };
             for problem in recorded.err().into_iter().flatten() {
-                logging::tell(Level::WARN, "replay", None, &problem.to_string());
+                log::warn("replay", None, &problem.to_string());
             }
         }
     }
@@ -83,7 +84,7 @@ impl Archivist {
     fn record(&self, serial: u64, start: &Snapshot) -> Result<Recorder, Problems> {
         let name = format!("{REPLAY_PREFIX}{}-{serial:08}-step-{}.replay", self.era.number, start.step());
         let recorder = Recorder::create(self.replays.join(name), start);
-        self.policy.replays.apply(&self.replays, REPLAY_PREFIX);
+        prune(&self.replays, REPLAY_PREFIX, self.policy.replays);
         recorder
     }
 }

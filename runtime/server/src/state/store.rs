@@ -3,58 +3,69 @@
 //! A log begins with each save and each start, and runs to the next, so any save that is kept leads to the present.
 
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
-use crate::session::{Event, Session};
-use crate::{Problem, Problems, Snapshot};
+use modstep_game::{Problem, Problems, Snapshot};
 use modstep_net::limits::CHECK_STEPS;
+use modstep_session::{Event, Session};
 
-use super::archivist::{Archivist, Job, Policy, Saved};
-use super::era::LOG;
-use super::journal::Journal;
-use super::{Era, REPLAYS, State};
+use super::era::{Era, LOG};
+use super::folder::StateFolder;
+use super::layout::REPLAYS;
+use super::save_writer::{Job, SavePolicy, SaveWriter, Saved};
+use super::turn_log::TurnLog;
 
 /// The steps that may run while a save is written, before the game has to wait.
 const JOBS_MAX: usize = 1 << 14;
 
-pub struct Keeper {
+pub struct StateStore {
     era: Era,
-    policy: Policy,
-    /// That of the log, and of the save that it begins at if there is one.
+    policy: SavePolicy,
+    /// The serial number of the log, and of the save that it begins at if there is one.
     serial: u64,
-    journal: Journal,
+    turn_log: TurnLog,
     jobs: SyncSender<Job>,
+    writer: Option<JoinHandle<()>>,
     outcomes: Receiver<Result<Saved, Problems>>,
     is_saving: bool,
-    /// Whether the last save is out of date. An idle server does not rotate its past away.
-    has_news: bool,
+    /// Whether the last save is out of date. Autosaves are skipped while idle, so that retention keeps the older saves.
+    has_changes: bool,
     next_autosave: Instant,
 }
 
-impl Keeper {
-    /// Note the session's first events, and then call [`Keeper::begin`].
-    pub fn new(state: &State, era: Era, policy: Policy, session: &Session) -> Result<Self, Problems> {
-        let (serial, step) = (era.next_serial(), world_of(session)?.step());
-        let journal = Journal::create(
+impl StateStore {
+    /// Note the session's first events, and then call [`StateStore::begin`].
+    pub fn new(
+        state: &StateFolder,
+        era: Era,
+        policy: SavePolicy,
+        session: &Session,
+    ) -> Result<Self, Problems> {
+        let serial = era.next_serial();
+        let step = world_of(session)?.step();
+        let turn_log = TurnLog::create(
             era.file(serial, step, LOG),
             &session.pack().mod_set_hash(),
             policy.syncs_each_turn,
         )?;
-        let ((jobs, queue), (done, outcomes)) = (sync_channel(JOBS_MAX), channel());
-        let archivist = Archivist { era: era.clone(), replays: state.path(REPLAYS), policy };
+        let (jobs, queue) = sync_channel(JOBS_MAX);
+        let (done, outcomes) = channel();
+        let save_writer = SaveWriter { era: era.clone(), replays: state.path(REPLAYS), policy };
         let thread =
-            std::thread::Builder::new().name("saves".into()).spawn(move || archivist.run(queue, &done));
-        thread.map_err(|error| Problem::new(format!("cannot start a thread: {error}")))?;
+            std::thread::Builder::new().name("saves".into()).spawn(move || save_writer.run(queue, &done));
+        let writer = thread.map_err(|error| Problem::new(format!("cannot start a thread: {error}")))?;
         let next_autosave = Instant::now();
         Ok(Self {
             era,
             policy,
             serial,
-            journal,
+            turn_log,
             jobs,
+            writer: Some(writer),
             outcomes,
             is_saving: false,
-            has_news: true,
+            has_changes: true,
             next_autosave,
         })
     }
@@ -63,8 +74,8 @@ impl Keeper {
     pub fn note(&mut self, session: &mut Session, event: &Event) -> Result<(), Problem> {
         match event {
             Event::Turn(turn) => {
-                self.journal.append(turn)?;
-                self.has_news = true;
+                self.turn_log.append(turn)?;
+                self.has_changes = true;
             }
             Event::Stepped { commands, .. } if self.policy.replays.count > 0 => {
                 // The session has just hashed the world for its check, so this fingerprint is free.
@@ -74,9 +85,10 @@ impl Keeper {
                     .jobs
                     .send(Job::Step(commands.clone(), is_at_check.then(|| session.fingerprint()).flatten()));
             }
-            // The players have put this server's world right, and the last save may have the wrong one.
+            // After a desync the server has taken the players' world, so the last save may hold a wrong one.
             Event::Loaded => {
-                (self.has_news, self.next_autosave) = (true, Instant::now());
+                self.has_changes = true;
+                self.next_autosave = Instant::now();
                 _ = self.jobs.send(Job::EndReplay);
             }
             _ => {}
@@ -89,18 +101,18 @@ impl Keeper {
     }
 
     pub fn is_due(&self) -> bool {
-        self.has_news && Instant::now() >= self.next_autosave
+        self.has_changes && Instant::now() >= self.next_autosave
     }
 
-    /// `base` is a save from which the logs lead here. Only without one does it save, and wait for that: a server
-    /// that keeps crashing must not rotate its past away.
+    /// `base` is a save from which the logs lead here. It writes a save, and waits for that, only if there is
+    /// none. Otherwise a server that keeps crashing would push all its older saves out.
     pub fn begin(&mut self, session: &Session, base: Option<Saved>) -> Result<Saved, Problems> {
-        self.journal.sync()?;
+        self.turn_log.sync()?;
         let world = world_of(session)?;
         let saved = match base {
             Some(saved) => saved,
             None => {
-                self.hand_over(world.clone());
+                self.queue_save(world.clone());
                 self.wait()?
             }
         };
@@ -112,11 +124,11 @@ impl Keeper {
         Ok(saved)
     }
 
-    /// The session must have no events left, and no save may be under way. [`Keeper::poll`] has the outcome.
+    /// The session must have no events left, and no save may be under way. [`StateStore::poll`] has the outcome.
     pub fn begin_save(&mut self, session: &Session) -> Result<(), Problems> {
         self.next_autosave = Instant::now() + self.policy.autosave;
-        let world = self.turn_over(session)?;
-        self.hand_over(world.clone());
+        let world = self.rotate_log(session)?;
+        self.queue_save(world.clone());
         self.begin_replay(world);
         Ok(())
     }
@@ -126,24 +138,25 @@ impl Keeper {
         if self.is_saving {
             _ = self.wait();
         }
-        let world = self.turn_over(session)?;
-        self.hand_over(world);
+        let world = self.rotate_log(session)?;
+        self.queue_save(world);
         self.wait()
     }
 
     /// Begins the next log. The last is on the disk first, so that a power cut leaves no gap between them.
-    fn turn_over(&mut self, session: &Session) -> Result<Snapshot, Problems> {
-        self.journal.sync()?;
+    fn rotate_log(&mut self, session: &Session) -> Result<Snapshot, Problems> {
+        self.turn_log.sync()?;
         let world = world_of(session)?;
         let path = self.era.file(self.serial + 1, world.step(), LOG);
-        self.journal = Journal::create(path, &session.pack().mod_set_hash(), self.policy.syncs_each_turn)?;
+        self.turn_log = TurnLog::create(path, &session.pack().mod_set_hash(), self.policy.syncs_each_turn)?;
         self.serial += 1;
         Ok(world)
     }
 
-    fn hand_over(&mut self, world: Snapshot) {
-        (self.is_saving, self.has_news, self.next_autosave) =
-            (true, false, Instant::now() + self.policy.autosave);
+    fn queue_save(&mut self, world: Snapshot) {
+        self.is_saving = true;
+        self.has_changes = false;
+        self.next_autosave = Instant::now() + self.policy.autosave;
         _ = self.jobs.send(Job::EndReplay);
         _ = self.jobs.send(Job::Save(self.serial, world));
     }
@@ -157,13 +170,23 @@ impl Keeper {
     pub fn poll(&mut self) -> Option<Result<Saved, Problems>> {
         let outcome = self.outcomes.try_recv().ok()?;
         self.is_saving = false;
-        self.has_news |= outcome.is_err();
+        self.has_changes |= outcome.is_err();
         Some(outcome)
     }
 
     fn wait(&mut self) -> Result<Saved, Problems> {
         self.is_saving = false;
         self.outcomes.recv().unwrap_or_else(|_| Err(Problem::new("the thread that saves has stopped").into()))
+    }
+}
+
+/// Waits for the save that is being written, so that nothing writes to the folder once its lock is released.
+impl Drop for StateStore {
+    fn drop(&mut self) {
+        _ = self.jobs.send(Job::Stop);
+        if let Some(writer) = self.writer.take() {
+            _ = writer.join();
+        }
     }
 }
 

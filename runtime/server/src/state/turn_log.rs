@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use crate::Problem;
+use modstep_game::Problem;
 use modstep_mods::failed;
 use modstep_sim::save::{Format, FrameReader, FrameWriter, ReadError};
 
@@ -16,7 +16,7 @@ const MOD_SET: u8 = b'H';
 const TURN: u8 = b'T';
 const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
-pub struct Journal {
+pub struct TurnLog {
     path: PathBuf,
     frames: FrameWriter<BufWriter<File>>,
     /// Wakes the thread that syncs, which ends at its first error. Without it, each turn is synced at once.
@@ -31,7 +31,7 @@ pub struct Contents {
     pub turns: Vec<Vec<u8>>,
 }
 
-impl Journal {
+impl TurnLog {
     pub fn create(path: PathBuf, mod_set: &str, syncs_each_turn: bool) -> Result<Self, Problem> {
         let open = |file: &mut File| {
             let mut frames = FrameWriter::open(BufWriter::new(file.try_clone()?), &FORMAT)?;
@@ -40,7 +40,8 @@ impl Journal {
             if syncs_each_turn {
                 return Ok((frames, None));
             }
-            let (file, (waker, wakes)) = (file.try_clone()?, sync_channel(1));
+            let file = file.try_clone()?;
+            let (waker, wakes) = sync_channel(1);
             let thread =
                 thread::Builder::new().name("log".into()).spawn(move || keep_synced(&file, &wakes))?;
             Ok((frames, Some((waker, thread))))
@@ -79,7 +80,7 @@ fn keep_synced(file: &File, wakes: &Receiver<()>) -> io::Result<()> {
     Ok(())
 }
 
-/// A log has no mark at its end, so one that a crash cut short is as good as any.
+/// A log has no end marker, so it is no error if a crash has cut it short.
 pub fn read(path: &Path, contents: &mut Contents) -> Result<(), ReadError> {
     let mut frames = FrameReader::open(BufReader::new(File::open(path)?), &FORMAT)?;
     loop {

@@ -1,87 +1,91 @@
-//! All that a server does because it has a state folder: it keeps the game, and serves its admin.
+//! What a server with a state folder does beside its session: it stores the game, and serves its admin.
 
 mod requests;
 mod status;
 mod switch;
 
-use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-use crate::session::{Event, Session};
-use crate::{Command, Problem, Problems, printable};
+use modstep_game::{Command, Problem, ProblemKind, Problems, Report, printable};
+use modstep_session::{Event, Session};
 use serde_json::json;
-use tracing::Level;
 
-use super::launcher::Launcher;
-use super::opening::{Opened, open};
-use super::upgrade::{Candidate, Trial, Verdict};
-use crate::cli::admin_link::{Caller, Desk};
-use crate::cli::answer::Answer;
-use crate::cli::state::{Decisions, Era, Keeper, Saved, State};
-use crate::cli::witness::Witness;
+use crate::admin::{AdminListener, Caller, Reply};
+use crate::launcher::Launcher;
+use crate::log;
+use crate::opening::{Opened, open};
+use crate::state::{Decisions, Era, Saved, StateFolder, StateStore};
+use crate::upgrade::{Candidate, Trial, Verdict};
 use modstep_game::internal::thousands;
+use modstep_game::internal::thousands;
+use modstep_session::Counts;
 
-/// A game at full speed would otherwise ask the system for the admin's calls after every step.
-const CHORES_INTERVAL: Duration = Duration::from_millis(10);
+/// Without this interval, a game at full speed would check for the admin's requests after every step.
+const MAINTENANCE_INTERVAL: Duration = Duration::from_millis(10);
 /// How long an admin waits for a step to take a command, before being told that it waits.
 const STEP_PATIENCE: Duration = Duration::from_secs(2);
 
-pub struct Steward<'a> {
-    launcher: Launcher<'a>,
-    desk: Desk,
-    state: State,
-    keeper: Keeper,
+pub struct Supervisor {
+    launcher: Launcher,
+    listener: AdminListener,
+    /// This is dropped before `state`, so that its last writes happen under the lock.
+    store: StateStore,
+    state: StateFolder,
     decisions: Decisions,
-    pub saves: Saves,
+    saves: Saves,
     started: Instant,
     first_events: Vec<Event>,
     trial: Option<(Caller, Trial)>,
     /// Why the session is ending, if the admin is the reason.
     ending: Option<(Caller, Option<Switch>)>,
     /// Answers that go out once what they report is in the log.
-    answers: Vec<(Caller, Result<Answer, Problems>)>,
-    /// Those who wait for a step to take their command, and since when.
-    commanders: Vec<(Caller, Command, Instant)>,
-    /// Those who wait for the next save, and for the one that is being written.
-    next_savers: Vec<Caller>,
-    savers: Vec<Caller>,
-    /// The host's commands that steps have taken since the last chores, and why they were refused.
+    answers: Vec<(Caller, Result<Reply, Problems>)>,
+    /// The admins who wait for a step to take their command, and since when they wait.
+    awaiting_step: Vec<(Caller, Command, Instant)>,
+    /// The admins who wait for a save that has not begun.
+    awaiting_next_save: Vec<Caller>,
+    /// The admins who wait for the save that is being written.
+    awaiting_save: Vec<Caller>,
+    /// The host's commands that steps have taken since the last maintenance, and why they were refused.
     taken: Vec<(Command, u64, Option<String>)>,
-    next_chores: Instant,
+    next_maintenance: Instant,
 }
 
 pub enum Switch {
-    /// To an era that has its world already.
+    /// A switch to an era that has its world already.
     To(Era),
     Upgrade(Box<Candidate>),
 }
 
-/// Since the process started.
+/// The saves since the server started.
 pub struct Saves {
     pub count: u64,
     pub failures: u64,
     pub last: Saved,
 }
 
-impl<'a> Steward<'a> {
+impl Supervisor {
     /// Goes on with the folder's game, or begins one there.
-    pub fn start(mut state: State, mut launcher: Launcher<'a>) -> Result<(Session, Self), Problems> {
-        let options = launcher.options;
-        if let Some(save) = options.load.as_ref().filter(|_| state.record().is_some()) {
-            let problem = Problem::new("the state folder has a game already, which this save would replace");
-            let fix =
-                "leave --load out to go on with that game, or replace it with `modstep admin restore SAVE`";
-            return Err(problem.in_file(save).with_fix(fix).into());
+    pub fn start(mut state: StateFolder, mut launcher: Launcher) -> Result<(Session, Self), Problems> {
+        if let Some(save) = launcher.config.load.as_ref().filter(|_| state.record().is_some()) {
+            return Err(Problem::new("the state folder has a game already, which this save would replace")
+                .with_kind(ProblemKind::AlreadyExists)
+                .in_file(save)
+                .with_fix("load no save to go on with that game, or let the admin restore this one")
+                .with_command_fix(|command| {
+                    format!("leave --load out to go on with that game, or replace it with `{command} admin restore SAVE`")
+                })
+                .into());
         }
-        // A bad key or a port that is taken is found before the game's files change.
-        let desk = Desk::open(&state, options.admin.unwrap_or((Ipv4Addr::LOCALHOST, 0).into()))?;
-        let Opened { session, keeper, decisions, events, saved } = open(&mut state, &mut launcher)?;
-        desk.announce(&state)?;
-        let steward = Self {
+        // This comes first, so that a bad key or a port that is taken is found before the game's files change.
+        let listener = AdminListener::open(&state, launcher.config.admin)?;
+        let Opened { session, store, decisions, events, saved } = open(&mut state, &mut launcher)?;
+        listener.announce(&state)?;
+        let supervisor = Self {
             launcher,
-            desk,
+            listener,
             state,
-            keeper,
+            store,
             decisions,
             saves: Saves { count: 0, failures: 0, last: saved },
             started: Instant::now(),
@@ -89,14 +93,22 @@ impl<'a> Steward<'a> {
             trial: None,
             ending: None,
             answers: Vec::new(),
-            commanders: Vec::new(),
-            next_savers: Vec::new(),
-            savers: Vec::new(),
+            awaiting_step: Vec::new(),
+            awaiting_next_save: Vec::new(),
+            awaiting_save: Vec::new(),
             taken: Vec::new(),
-            next_chores: Instant::now(),
+            next_maintenance: Instant::now(),
         };
 
-        Ok((session, steward))
+        Ok((session, supervisor))
+    }
+
+    pub fn saves(&self) -> &Saves {
+        &self.saves
+    }
+
+    pub fn setup_report(&self) -> &Report {
+        &self.launcher.setup_report
     }
 
     /// The events that had to be logged before the session's first save.
@@ -110,21 +122,21 @@ impl<'a> Steward<'a> {
             let step = game.world().step() - 1;
             self.taken.extend(hosts.map(|(command, refusal)| (command.clone(), step, refusal.clone())));
         }
-        self.keeper.note(session, event)
+        self.store.note(session, event)
     }
 
     /// Call it only when the session has no events, so that all that it has done is in the log.
-    pub fn do_chores(&mut self, session: &mut Session, witness: &Witness<'_>) {
-        if Instant::now() < self.next_chores {
+    pub fn maintain(&mut self, session: &mut Session, counts: &Counts) {
+        if Instant::now() < self.next_maintenance {
             return;
         }
-        self.next_chores = Instant::now() + CHORES_INTERVAL;
+        self.next_maintenance = Instant::now() + MAINTENANCE_INTERVAL;
         self.send_answers(STEP_PATIENCE);
-        self.tend_saves(session);
+        self.drive_saves(session);
         if let Some((caller, trial)) = self.trial.take_if(|(_, trial)| trial.is_over()) {
             self.conclude_trial(caller, trial, session);
-        } else if let Some((caller, request)) = self.desk.poll() {
-            self.obey(caller, request, session, witness);
+        } else if let Some((caller, request)) = self.listener.poll() {
+            self.handle_request(caller, request, session, counts);
         }
     }
 
@@ -132,13 +144,8 @@ impl<'a> Steward<'a> {
         match trial.conclude(self.ending.is_some()) {
             Verdict::Switch(candidate) => self.end(caller, Some(Switch::Upgrade(candidate)), session),
             Verdict::Stay(answer) => {
-                self.launcher.terminal.event(
-                    Level::INFO,
-                    "switch",
-                    None,
-                    "The trial is over, and nothing is switched",
-                );
-                self.desk.answer(caller, answer);
+                log::info("switch", None, "The trial is over, and nothing is switched");
+                self.listener.answer(caller, answer);
             }
         }
     }
@@ -154,31 +161,33 @@ impl<'a> Steward<'a> {
             if let Some(at) = self.decisions.waiting.iter().position(|waiting| *waiting == command)
                 && let Err(problem) = self.decisions.change(&self.state, |all| _ = all.waiting.remove(at))
             {
-                self.launcher.terminal.warn(&problem.to_string());
+                log::warn("note", None, &problem.to_string());
             }
-            let Some(at) = self.commanders.iter().position(|(_, given, _)| *given == command) else {
+            let Some(at) = self.awaiting_step.iter().position(|(_, given, _)| *given == command) else {
                 continue;
             };
-            let answer = Answer::new(format!("Done, in step {}.", thousands(step)), json!({ "step": step }));
-            let refusal =
-                refusal.map(|reason| Problem::new(format!("it was refused: {}", printable(&reason))));
-            self.answers
-                .push((self.commanders.remove(at).0, refusal.map_or(Ok(answer), |one| Err(one.into()))));
+            let answer = Reply::new(format!("Done, in step {}.", thousands(step)), json!({ "step": step }));
+            let outcome = match refusal {
+                Some(reason) => Err(refused(&format!("it was refused: {}", printable(&reason)))),
+                None => Ok(answer),
+            };
+            let (caller, ..) = self.awaiting_step.remove(at);
+            self.answers.push((caller, outcome));
         }
-        for (caller, ..) in self.commanders.extract_if(.., |(.., since)| since.elapsed() >= patience) {
+        for (caller, ..) in self.awaiting_step.extract_if(.., |(.., since)| since.elapsed() >= patience) {
             let text = "The game stands still. This is noted, and is done in its next step.";
-            self.answers.push((caller, Ok(Answer::new(text, json!({ "step": null })))));
+            self.answers.push((caller, Ok(Reply::new(text, json!({ "step": null })))));
         }
-        self.answers.drain(..).for_each(|(caller, answer)| self.desk.answer(caller, answer));
+        self.answers.drain(..).for_each(|(caller, answer)| self.listener.answer(caller, answer));
     }
 
-    fn tend_saves(&mut self, session: &Session) {
-        if let Some(outcome) = self.keeper.poll() {
+    fn drive_saves(&mut self, session: &Session) {
+        if let Some(outcome) = self.store.poll() {
             self.note_save(&outcome);
         }
-        if !self.keeper.is_saving() && (self.keeper.is_due() || !self.next_savers.is_empty()) {
-            self.savers.append(&mut self.next_savers);
-            if let Err(problems) = self.keeper.begin_save(session) {
+        if !self.store.is_saving() && (self.store.is_due() || !self.awaiting_next_save.is_empty()) {
+            self.awaiting_save.append(&mut self.awaiting_next_save);
+            if let Err(problems) = self.store.begin_save(session) {
                 self.note_save(&Err(problems));
             }
         }
@@ -186,25 +195,20 @@ impl<'a> Steward<'a> {
 
     /// The game goes on after a failure: the log still leads from the last good save to the present.
     fn note_save(&mut self, outcome: &Result<Saved, Problems>) {
-        let terminal = self.launcher.terminal;
         match outcome {
             Ok(saved) => {
-                terminal.event(
-                    Level::INFO,
-                    "save",
-                    Some(saved.step),
-                    &format!("saved {}", saved.path.display()),
-                );
-                (self.saves.count, self.saves.last) = (self.saves.count + 1, saved.clone());
+                log::info("save", Some(saved.step), &format!("saved {}", saved.path.display()));
+                self.saves.count += 1;
+                self.saves.last = saved.clone();
             }
             Err(problems) => {
-                problems
-                    .iter()
-                    .for_each(|one| terminal.event(Level::ERROR, "save_failed", None, &one.to_string()));
+                for one in problems {
+                    log::error("save_failed", None, &one.to_string());
+                }
                 self.saves.failures += 1;
             }
         }
-        self.savers.drain(..).for_each(|caller| self.desk.answer(caller, answer_of(outcome)));
+        self.awaiting_save.drain(..).for_each(|caller| self.listener.answer(caller, reply_to_save(outcome)));
     }
 
     /// Saves a session that has ended, and gives what follows it if the server is to go on.
@@ -214,29 +218,33 @@ impl<'a> Steward<'a> {
         may_go_on: bool,
     ) -> Result<Option<(Caller, Switch)>, Problems> {
         self.send_answers(Duration::ZERO);
-        let outcome = self.keeper.save_last(session);
-        self.savers.append(&mut self.next_savers);
+        let outcome = self.store.save_last(session);
+        self.awaiting_save.append(&mut self.awaiting_next_save);
         self.note_save(&outcome);
         match self.ending.take() {
             Some((caller, Some(switch))) if may_go_on && outcome.is_ok() => {
                 return Ok(Some((caller, switch)));
             }
             Some((caller, Some(_))) => {
-                self.desk.answer(
+                self.listener.answer(
                     caller,
                     Err(Problem::new("the server has stopped, and has switched nothing").into()),
                 );
             }
-            Some((caller, None)) => self.desk.answer(caller, answer_of(&outcome)),
+            Some((caller, None)) => self.listener.answer(caller, reply_to_save(&outcome)),
             None => {}
         }
         outcome.map(|_| None)
     }
 }
 
-fn answer_of(outcome: &Result<Saved, Problems>) -> Result<Answer, Problems> {
+fn reply_to_save(outcome: &Result<Saved, Problems>) -> Result<Reply, Problems> {
     let Saved { path, step, fingerprint, .. } = outcome.clone()?;
     let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
     let text = format!("Saved step {} as {}", thousands(step), printable(&path));
-    Ok(Answer::new(text, json!({ "path": path, "step": step, "fingerprint": fingerprint })))
+    Ok(Reply::new(text, json!({ "path": path, "step": step, "fingerprint": fingerprint })))
+}
+
+fn refused(message: &str) -> Problems {
+    Problem::new(message).with_kind(ProblemKind::NotAllowed).into()
 }

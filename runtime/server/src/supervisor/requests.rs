@@ -2,52 +2,45 @@
 
 use std::time::Instant;
 
-use crate::session::{Member, PublicKey, Session};
-use crate::{Command, Problem, Problems, Snapshot, Value, printable};
+use modstep_game::{Command, Problem, ProblemKind, Problems, Snapshot, Value, printable};
 use modstep_net::limits::BANS_MAX;
+use modstep_session::{Member, PublicKey, Session};
 use serde_json::json;
 use serde_json::value::RawValue;
-use tracing::Level;
 
-use super::status::status;
-use super::{Steward, Switch};
-use crate::cli::admin_link::{Caller, Request, Toggle};
-use crate::cli::answer::Answer;
-use crate::cli::serve::reports;
-use crate::cli::serve::upgrade::Trial;
-use crate::cli::state::Decisions;
-use crate::cli::witness::{Witness, label};
+use super::{Supervisor, Switch, refused};
+use crate::admin::{Caller, Reply, Request};
+use crate::state::Decisions;
+use crate::upgrade::Trial;
+use crate::{log, reports};
+use modstep_session::Counts;
 
-/// Well within what a session queues for one step.
+/// The most commands that may wait. It is well below what a session queues for one step.
 const WAITING_MAX: usize = 256;
 const ALLOWED_MAX: usize = 8192;
 
 /// `None` means that the answer comes later.
-type Outcome = Result<Option<Answer>, Problems>;
+type Outcome = Result<Option<Reply>, Problems>;
 
-impl Steward<'_> {
-    pub(super) fn obey(
+impl Supervisor {
+    pub(super) fn handle_request(
         &mut self,
         caller: Caller,
         request: Request,
         session: &mut Session,
-        witness: &Witness<'_>,
+        counts: &Counts,
     ) {
-        let only_looks = matches!(
+        let is_read_only = matches!(
             request,
-            Request::Status | Request::Players | Request::Bans | Request::AllowList { switch: None }
+            Request::Status | Request::Players | Request::Bans | Request::AllowList { enforce: None }
         );
         let line = format!("the admin asks: {}", serde_json::to_string(&request).unwrap_or_default());
         let step = session.game().map(|game| game.world().step());
-        self.launcher.terminal.event(
-            if only_looks { Level::DEBUG } else { Level::INFO },
-            "admin",
-            step,
-            &line,
-        );
+        let log = if is_read_only { log::debug } else { log::info };
+        log("admin", step, &line);
         let outcome = match self.ending {
-            Some(_) if !only_looks => Err(busy("the server is stopping or switching")),
-            _ => self.carry_out(caller, request, session, witness),
+            Some(_) if !is_read_only => Err(busy("the server is stopping or switching")),
+            _ => self.carry_out(caller, request, session, counts),
         };
         self.answers.extend(outcome.transpose().map(|answer| (caller, answer)));
     }
@@ -57,12 +50,12 @@ impl Steward<'_> {
         caller: Caller,
         request: Request,
         session: &mut Session,
-        witness: &Witness<'_>,
+        counts: &Counts,
     ) -> Outcome {
         let of_mod =
             |verb: &str, name: String| Command::from_host(format!("modstep.{verb}")).with("mod", name);
         match request {
-            Request::Status => Ok(Some(status(self, session, &witness.tally))),
+            Request::Status => Ok(Some(self.status(session, counts))),
             Request::Players => Ok(Some(reports::players(session))),
             Request::Bans => Ok(Some(reports::bans(session))),
             Request::Start => session.start().and(done("The game has started.")),
@@ -83,14 +76,16 @@ impl Steward<'_> {
             }
             Request::Kick { who } => {
                 let member = find_member(session, &who)?;
-                session.kick(member.number).and(done(format!("{} is kicked.", label(&member))))
+                session.kick(member.number).and(done(format!("{member} is kicked.")))
             }
             Request::Ban { who } => self.ban(find_key(session, &who)?, session),
             Request::Unban { key } => {
                 let key = key.parse()?;
                 if !self.decisions.banned.contains(&key) {
                     return Err(Problem::new("this key is not banned")
-                        .with_fix("see `modstep admin bans`")
+                        .with_kind(ProblemKind::NotFound)
+                        .with_fix("see the list of bans")
+                        .with_command_fix(|command| format!("see `{command} admin bans`"))
                         .into());
                 }
                 self.decide(session, |all| _ = all.banned.remove(&key))
@@ -99,9 +94,9 @@ impl Steward<'_> {
             Request::Allow { who } => {
                 let keys = find_keys(session, &who)?;
                 if self.decisions.allowed.len() + keys.len() > ALLOWED_MAX {
-                    return Err(
-                        Problem::new(format!("the allow-list holds at most {ALLOWED_MAX} keys")).into()
-                    );
+                    return Err(Problem::new(format!("the allow-list holds at most {ALLOWED_MAX} keys"))
+                        .with_kind(ProblemKind::TooLarge)
+                        .into());
                 }
                 self.change_list(session, |all| all.allowed.extend(keys))
             }
@@ -109,15 +104,15 @@ impl Steward<'_> {
                 let keys = find_keys(session, &who)?;
                 self.change_list(session, |all| all.allowed.retain(|key| !keys.contains(key)))
             }
-            Request::AllowList { switch: None } => Ok(Some(reports::allow_list(&self.decisions, session))),
-            Request::AllowList { switch: Some(switch) } => {
-                self.change_list(session, |all| all.enforces_allow_list = switch == Toggle::On)
+            Request::AllowList { enforce: None } => Ok(Some(reports::allow_list(&self.decisions, session))),
+            Request::AllowList { enforce: Some(enforce) } => {
+                self.change_list(session, |all| all.enforces_allow_list = enforce)
             }
             Request::Reissue { who, key } => {
                 self.reissue(&find_member(session, &who)?, key.parse()?, session)
             }
             Request::Save => {
-                self.next_savers.push(caller);
+                self.awaiting_next_save.push(caller);
                 Ok(None)
             }
             Request::Upgrade(_) | Request::Rollback | Request::Restore { .. } if self.trial.is_some() => {
@@ -148,17 +143,17 @@ impl Steward<'_> {
     /// Sends a command of the host's, which reaches the world as any other does: in a step of the log.
     fn command(&mut self, caller: Caller, command: Command, session: &mut Session) -> Outcome {
         if let Some(reason) = session.try_command(&command)? {
-            return Err(Problem::new(printable(&reason)).into());
+            return Err(refused(&printable(&reason)));
         } else if self.decisions.waiting.len() >= WAITING_MAX {
             let problem = Problem::new(format!("{WAITING_MAX} commands are waiting for a step already"));
-            return Err(problem.with_fix("let the game go on first").into());
+            return Err(problem.with_kind(ProblemKind::Busy).with_fix("let the game go on first").into());
         }
         self.decisions.change(&self.state, |all| all.waiting.push(command.clone()))?;
         if let Err(problems) = session.send(&command) {
             self.decisions.change(&self.state, |all| _ = all.waiting.pop())?;
             return Err(problems);
         }
-        self.commanders.push((caller, command, Instant::now()));
+        self.awaiting_step.push((caller, command, Instant::now()));
         Ok(None)
     }
 
@@ -172,22 +167,27 @@ impl Steward<'_> {
         Ok(Some(reports::allow_list(&self.decisions, session)))
     }
 
-    /// What the session would refuse is refused first, or it would be kept and fail again at every start.
+    /// Checks first for a ban that the session would refuse. Otherwise it would be stored, and fail at every start.
     fn ban(&mut self, key: PublicKey, session: &mut Session) -> Outcome {
         if session.me().is_some_and(|me| me.key == key) {
-            return Err(Problem::new("the server cannot ban itself").into());
+            return Err(refused("the server cannot ban itself"));
         } else if self.decisions.banned.len() >= BANS_MAX {
             let problem = Problem::new(format!("there are {BANS_MAX} bans already"));
-            return Err(problem.with_fix("lift some, or use a password or the allow-list").into());
+            return Err(problem
+                .with_kind(ProblemKind::TooLarge)
+                .with_fix("lift some, or use a password or the allow-list")
+                .into());
         }
         self.decide(session, |all| _ = all.banned.insert(key))?;
-        Ok(Some(Answer::new(format!("{key} is banned."), json!({ "key": key }))))
+        Ok(Some(Reply::new(format!("{key} is banned."), json!({ "key": key }))))
     }
 
     fn reissue(&mut self, member: &Member, key: PublicKey, session: &mut Session) -> Outcome {
         if self.decisions.banned.contains(&key) {
             return Err(Problem::new("the new key is banned")
-                .with_fix("run `modstep admin unban` first")
+                .with_kind(ProblemKind::NotAllowed)
+                .with_fix("lift the ban first")
+                .with_command_fix(|command| format!("run `{command} admin unban` first"))
                 .into());
         }
         session.reissue(member.number, key)?;
@@ -196,16 +196,16 @@ impl Steward<'_> {
                 all.allowed.insert(key);
             }
         })?;
-        done(format!("{} now has the key {key}.", label(member)))
+        done(format!("{member} now has the key {key}."))
     }
 }
 
 fn done(text: impl Into<String>) -> Outcome {
-    Ok(Some(Answer::new(text, json!({ "done": true }))))
+    Ok(Some(Reply::new(text, json!({ "done": true }))))
 }
 
 fn busy(reason: &str) -> Problems {
-    Problem::new(reason).with_fix("try again in a moment").into()
+    Problem::new(reason).with_kind(ProblemKind::Busy).with_fix("try again in a moment").into()
 }
 
 /// A number keeps its digits, and a choice needs no quotes.
@@ -214,9 +214,10 @@ fn setting_value(text: String) -> Value {
     json.and_then(|json| modstep_sim::value_from_json(json).ok()).unwrap_or(Value::Text(text))
 }
 
-/// Players choose their names, so a name never stands in for another's number or key.
+/// A text that reads as a number or a key is never taken for a name, since players choose their own names.
 fn find_member(session: &Session, who: &str) -> Result<Member, Problem> {
-    let (number, key) = (who.parse::<u32>().ok(), who.parse::<PublicKey>().ok());
+    let number = who.parse::<u32>().ok();
+    let key = who.parse::<PublicKey>().ok();
     let mut found = session.members();
     found.retain(|member| match (key, number) {
         (Some(key), _) => member.key == key,
@@ -228,7 +229,12 @@ fn find_member(session: &Session, who: &str) -> Result<Member, Problem> {
         (Some(_), false) => Err(format!("several members are called `{}`", printable(who))),
         (None, _) => Err(format!("there is no member `{}`", printable(who))),
     }
-    .map_err(|message| Problem::new(message).with_fix("give the number that `modstep admin players` lists"))
+    .map_err(|message| {
+        Problem::new(message)
+            .with_kind(ProblemKind::NotFound)
+            .with_fix("give the number from the list of players")
+            .with_command_fix(|command| format!("give the number that `{command} admin players` lists"))
+    })
 }
 
 fn find_key(session: &Session, who: &str) -> Result<PublicKey, Problem> {

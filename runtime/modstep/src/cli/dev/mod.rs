@@ -10,7 +10,7 @@ use clap::Args;
 
 use crate::cli::answer::Answer;
 use crate::cli::terminal::Terminal;
-use crate::cli::view::{LocalRun, View};
+use crate::cli::view::{View, Viewing};
 use watch::Watch;
 
 /// Run a pack as `view` does, and carry the world over to each edit of its mods
@@ -27,7 +27,7 @@ impl Dev {
         let (loader, path, began) =
             (self.view.loader(terminal), self.view.pack.pack.clone(), std::time::SystemTime::now());
         let mut run = self.view.begin(terminal)?;
-        let (mut watch, (loads, loaded)) = (Watch::new(&path, run.game.pack(), began), sync_channel(0));
+        let (mut watch, (loads, loaded)) = (Watch::new(&path, run.run.game().pack(), began), sync_channel(0));
         // The game goes on while this builds. It ends with the process.
         std::thread::spawn(move || {
             loop {
@@ -40,16 +40,16 @@ impl Dev {
             }
         });
         while !run.is_over() {
-            run.turn(terminal)?;
+            run.poll(terminal)?;
             let Ok((started, result)) = loaded.try_recv() else { continue };
             match result.and_then(|pack| reload(&mut run, &pack, terminal)) {
                 Ok(()) => {
-                    let (step, seconds) = (run.game.world().step(), started.elapsed().as_secs_f64());
+                    let (step, seconds) = (run.run.game().world().step(), started.elapsed().as_secs_f64());
                     terminal.note(&format!("Reloaded at step {step}, in {seconds:.1} s"));
                 }
                 Err(problems) => {
                     terminal.note(&format!("{}\nThe old version runs on.", problems.render(true).trim_end()));
-                    run.alert(
+                    run.run.set_alert(
                         problems.iter().next().map(|first| format!("The old version runs on: {first}")),
                     );
                 }
@@ -60,9 +60,12 @@ impl Dev {
 }
 
 /// What has no place in the new version is dropped and reported, since this world is only for trying things.
-fn reload(run: &mut LocalRun, pack: &Pack, terminal: &Terminal) -> Result<(), Problems> {
-    let migration = pack.migrate(&run.game.snapshot(), &MigrateOptions::new().accept_losses(true))?;
-    run.replace_game(pack.resume(&migration.snapshot)?)?;
+fn reload(run: &mut Viewing, pack: &Pack, terminal: &Terminal) -> Result<(), Problems> {
+    let migration = pack.migrate(&run.run.game().snapshot(), &MigrateOptions::new().accept_losses(true))?;
+    let locale = pack.locale(&run.language)?;
+    *run.run.game_mut() = pack.resume(&migration.snapshot)?;
+    run.locale = locale;
+    run.run.set_alert(None);
     migration.log.iter().for_each(|line| terminal.log(line));
     migration.losses.iter().for_each(|loss| terminal.warn(&printable(&format!("the world has lost {loss}"))));
     Ok(())

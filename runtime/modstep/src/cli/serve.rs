@@ -1,0 +1,184 @@
+//! `serve`: its flags, and how they override a config file.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use clap::{ArgGroup, Args};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+use tracing::Level;
+
+use crate::cli::answer::Answer;
+use crate::cli::logging::{self, FormatFlag, LevelFlag};
+use crate::cli::options::{EngineArguments, parse_setting, set, warn_of_saved_settings, with_settings};
+use crate::cli::peer::{
+    Console, POLL_WAIT, PeerArguments, allow_many_connections, password_from_environment,
+};
+use crate::cli::rules::RuleArguments;
+use crate::cli::terminal::Terminal;
+use crate::server::{Config, Server, parse_address};
+use crate::session::Event;
+use crate::{Problem, ProblemKind, Problems};
+
+/// Host a game: as a headless server, or with --seat as a player
+#[derive(Args)]
+#[command(
+    group = ArgGroup::new("lasting").args(["config", "state"]).multiple(true),
+    after_help = "Example:\n  modstep serve example-mods/packs/realm --listen 7777 --players 2\n  modstep serve --config server.toml"
+)]
+pub struct Serve {
+    /// A pack.toml, a folder that holds one, a .modpack file or an installation
+    #[arg(required_unless_present = "config")]
+    pack: Option<PathBuf>,
+    /// Override a setting; may be given several times
+    #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = parse_setting)]
+    settings: Vec<(String, String)>,
+    /// Read what the flags leave open from this file
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Keep the game in this folder, and go on from it after a stop or a crash
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// How often the game is saved there [default: 300]
+    #[arg(long, value_name = "SECONDS", requires = "lasting", value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    autosave: Option<u64>,
+    /// An address and a port, such as 0.0.0.0:7777; a port alone is on loopback [default: 7777]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    listen: Option<SocketAddr>,
+    /// Where `modstep admin` calls [default: a free port on loopback]
+    #[arg(long, value_name = "ADDR", requires = "lasting", value_parser = parse_address)]
+    admin: Option<SocketAddr>,
+    /// Serve Prometheus metrics here, at /metrics
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    metrics: Option<SocketAddr>,
+    /// How the log on stderr is written [default: text]
+    #[arg(long, value_enum, value_name = "FORMAT")]
+    log_format: Option<FormatFlag>,
+    /// The least that is logged [default: info]
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    log_level: Option<LevelFlag>,
+    /// The seed of a new world [default: 0]
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// Go on from this save, whose players keep their seats
+    #[arg(long, value_name = "SAVE", conflicts_with = "seed")]
+    load: Option<PathBuf>,
+    /// Play this seat, instead of being a dedicated server
+    #[arg(long)]
+    seat: Option<u32>,
+    /// What the others see [default: host]
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    peer: PeerArguments,
+    #[command(flatten)]
+    engine: EngineArguments,
+    #[command(flatten)]
+    rules: RuleArguments,
+}
+
+impl Serve {
+    pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let mut config = self.config()?;
+        logging::start(config.log_format, config.log_level);
+        config.script = self.peer.script()?;
+        self.peer.check_save(config.key_file.as_deref(), config.password_file.as_deref())?;
+        allow_many_connections();
+        let loader = self.engine.apply(with_settings(terminal.loader(), &self.settings));
+        let mut server = Server::open(&loader, &config)?;
+        let signals = Signals::catch()?;
+        for fault in &server.setup_report().faults {
+            terminal.fault(fault, None);
+        }
+        if let Some(url) = server.inspector_url() {
+            terminal.announce(url);
+        }
+        let session = server.session().ok_or_else(|| Problem::new("the server has no game"))?;
+        if config.load.is_some() || session.game().is_some_and(|game| game.world().step() > 0) {
+            warn_of_saved_settings(&self.settings, session.pack(), terminal);
+        }
+        let mut console = Console::new(&self.peer, session.pack(), terminal)?;
+        let mut is_stopping = false;
+        loop {
+            if signals.has_come() && !is_stopping {
+                is_stopping = true;
+                terminal.event(
+                    Level::INFO,
+                    "stop",
+                    None,
+                    "Stopping, on a signal; a second one stops at once",
+                );
+                server.stop();
+            }
+            if let Some(session) = server.session_mut() {
+                console.read_prompt(session);
+            }
+            match (server.poll(POLL_WAIT), server.session_mut()) {
+                (Some(Event::Ended(outcome)), Some(session)) => return Ok(console.finish(session, outcome)),
+                (Some(Event::Ended(outcome)), None) => return Err(outcome.err().unwrap_or_default()),
+                (Some(event), Some(session)) => console.note(session, event)?,
+                _ => {}
+            }
+        }
+    }
+
+    /// The config file, if there is one, with whatever the flags override.
+    fn config(&self) -> Result<Config, Problems> {
+        let mut config = self.config.as_ref().map_or_else(|| Ok(Config::default()), Config::read)?;
+        config.pack = self.pack.clone().or(config.pack);
+        if let (None, Some(file)) = (&config.pack, &self.config) {
+            let problem = Problem::new("no pack is named").with_kind(ProblemKind::InvalidInput).in_file(file);
+            return Err(problem.with_fix("add `pack = \"mods\"` at the top of the file").into());
+        }
+        config.state = self.state.clone().or(config.state);
+        config.metrics = self.metrics.or(config.metrics);
+        config.load = self.load.clone();
+        config.seat = self.seat;
+        config.threads = self.engine.threads.map(usize::from).or(config.threads);
+        if let Some(seed) = self.seed {
+            config.seed = seed;
+            config.first_save = None;
+        }
+        set(&mut config.autosave, self.autosave.map(Duration::from_secs));
+        set(&mut config.listen, self.listen);
+        set(&mut config.admin, self.admin);
+        set(&mut config.log_format, self.log_format.map(Into::into));
+        set(&mut config.log_level, self.log_level.map(Into::into));
+        set(&mut config.name, self.name.clone());
+        self.rules.apply(&mut config);
+
+        let peer = &self.peer;
+        config.key_file = peer.identity.clone();
+        config.password = password_from_environment();
+        config.password_file = peer.password_file.clone().or(config.password_file);
+        config.timeout = peer.timeout.map(Duration::from_secs).or(config.timeout);
+        config.view = peer.view.or(config.view);
+        config.evidence_folder = peer.evidence.clone();
+        config.language = peer.language.clone();
+        set(&mut config.shares_mods, peer.share_mods);
+        Ok(config)
+    }
+}
+
+/// Whether SIGINT or SIGTERM has come. A second one ends the process at once.
+struct Signals(Arc<AtomicBool>);
+
+impl Signals {
+    fn catch() -> Result<Self, Problem> {
+        let has_come = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            // In this order, the first signal only sets the flag that makes the second one exit.
+            flag::register_conditional_shutdown(signal, 1, has_come.clone())
+                .and_then(|_| flag::register(signal, has_come.clone()))
+                .map_err(|error| Problem::new(format!("cannot catch signals: {error}")))?;
+        }
+        Ok(Self(has_come))
+    }
+
+    fn has_come(&self) -> bool {
+        self.0.load(SeqCst)
+    }
+}

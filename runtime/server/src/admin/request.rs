@@ -1,0 +1,145 @@
+//! What an admin can ask of a server.
+
+use std::path::PathBuf;
+
+use modstep_session::Speed;
+use serde::{Deserialize, Serialize};
+
+/// What an [`Admin`](crate::Admin) can ask of a server. Each `who` is a member's number, key or name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Request {
+    /// Tells the step, the speed, the last save, and each mod's standing.
+    Status,
+    /// Lists the players and observers.
+    Players,
+    /// Saves, and replies when that is on the disk.
+    Save,
+    /// Starts a game that is waiting for more players.
+    Start,
+    /// Pauses the game.
+    Pause,
+    /// Ends a pause, or lets a suspended mod run again.
+    Resume {
+        /// The mod, or `None` to end a pause.
+        name: Option<String>,
+    },
+    /// Stops running a mod's systems.
+    Suspend {
+        /// The mod.
+        name: String,
+    },
+    /// Changes the speed, until the next restart or upgrade.
+    Speed {
+        /// The new speed.
+        speed: Speed,
+    },
+    /// Changes a runtime setting.
+    Set {
+        /// The setting, as `mod.key`.
+        setting: String,
+        /// Its new value, as a person would type it.
+        value: String,
+    },
+    /// Removes a member and frees the seat. The member may join again.
+    Kick {
+        /// The member.
+        who: String,
+    },
+    /// Removes a member, and keeps its key out.
+    Ban {
+        /// The member, or any key.
+        who: String,
+    },
+    /// Lifts a ban.
+    Unban {
+        /// The key that is banned.
+        key: String,
+    },
+    /// Lists the keys that are banned.
+    Bans,
+    /// Puts keys on the allow-list.
+    Allow {
+        /// Members, or any keys.
+        who: Vec<String>,
+    },
+    /// Takes keys off the allow-list. Whoever is connected stays until kicked.
+    Disallow {
+        /// Members, or any keys.
+        who: Vec<String>,
+    },
+    /// Lists the allow-list, after switching it on or off if asked to.
+    AllowList {
+        /// Whether only its keys may join from now on.
+        #[serde(rename = "switch", with = "on_or_off")]
+        enforce: Option<bool>,
+    },
+    /// Gives the seat of a player who is away to a new key, as when the old one is lost.
+    Reissue {
+        /// The player.
+        who: String,
+        /// The new public key.
+        key: String,
+    },
+    /// Tries a new pack on a copy of the world, and switches to it if all goes well.
+    Upgrade(Upgrade),
+    /// Goes back to the pack and the world from before the last upgrade or restore.
+    Rollback,
+    /// Goes on from another save of the same mods.
+    Restore {
+        /// A save on the server's computer.
+        save: PathBuf,
+    },
+    /// Saves and stops. The players wait for the server's return.
+    Stop,
+}
+
+/// How a new pack is tried, for [`Request::Upgrade`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Upgrade {
+    /// A `.modpack` on the server's computer.
+    pub pack: PathBuf,
+    /// How many steps the copy must run without a fault: 1,000 at first.
+    pub trial_steps: u64,
+    /// Whether to go ahead though something has no place under the new mods.
+    pub accept_losses: bool,
+    /// Whether to go ahead though mods fault in the trial.
+    pub accept_faults: bool,
+    /// Whether to do everything except the switch.
+    pub dry_run: bool,
+}
+
+impl Upgrade {
+    /// An upgrade that is refused if anything would be lost or any mod faults.
+    pub fn new(pack: impl Into<PathBuf>) -> Self {
+        Self {
+            pack: pack.into(),
+            trial_steps: 1000,
+            accept_losses: false,
+            accept_faults: false,
+            dry_run: false,
+        }
+    }
+}
+
+/// The connection spells this switch as `"on"` or `"off"`.
+mod on_or_off {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    #[derive(PartialEq, Serialize, Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Word {
+        On,
+        Off,
+    }
+
+    pub fn serialize<S: Serializer>(switch: &Option<bool>, serializer: S) -> Result<S::Ok, S::Error> {
+        switch.map(|is_on| if is_on { Word::On } else { Word::Off }).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+        Ok(Option::<Word>::deserialize(deserializer)?.map(|word| word == Word::On))
+    }
+}

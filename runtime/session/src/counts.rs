@@ -1,0 +1,42 @@
+//! Counting what happens in a session.
+
+use std::collections::BTreeMap;
+
+use crate::Event;
+
+/// Running totals of a session's events, for a status line or for metrics.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// The checks at which this peer had the right world.
+    pub checks: u64,
+    /// The checks that some peer failed.
+    pub desyncs: u64,
+    /// The commands that steps have taken, without those that only say that a player came or left.
+    pub commands: u64,
+    /// The commands that were refused.
+    pub refusals: u64,
+    /// The faults of each mod that has had any.
+    pub faults: BTreeMap<String, u64>,
+}
+
+impl Counts {
+    /// Call this with every event of the session.
+    pub fn note(&mut self, event: &Event) {
+        match event {
+            Event::Agreed { .. } => self.checks += 1,
+            Event::Desync(_) => self.desyncs += 1,
+            Event::Stepped { commands, report } => {
+                let given = commands
+                    .iter()
+                    .filter(|command| !matches!(&*command.name, "modstep.attend" | "modstep.leave"));
+                self.commands += given.count() as u64;
+                self.refusals += report.refusals.iter().flatten().count() as u64;
+                for fault in &report.faults {
+                    *self.faults.entry(fault.mod_name.clone()).or_default() += 1;
+                }
+            }
+            _ => {}
+        }
+    }
+}
