@@ -2,13 +2,13 @@
 
 use std::io::{Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
 use modstep_sandbox::{LoadError, Sandbox};
 use wait_timeout::ChildExt;
 
-/// The hidden subcommand that [`compile_for_parent`] is behind.
+/// The first argument of a child that is to compile.
 pub const COMPILE_COMMAND: &str = "compile-for-parent";
 const TIME_MAX: Duration = Duration::from_secs(120);
 /// The exit status of a child that could not use the cache. It prints why, as it does for a refusal.
@@ -24,7 +24,8 @@ pub(crate) fn compile_in_child(
 ) -> Result<(), String> {
     let run = || -> std::io::Result<Result<(), String>> {
         // Files rather than pipes, so that neither side can block the other.
-        let (mut input, mut complaint) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        let mut input = tempfile::tempfile()?;
+        let mut complaint = tempfile::tempfile()?;
         input.write_all(component)?;
         input.rewind()?;
         let mut command = Command::new(program);
@@ -52,8 +53,45 @@ pub(crate) fn compile_in_child(
     run().unwrap_or_else(|error| Err(format!("the compiler, {}, cannot be run: {error}", program.display())))
 }
 
-/// The child's side: compiles the component on standard input, and gives the exit status.
-pub fn compile_for_parent(target: &str, cache: &Path) -> u8 {
+/// Lets a game's own program be its [`Loader::compiler_program`](crate::Loader::compiler_program).
+///
+/// Call it first in `main`. If this process was started to compile a mod, it does that and gives the status to
+/// exit with. Otherwise it does nothing and gives `None`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     if let Some(status) = modstep::run_as_compiler() {
+///         return status;
+///     }
+///     let loader = modstep::Loader::new().compiler_program(std::env::current_exe().unwrap());
+///     // ...
+/// #   std::process::ExitCode::SUCCESS
+/// }
+/// ```
+#[must_use]
+pub fn run_as_compiler() -> Option<ExitCode> {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    match &arguments[..] {
+        [command, target, cache] if command == COMPILE_COMMAND => {
+            limit_memory();
+            Some(compile_for_parent(&target.to_string_lossy(), Path::new(cache)).into())
+        }
+        _ => None,
+    }
+}
+
+/// Only Unix has a limit that a process can set for itself. Elsewhere there is only the limit on time.
+fn limit_memory() {
+    #[cfg(unix)]
+    {
+        const COMPILER_BYTES_MAX: u64 = 1 << 30;
+        // If a lower limit is already in force, this fails and that one holds.
+        _ = rlimit::Resource::DATA.set(COMPILER_BYTES_MAX, COMPILER_BYTES_MAX);
+    }
+}
+
+/// Compiles the component on standard input, and gives the exit status.
+fn compile_for_parent(target: &str, cache: &Path) -> u8 {
     let mut component = Vec::new();
     let read =
         std::io::stdin().read_to_end(&mut component).map_err(|error| LoadError::Trouble(error.to_string()));

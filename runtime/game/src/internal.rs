@@ -1,6 +1,6 @@
 //! What modstep's other crates and the project's tests need beyond the API. It may change in any release.
 
-pub use crate::compile::{COMPILE_COMMAND, compile_for_parent};
+pub use crate::compile::COMPILE_COMMAND;
 pub use crate::game::GameInternals;
 pub use crate::loader::LoaderInternals;
 pub use crate::pack::{PackInternals, loaded_mod_info, mod_info};

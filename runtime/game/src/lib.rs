@@ -22,9 +22,11 @@ mod replay;
 mod script;
 mod self_test;
 mod snapshot;
+mod start_hash;
 mod tables;
 mod text;
 
+pub use compile::run_as_compiler;
 pub use draw::{DrawList, DrawnShape};
 pub use game::{Fingerprint, Game, StepError, SystemCost};
 pub use loader::{Backend, Loader, Progress};

@@ -143,8 +143,9 @@ impl Loader {
         self
     }
 
-    /// Compiles mods that are not yet in the cache by running this `modstep` command, of the same
-    /// release, under limits on time and memory. Otherwise they are compiled in this process, bounded by
+    /// Compiles mods that are not yet in the cache by running this program, under limits on time and
+    /// memory. It is the command of the same release, or a program that calls
+    /// [`run_as_compiler`](crate::run_as_compiler). Otherwise they are compiled in this process, bounded by
     /// the limits on their structure alone.
     pub fn compiler_program(mut self, program: impl Into<PathBuf>) -> Self {
         self.compiler_program = Some(program.into());

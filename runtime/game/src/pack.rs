@@ -131,7 +131,11 @@ impl Pack {
         &self.0.mod_set.name
     }
 
-    /// The mod-set hash, in hex. Peers that have the same one compute the same worlds.
+    /// The mod-set hash, in hex. It covers the mods, their order, their startup settings and their quotas.
+    ///
+    /// Peers that have the same one compute the same steps from the same world, which is why a
+    /// session's host sends its world. They may still start different worlds from one seed, because runtime
+    /// settings are outside it. To compare a whole start, use [`Game::start_hash`].
     pub fn mod_set_hash(&self) -> String {
         self.0.mod_set.hash().to_string()
     }

@@ -1,7 +1,7 @@
 //! A deterministic, sandboxed mod runtime for lockstep games.
 //!
-//! A [`Loader`] turns a pack's files into a [`Pack`], which starts any number of [`Game`]s. The same
-//! pack, seed and commands give the same world, bit for bit, on every computer.
+//! A [`Loader`] turns a pack's files into a [`Pack`], which starts any number of [`Game`]s. Games with the
+//! same [`Game::start_hash`] and commands have the same world, bit for bit, on every computer.
 //!
 //! ```no_run
 //! use modstep::{Command, Loader};
@@ -28,6 +28,7 @@ pub mod inspector;
 pub mod server;
 pub mod session;
 
+pub use modstep_game::run_as_compiler;
 pub use modstep_game::{
     Arguments, Backend, Command, Date, Divergence, DrawList, DrawnShape, Fault, FaultKind, Fingerprint, Fuel,
     Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration, ModInfo, NativeMod, Notice, Pack,

@@ -18,7 +18,8 @@ pub struct Completions {
 impl Completions {
     pub fn run(self, mut command: clap::Command) -> Answer {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut command, "modstep", &mut script);
+        let name = command.get_name().to_owned();
+        clap_complete::generate(self.shell, &mut command, name, &mut script);
         let script = String::from_utf8_lossy(&script);
         Answer::new(&*script, json!({ "script": script }))
     }

@@ -13,6 +13,7 @@ mod diff;
 mod event_printer;
 mod file_kind;
 mod hash;
+mod help;
 mod inspect;
 mod join;
 mod key;
@@ -39,14 +40,13 @@ mod terminal;
 mod test;
 mod view;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::{Loader, Problem, Problems};
+use crate::{Loader, Problem, ProblemKind, Problems};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use modstep_game::internal;
 
 use crate::cli::answer::Answer;
+use crate::cli::options::command_name;
 use crate::cli::terminal::Terminal;
 
 /// A deterministic, sandboxed mod runtime for lockstep games.
@@ -86,11 +86,6 @@ enum Command {
     #[command(subcommand)]
     Repo(repo::Repo),
     Completions(completions::Completions),
-    #[command(name = internal::COMPILE_COMMAND, hide = true)]
-    CompileForParent {
-        target: String,
-        cache: PathBuf,
-    },
 }
 
 impl Command {
@@ -99,7 +94,7 @@ impl Command {
             Self::Run(command) => command.run(terminal),
             Self::New(command) => command.run(terminal),
             Self::Profile(command) => command.run(terminal),
-            Self::Completions(command) => Ok(command.run(Cli::command())),
+            Self::Completions(command) => Ok(command.run(arguments(command_name()))),
             Self::Serve(command) => command.run(terminal),
             Self::Admin(command) => command.run(),
             Self::Key(command) => command.run(),
@@ -118,19 +113,30 @@ impl Command {
             Self::Diff(command) => command.run(terminal),
             Self::Pack(command) => command.run(terminal),
             Self::Repo(command) => command.run(terminal),
-            Self::CompileForParent { target, cache } => {
-                limit_memory();
-                std::process::exit(internal::compile_for_parent(&target, &cache).into())
-            }
         }
     }
 }
 
-/// Runs the command with this process's arguments, and gives its exit status.
+/// Runs the whole command on this process's arguments, and gives its exit status.
+///
+/// `name` is what people type to run the program. Help, messages and hints use it. `loader` has the game's
+/// built-in mods, services and stages; the command adds its flags, and builds source mods.
+///
+/// It takes the process over: it may catch signals, install a `tracing` subscriber, and run this program again
+/// to compile a mod. So call it first in `main`, and return what it gives.
+///
+/// ```no_run
+/// # fn my_loader() -> modstep::Loader { modstep::Loader::new() }
+/// fn main() -> std::process::ExitCode {
+///     modstep::cli::main("harbour-tools", my_loader())
+/// }
+/// ```
 pub fn main(name: &str, loader: Loader) -> ExitCode {
+    if let Some(status) = crate::run_as_compiler() {
+        return status;
+    }
     crate::set_command_name(name);
-    let matches = Cli::command().name(name.to_owned()).bin_name(name).try_get_matches();
-    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+    match arguments(name).try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(Cli { command, json }) => {
             let terminal = Terminal::new(json, loader);
             terminal.finish(command.run(&terminal))
@@ -138,20 +144,16 @@ pub fn main(name: &str, loader: Loader) -> ExitCode {
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let message = error.to_string();
             let gist = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            let problem = Problem::new(gist.lines().map(str::trim).collect::<Vec<_>>().join(" "));
-            Terminal::new(true, loader).finish(Err(problem.with_fix("see `modstep --help`").into()));
+            let problem = Problem::new(gist.lines().map(str::trim).collect::<Vec<_>>().join(" "))
+                .with_kind(ProblemKind::InvalidInput)
+                .with_fix(format!("see `{name} --help`"));
+            Terminal::new(true, loader).finish(Err(problem.into()));
             ExitCode::from(2)
         }
         Err(error) => error.exit(),
     }
 }
 
-/// Only Unix has a limit that a process can set for itself. Elsewhere the limit on time stands alone.
-fn limit_memory() {
-    #[cfg(unix)]
-    {
-        const COMPILER_BYTES_MAX: u64 = 1 << 30;
-        // If a lower limit is already in force, this fails and that one holds.
-        _ = rlimit::Resource::DATA.set(COMPILER_BYTES_MAX, COMPILER_BYTES_MAX);
-    }
+fn arguments(name: &str) -> clap::Command {
+    help::under_name(Cli::command(), name)
 }

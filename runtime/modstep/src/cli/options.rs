@@ -87,7 +87,7 @@ impl PlayArguments {
 
     /// The same, for a game that may go on from a save.
     pub fn command_line_from(&self, pack: &PackArguments, save: Option<&Path>) -> String {
-        let mut words = vec!["modstep".into(), "run".into(), pack.pack.display().to_string()];
+        let mut words = vec![command_name().into(), "run".into(), pack.pack.display().to_string()];
         words.extend(
             pack.settings.iter().flat_map(|(name, value)| ["--set".into(), format!("{name}={value}")]),
         );
@@ -138,4 +138,9 @@ pub fn set<T>(field: &mut T, flag: Option<T>) {
 /// Applies the values of `--set`.
 pub fn with_settings(loader: Loader, settings: &[(String, String)]) -> Loader {
     settings.iter().fold(loader, |loader, (name, value)| loader.setting(name, value))
+}
+
+/// What people type to run this command.
+pub fn command_name() -> &'static str {
+    crate::command_name().unwrap_or("modstep")
 }
