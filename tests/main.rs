@@ -5,6 +5,7 @@ mod bindings;
 mod command;
 mod costs;
 mod dev;
+mod embedding;
 mod factory;
 mod lockstep;
 mod manager;

@@ -35,7 +35,11 @@ pub fn loader() -> Loader {
 }
 
 /// A folder that is removed when the test ends.
-pub struct Scratch(tempfile::TempDir);
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    /// The command that it runs.
+    program: PathBuf,
+}
 
 /// How a run of the command ended.
 #[derive(Debug)]
@@ -47,11 +51,16 @@ pub struct Ran {
 
 impl Scratch {
     pub fn new() -> Self {
-        Self(tempfile::Builder::new().prefix("modstep test é").tempdir().unwrap())
+        Self::with_program(env!("CARGO_BIN_EXE_modstep").into())
+    }
+
+    /// A folder in which a game's own command stands in for `modstep`.
+    pub fn with_program(program: PathBuf) -> Self {
+        Self { folder: tempfile::Builder::new().prefix("modstep test é").tempdir().unwrap(), program }
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.0.path().join(path)
+        self.folder.path().join(path)
     }
 
     /// Writes a file, and the folders above it.
@@ -70,8 +79,8 @@ impl Scratch {
 
     /// The command, to be run in this folder.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_modstep"));
-        command.current_dir(self.0.path()).env("MODSTEP_CACHE", cache_folder());
+        let mut command = Command::new(&self.program);
+        command.current_dir(self.folder.path()).env("MODSTEP_CACHE", cache_folder());
         command
     }
 
