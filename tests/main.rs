@@ -7,6 +7,7 @@ mod costs;
 mod dev;
 mod embedding;
 mod factory;
+mod harbour_tools;
 mod lockstep;
 mod manager;
 mod misbehaving;

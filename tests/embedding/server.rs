@@ -21,6 +21,14 @@ mod bank {
         coins: i64,
     }
 
+    #[table(from = "modstep", name = "seat", spawn)]
+    struct Customer {}
+
+    #[system(setup)]
+    fn open(cx: &mut Cx) {
+        cx.spawn(Customer::default());
+    }
+
     #[command]
     struct Deposit {
         amount: i64,
@@ -28,17 +36,17 @@ mod bank {
 
     #[system(Deposit)]
     fn deposit(amount: i64, cx: &mut Cx) {
-        cx.add(Ref::<Vault>::singleton(), Vault::coins, amount);
+        cx.add(cx.singleton::<Vault>(), Vault::coins, amount);
     }
 
-    export!(Vault, deposit);
+    export!(Vault, open, deposit);
 }
 
 fn game_loader() -> Loader {
     loader().native(NativeMod::new("bank", "1.0.0", bank::MOD))
 }
 
-/// An installation with only the built-in mod, and a config for it.
+/// An installation with only the built-in mod, and a config for a server that plays its one seat.
 fn config(scratch: &Scratch) -> Config {
     let pack = scratch.write("pack.toml", "[pack]\nname = \"bank\"\n");
     Installation::new(scratch.path("mods"))
@@ -46,6 +54,7 @@ fn config(scratch: &Scratch) -> Config {
         .unwrap();
     let mut config = Config::new(scratch.path("mods"), scratch.path("state"));
     config.listen.set_port(0);
+    config.seat = Some(0);
     config.rules.speed = Some(200);
     config.uses_pack_speed = false;
     config
@@ -74,7 +83,7 @@ fn fingerprint(server: &mut Server) -> Fingerprint {
 
 fn deposit(server: &mut Server, amount: i64) {
     let before = coins(server);
-    server.session_mut().unwrap().send(&Command::from_host("bank.deposit").with("amount", amount)).unwrap();
+    server.session_mut().unwrap().send(&Command::new(0, "bank.deposit").with("amount", amount)).unwrap();
     eventually(|| {
         server.poll(Duration::from_millis(10));
         (coins(server) == before + amount).then_some(())

@@ -21,9 +21,9 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
-pub mod manager;
 #[cfg(feature = "inspector")]
 pub mod inspector;
+pub mod manager;
 #[cfg(feature = "server")]
 pub mod server;
 pub mod session;

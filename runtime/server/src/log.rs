@@ -5,7 +5,7 @@ use modstep_game::printable;
 macro_rules! levels {
     ($($level:ident),*) => {$(
         pub fn $level(kind: &str, step: Option<u64>, text: &str) {
-            tracing::$level!(event = kind, step, "{}", one_line(text));
+            tracing::$level!(event = kind, step, "{}", one_line(step, text));
         }
     )*};
 }
@@ -13,6 +13,7 @@ macro_rules! levels {
 levels!(debug, info, warn, error);
 
 /// Escapes a text and joins its lines, so that no text from a mod or a player can forge a line of the log.
-fn one_line(text: &str) -> String {
-    printable(&text.lines().map(str::trim).collect::<Vec<_>>().join("; "))
+fn one_line(step: Option<u64>, text: &str) -> String {
+    let prefix = step.map(|step| format!("step {step}: ")).unwrap_or_default();
+    prefix + &printable(&text.lines().map(str::trim).collect::<Vec<_>>().join("; "))
 }

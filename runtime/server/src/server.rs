@@ -37,6 +37,8 @@ pub struct Server {
     backlog: VecDeque<Event>,
     /// Whether the log has said where the present session listens.
     is_announced: bool,
+    /// Whether the present session has been polled. Until then it has not even started its game.
+    is_polled: bool,
     phase: Phase,
 }
 
@@ -89,6 +91,7 @@ impl Server {
             setup_report,
             backlog: VecDeque::new(),
             is_announced: false,
+            is_polled: false,
             phase: Phase::Running,
         };
         server.begin(session);
@@ -157,6 +160,7 @@ impl Server {
 
     fn begin(&mut self, session: Session) {
         self.is_announced = false;
+        self.is_polled = false;
         self.backlog.extend(self.supervisor.iter_mut().flat_map(Supervisor::take_first_events));
         self.session = Some(session);
     }
@@ -174,7 +178,7 @@ impl Server {
     fn poll_session(&mut self, wait: Duration) -> Result<Option<Event>, Problems> {
         let Some(session) = &mut self.session else { return Ok(None) };
         // While events are waiting, the world and the members are ahead of the log.
-        if !session.has_events() {
+        if self.is_polled && !session.has_events() {
             if self.phase == Phase::StopWanted {
                 self.phase = Phase::Stopping;
                 session.leave();
@@ -188,6 +192,7 @@ impl Server {
             }
         }
         let event = session.poll(wait);
+        self.is_polled = true;
         if let (Some(supervisor), Some(event)) = (&mut self.supervisor, &event) {
             supervisor.note(session, event)?;
         }

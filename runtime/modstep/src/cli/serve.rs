@@ -93,9 +93,7 @@ impl Serve {
         for fault in &server.setup_report().faults {
             terminal.fault(fault, None);
         }
-        if let Some(url) = server.inspector_url() {
-            terminal.announce(url);
-        }
+        let mut unannounced_url = server.inspector_url().map(String::from);
         let session = server.session().ok_or_else(|| Problem::new("the server has no game"))?;
         if config.load.is_some() || session.game().is_some_and(|game| game.world().step() > 0) {
             warn_of_saved_settings(&self.settings, session.pack(), terminal);
@@ -116,7 +114,12 @@ impl Serve {
             if let Some(session) = server.session_mut() {
                 console.read_prompt(session);
             }
-            match (server.poll(POLL_WAIT), server.session_mut()) {
+            let event = server.poll(POLL_WAIT);
+            // This follows the line that says where the server listens, which its first poll writes.
+            if let Some(url) = unannounced_url.take() {
+                terminal.announce(&url);
+            }
+            match (event, server.session_mut()) {
                 (Some(Event::Ended(outcome)), Some(session)) => return Ok(console.finish(session, outcome)),
                 (Some(Event::Ended(outcome)), None) => return Err(outcome.err().unwrap_or_default()),
                 (Some(event), Some(session)) => console.note(session, event)?,

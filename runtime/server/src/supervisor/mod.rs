@@ -17,7 +17,6 @@ use crate::opening::{Opened, open};
 use crate::state::{Decisions, Era, Saved, StateFolder, StateStore};
 use crate::upgrade::{Candidate, Trial, Verdict};
 use modstep_game::internal::thousands;
-use modstep_game::internal::thousands;
 use modstep_session::Counts;
 
 /// Without this interval, a game at full speed would check for the admin's requests after every step.
