@@ -26,7 +26,7 @@ impl Game {
         services.sort_by_key(|service| &service.name);
         let services: Vec<_> = services.iter().map(|one| (&one.name, &one.takes, &one.gives)).collect();
         let is_loaded = |name: &str| loaded.mod_set.mods.iter().any(|one| one.name() == name);
-        let natives = loaded.loader.natives.iter().filter(|native| is_loaded(&native.name));
+        let natives = loaded.loader.natives.iter().filter(|native| is_loaded(native.name()));
         let descriptions: Vec<_> = natives.map(|native| native.export.describe()).collect();
         // A seat setting is the default of a column, which the fingerprint shows only once there is a seat.
         let columns = self.simulation.world().tables().iter().flat_map(|table| &table.schema().columns);
