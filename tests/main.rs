@@ -17,6 +17,7 @@ mod packs;
 mod process;
 mod realm;
 mod released;
+mod reload;
 mod saves;
 mod sdk;
 mod server;

@@ -297,5 +297,6 @@ fn componentize(folder: &Path, module: Option<&PathBuf>) -> Result<Built, Proble
     let made =
         modstep_sandbox::mend_llvm_output(&bytes).and_then(|bytes| modstep_sandbox::componentize(&bytes));
     let made = made.map_err(|refusal| refusals(folder, [refusal]))?;
-    Ok(Built { component: made.component, names: made.names })
+    let source_files = module.map(|module| crate::dep_info::source_files(module)).unwrap_or_default();
+    Ok(Built { component: made.component, names: made.names, source_files })
 }

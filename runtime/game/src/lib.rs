@@ -7,6 +7,7 @@
 
 mod builder;
 mod compile;
+mod dep_info;
 mod draw;
 mod game;
 pub mod internal;

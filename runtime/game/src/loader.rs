@@ -3,10 +3,12 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use modstep_mods::{Builder, CancelToken, LoadOptions, NoBuilder, Notice, Problems};
 
 use crate::builder::Cargo;
+use crate::pack::PackSource;
 use crate::{NativeMod, Pack, Service};
 
 /// What executes mods' code. Each gives the same results for the same fuel.
@@ -169,8 +171,9 @@ impl Loader {
 
     /// Loads a `pack.toml`, a folder that holds one, a `.modpack` or an installation.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Pack, Problems> {
+        let source = PackSource { path: path.as_ref().to_owned(), load_started: SystemTime::now() };
         let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;
-        Pack::new(self.clone(), Arc::new(mod_set))
+        Pack::new(self.clone(), Arc::new(mod_set), Some(source))
     }
 }
 

@@ -10,7 +10,7 @@ use modstep_sim::Program;
 use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};
 
 use crate::plan::link_problems;
-use crate::{Fault, LogLine, Loss, Pack, Snapshot};
+use crate::{Fault, Game, LogLine, Loss, Pack, Snapshot};
 
 /// What a migration may do.
 #[derive(Clone, Debug, Default)]
@@ -87,6 +87,25 @@ impl Pack {
         let mut migrated = Snapshot::of(self, world.image(), None);
         migrated.attachments = snapshot.attachments.clone();
         Ok(Migration { snapshot: migrated, changes: changes(old, new), systems, log, losses })
+    }
+}
+
+impl Game {
+    /// Carries this game over to another pack, such as the same one after an edit. It goes on at the same step.
+    ///
+    /// Whatever has no place under the new pack is dropped, and listed in [`Migration::losses`]. To refuse
+    /// losses, use [`Pack::migrate`] instead. [`Game::costs`] start again from zero.
+    ///
+    /// This is for a local game. Every peer of a network game must have the same mods.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Pack::migrate`], such as a migration that faults. The game is then unchanged, and can go on
+    /// with its old pack.
+    pub fn reload(&mut self, pack: &Pack) -> Result<Migration, Problems> {
+        let migration = pack.migrate(&self.snapshot(), &MigrateOptions::new().accept_losses(true))?;
+        *self = pack.resume(&migration.snapshot)?;
+        Ok(migration)
     }
 }
 

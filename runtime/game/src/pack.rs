@@ -1,6 +1,8 @@
 //! A pack that is loaded and ready to play.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use modstep_core::Value;
 use modstep_mods::{LoadedMod, ModSet, Problem, Problems};
@@ -17,6 +19,7 @@ pub struct Pack(pub(crate) Arc<Loaded>);
 #[derive(Clone)]
 pub(crate) struct Loaded {
     pub loader: Loader,
+    pub source: Option<PackSource>,
     pub mod_set: Arc<ModSet>,
     /// What its saves say of it.
     pub about: Arc<About>,
@@ -26,6 +29,15 @@ pub(crate) struct Loaded {
     pub workers: Workers,
     /// Its singletons and prototypes, before any system has run.
     pub blank_world: modstep_world::World,
+}
+
+/// Where and when a pack's files were read.
+#[derive(Clone, Debug)]
+pub struct PackSource {
+    /// The path that the loader was given.
+    pub path: PathBuf,
+    /// The time before the first file was read.
+    pub load_started: SystemTime,
 }
 
 /// One mod of a [`Pack`].
@@ -68,7 +80,11 @@ pub fn loaded_mod_info(one: &LoadedMod) -> ModInfo {
 }
 
 impl Pack {
-    pub(crate) fn new(loader: Loader, mod_set: Arc<ModSet>) -> Result<Self, Problems> {
+    pub(crate) fn new(
+        loader: Loader,
+        mod_set: Arc<ModSet>,
+        source: Option<PackSource>,
+    ) -> Result<Self, Problems> {
         let workers = Workers::new(loader.threads, modstep_sandbox::STACK_BYTES)
             .map_err(|trouble| Problem::new(trouble.0))?;
         let mut problems = Problems::new();
@@ -83,6 +99,7 @@ impl Pack {
         let about = Arc::new(About { release, pack: mod_set.name.clone(), mod_set: mod_set.identity() });
         Ok(Self(Arc::new(Loaded {
             loader,
+            source,
             mod_set,
             about,
             plan,
@@ -94,7 +111,7 @@ impl Pack {
 
     /// The same mods under another loader, without reading them again.
     pub(crate) fn reload(&self, change: impl FnOnce(Loader) -> Loader) -> Result<Self, Problems> {
-        Self::new(change(self.0.loader.clone()), self.0.mod_set.clone())
+        Self::new(change(self.0.loader.clone()), self.0.mod_set.clone(), self.0.source.clone())
     }
 
     /// The same pack under the rules of release 0.1.0, which metered native mods like any others.
@@ -173,6 +190,8 @@ pub trait PackInternals: Sized {
     fn from_mod_set(loader: Loader, mod_set: Arc<ModSet>) -> Result<Self, Problems>;
     /// The loader that loaded it.
     fn loader(&self) -> &Loader;
+    /// Where it was loaded from, unless its mods were already read.
+    fn source(&self) -> Option<&PackSource>;
     fn mod_set(&self) -> &ModSet;
     fn workers(&self) -> &Workers;
     fn program(&self) -> &Program;
@@ -180,11 +199,15 @@ pub trait PackInternals: Sized {
 
 impl PackInternals for Pack {
     fn from_mod_set(loader: Loader, mod_set: Arc<ModSet>) -> Result<Self, Problems> {
-        Self::new(loader, mod_set)
+        Self::new(loader, mod_set, None)
     }
 
     fn loader(&self) -> &Loader {
         &self.0.loader
+    }
+
+    fn source(&self) -> Option<&PackSource> {
+        self.0.source.as_ref()
     }
 
     fn mod_set(&self) -> &ModSet {

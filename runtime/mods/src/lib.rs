@@ -26,6 +26,7 @@ pub mod document;
 mod edit;
 mod export;
 mod identity;
+mod inputs;
 mod install;
 mod installation;
 mod load;
@@ -65,6 +66,7 @@ pub use edit::{
 };
 pub use export::export_pack;
 pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
+pub use inputs::{PackInputs, mod_files, pack_inputs, repository_files};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};
 pub use load::load_pack;
 pub use local::list_available;

@@ -27,6 +27,8 @@ pub mod manager;
 #[cfg(feature = "server")]
 pub mod server;
 pub mod session;
+#[cfg(feature = "tools")]
+pub mod tools;
 
 pub use modstep_game::run_as_compiler;
 pub use modstep_game::{

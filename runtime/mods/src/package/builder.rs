@@ -17,6 +17,8 @@ pub struct Built {
     pub component: Vec<u8>,
     /// Function names for backtraces. Empty if there are none.
     pub names: Vec<u8>,
+    /// The local files that it was built from. Empty if they are not known.
+    pub source_files: Vec<PathBuf>,
 }
 
 /// A [`Builder`] for where there is no compiler: it refuses source mods.

@@ -8,9 +8,9 @@ use crate::archive::{ENTRIES_MAX, Files};
 use crate::disk::{self, failed};
 use crate::{Problem, ProblemKind, Problems};
 
-/// Reads only what belongs to a mod, so a `target` or `.git` folder beside it costs nothing.
-pub(super) fn read(root: &Path) -> Result<Files, Problems> {
-    let mut problems = Problems::new();
+/// Lists only what belongs to a mod, so a `target` or `.git` folder beside it costs nothing. A file that
+/// cannot be part of a mod is added to `problems` instead.
+pub(super) fn list(root: &Path, problems: &mut Problems) -> Result<Vec<String>, Problem> {
     let mut paths = Vec::new();
     let mut folders = vec![String::new()];
     let is_source = is_source(root);
@@ -45,6 +45,12 @@ pub(super) fn read(root: &Path) -> Result<Files, Problems> {
             }
         }
     }
+    Ok(paths)
+}
+
+pub(super) fn read(root: &Path) -> Result<Files, Problems> {
+    let mut problems = Problems::new();
+    let mut paths = list(root, &mut problems)?;
     if paths.len() > ENTRIES_MAX {
         return Err(Problem::of_kind(
             ProblemKind::TooLarge,

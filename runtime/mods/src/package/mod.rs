@@ -28,6 +28,7 @@ pub struct Package {
     texts: BTreeMap<String, Origin>,
     binaries: Files,
     file_digests: BTreeMap<String, Digest>,
+    source_files: Vec<PathBuf>,
 }
 
 impl Package {
@@ -103,7 +104,7 @@ impl Package {
             .map(|(path, text)| (path.clone(), Digest::of(text.text().as_bytes())))
             .chain(binaries.get(COMPONENT).map(|component| (COMPONENT.into(), Digest::of(component))))
             .collect();
-        let package = Self { manifest, texts, binaries, file_digests };
+        let package = Self { manifest, texts, binaries, file_digests, source_files: Vec::new() };
         if package.texts_under("data/").map(|(_, file)| file.text().len() as u64).sum::<u64>()
             > DATA_BYTES_MAX
         {
@@ -136,7 +137,8 @@ impl Package {
             )
             .into());
         }
-        for (package, Built { component, names }) in packages.into_iter().zip(built) {
+        for (package, Built { component, names, source_files }) in packages.into_iter().zip(built) {
+            package.source_files = source_files;
             package.file_digests.insert(COMPONENT.into(), Digest::of(&component));
             package.binaries.insert(COMPONENT.into(), component);
             if !names.is_empty() {
@@ -149,6 +151,19 @@ impl Package {
     /// Makes its digest differ from that of an ordinary mod that has the same files and no code.
     pub(crate) fn mark_as_built_in(&mut self) {
         self.file_digests.insert(BUILT_IN_CODE.into(), Digest::of(&[]));
+    }
+
+    /// The files that [`Package::read`] would read or refuse in a mod's folder.
+    pub(crate) fn files_in_folder(path: &Path) -> Vec<PathBuf> {
+        let mut problems = Problems::new();
+        let listed = folder::list(path, &mut problems).unwrap_or_default();
+        let refused = problems.iter().filter_map(|problem| problem.file().map(Path::to_owned));
+        listed.iter().map(|file| path.join(file)).chain(refused).collect()
+    }
+
+    /// For a source mod that was built, [the files that it was built from](Built::source_files).
+    pub fn source_files(&self) -> &[PathBuf] {
+        &self.source_files
     }
 
     /// Its `mod.toml`.

@@ -18,7 +18,7 @@ use crate::{
     Requirement,
 };
 
-pub(super) const INDEX_FILE: &str = "index.json";
+pub(crate) const INDEX_FILE: &str = "index.json";
 pub(super) const INDEX_BYTES_MAX: u64 = 128 * MIB;
 const FORMAT: u32 = 1;
 

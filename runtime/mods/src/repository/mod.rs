@@ -12,7 +12,8 @@ use semver::Version;
 
 #[cfg(feature = "http")]
 use self::http::{Request, Server};
-use self::index::{INDEX_BYTES_MAX, INDEX_FILE};
+use self::index::INDEX_BYTES_MAX;
+pub(crate) use self::index::INDEX_FILE;
 pub use self::index::{Listing, write_index};
 use crate::pack_file::PackFile;
 use crate::package::PACKAGE_BYTES_MAX;

@@ -171,7 +171,7 @@ fn source_mods_are_built_in_one_call_and_only_for_a_sound_pack() {
         fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems> {
             self.0.borrow_mut().push(folders.len());
             let name = |folder: &PathBuf| folder.file_name().unwrap().as_encoded_bytes().to_vec();
-            Ok(folders.iter().map(|folder| Built { component: name(folder), names: Vec::new() }).collect())
+            Ok(folders.iter().map(|folder| Built { component: name(folder), ..Built::default() }).collect())
         }
     }
     let scratch = Scratch::with_mods(&[("c", ""), ("b", ""), ("a", "")], "");
