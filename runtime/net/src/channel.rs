@@ -260,7 +260,7 @@ fn encrypt(noise: &mut TransportState, plain: &[u8], wire: &mut Vec<u8>) {
 
 impl LinkError {
     /// Whether trying again is of no use.
-    pub fn is_lasting(&self) -> bool {
+    pub fn is_permanent(&self) -> bool {
         !matches!(self, Self::Broken(_))
     }
 }

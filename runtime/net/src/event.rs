@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{NAME_CHARACTERS_MAX, RESYNCS_MAX};
-use crate::{Change, Evidence, Game, LinkError, Place, Player, Term};
+use crate::{Change, Evidence, Game, LinkError, Location, Player, Term};
 
 pub enum Event<G: Game> {
     /// A turn has been applied. A host's is not sent before this is taken, so it can be written down first.
@@ -42,7 +42,7 @@ pub enum Event<G: Game> {
     Agreed(u64),
     Desync(Desync),
     Evidence(Arc<Evidence<G::Snapshot>>),
-    Finding(Finding),
+    Diagnosis(Diagnosis),
     /// The last event.
     Ended(Ending),
 }
@@ -58,11 +58,11 @@ pub struct Desync {
 
 /// What the search for a desync's cause has found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct Diagnosis {
     pub desync: Desync,
     /// The step whose result first differs when both sides replay, if one does.
     pub first_bad_step: Option<u64>,
-    pub place: Place,
+    pub location: Location,
     pub entity: Option<String>,
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 /// The result of work that may go on in the background, so that it delays no heartbeat.
-pub type Later<T> = Arc<OnceLock<Result<T, String>>>;
+pub type Pending<T> = Arc<OnceLock<Result<T, String>>>;
 
 /// A simulation. A joiner's has no world until [`Game::load`] has succeeded.
 pub trait Game {
@@ -18,7 +18,7 @@ pub trait Game {
     fn difference(&self, identity: &[u8]) -> Option<String>;
 
     /// The file of the mod at this place in the load order.
-    fn package(&mut self, position: u32) -> Later<Vec<u8>>;
+    fn package(&mut self, position: u32) -> Pending<Vec<u8>>;
 
     /// The seats that players can take, in ascending order.
     fn seats(&self) -> Vec<u32>;
@@ -30,7 +30,7 @@ pub trait Game {
     fn may_step(&self, host_commands: &[&[u8]]) -> bool;
 
     /// Whether the condition of this name holds, under which the speed is capped.
-    fn is_raised(&self, condition: &str) -> bool;
+    fn condition_holds(&self, condition: &str) -> bool;
 
     /// After an error the world must be loaded again.
     fn step(&mut self, commands: &[SeatAction]) -> Result<Self::Report, String>;
@@ -39,15 +39,19 @@ pub trait Game {
 
     fn snapshot(&mut self) -> Self::Snapshot;
 
-    fn encode(&mut self, snapshot: Self::Snapshot) -> Later<Vec<u8>>;
+    fn encode(&mut self, snapshot: Self::Snapshot) -> Pending<Vec<u8>>;
 
     /// Takes on an encoded world if it has this step and fingerprint, and otherwise keeps its own.
     fn load(&mut self, bytes: &[u8], step: u64, fingerprint: u64) -> Result<(), String>;
 
-    fn examine(&mut self, evidence: &Arc<Evidence<Self::Snapshot>>, question: &Question) -> Later<Answer>;
+    fn compute_hashes(
+        &mut self,
+        evidence: &Arc<Evidence<Self::Snapshot>>,
+        query: &HashQuery,
+    ) -> Pending<HashReply>;
 
-    /// Names the place that a path of [`Question::Hashes`] leads to.
-    fn describe(&self, path: &[u32]) -> Place;
+    /// Names the place that a path of [`HashQuery::Hashes`] leads to.
+    fn describe(&self, path: &[u32]) -> Location;
 }
 
 /// One command of a step.
@@ -82,7 +86,7 @@ pub struct Evidence<S> {
 
 /// What both sides of a desync are asked about their evidence.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Question {
+pub enum HashQuery {
     /// The fingerprint after each step of a replay from the agreed world.
     Trace,
     /// The hashes beneath a path of table, chunk and row: in the replay at a step, or else in the suspect.
@@ -90,7 +94,7 @@ pub enum Question {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Answer {
+pub struct HashReply {
     pub hashes: Vec<u64>,
     /// The entity in the row, if the path names one. It is not sent.
     pub entity: Option<String>,
@@ -98,7 +102,7 @@ pub struct Answer {
 
 /// Where two worlds differ, as far as that is known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct Location {
     pub table: Option<String>,
     pub chunk: Option<u32>,
     pub row: Option<u32>,

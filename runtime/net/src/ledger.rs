@@ -98,7 +98,7 @@ pub struct Order {
     /// The step that it was issued for. It runs no earlier.
     pub step: u64,
     /// Whether it comes from the host as such, and not from a seat.
-    pub is_hosts: bool,
+    pub is_from_host: bool,
     pub bytes: Vec<u8>,
 }
 
@@ -161,7 +161,7 @@ impl Ledger {
     }
 
     /// Whether the log says that no step may run now.
-    pub fn stands_still(&self) -> bool {
+    pub fn is_halted(&self) -> bool {
         !self.is_started
             || self.is_over
             || self.pause.is_some()
@@ -180,7 +180,7 @@ impl Ledger {
     }
 
     /// What comes of a member's wish to pause or to go on: an entry, nothing, or a reason against it.
-    pub(crate) fn weigh_pause(&self, player: Player, pauses: bool) -> Result<Option<Entry>, &'static str> {
+    pub(crate) fn pause_entry(&self, player: Player, pauses: bool) -> Result<Option<Entry>, &'static str> {
         let (by_host, rule) = (player == self.term.host, self.rules.pause);
         if !by_host && self.members.get(&player).is_none_or(|member| member.seat.is_none()) {
             return Err("an observer cannot pause or resume the game");
@@ -196,15 +196,15 @@ impl Ledger {
         }
     }
 
-    /// Applies any entry, however absurd, alike on every peer. `tell` hears what has changed.
-    pub(crate) fn apply(&mut self, entry: Entry, tell: &mut impl FnMut(Change)) {
+    /// Applies any entry, however absurd, alike on every peer. `emit` hears what has changed.
+    pub(crate) fn apply(&mut self, entry: Entry, emit: &mut impl FnMut(Change)) {
         match entry {
             Entry::Term(term) => {
                 let is_new_host = self.term.host != term.host;
                 (self.term, self.is_over) = (term, false);
                 self.host()
                     .filter(|_| is_new_host)
-                    .inspect(|host| tell(Change::Host(term.host, (*host).clone())));
+                    .inspect(|host| emit(Change::Host(term.host, (*host).clone())));
             }
             Entry::Arrive(player, member) => {
                 if self.members.len() >= MEMBERS_MAX as usize && !self.members.contains_key(&player) {
@@ -216,22 +216,22 @@ impl Ledger {
                     self.note_seat(member.seat, true);
                 }
                 if before != Some(Presence::Present) {
-                    tell(Change::Member(player, member));
+                    emit(Change::Member(player, member));
                 }
             }
             Entry::Presence(player, presence) => {
                 let Some(member) = self.members.get_mut(&player) else { return };
                 member.presence = presence;
                 let member = member.clone();
-                tell(Change::Member(player, member.clone()));
+                emit(Change::Member(player, member.clone()));
                 if matches!(presence, Presence::Away | Presence::Left) {
-                    self.vacate(player, member.seat, tell);
+                    self.release_seat(player, member.seat, emit);
                 }
             }
             Entry::Remove(player) => {
                 let Some(member) = self.members.remove(&player) else { return };
-                tell(Change::Removed(player, member.clone()));
-                self.vacate(player, member.seat, tell);
+                emit(Change::Removed(player, member.clone()));
+                self.release_seat(player, member.seat, emit);
             }
             Entry::Reissue(player, key) => {
                 self.members.get_mut(&player).map_or((), |member| member.key = key)
@@ -240,30 +240,30 @@ impl Ledger {
             Entry::Ban(key, _) => _ = self.banned.remove(&key),
             Entry::Rules(rules) if rules.check().is_ok() => {
                 self.rules = rules;
-                tell(Change::Rules);
+                emit(Change::Rules);
             }
             Entry::Rules(_) => {}
             Entry::Start => {
                 self.is_started = true;
-                tell(Change::Started);
+                emit(Change::Started);
             }
             Entry::Pause(pause) => {
                 self.pause = pause;
-                tell(Change::Pause(pause.map(|pause| pause.player)));
+                emit(Change::Pause(pause.map(|pause| pause.player)));
             }
             Entry::Cap(is_capped) => {
                 self.is_capped = is_capped;
-                tell(Change::Cap(is_capped));
+                emit(Change::Cap(is_capped));
             }
             Entry::End => self.is_over = true,
         }
     }
 
     /// A pause ends with its owner's part in the game, or it might never end.
-    fn vacate(&mut self, player: Player, seat: Option<u32>, tell: &mut impl FnMut(Change)) {
+    fn release_seat(&mut self, player: Player, seat: Option<u32>, emit: &mut impl FnMut(Change)) {
         self.note_seat(seat, false);
         if self.pause.take_if(|pause| pause.player == player).is_some() {
-            tell(Change::Pause(None));
+            emit(Change::Pause(None));
         }
     }
 
@@ -282,7 +282,7 @@ impl Ledger {
         let orders = orders.into_iter().filter_map(|(player, order)| {
             let member = self.members.get_mut(&player)?;
             member.sequence = order.sequence;
-            let seat = match order.is_hosts {
+            let seat = match order.is_from_host {
                 true if player == self.term.host => None,
                 true => return None,
                 false => Some(member.seat?),

@@ -57,7 +57,7 @@ pub const CONNECTIONS_MAX: usize = 2 * MEMBERS_MAX as usize;
 /// The connections that have not finished their handshake. A further one displaces the oldest.
 pub const HANDSHAKES_MAX: usize = 256;
 /// The links of callers that are not in the game. A further one displaces the oldest.
-pub const STRANGERS_MAX: usize = 256;
+pub const UNJOINED_LINKS_MAX: usize = 256;
 /// One message from a caller that lacks the password.
 pub const UNTRUSTED_BYTES_MAX: usize = KIB;
 pub const ACCEPTS_PER_SECOND: u32 = 200;

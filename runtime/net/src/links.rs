@@ -46,8 +46,8 @@ pub struct Remote {
 pub struct Link {
     pub remote: Remote,
     pub opened: Duration,
-    pub heard: Duration,
-    pub spoke: Duration,
+    pub last_received: Duration,
+    pub last_sent: Duration,
     /// Whether it carries the game between a host and a client.
     pub is_playing: bool,
     pub their_status: Option<Status>,
@@ -62,20 +62,20 @@ pub struct Links {
     pub open: BTreeMap<LinkId, Link>,
     pub outputs: VecDeque<Output>,
     /// When each address was last called, or `None` while the call is under way.
-    calls: BTreeMap<SocketAddr, Option<Duration>>,
+    dials: BTreeMap<SocketAddr, Option<Duration>>,
 }
 
 impl Links {
     pub fn add(&mut self, id: LinkId, remote: Remote) {
         let now = self.now;
         if remote.is_dialed {
-            self.end_call(remote.address);
+            self.finish_dial(remote.address);
         }
         let link = Link {
             remote,
             opened: now,
-            heard: now,
-            spoke: now,
+            last_received: now,
+            last_sent: now,
             is_playing: false,
             their_status: None,
             our_status: None,
@@ -87,14 +87,14 @@ impl Links {
     /// Calls an address, unless it has a link or was called a moment ago.
     pub fn dial(&mut self, address: SocketAddr) {
         let is_linked = |link: &Link| link.remote.is_dialed && link.remote.address == address;
-        if !self.calls.contains_key(&address) && !self.open.values().any(is_linked) {
-            self.calls.insert(address, None);
+        if !self.dials.contains_key(&address) && !self.open.values().any(is_linked) {
+            self.dials.insert(address, None);
             self.outputs.push_back(Output::Dial(address));
         }
     }
 
-    pub fn end_call(&mut self, address: SocketAddr) {
-        self.calls.insert(address, Some(self.now));
+    pub fn finish_dial(&mut self, address: SocketAddr) {
+        self.dials.insert(address, Some(self.now));
     }
 
     pub fn send(&mut self, id: LinkId, message: &Message) {
@@ -104,7 +104,7 @@ impl Links {
     pub fn send_bytes(&mut self, id: LinkId, bytes: Arc<[u8]>) {
         if let Some(link) = self.open.get_mut(&id) {
             // Whatever we send may need an answer or two.
-            (link.spoke, link.credit) = (self.now, (link.credit + 4).min(MESSAGES_BURST));
+            (link.last_sent, link.credit) = (self.now, (link.credit + 4).min(MESSAGES_BURST));
             self.outputs.push_back(Output::Send(id, bytes));
         }
     }
@@ -144,6 +144,6 @@ impl Links {
     pub fn refresh(&mut self, elapsed: Duration, redial: Duration) {
         let (earned, now) = (elapsed.as_millis() as u64 * MESSAGES_PER_SECOND / 1000, self.now);
         self.open.values_mut().for_each(|link| link.credit = (link.credit + earned).min(MESSAGES_BURST));
-        self.calls.retain(|_, ended| ended.is_none_or(|ended| now < ended + redial));
+        self.dials.retain(|_, ended| ended.is_none_or(|ended| now < ended + redial));
     }
 }

@@ -86,11 +86,11 @@ impl Feed {
 
     /// Whether that is news, and possible.
     pub fn acknowledge(&mut self, turn: u64) -> bool {
-        let is_news = self.acknowledged < turn && turn <= self.sent;
-        if is_news {
+        let is_progress = self.acknowledged < turn && turn <= self.sent;
+        if is_progress {
             self.acknowledged = turn;
         }
-        is_news
+        is_progress
     }
 
     /// Sends what the window allows.

@@ -6,18 +6,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::{decode, encode};
 use crate::turn::Head;
-use crate::{Desync, Finding, Order, PublicKey, Question, Refusal, Term};
+use crate::{Desync, Diagnosis, HashQuery, Order, PublicKey, Refusal, Term};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Message {
     /// Nothing has been sent for a while.
-    Beat,
+    Heartbeat,
     /// What the sender is doing. Links that carry no game say it first, and whenever it changes.
     Status(Status),
 
-    /// Asks for [`Message::About`]. It needs no password.
-    Inquire,
-    About(About),
+    /// Asks for [`Message::GameInfo`]. It needs no password.
+    RequestInfo,
+    GameInfo(GameInfo),
     /// Asks for the mod at this place in the load order.
     Fetch(u32),
 
@@ -35,7 +35,7 @@ pub enum Message {
     Begin(u64),
     Piece(Vec<u8>),
     /// So many bytes of the download have arrived.
-    Got(u64),
+    Received(u64),
     /// The next download is the world that goes with this encoded ledger.
     Save {
         ledger: Vec<u8>,
@@ -62,13 +62,13 @@ pub enum Message {
     /// A party keeps its evidence.
     Desync {
         desync: Desync,
-        is_party: bool,
+        keeps_evidence: bool,
     },
-    Ask(Question),
+    HashQuery(HashQuery),
     Hashes(Vec<u64>),
     /// The host is the one that is wrong, and asks for the world in the receiver's evidence.
-    Donate,
-    Finding(Finding),
+    RequestWorld,
+    Diagnosis(Diagnosis),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,11 +76,11 @@ pub struct Status {
     /// The game that the sender has a world of.
     pub game: Option<u64>,
     pub port: Option<u16>,
-    pub stance: Stance,
+    pub role_status: RoleStatus,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Stance {
+pub enum RoleStatus {
     Hosting {
         term: Term,
         players: u32,
@@ -98,7 +98,7 @@ pub enum Stance {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct About {
+pub struct GameInfo {
     pub identity: Vec<u8>,
     pub step: u64,
     pub players: u32,
@@ -112,15 +112,15 @@ pub struct Join {
     /// Its engine and mods, as the game describes them.
     pub identity: Vec<u8>,
     pub name: String,
-    pub wish: Wish,
+    pub seat_request: SeatRequest,
     pub port: Option<u16>,
     /// How far its world goes, if it has one.
     pub head: Option<Head>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Wish {
-    AnySeat,
+pub enum SeatRequest {
+    Any,
     Seat(u32),
     NoSeat,
 }

@@ -13,14 +13,16 @@ use crate::links::Links;
 use crate::log::Log;
 use crate::outbox::Outbox;
 use crate::turn::Head;
-use crate::{Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, Turn, Wish};
+use crate::{
+    Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, SeatRequest, Turn,
+};
 
 /// What is a peer's own, and not the game's.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub key: PublicKey,
     pub name: String,
-    pub wish: Wish,
+    pub seat_request: SeatRequest,
     /// Its engine and mods, for [`Game::difference`] at the other end.
     pub identity: Vec<u8>,
     /// Where it listens.
@@ -36,7 +38,7 @@ pub struct Config {
 }
 
 /// The role that a peer takes next.
-pub enum Next {
+pub enum NextRole {
     Seek,
     Follow(LinkId),
     /// With a term above this number.
@@ -45,12 +47,12 @@ pub enum Next {
 }
 
 /// `Err` ends the present role.
-pub type Flow = Result<(), Next>;
+pub type Flow = Result<(), NextRole>;
 
 /// What came of a turn.
 pub enum Applied {
     /// It does not continue our log.
-    Misfit,
+    OutOfOrder,
     Entry,
     Step,
     /// A step that ended at a check, with this fingerprint.
@@ -71,19 +73,19 @@ pub struct Node<G: Game> {
     /// The addresses that it was given.
     pub addresses: Vec<SocketAddr>,
     /// Where hosts were last heard of, the latest first.
-    pub leads: VecDeque<(SocketAddr, PublicKey)>,
+    pub known_hosts: VecDeque<(SocketAddr, PublicKey)>,
     /// When a host last sent it something of use.
-    pub last_served: Option<Duration>,
+    pub last_host_contact: Option<Duration>,
     /// The steps that have failed on this computer.
     pub failures: u32,
 }
 
 impl Config {
-    pub fn new(key: PublicKey, name: String, wish: Wish, identity: Vec<u8>) -> Self {
+    pub fn new(key: PublicKey, name: String, seat_request: SeatRequest, identity: Vec<u8>) -> Self {
         Self {
             key,
             name,
-            wish,
+            seat_request,
             identity,
             port: None,
             timeout: Duration::from_secs(10),
@@ -95,7 +97,7 @@ impl Config {
     }
 
     /// The longest that a link goes without a message.
-    pub(crate) fn beat(&self) -> Duration {
+    pub(crate) fn heartbeat_interval(&self) -> Duration {
         self.timeout / 10
     }
 }
@@ -114,8 +116,8 @@ impl<G: Game> Node<G> {
             links: Links::default(),
             events: VecDeque::new(),
             addresses,
-            leads: VecDeque::new(),
-            last_served: None,
+            known_hosts: VecDeque::new(),
+            last_host_contact: None,
             failures: 0,
         }
     }
@@ -124,7 +126,7 @@ impl<G: Game> Node<G> {
         self.links.now
     }
 
-    pub fn tell(&mut self, event: Event<G>) {
+    pub fn emit(&mut self, event: Event<G>) {
         self.events.push_back(event);
     }
 
@@ -132,10 +134,10 @@ impl<G: Game> Node<G> {
         self.has_world.then(|| Head::of(&self.ledger))
     }
 
-    pub fn note_lead(&mut self, address: SocketAddr, key: PublicKey) {
-        self.leads.retain(|(known, _)| *known != address);
-        self.leads.push_front((address, key));
-        self.leads.truncate(SUCCESSORS_MAX);
+    pub fn remember_host(&mut self, address: SocketAddr, key: PublicKey) {
+        self.known_hosts.retain(|(known, _)| *known != address);
+        self.known_hosts.push_front((address, key));
+        self.known_hosts.truncate(SUCCESSORS_MAX);
     }
 
     /// The game now holds the world that goes with this ledger.
@@ -156,7 +158,7 @@ impl<G: Game> Node<G> {
 
     pub fn keep_evidence(&mut self, step: u64) -> Option<Arc<Evidence<G::Snapshot>>> {
         let evidence = Arc::new(self.checkpoints.evidence(step)?);
-        self.tell(Event::Evidence(evidence.clone()));
+        self.emit(Event::Evidence(evidence.clone()));
         Some(evidence)
     }
 
@@ -164,7 +166,7 @@ impl<G: Game> Node<G> {
     pub fn apply(&mut self, bytes: Vec<u8>) -> Result<Applied, String> {
         let is_next = |turn: &Turn| (turn.number, turn.previous) == (self.ledger.turn + 1, self.ledger.chain);
         let Some(turn) = Turn::from_bytes(&bytes).ok().filter(|turn| self.has_world && is_next(turn)) else {
-            return Ok(Applied::Misfit);
+            return Ok(Applied::OutOfOrder);
         };
         (self.ledger.turn, self.ledger.chain) = (turn.number, xxh3_64_with_seed(&bytes, turn.previous));
         let applied = match turn.body {
@@ -176,14 +178,14 @@ impl<G: Game> Node<G> {
         };
         let Ledger { term, turn: number, chain, .. } = self.ledger;
         self.log.push(bytes.clone(), &self.ledger);
-        self.tell(Event::Turn { term, number, chain, bytes });
+        self.emit(Event::Turn { term, number, chain, bytes });
         Ok(applied)
     }
 
     fn step(&mut self, orders: Vec<(Player, Order)>) -> Result<Applied, String> {
         let commands = self.ledger.take_step(orders);
         let report = self.game.step(&commands)?;
-        self.tell(Event::Stepped(report));
+        self.emit(Event::Stepped(report));
         self.checkpoints.note_step(commands);
         if !self.ledger.is_at_check() {
             return Ok(Applied::Step);
@@ -203,12 +205,12 @@ impl<G: Game> Node<G> {
     }
 
     /// From now on this peer is that member, under the present host.
-    pub fn take_part(&mut self, player: Player) {
-        self.tell(Event::Admitted(player));
+    pub fn become_member(&mut self, player: Player) {
+        self.emit(Event::Admitted(player));
         self.outbox.learn_seat(self.ledger.members.get(&player).and_then(|member| member.seat));
         let dropped = self.outbox.attach(player, self.sequence(player), self.ledger.step, self.open_step());
         if dropped > 0 {
-            self.tell(Event::Denied(format!("{dropped} commands were for steps that ran without this peer")));
+            self.emit(Event::Denied(format!("{dropped} commands were for steps that ran without this peer")));
         }
     }
 

@@ -26,12 +26,12 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn plan(&mut self, step: u64, is_hosts: bool, bytes: Vec<u8>) {
-        self.planned.entry(step).or_default().push(Order { sequence: 0, step, is_hosts, bytes });
+    pub fn plan(&mut self, step: u64, is_from_host: bool, bytes: Vec<u8>) {
+        self.planned.entry(step).or_default().push(Order { sequence: 0, step, is_from_host, bytes });
     }
 
-    pub fn give(&mut self, step: u64, is_hosts: bool, bytes: Vec<u8>) {
-        self.urgent.push(Order { sequence: 0, step, is_hosts, bytes });
+    pub fn give(&mut self, step: u64, is_from_host: bool, bytes: Vec<u8>) {
+        self.urgent.push(Order { sequence: 0, step, is_from_host, bytes });
     }
 
     pub fn plan_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) {
@@ -47,17 +47,17 @@ impl Outbox {
     }
 
     /// Forgets the commands that only a host may give, and says whether any had not yet run.
-    pub fn drop_hosts_orders(&mut self) -> bool {
+    pub fn drop_host_orders(&mut self) -> bool {
         let unsealed =
             self.planned.values().flatten().chain(&self.urgent).chain(self.numbered.range(self.sealed..));
-        let had_any = unsealed.into_iter().any(|order| order.is_hosts);
-        self.sealed -= self.numbered.range(..self.sealed).filter(|order| order.is_hosts).count();
+        let had_any = unsealed.into_iter().any(|order| order.is_from_host);
+        self.sealed -= self.numbered.range(..self.sealed).filter(|order| order.is_from_host).count();
         self.sent = self.sealed;
-        self.numbered.retain(|order| !order.is_hosts);
+        self.numbered.retain(|order| !order.is_from_host);
         self.planned
             .values_mut()
             .chain([&mut self.urgent])
-            .for_each(|orders| orders.retain(|order| !order.is_hosts));
+            .for_each(|orders| orders.retain(|order| !order.is_from_host));
         had_any
     }
 

@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use crate::follow::Follower;
 use crate::host::Host;
-use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, STRANGERS_MAX};
-use crate::node::{Applied, Flow, Next, Node};
+use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, UNJOINED_LINKS_MAX};
+use crate::node::{Applied, Flow, NextRole, Node};
 use crate::seek::Seeker;
 use crate::{
-    Config, Decree, Ending, Event, Game, Input, Ledger, LinkError, LinkId, Message, Output, Player, Refusal,
-    Rules, Stance, Status, Wish,
+    Config, Ending, Event, Game, HostAction, Input, Ledger, LinkError, LinkId, Message, Output, Player,
+    Refusal, RoleStatus, Rules, SeatRequest, Status,
 };
 
 /// How often timeouts are looked at, and work in the background is collected.
-const CHORES: Duration = Duration::from_millis(20);
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(20);
 
 /// No call runs more than one step, so its owner can look at the world after each.
 pub struct Peer<G: Game> {
@@ -22,7 +22,7 @@ pub struct Peer<G: Game> {
     role: Role<G>,
     /// The owner's clock when it was last read.
     clock: Option<Duration>,
-    chores_done: Duration,
+    last_housekeeping: Duration,
 }
 
 enum Role<G: Game> {
@@ -36,7 +36,7 @@ impl<G: Game> Peer<G> {
     /// A peer that joins the game at any of these addresses, be it the host's or a player's.
     pub fn join(config: Config, game: G, addresses: Vec<SocketAddr>) -> Self {
         let node = Node::new(config, game, addresses);
-        Self { role: Role::Seeking(Seeker::new(&node)), node, clock: None, chores_done: Duration::ZERO }
+        Self { role: Role::Seeking(Seeker::new(&node)), node, clock: None, last_housekeeping: Duration::ZERO }
     }
 
     /// A peer that hosts. `ledger` goes with the game's world, and `turns` are those sealed since.
@@ -51,13 +51,13 @@ impl<G: Game> Peer<G> {
         let mut node = Node::new(config, game, Vec::new());
         node.adopt(ledger);
         for turn in turns {
-            if matches!(node.apply(turn)?, Applied::Misfit) {
+            if matches!(node.apply(turn)?, Applied::OutOfOrder) {
                 return Err(format!("the turn after turn {} does not continue the game", node.ledger.turn));
             }
             node.events.clear();
         }
         let host = Host::open(&mut node, rules).map_err(|refusal| refusal.to_string())?;
-        Ok(Self { node, role: Role::Hosting(Box::new(host)), clock: None, chores_done: Duration::ZERO })
+        Ok(Self { node, role: Role::Hosting(Box::new(host)), clock: None, last_housekeeping: Duration::ZERO })
     }
 
     pub fn game(&self) -> &G {
@@ -104,14 +104,14 @@ impl<G: Game> Peer<G> {
     }
 
     /// Gives a command for `step`, or else for the step that lies the delay ahead.
-    pub fn order(&mut self, step: Option<u64>, is_hosts: bool, bytes: Vec<u8>) -> Result<(), String> {
+    pub fn order(&mut self, step: Option<u64>, is_from_host: bool, bytes: Vec<u8>) -> Result<(), String> {
         check_length(&bytes)?;
         let open_step = self.node.open_step();
         if self.has_ended() {
             return Err("the session has ended".into());
-        } else if is_hosts && !self.is_host() {
+        } else if is_from_host && !self.is_host() {
             return Err("only the host gives commands without a seat".into());
-        } else if !is_hosts && self.node.config.wish == Wish::NoSeat {
+        } else if !is_from_host && self.node.config.seat_request == SeatRequest::NoSeat {
             return Err("this peer has no seat, so it can give no commands".into());
         } else if step.is_none() && !self.node.has_world {
             return Err("the world has not arrived yet".into());
@@ -119,9 +119,9 @@ impl<G: Game> Peer<G> {
             return Err(format!("{OUTBOX_COMMANDS_MAX} commands are already waiting"));
         }
         match step {
-            Some(step) => self.node.outbox.plan(step, is_hosts, bytes),
+            Some(step) => self.node.outbox.plan(step, is_from_host, bytes),
             // The game may be waiting for this very command, and then no later step would come.
-            None if is_hosts => self.node.outbox.give(self.node.ledger.step, true, bytes),
+            None if is_from_host => self.node.outbox.give(self.node.ledger.step, true, bytes),
             None => self.node.outbox.give(open_step, false, bytes),
         }
         Ok(())
@@ -140,18 +140,18 @@ impl<G: Game> Peer<G> {
     /// Asks the host to pause the game, or to go on.
     pub fn pause(&mut self, pauses: bool) -> Result<(), String> {
         let player = self.player().ok_or("this peer is not in the game at the moment")?;
-        let entry = self.node.ledger.weigh_pause(player, pauses)?;
+        let entry = self.node.ledger.pause_entry(player, pauses)?;
         match &mut self.role {
-            Role::Hosting(host) => entry.into_iter().for_each(|entry| host.decide(&mut self.node, entry)),
+            Role::Hosting(host) => entry.into_iter().for_each(|entry| host.seal_entry(&mut self.node, entry)),
             Role::Following(follower) => self.node.links.send(follower.link, &Message::Pause(pauses)),
             _ => {}
         }
         Ok(())
     }
 
-    pub fn decree(&mut self, decree: Decree) -> Result<(), String> {
+    pub fn host_action(&mut self, host_action: HostAction) -> Result<(), String> {
         let Role::Hosting(host) = &mut self.role else { return Err("only the host can do this".into()) };
-        host.decree(&mut self.node, decree)
+        host.host_action(&mut self.node, host_action)
     }
 
     /// Says goodbye. A host ends once the others have its last turn.
@@ -162,7 +162,7 @@ impl<G: Game> Peer<G> {
             Role::Seeking(_) => {}
             Role::Ended => return,
         }
-        self.turn_to(Err(Next::End(Ending::Left)));
+        self.switch_role(Err(NextRole::End(Ending::Left)));
     }
 
     pub fn poll_output(&mut self) -> Option<Output> {
@@ -180,7 +180,9 @@ impl<G: Game> Peer<G> {
     /// How long [`Peer::handle_time`] can wait if nothing comes in.
     pub fn poll_wait(&self) -> Duration {
         let step = if let Role::Hosting(host) = &self.role { host.step_due() } else { None };
-        (self.chores_done + CHORES).min(step.unwrap_or(Duration::MAX)).saturating_sub(self.node.now())
+        (self.last_housekeeping + HOUSEKEEPING_INTERVAL)
+            .min(step.unwrap_or(Duration::MAX))
+            .saturating_sub(self.node.now())
     }
 
     /// Does all that is due. Call it after a batch of inputs too.
@@ -188,8 +190,8 @@ impl<G: Game> Peer<G> {
         // If this peer was held up itself, the others' silence in that time proves nothing.
         let elapsed = clock.saturating_sub(self.clock.replace(clock).unwrap_or(clock));
         self.node.links.now += elapsed.min(self.node.config.timeout / 4);
-        if self.node.now() >= self.chores_done + CHORES {
-            self.do_chores();
+        if self.node.now() >= self.last_housekeeping + HOUSEKEEPING_INTERVAL {
+            self.do_housekeeping();
         }
         let flow = match &mut self.role {
             Role::Seeking(seeker) => seeker.advance(&mut self.node),
@@ -197,20 +199,23 @@ impl<G: Game> Peer<G> {
             Role::Hosting(host) => host.advance(&mut self.node),
             Role::Ended => Ok(()),
         };
-        self.turn_to(flow);
+        self.switch_role(flow);
     }
 
-    fn do_chores(&mut self) {
-        let (now, timeout, beat) = (self.node.now(), self.node.config.timeout, self.node.config.beat());
-        self.node.links.refresh(now - std::mem::replace(&mut self.chores_done, now), beat / 4);
-        for link in self.node.links.select(|link| now >= link.heard + timeout) {
+    fn do_housekeeping(&mut self) {
+        let (now, timeout, heartbeat_interval) =
+            (self.node.now(), self.node.config.timeout, self.node.config.heartbeat_interval());
+        self.node
+            .links
+            .refresh(now - std::mem::replace(&mut self.last_housekeeping, now), heartbeat_interval / 4);
+        for link in self.node.links.select(|link| now >= link.last_received + timeout) {
             self.node.links.close(link);
         }
         match &mut self.role {
-            Role::Hosting(host) => host.do_chores(&mut self.node),
+            Role::Hosting(host) => host.do_housekeeping(&mut self.node),
             _ => {
                 self.node.log.trim(u64::MAX);
-                for link in self.strangers() {
+                for link in self.unjoined_links() {
                     if now >= self.node.links.open[&link].opened + timeout {
                         self.node.links.close(link);
                     }
@@ -226,33 +231,33 @@ impl<G: Game> Peer<G> {
                 }
             }
         }
-        for link in self.node.links.select(|link| now >= link.spoke + beat) {
-            self.node.links.send(link, &Message::Beat);
+        for link in self.node.links.select(|link| now >= link.last_sent + heartbeat_interval) {
+            self.node.links.send(link, &Message::Heartbeat);
         }
     }
 
     /// The links of callers that are not in the game, the oldest first.
-    fn strangers(&self) -> Vec<LinkId> {
+    fn unjoined_links(&self) -> Vec<LinkId> {
         let Node { links, ledger, .. } = &self.node;
         links.select(|link| !link.is_playing && !link.remote.is_dialed && !ledger.is_seated(link.remote.key))
     }
 
     fn status(&self) -> Status {
-        let stance = match &self.role {
-            Role::Seeking(seeker) => seeker.stance(&self.node),
-            Role::Following(follower) => follower.stance(),
-            Role::Hosting(host) => host.stance(&self.node),
-            Role::Ended => Stance::Leaving,
+        let role_status = match &self.role {
+            Role::Seeking(seeker) => seeker.role_status(&self.node),
+            Role::Following(follower) => follower.role_status(),
+            Role::Hosting(host) => host.role_status(&self.node),
+            Role::Ended => RoleStatus::Leaving,
         };
-        Status { game: self.ledger().map(|ledger| ledger.game), port: self.node.config.port, stance }
+        Status { game: self.ledger().map(|ledger| ledger.game), port: self.node.config.port, role_status }
     }
 
     pub fn handle_input(&mut self, input: Input) {
         match input {
             Input::Opened(link, remote) => {
-                let strangers = self.strangers();
-                if strangers.len() >= STRANGERS_MAX {
-                    self.node.links.close(strangers[0]);
+                let unjoined_links = self.unjoined_links();
+                if unjoined_links.len() >= UNJOINED_LINKS_MAX {
+                    self.node.links.close(unjoined_links[0]);
                 }
                 self.node.links.add(link, remote);
                 match self.has_ended() {
@@ -263,22 +268,22 @@ impl<G: Game> Peer<G> {
             // Each role finds out by itself that a link is gone, when it next advances.
             Input::Closed(link) => self.node.links.close(link),
             Input::Unreachable(address, error) => {
-                self.node.links.end_call(address);
+                self.node.links.finish_dial(address);
                 if let Role::Seeking(seeker) = &mut self.role {
                     let flow = seeker.handle_failure(&self.node, address, error);
-                    self.turn_to(flow);
+                    self.switch_role(flow);
                 }
             }
             // Players call several times a second after the password has changed.
             Input::Rejected(_, LinkError::WrongPassword) => {}
             Input::Rejected(address, error) => {
-                self.node.tell(Event::TurnedAway { name: String::new(), address, reason: error.to_string() });
+                self.node.emit(Event::TurnedAway { name: String::new(), address, reason: error.to_string() });
             }
             Input::Message(link, _) if !self.node.links.open.contains_key(&link) => {}
             Input::Message(link, bytes) => match Message::from_bytes(&bytes) {
-                Ok(message) if self.is_affordable(link, &message, bytes.len()) => {
+                Ok(message) if self.is_within_rate_limit(link, &message, bytes.len()) => {
                     let flow = self.handle_message(link, message);
-                    self.turn_to(flow);
+                    self.switch_role(flow);
                 }
                 _ => self.node.links.close(link),
             },
@@ -286,9 +291,9 @@ impl<G: Game> Peer<G> {
     }
 
     /// Our own host sends as much as the game needs. Everyone else has a ration.
-    fn is_affordable(&mut self, link: LinkId, message: &Message, bytes: usize) -> bool {
+    fn is_within_rate_limit(&mut self, link: LinkId, message: &Message, bytes: usize) -> bool {
         let cost = match message {
-            Message::Inquire | Message::Join(_) | Message::Pause(_) => REQUEST_MESSAGES,
+            Message::RequestInfo | Message::Join(_) | Message::Pause(_) => REQUEST_MESSAGES,
             Message::Piece(_) => 1,
             _ => 1 + bytes as u64 / 4096,
         };
@@ -299,14 +304,14 @@ impl<G: Game> Peer<G> {
     fn handle_message(&mut self, id: LinkId, message: Message) -> Flow {
         let node = &mut self.node;
         let Some(link) = node.links.open.get_mut(&id) else { return Ok(()) };
-        link.heard = node.links.now;
+        link.last_received = node.links.now;
         if let Message::Status(status) = &message {
             link.their_status = Some(status.clone());
         }
         match (&mut self.role, message) {
-            (_, Message::Beat) | (Role::Ended, _) => {}
-            (Role::Hosting(host), Message::Inquire) => node.links.send(id, &host.about(node)),
-            (Role::Seeking(_) | Role::Following(_), Message::Inquire | Message::Fetch(_)) => {
+            (_, Message::Heartbeat) | (Role::Ended, _) => {}
+            (Role::Hosting(host), Message::RequestInfo) => node.links.send(id, &host.game_info(node)),
+            (Role::Seeking(_) | Role::Following(_), Message::RequestInfo | Message::Fetch(_)) => {
                 node.links.refuse(id, Refusal::NotHosting);
             }
             _ if !link.remote.is_trusted => node.links.refuse(id, Refusal::NeedsPassword),
@@ -321,23 +326,23 @@ impl<G: Game> Peer<G> {
         Ok(())
     }
 
-    fn turn_to(&mut self, flow: Flow) {
+    fn switch_role(&mut self, flow: Flow) {
         let Err(next) = flow else { return };
         let (was_in_game, node) = (self.player().is_some(), &mut self.node);
         self.role = match next {
-            Next::Seek => {
+            NextRole::Seek => {
                 node.links.close_all_but(None);
                 if was_in_game {
-                    node.last_served = Some(node.now());
-                    node.tell(Event::HostLost);
+                    node.last_host_contact = Some(node.now());
+                    node.emit(Event::HostLost);
                 }
                 Role::Seeking(Seeker::new(node))
             }
-            Next::Follow(link) => Role::Following(Box::new(Follower::new(node, link))),
-            Next::Host(term) => Role::Hosting(Box::new(Host::succeed(node, term))),
-            Next::End(ending) => {
+            NextRole::Follow(link) => Role::Following(Box::new(Follower::new(node, link))),
+            NextRole::Host(term) => Role::Hosting(Box::new(Host::take_over(node, term))),
+            NextRole::End(ending) => {
                 node.links.close_all_but(None);
-                node.tell(Event::Ended(ending));
+                node.emit(Event::Ended(ending));
                 Role::Ended
             }
         };

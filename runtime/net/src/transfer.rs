@@ -2,18 +2,18 @@
 
 use crate::limits::{DOWNLOAD_BYTES_MAX, PIECE_BYTES, WINDOW_BYTES};
 use crate::links::Links;
-use crate::{Later, LinkId, Message};
+use crate::{LinkId, Message, Pending};
 
 /// The sending end. All who are sent the same bytes share them.
 pub struct Upload {
-    bytes: Later<Vec<u8>>,
+    bytes: Pending<Vec<u8>>,
     /// `None` until the bytes are there.
     sent: Option<usize>,
     acknowledged: usize,
 }
 
 impl Upload {
-    pub fn new(bytes: Later<Vec<u8>>) -> Self {
+    pub fn new(bytes: Pending<Vec<u8>>) -> Self {
         Self { bytes, sent: None, acknowledged: 0 }
     }
 
@@ -29,12 +29,12 @@ impl Upload {
     /// Whether that is a whole piece further, or the end: a trickle of bytes is no progress.
     pub fn acknowledge(&mut self, bytes: u64) -> bool {
         let (bytes, sent) = (usize::try_from(bytes).unwrap_or(usize::MAX), self.sent.unwrap_or(0));
-        let is_news =
+        let is_progress =
             self.acknowledged < bytes && (bytes == sent || bytes < sent && bytes % PIECE_BYTES == 0);
-        if is_news {
+        if is_progress {
             self.acknowledged = bytes;
         }
-        is_news
+        is_progress
     }
 
     /// Sends what the window allows. It fails if the bytes could not be made.
@@ -84,6 +84,6 @@ impl Download {
 
     /// The answer to the message that was last handled.
     pub fn receipt(&self, is_done: bool) -> Message {
-        Message::Got(if is_done { self.total_bytes } else { self.bytes.len() as u64 })
+        Message::Received(if is_done { self.total_bytes } else { self.bytes.len() as u64 })
     }
 }

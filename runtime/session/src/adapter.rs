@@ -3,26 +3,26 @@
 use std::sync::Arc;
 
 use modstep_game::internal::{GameInternals, PackInternals};
-use modstep_net::{self as net, Answer, Evidence, Later, Place, Question};
+use modstep_net::{self as net, Evidence, HashQuery, HashReply, Location, Pending};
 use modstep_sim::SEATS;
 use modstep_world::{CHUNK_ROWS, Part, TableId};
 
 use crate::background::in_background;
 use crate::commands::decode;
-use crate::evidence::Examiner;
-use crate::lineup::Lineup;
+use crate::compatibility::Compatibility;
+use crate::evidence::HashWorker;
 use modstep_game::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
 
 pub struct Adapter {
     pub pack: Pack,
     pub game: Option<Game>,
-    pub lineup: Lineup,
-    examiner: Examiner,
+    pub compatibility: Compatibility,
+    hash_worker: HashWorker,
 }
 
 impl Adapter {
     pub fn new(pack: Pack, game: Option<Game>) -> Self {
-        Self { lineup: Lineup::of(&pack), pack, game, examiner: Examiner::default() }
+        Self { compatibility: Compatibility::of(&pack), pack, game, hash_worker: HashWorker::default() }
     }
 
     fn running(&mut self) -> &mut Game {
@@ -45,13 +45,13 @@ impl net::Game for Adapter {
     type Report = (Vec<Command>, Report);
 
     fn difference(&self, identity: &[u8]) -> Option<String> {
-        let problems = Lineup::from_bytes(identity)
-            .map_or_else(Problems::from, |theirs| self.lineup.difference(&theirs));
+        let problems = Compatibility::from_bytes(identity)
+            .map_or_else(Problems::from, |theirs| self.compatibility.difference(&theirs));
         let messages: Vec<_> = problems.iter().map(|problem| problem.message()).collect();
         (!messages.is_empty()).then(|| messages.join("; "))
     }
 
-    fn package(&mut self, position: u32) -> Later<Vec<u8>> {
+    fn package(&mut self, position: u32) -> Pending<Vec<u8>> {
         let pack = self.pack.clone();
         if position as usize >= pack.mod_set().mods.len() {
             return Arc::new(Err("there is no such mod".into()).into());
@@ -73,7 +73,7 @@ impl net::Game for Adapter {
         pausing.all(|name| commands().any(|command| command.decides_on(name)))
     }
 
-    fn is_raised(&self, name: &str) -> bool {
+    fn condition_holds(&self, name: &str) -> bool {
         self.game.as_ref().and_then(|game| condition(game.world(), name)) == Some(true)
     }
 
@@ -91,7 +91,7 @@ impl net::Game for Adapter {
         self.running().snapshot()
     }
 
-    fn encode(&mut self, snapshot: Snapshot) -> Later<Vec<u8>> {
+    fn encode(&mut self, snapshot: Snapshot) -> Pending<Vec<u8>> {
         in_background(move || snapshot.to_bytes())
     }
 
@@ -105,16 +105,20 @@ impl net::Game for Adapter {
         Ok(())
     }
 
-    fn examine(&mut self, evidence: &Arc<Evidence<Snapshot>>, question: &Question) -> Later<Answer> {
-        self.examiner.ask(&self.pack, evidence, question)
+    fn compute_hashes(
+        &mut self,
+        evidence: &Arc<Evidence<Snapshot>>,
+        query: &HashQuery,
+    ) -> Pending<HashReply> {
+        self.hash_worker.ask(&self.pack, evidence, query)
     }
 
-    fn describe(&self, path: &[u32]) -> Place {
+    fn describe(&self, path: &[u32]) -> Location {
         let at = |depth: usize| path.get(depth).map(|index| *index as usize);
         let simulation = self.game.as_ref().map(|game| game.simulation());
-        let (Some(simulation), Some(id)) = (simulation, at(0)) else { return Place::default() };
+        let (Some(simulation), Some(id)) = (simulation, at(0)) else { return Location::default() };
         let Some(schema) = simulation.world().tables().get(id).map(|table| table.schema()) else {
-            return Place::default();
+            return Location::default();
         };
         let mut parts =
             [Part::Life, Part::Sleep].into_iter().chain((0..schema.columns.len()).map(Part::Column));
@@ -122,7 +126,7 @@ impl net::Game for Adapter {
         let writers = part.map(|part| {
             simulation.writers(TableId(id), if let Part::Column(column) = part { Some(column) } else { None })
         });
-        Place {
+        Location {
             table: Some(schema.name.clone()),
             chunk: path.get(1).copied(),
             row: at(1).zip(at(2)).and_then(|(chunk, row)| (chunk * CHUNK_ROWS + row).try_into().ok()),

@@ -181,15 +181,17 @@ impl Desync {
         Self { step: desync.step, outliers, is_host_wrong: desync.is_host_wrong, ..Self::default() }
     }
 
-    pub(crate) fn diagnosed(net::Finding { desync, first_bad_step, place, entity }: net::Finding) -> Self {
+    pub(crate) fn diagnosed(
+        net::Diagnosis { desync, first_bad_step, location, entity }: net::Diagnosis,
+    ) -> Self {
         let [table, entity, column] =
-            [place.table, entity, place.column].map(|text| text.as_deref().map(printable));
-        let systems = place.writers.iter().map(|name| printable(name)).collect();
+            [location.table, entity, location.column].map(|text| text.as_deref().map(printable));
+        let systems = location.writers.iter().map(|name| printable(name)).collect();
         Self {
             first_bad_step,
             table,
-            chunk: place.chunk,
-            row: place.row,
+            chunk: location.chunk,
+            row: location.row,
             entity,
             column,
             systems,

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use modstep_game::internal::{GameInternals, SnapshotInternals};
-use modstep_net::{Answer, Evidence, Later, Question};
+use modstep_net::{Evidence, HashQuery, HashReply, Pending};
 use modstep_world::{CHUNK_ROWS, Table, World, entity};
 
 use crate::background::in_background;
@@ -11,43 +11,43 @@ use crate::commands::decode;
 use modstep_game::{Game, Pack, Problem, Problems, Snapshot};
 
 /// The world of a replay that the last question was about, since the next few are about it too.
-type Bench = Mutex<Option<(u64, World)>>;
+type ReplayCache = Mutex<Option<(u64, World)>>;
 
 #[derive(Default)]
-pub struct Examiner {
+pub struct HashWorker {
     evidence: Weak<Evidence<Snapshot>>,
-    bench: Arc<Bench>,
+    cache: Arc<ReplayCache>,
 }
 
-impl Examiner {
+impl HashWorker {
     pub fn ask(
         &mut self,
         pack: &Pack,
         evidence: &Arc<Evidence<Snapshot>>,
-        question: &Question,
-    ) -> Later<Answer> {
+        query: &HashQuery,
+    ) -> Pending<HashReply> {
         if !self.evidence.ptr_eq(&Arc::downgrade(evidence)) {
-            *self = Self { evidence: Arc::downgrade(evidence), bench: Arc::default() };
+            *self = Self { evidence: Arc::downgrade(evidence), cache: Arc::default() };
         }
-        let (pack, evidence, question, bench) =
-            (pack.clone(), evidence.clone(), question.clone(), self.bench.clone());
-        in_background(move || match question {
-            Question::Trace => {
+        let (pack, evidence, query, cache) =
+            (pack.clone(), evidence.clone(), query.clone(), self.cache.clone());
+        in_background(move || match query {
+            HashQuery::Trace => {
                 let mut hashes = Vec::new();
                 replay(&pack, &evidence, evidence.step, |game| hashes.push(game.fingerprint().0))?;
-                Ok(Answer { hashes, entity: None })
+                Ok(HashReply { hashes, entity: None })
             }
-            Question::Hashes { replayed_to: None, path } => {
-                Ok(beneath(&mut evidence.suspect.restored()?.clone(), &path))
+            HashQuery::Hashes { replayed_to: None, path } => {
+                Ok(child_hashes(&mut evidence.suspect.restored()?.clone(), &path))
             }
-            Question::Hashes { replayed_to: Some(step), path } => {
-                let mut bench = bench.lock().unwrap_or_else(PoisonError::into_inner);
-                let mut world = match bench.take().filter(|(kept, _)| *kept == step) {
+            HashQuery::Hashes { replayed_to: Some(step), path } => {
+                let mut cache = cache.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut world = match cache.take().filter(|(kept, _)| *kept == step) {
                     Some((_, world)) => world,
                     None => replay(&pack, &evidence, step, |_| ())?.into_simulation().into_world(),
                 };
-                let answer = beneath(&mut world, &path);
-                *bench = Some((step, world)).filter(|_| path.len() < 3);
+                let answer = child_hashes(&mut world, &path);
+                *cache = Some((step, world)).filter(|_| path.len() < 3);
                 Ok(answer)
             }
         })
@@ -70,18 +70,18 @@ fn replay(
 }
 
 /// The path comes from the other side, and may lead nowhere.
-fn beneath(world: &mut World, path: &[u32]) -> Answer {
+fn child_hashes(world: &mut World, path: &[u32]) -> HashReply {
     let tables = world.tables_mut();
     let Some(table) = path.first() else {
-        return Answer { hashes: tables.iter_mut().map(Table::fingerprint).collect(), entity: None };
+        return HashReply { hashes: tables.iter_mut().map(Table::fingerprint).collect(), entity: None };
     };
-    let Some(table) = tables.get_mut(*table as usize) else { return Answer::default() };
-    let Some(&chunk) = path.get(1) else { return Answer { hashes: table.chunk_hashes(), entity: None } };
+    let Some(table) = tables.get_mut(*table as usize) else { return HashReply::default() };
+    let Some(&chunk) = path.get(1) else { return HashReply { hashes: table.chunk_hashes(), entity: None } };
     let slots = (0..table.extent() as u32).skip((chunk as usize).saturating_mul(CHUNK_ROWS));
     let mut slots = slots.take(CHUNK_ROWS);
     let Some(&row) = path.get(2) else {
-        return Answer { hashes: slots.map(|slot| table.row_hash(slot)).collect(), entity: None };
+        return HashReply { hashes: slots.map(|slot| table.row_hash(slot)).collect(), entity: None };
     };
-    let Some(slot) = slots.nth(row as usize) else { return Answer::default() };
-    Answer { hashes: table.cell_hashes(slot), entity: Some(entity::label(table.id(slot))) }
+    let Some(slot) = slots.nth(row as usize) else { return HashReply::default() };
+    HashReply { hashes: table.cell_hashes(slot), entity: Some(entity::label(table.id(slot))) }
 }

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use modstep_game::internal::{LoaderInternals, PackInternals, mod_info};
 use modstep_mods::{Compare, Goal, LoadOptions, NoBuilder, Package, write_atomically};
-use modstep_net::{About, Credentials, Visit};
+use modstep_net::{Credentials, GameInfo, LobbyClient};
 
 use crate::Key;
-use crate::lineup::Lineup;
+use crate::compatibility::Compatibility;
 use crate::participant::resolve;
 use crate::problems::unreachable;
 use modstep_game::{ModInfo, Pack, Problem, Problems, printable};
@@ -25,8 +25,8 @@ const SYNC_BYTES_MAX: u64 = 2 << 30;
 /// What a host says of its game. Anyone may ask, without joining and without the password.
 pub struct Lobby {
     address: SocketAddr,
-    about: About,
-    lineup: Lineup,
+    game_info: GameInfo,
+    compatibility: Compatibility,
 }
 
 impl Lobby {
@@ -35,9 +35,15 @@ impl Lobby {
         let (credentials, mut problems) =
             (Credentials { key: Key::generate()?.0, password: None }, Problems::new());
         for address in resolve(address)? {
-            match Visit::open(address, credentials.clone(), TIMEOUT).and_then(|mut visit| visit.inquire()) {
-                Ok(about) => {
-                    return Ok(Self { address, lineup: Lineup::from_bytes(&about.identity)?, about });
+            match LobbyClient::open(address, credentials.clone(), TIMEOUT)
+                .and_then(|mut client| client.request_info())
+            {
+                Ok(game_info) => {
+                    return Ok(Self {
+                        address,
+                        compatibility: Compatibility::from_bytes(&game_info.identity)?,
+                        game_info,
+                    });
                 }
                 Err(error) => problems.push(unreachable(address, &error)),
             }
@@ -47,52 +53,52 @@ impl Lobby {
 
     /// The name of its pack, made printable.
     pub fn pack_name(&self) -> String {
-        printable(&self.lineup.pack)
+        printable(&self.compatibility.pack)
     }
 
     /// Its release of modstep.
     pub fn release(&self) -> String {
-        printable(&self.lineup.engine)
+        printable(&self.compatibility.engine)
     }
 
     /// Its mod-set hash, in hex.
     pub fn mod_set_hash(&self) -> String {
-        self.lineup.mod_set.hash().to_string()
+        self.compatibility.mod_set.hash().to_string()
     }
 
     /// Its mods, in load order.
     pub fn mods(&self) -> Vec<ModInfo> {
-        self.lineup.mod_set.mods.iter().map(mod_info).collect()
+        self.compatibility.mod_set.mods.iter().map(mod_info).collect()
     }
 
     /// How many steps have run.
     pub fn step(&self) -> u64 {
-        self.about.step
+        self.game_info.step
     }
 
     /// How many players are there.
     pub fn players(&self) -> u32 {
-        self.about.players
+        self.game_info.players
     }
 
     /// Whether the game has started.
     pub fn is_started(&self) -> bool {
-        self.about.is_started
+        self.game_info.is_started
     }
 
     /// Whether joining takes a password.
     pub fn has_password(&self) -> bool {
-        self.about.has_password
+        self.game_info.has_password
     }
 
     /// Whether the host sends its mods to those who lack them.
     pub fn shares_mods(&self) -> bool {
-        self.about.shares_mods
+        self.game_info.shares_mods
     }
 
     /// Fails with each difference for which the host would refuse this pack.
     pub fn compare(&self, pack: &Pack) -> Result<(), Problems> {
-        Lineup::of(pack).difference(&self.lineup).or_ok(())
+        Compatibility::of(pack).difference(&self.compatibility).or_ok(())
     }
 
     /// A pack with the host's mods, order, settings and quotas. What `pack` and the cache lack is fetched from
@@ -104,9 +110,9 @@ impl Lobby {
             return Ok(pack.clone());
         }
         let (loader, own) = (pack.loader(), pack.mod_set());
-        let mut packages = self.gather(pack, password)?;
+        let mut packages = self.collect_packages(pack, password)?;
         let options = LoadOptions { overrides: Vec::new(), ..loader.load_options() };
-        let goal = Goal::new(self.lineup.mod_set.clone(), Compare::Lobby);
+        let goal = Goal::new(self.compatibility.mod_set.clone(), Compare::Lobby);
         let count = packages.len();
         packages.extend(own.clients.iter().map(|one| one.package.clone()));
         // This peer's own client mods stay, if they go with the host's mods.
@@ -117,8 +123,8 @@ impl Lobby {
         self.compare(&synced).map(|()| synced)
     }
 
-    fn gather(&self, pack: &Pack, password: Option<&str>) -> Result<Vec<Package>, Problems> {
-        let (loader, mut packages, mut visit) = (pack.loader(), Vec::new(), None);
+    fn collect_packages(&self, pack: &Pack, password: Option<&str>) -> Result<Vec<Package>, Problems> {
+        let (loader, mut packages, mut client) = (pack.loader(), Vec::new(), None);
         let (mut digests, mut bytes_left) = (BTreeSet::new(), SYNC_BYTES_MAX);
         let mut hold = |package: Package| {
             let bytes = package.files().into_iter().map(|(_, bytes)| bytes.len() as u64).sum();
@@ -129,7 +135,7 @@ impl Lobby {
             packages.push(package);
             Ok::<_, Problem>(())
         };
-        for (position, wanted) in (0..).zip(&self.lineup.mod_set.mods).filter(|(_, one)| !one.native) {
+        for (position, wanted) in (0..).zip(&self.compatibility.mod_set.mods).filter(|(_, one)| !one.native) {
             if !digests.insert(wanted.digest) {
                 return Err(Problem::new("the host lists one mod twice").with_fix("tell its admin").into());
             }
@@ -150,12 +156,12 @@ impl Lobby {
             }
             let credentials = Credentials { key: Key::generate()?.0, password: password.map(String::from) };
             let failed = |error| unreachable(self.address, &error);
-            let visit = match &mut visit {
-                Some(visit) => visit,
-                None => visit.insert(Visit::open(self.address, credentials, TIMEOUT).map_err(failed)?),
+            let client = match &mut client {
+                Some(client) => client,
+                None => client.insert(LobbyClient::open(self.address, credentials, TIMEOUT).map_err(failed)?),
             };
             let on_progress = |bytes, total_bytes| loader.tell_download(&label, bytes, total_bytes);
-            let bytes = visit.fetch(position, MOD_BYTES_MAX, on_progress).map_err(failed)?;
+            let bytes = client.fetch(position, MOD_BYTES_MAX, on_progress).map_err(failed)?;
             let package = Package::from_archive(Path::new(&label), &bytes)?;
             if !is_wanted(&package) {
                 let problem = Problem::new(format!(

@@ -5,11 +5,11 @@ use std::fmt::Display;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use modstep_net::{Config, Credentials, Driver, Ledger, Peer, Tcp, Wish};
+use modstep_net::{Config, Credentials, Driver, Ledger, Peer, SeatRequest, Tcp};
 
 use crate::adapter::Adapter;
 use crate::attachment::attached_ledger;
-use crate::lineup::Lineup;
+use crate::compatibility::Compatibility;
 use crate::running::check_condition;
 use crate::{Key, PublicKey, Rules, Session};
 use modstep_game::{Game, Pack, Problem, Problems, Snapshot, printable};
@@ -28,7 +28,7 @@ impl Participant {
     /// A player that takes its own seat if the game has one for this key, and else the lowest free one. A
     /// name has 1 to 32 characters.
     pub fn new(key: Key, name: impl Into<String>) -> Self {
-        let config = Config::new(key.0.public(), name.into(), Wish::AnySeat, Vec::new());
+        let config = Config::new(key.0.public(), name.into(), SeatRequest::Any, Vec::new());
         Self {
             credentials: Credentials { key: key.0, password: None },
             config,
@@ -39,13 +39,13 @@ impl Participant {
 
     /// Asks for this seat. If someone else was first, the join is refused.
     pub fn seat(mut self, seat: u32) -> Self {
-        self.config.wish = Wish::Seat(seat);
+        self.config.seat_request = SeatRequest::Seat(seat);
         self
     }
 
     /// Takes no seat, which makes a joiner an observer and a host a dedicated server.
     pub fn without_seat(mut self) -> Self {
-        self.config.wish = Wish::NoSeat;
+        self.config.seat_request = SeatRequest::NoSeat;
         self
     }
 
@@ -133,7 +133,7 @@ impl Participant {
     ) -> Result<Session, Problems> {
         check_condition(&game, rules)?;
         let tcp = self.bind(game.pack(), Ipv4Addr::LOCALHOST.into())?;
-        let rules = rules.to_net(self.config.wish != Wish::NoSeat);
+        let rules = rules.to_net(self.config.seat_request != SeatRequest::NoSeat);
         let peer =
             Peer::host(self.config, Adapter::new(game.pack().clone(), Some(game)), ledger, turns, rules);
         let peer = peer.map_err(|cause| Problem::new(format!("cannot host: {cause}")))?;
@@ -145,7 +145,9 @@ impl Participant {
     pub fn join(mut self, pack: &Pack, address: impl ToSocketAddrs + Display) -> Result<Session, Problems> {
         let addresses = resolve(address)?;
         let tcp = match addresses[0].ip() {
-            _ if self.config.wish == Wish::NoSeat && self.listen.is_none() => self.connect(pack, None)?,
+            _ if self.config.seat_request == SeatRequest::NoSeat && self.listen.is_none() => {
+                self.connect(pack, None)?
+            }
             ip if ip.is_loopback() => {
                 self.bind(pack, if ip.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { ip })?
             }
@@ -156,8 +158,8 @@ impl Participant {
         Ok(Session::new(Driver::new(peer, tcp), self.tells_turns))
     }
 
-    fn bind(&mut self, pack: &Pack, usual: IpAddr) -> Result<Tcp, Problems> {
-        self.connect(pack, Some(self.listen.unwrap_or(SocketAddr::new(usual, 0))))
+    fn bind(&mut self, pack: &Pack, default_ip: IpAddr) -> Result<Tcp, Problems> {
+        self.connect(pack, Some(self.listen.unwrap_or(SocketAddr::new(default_ip, 0))))
     }
 
     fn connect(&mut self, pack: &Pack, listen: Option<SocketAddr>) -> Result<Tcp, Problems> {
@@ -166,7 +168,7 @@ impl Participant {
             Problem::new(format!("cannot {what}: {error}"))
                 .with_fix("name a free port, at an address of this computer")
         })?;
-        self.config.identity = Lineup::to_bytes(pack)?;
+        self.config.identity = Compatibility::to_bytes(pack)?;
         self.config.port = tcp.address().map(|address| address.port());
         Ok(tcp)
     }

@@ -20,7 +20,7 @@ pub(crate) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
     Problem::new(format!("cannot talk to {address}: {}", printable(&error.to_string()))).with_fix(fix)
 }
 
-pub(crate) fn remedy(refusal: &Refusal) -> Option<&'static str> {
+pub(crate) fn refusal_fix(refusal: &Refusal) -> Option<&'static str> {
     Some(match refusal {
         Refusal::NeedsPassword => "ask the host for it",
         Refusal::NoSuchSeat(_) | Refusal::SeatTaken(_) => "ask for another seat, or for none in particular",

@@ -102,7 +102,7 @@ impl Rules {
         }
     }
 
-    pub(crate) fn to_net(&self, usually_hands_over: bool) -> net::Rules {
+    pub(crate) fn to_net(&self, hands_over_by_default: bool) -> net::Rules {
         net::Rules {
             delay_steps: self.delay_steps,
             pacing: if self.pacing == Pacing::Strict { net::Pacing::Strict } else { net::Pacing::Host },
@@ -114,7 +114,7 @@ impl Rules {
             drop_wait_ms: self.drop_wait.as_millis().try_into().unwrap_or(u32::MAX),
             speed: self.speed,
             speed_cap: self.speed_cap.map(|cap| (self.speed_cap_condition.clone(), cap)),
-            hands_over: self.hands_over.unwrap_or(usually_hands_over),
+            hands_over: self.hands_over.unwrap_or(hands_over_by_default),
             pauses_when_empty: self.pauses_when_empty,
             admits_observers: self.admits_observers,
             members_max: self.members_max,

@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use modstep_net::{self as net, Change, Decree, Driver, Ending, Peer, Refusal};
+use modstep_net::{self as net, Change, Driver, Ending, HostAction, Peer, Refusal};
 
 use crate::adapter::{Adapter, condition};
 use crate::attachment::attach_ledger;
 use crate::commands::{decode, encode};
-use crate::lineup::Lineup;
-use crate::problems::{cannot_send, remedy, unreachable};
+use crate::compatibility::Compatibility;
+use crate::problems::{cannot_send, refusal_fix, unreachable};
 use crate::{Desync, Event, Member, PublicKey, Rules};
 use modstep_game::{
     Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable,
@@ -73,7 +73,7 @@ impl Session {
                 agreed: evidence.agreed.clone(),
                 steps: evidence.steps.iter().map(|commands| decode(commands)).collect(),
             },
-            net::Event::Finding(finding) => Event::Diagnosed(Desync::diagnosed(finding)),
+            net::Event::Diagnosis(diagnosis) => Event::Diagnosed(Desync::diagnosed(diagnosis)),
             net::Event::Ended(ending) => {
                 self.driver.tcp.stop_listening();
                 self.is_superseded = ending == Ending::Refused(Refusal::AnotherGame);
@@ -89,12 +89,13 @@ impl Session {
                 let summary =
                     Problem::new("the host (there) has other mods or another engine than this peer (here)")
                         .with_fix("make the changes below, or take its mods with `modstep join --sync`");
-                let difference = self.peer().game().lineup.difference(&Lineup::from_bytes(&theirs)?);
+                let difference =
+                    self.peer().game().compatibility.difference(&Compatibility::from_bytes(&theirs)?);
                 [summary].into_iter().chain(difference.iter().cloned()).collect()
             }
             Ending::Refused(refusal) => {
                 let problem = Problem::new(format!("this peer cannot take part: {refusal}"));
-                remedy(&refusal).into_iter().fold(problem, Problem::with_fix).into()
+                refusal_fix(&refusal).into_iter().fold(problem, Problem::with_fix).into()
             }
             Ending::NoHost(Some((address, error))) => unreachable(address, &error).into(),
             Ending::NoHost(None) => Problem::new("no host has let this peer in")
@@ -273,39 +274,39 @@ impl Session {
 
     /// Ends the lobby. Like the methods below, it fails unless this peer is the host.
     pub fn start(&mut self) -> Result<(), Problems> {
-        self.decree(Decree::Start)
+        self.host_action(HostAction::Start)
     }
 
     /// Ends the game for everyone.
     pub fn end(&mut self) -> Result<(), Problems> {
-        self.decree(Decree::End)
+        self.host_action(HostAction::End)
     }
 
     /// Changes the rules, such as the speed or the delay.
     pub fn set_rules(&mut self, rules: &Rules) -> Result<(), Problems> {
         self.game().map(|game| check_condition(game, rules)).transpose()?;
         let hands_over = self.peer().ledger().is_some_and(|ledger| ledger.rules.hands_over);
-        self.decree(Decree::Rules(rules.to_net(hands_over)))
+        self.host_action(HostAction::Rules(rules.to_net(hands_over)))
     }
 
     /// Removes a member, here or not, and frees its seat. It may join again.
     pub fn kick(&mut self, number: u32) -> Result<(), Problems> {
-        self.decree(Decree::Kick(number))
+        self.host_action(HostAction::Kick(number))
     }
 
     /// Removes the member with this key, if there is one, and keeps it out.
     pub fn ban(&mut self, key: PublicKey) -> Result<(), Problems> {
-        self.decree(Decree::Ban(key.0, true))
+        self.host_action(HostAction::Ban(key.0, true))
     }
 
     /// Lifts a ban.
     pub fn unban(&mut self, key: PublicKey) -> Result<(), Problems> {
-        self.decree(Decree::Ban(key.0, false))
+        self.host_action(HostAction::Ban(key.0, false))
     }
 
     /// Gives the seat of a member that is not here to another key, as when the old one is lost.
     pub fn reissue(&mut self, number: u32, key: PublicKey) -> Result<(), Problems> {
-        self.decree(Decree::Reissue(number, key.0))
+        self.host_action(HostAction::Reissue(number, key.0))
     }
 
     /// Replaces the list of [`Participant::allow_only`](crate::Participant::allow_only) for those who join from
@@ -314,8 +315,8 @@ impl Session {
         self.driver.peer.config_mut().allowed = keys.map(|keys| keys.iter().map(|key| key.0).collect());
     }
 
-    fn decree(&mut self, decree: Decree) -> Result<(), Problems> {
-        Ok(self.driver.peer.decree(decree).map_err(Problem::new)?)
+    fn host_action(&mut self, host_action: HostAction) -> Result<(), Problems> {
+        Ok(self.driver.peer.host_action(host_action).map_err(Problem::new)?)
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use modstep_net::{
     Channel, Config, Credentials, Input, Ledger, Message, Output, Peer, PublicKey, Remote, Rules, SecretKey,
-    Turn, Wish,
+    Turn, SeatRequest,
 };
 use toy::{IDENTITY, Toy};
 
@@ -29,7 +29,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 fn play(mut input: &[u8]) {
     // No socket is opened to it.
     let address = SocketAddr::from(([127, 0, 0, 1], 7000));
-    let config = |key| Config::new(PublicKey([key; 32]), "peer".into(), Wish::AnySeat, IDENTITY.into());
+    let config = |key| Config::new(PublicKey([key; 32]), "peer".into(), SeatRequest::Any, IDENTITY.into());
     let host = Peer::host(config(0), Toy::default(), Ledger::new(7, 25), [], Rules::default());
     let mut peers = [host.unwrap(), Peer::join(config(1), Toy::default(), Vec::new())];
     peers[0].game_mut().world.step = 25;

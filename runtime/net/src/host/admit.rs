@@ -8,7 +8,7 @@ use super::clients::{Client, Stage};
 use crate::limits::{CAUGHT_UP_TURNS, NAME_CHARACTERS_MAX};
 use crate::log::Feed;
 use crate::node::Node;
-use crate::{Entry, Event, Game, Join, LinkId, Member, Message, Presence, PublicKey, Refusal, Wish};
+use crate::{Entry, Event, Game, Join, LinkId, Member, Message, Presence, PublicKey, Refusal, SeatRequest};
 
 /// Dozens of differences with their fixes. The one who is refused works out all of them itself.
 const REASON_CHARACTERS_MAX: usize = 8_192;
@@ -28,9 +28,9 @@ impl<G: Game> Host<G> {
             return node.links.close(link);
         }
         // Comparing mod sets takes time, which one who is shut out must not be able to cost.
-        let verdict = self.vet(node, remote.key, &join);
-        let is_shut_out = matches!(verdict, Err(Refusal::Banned | Refusal::NotAllowed));
-        let difference = if is_shut_out { None } else { node.game.difference(&join.identity) };
+        let verdict = self.check_joiner(node, remote.key, &join);
+        let is_barred = matches!(verdict, Err(Refusal::Banned | Refusal::NotAllowed));
+        let difference = if is_barred { None } else { node.game.difference(&join.identity) };
         let verdict = match difference {
             Some(_) => Err(Refusal::Mismatch(node.config.identity.clone())),
             None => verdict,
@@ -41,12 +41,12 @@ impl<G: Game> Host<G> {
                 let name = join.name.chars().take(NAME_CHARACTERS_MAX).collect();
                 let reason = difference.unwrap_or_else(|| refusal.to_string());
                 let reason = reason.chars().take(REASON_CHARACTERS_MAX).collect();
-                node.tell(Event::TurnedAway { name, address: remote.address, reason });
+                node.emit(Event::TurnedAway { name, address: remote.address, reason });
                 return node.links.refuse(link, refusal);
             }
         };
-        self.dismiss(node, remote.key, Refusal::KeyInUse);
-        self.visitors.remove(&link);
+        self.disconnect(node, remote.key, Refusal::KeyInUse);
+        self.mod_fetches.remove(&link);
         node.links.open.entry(link).and_modify(|link| link.is_playing = true);
         let head = join.head.filter(|head| node.log.continues(*head));
         let step = head.and_then(|head| node.log.step_after(head.turn)).unwrap_or(u64::MAX);
@@ -63,7 +63,7 @@ impl<G: Game> Host<G> {
         self.clients.insert(link, client);
     }
 
-    fn vet(&self, node: &Node<G>, key: PublicKey, join: &Join) -> Result<Option<u32>, Refusal> {
+    fn check_joiner(&self, node: &Node<G>, key: PublicKey, join: &Join) -> Result<Option<u32>, Refusal> {
         let ledger = &node.ledger;
         check_name(&join.name)?;
         let keys =
@@ -74,14 +74,14 @@ impl<G: Game> Host<G> {
             Err(Refusal::Banned)
         } else if node.config.allowed.as_ref().is_some_and(|allowed| !allowed.contains(&key)) {
             Err(Refusal::NotAllowed)
-        } else if join.wish == Wish::NoSeat && !ledger.rules.admits_observers {
+        } else if join.seat_request == SeatRequest::NoSeat && !ledger.rules.admits_observers {
             Err(Refusal::NoObservers)
         } else if !keys().any(|known| known == key)
             && keys().collect::<BTreeSet<_>>().len() >= ledger.rules.members_max as usize
         {
             Err(Refusal::Full)
         } else {
-            self.find_seat(node, key, join.wish)
+            self.find_seat(node, key, join.seat_request)
         }
     }
 
@@ -90,19 +90,19 @@ impl<G: Game> Host<G> {
         &self,
         node: &Node<G>,
         key: PublicKey,
-        wish: Wish,
+        seat_request: SeatRequest,
     ) -> Result<Option<u32>, Refusal> {
         let joiners = self.clients.values().filter(|client| client.key != key).map(|client| client.seat);
         let taken: BTreeSet<u32> =
             node.ledger.members.values().map(|member| member.seat).chain(joiners).flatten().collect();
-        match (node.ledger.find(key).and_then(|(_, member)| member.seat), wish) {
-            (Some(seat), Wish::NoSeat) => Err(Refusal::HoldsSeat(seat)),
+        match (node.ledger.find(key).and_then(|(_, member)| member.seat), seat_request) {
+            (Some(seat), SeatRequest::NoSeat) => Err(Refusal::HoldsSeat(seat)),
             (Some(seat), _) => Ok(Some(seat)),
-            (None, Wish::NoSeat) => Ok(None),
-            (None, Wish::Seat(seat)) if taken.contains(&seat) => Err(Refusal::SeatTaken(seat)),
-            (None, Wish::Seat(seat)) if node.game.seats().contains(&seat) => Ok(Some(seat)),
-            (None, Wish::Seat(seat)) => Err(Refusal::NoSuchSeat(seat)),
-            (None, Wish::AnySeat) => node
+            (None, SeatRequest::NoSeat) => Ok(None),
+            (None, SeatRequest::Seat(seat)) if taken.contains(&seat) => Err(Refusal::SeatTaken(seat)),
+            (None, SeatRequest::Seat(seat)) if node.game.seats().contains(&seat) => Ok(Some(seat)),
+            (None, SeatRequest::Seat(seat)) => Err(Refusal::NoSuchSeat(seat)),
+            (None, SeatRequest::Any) => node
                 .game
                 .seats()
                 .into_iter()
@@ -126,36 +126,36 @@ impl<G: Game> Host<G> {
             let (player, sequence) =
                 known.map_or((ledger.next_player, 0), |(player, one)| (player, one.sequence));
             // An observer that comes back as a player is a new member.
-            let outgrown = known.filter(|(_, member)| member.seat != *seat).map(|(player, _)| player);
+            let former_observer = known.filter(|(_, member)| member.seat != *seat).map(|(player, _)| player);
             let (key, seat, address, name) = (*key, *seat, *address, client.name.clone());
-            let player = if outgrown.is_some() { ledger.next_player } else { player };
-            let turn = ledger.turn + 1 + u64::from(outgrown.is_some());
+            let player = if former_observer.is_some() { ledger.next_player } else { player };
+            let turn = ledger.turn + 1 + u64::from(former_observer.is_some());
             client.admission = Some((player, turn));
             node.links.send(link, &Message::Admitted { player, turn });
-            outgrown.into_iter().for_each(|player| self.decide(node, Entry::Remove(player)));
+            former_observer.into_iter().for_each(|player| self.seal_entry(node, Entry::Remove(player)));
             self.expected.remove(&player);
             self.awaited.remove(&player);
             let member = Member { key, name, seat, address, presence: Presence::Present, sequence };
-            self.decide(node, Entry::Arrive(player, member));
+            self.seal_entry(node, Entry::Arrive(player, member));
         }
     }
 
     /// Closes the link of a key, if it has one. Its member has the timeout in which to be back.
-    pub(super) fn dismiss(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
+    pub(super) fn disconnect(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
         let link = self.clients.iter().find(|(_, client)| client.key == key).map(|(link, _)| *link);
         if let Some(link) = link {
-            self.unseat(link, node.now() + node.config.timeout);
+            self.detach_member(link, node.now() + node.config.timeout);
             self.clients.remove(&link);
             node.links.refuse(link, refusal);
         }
     }
 
-    pub(super) fn expel(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
-        self.dismiss(node, key, refusal);
+    pub(super) fn remove_member(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
+        self.disconnect(node, key, refusal);
         if let Some((player, _)) = node.ledger.find(key) {
             self.expected.remove(&player);
             self.awaited.remove(&player);
-            self.decide(node, Entry::Remove(player));
+            self.seal_entry(node, Entry::Remove(player));
         }
     }
 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use super::Host;
 use super::clients::Stage;
-use super::inquest::Inquest;
+use super::desync_search::DesyncSearch;
 use crate::limits::{RESYNC_MEMORY_STEPS, RESYNCS_MAX};
 use crate::node::Node;
 use crate::transfer::Download;
-use crate::{Desync, Ending, Event, Finding, Game, LinkId, Message, Place, Presence, PublicKey, Refusal};
+use crate::{
+    Desync, Diagnosis, Ending, Event, Game, LinkId, Location, Message, Presence, PublicKey, Refusal,
+};
 
 /// The verdicts that are kept for clients that are behind.
 const VERDICTS_KEPT: usize = 1024;
@@ -20,13 +22,13 @@ pub struct Checks<G: Game> {
     verdicts: BTreeMap<u64, u64>,
     /// How often a key has been resynced, and the step of the last time.
     resyncs: BTreeMap<PublicKey, (u32, u64)>,
-    inquest: Option<Inquest<G>>,
+    search: Option<DesyncSearch<G>>,
     repair: Option<Repair>,
 }
 
 /// The host was wrong, and is being sent the world that the majority had at the check.
 struct Repair {
-    donor: LinkId,
+    source: LinkId,
     step: u64,
     fingerprint: u64,
     download: Download,
@@ -36,7 +38,7 @@ struct Repair {
 impl<G: Game> Checks<G> {
     pub fn new() -> Self {
         let (open, verdicts, resyncs) = Default::default();
-        Self { open, verdicts, resyncs, inquest: None, repair: None }
+        Self { open, verdicts, resyncs, search: None, repair: None }
     }
 
     pub fn open(&mut self, step: u64, fingerprint: u64) {
@@ -48,12 +50,12 @@ impl<G: Game> Checks<G> {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.open.is_empty() && self.inquest.is_none() && self.repair.is_none()
+        self.open.is_empty() && self.search.is_none() && self.repair.is_none()
     }
 
     pub fn handle_hashes(&mut self, link: LinkId, hashes: Vec<u64>) {
-        if let Some(inquest) = &mut self.inquest {
-            inquest.handle_hashes(link, hashes);
+        if let Some(search) = &mut self.search {
+            search.handle_hashes(link, hashes);
         }
     }
 
@@ -78,7 +80,7 @@ impl<G: Game> Host<G> {
             client.checked_step = step;
             match fingerprint == right {
                 true => node.links.send(link, &Message::Agreed(step)),
-                false => self.raise(node, step, &[link], None),
+                false => self.report_desync(node, step, &[link], None),
             }
         }
     }
@@ -87,24 +89,26 @@ impl<G: Game> Host<G> {
         while self.checks.repair.is_none()
             && let Some((&step, _)) = self.checks.open.first_key_value()
         {
-            let is_owed = self.clients.values().any(|one| one.is_player() && one.checked_step < step);
-            if is_owed && self.checks.open.len() <= node.open_checks_max() {
+            let is_report_missing =
+                self.clients.values().any(|one| one.is_player() && one.checked_step < step);
+            if is_report_missing && self.checks.open.len() <= node.open_checks_max() {
                 break;
             }
-            self.judge(node, step);
+            self.decide_check(node, step);
         }
         // A failed repair is tried again after the next check.
         self.checks.repair.take_if(|repair| {
-            !self.clients.contains_key(&repair.donor) || node.now() >= repair.progressed + node.config.timeout
+            !self.clients.contains_key(&repair.source)
+                || node.now() >= repair.progressed + node.config.timeout
         });
-        if let Some(finding) = self.checks.inquest.as_mut().and_then(|inquest| inquest.advance(node)) {
-            self.checks.inquest = None;
-            self.publish(node, finding);
+        if let Some(diagnosis) = self.checks.search.as_mut().and_then(|search| search.advance(node)) {
+            self.checks.search = None;
+            self.publish(node, diagnosis);
         }
     }
 
     /// A strict majority of the players and the host is right; without one, the host is.
-    fn judge(&mut self, node: &mut Node<G>, step: u64) {
+    fn decide_check(&mut self, node: &mut Node<G>, step: u64) {
         let Some((own, mut reports)) = self.checks.open.remove(&step) else { return };
         reports.retain(|link, _| self.clients.get(link).is_some_and(|client| client.feed().is_some()));
         let (mut votes, mut voters) = (BTreeMap::from([(own, 1)]), 1);
@@ -123,78 +127,85 @@ impl<G: Game> Host<G> {
         }
         let (agreed, outliers): (Vec<_>, Vec<_>) = reports.keys().partition(|link| reports[link] == right);
         if right != own || !outliers.is_empty() {
-            let donor = agreed.iter().copied().find(|link| right != own && self.clients[link].is_player());
-            self.raise(node, step, &outliers, donor.map(|donor| (donor, right)));
+            let source = agreed.iter().copied().find(|link| right != own && self.clients[link].is_player());
+            self.report_desync(node, step, &outliers, source.map(|source| (source, right)));
         }
         agreed.into_iter().for_each(|link| node.links.send(link, &Message::Agreed(step)));
         if right == own {
-            node.tell(Event::Agreed(step));
+            node.emit(Event::Agreed(step));
             node.checkpoints
                 .agree(self.clients.values().map(|client| client.checked_step).fold(step, u64::min));
         }
     }
 
     /// Tells everyone, begins the search, and resyncs the outliers. With a donor, the host is one of them.
-    fn raise(&mut self, node: &mut Node<G>, step: u64, outliers: &[LinkId], donor: Option<(LinkId, u64)>) {
-        let own_name = donor.map(|_| node.config.name.clone());
+    fn report_desync(
+        &mut self,
+        node: &mut Node<G>,
+        step: u64,
+        outliers: &[LinkId],
+        source: Option<(LinkId, u64)>,
+    ) {
+        let own_name = source.map(|_| node.config.name.clone());
         let mut names =
             own_name.into_iter().chain(outliers.iter().map(|link| self.clients[link].name.clone()));
         let desync =
-            Desync { step, outliers: std::array::from_fn(|_| names.next()), is_host_wrong: donor.is_some() };
-        let witness = donor.map(|(donor, _)| donor).or(outliers.first().copied());
+            Desync { step, outliers: std::array::from_fn(|_| names.next()), is_host_wrong: source.is_some() };
+        let counterpart = source.map(|(source, _)| source).or(outliers.first().copied());
         for &link in self.clients.keys() {
-            let is_party = witness == Some(link) || outliers.contains(&link);
-            node.links.send(link, &Message::Desync { desync: desync.clone(), is_party });
+            let keeps_evidence = counterpart == Some(link) || outliers.contains(&link);
+            node.links.send(link, &Message::Desync { desync: desync.clone(), keeps_evidence });
         }
-        node.tell(Event::Desync(desync.clone()));
-        if let Some((donor, fingerprint)) = donor {
-            self.begin_repair(node, donor, step, fingerprint);
+        node.emit(Event::Desync(desync.clone()));
+        if let Some((source, fingerprint)) = source {
+            self.begin_repair(node, source, step, fingerprint);
         }
-        let finding = Finding { desync, first_bad_step: None, place: Place::default(), entity: None };
-        match (witness, node.keep_evidence(step)) {
-            (Some(witness), Some(evidence)) if self.checks.inquest.is_none() => {
-                self.checks.inquest = Some(Inquest::new(node, witness, evidence, finding));
+        let diagnosis =
+            Diagnosis { desync, first_bad_step: None, location: Location::default(), entity: None };
+        match (counterpart, node.keep_evidence(step)) {
+            (Some(counterpart), Some(evidence)) if self.checks.search.is_none() => {
+                self.checks.search = Some(DesyncSearch::new(node, counterpart, evidence, diagnosis));
             }
-            _ => self.publish(node, finding),
+            _ => self.publish(node, diagnosis),
         }
         outliers.iter().for_each(|link| self.resync(node, *link));
     }
 
-    fn publish(&self, node: &mut Node<G>, finding: Finding) {
-        let message = Message::Finding(finding.clone());
+    fn publish(&self, node: &mut Node<G>, diagnosis: Diagnosis) {
+        let message = Message::Diagnosis(diagnosis.clone());
         self.clients.keys().for_each(|link| node.links.send(*link, &message));
-        node.tell(Event::Finding(finding));
+        node.emit(Event::Diagnosis(diagnosis));
     }
 
     /// An outlier joins anew on the link that it has.
     fn resync(&mut self, node: &mut Node<G>, link: LinkId) {
-        self.unseat(link, node.now() + node.config.timeout);
+        self.detach_member(link, node.now() + node.config.timeout);
         self.checks.open.values_mut().for_each(|(_, reports)| _ = reports.remove(&link));
         let Some(client) = self.clients.get_mut(&link) else { return };
         (client.stage, client.checked_step) = (Stage::Queued, u64::MAX);
         let key = client.key;
         if !self.checks.may_resync(key, node.ledger.step) {
-            self.dismiss(node, key, Refusal::KeepsDesyncing);
+            self.disconnect(node, key, Refusal::KeepsDesyncing);
             if let Some((player, _)) = node.ledger.find(key) {
-                self.part_with(node, player, Presence::Left);
+                self.mark_absent(node, player, Presence::Left);
             }
         }
     }
 
-    fn begin_repair(&mut self, node: &mut Node<G>, donor: LinkId, step: u64, fingerprint: u64) {
+    fn begin_repair(&mut self, node: &mut Node<G>, source: LinkId, step: u64, fingerprint: u64) {
         // All that the host has computed since is wrong too.
         self.checks.open.clear();
-        self.offers.clear();
+        self.shared_saves.clear();
         if !self.checks.may_resync(node.config.key, step) {
             return self.leave(node, Ending::Refused(Refusal::KeepsDesyncing));
         }
-        node.links.send(donor, &Message::Donate);
+        node.links.send(source, &Message::RequestWorld);
         let (download, progressed) = (Download::default(), node.now());
-        self.checks.repair = Some(Repair { donor, step, fingerprint, download, progressed });
+        self.checks.repair = Some(Repair { source, step, fingerprint, download, progressed });
     }
 
-    pub(super) fn handle_donation(&mut self, node: &mut Node<G>, link: LinkId, message: Message) {
-        let Some(repair) = self.checks.repair.as_mut().filter(|repair| repair.donor == link) else {
+    pub(super) fn handle_repair_piece(&mut self, node: &mut Node<G>, link: LinkId, message: Message) {
+        let Some(repair) = self.checks.repair.as_mut().filter(|repair| repair.source == link) else {
             return node.links.close(link);
         };
         let Ok(save) = repair.download.handle(message) else { return node.links.close(link) };
@@ -211,6 +222,6 @@ impl<G: Game> Host<G> {
             return self.leave(node, Ending::Trouble(cause));
         }
         node.restart_checkpoints();
-        node.tell(Event::Loaded);
+        node.emit(Event::Loaded);
     }
 }

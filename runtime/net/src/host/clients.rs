@@ -9,10 +9,10 @@ use crate::limits::{REQUEST_MESSAGES, SAVES_MAX};
 use crate::log::Feed;
 use crate::node::Node;
 use crate::transfer::Upload;
-use crate::{Event, Game, Later, LinkId, Message, Player, Presence, PublicKey, Refusal};
+use crate::{Event, Game, LinkId, Message, Pending, Player, Presence, PublicKey, Refusal};
 
 /// Joiners that come within this time share one save.
-const OFFER_FRESH: Duration = Duration::from_secs(2);
+const SAVE_REUSE_TIME: Duration = Duration::from_secs(2);
 
 pub struct Client {
     pub key: PublicKey,
@@ -31,21 +31,21 @@ pub struct Client {
 pub enum Stage {
     /// It needs a save.
     Queued,
-    Downloading(Arc<Offer>, Upload),
+    Downloading(Arc<SharedSave>, Upload),
     Following(Feed),
 }
 
 /// A save, and the turn that it was taken after.
-pub struct Offer {
+pub struct SharedSave {
     taken: Duration,
     turn: u64,
     step: u64,
     header: Arc<[u8]>,
-    bytes: Later<Vec<u8>>,
+    bytes: Pending<Vec<u8>>,
 }
 
 /// Someone who fetches mods without joining.
-pub struct Visitor {
+pub struct ModFetch {
     upload: Upload,
     progressed: Duration,
 }
@@ -59,7 +59,7 @@ impl Client {
     pub fn turn_needed(&self) -> Option<u64> {
         match &self.stage {
             Stage::Queued => None,
-            Stage::Downloading(offer, _) => Some(offer.turn),
+            Stage::Downloading(save, _) => Some(save.turn),
             Stage::Following(feed) => Some(feed.acknowledged),
         }
     }
@@ -79,14 +79,14 @@ impl<G: Game> Host<G> {
                     client.progressed = now;
                 }
             }
-            (Message::Got(bytes), Stage::Downloading(_, upload)) => {
+            (Message::Received(bytes), Stage::Downloading(_, upload)) => {
                 if upload.acknowledge(bytes) {
                     client.progressed = now;
                 }
             }
-            (Message::Loaded, Stage::Downloading(offer, upload)) if upload.is_done() => {
-                (client.checked_step, client.progressed) = (offer.step, now);
-                client.stage = Stage::Following(Feed::after(offer.turn));
+            (Message::Loaded, Stage::Downloading(save, upload)) if upload.is_done() => {
+                (client.checked_step, client.progressed) = (save.step, now);
+                client.stage = Stage::Following(Feed::after(save.turn));
             }
             (Message::Check { step, fingerprint }, Stage::Following(_)) => {
                 self.handle_check(node, link, step, fingerprint);
@@ -95,29 +95,29 @@ impl<G: Game> Host<G> {
                 deny(node, link, "an observer gives no commands")
             }
             (Message::Order(order), _) => {
-                if player.is_some_and(|player| order.is_hosts || !self.enqueue(node, player, order)) {
+                if player.is_some_and(|player| order.is_from_host || !self.enqueue(node, player, order)) {
                     node.links.close(link);
                 }
             }
-            (Message::Pause(pauses), _) => match player.map(|player| node.ledger.weigh_pause(player, pauses))
+            (Message::Pause(pauses), _) => match player.map(|player| node.ledger.pause_entry(player, pauses))
             {
-                Some(Ok(entry)) => entry.into_iter().for_each(|entry| self.decide(node, entry)),
+                Some(Ok(entry)) => entry.into_iter().for_each(|entry| self.seal_entry(node, entry)),
                 Some(Err(reason)) => deny(node, link, reason),
                 None => deny(node, link, "this peer is not in the game at the moment"),
             },
             (Message::Goodbye, _) => {
                 let member = node.ledger.find(client.key).map(|(player, _)| player);
-                self.unseat(link, now);
+                self.detach_member(link, now);
                 self.clients.remove(&link);
                 node.links.close(link);
                 if let Some(player) = member {
                     self.awaited.remove(&player);
-                    self.part_with(node, player, Presence::Left);
+                    self.mark_absent(node, player, Presence::Left);
                 }
             }
             (Message::Hashes(hashes), _) => self.checks.handle_hashes(link, hashes),
             (message @ (Message::Begin(_) | Message::Piece(_)), _) => {
-                self.handle_donation(node, link, message)
+                self.handle_repair_piece(node, link, message)
             }
             // These were sent before it heard that it is in, or that it is being resynced.
             (Message::Progress(_) | Message::Check { .. } | Message::Status(_), _) => {}
@@ -126,7 +126,7 @@ impl<G: Game> Host<G> {
     }
 
     /// A client stops being a member's link. Its commands go too, since it will send them again.
-    pub(super) fn unseat(&mut self, link: LinkId, deadline: Duration) {
+    pub(super) fn detach_member(&mut self, link: LinkId, deadline: Duration) {
         if let Some((player, _)) = self.clients.get_mut(&link).and_then(|client| client.admission.take()) {
             self.queues.remove(&player);
             self.expected.insert(player, deadline);
@@ -136,10 +136,10 @@ impl<G: Game> Host<G> {
     pub(super) fn forget_closed(&mut self, node: &Node<G>) {
         let closed = self.clients.keys().filter(|link| !node.links.open.contains_key(link));
         for link in closed.copied().collect::<Vec<_>>() {
-            self.unseat(link, node.now());
+            self.detach_member(link, node.now());
             self.clients.remove(&link);
         }
-        self.visitors.retain(|link, _| node.links.open.contains_key(link));
+        self.mod_fetches.retain(|link, _| node.links.open.contains_key(link));
     }
 
     /// Closes the links that have made no progress for the timeout, however long they have been at it.
@@ -160,82 +160,82 @@ impl<G: Game> Host<G> {
             }
         }
         for link in node.links.select(|link| !link.is_playing && now >= link.opened + timeout) {
-            let is_busy =
-                |visitor: &Visitor| visitor.upload.is_preparing() || now < visitor.progressed + timeout;
-            if !self.visitors.get(&link).is_some_and(is_busy) {
+            let is_busy = |fetch: &ModFetch| fetch.upload.is_preparing() || now < fetch.progressed + timeout;
+            if !self.mod_fetches.get(&link).is_some_and(is_busy) {
                 node.links.close(link);
             }
         }
     }
 
     pub(super) fn pump(&mut self, node: &mut Node<G>) {
-        self.held_offers.retain(|offer| offer.bytes.get().is_none());
+        self.encoding_saves.retain(|save| save.bytes.get().is_none());
         let needs_save = |client: &Client| matches!(client.stage, Stage::Queued);
-        let may_offer = self.closing.is_none() && !self.checks.is_repairing();
-        let offer = (may_offer && self.clients.values().any(needs_save)).then(|| self.offer(node));
+        let may_send_save = self.closing.is_none() && !self.checks.is_repairing();
+        let save = (may_send_save && self.clients.values().any(needs_save)).then(|| self.shared_save(node));
         for (&link, client) in &mut self.clients {
-            if let Some(offer) = offer.as_ref().filter(|_| needs_save(client)) {
-                node.links.send_bytes(link, offer.header.clone());
-                client.stage = Stage::Downloading(offer.clone(), Upload::new(offer.bytes.clone()));
+            if let Some(save) = save.as_ref().filter(|_| needs_save(client)) {
+                node.links.send_bytes(link, save.header.clone());
+                client.stage = Stage::Downloading(save.clone(), Upload::new(save.bytes.clone()));
             }
             match &mut client.stage {
                 Stage::Queued => {}
                 Stage::Following(feed) => feed.pump(&node.log, &mut node.links, link),
                 Stage::Downloading(_, upload) => {
                     if let Err(cause) = upload.pump(&mut node.links, link) {
-                        node.tell(Event::Denied(format!("the world cannot be sent to a joiner: {cause}")));
+                        node.emit(Event::Denied(format!("the world cannot be sent to a joiner: {cause}")));
                         node.links.close(link);
                     }
                 }
             }
         }
-        for (&link, visitor) in &mut self.visitors {
-            if visitor.upload.pump(&mut node.links, link).is_err() {
+        for (&link, fetch) in &mut self.mod_fetches {
+            if fetch.upload.pump(&mut node.links, link).is_err() {
                 node.links.refuse(link, Refusal::NotShared);
             }
         }
     }
 
-    fn offer(&mut self, node: &mut Node<G>) -> Arc<Offer> {
-        self.offers.retain(|offer| offer.strong_count() > 0);
-        let is_usable = |offer: &Arc<Offer>| {
-            let is_wanted = node.now() < offer.taken + OFFER_FRESH || self.offers.len() >= SAVES_MAX;
-            is_wanted && node.log.step_after(offer.turn).is_some()
+    fn shared_save(&mut self, node: &mut Node<G>) -> Arc<SharedSave> {
+        self.shared_saves.retain(|save| save.strong_count() > 0);
+        let is_usable = |save: &Arc<SharedSave>| {
+            let is_wanted = node.now() < save.taken + SAVE_REUSE_TIME || self.shared_saves.len() >= SAVES_MAX;
+            is_wanted && node.log.step_after(save.turn).is_some()
         };
-        if let Some(offer) = self.offers.last().and_then(Weak::upgrade).filter(is_usable) {
-            return offer;
+        if let Some(save) = self.shared_saves.last().and_then(Weak::upgrade).filter(is_usable) {
+            return save;
         }
         let header = Message::Save { ledger: node.ledger.to_bytes(), fingerprint: node.game.fingerprint() };
         let snapshot = node.game.snapshot();
-        let offer = Arc::new(Offer {
+        let save = Arc::new(SharedSave {
             taken: node.now(),
             turn: node.ledger.turn,
             step: node.ledger.step,
             header: header.to_bytes().into(),
             bytes: node.game.encode(snapshot),
         });
-        self.offers.push(Arc::downgrade(&offer));
-        self.held_offers.push(offer.clone());
-        offer
+        self.shared_saves.push(Arc::downgrade(&save));
+        self.encoding_saves.push(save.clone());
+        save
     }
 
     pub(super) fn handle_fetch(&mut self, node: &mut Node<G>, link: LinkId, position: u32) {
         if !node.config.shares_mods {
             return node.links.refuse(link, Refusal::NotShared);
         }
-        if self.visitors.get(&link).is_some_and(|visitor| !visitor.upload.is_done()) {
+        if self.mod_fetches.get(&link).is_some_and(|fetch| !fetch.upload.is_done()) {
             return node.links.close(link);
         }
         self.packages.retain(|_, bytes| !matches!(bytes.get(), Some(Err(_))));
         let bytes = self.packages.entry(position).or_insert_with(|| node.game.package(position));
-        self.visitors.insert(link, Visitor { upload: Upload::new(bytes.clone()), progressed: node.now() });
+        self.mod_fetches
+            .insert(link, ModFetch { upload: Upload::new(bytes.clone()), progressed: node.now() });
     }
 
     pub(super) fn handle_receipt(&mut self, node: &Node<G>, link: LinkId, bytes: u64) {
-        if let Some(visitor) = self.visitors.get_mut(&link)
-            && visitor.upload.acknowledge(bytes)
+        if let Some(fetch) = self.mod_fetches.get_mut(&link)
+            && fetch.upload.acknowledge(bytes)
         {
-            visitor.progressed = node.now();
+            fetch.progressed = node.now();
         }
     }
 

@@ -3,9 +3,9 @@
 mod admit;
 mod checks;
 mod clients;
-mod inquest;
-mod rivals;
+mod desync_search;
 mod seal;
+mod split_brain;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
@@ -13,24 +13,24 @@ use std::time::Duration;
 
 pub use self::admit::check_name;
 use self::checks::Checks;
-use self::clients::{Client, Offer, Visitor};
+use self::clients::{Client, ModFetch, SharedSave};
 use self::seal::Queue;
 use crate::limits::BANS_MAX;
-use crate::node::{Flow, Next, Node};
+use crate::node::{Flow, NextRole, Node};
 use crate::{
-    About, Ending, Entry, Game, Later, LinkId, Member, Message, Player, Presence, PublicKey, Refusal, Rules,
-    Stance, Term,
+    Ending, Entry, Game, GameInfo, LinkId, Member, Message, Pending, Player, Presence, PublicKey, Refusal,
+    RoleStatus, Rules, Term,
 };
 
 pub struct Host<G: Game> {
     clients: BTreeMap<LinkId, Client>,
-    visitors: BTreeMap<LinkId, Visitor>,
+    mod_fetches: BTreeMap<LinkId, ModFetch>,
     /// The mods that have been asked for, by position.
-    packages: BTreeMap<u32, Later<Vec<u8>>>,
+    packages: BTreeMap<u32, Pending<Vec<u8>>>,
     /// The saves that are being sent, the newest last.
-    offers: Vec<Weak<Offer>>,
+    shared_saves: Vec<Weak<SharedSave>>,
     /// Those that are still being made, which count even when their joiners have hung up.
-    held_offers: Vec<Arc<Offer>>,
+    encoding_saves: Vec<Arc<SharedSave>>,
     /// The commands that are not yet sealed.
     queues: BTreeMap<Player, Queue>,
     /// Members that the log has as present but that are between links, and when they count as dropped.
@@ -43,14 +43,14 @@ pub struct Host<G: Game> {
     is_running: bool,
     last_probe: (Duration, Player),
     /// When it may next answer a weaker rival with a later term.
-    next_outbid: Duration,
+    next_term_raise: Duration,
     /// Once set, it seals nothing more, and ends when the clients have all turns or this time has come.
     closing: Option<(Duration, Ending)>,
 }
 
 /// What only a host can do.
 #[derive(Clone, Debug)]
-pub enum Decree {
+pub enum HostAction {
     Start,
     /// Ends the game for everyone.
     End,
@@ -66,10 +66,10 @@ impl<G: Game> Host<G> {
     fn new(node: &Node<G>) -> Self {
         Self {
             clients: BTreeMap::new(),
-            visitors: BTreeMap::new(),
+            mod_fetches: BTreeMap::new(),
             packages: BTreeMap::new(),
-            offers: Vec::new(),
-            held_offers: Vec::new(),
+            shared_saves: Vec::new(),
+            encoding_saves: Vec::new(),
             queues: BTreeMap::new(),
             expected: BTreeMap::new(),
             awaited: BTreeMap::new(),
@@ -77,7 +77,7 @@ impl<G: Game> Host<G> {
             next_step: node.now(),
             is_running: false,
             last_probe: (node.now(), 0),
-            next_outbid: node.now(),
+            next_term_raise: node.now(),
             closing: None,
         }
     }
@@ -87,29 +87,29 @@ impl<G: Game> Host<G> {
         let mut host = Self::new(node);
         let (key, name) = (node.config.key, node.config.name.clone());
         check_name(&name)?;
-        let seat = host.find_seat(node, key, node.config.wish)?;
+        let seat = host.find_seat(node, key, node.config.seat_request)?;
         let (player, sequence) =
             node.ledger.find(key).map_or((node.ledger.next_player, 0), |(player, me)| (player, me.sequence));
         let member = Member { key, name, seat, address: None, presence: Presence::Present, sequence };
-        host.take_office(node, (player, member), node.ledger.term.number);
-        host.decide(node, Entry::Rules(rules));
+        host.begin_term(node, (player, member), node.ledger.term.number);
+        host.seal_entry(node, Entry::Rules(rules));
         Ok(host)
     }
 
     /// Takes over as a member of the game, from its own state.
-    pub fn succeed(node: &mut Node<G>, last_term: u32) -> Self {
+    pub fn take_over(node: &mut Node<G>, last_term: u32) -> Self {
         let mut host = Self::new(node);
         let (player, me) = node.ledger.find(node.config.key).expect("only members are elected");
-        host.take_office(node, (player, Member { presence: Presence::Present, ..me.clone() }), last_term);
+        host.begin_term(node, (player, Member { presence: Presence::Present, ..me.clone() }), last_term);
         host
     }
 
     /// A term's first turn says that it has begun, so no turn of ours can pass for one of an earlier host.
-    fn take_office(&mut self, node: &mut Node<G>, (me, member): (Player, Member), last_term: u32) {
+    fn begin_term(&mut self, node: &mut Node<G>, (me, member): (Player, Member), last_term: u32) {
         let (before, now) = (node.ledger.term.host, node.now());
-        self.decide(node, Entry::Term(Term { number: last_term.saturating_add(1), host: me }));
+        self.seal_entry(node, Entry::Term(Term { number: last_term.saturating_add(1), host: me }));
         if node.ledger.members.get(&me) != Some(&member) {
-            self.decide(node, Entry::Arrive(me, member));
+            self.seal_entry(node, Entry::Arrive(me, member));
         }
         for (&player, member) in node.ledger.members.iter().filter(|(player, _)| **player != me) {
             match member.presence {
@@ -120,19 +120,19 @@ impl<G: Game> Host<G> {
                 Presence::Away | Presence::Left => {}
             }
         }
-        node.take_part(me);
+        node.become_member(me);
     }
 
-    pub fn stance(&self, node: &Node<G>) -> Stance {
+    pub fn role_status(&self, node: &Node<G>) -> RoleStatus {
         match self.closing {
-            None => Stance::Hosting { term: node.ledger.term, players: self.strength(node) },
-            Some(_) => Stance::Leaving,
+            None => RoleStatus::Hosting { term: node.ledger.term, players: self.live_players(node) },
+            Some(_) => RoleStatus::Leaving,
         }
     }
 
-    pub fn about(&self, node: &Node<G>) -> Message {
+    pub fn game_info(&self, node: &Node<G>) -> Message {
         let (config, ledger) = (&node.config, &node.ledger);
-        Message::About(About {
+        Message::GameInfo(GameInfo {
             identity: config.identity.clone(),
             step: ledger.step,
             players: ledger.players_present(),
@@ -148,10 +148,10 @@ impl<G: Game> Host<G> {
             return Ok(());
         }
         match message {
-            Message::Status(status) => return self.weigh_rival(node, link, &status),
+            Message::Status(status) => return self.resolve_split_brain(node, link, &status),
             Message::Join(join) => self.handle_join(node, link, join),
             Message::Fetch(position) => self.handle_fetch(node, link, position),
-            Message::Got(bytes) => self.handle_receipt(node, link, bytes),
+            Message::Received(bytes) => self.handle_receipt(node, link, bytes),
             // A survivor that has not yet heard of the election's end.
             Message::Turn(_) => {}
             _ => node.links.close(link),
@@ -168,17 +168,19 @@ impl<G: Game> Host<G> {
             self.try_step(node);
         }
         self.pump(node);
-        let is_heard =
+        let has_all_turns =
             |client: &Client| client.feed().is_some_and(|feed| feed.acknowledged == node.ledger.turn);
         match &self.closing {
-            Some((deadline, ending)) if node.now() >= *deadline || self.clients.values().all(is_heard) => {
-                Err(Next::End(ending.clone()))
+            Some((deadline, ending))
+                if node.now() >= *deadline || self.clients.values().all(has_all_turns) =>
+            {
+                Err(NextRole::End(ending.clone()))
             }
             _ => Ok(()),
         }
     }
 
-    pub fn do_chores(&mut self, node: &mut Node<G>) {
+    pub fn do_housekeeping(&mut self, node: &mut Node<G>) {
         self.drop_stalled(node);
         self.probe(node);
         node.log.trim(self.clients.values().filter_map(Client::turn_needed).min().unwrap_or(u64::MAX));
@@ -189,58 +191,58 @@ impl<G: Game> Host<G> {
         let now = node.now();
         let overdue: Vec<_> = self.expected.extract_if(.., |_, deadline| *deadline <= now).collect();
         for (player, _) in overdue {
-            self.part_with(node, player, Presence::Awaited);
+            self.mark_absent(node, player, Presence::Awaited);
         }
         let wait = Duration::from_millis(node.ledger.rules.drop_wait_ms.into());
         let given_up: Vec<_> = self.awaited.extract_if(.., |_, since| *since + wait <= now).collect();
         for (player, _) in given_up {
-            self.decide(node, Entry::Presence(player, Presence::Away));
+            self.seal_entry(node, Entry::Presence(player, Presence::Away));
         }
         let ledger = &node.ledger;
         if !ledger.is_started && ledger.rules.start_players.is_some_and(|min| ledger.players_present() >= min)
         {
-            self.decide(node, Entry::Start);
+            self.seal_entry(node, Entry::Start);
         }
     }
 
     /// Only a seat in a game that has started is kept for its player.
-    fn part_with(&mut self, node: &mut Node<G>, player: Player, presence: Presence) {
+    fn mark_absent(&mut self, node: &mut Node<G>, player: Player, presence: Presence) {
         self.expected.remove(&player);
         let Some(member) = node.ledger.members.get(&player) else { return };
         if member.seat.is_none() || !node.ledger.is_started {
-            return self.decide(node, Entry::Remove(player));
+            return self.seal_entry(node, Entry::Remove(player));
         }
         if presence == Presence::Awaited {
             self.awaited.insert(player, node.now());
         }
-        self.decide(node, Entry::Presence(player, presence));
+        self.seal_entry(node, Entry::Presence(player, presence));
     }
 
-    pub fn decree(&mut self, node: &mut Node<G>, decree: Decree) -> Result<(), String> {
+    pub fn host_action(&mut self, node: &mut Node<G>, host_action: HostAction) -> Result<(), String> {
         let other = |player: Player| match node.ledger.members.get(&player) {
             _ if player == node.ledger.term.host => Err("the host cannot do this to itself".to_owned()),
             member => member.ok_or_else(|| format!("there is no player {player}")),
         };
-        match decree {
+        match host_action {
             _ if self.closing.is_some() => return Err("the session is ending".into()),
-            Decree::Start if node.ledger.is_started => {}
-            Decree::Start => self.decide(node, Entry::Start),
-            Decree::End => self.end(node),
-            Decree::Rules(rules) => rules.check().map(|()| self.decide(node, Entry::Rules(rules)))?,
-            Decree::Kick(player) => self.expel(node, other(player)?.key, Refusal::Kicked),
-            Decree::Ban(key, true) if key == node.config.key => {
+            HostAction::Start if node.ledger.is_started => {}
+            HostAction::Start => self.seal_entry(node, Entry::Start),
+            HostAction::End => self.end(node),
+            HostAction::Rules(rules) => rules.check().map(|()| self.seal_entry(node, Entry::Rules(rules)))?,
+            HostAction::Kick(player) => self.remove_member(node, other(player)?.key, Refusal::Kicked),
+            HostAction::Ban(key, true) if key == node.config.key => {
                 return Err("the host cannot ban itself".into());
             }
-            Decree::Ban(_, true) if node.ledger.banned.len() >= BANS_MAX => {
+            HostAction::Ban(_, true) if node.ledger.banned.len() >= BANS_MAX => {
                 return Err(format!("there are already {BANS_MAX} bans"));
             }
-            Decree::Ban(key, is_banned) => {
-                self.decide(node, Entry::Ban(key, is_banned));
+            HostAction::Ban(key, is_banned) => {
+                self.seal_entry(node, Entry::Ban(key, is_banned));
                 if is_banned {
-                    self.expel(node, key, Refusal::Banned);
+                    self.remove_member(node, key, Refusal::Banned);
                 }
             }
-            Decree::Reissue(player, key) => {
+            HostAction::Reissue(player, key) => {
                 let member = other(player)?;
                 if member.presence == Presence::Present || node.ledger.find(key).is_some() {
                     return Err(
@@ -248,15 +250,15 @@ impl<G: Game> Host<G> {
                             .into(),
                     );
                 }
-                self.dismiss(node, member.key, Refusal::Kicked);
-                self.decide(node, Entry::Reissue(player, key));
+                self.disconnect(node, member.key, Refusal::Kicked);
+                self.seal_entry(node, Entry::Reissue(player, key));
             }
         }
         Ok(())
     }
 
     fn end(&mut self, node: &mut Node<G>) {
-        self.decide(node, Entry::End);
+        self.seal_entry(node, Entry::End);
         let joiners = self.clients.extract_if(.., |_, client| client.admission.is_none());
         joiners.for_each(|(link, _)| node.links.refuse(link, Refusal::Over));
         self.closing = Some((node.now() + node.config.timeout, Ending::Over));
@@ -268,7 +270,7 @@ impl<G: Game> Host<G> {
             return;
         }
         if node.ledger.rules.hands_over && node.has_world {
-            self.decide(node, Entry::Presence(node.ledger.term.host, Presence::Left));
+            self.seal_entry(node, Entry::Presence(node.ledger.term.host, Presence::Left));
         }
         let joiners = self.clients.extract_if(.., |_, client| client.admission.is_none());
         joiners.for_each(|(link, _)| node.links.close(link));

@@ -10,7 +10,7 @@ use crate::node::{Applied, Node};
 use crate::{Body, Ending, Entry, Event, Game, Order, Pacing, Player, Turn};
 
 /// After a hold-up the host makes up for this much time at most.
-const HASTE_MAX: Duration = Duration::from_millis(250);
+const CATCH_UP_MAX: Duration = Duration::from_millis(250);
 /// The most that an order's numbers take in a turn.
 const ORDER_BYTES: usize = 32;
 
@@ -23,7 +23,7 @@ pub struct Queue {
 
 impl<G: Game> Host<G> {
     /// Every decision is a turn of its own, sealed at once, so the ledger is never out of date.
-    pub fn decide(&mut self, node: &mut Node<G>, entry: Entry) {
+    pub fn seal_entry(&mut self, node: &mut Node<G>, entry: Entry) {
         self.seal(node, Body::Entry(entry));
     }
 
@@ -66,7 +66,7 @@ impl<G: Game> Host<G> {
         let (me, now) = (node.ledger.term.host, node.now());
         for order in node.release_orders(me) {
             if !self.enqueue(node, me, order) {
-                node.tell(Event::Denied("a command is malformed".into()));
+                node.emit(Event::Denied("a command is malformed".into()));
             }
         }
         let is_seated = |player| node.ledger.members.get(player).is_some_and(|member| member.seat.is_some());
@@ -82,7 +82,7 @@ impl<G: Game> Host<G> {
         let rules = &node.ledger.rules;
         let waits_for_nobody = rules.pacing == Pacing::Host && rules.drop_wait_ms == 0;
         let is_held = if waits_for_nobody { self.checks.is_repairing() } else { is_held };
-        if is_held || node.ledger.stands_still() || !self.may_step(node) {
+        if is_held || node.ledger.is_halted() || !self.may_step(node) {
             self.next_step = self.next_step.max(now);
             return;
         }
@@ -93,19 +93,21 @@ impl<G: Game> Host<G> {
         let orders = self.take_due(node.ledger.step, me);
         self.seal(node, Body::Step(orders));
         let cap = node.ledger.rules.speed_cap.as_ref().filter(|_| node.has_world);
-        let is_capped = cap.is_some_and(|(condition, _)| node.game.is_raised(condition));
+        let is_capped = cap.is_some_and(|(condition, _)| node.game.condition_holds(condition));
         if is_capped != node.ledger.is_capped {
-            self.decide(node, Entry::Cap(is_capped));
+            self.seal_entry(node, Entry::Cap(is_capped));
         }
         self.next_step = match node.ledger.speed() {
-            Some(speed) => self.next_step.max(now.saturating_sub(HASTE_MAX)) + Duration::from_secs(1) / speed,
+            Some(speed) => {
+                self.next_step.max(now.saturating_sub(CATCH_UP_MAX)) + Duration::from_secs(1) / speed
+            }
             None => now,
         };
     }
 
     fn may_step(&self, node: &Node<G>) -> bool {
         let own = self.queues.get(&node.ledger.term.host).into_iter().flat_map(|queue| &queue.orders);
-        let due = own.filter(|order| order.is_hosts && order.step <= node.ledger.step);
+        let due = own.filter(|order| order.is_from_host && order.step <= node.ledger.step);
         node.game.may_step(&due.map(|order| &order.bytes[..]).collect::<Vec<_>>())
     }
 
@@ -132,7 +134,7 @@ impl<G: Game> Host<G> {
             // A sequence is sealed in order. The host's word may be what the game waits for, so what
             // stands before that goes early.
             let is_due = |order: &Order| order.step <= step;
-            let urgent = queue.orders.iter().rposition(|order| order.is_hosts && is_due(order));
+            let urgent = queue.orders.iter().rposition(|order| order.is_from_host && is_due(order));
             let due = queue.orders.iter().take_while(|order| is_due(order)).count();
             for order in queue.orders.drain(..due.max(urgent.map_or(0, |last| last + 1))) {
                 queue.bytes -= order.bytes.len();

@@ -1,14 +1,14 @@
 //! Peers that break the protocol. Each loses its link, and the game goes on.
 
 use modstep_net::limits::COMMAND_BYTES_MAX;
-use modstep_net::{Body, Entry, Event, Message, Order, Rules, Stance, Status, Term, Turn, Wish};
+use modstep_net::{Body, Entry, Event, Message, Order, RoleStatus, Rules, SeatRequest, Status, Term, Turn};
 
 use crate::network::{Network, rules};
 use crate::play::pace;
 use crate::toy::command;
 
-fn order(sequence: u64, is_hosts: bool, bytes: Vec<u8>) -> Vec<u8> {
-    Message::Order(Order { sequence, step: if sequence > 1 { u64::MAX } else { 0 }, is_hosts, bytes })
+fn order(sequence: u64, is_from_host: bool, bytes: Vec<u8>) -> Vec<u8> {
+    Message::Order(Order { sequence, step: if sequence > 1 { u64::MAX } else { 0 }, is_from_host, bytes })
         .to_bytes()
 }
 
@@ -21,7 +21,7 @@ fn whoever_breaks_a_bound_loses_the_link() {
         vec![order(1, false, b"short".into())],
         vec![order(1, false, vec![0; COMMAND_BYTES_MAX + 1])],
         (2..2000).map(|sequence| order(sequence, false, command(1))).collect(),
-        vec![Message::Beat.to_bytes(); 10_000],
+        vec![Message::Heartbeat.to_bytes(); 10_000],
         vec![Message::Pause(false).to_bytes(); 30],
         vec![Message::Turn(turn.to_bytes()).to_bytes()],
         vec![Message::Begin(1 << 30).to_bytes()],
@@ -42,7 +42,7 @@ fn whoever_breaks_a_bound_loses_the_link() {
 #[test]
 fn the_host_stamps_the_seat_runs_a_sequence_once_and_refuses_observers() {
     let mut network = Network::of(2, rules());
-    let observer = network.admit(Wish::NoSeat);
+    let observer = network.admit(SeatRequest::NoSeat);
     for _ in 0..2 {
         [1, 1, observer].into_iter().for_each(|at| network.inject(at, &order(1, false, command(at as u64))));
         network.run(200);
@@ -64,11 +64,11 @@ fn a_player_that_talks_but_does_not_read_is_dropped() {
 #[test]
 fn one_player_cannot_depose_the_host_by_claiming_a_later_term() {
     let mut network = Network::of(4, Rules { drop_wait_ms: 0, ..rules() });
-    let stance = Stance::Hosting { term: Term { number: 9, host: 3 }, players: 100 };
+    let role_status = RoleStatus::Hosting { term: Term { number: 9, host: 3 }, players: 100 };
     network.crash(3, true);
     network.restart(3);
     network.tick();
-    network.inject(3, &Message::Status(Status { game: Some(7), port: Some(7003), stance }).to_bytes());
+    network.inject(3, &Message::Status(Status { game: Some(7), port: Some(7003), role_status }).to_bytes());
     network.settle(3000);
     assert_eq!(network.ledger(1).term, Term { number: 10, host: 0 });
 }

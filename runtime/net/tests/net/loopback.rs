@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use modstep_net::limits::{HANDSHAKES_MAX, MESSAGES_BURST, WINDOW_BYTES};
 use modstep_net::{
-    Config, Credentials, Driver, Event, Input, Ledger, Message, Output, Peer, Rules, SecretKey, Tcp, Wish,
+    Config, Credentials, Driver, Event, Input, Ledger, Message, Output, Peer, Rules, SeatRequest, SecretKey,
+    Tcp,
 };
 
 use crate::toy::{IDENTITY, Toy};
@@ -19,7 +20,7 @@ fn tcp(key: u8, listen: Option<SocketAddr>) -> Tcp {
 }
 
 fn config(key: u8) -> Config {
-    let config = Config::new(SecretKey([key; 32]).public(), "peer".into(), Wish::AnySeat, IDENTITY.into());
+    let config = Config::new(SecretKey([key; 32]).public(), "peer".into(), SeatRequest::Any, IDENTITY.into());
     Config { timeout: 2 * PATIENCE, ..config }
 }
 
@@ -87,8 +88,9 @@ fn a_flood_loses_its_link() {
     until(&mut host, || {
         flooder.exchange(Duration::ZERO);
         match flooder.poll_input() {
-            Some(Input::Opened(link, _)) => (0..10 * MESSAGES_BURST)
-                .for_each(|_| flooder.handle_output(Output::Send(link, Message::Beat.to_bytes().into()))),
+            Some(Input::Opened(link, _)) => (0..10 * MESSAGES_BURST).for_each(|_| {
+                flooder.handle_output(Output::Send(link, Message::Heartbeat.to_bytes().into()))
+            }),
             input => return matches!(input, Some(Input::Closed(_))),
         }
         false

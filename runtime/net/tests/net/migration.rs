@@ -1,6 +1,6 @@
 //! Losing the host.
 
-use modstep_net::{Ending, Event, Ledger, Peer, Presence, Refusal, Rules, Wish};
+use modstep_net::{Ending, Event, Ledger, Peer, Presence, Refusal, Rules, SeatRequest};
 
 use crate::network::{Network, config, rules};
 use crate::toy::Toy;
@@ -77,7 +77,7 @@ fn a_stranger_cannot_claim_a_seat_after_a_migration_but_its_owner_can() {
     let mut network = Network::of(3, Rules { drop_wait_ms: 0, ..rules() });
     network.crash(0, true);
     network.settle(5000);
-    let stranger = network.join_with(Wish::Seat(0), |config| config.name = "peer 0".into());
+    let stranger = network.join_with(SeatRequest::Seat(0), |config| config.name = "peer 0".into());
     network.run(200);
     assert_eq!(network.ending(stranger), Some(Ending::Refused(Refusal::SeatTaken(0))));
     network.restart(0);
@@ -88,8 +88,8 @@ fn a_stranger_cannot_claim_a_seat_after_a_migration_but_its_owner_can() {
 #[test]
 fn the_clients_of_a_dedicated_server_wait_for_its_restart_from_a_save() {
     let rules = Rules { hands_over: false, ..rules() };
-    let mut network = Network::new(Wish::NoSeat, rules.clone());
-    let players = [(); 2].map(|()| network.admit(Wish::AnySeat));
+    let mut network = Network::new(SeatRequest::NoSeat, rules.clone());
+    let players = [(); 2].map(|()| network.admit(SeatRequest::Any));
     network.run(500);
     let (world, ledger) = (network.world(0).clone(), network.ledger(0).to_bytes());
     let forgotten = network.give(players[0]).unwrap();
@@ -100,7 +100,8 @@ fn the_clients_of_a_dedicated_server_wait_for_its_restart_from_a_save() {
     assert_eq!(network.hosts(), []);
 
     let (game, ledger) = (Toy { world, ..Toy::default() }, Ledger::from_bytes(&ledger).unwrap());
-    network.machines[0].peer = Some(Peer::host(config(0, Wish::NoSeat), game, ledger, [], rules).unwrap());
+    network.machines[0].peer =
+        Some(Peer::host(config(0, SeatRequest::NoSeat), game, ledger, [], rules).unwrap());
     let world = network.settle(5000);
     assert_eq!((world.numbers(), world.attended), (vec![forgotten], [0, 1].into()));
 }

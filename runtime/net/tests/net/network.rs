@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use modstep_net::{
     Config, Ending, Event, Input, Ledger, LinkError, LinkId, Output, Pacing, Peer, Presence, PublicKey,
-    Remote, Rules, Term, Wish,
+    Remote, Rules, SeatRequest, Term,
 };
 
 use crate::toy::{IDENTITY, Toy, World, command};
@@ -59,8 +59,8 @@ pub fn address(machine: usize) -> SocketAddr {
     SocketAddr::from(([127, 0, 0, 1], 7000 + machine as u16))
 }
 
-pub fn config(machine: usize, wish: Wish) -> Config {
-    let config = Config::new(key(machine), format!("peer {machine}"), wish, IDENTITY.into());
+pub fn config(machine: usize, seat_request: SeatRequest) -> Config {
+    let config = Config::new(key(machine), format!("peer {machine}"), seat_request, IDENTITY.into());
     Config { port: Some(address(machine).port()), timeout: Duration::from_millis(TIMEOUT_MS), ..config }
 }
 
@@ -70,18 +70,19 @@ pub fn rules() -> Rules {
 
 impl Network {
     /// Machine 0 hosts.
-    pub fn new(wish: Wish, rules: Rules) -> Self {
+    pub fn new(seat_request: SeatRequest, rules: Rules) -> Self {
         let (cuts, chains) = Default::default();
         let mut network =
             Self { now_ms: 0, machines: Vec::new(), cuts, chains, last_link: 0, last_command: 0 };
-        network.add(Peer::host(config(0, wish), Toy::default(), Ledger::new(7, 0), [], rules).unwrap());
+        network
+            .add(Peer::host(config(0, seat_request), Toy::default(), Ledger::new(7, 0), [], rules).unwrap());
         network
     }
 
     /// So many players, each with its machine's number as player and seat, a moment after the start.
     pub fn of(players: usize, rules: Rules) -> Self {
-        let mut network = Self::new(Wish::AnySeat, Rules { start_players: Some(players as u32), ..rules });
-        (1..players).for_each(|_| _ = network.admit(Wish::AnySeat));
+        let mut network = Self::new(SeatRequest::Any, Rules { start_players: Some(players as u32), ..rules });
+        (1..players).for_each(|_| _ = network.admit(SeatRequest::Any));
         network.run(200);
         network
     }
@@ -102,19 +103,19 @@ impl Network {
         self.machines.len() - 1
     }
 
-    pub fn join_with(&mut self, wish: Wish, change: impl FnOnce(&mut Config)) -> usize {
-        let mut config = config(self.machines.len(), wish);
+    pub fn join_with(&mut self, seat_request: SeatRequest, change: impl FnOnce(&mut Config)) -> usize {
+        let mut config = config(self.machines.len(), seat_request);
         change(&mut config);
         self.add(Peer::join(config, Toy::default(), self.hosts().into_iter().map(address).collect()))
     }
 
-    pub fn join(&mut self, wish: Wish) -> usize {
-        self.join_with(wish, |_| ())
+    pub fn join(&mut self, seat_request: SeatRequest) -> usize {
+        self.join_with(seat_request, |_| ())
     }
 
     #[track_caller]
-    pub fn admit(&mut self, wish: Wish) -> usize {
-        let joiner = self.join(wish);
+    pub fn admit(&mut self, seat_request: SeatRequest) -> usize {
+        let joiner = self.join(seat_request);
         self.until("the joiner is in", 3000, |network| network.peer(joiner).player().is_some());
         joiner
     }

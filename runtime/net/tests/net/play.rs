@@ -1,6 +1,6 @@
 //! Commands, pacing, pauses and drops.
 
-use modstep_net::{Decree, Event, Message, Pacing, PauseRule, Presence, Rules, Wish};
+use modstep_net::{Event, HostAction, Message, Pacing, PauseRule, Presence, Rules, SeatRequest};
 
 use crate::network::{Network, rules};
 use crate::toy::command;
@@ -18,7 +18,7 @@ fn a_command_runs_the_delay_after_it_is_given_in_the_order_of_players() {
         let mut network = Network::of(3, rules());
         network.machines[2].latency_ms = 60;
         let rules = Rules { delay_steps, ..network.ledger(0).rules.clone() };
-        network.peer_mut(0).decree(Decree::Rules(rules)).unwrap();
+        network.peer_mut(0).host_action(HostAction::Rules(rules)).unwrap();
         network.run(500);
         let (step, number) = (network.world(2).step, network.give(2).unwrap());
         for (at, number) in [(2, 102), (1, 101), (0, 100), (1, 103)] {
@@ -33,21 +33,21 @@ fn a_command_runs_the_delay_after_it_is_given_in_the_order_of_players() {
 
 #[test]
 fn the_slowest_sets_the_pace_unless_the_host_does_or_it_only_observes() {
-    for (pacing, wish, paces) in [
-        (Pacing::Strict, Wish::AnySeat, 8..12),
-        (Pacing::Host, Wish::AnySeat, 49..52),
-        (Pacing::Strict, Wish::NoSeat, 49..52),
+    for (pacing, seat_request, paces) in [
+        (Pacing::Strict, SeatRequest::Any, 8..12),
+        (Pacing::Host, SeatRequest::Any, 49..52),
+        (Pacing::Strict, SeatRequest::NoSeat, 49..52),
     ] {
         let mut network = Network::of(2, Rules { pacing, ..rules() });
-        let slow = network.admit(wish);
+        let slow = network.admit(seat_request);
         network.machines[slow].latency_ms = 100;
         network.run(1000);
         let (step, given) = (network.world(slow).step, network.give(slow));
         let pace = pace(&mut network);
-        assert!(paces.contains(&pace), "{pace} steps a second with {pacing:?} and {wish:?}");
+        assert!(paces.contains(&pace), "{pace} steps a second with {pacing:?} and {seat_request:?}");
         let ran = &network.world(0).ran;
-        match (pacing, wish) {
-            (_, Wish::NoSeat) => assert!(given.is_err() && ran.is_empty()),
+        match (pacing, seat_request) {
+            (_, SeatRequest::NoSeat) => assert!(given.is_err() && ran.is_empty()),
             (Pacing::Host, _) => assert!(ran[0].0 > step + 2),
             _ => assert_eq!(ran[0].0, step + 2),
         }
@@ -139,7 +139,7 @@ fn someone_joins_while_the_game_is_paused_and_then_the_pauser_drops() {
     let mut network = Network::of(2, rules());
     network.peer_mut(1).pause(true).unwrap();
     network.run(100);
-    let (step, joiner) = (network.world(0).step, network.admit(Wish::AnySeat));
+    let (step, joiner) = (network.world(0).step, network.admit(SeatRequest::Any));
     let number = network.give(joiner).unwrap();
     assert_eq!((network.ledger(joiner).pause.map(|pause| pause.player), pace(&mut network)), (Some(1), 0));
     network.crash(1, true);
@@ -149,9 +149,9 @@ fn someone_joins_while_the_game_is_paused_and_then_the_pauser_drops() {
 
 #[test]
 fn a_server_can_pause_while_it_is_empty() {
-    let mut network = Network::new(Wish::NoSeat, Rules { pauses_when_empty: true, ..rules() });
-    network.admit(Wish::NoSeat);
+    let mut network = Network::new(SeatRequest::NoSeat, Rules { pauses_when_empty: true, ..rules() });
+    network.admit(SeatRequest::NoSeat);
     assert_eq!(pace(&mut network), 0);
-    network.admit(Wish::AnySeat);
+    network.admit(SeatRequest::Any);
     assert!(pace(&mut network) > 40);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::panic::catch_unwind;
 
-use modstep_net::{Event, Pacing, Rules, Wish};
+use modstep_net::{Event, Pacing, Rules, SeatRequest};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::network::{Network, TICK_MS, rules};
@@ -69,7 +69,7 @@ fn play(seed: u64) -> Coverage {
             259..269 if !is_running => network.restart(machine),
             269..271 if is_running => _ = network.peer_mut(machine).pause(true),
             271..311 if is_running => _ = network.peer_mut(machine).pause(false),
-            311 if network.machines.len() < 7 => _ = network.join(Wish::NoSeat),
+            311 if network.machines.len() < 7 => _ = network.join(SeatRequest::NoSeat),
             _ => {}
         }
         network.tick();

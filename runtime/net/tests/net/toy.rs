@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use modstep_net::{Action, Answer, Evidence, Game, Later, Place, Question, SeatAction};
+use modstep_net::{Action, Evidence, Game, HashQuery, HashReply, Location, Pending, SeatAction};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -38,7 +38,7 @@ fn hash(words: &[u64]) -> u64 {
     words.iter().fold(0, |hash, word| xxh3_64_with_seed(&word.to_le_bytes(), hash))
 }
 
-fn ready<T>(value: T) -> Later<T> {
+fn ready<T>(value: T) -> Pending<T> {
     Arc::new(Ok(value).into())
 }
 
@@ -80,7 +80,7 @@ impl Game for Toy {
         (identity != IDENTITY).then(|| format!("they have {}", identity.escape_ascii()))
     }
 
-    fn package(&mut self, position: u32) -> Later<Vec<u8>> {
+    fn package(&mut self, position: u32) -> Pending<Vec<u8>> {
         ready(vec![position as u8; self.padding_bytes])
     }
 
@@ -96,7 +96,7 @@ impl Game for Toy {
         true
     }
 
-    fn is_raised(&self, condition: &str) -> bool {
+    fn condition_holds(&self, condition: &str) -> bool {
         condition == "war" && self.is_at_war
     }
 
@@ -113,7 +113,7 @@ impl Game for Toy {
         self.world.clone()
     }
 
-    fn encode(&mut self, snapshot: World) -> Later<Vec<u8>> {
+    fn encode(&mut self, snapshot: World) -> Pending<Vec<u8>> {
         ready([postcard::to_allocvec(&snapshot).unwrap(), vec![0; self.padding_bytes]].concat())
     }
 
@@ -126,14 +126,17 @@ impl Game for Toy {
         Ok(())
     }
 
-    fn examine(&mut self, evidence: &Arc<Evidence<World>>, question: &Question) -> Later<Answer> {
+    fn compute_hashes(&mut self, evidence: &Arc<Evidence<World>>, query: &HashQuery) -> Pending<HashReply> {
         let mut world = evidence.agreed.clone().unwrap_or_default();
         let mut replay = evidence.steps.iter().map(|commands| {
             world.step(commands, self.flaw);
             world.clone()
         });
-        let Question::Hashes { replayed_to, path } = question else {
-            return ready(Answer { hashes: replay.map(|world| world.fingerprint()).collect(), entity: None });
+        let HashQuery::Hashes { replayed_to, path } = query else {
+            return ready(HashReply {
+                hashes: replay.map(|world| world.fingerprint()).collect(),
+                entity: None,
+            });
         };
         let world = replay.find(|world| Some(world.step) == *replayed_to).unwrap_or(evidence.suspect.clone());
         let chunks = |table: u32| world.tables[table as usize].chunks(CHUNK_ROWS);
@@ -144,11 +147,11 @@ impl Game for Toy {
             [table, chunk] => rows(table, chunk).iter().map(|row| hash(&[*row])).collect(),
             [table, chunk, row, ..] => vec![hash(&[rows(table, chunk)[row as usize]])],
         };
-        ready(Answer { hashes, entity: path.get(2).map(|row| format!("entity {}", path[1] * 4 + row)) })
+        ready(HashReply { hashes, entity: path.get(2).map(|row| format!("entity {}", path[1] * 4 + row)) })
     }
 
-    fn describe(&self, path: &[u32]) -> Place {
+    fn describe(&self, path: &[u32]) -> Location {
         let table = path.first().map(|table| format!("table {table}"));
-        Place { table, chunk: path.get(1).copied(), row: path.get(2).copied(), ..Place::default() }
+        Location { table, chunk: path.get(1).copied(), row: path.get(2).copied(), ..Location::default() }
     }
 }

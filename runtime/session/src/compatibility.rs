@@ -8,27 +8,28 @@ use serde::{Deserialize, Serialize};
 use modstep_game::{Pack, Problem, Problems, printable};
 
 #[derive(Serialize, Deserialize)]
-pub struct Lineup {
+pub struct Compatibility {
     pub engine: String,
     /// The pack's name, which is only shown.
     pub pack: String,
     pub mod_set: Identity,
 }
 
-impl Lineup {
+impl Compatibility {
     pub fn of(pack: &Pack) -> Self {
         let (engine, mod_set) = (env!("CARGO_PKG_VERSION").into(), pack.mod_set().identity());
         Self { engine, pack: pack.name().into(), mod_set }
     }
 
     pub fn to_bytes(pack: &Pack) -> Result<Vec<u8>, Problem> {
-        let mut lineup = Self::of(pack);
-        let fitting =
-            |lineup: &Self| serde_json::to_vec(lineup).ok().filter(|json| json.len() <= IDENTITY_BYTES_MAX);
-        let bytes = fitting(&lineup).or_else(|| {
+        let mut compatibility = Self::of(pack);
+        let fitting = |compatibility: &Self| {
+            serde_json::to_vec(compatibility).ok().filter(|json| json.len() <= IDENTITY_BYTES_MAX)
+        };
+        let bytes = fitting(&compatibility).or_else(|| {
             // The files' digests only make a refusal more exact.
-            lineup.mod_set.mods.iter_mut().for_each(|one| one.files.clear());
-            fitting(&lineup)
+            compatibility.mod_set.mods.iter_mut().for_each(|one| one.files.clear());
+            fitting(&compatibility)
         });
         bytes.ok_or_else(|| {
             Problem::new(format!(

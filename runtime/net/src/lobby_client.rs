@@ -4,18 +4,18 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use crate::transfer::Download;
-use crate::{About, Credentials, Input, LinkError, LinkId, Message, Output, Tcp};
+use crate::{Credentials, GameInfo, Input, LinkError, LinkId, Message, Output, Tcp};
 
 /// A host that still beats may take this many timeouts to answer, as it does when it packs a large mod.
 const BUSY_TIMEOUTS: u32 = 12;
 
-pub struct Visit {
+pub struct LobbyClient {
     tcp: Tcp,
     link: LinkId,
     timeout: Duration,
 }
 
-impl Visit {
+impl LobbyClient {
     pub fn open(address: SocketAddr, credentials: Credentials, timeout: Duration) -> Result<Self, LinkError> {
         let mut tcp = Tcp::new(credentials, None, timeout)?;
         tcp.handle_output(Output::Dial(address));
@@ -28,10 +28,10 @@ impl Visit {
         }
     }
 
-    pub fn inquire(&mut self) -> Result<About, LinkError> {
-        self.send(&Message::Inquire);
+    pub fn request_info(&mut self) -> Result<GameInfo, LinkError> {
+        self.send(&Message::RequestInfo);
         match self.receive()? {
-            Message::About(about) => Ok(about),
+            Message::GameInfo(game_info) => Ok(game_info),
             _ => Err(LinkError::NotModstep),
         }
     }
@@ -71,8 +71,8 @@ impl Visit {
             match self.tcp.poll_input() {
                 Some(Input::Message(_, bytes)) => {
                     match Message::from_bytes(&bytes).map_err(LinkError::Broken)? {
-                        Message::Beat => {
-                            self.send(&Message::Beat);
+                        Message::Heartbeat => {
+                            self.send(&Message::Heartbeat);
                             deadline = last_deadline.min(Instant::now() + self.timeout);
                         }
                         Message::Status(_) => {}

@@ -7,76 +7,77 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::node::Node;
-use crate::{Answer, Evidence, Finding, Game, Later, LinkId, Message, Question};
+use crate::{Diagnosis, Evidence, Game, HashQuery, HashReply, LinkId, Message, Pending};
 
 /// A table, a chunk, a row and a column.
 const PATH_LENGTH: usize = 4;
 
-pub struct Inquest<G: Game> {
-    witness: LinkId,
+pub struct DesyncSearch<G: Game> {
+    counterpart: LinkId,
     evidence: Arc<Evidence<G::Snapshot>>,
-    question: Question,
-    ours: Later<Answer>,
+    query: HashQuery,
+    ours: Pending<HashReply>,
     theirs: Option<Vec<u64>>,
     deadline: Duration,
-    finding: Finding,
+    diagnosis: Diagnosis,
 }
 
-impl<G: Game> Inquest<G> {
+impl<G: Game> DesyncSearch<G> {
     pub fn new(
         node: &mut Node<G>,
-        witness: LinkId,
+        counterpart: LinkId,
         evidence: Arc<Evidence<G::Snapshot>>,
-        finding: Finding,
+        diagnosis: Diagnosis,
     ) -> Self {
-        let (question, ours, deadline) =
-            (Question::Trace, Later::default(), node.now() + 6 * node.config.timeout);
-        let mut inquest = Self { witness, evidence, question, ours, theirs: None, deadline, finding };
-        inquest.ask(node, Question::Trace);
-        inquest
+        let (query, ours, deadline) =
+            (HashQuery::Trace, Pending::default(), node.now() + 6 * node.config.timeout);
+        let mut search = Self { counterpart, evidence, query, ours, theirs: None, deadline, diagnosis };
+        search.ask(node, HashQuery::Trace);
+        search
     }
 
-    fn ask(&mut self, node: &mut Node<G>, question: Question) {
-        node.links.send(self.witness, &Message::Ask(question.clone()));
-        (self.ours, self.theirs) = (node.game.examine(&self.evidence, &question), None);
-        self.question = question;
+    fn ask(&mut self, node: &mut Node<G>, query: HashQuery) {
+        node.links.send(self.counterpart, &Message::HashQuery(query.clone()));
+        (self.ours, self.theirs) = (node.game.compute_hashes(&self.evidence, &query), None);
+        self.query = query;
     }
 
     pub fn handle_hashes(&mut self, link: LinkId, hashes: Vec<u64>) {
-        if link == self.witness {
+        if link == self.counterpart {
             self.theirs = Some(hashes);
         }
     }
 
     /// Gives the finding once there is no more to learn.
-    pub fn advance(&mut self, node: &mut Node<G>) -> Option<Finding> {
+    pub fn advance(&mut self, node: &mut Node<G>) -> Option<Diagnosis> {
         let (Some(ours), Some(theirs)) = (self.ours.get(), &self.theirs) else {
-            let is_hopeless = node.now() >= self.deadline || !node.links.open.contains_key(&self.witness);
-            return (is_hopeless && self.ours.get().is_some()).then(|| self.finding.clone());
+            let has_given_up =
+                node.now() >= self.deadline || !node.links.open.contains_key(&self.counterpart);
+            return (has_given_up && self.ours.get().is_some()).then(|| self.diagnosis.clone());
         };
         let ours = ours.clone().unwrap_or_default();
-        let next = match &self.question {
-            Question::Trace => {
+        let next = match &self.query {
+            HashQuery::Trace => {
                 // Both traces end at the check, but a recent joiner's starts later.
                 let pairs = ours.hashes.iter().rev().zip(theirs.iter().rev());
                 let steps_back = (0..).zip(pairs).filter(|(_, (a, b))| a != b).map(|(back, _)| back).last();
                 let replayed_to = steps_back.map(|back| self.evidence.step.saturating_sub(back));
-                self.finding.first_bad_step = replayed_to.map(|step| step.saturating_sub(1));
-                Question::Hashes { replayed_to, path: Vec::new() }
+                self.diagnosis.first_bad_step = replayed_to.map(|step| step.saturating_sub(1));
+                HashQuery::Hashes { replayed_to, path: Vec::new() }
             }
-            Question::Hashes { replayed_to, path } => {
-                self.finding.entity = ours.entity;
+            HashQuery::Hashes { replayed_to, path } => {
+                self.diagnosis.entity = ours.entity;
                 let mut places = 0..ours.hashes.len().max(theirs.len());
                 let differing = places.find(|at| ours.hashes.get(*at) != theirs.get(*at));
                 let Some(at) = differing.filter(|_| !ours.hashes.is_empty() && !theirs.is_empty()) else {
-                    return Some(self.finding.clone());
+                    return Some(self.diagnosis.clone());
                 };
                 let path = [&path[..], &[at as u32]].concat();
-                self.finding.place = node.game.describe(&path);
+                self.diagnosis.location = node.game.describe(&path);
                 if path.len() == PATH_LENGTH {
-                    return Some(self.finding.clone());
+                    return Some(self.diagnosis.clone());
                 }
-                Question::Hashes { replayed_to: *replayed_to, path }
+                HashQuery::Hashes { replayed_to: *replayed_to, path }
             }
         };
         self.ask(node, next);
