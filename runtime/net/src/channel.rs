@@ -1,8 +1,9 @@
 //! One encrypted connection, as bytes in and bytes out.
 //!
 //! Each side sends a preamble, and its half of a SPAKE2 exchange if it has a password. A Noise handshake
-//! follows, in which each proves its key; the exchange's result is its pre-shared key. So someone who
-//! lacks the password, a fake server too, gets one guess for each connection and nothing to try offline.
+//! follows, in which each side proves its key. The result of the exchange is the handshake's pre-shared key.
+//! An attacker without the password, including a fake server, therefore gets one guess for each connection,
+//! and learns nothing that helps to guess offline.
 
 use std::fmt;
 
@@ -32,10 +33,10 @@ pub struct Credentials {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LinkError {
     NotModstep,
-    /// It speaks this version of the protocol.
+    /// The other side uses this version of the protocol.
     Version(u32),
     WrongPassword,
-    /// We have a password and it has none, so it is not the game that we were told of.
+    /// We have a password and the other side has none, so it is not the game that we meant to join.
     NoPassword,
     Broken(String),
 }
@@ -44,14 +45,17 @@ pub struct Channel {
     state: State,
     is_dialer: bool,
     key: SecretKey,
-    /// What was said before the handshake, which the handshake then vouches for.
+    /// The bytes that we sent before the handshake. The handshake proves that they arrived unchanged.
     greeting: Vec<u8>,
     remote: Option<(PublicKey, bool)>,
     is_trusted: bool,
-    /// Bytes from the wire, the same decrypted, messages not yet encrypted, and bytes for the wire.
+    /// Received bytes that do not yet form a whole frame.
     received: Vec<u8>,
+    /// Decrypted bytes that do not yet form a whole message.
     plain_in: Vec<u8>,
+    /// Messages that are not yet encrypted.
     plain_out: Vec<u8>,
+    /// Bytes that are ready to be written.
     unsent: Vec<u8>,
 }
 
@@ -65,7 +69,8 @@ enum State {
 impl Channel {
     pub fn new(credentials: &Credentials, is_dialer: bool) -> Self {
         let start = if is_dialer { Spake2::start_a } else { Spake2::start_b };
-        let (dialer, listener) = (Identity::new(b"modstep dialer"), Identity::new(b"modstep listener"));
+        let dialer = Identity::new(b"modstep dialer");
+        let listener = Identity::new(b"modstep listener");
         let exchange =
             credentials.password.as_ref().map(|word| start(&Password::new(word), &dialer, &listener));
         let mut greeting = [&MAGIC[..], &PROTOCOL_VERSION.to_le_bytes()].concat();
@@ -99,7 +104,7 @@ impl Channel {
         self.plain_out.len() + self.unsent.len()
     }
 
-    /// What is to go on the wire. The caller removes what it has written.
+    /// The bytes that are ready to be written. The caller removes those that it has written.
     pub fn poll_bytes(&mut self) -> &mut Vec<u8> {
         if let State::Open(noise) = &mut self.state {
             for plain in self.plain_out.chunks(FRAME_BYTES_MAX - TAG_BYTES) {
@@ -115,8 +120,11 @@ impl Channel {
         let mut received = std::mem::take(&mut self.received);
         received.extend(bytes);
         let mut rest = &received[..];
-        let result = self.read_frames(&mut rest, messages).inspect_err(|_| self.state = State::Failed);
-        self.received = if result.is_ok() { rest.into() } else { Vec::new() };
+        let result = self.read_frames(&mut rest, messages);
+        match result {
+            Ok(()) => self.received = rest.into(),
+            Err(_) => self.state = State::Failed,
+        }
         result
     }
 
@@ -135,7 +143,7 @@ impl Channel {
                 State::Handshake(noise) => {
                     let outcome = noise.read_message(frame, &mut [0; HANDSHAKE_FRAME_BYTES_MAX]);
                     if outcome.is_err() && !self.is_dialer {
-                        // An empty frame in place of the welcome tells the dialer that its password is wrong.
+                        // An empty frame in place of the confirmation tells the dialer that its password is wrong.
                         put_frame(&mut self.unsent, &[]);
                         return Err(LinkError::WrongPassword);
                     }
@@ -171,9 +179,11 @@ impl Channel {
             let secret = exchange.finish(their_half).ok().and_then(|secret| secret.try_into().ok());
             shared = secret.ok_or(LinkError::NotModstep)?;
         }
-        let mut greetings = [&self.greeting[..], their_greeting];
-        greetings.rotate_left(usize::from(!self.is_dialer));
-        let prologue = greetings.concat();
+        let prologue = if self.is_dialer {
+            [&self.greeting[..], their_greeting].concat()
+        } else {
+            [their_greeting, &self.greeting[..]].concat()
+        };
         let builder = snow::Builder::new(NOISE.parse()?);
         let builder = builder.local_private_key(&self.key.0)?.prologue(&prologue)?.psk(3, &shared)?;
         let noise = if self.is_dialer { builder.build_initiator()? } else { builder.build_responder()? };
@@ -196,7 +206,8 @@ impl Channel {
         }
         let mut noise = noise.into_transport_mode()?;
         if !self.is_dialer {
-            // The dialer speaks last in the handshake, so only this welcome proves the password to it.
+            // The dialer sends the last message of the handshake, so it needs this confirmation to learn
+            // that we know the password.
             encrypt(&mut noise, &[], &mut self.unsent);
             self.remote = remote_key(&noise).map(|key| (key, self.is_trusted));
         }
@@ -205,10 +216,11 @@ impl Channel {
     }
 
     fn split_messages(&mut self, messages: &mut Vec<Vec<u8>>) -> Result<(), LinkError> {
+        let length_max = if self.is_trusted { MESSAGE_BYTES_MAX } else { UNTRUSTED_BYTES_MAX };
         let mut rest = &self.plain_in[..];
         while let Some((length, after)) = rest.split_first_chunk() {
             let length = u32::from_le_bytes(*length) as usize;
-            if length > if self.is_trusted { MESSAGE_BYTES_MAX } else { UNTRUSTED_BYTES_MAX } {
+            if length > length_max {
                 return Err(LinkError::Broken(format!("it sent a message of {length} bytes")));
             }
             let Some((message, after)) = after.split_at_checked(length) else { break };
@@ -245,10 +257,9 @@ fn take_frame<'a>(rest: &mut &'a [u8], bytes_max: usize) -> Result<Option<&'a [u
     if length > bytes_max {
         return Err(LinkError::NotModstep);
     }
-    Ok(after.split_at_checked(length).map(|(frame, after)| {
-        *rest = after;
-        frame
-    }))
+    let Some((frame, after)) = after.split_at_checked(length) else { return Ok(None) };
+    *rest = after;
+    Ok(Some(frame))
 }
 
 fn encrypt(noise: &mut TransportState, plain: &[u8], wire: &mut Vec<u8>) {
@@ -259,7 +270,7 @@ fn encrypt(noise: &mut TransportState, plain: &[u8], wire: &mut Vec<u8>) {
 }
 
 impl LinkError {
-    /// Whether trying again is of no use.
+    /// Whether another attempt would fail in the same way.
     pub fn is_permanent(&self) -> bool {
         !matches!(self, Self::Broken(_))
     }

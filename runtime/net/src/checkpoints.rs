@@ -1,4 +1,4 @@
-//! The worlds at the latest checks, and the commands between them: the evidence if a check fails.
+//! The worlds at the latest checks, and the commands between them. They are the evidence if a check fails.
 
 use std::collections::VecDeque;
 
@@ -29,7 +29,7 @@ impl<S: Clone> Checkpoints<S> {
         }
     }
 
-    /// Forgets what no check after this step can need.
+    /// Drops the checkpoints that are no longer needed once the check at this step has passed.
     pub fn agree(&mut self, step: u64) {
         while self.0.get(1).is_some_and(|next| next.step <= step) {
             self.0.pop_front();

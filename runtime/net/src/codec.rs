@@ -1,4 +1,4 @@
-//! Values as bytes, on the wire and in a server's files.
+//! The binary encoding of messages, turns and ledgers, on the wire and in files.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -9,7 +9,8 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_allocvec(value).expect("every sequence here has a known length")
 }
 
-/// No type here is recursive or has elements of no size, so time and memory follow the length.
+/// Time and memory are proportional to the length, because no type here is recursive or has elements of
+/// size zero.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     if bytes.len() > MESSAGE_BYTES_MAX {
         return Err(format!("it is longer than {MESSAGE_BYTES_MAX} bytes"));

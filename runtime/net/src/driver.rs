@@ -1,4 +1,4 @@
-//! A peer on real sockets and the real clock, moved along by whoever polls it.
+//! Runs a peer with real connections and the real clock. It works only while it is polled.
 
 use std::time::{Duration, Instant};
 
@@ -7,17 +7,20 @@ use crate::{Event, Game, Peer, Tcp};
 /// A long backlog of inputs is interrupted this often, so that heartbeats and answers go out.
 const BACKLOG_TIME_MAX: Duration = Duration::from_millis(5);
 
-/// A host that is behind its clock seals steps for this long before it writes, so that they share packets.
-/// Writing is most of its work in a crowd, and this is how it catches up.
+/// A host that is behind schedule seals steps for this long before it writes, so that they share packets.
+/// With many clients, writing is most of its work, so this lets it catch up.
 const BATCH_TIME_MAX: Duration = Duration::from_millis(2);
 
 pub struct Driver<G: Game> {
     pub peer: Peer<G>,
     pub tcp: Tcp,
     started: Instant,
+    /// When the peer was last given the time.
     ticked: Instant,
+    /// When the connections were last read.
     exchanged: Instant,
-    /// Reading and telling the time alternate, so that neither a flood nor a fast game starves the other.
+    /// Whether input was handled since the last tick. Input and ticks alternate, so that a flood of messages
+    /// cannot stop the steps, and a fast game cannot stop the reading.
     has_read: bool,
 }
 
@@ -27,9 +30,11 @@ impl<G: Game> Driver<G> {
         Self { peer, tcp, started: now, ticked: now, exchanged: now, has_read: true }
     }
 
-    /// The next event, if one comes within `wait`. What caused it has not yet been sent to anyone.
+    /// The next event, if one comes within `wait`. The messages that go with an event are sent only on the next
+    /// call, so a server can write a turn to disk before any client sees it.
     pub fn poll(&mut self, wait: Duration) -> Option<Event<G>> {
-        let (called, mut rounds) = (Instant::now(), 0);
+        let called = Instant::now();
+        let mut has_exchanged = false;
         loop {
             let event = self.peer.poll_event();
             if event.is_some() && !matches!(event, Some(Event::Ended(_))) {
@@ -52,20 +57,23 @@ impl<G: Game> Driver<G> {
                 || self.peer.poll_wait().is_zero() && self.exchanged.elapsed() < BATCH_TIME_MAX
             {
                 self.tick();
-            } else if rounds > 0 && called.elapsed() >= wait {
+            } else if has_exchanged && called.elapsed() >= wait {
                 self.tcp.flush();
                 return None;
             } else {
                 let due = self.peer.poll_wait().saturating_sub(self.ticked.elapsed());
                 self.tcp.exchange(due.min(wait.saturating_sub(called.elapsed())));
                 self.exchanged = Instant::now();
-                (self.has_read, self.ticked, rounds) = (true, self.exchanged, rounds + 1);
+                self.ticked = self.exchanged;
+                self.has_read = true;
+                has_exchanged = true;
             }
         }
     }
 
     fn tick(&mut self) {
-        (self.ticked, self.has_read) = (Instant::now(), false);
+        self.ticked = Instant::now();
+        self.has_read = false;
         self.peer.handle_time(self.ticked - self.started);
     }
 }

@@ -1,4 +1,4 @@
-//! What a peer tells its owner.
+//! The events that a peer reports to its owner.
 
 use std::fmt;
 use std::net::SocketAddr;
@@ -10,14 +10,14 @@ use crate::limits::{NAME_CHARACTERS_MAX, RESYNCS_MAX};
 use crate::{Change, Evidence, Game, LinkError, Location, Player, Term};
 
 pub enum Event<G: Game> {
-    /// A turn has been applied. A host's is not sent before this is taken, so it can be written down first.
+    /// A turn has been applied. A host sends the turn only after this event is taken, so it can be stored first.
     Turn {
         term: Term,
         number: u64,
         chain: u64,
         bytes: Vec<u8>,
     },
-    /// The world is as this step left it, until the peer is next fed.
+    /// A step has run. The world stays as the step left it until the next `handle_*` call.
     Stepped(G::Report),
     Changed(Change),
     /// The world has been replaced by another peer's.
@@ -30,9 +30,9 @@ pub enum Event<G: Game> {
     Admitted(Player),
     /// This peer has no host, and looks for one.
     HostLost,
-    /// A command or request of this peer's came to nothing.
+    /// A command or request of this peer's was not carried out.
     Denied(String),
-    /// The host has turned someone away. `reason` is in the host's own terms.
+    /// This peer has refused a joiner. In `reason`, "here" means this peer.
     TurnedAway {
         name: String,
         address: SocketAddr,
@@ -51,7 +51,7 @@ pub enum Event<G: Game> {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Desync {
     pub step: u64,
-    /// The names of the first few that were wrong.
+    /// The names of the first peers whose worlds were wrong.
     pub outliers: [Option<String>; 8],
     pub is_host_wrong: bool,
 }
@@ -72,14 +72,14 @@ pub enum Ending {
     Over,
     Left,
     Refused(Refusal),
-    /// No host was found in time. It has the last failure to reach one.
+    /// No host was found in time. The value is the last failed attempt to reach one.
     NoHost(Option<(SocketAddr, LinkError)>),
     Trouble(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
-    /// It has the host's identity, from which the joiner works out the difference.
+    /// The value is the host's identity, from which the joiner computes the differences.
     Mismatch(Vec<u8>),
     NeedsPassword,
     BadName,

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::limits::RESYNCS_MAX;
 use crate::node::{Applied, Flow, NextRole, Node};
 use crate::transfer::{Download, Upload};
 use crate::{
@@ -11,38 +10,62 @@ use crate::{
     Presence, Remote, RoleStatus, SeatRequest,
 };
 
-/// Where nobody waits for it, a client acknowledges once for so many turns or bytes, or once a beat.
+/// A client that the host does not wait for acknowledges after this many turns or bytes, or after one
+/// heartbeat interval.
 const QUIET_TURNS: u64 = 16;
 const QUIET_BYTES: usize = 1 << 16;
 
 pub struct Follower<G: Game> {
     pub link: LinkId,
     host: Remote,
-    /// The member that it is from a turn on, once the host has said so.
+    /// The member number that the host has announced, and the turn from which it holds.
     admission: Option<(Player, u64)>,
     player: Option<Player>,
-    /// The ledger and fingerprint of the save that is arriving.
-    save: Option<(Ledger, u64, Download)>,
-    /// The last acknowledgement: its turn and time, and the bytes of turns since.
-    acknowledged: (u64, Duration, usize),
+    save: Option<IncomingSave>,
+    acknowledged: Acknowledgement,
     evidence: Option<Arc<Evidence<G::Snapshot>>>,
-    answer: Option<Pending<HashReply>>,
+    reply: Option<Pending<HashReply>>,
     world_upload: Option<Upload>,
 }
 
+/// A save that is being downloaded, and what the host announced about it.
+struct IncomingSave {
+    ledger: Ledger,
+    fingerprint: u64,
+    download: Download,
+}
+
+/// The last turn that was acknowledged to the host.
+struct Acknowledgement {
+    turn: u64,
+    time: Duration,
+    /// The size of the turns that have arrived since.
+    bytes_since: usize,
+}
+
+impl Acknowledgement {
+    fn now<G: Game>(node: &Node<G>) -> Self {
+        Self { turn: node.ledger.turn, time: node.now(), bytes_since: 0 }
+    }
+}
+
 impl<G: Game> Follower<G> {
-    /// `link` is open.
+    /// Asks to join on `link`, which must be open, and closes all other links.
     pub fn new(node: &mut Node<G>, link: LinkId) -> Self {
         node.links.close_all_but(Some(link));
         let open = node.links.open.get_mut(&link).expect("a seeker picks among open links");
         open.is_playing = true;
-        let (host, config) = (open.remote, &node.config);
-        let (identity, name) = (config.identity.clone(), config.name.clone());
-        let join =
-            Join { identity, name, seat_request: config.seat_request, port: config.port, head: node.head() };
+        let host = open.remote;
+        let join = Join {
+            identity: node.config.identity.clone(),
+            name: node.config.name.clone(),
+            seat_request: node.config.seat_request,
+            port: node.config.port,
+            head: node.head(),
+        };
         node.links.send(link, &Message::Join(join));
         node.remember_host(host.address, host.key);
-        // The host would close the link over each, again and again.
+        // Only a host may send commands without a seat. The new host would close the link on every attempt.
         if node.outbox.drop_host_orders() {
             node.emit(Event::Denied(
                 "this peer no longer hosts, so its commands without a seat are dropped".into(),
@@ -54,9 +77,9 @@ impl<G: Game> Follower<G> {
             admission: None,
             player: None,
             save: None,
-            acknowledged: (node.ledger.turn, node.now(), 0),
+            acknowledged: Acknowledgement::now(node),
             evidence: None,
-            answer: None,
+            reply: None,
             world_upload: None,
         }
     }
@@ -73,32 +96,42 @@ impl<G: Game> Follower<G> {
         if !node.links.open.contains_key(&self.link) {
             return Err(NextRole::Seek);
         }
-        if let Some(answer) = self.answer.take_if(|answer| answer.get().is_some()) {
-            let hashes = answer.get().and_then(|answer| answer.as_ref().ok()).map(|answer| &answer.hashes);
-            node.links.send(self.link, &Message::Hashes(hashes.cloned().unwrap_or_default()));
+        if let Some(reply) = self.reply.take_if(|reply| reply.get().is_some()) {
+            let hashes = match reply.get() {
+                Some(Ok(reply)) => reply.hashes.clone(),
+                _ => Vec::new(),
+            };
+            node.links.send(self.link, &Message::Hashes(hashes));
         }
-        self.world_upload
-            .take_if(|upload| upload.is_done() || upload.pump(&mut node.links, self.link).is_err());
+        if let Some(upload) = &mut self.world_upload
+            && (upload.is_done() || upload.pump(&mut node.links, self.link).is_err())
+        {
+            self.world_upload = None;
+        }
         self.report(node, false);
         Ok(())
     }
 
-    /// Commands go first, since the acknowledgement closes the packets for the steps within the delay.
+    /// Sends commands and, if it is due, an acknowledgement. Commands go first, because the acknowledgement tells
+    /// the host that no more will come for the steps within the delay.
     fn report(&mut self, node: &mut Node<G>, is_urgent: bool) {
         if self.save.is_some() {
             return;
         }
-        for order in self.player.map(|player| node.release_orders(player)).unwrap_or_default() {
-            node.links.send(self.link, &Message::Order(order));
+        if let Some(player) = self.player {
+            for order in node.release_orders(player) {
+                node.links.send(self.link, &Message::Order(order));
+            }
         }
-        let ((turn, time, bytes), ledger) = (self.acknowledged, &node.ledger);
+        let ledger = &node.ledger;
+        let last = &self.acknowledged;
         let is_awaited =
             ledger.rules.pacing == Pacing::Strict && node.config.seat_request != SeatRequest::NoSeat;
-        let is_due = ledger.turn >= turn + QUIET_TURNS
-            || bytes >= QUIET_BYTES
-            || node.now() >= time + node.config.heartbeat_interval();
-        if ledger.turn != turn && (is_urgent || is_awaited || is_due || self.player.is_none()) {
-            self.acknowledged = (ledger.turn, node.now(), 0);
+        let is_due = ledger.turn >= last.turn + QUIET_TURNS
+            || last.bytes_since >= QUIET_BYTES
+            || node.now() >= last.time + node.config.heartbeat_interval();
+        if ledger.turn != last.turn && (is_urgent || is_awaited || is_due || self.player.is_none()) {
+            self.acknowledged = Acknowledgement::now(node);
             node.links.send(self.link, &Message::Progress(ledger.turn));
         }
     }
@@ -110,8 +143,9 @@ impl<G: Game> Follower<G> {
             Message::Admitted { player, turn } => self.admission = Some((player, turn)),
             Message::Save { ledger, fingerprint } => {
                 let ledger = Ledger::from_bytes(&ledger).map_err(bad_save)?;
-                self.save = Some((ledger, fingerprint, Download::default()));
-                (self.admission, self.player) = (None, None);
+                self.save = Some(IncomingSave { ledger, fingerprint, download: Download::default() });
+                self.admission = None;
+                self.player = None;
             }
             Message::Begin(_) | Message::Piece(_) => return self.handle_piece(node, message),
             Message::Denied(reason) => node.emit(Event::Denied(reason)),
@@ -127,8 +161,8 @@ impl<G: Game> Follower<G> {
                 }
             }
             Message::HashQuery(query) => match &self.evidence {
-                Some(evidence) if self.answer.is_none() => {
-                    self.answer = Some(node.game.compute_hashes(evidence, &query));
+                Some(evidence) if self.reply.is_none() => {
+                    self.reply = Some(node.game.compute_hashes(evidence, &query));
                 }
                 _ => node.links.send(self.link, &Message::Hashes(Vec::new())),
             },
@@ -138,7 +172,9 @@ impl<G: Game> Follower<G> {
                 }
             }
             Message::Received(bytes) => {
-                _ = self.world_upload.as_mut().map(|upload| upload.acknowledge(bytes))
+                if let Some(upload) = &mut self.world_upload {
+                    upload.acknowledge(bytes);
+                }
             }
             Message::Diagnosis(diagnosis) => {
                 self.evidence.take_if(|evidence| evidence.step == diagnosis.desync.step);
@@ -151,8 +187,8 @@ impl<G: Game> Follower<G> {
     }
 
     fn handle_turn(&mut self, node: &mut Node<G>, bytes: Vec<u8>) -> Flow {
-        self.acknowledged.2 += bytes.len();
-        match node.apply(bytes).map_err(|cause| after_failed_step(node, cause))? {
+        self.acknowledged.bytes_since += bytes.len();
+        match node.apply(bytes).map_err(|cause| node.after_failed_step(cause))? {
             Applied::OutOfOrder => return Err(NextRole::Seek),
             Applied::Check(fingerprint) => {
                 node.links.send(self.link, &Message::Check { step: node.ledger.step, fingerprint });
@@ -178,17 +214,19 @@ impl<G: Game> Follower<G> {
     }
 
     fn handle_piece(&mut self, node: &mut Node<G>, message: Message) -> Flow {
-        let Some((ledger, fingerprint, download)) = &mut self.save else { return Err(NextRole::Seek) };
+        let Some(IncomingSave { ledger, fingerprint, download }) = &mut self.save else {
+            return Err(NextRole::Seek);
+        };
         let save = download.handle(message).map_err(bad_save)?;
         node.last_host_contact = Some(node.now());
         node.links.send(self.link, &download.receipt(save.is_some()));
-        let (bytes, total_bytes) =
-            (save.as_ref().unwrap_or(&download.bytes).len() as u64, download.total_bytes);
-        node.emit(Event::Downloading { bytes, total_bytes });
+        let bytes = download.received_bytes(save.is_some());
+        node.emit(Event::Downloading { bytes, total_bytes: download.total_bytes });
         let Some(save) = save else { return Ok(()) };
         node.game.load(&save, ledger.step, *fingerprint).map_err(bad_save)?;
         node.adopt(std::mem::take(ledger));
-        (self.save, self.acknowledged) = (None, (node.ledger.turn, node.now(), 0));
+        self.save = None;
+        self.acknowledged = Acknowledgement::now(node);
         node.emit(Event::Loaded);
         node.links.send(self.link, &Message::Loaded);
         Ok(())
@@ -197,10 +235,4 @@ impl<G: Game> Follower<G> {
 
 fn bad_save(cause: String) -> NextRole {
     NextRole::End(Ending::Trouble(format!("the host's save cannot be used: {cause}")))
-}
-
-/// A step has failed here. Joining again brings a fresh world, unless that keeps happening.
-pub fn after_failed_step<G: Game>(node: &mut Node<G>, cause: String) -> NextRole {
-    node.failures += 1;
-    if node.failures > RESYNCS_MAX { NextRole::End(Ending::Trouble(cause)) } else { NextRole::Seek }
 }

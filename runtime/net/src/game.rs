@@ -1,20 +1,20 @@
-//! All that the protocol knows of the simulation.
+//! The interface through which the protocol uses the simulation.
 
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-/// The result of work that may go on in the background, so that it delays no heartbeat.
+/// The result of work that may run in the background, so that it does not delay heartbeats.
 pub type Pending<T> = Arc<OnceLock<Result<T, String>>>;
 
-/// A simulation. A joiner's has no world until [`Game::load`] has succeeded.
+/// A simulation. That of a joiner has no world until [`Game::load`] has succeeded.
 pub trait Game {
     /// A world as it was, cheap to take and to clone.
     type Snapshot: Clone;
-    /// What a step has to tell.
+    /// The output of a step, which is passed on to the peer's owner.
     type Report;
 
-    /// Why a peer that describes its engine and mods like this cannot play with us, if it cannot.
+    /// How the engine and mods in another peer's `identity` differ from ours, or `None` if they match.
     fn difference(&self, identity: &[u8]) -> Option<String>;
 
     /// The file of the mod at this place in the load order.
@@ -29,7 +29,7 @@ pub trait Game {
     /// False while the game waits for a decision of the host's that is not among these commands.
     fn may_step(&self, host_commands: &[&[u8]]) -> bool;
 
-    /// Whether the condition of this name holds, under which the speed is capped.
+    /// Whether the named condition holds. The rules use one to cap the speed.
     fn condition_holds(&self, condition: &str) -> bool;
 
     /// After an error the world must be loaded again.
@@ -41,9 +41,10 @@ pub trait Game {
 
     fn encode(&mut self, snapshot: Self::Snapshot) -> Pending<Vec<u8>>;
 
-    /// Takes on an encoded world if it has this step and fingerprint, and otherwise keeps its own.
+    /// Replaces the world with an encoded one, but only if that has this step and fingerprint.
     fn load(&mut self, bytes: &[u8], step: u64, fingerprint: u64) -> Result<(), String>;
 
+    /// Answers one query of a desync search.
     fn compute_hashes(
         &mut self,
         evidence: &Arc<Evidence<Self::Snapshot>>,
@@ -68,7 +69,7 @@ pub enum Action {
     Attend,
     /// The AI takes it.
     Leave,
-    /// What the game encoded.
+    /// A command, as the game encoded it.
     Order(Vec<u8>),
 }
 
@@ -76,11 +77,11 @@ pub enum Action {
 pub struct Evidence<S> {
     /// The step of the check.
     pub step: u64,
-    /// The world there.
+    /// The world at the failed check.
     pub suspect: S,
     /// The world at the check before, if it is still held.
     pub agreed: Option<S>,
-    /// The commands of each step from the one to the other.
+    /// The commands of each step between the two checks.
     pub steps: Vec<Vec<SeatAction>>,
 }
 
@@ -89,7 +90,8 @@ pub struct Evidence<S> {
 pub enum HashQuery {
     /// The fingerprint after each step of a replay from the agreed world.
     Trace,
-    /// The hashes beneath a path of table, chunk and row: in the replay at a step, or else in the suspect.
+    /// The hashes of the children of a path of table, chunk and row. They are taken from the replay at step
+    /// `replayed_to`, or from the suspect world if that is `None`.
     Hashes { replayed_to: Option<u64>, path: Vec<u32> },
 }
 

@@ -1,4 +1,4 @@
-//! A peer is known by the public half of its key. The secret half is its seat token.
+//! Keys. The public key identifies a peer, and the secret key proves its right to a seat.
 
 use std::fmt;
 
@@ -31,6 +31,9 @@ impl SecretKey {
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+        for byte in self.0 {
+            write!(f, "{byte:02x}")?;
+        }
+        Ok(())
     }
 }

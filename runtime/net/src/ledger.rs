@@ -14,7 +14,7 @@ use crate::{Action, PauseRule, PublicKey, Rules, SeatAction};
 /// A member's number. They count up in the order of arrival, and none is given twice.
 pub type Player = u32;
 
-/// One host's time in office. Two hosts can pick the same number, so the host is part of it.
+/// The period during which one peer hosts. Two hosts can pick the same number, so the host is part of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Term {
     pub number: u32,
@@ -23,7 +23,7 @@ pub struct Term {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ledger {
-    /// Tells this game from any other.
+    /// A random id of the game.
     pub game: u64,
     pub term: Term,
     /// The number of the last turn, and the hash of all turns up to it.
@@ -73,7 +73,7 @@ pub struct Pause {
     pub by_host: bool,
 }
 
-/// A decision of the host's.
+/// A change to the ledger that the host has decided on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Entry {
     Term(Term),
@@ -97,7 +97,7 @@ pub struct Order {
     pub sequence: u64,
     /// The step that it was issued for. It runs no earlier.
     pub step: u64,
-    /// Whether it comes from the host as such, and not from a seat.
+    /// Whether it is a host's command, which has no seat.
     pub is_from_host: bool,
     pub bytes: Vec<u8>,
 }
@@ -106,7 +106,7 @@ pub struct Order {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
     Host(Player, Member),
-    /// Its presence.
+    /// The member's presence has changed.
     Member(Player, Member),
     Removed(Player, Member),
     Rules,
@@ -127,13 +127,14 @@ impl Ledger {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
         let ledger: Self = decode(bytes)?;
-        ledger.check().map(|()| ledger)
+        ledger.check()?;
+        Ok(ledger)
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {
-        let is_countable = self.turn.max(self.step) < 1 << 62 && self.next_player < 1 << 31;
+        let has_room_to_count = self.turn.max(self.step) < 1 << 62 && self.next_player < 1 << 31;
         let fits = self.members.len().max(self.seat_changes.len() / 64) <= MEMBERS_MAX as usize;
-        if !is_countable || !fits || self.banned.len() > BANS_MAX {
+        if !has_room_to_count || !fits || self.banned.len() > BANS_MAX {
             return Err("its numbers are out of range".into());
         }
         self.rules.check()
@@ -179,9 +180,11 @@ impl Ledger {
         self.step.is_multiple_of(CHECK_STEPS) || self.rules.last_step == Some(self.step)
     }
 
-    /// What comes of a member's wish to pause or to go on: an entry, nothing, or a reason against it.
+    /// The entry for a member's request to pause or resume. It is `None` if the request changes nothing, and an
+    /// error if the rules forbid it.
     pub(crate) fn pause_entry(&self, player: Player, pauses: bool) -> Result<Option<Entry>, &'static str> {
-        let (by_host, rule) = (player == self.term.host, self.rules.pause);
+        let by_host = player == self.term.host;
+        let rule = self.rules.pause;
         if !by_host && self.members.get(&player).is_none_or(|member| member.seat.is_none()) {
             return Err("an observer cannot pause or resume the game");
         }
@@ -196,15 +199,16 @@ impl Ledger {
         }
     }
 
-    /// Applies any entry, however absurd, alike on every peer. `emit` hears what has changed.
+    /// Applies an entry, and passes each change to `emit`. An invalid entry has the same effect on every peer.
     pub(crate) fn apply(&mut self, entry: Entry, emit: &mut impl FnMut(Change)) {
         match entry {
             Entry::Term(term) => {
                 let is_new_host = self.term.host != term.host;
-                (self.term, self.is_over) = (term, false);
-                self.host()
-                    .filter(|_| is_new_host)
-                    .inspect(|host| emit(Change::Host(term.host, (*host).clone())));
+                self.term = term;
+                self.is_over = false;
+                if is_new_host && let Some(host) = self.host() {
+                    emit(Change::Host(term.host, host.clone()));
+                }
             }
             Entry::Arrive(player, member) => {
                 if self.members.len() >= MEMBERS_MAX as usize && !self.members.contains_key(&player) {
@@ -234,7 +238,9 @@ impl Ledger {
                 self.release_seat(player, member.seat, emit);
             }
             Entry::Reissue(player, key) => {
-                self.members.get_mut(&player).map_or((), |member| member.key = key)
+                if let Some(member) = self.members.get_mut(&player) {
+                    member.key = key;
+                }
             }
             Entry::Ban(key, true) if self.banned.len() < BANS_MAX => _ = self.banned.insert(key),
             Entry::Ban(key, _) => _ = self.banned.remove(&key),
@@ -259,7 +265,7 @@ impl Ledger {
         }
     }
 
-    /// A pause ends with its owner's part in the game, or it might never end.
+    /// Gives a member's seat to the AI. It also lifts the member's pause, which might otherwise never end.
     fn release_seat(&mut self, player: Player, seat: Option<u32>, emit: &mut impl FnMut(Change)) {
         self.note_seat(seat, false);
         if self.pause.take_if(|pause| pause.player == player).is_some() {

@@ -1,8 +1,8 @@
 //! Internal to modstep: the lobby and the lockstep protocol, and a TCP driver.
 //!
-//! A [`Peer`] has no sockets, threads or clock: `handle_*` feeds it, and `poll_*` takes out what it wants
-//! sent and what has happened. It sees the simulation through [`Game`]. docs/formats/protocol.md
-//! describes what it says.
+//! A [`Peer`] has no sockets, threads or clock. Its owner passes in messages and the time through the
+//! `handle_*` methods, and takes out messages and events through the `poll_*` methods. It sees the simulation
+//! through [`Game`]. docs/formats/protocol.md specifies the messages.
 
 #![forbid(unsafe_code)]
 #![deny(clippy::float_arithmetic)]
@@ -22,9 +22,11 @@ mod links;
 mod lobby_client;
 mod log;
 mod message;
+mod name;
 mod node;
 mod outbox;
 mod peer;
+mod request_error;
 mod rules;
 mod seek;
 mod tcp;
@@ -35,14 +37,16 @@ pub use channel::{Channel, Credentials, LinkError, PROTOCOL_VERSION};
 pub use driver::Driver;
 pub use event::{Desync, Diagnosis, Ending, Event, Refusal};
 pub use game::{Action, Evidence, Game, HashQuery, HashReply, Location, Pending, SeatAction};
-pub use host::{HostAction, check_name};
+pub use host::HostAction;
 pub use key::{PublicKey, SecretKey};
 pub use ledger::{Change, Entry, Ledger, Member, Order, Pause, Player, Presence, Term};
 pub use links::{Input, LinkId, Output, Remote};
 pub use lobby_client::LobbyClient;
 pub use message::{GameInfo, Join, Message, RoleStatus, SeatRequest, Status};
+pub use name::check_name;
 pub use node::Config;
 pub use peer::Peer;
+pub use request_error::RequestError;
 pub use rules::{Pacing, PauseRule, Rules};
 pub use tcp::{Tcp, Traffic};
 pub use turn::{Body, Turn};

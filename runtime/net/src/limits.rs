@@ -18,7 +18,7 @@ pub const COMMAND_BYTES_MAX: usize = 4 * KIB;
 /// What one player may have waiting at the host.
 pub const QUEUE_COMMANDS_MAX: usize = 1024;
 pub const QUEUE_BYTES_MAX: usize = 64 * KIB;
-/// The commands that a peer holds: those that wait for room at the host, and the last sealed ones.
+/// A peer holds this many commands that wait for room at the host, and as many that are already sealed.
 pub const OUTBOX_COMMANDS_MAX: usize = 4096;
 /// A turn takes no further player's commands once it has this much.
 pub const TURN_BYTES_MAX: usize = 256 * KIB;
@@ -51,17 +51,17 @@ pub const MESSAGES_BURST: u64 = 8000;
 /// A request that is answered or logged counts as this many messages.
 pub const REQUEST_MESSAGES: u64 = 400;
 
-/// The peers that a survivor calls when the host is lost.
+/// How many possible successors a peer dials when the host is lost.
 pub const SUCCESSORS_MAX: usize = 8;
 pub const CONNECTIONS_MAX: usize = 2 * MEMBERS_MAX as usize;
 /// The connections that have not finished their handshake. A further one displaces the oldest.
 pub const HANDSHAKES_MAX: usize = 256;
-/// The links of callers that are not in the game. A further one displaces the oldest.
+/// The incoming links of peers that are not in the game. A further one displaces the oldest.
 pub const UNJOINED_LINKS_MAX: usize = 256;
-/// One message from a caller that lacks the password.
+/// One message from a peer that lacks the password.
 pub const UNTRUSTED_BYTES_MAX: usize = KIB;
 pub const ACCEPTS_PER_SECOND: u32 = 200;
-/// What a connection has not yet taken. The windows keep an honest one far below this.
+/// The bytes that wait to be written to one connection. The windows keep this far lower for an honest peer.
 pub const UNSENT_BYTES_MAX: usize = 4 * MIB;
 
 /// A claim to a term further ahead than this is not believed, so that nobody can use up the numbers.

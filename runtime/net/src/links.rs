@@ -1,4 +1,4 @@
-//! A peer's open links, and what passes between it and whatever carries them.
+//! A peer's open links, and the inputs and outputs through which it uses them.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::net::SocketAddr;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::limits::{MESSAGES_BURST, MESSAGES_PER_SECOND};
 use crate::{LinkError, Message, PublicKey, Refusal, Status};
 
-/// The carrier numbers links in ascending order.
+/// A later link has a higher id.
 pub type LinkId = u64;
 
 /// A link delivers whole messages in order until it closes.
@@ -19,7 +19,7 @@ pub enum Input {
     Closed(LinkId),
     /// Every [`Output::Dial`] ends in this or in `Opened`.
     Unreachable(SocketAddr, LinkError),
-    /// A caller got no link, for a reason that this side should hear of too.
+    /// An incoming connection failed its handshake, for a reason that is worth reporting on this side too.
     Rejected(SocketAddr, LinkError),
 }
 
@@ -34,10 +34,10 @@ pub enum Output {
 /// The other end of a link.
 #[derive(Clone, Copy, Debug)]
 pub struct Remote {
-    /// It has proved that it holds the secret half.
+    /// The other side has proved that it holds the secret key.
     pub key: PublicKey,
     pub address: SocketAddr,
-    /// Whether we called it.
+    /// Whether we opened the link.
     pub is_dialed: bool,
     /// Whether it knows the password, if we have one.
     pub is_trusted: bool,
@@ -61,7 +61,7 @@ pub struct Links {
     pub now: Duration,
     pub open: BTreeMap<LinkId, Link>,
     pub outputs: VecDeque<Output>,
-    /// When each address was last called, or `None` while the call is under way.
+    /// When the last attempt to dial each address ended, or `None` while it is in progress.
     dials: BTreeMap<SocketAddr, Option<Duration>>,
 }
 
@@ -84,7 +84,7 @@ impl Links {
         self.open.insert(id, link);
     }
 
-    /// Calls an address, unless it has a link or was called a moment ago.
+    /// Dials an address, unless we already have a link to it or dialed it a moment ago.
     pub fn dial(&mut self, address: SocketAddr) {
         let is_linked = |link: &Link| link.remote.is_dialed && link.remote.address == address;
         if !self.dials.contains_key(&address) && !self.open.values().any(is_linked) {
@@ -103,8 +103,9 @@ impl Links {
 
     pub fn send_bytes(&mut self, id: LinkId, bytes: Arc<[u8]>) {
         if let Some(link) = self.open.get_mut(&id) {
-            // Whatever we send may need an answer or two.
-            (link.last_sent, link.credit) = (self.now, (link.credit + 4).min(MESSAGES_BURST));
+            link.last_sent = self.now;
+            // Each message that we send may need a few replies, which must not count against the rate limit.
+            link.credit = (link.credit + 4).min(MESSAGES_BURST);
             self.outputs.push_back(Output::Send(id, bytes));
         }
     }
@@ -123,7 +124,11 @@ impl Links {
     }
 
     pub fn close_all_but(&mut self, kept: Option<LinkId>) {
-        self.select(|_| true).into_iter().filter(|id| Some(*id) != kept).for_each(|id| self.close(id));
+        for id in self.select(|_| true) {
+            if Some(id) != kept {
+                self.close(id);
+            }
+        }
     }
 
     pub fn refuse(&mut self, id: LinkId, refusal: Refusal) {
@@ -135,15 +140,20 @@ impl Links {
         self.open.iter().filter(|(_, link)| is_wanted(link)).map(|(id, _)| *id).collect()
     }
 
-    /// Takes so many messages off a link's credit, and says whether it had them.
+    /// Subtracts from a link's credit. It returns false if the credit is too low.
     pub fn charge(&mut self, id: LinkId, messages: u64) -> bool {
         let Some(link) = self.open.get_mut(&id) else { return false };
-        link.credit.checked_sub(messages).map(|left| link.credit = left).is_some()
+        let Some(left) = link.credit.checked_sub(messages) else { return false };
+        link.credit = left;
+        true
     }
 
+    /// Adds credit for the time that has passed, and allows addresses to be dialed again after `redial`.
     pub fn refresh(&mut self, elapsed: Duration, redial: Duration) {
-        let (earned, now) = (elapsed.as_millis() as u64 * MESSAGES_PER_SECOND / 1000, self.now);
-        self.open.values_mut().for_each(|link| link.credit = (link.credit + earned).min(MESSAGES_BURST));
-        self.dials.retain(|_, ended| ended.is_none_or(|ended| now < ended + redial));
+        let earned = elapsed.as_millis() as u64 * MESSAGES_PER_SECOND / 1000;
+        for link in self.open.values_mut() {
+            link.credit = (link.credit + earned).min(MESSAGES_BURST);
+        }
+        self.dials.retain(|_, ended| ended.is_none_or(|ended| self.now < ended + redial));
     }
 }

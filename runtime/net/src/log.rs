@@ -1,4 +1,4 @@
-//! The latest turns, and how they are fed to another peer.
+//! The latest turns, and the sending of them to another peer.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -8,10 +8,10 @@ use crate::links::Links;
 use crate::turn::Head;
 use crate::{Ledger, LinkId, Message};
 
-/// What a record costs beside its bytes.
+/// The memory that a record takes in addition to its message.
 const RECORD_BYTES: u64 = 64;
 
-/// The first record only marks where they begin, and is never sent.
+/// The first record only marks the start of the log, and is never sent.
 pub struct Log {
     first_turn: u64,
     records: VecDeque<Record>,
@@ -21,7 +21,7 @@ struct Record {
     message: Arc<[u8]>,
     chain: u64,
     step_after: u64,
-    /// The size of all records up to and with this one.
+    /// The size of all records up to and including this one.
     offset: u64,
 }
 
@@ -84,7 +84,7 @@ impl Feed {
         Self { sent: turn, acknowledged: turn }
     }
 
-    /// Whether that is news, and possible.
+    /// Records an acknowledgement. It returns false if the turn was already acknowledged, or was never sent.
     pub fn acknowledge(&mut self, turn: u64) -> bool {
         let is_progress = self.acknowledged < turn && turn <= self.sent;
         if is_progress {

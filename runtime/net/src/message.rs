@@ -1,4 +1,4 @@
-//! What peers say to each other. The order of variants and fields is the wire format.
+//! The messages between peers. The order of variants and fields is the wire format.
 
 use std::net::SocketAddr;
 
@@ -12,7 +12,7 @@ use crate::{Desync, Diagnosis, HashQuery, Order, PublicKey, Refusal, Term};
 pub enum Message {
     /// Nothing has been sent for a while.
     Heartbeat,
-    /// What the sender is doing. Links that carry no game say it first, and whenever it changes.
+    /// The sender's role. It is the first message on a link, and until a join it is sent again on each change.
     Status(Status),
 
     /// Asks for [`Message::GameInfo`]. It needs no password.
@@ -50,7 +50,7 @@ pub enum Message {
     Progress(u64),
     Order(Order),
     Pause(bool),
-    /// Why a request came to nothing.
+    /// Why a request was not carried out.
     Denied(String),
 
     Check {
@@ -59,14 +59,14 @@ pub enum Message {
         fingerprint: u64,
     },
     Agreed(u64),
-    /// A party keeps its evidence.
+    /// A check has failed. The outliers and the host's counterpart in the search keep their evidence.
     Desync {
         desync: Desync,
         keeps_evidence: bool,
     },
     HashQuery(HashQuery),
     Hashes(Vec<u64>),
-    /// The host is the one that is wrong, and asks for the world in the receiver's evidence.
+    /// The host's world is wrong, so it asks for the world in the receiver's evidence.
     RequestWorld,
     Diagnosis(Diagnosis),
 }
@@ -114,7 +114,7 @@ pub struct Join {
     pub name: String,
     pub seat_request: SeatRequest,
     pub port: Option<u16>,
-    /// How far its world goes, if it has one.
+    /// The end of its log, if it has a world.
     pub head: Option<Head>,
 }
 

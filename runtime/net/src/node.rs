@@ -8,7 +8,7 @@ use std::time::Duration;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::checkpoints::Checkpoints;
-use crate::limits::{CHECK_STEPS, SUCCESSORS_MAX};
+use crate::limits::{CHECK_STEPS, RESYNCS_MAX, SUCCESSORS_MAX};
 use crate::links::Links;
 use crate::log::Log;
 use crate::outbox::Outbox;
@@ -17,7 +17,7 @@ use crate::{
     Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, SeatRequest, Turn,
 };
 
-/// What is a peer's own, and not the game's.
+/// A peer's own settings. Unlike the rules, they are not shared.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub key: PublicKey,
@@ -27,7 +27,7 @@ pub struct Config {
     pub identity: Vec<u8>,
     /// Where it listens.
     pub port: Option<u16>,
-    /// How long a link may be silent, or make no progress. The other waits follow from it.
+    /// How long a link may be silent, or make no progress. The other waiting times are fractions of it.
     pub timeout: Duration,
     /// How long it looks for a host once it has had one.
     pub patience: Duration,
@@ -49,7 +49,7 @@ pub enum NextRole {
 /// `Err` ends the present role.
 pub type Flow = Result<(), NextRole>;
 
-/// What came of a turn.
+/// The result of applying a turn.
 pub enum Applied {
     /// It does not continue our log.
     OutOfOrder,
@@ -62,7 +62,7 @@ pub enum Applied {
 pub struct Node<G: Game> {
     pub config: Config,
     pub game: G,
-    /// Until then the ledger and the log mean nothing.
+    /// While this is false, the ledger and the log are not valid.
     pub has_world: bool,
     pub ledger: Ledger,
     pub log: Log,
@@ -72,9 +72,9 @@ pub struct Node<G: Game> {
     pub events: VecDeque<Event<G>>,
     /// The addresses that it was given.
     pub addresses: Vec<SocketAddr>,
-    /// Where hosts were last heard of, the latest first.
+    /// The addresses at which hosts were seen or reported, the latest first.
     pub known_hosts: VecDeque<(SocketAddr, PublicKey)>,
-    /// When a host last sent it something of use.
+    /// When a host last sent it a turn or a piece of a save.
     pub last_host_contact: Option<Duration>,
     /// The steps that have failed on this computer.
     pub failures: u32,
@@ -142,7 +142,9 @@ impl<G: Game> Node<G> {
 
     /// The game now holds the world that goes with this ledger.
     pub fn adopt(&mut self, ledger: Ledger) {
-        (self.log, self.ledger, self.has_world) = (Log::starting_at(&ledger), ledger, true);
+        self.log = Log::starting_at(&ledger);
+        self.ledger = ledger;
+        self.has_world = true;
         self.restart_checkpoints();
     }
 
@@ -164,11 +166,12 @@ impl<G: Game> Node<G> {
 
     /// Applies an encoded turn if it is the next. After an error the peer has no world.
     pub fn apply(&mut self, bytes: Vec<u8>) -> Result<Applied, String> {
-        let is_next = |turn: &Turn| (turn.number, turn.previous) == (self.ledger.turn + 1, self.ledger.chain);
+        let is_next = |turn: &Turn| turn.number == self.ledger.turn + 1 && turn.previous == self.ledger.chain;
         let Some(turn) = Turn::from_bytes(&bytes).ok().filter(|turn| self.has_world && is_next(turn)) else {
             return Ok(Applied::OutOfOrder);
         };
-        (self.ledger.turn, self.ledger.chain) = (turn.number, xxh3_64_with_seed(&bytes, turn.previous));
+        self.ledger.turn = turn.number;
+        self.ledger.chain = xxh3_64_with_seed(&bytes, turn.previous);
         let applied = match turn.body {
             Body::Entry(entry) => {
                 self.ledger.apply(entry, &mut |change| self.events.push_back(Event::Changed(change)));
@@ -190,9 +193,17 @@ impl<G: Game> Node<G> {
         if !self.ledger.is_at_check() {
             return Ok(Applied::Step);
         }
-        let (fingerprint, count_max) = (self.game.fingerprint(), self.open_checks_max() + 2);
+        let fingerprint = self.game.fingerprint();
+        let count_max = self.open_checks_max() + 2;
         self.checkpoints.push(self.ledger.step, self.game.snapshot(), count_max);
         Ok(Applied::Check(fingerprint))
+    }
+
+    /// Counts a step that failed on this computer. Joining again brings a fresh world, so the peer gives up only
+    /// after several failures.
+    pub fn after_failed_step(&mut self, cause: String) -> NextRole {
+        self.failures += 1;
+        if self.failures > RESYNCS_MAX { NextRole::End(Ending::Trouble(cause)) } else { NextRole::Seek }
     }
 
     /// The step for which a command is issued now.

@@ -10,19 +10,26 @@ use crate::{Order, Player};
 
 #[derive(Default)]
 pub struct Outbox {
-    /// Those that have no number yet, and are to run as soon as they can.
+    /// Commands without a sequence number that should run as soon as possible.
     urgent: Vec<Order>,
-    /// Those that have no number yet, by the step that they are meant for.
+    /// Commands without a sequence number, by the step that they are meant for.
     planned: BTreeMap<u64, Vec<Order>>,
-    /// Those that are planned only if this peer turns out to have their seat.
-    tentative: Vec<(u32, u64, Vec<u8>)>,
-    /// Those that have one, in order.
+    /// Commands that wait until this peer knows its seat. Those of other seats are then dropped.
+    tentative: Vec<TentativeOrder>,
+    /// Commands that have a sequence number, in order.
     numbered: VecDeque<Order>,
-    /// How many of these the ledger has, and how many the host has.
+    /// How many of `numbered` are in the log.
     sealed: usize,
+    /// How many of `numbered` have been sent to the present host.
     sent: usize,
     last_sequence: u64,
     player: Option<Player>,
+}
+
+struct TentativeOrder {
+    seat: u32,
+    step: u64,
+    bytes: Vec<u8>,
 }
 
 impl Outbox {
@@ -35,29 +42,29 @@ impl Outbox {
     }
 
     pub fn plan_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) {
-        self.tentative.push((seat, step, bytes));
+        self.tentative.push(TentativeOrder { seat, step, bytes });
     }
 
     pub fn learn_seat(&mut self, ours: Option<u32>) {
-        for (_, step, bytes) in
-            std::mem::take(&mut self.tentative).into_iter().filter(|one| Some(one.0) == ours)
-        {
-            self.plan(step, false, bytes);
+        for order in std::mem::take(&mut self.tentative) {
+            if Some(order.seat) == ours {
+                self.plan(order.step, false, order.bytes);
+            }
         }
     }
 
     /// Forgets the commands that only a host may give, and says whether any had not yet run.
     pub fn drop_host_orders(&mut self) -> bool {
-        let unsealed =
+        let mut unsealed =
             self.planned.values().flatten().chain(&self.urgent).chain(self.numbered.range(self.sealed..));
-        let had_any = unsealed.into_iter().any(|order| order.is_from_host);
+        let had_any = unsealed.any(|order| order.is_from_host);
         self.sealed -= self.numbered.range(..self.sealed).filter(|order| order.is_from_host).count();
         self.sent = self.sealed;
         self.numbered.retain(|order| !order.is_from_host);
-        self.planned
-            .values_mut()
-            .chain([&mut self.urgent])
-            .for_each(|orders| orders.retain(|order| !order.is_from_host));
+        self.urgent.retain(|order| !order.is_from_host);
+        for orders in self.planned.values_mut() {
+            orders.retain(|order| !order.is_from_host);
+        }
         had_any
     }
 
@@ -65,11 +72,11 @@ impl Outbox {
         self.urgent.len() + self.numbered.len() - self.sealed >= OUTBOX_COMMANDS_MAX
     }
 
-    /// Starts over with a host whose log has this member's commands up to `sequence`. It gives the number
+    /// Starts over with a host whose log has this member's commands up to `sequence`. It returns the number
     /// of commands that have to be dropped.
     pub fn attach(&mut self, player: Player, sequence: u64, step: u64, open_step: u64) -> usize {
         let dropped = match self.player.replace(player) {
-            // They were meant for a part of the game that this peer was not there for.
+            // Drop the commands for steps that ran before this peer joined.
             None => {
                 let kept = self.planned.split_off(&step);
                 std::mem::replace(&mut self.planned, kept).values().map(Vec::len).sum()
@@ -81,20 +88,20 @@ impl Outbox {
         self.last_sequence = self.last_sequence.max(sequence);
         self.sealed = self.numbered.partition_point(|order| order.sequence <= sequence);
         self.sent = self.sealed;
-        // The game that they were given in may have been far ahead of this one.
-        self.numbered
-            .iter_mut()
-            .chain(&mut self.urgent)
-            .for_each(|order| order.step = order.step.min(open_step));
+        // The previous host may have been far ahead of this one, so move the commands to the nearest open step.
+        for order in self.numbered.iter_mut().chain(&mut self.urgent) {
+            order.step = order.step.min(open_step);
+        }
         dropped
     }
 
-    /// What should go to the host now: all that is meant for `open_step` or earlier, as far as it has room.
+    /// The commands to send now: those for `open_step` or earlier, as many as fit in the host's queue.
     pub fn release(&mut self, sealed_sequence: u64, open_step: u64) -> Vec<Order> {
         self.sealed = self.numbered.partition_point(|order| order.sequence <= sealed_sequence);
         let forgotten = self.sealed.saturating_sub(OUTBOX_COMMANDS_MAX);
         self.numbered.drain(..forgotten);
-        (self.sealed, self.sent) = (self.sealed - forgotten, self.sent.max(self.sealed) - forgotten);
+        self.sent = self.sent.max(self.sealed) - forgotten;
+        self.sealed -= forgotten;
 
         while let Some(due) = self.planned.first_entry().filter(|due| *due.key() <= open_step) {
             self.urgent.extend(due.remove());

@@ -10,10 +10,10 @@ use crate::node::{Applied, Flow, NextRole, Node};
 use crate::seek::Seeker;
 use crate::{
     Config, Ending, Event, Game, HostAction, Input, Ledger, LinkError, LinkId, Message, Output, Player,
-    Refusal, RoleStatus, Rules, SeatRequest, Status,
+    Refusal, RequestError, RoleStatus, Rules, SeatRequest, Status,
 };
 
-/// How often timeouts are looked at, and work in the background is collected.
+/// How often timeouts are checked, and the results of background work are collected.
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(20);
 
 /// No call runs more than one step, so its owner can look at the world after each.
@@ -33,7 +33,7 @@ enum Role<G: Game> {
 }
 
 impl<G: Game> Peer<G> {
-    /// A peer that joins the game at any of these addresses, be it the host's or a player's.
+    /// A peer that joins the game at any of these addresses. Each may be the host's or another player's.
     pub fn join(config: Config, game: G, addresses: Vec<SocketAddr>) -> Self {
         let node = Node::new(config, game, addresses);
         Self { role: Role::Seeking(Seeker::new(&node)), node, clock: None, last_housekeeping: Duration::ZERO }
@@ -104,23 +104,30 @@ impl<G: Game> Peer<G> {
     }
 
     /// Gives a command for `step`, or else for the step that lies the delay ahead.
-    pub fn order(&mut self, step: Option<u64>, is_from_host: bool, bytes: Vec<u8>) -> Result<(), String> {
+    pub fn order(
+        &mut self,
+        step: Option<u64>,
+        is_from_host: bool,
+        bytes: Vec<u8>,
+    ) -> Result<(), RequestError> {
         check_length(&bytes)?;
         let open_step = self.node.open_step();
         if self.has_ended() {
-            return Err("the session has ended".into());
+            return Err(RequestError::NotAllowed("the session has ended"));
         } else if is_from_host && !self.is_host() {
-            return Err("only the host gives commands without a seat".into());
+            return Err(RequestError::NotAllowed("only the host gives commands without a seat"));
         } else if !is_from_host && self.node.config.seat_request == SeatRequest::NoSeat {
-            return Err("this peer has no seat, so it can give no commands".into());
+            return Err(RequestError::NotAllowed("this peer has no seat, so it can give no commands"));
         } else if step.is_none() && !self.node.has_world {
-            return Err("the world has not arrived yet".into());
+            return Err(RequestError::NotReady("the world has not arrived yet".into()));
         } else if step.is_none() && self.node.outbox.is_full() {
-            return Err(format!("{OUTBOX_COMMANDS_MAX} commands are already waiting"));
+            return Err(RequestError::NotReady(format!(
+                "{OUTBOX_COMMANDS_MAX} commands are already waiting"
+            )));
         }
         match step {
             Some(step) => self.node.outbox.plan(step, is_from_host, bytes),
-            // The game may be waiting for this very command, and then no later step would come.
+            // A host's command runs in the next step, because the game may be halted until it arrives.
             None if is_from_host => self.node.outbox.give(self.node.ledger.step, true, bytes),
             None => self.node.outbox.give(open_step, false, bytes),
         }
@@ -128,7 +135,7 @@ impl<G: Game> Peer<G> {
     }
 
     /// Gives a command if this peer has that seat, or is then given it.
-    pub fn order_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) -> Result<(), String> {
+    pub fn order_for_seat(&mut self, seat: u32, step: u64, bytes: Vec<u8>) -> Result<(), RequestError> {
         check_length(&bytes)?;
         self.node.outbox.plan_for_seat(seat, step, bytes);
         if let Some(member) = self.player().and_then(|player| self.node.ledger.members.get(&player)) {
@@ -138,20 +145,24 @@ impl<G: Game> Peer<G> {
     }
 
     /// Asks the host to pause the game, or to go on.
-    pub fn pause(&mut self, pauses: bool) -> Result<(), String> {
-        let player = self.player().ok_or("this peer is not in the game at the moment")?;
-        let entry = self.node.ledger.pause_entry(player, pauses)?;
-        match &mut self.role {
-            Role::Hosting(host) => entry.into_iter().for_each(|entry| host.seal_entry(&mut self.node, entry)),
-            Role::Following(follower) => self.node.links.send(follower.link, &Message::Pause(pauses)),
+    pub fn pause(&mut self, pauses: bool) -> Result<(), RequestError> {
+        let Some(player) = self.player() else {
+            return Err(RequestError::NotReady("this peer is not in the game at the moment".into()));
+        };
+        let entry = self.node.ledger.pause_entry(player, pauses).map_err(RequestError::NotAllowed)?;
+        match (&mut self.role, entry) {
+            (Role::Hosting(host), Some(entry)) => host.seal_entry(&mut self.node, entry),
+            (Role::Following(follower), _) => self.node.links.send(follower.link, &Message::Pause(pauses)),
             _ => {}
         }
         Ok(())
     }
 
-    pub fn host_action(&mut self, host_action: HostAction) -> Result<(), String> {
-        let Role::Hosting(host) = &mut self.role else { return Err("only the host can do this".into()) };
-        host.host_action(&mut self.node, host_action)
+    pub fn host_action(&mut self, action: HostAction) -> Result<(), RequestError> {
+        match &mut self.role {
+            Role::Hosting(host) => host.apply_action(&mut self.node, action),
+            _ => Err(RequestError::NotAllowed("only the host can do this")),
+        }
     }
 
     /// Says goodbye. A host ends once the others have its last turn.
@@ -179,16 +190,21 @@ impl<G: Game> Peer<G> {
 
     /// How long [`Peer::handle_time`] can wait if nothing comes in.
     pub fn poll_wait(&self) -> Duration {
-        let step = if let Role::Hosting(host) = &self.role { host.step_due() } else { None };
-        (self.last_housekeeping + HOUSEKEEPING_INTERVAL)
-            .min(step.unwrap_or(Duration::MAX))
-            .saturating_sub(self.node.now())
+        let mut due = self.last_housekeeping + HOUSEKEEPING_INTERVAL;
+        if let Role::Hosting(host) = &self.role
+            && let Some(step_due) = host.step_due()
+        {
+            due = due.min(step_due);
+        }
+        due.saturating_sub(self.node.now())
     }
 
     /// Does all that is due. Call it after a batch of inputs too.
     pub fn handle_time(&mut self, clock: Duration) {
-        // If this peer was held up itself, the others' silence in that time proves nothing.
-        let elapsed = clock.saturating_sub(self.clock.replace(clock).unwrap_or(clock));
+        let elapsed = clock.saturating_sub(self.clock.unwrap_or(clock));
+        self.clock = Some(clock);
+        // If this peer was not polled for a long time, it could not hear the others. So that time counts only
+        // partly towards their timeouts.
         self.node.links.now += elapsed.min(self.node.config.timeout / 4);
         if self.node.now() >= self.last_housekeeping + HOUSEKEEPING_INTERVAL {
             self.do_housekeeping();
@@ -203,11 +219,11 @@ impl<G: Game> Peer<G> {
     }
 
     fn do_housekeeping(&mut self) {
-        let (now, timeout, heartbeat_interval) =
-            (self.node.now(), self.node.config.timeout, self.node.config.heartbeat_interval());
-        self.node
-            .links
-            .refresh(now - std::mem::replace(&mut self.last_housekeeping, now), heartbeat_interval / 4);
+        let now = self.node.now();
+        let timeout = self.node.config.timeout;
+        let heartbeat_interval = self.node.config.heartbeat_interval();
+        self.node.links.refresh(now - self.last_housekeeping, heartbeat_interval / 4);
+        self.last_housekeeping = now;
         for link in self.node.links.select(|link| now >= link.last_received + timeout) {
             self.node.links.close(link);
         }
@@ -236,7 +252,7 @@ impl<G: Game> Peer<G> {
         }
     }
 
-    /// The links of callers that are not in the game, the oldest first.
+    /// The incoming links of peers that are not in the game, the oldest first.
     fn unjoined_links(&self) -> Vec<LinkId> {
         let Node { links, ledger, .. } = &self.node;
         links.select(|link| !link.is_playing && !link.remote.is_dialed && !ledger.is_seated(link.remote.key))
@@ -260,9 +276,10 @@ impl<G: Game> Peer<G> {
                     self.node.links.close(unjoined_links[0]);
                 }
                 self.node.links.add(link, remote);
-                match self.has_ended() {
-                    true => self.node.links.close(link),
-                    false => self.node.links.send_status(link, &self.status()),
+                if self.has_ended() {
+                    self.node.links.close(link);
+                } else {
+                    self.node.links.send_status(link, &self.status());
                 }
             }
             // Each role finds out by itself that a link is gone, when it next advances.
@@ -274,7 +291,7 @@ impl<G: Game> Peer<G> {
                     self.switch_role(flow);
                 }
             }
-            // Players call several times a second after the password has changed.
+            // This is not reported, because after a change of password the old players dial several times a second.
             Input::Rejected(_, LinkError::WrongPassword) => {}
             Input::Rejected(address, error) => {
                 self.node.emit(Event::TurnedAway { name: String::new(), address, reason: error.to_string() });
@@ -290,7 +307,7 @@ impl<G: Game> Peer<G> {
         }
     }
 
-    /// Our own host sends as much as the game needs. Everyone else has a ration.
+    /// Charges a message to its link. Our own host is exempt, since it sends as much as the game needs.
     fn is_within_rate_limit(&mut self, link: LinkId, message: &Message, bytes: usize) -> bool {
         let cost = match message {
             Message::RequestInfo | Message::Join(_) | Message::Pause(_) => REQUEST_MESSAGES,
@@ -328,7 +345,8 @@ impl<G: Game> Peer<G> {
 
     fn switch_role(&mut self, flow: Flow) {
         let Err(next) = flow else { return };
-        let (was_in_game, node) = (self.player().is_some(), &mut self.node);
+        let was_in_game = self.player().is_some();
+        let node = &mut self.node;
         self.role = match next {
             NextRole::Seek => {
                 node.links.close_all_but(None);
@@ -349,9 +367,11 @@ impl<G: Game> Peer<G> {
     }
 }
 
-fn check_length(command: &[u8]) -> Result<(), String> {
+fn check_length(command: &[u8]) -> Result<(), RequestError> {
     match command.len() {
         ..=COMMAND_BYTES_MAX => Ok(()),
-        bytes => Err(format!("the command takes {bytes} bytes, and may take {COMMAND_BYTES_MAX}")),
+        bytes => Err(RequestError::TooLarge(format!(
+            "the command takes {bytes} bytes, and may take {COMMAND_BYTES_MAX}"
+        ))),
     }
 }

@@ -15,7 +15,7 @@ pub struct Rules {
     pub drop_wait_ms: u32,
     /// Steps a second; `None` is as fast as the peers can.
     pub speed: Option<u32>,
-    /// A condition that the game raises, and the steps a second while it holds.
+    /// The name of a condition in the game, and the steps a second while it holds.
     pub speed_cap: Option<(String, u32)>,
     /// Whether a player takes over from a host that is gone. Otherwise all wait for its return.
     pub hands_over: bool,

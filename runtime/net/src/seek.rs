@@ -1,14 +1,13 @@
-//! A peer without a host. It calls whoever might be one, and meanwhile takes part in an election.
+//! A peer without a host. It dials every peer that might be the host, and meanwhile takes part in an election.
 //!
-//! Survivors pass each other the turns that they lack, so all come to have the longest log. Each votes
-//! for the lowest player number that it can reach. Two hosts may still come of it, when peers disagree
-//! on who was in the game; `host/rivals.rs` settles that.
+//! The remaining players send each other the turns that they lack, so that all have the longest log. Each votes
+//! for the lowest player number that it can reach. If peers disagree on who was in the game, two hosts may be
+//! elected; `host/split_brain.rs` resolves that.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use crate::follow::after_failed_step;
 use crate::limits::{SUCCESSORS_MAX, TERMS_AHEAD_MAX};
 use crate::links::Link;
 use crate::log::Feed;
@@ -56,7 +55,7 @@ impl Seeker {
         let is_believed = is_player || remote.is_dialed && !node.has_world;
         match message {
             Message::Turn(bytes) if is_player => {
-                _ = node.apply(bytes).map_err(|cause| after_failed_step(node, cause))?
+                node.apply(bytes).map_err(|cause| node.after_failed_step(cause))?;
             }
             Message::Status(Status { role_status, port, .. }) if is_believed => match (role_status, port) {
                 (RoleStatus::Following { host, address }, _) => {
@@ -81,7 +80,9 @@ impl Seeker {
             return Err(NextRole::End(Ending::Over));
         }
         self.pick_host(node)?;
-        targets(node).into_iter().for_each(|address| node.links.dial(address));
+        for address in targets(node) {
+            node.links.dial(address);
+        }
         if node.has_world && node.ledger.rules.hands_over {
             self.share_turns(node);
             self.count_votes(node)?;
@@ -94,12 +95,14 @@ impl Seeker {
         Ok(())
     }
 
-    /// Follows the host with the latest term, of those that it has reason to believe.
+    /// Follows the host with the latest term, among those that are entitled to host this game.
     fn pick_host<G: Game>(&self, node: &Node<G>) -> Flow {
-        let (ledger, mut best) = (&node.ledger, None);
-        // An earlier term is better than none at all.
+        let ledger = &node.ledger;
+        let mut best = None;
+        // After a long search, a host with an earlier term is better than no host.
         let accepts_older_term = node.now() >= self.since + 3 * node.config.timeout;
-        // The old host has time to answer first, or any player could lure away a peer whose link has broken.
+        // Give the old host time to answer first. Otherwise any player could claim to be the new host to a peer
+        // whose link has only broken for a moment.
         let has_stepped_down = |host: &Member| host.presence == Presence::Left || host.key == node.config.key;
         let may_change = ledger.rules.hands_over
             && (ledger.host().is_none_or(has_stepped_down)
@@ -123,7 +126,10 @@ impl Seeker {
                 best = best.max(Some((term, *id)));
             }
         }
-        best.map_or(Ok(()), |(_, link)| Err(NextRole::Follow(link)))
+        match best {
+            Some((_, link)) => Err(NextRole::Follow(link)),
+            None => Ok(()),
+        }
     }
 
     fn share_turns<G: Game>(&mut self, node: &mut Node<G>) {
@@ -133,33 +139,40 @@ impl Seeker {
             let Some(head) = head.filter(|head| node.log.continues(*head)) else { continue };
             let feed = self.feeds.entry(id).or_insert(Feed::after(head.turn));
             if !feed.acknowledge(head.turn) && feed.acknowledged < head.turn {
-                // Someone else was quicker.
+                // Another peer has already sent it more turns than we have.
                 *feed = Feed::after(head.turn);
             }
             feed.pump(&node.log, &mut node.links, id);
         }
     }
 
+    /// The player that this peer votes for.
     fn choice<G: Game>(&self, node: &Node<G>, seekers: &[OtherSeeker]) -> Option<PublicKey> {
         if !node.has_world || node.config.seat_request == SeatRequest::NoSeat {
             return None;
         }
         let is_reached = |one: &OtherSeeker| one.is_dialed && one.head.is_some();
-        // One that can call the others while none can call it, as from behind NAT, must stand aside: they
-        // will never vote for it.
+        // A peer that can dial the others but that nobody can dial, for example behind NAT, must not vote for
+        // itself, because the others will never vote for it.
         let is_hidden = node.now() >= self.since + node.config.timeout / 5
             && seekers.iter().any(is_reached)
             && seekers.iter().all(|one| one.is_dialed);
-        let is_ready = |key: &PublicKey| match *key == node.config.key {
-            true => !is_hidden,
-            false => seekers.iter().any(|one| one.key == *key && is_reached(one)),
+        let is_ready = |key: &PublicKey| {
+            if *key == node.config.key {
+                !is_hidden
+            } else {
+                seekers.iter().any(|one| one.key == *key && is_reached(one))
+            }
         };
         succession(node).into_iter().map(|member| member.key).find(is_ready)
     }
 
     fn count_votes<G: Game>(&self, node: &Node<G>) -> Flow {
-        let (ledger, me, seekers) = (&node.ledger, node.config.key, other_seekers(node));
-        let (waited, timeout) = (node.now() - self.since, node.config.timeout);
+        let ledger = &node.ledger;
+        let me = node.config.key;
+        let seekers = other_seekers(node);
+        let waited = node.now() - self.since;
+        let timeout = node.config.timeout;
         let heads = || seekers.iter().filter_map(|seeker| seeker.head);
         let term = heads()
             .map(|head| head.term.number)
@@ -167,7 +180,7 @@ impl Seeker {
             .fold(ledger.term.number, u32::max);
         let Some(host) = ledger.host() else { return Ok(()) };
         if host.key == me {
-            // It stepped down for a rival that it then could not join.
+            // This peer stepped down for another host, and then could not join it. So it hosts again.
             return if waited >= timeout { Err(NextRole::Host(term)) } else { Ok(()) };
         }
         if self.choice(node, &seekers) != Some(me) {
@@ -182,15 +195,16 @@ impl Seeker {
         let voters = ledger.seated().map(|(_, member)| member).filter(|member| {
             member.key == me || member.presence == Presence::Present && member.key != host.key
         });
-        let (votes, voters) = voters.fold((0, 0), |(votes, all), voter| {
-            (votes + u32::from(supporters.contains(&voter.key)), all + 1)
-        });
-        // A host that has come back without its world is as surely gone as one that said goodbye.
+        let voters: Vec<_> = voters.collect();
+        let votes = voters.iter().filter(|voter| supporters.contains(&voter.key)).count();
+        // A host that has restarted without its world cannot host again, just like one that said goodbye.
         let is_gone = host.presence == Presence::Left
             || seekers.iter().any(|seeker| seeker.key == host.key && seeker.head.is_none());
         // The first fifth of the timeout is the host's chance to answer, and the second is for late voters.
-        let is_elected = votes == voters && (is_gone || waited >= timeout / 5)
-            || (is_gone || 2 * votes > voters) && waited >= 2 * timeout / 5;
+        let is_unanimous = votes == voters.len();
+        let is_majority = 2 * votes > voters.len();
+        let is_elected = is_unanimous && (is_gone || waited >= timeout / 5)
+            || (is_gone || is_majority) && waited >= 2 * timeout / 5;
         let is_behind = heads().any(|head| Some(head) > node.head());
         if is_elected && (!is_behind || waited >= timeout) { Err(NextRole::Host(term)) } else { Ok(()) }
     }
@@ -200,7 +214,8 @@ fn other_seeker<G: Game>(node: &Node<G>, link: &Link) -> Option<OtherSeeker> {
     let Some(Status { game, role_status: RoleStatus::Seeking { head, vote }, .. }) = link.their_status else {
         return None;
     };
-    let (key, ledger) = (link.remote.key, &node.ledger);
+    let key = link.remote.key;
+    let ledger = &node.ledger;
     let belongs =
         link.remote.is_trusted && game.is_none_or(|game| game == ledger.game) && ledger.is_seated(key);
     belongs.then_some(OtherSeeker { key, head, vote, is_dialed: link.remote.is_dialed })
@@ -218,7 +233,7 @@ fn succession<G: Game>(node: &Node<G>) -> Vec<&Member> {
     line
 }
 
-/// Where a host, or someone who knows of one, may be.
+/// The addresses to dial: those of possible hosts, and of players that may know the host.
 fn targets<G: Game>(node: &Node<G>) -> Vec<SocketAddr> {
     let known_hosts =
         node.known_hosts.iter().filter(|(_, key)| *key != node.config.key).map(|(address, _)| *address);

@@ -1,10 +1,10 @@
-//! A save or a mod, in pieces.
+//! The transfer of a save or a mod in pieces.
 
 use crate::limits::{DOWNLOAD_BYTES_MAX, PIECE_BYTES, WINDOW_BYTES};
 use crate::links::Links;
 use crate::{LinkId, Message, Pending};
 
-/// The sending end. All who are sent the same bytes share them.
+/// The sending end. Uploads of the same file share its bytes.
 pub struct Upload {
     bytes: Pending<Vec<u8>>,
     /// `None` until the bytes are there.
@@ -17,7 +17,7 @@ impl Upload {
         Self { bytes, sent: None, acknowledged: 0 }
     }
 
-    /// Whether the receiver has nothing to answer yet.
+    /// Whether the bytes are still being made, so that the receiver has nothing to acknowledge.
     pub fn is_preparing(&self) -> bool {
         self.sent.is_none()
     }
@@ -26,9 +26,11 @@ impl Upload {
         matches!(self.bytes.get(), Some(Ok(bytes)) if self.sent.is_some() && self.acknowledged == bytes.len())
     }
 
-    /// Whether that is a whole piece further, or the end: a trickle of bytes is no progress.
+    /// Records an acknowledgement, and says whether it is progress. Only whole pieces and the end count, so that
+    /// a receiver cannot keep its link open by acknowledging one byte at a time.
     pub fn acknowledge(&mut self, bytes: u64) -> bool {
-        let (bytes, sent) = (usize::try_from(bytes).unwrap_or(usize::MAX), self.sent.unwrap_or(0));
+        let bytes = usize::try_from(bytes).unwrap_or(usize::MAX);
+        let sent = self.sent.unwrap_or(0);
         let is_progress =
             self.acknowledged < bytes && (bytes == sent || bytes < sent && bytes % PIECE_BYTES == 0);
         if is_progress {
@@ -54,7 +56,7 @@ impl Upload {
     }
 }
 
-/// The receiving end. It grows with what arrives, not with what is announced.
+/// The receiving end. It allocates memory only for the bytes that have arrived, whatever size is announced.
 #[derive(Default)]
 pub struct Download {
     pub bytes: Vec<u8>,
@@ -62,7 +64,7 @@ pub struct Download {
 }
 
 impl Download {
-    /// Takes a `Begin` or a `Piece`, and gives all the bytes once they are there.
+    /// Takes a `Begin` or a `Piece`, and returns the file once it is complete.
     pub fn handle(&mut self, message: Message) -> Result<Option<Vec<u8>>, String> {
         match message {
             Message::Begin(_) if self.total_bytes != 0 => return Err("it begins twice".into()),
@@ -82,8 +84,13 @@ impl Download {
         self.total_bytes - self.bytes.len() as u64
     }
 
-    /// The answer to the message that was last handled.
+    /// How many bytes have arrived. `is_done` says that the complete file has been taken out.
+    pub fn received_bytes(&self, is_done: bool) -> u64 {
+        if is_done { self.total_bytes } else { self.bytes.len() as u64 }
+    }
+
+    /// The acknowledgement of the message that was last handled.
     pub fn receipt(&self, is_done: bool) -> Message {
-        Message::Received(if is_done { self.total_bytes } else { self.bytes.len() as u64 })
+        Message::Received(self.received_bytes(is_done))
     }
 }

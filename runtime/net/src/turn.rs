@@ -14,7 +14,7 @@ pub struct Turn {
     pub body: Body,
 }
 
-/// Only some turns are steps, so the log goes on while the game stands still.
+/// Only some turns are steps, so the log can grow while the game is paused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Body {
     /// The commands of one step, by player and sequence.
@@ -22,7 +22,7 @@ pub enum Body {
     Entry(Entry),
 }
 
-/// How far a log goes.
+/// The end of a log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Head {
     pub term: Term,

@@ -1,33 +1,30 @@
-//! The lobby: who gets in, and which seat is theirs.
+//! Admitting and removing members, and assigning seats.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use super::Host;
-use super::clients::{Client, Stage};
+use super::client::{Client, Stage};
 use crate::limits::{CAUGHT_UP_TURNS, NAME_CHARACTERS_MAX};
 use crate::log::Feed;
 use crate::node::Node;
-use crate::{Entry, Event, Game, Join, LinkId, Member, Message, Presence, PublicKey, Refusal, SeatRequest};
+use crate::{
+    Entry, Event, Game, Join, LinkId, Member, Message, Presence, PublicKey, Refusal, SeatRequest, check_name,
+};
 
-/// Dozens of differences with their fixes. The one who is refused works out all of them itself.
+/// The host's report of a mismatch is cut to this length, which holds dozens of differences. The refused peer
+/// computes the whole list itself.
 const REASON_CHARACTERS_MAX: usize = 8_192;
-
-pub fn check_name(name: &str) -> Result<(), Refusal> {
-    let is_good =
-        (1..=NAME_CHARACTERS_MAX).contains(&name.chars().count()) && !name.contains(char::is_control);
-    if is_good { Ok(()) } else { Err(Refusal::BadName) }
-}
 
 impl<G: Game> Host<G> {
     pub(super) fn handle_join(&mut self, node: &mut Node<G>, link: LinkId, join: Join) {
         let remote = node.links.open[&link].remote;
-        // A join that was held up on a link that its sender has since given up must not displace the new one.
+        // A delayed join on an old link must not displace the same peer's newer link.
         let is_stale = self.clients.range(link..).any(|(_, client)| client.key == remote.key);
         if is_stale || self.closing.is_some() {
             return node.links.close(link);
         }
-        // Comparing mod sets takes time, which one who is shut out must not be able to cost.
+        // Comparing mod sets is expensive, so it is skipped for keys that may not join anyway.
         let verdict = self.check_joiner(node, remote.key, &join);
         let is_barred = matches!(verdict, Err(Refusal::Banned | Refusal::NotAllowed));
         let difference = if is_barred { None } else { node.game.difference(&join.identity) };
@@ -47,7 +44,9 @@ impl<G: Game> Host<G> {
         };
         self.disconnect(node, remote.key, Refusal::KeyInUse);
         self.mod_fetches.remove(&link);
-        node.links.open.entry(link).and_modify(|link| link.is_playing = true);
+        if let Some(open) = node.links.open.get_mut(&link) {
+            open.is_playing = true;
+        }
         let head = join.head.filter(|head| node.log.continues(*head));
         let step = head.and_then(|head| node.log.step_after(head.turn)).unwrap_or(u64::MAX);
         let client = Client {
@@ -85,7 +84,7 @@ impl<G: Game> Host<G> {
         }
     }
 
-    /// A key gets its own seat back. A seat is spoken for from the moment that a joiner asks for it.
+    /// A key gets its own seat back. A seat is reserved from the moment that a joiner asks for it.
     pub(super) fn find_seat(
         &self,
         node: &Node<G>,
@@ -102,13 +101,10 @@ impl<G: Game> Host<G> {
             (None, SeatRequest::Seat(seat)) if taken.contains(&seat) => Err(Refusal::SeatTaken(seat)),
             (None, SeatRequest::Seat(seat)) if node.game.seats().contains(&seat) => Ok(Some(seat)),
             (None, SeatRequest::Seat(seat)) => Err(Refusal::NoSuchSeat(seat)),
-            (None, SeatRequest::Any) => node
-                .game
-                .seats()
-                .into_iter()
-                .find(|seat| !taken.contains(seat))
-                .map(Some)
-                .ok_or(Refusal::Full),
+            (None, SeatRequest::Any) => {
+                let free = node.game.seats().into_iter().find(|seat| !taken.contains(seat));
+                Ok(Some(free.ok_or(Refusal::Full)?))
+            }
         }
     }
 
@@ -120,27 +116,41 @@ impl<G: Game> Host<G> {
             .iter()
             .filter(|(_, one)| one.admission.is_none() && one.feed().is_some_and(is_close));
         for link in ready.map(|(link, _)| *link).collect::<Vec<_>>() {
-            let Some(client) = self.clients.get_mut(&link) else { continue };
-            let (ledger, Client { key, seat, address, .. }) = (&node.ledger, &*client);
-            let known = ledger.find(*key);
-            let (player, sequence) =
-                known.map_or((ledger.next_player, 0), |(player, one)| (player, one.sequence));
-            // An observer that comes back as a player is a new member.
-            let former_observer = known.filter(|(_, member)| member.seat != *seat).map(|(player, _)| player);
-            let (key, seat, address, name) = (*key, *seat, *address, client.name.clone());
-            let player = if former_observer.is_some() { ledger.next_player } else { player };
-            let turn = ledger.turn + 1 + u64::from(former_observer.is_some());
-            client.admission = Some((player, turn));
-            node.links.send(link, &Message::Admitted { player, turn });
-            former_observer.into_iter().for_each(|player| self.seal_entry(node, Entry::Remove(player)));
-            self.expected.remove(&player);
-            self.awaited.remove(&player);
-            let member = Member { key, name, seat, address, presence: Presence::Present, sequence };
-            self.seal_entry(node, Entry::Arrive(player, member));
+            self.admit(node, link);
         }
     }
 
-    /// Closes the link of a key, if it has one. Its member has the timeout in which to be back.
+    fn admit(&mut self, node: &mut Node<G>, link: LinkId) {
+        let Some(client) = self.clients.get_mut(&link) else { return };
+        let ledger = &node.ledger;
+        let known = ledger.find(client.key);
+        // An observer that comes back as a player becomes a new member.
+        let former_observer =
+            known.filter(|(_, member)| member.seat != client.seat).map(|(player, _)| player);
+        let player = match known {
+            Some((player, _)) if former_observer.is_none() => player,
+            _ => ledger.next_player,
+        };
+        let member = Member {
+            key: client.key,
+            name: client.name.clone(),
+            seat: client.seat,
+            address: client.address,
+            presence: Presence::Present,
+            sequence: known.map_or(0, |(_, member)| member.sequence),
+        };
+        let turn = ledger.turn + 1 + u64::from(former_observer.is_some());
+        client.admission = Some((player, turn));
+        node.links.send(link, &Message::Admitted { player, turn });
+        if let Some(observer) = former_observer {
+            self.seal_entry(node, Entry::Remove(observer));
+        }
+        self.expected.remove(&player);
+        self.awaited.remove(&player);
+        self.seal_entry(node, Entry::Arrive(player, member));
+    }
+
+    /// Closes the link of a key, if it has one. Its member counts as dropped unless it returns within the timeout.
     pub(super) fn disconnect(&mut self, node: &mut Node<G>, key: PublicKey, refusal: Refusal) {
         let link = self.clients.iter().find(|(_, client)| client.key == key).map(|(link, _)| *link);
         if let Some(link) = link {

@@ -1,86 +1,29 @@
-//! The fingerprint checks: who is right, and how the others are put right.
+//! Fingerprint checks: deciding whose world is right, and resyncing the other peers.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use super::Host;
-use super::clients::Stage;
+use super::check_state::{OpenCheck, Repair};
+use super::client::Stage;
 use super::desync_search::DesyncSearch;
-use crate::limits::{RESYNC_MEMORY_STEPS, RESYNCS_MAX};
 use crate::node::Node;
 use crate::transfer::Download;
-use crate::{
-    Desync, Diagnosis, Ending, Event, Game, LinkId, Location, Message, Presence, PublicKey, Refusal,
-};
-
-/// The verdicts that are kept for clients that are behind.
-const VERDICTS_KEPT: usize = 1024;
-
-pub struct Checks<G: Game> {
-    /// The checks that await a verdict: the host's fingerprint, and those reported, by step.
-    open: BTreeMap<u64, (u64, BTreeMap<LinkId, u64>)>,
-    verdicts: BTreeMap<u64, u64>,
-    /// How often a key has been resynced, and the step of the last time.
-    resyncs: BTreeMap<PublicKey, (u32, u64)>,
-    search: Option<DesyncSearch<G>>,
-    repair: Option<Repair>,
-}
-
-/// The host was wrong, and is being sent the world that the majority had at the check.
-struct Repair {
-    source: LinkId,
-    step: u64,
-    fingerprint: u64,
-    download: Download,
-    progressed: Duration,
-}
-
-impl<G: Game> Checks<G> {
-    pub fn new() -> Self {
-        let (open, verdicts, resyncs) = Default::default();
-        Self { open, verdicts, resyncs, search: None, repair: None }
-    }
-
-    pub fn open(&mut self, step: u64, fingerprint: u64) {
-        self.open.insert(step, (fingerprint, BTreeMap::new()));
-    }
-
-    pub fn is_repairing(&self) -> bool {
-        self.repair.is_some()
-    }
-
-    pub fn is_settled(&self) -> bool {
-        self.open.is_empty() && self.search.is_none() && self.repair.is_none()
-    }
-
-    pub fn handle_hashes(&mut self, link: LinkId, hashes: Vec<u64>) {
-        if let Some(search) = &mut self.search {
-            search.handle_hashes(link, hashes);
-        }
-    }
-
-    /// Counts a resync, and says whether the key may still have it.
-    fn may_resync(&mut self, key: PublicKey, step: u64) -> bool {
-        self.resyncs.retain(|_, (_, last)| *last + RESYNC_MEMORY_STEPS > step);
-        let (count, last) = self.resyncs.entry(key).or_default();
-        (*count, *last) = (count.saturating_add(1), step);
-        *count <= RESYNCS_MAX
-    }
-}
+use crate::{Desync, Diagnosis, Ending, Event, Game, LinkId, Location, Message, Presence, Refusal};
 
 impl<G: Game> Host<G> {
     pub(super) fn handle_check(&mut self, node: &mut Node<G>, link: LinkId, step: u64, fingerprint: u64) {
         let Some(client) = self.clients.get_mut(&link).filter(|client| client.checked_step < step) else {
             return;
         };
-        if let Some((_, reports)) = self.checks.open.get_mut(&step) {
+        if let Some(check) = self.checks.open.get_mut(&step) {
             client.checked_step = step;
-            reports.insert(link, fingerprint);
-        } else if let Some(&right) = self.checks.verdicts.get(&step) {
+            check.reports.insert(link, fingerprint);
+        } else if let Some(right) = self.checks.verdict(step) {
             client.checked_step = step;
-            match fingerprint == right {
-                true => node.links.send(link, &Message::Agreed(step)),
-                false => self.report_desync(node, step, &[link], None),
+            if fingerprint == right {
+                node.links.send(link, &Message::Agreed(step));
+            } else {
+                self.report_desync(node, step, &[link], None);
             }
         }
     }
@@ -109,36 +52,36 @@ impl<G: Game> Host<G> {
 
     /// A strict majority of the players and the host is right; without one, the host is.
     fn decide_check(&mut self, node: &mut Node<G>, step: u64) {
-        let Some((own, mut reports)) = self.checks.open.remove(&step) else { return };
+        let Some(OpenCheck { own, mut reports }) = self.checks.open.remove(&step) else { return };
         reports.retain(|link, _| self.clients.get(link).is_some_and(|client| client.feed().is_some()));
-        let (mut votes, mut voters) = (BTreeMap::from([(own, 1)]), 1);
+        let mut votes = BTreeMap::from([(own, 1)]);
+        let mut voters = 1;
         for (link, _) in self.clients.iter().filter(|(_, client)| client.is_player()) {
             voters += 1;
-            reports
-                .get(link)
-                .into_iter()
-                .for_each(|fingerprint| *votes.entry(*fingerprint).or_default() += 1);
+            if let Some(fingerprint) = reports.get(link) {
+                *votes.entry(*fingerprint).or_default() += 1;
+            }
         }
-        let right =
-            votes.into_iter().find(|(_, votes)| 2 * votes > voters).map_or(own, |(majority, _)| majority);
-        self.checks.verdicts.insert(step, right);
-        if self.checks.verdicts.len() > VERDICTS_KEPT {
-            self.checks.verdicts.pop_first();
-        }
+        let majority = votes.into_iter().find(|(_, votes)| 2 * votes > voters);
+        let right = majority.map_or(own, |(fingerprint, _)| fingerprint);
+        self.checks.record_verdict(step, right);
         let (agreed, outliers): (Vec<_>, Vec<_>) = reports.keys().partition(|link| reports[link] == right);
         if right != own || !outliers.is_empty() {
             let source = agreed.iter().copied().find(|link| right != own && self.clients[link].is_player());
             self.report_desync(node, step, &outliers, source.map(|source| (source, right)));
         }
-        agreed.into_iter().for_each(|link| node.links.send(link, &Message::Agreed(step)));
+        for link in agreed {
+            node.links.send(link, &Message::Agreed(step));
+        }
         if right == own {
             node.emit(Event::Agreed(step));
-            node.checkpoints
-                .agree(self.clients.values().map(|client| client.checked_step).fold(step, u64::min));
+            let checked_by_all = self.clients.values().map(|client| client.checked_step).fold(step, u64::min);
+            node.checkpoints.agree(checked_by_all);
         }
     }
 
-    /// Tells everyone, begins the search, and resyncs the outliers. With a donor, the host is one of them.
+    /// Tells all peers of a failed check, begins the search, and resyncs the outliers. If the host is wrong itself,
+    /// `source` is a client with the right world, and that world's fingerprint.
     fn report_desync(
         &mut self,
         node: &mut Node<G>,
@@ -168,21 +111,28 @@ impl<G: Game> Host<G> {
             }
             _ => self.publish(node, diagnosis),
         }
-        outliers.iter().for_each(|link| self.resync(node, *link));
+        for &link in outliers {
+            self.resync(node, link);
+        }
     }
 
     fn publish(&self, node: &mut Node<G>, diagnosis: Diagnosis) {
         let message = Message::Diagnosis(diagnosis.clone());
-        self.clients.keys().for_each(|link| node.links.send(*link, &message));
+        for &link in self.clients.keys() {
+            node.links.send(link, &message);
+        }
         node.emit(Event::Diagnosis(diagnosis));
     }
 
-    /// An outlier joins anew on the link that it has.
+    /// Makes an outlier download the world and join again, on the same link.
     fn resync(&mut self, node: &mut Node<G>, link: LinkId) {
         self.detach_member(link, node.now() + node.config.timeout);
-        self.checks.open.values_mut().for_each(|(_, reports)| _ = reports.remove(&link));
+        for check in self.checks.open.values_mut() {
+            check.reports.remove(&link);
+        }
         let Some(client) = self.clients.get_mut(&link) else { return };
-        (client.stage, client.checked_step) = (Stage::Queued, u64::MAX);
+        client.stage = Stage::Queued;
+        client.checked_step = u64::MAX;
         let key = client.key;
         if !self.checks.may_resync(key, node.ledger.step) {
             self.disconnect(node, key, Refusal::KeepsDesyncing);
@@ -200,8 +150,8 @@ impl<G: Game> Host<G> {
             return self.leave(node, Ending::Refused(Refusal::KeepsDesyncing));
         }
         node.links.send(source, &Message::RequestWorld);
-        let (download, progressed) = (Download::default(), node.now());
-        self.checks.repair = Some(Repair { source, step, fingerprint, download, progressed });
+        let download = Download::default();
+        self.checks.repair = Some(Repair { source, step, fingerprint, download, progressed: node.now() });
     }
 
     pub(super) fn handle_repair_piece(&mut self, node: &mut Node<G>, link: LinkId, message: Message) {
@@ -211,7 +161,8 @@ impl<G: Game> Host<G> {
         let Ok(save) = repair.download.handle(message) else { return node.links.close(link) };
         repair.progressed = node.now();
         node.links.send(link, &repair.download.receipt(save.is_some()));
-        let (Some(save), step, fingerprint) = (save, repair.step, repair.fingerprint) else { return };
+        let Some(save) = save else { return };
+        let Repair { step, fingerprint, .. } = *repair;
         self.checks.repair = None;
         let Some(steps) = node.checkpoints.steps_since(step) else { return };
         if node.game.load(&save, step, fingerprint).is_err() {

@@ -1,78 +1,24 @@
-//! What the host holds for each link, and what it sends there. No link ever waits for another.
+//! The host's handling of each client's messages, and what it sends to them. No client waits for another.
 
-use std::net::SocketAddr;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::Host;
+use super::client::{Client, ModFetch, SharedSave, Stage};
 use crate::limits::{REQUEST_MESSAGES, SAVES_MAX};
 use crate::log::Feed;
 use crate::node::Node;
 use crate::transfer::Upload;
-use crate::{Event, Game, LinkId, Message, Pending, Player, Presence, PublicKey, Refusal};
+use crate::{Event, Game, LinkId, Message, Player, Presence, Refusal};
 
 /// Joiners that come within this time share one save.
 const SAVE_REUSE_TIME: Duration = Duration::from_secs(2);
 
-pub struct Client {
-    pub key: PublicKey,
-    pub name: String,
-    pub seat: Option<u32>,
-    pub address: Option<SocketAddr>,
-    pub stage: Stage,
-    /// The member that it is, and the turn that made it so. Until then it only watches.
-    pub admission: Option<(Player, u64)>,
-    /// When it last got further, or had nothing to do.
-    pub progressed: Duration,
-    /// It owes no fingerprint for this step or earlier.
-    pub checked_step: u64,
-}
-
-pub enum Stage {
-    /// It needs a save.
-    Queued,
-    Downloading(Arc<SharedSave>, Upload),
-    Following(Feed),
-}
-
-/// A save, and the turn that it was taken after.
-pub struct SharedSave {
-    taken: Duration,
-    turn: u64,
-    step: u64,
-    header: Arc<[u8]>,
-    bytes: Pending<Vec<u8>>,
-}
-
-/// Someone who fetches mods without joining.
-pub struct ModFetch {
-    upload: Upload,
-    progressed: Duration,
-}
-
-impl Client {
-    pub fn feed(&self) -> Option<&Feed> {
-        if let Stage::Following(feed) = &self.stage { Some(feed) } else { None }
-    }
-
-    /// It still needs the turns after this one.
-    pub fn turn_needed(&self) -> Option<u64> {
-        match &self.stage {
-            Stage::Queued => None,
-            Stage::Downloading(save, _) => Some(save.turn),
-            Stage::Following(feed) => Some(feed.acknowledged),
-        }
-    }
-
-    pub fn is_player(&self) -> bool {
-        self.admission.is_some() && self.seat.is_some()
-    }
-}
-
 impl<G: Game> Host<G> {
     pub(super) fn handle_client(&mut self, node: &mut Node<G>, link: LinkId, message: Message) {
         let Some(client) = self.clients.get_mut(&link) else { return };
-        let (now, player) = (node.now(), client.admission.map(|(player, _)| player));
+        let now = node.now();
+        let player = client.admission.map(|(player, _)| player);
         match (message, &mut client.stage) {
             (Message::Progress(turn), Stage::Following(feed)) => {
                 if feed.acknowledge(turn) {
@@ -85,7 +31,8 @@ impl<G: Game> Host<G> {
                 }
             }
             (Message::Loaded, Stage::Downloading(save, upload)) if upload.is_done() => {
-                (client.checked_step, client.progressed) = (save.step, now);
+                client.checked_step = save.step;
+                client.progressed = now;
                 client.stage = Stage::Following(Feed::after(save.turn));
             }
             (Message::Check { step, fingerprint }, Stage::Following(_)) => {
@@ -101,7 +48,8 @@ impl<G: Game> Host<G> {
             }
             (Message::Pause(pauses), _) => match player.map(|player| node.ledger.pause_entry(player, pauses))
             {
-                Some(Ok(entry)) => entry.into_iter().for_each(|entry| self.seal_entry(node, entry)),
+                Some(Ok(Some(entry))) => self.seal_entry(node, entry),
+                Some(Ok(None)) => {}
                 Some(Err(reason)) => deny(node, link, reason),
                 None => deny(node, link, "this peer is not in the game at the moment"),
             },
@@ -119,13 +67,14 @@ impl<G: Game> Host<G> {
             (message @ (Message::Begin(_) | Message::Piece(_)), _) => {
                 self.handle_repair_piece(node, link, message)
             }
-            // These were sent before it heard that it is in, or that it is being resynced.
+            // The client sent these before it learned that it is admitted, or that it is being resynced.
             (Message::Progress(_) | Message::Check { .. } | Message::Status(_), _) => {}
             _ => node.links.close(link),
         }
     }
 
-    /// A client stops being a member's link. Its commands go too, since it will send them again.
+    /// Separates a link from its member, which counts as dropped at `deadline`. The queued commands are discarded,
+    /// since the member sends them again when it is next admitted.
     pub(super) fn detach_member(&mut self, link: LinkId, deadline: Duration) {
         if let Some((player, _)) = self.clients.get_mut(&link).and_then(|client| client.admission.take()) {
             self.queues.remove(&player);
@@ -142,9 +91,10 @@ impl<G: Game> Host<G> {
         self.mod_fetches.retain(|link, _| node.links.open.contains_key(link));
     }
 
-    /// Closes the links that have made no progress for the timeout, however long they have been at it.
+    /// Closes the links that have made no progress for the timeout. A slow download may take any time in total.
     pub(super) fn drop_stalled(&mut self, node: &mut Node<G>) {
-        let (now, timeout) = (node.now(), node.config.timeout);
+        let now = node.now();
+        let timeout = node.config.timeout;
         for (link, client) in &mut self.clients {
             let is_idle = match &client.stage {
                 Stage::Queued => true,
@@ -167,6 +117,7 @@ impl<G: Game> Host<G> {
         }
     }
 
+    /// Sends each link as many turns or pieces as its window allows.
     pub(super) fn pump(&mut self, node: &mut Node<G>) {
         self.encoding_saves.retain(|save| save.bytes.get().is_none());
         let needs_save = |client: &Client| matches!(client.stage, Stage::Queued);
@@ -195,6 +146,7 @@ impl<G: Game> Host<G> {
         }
     }
 
+    /// A save for new joiners: the newest one if it is still usable, or else a fresh one.
     fn shared_save(&mut self, node: &mut Node<G>) -> Arc<SharedSave> {
         self.shared_saves.retain(|save| save.strong_count() > 0);
         let is_usable = |save: &Arc<SharedSave>| {
@@ -249,8 +201,9 @@ impl<G: Game> Host<G> {
 }
 
 fn deny<G: Game>(node: &mut Node<G>, link: LinkId, reason: &str) {
-    match node.links.charge(link, REQUEST_MESSAGES / 10) {
-        true => node.links.send(link, &Message::Denied(reason.into())),
-        false => node.links.close(link),
+    if node.links.charge(link, REQUEST_MESSAGES / 10) {
+        node.links.send(link, &Message::Denied(reason.into()));
+    } else {
+        node.links.close(link);
     }
 }

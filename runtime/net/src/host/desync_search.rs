@@ -1,4 +1,4 @@
-//! The search for a desync's cause, between the host and one peer of the other side.
+//! The search for a desync's cause, between the host and one peer whose world differs from the host's.
 //!
 //! Both replay from the last agreed world, to find the first step that they compute differently. Then
 //! they walk down the tree of hashes: tables, chunks, rows, columns. The game goes on meanwhile.
@@ -29,17 +29,10 @@ impl<G: Game> DesyncSearch<G> {
         evidence: Arc<Evidence<G::Snapshot>>,
         diagnosis: Diagnosis,
     ) -> Self {
-        let (query, ours, deadline) =
-            (HashQuery::Trace, Pending::default(), node.now() + 6 * node.config.timeout);
-        let mut search = Self { counterpart, evidence, query, ours, theirs: None, deadline, diagnosis };
-        search.ask(node, HashQuery::Trace);
-        search
-    }
-
-    fn ask(&mut self, node: &mut Node<G>, query: HashQuery) {
-        node.links.send(self.counterpart, &Message::HashQuery(query.clone()));
-        (self.ours, self.theirs) = (node.game.compute_hashes(&self.evidence, &query), None);
-        self.query = query;
+        let query = HashQuery::Trace;
+        let ours = ask_both(node, counterpart, &evidence, &query);
+        let deadline = node.now() + 6 * node.config.timeout;
+        Self { counterpart, evidence, query, ours, theirs: None, deadline, diagnosis }
     }
 
     pub fn handle_hashes(&mut self, link: LinkId, hashes: Vec<u64>) {
@@ -48,7 +41,7 @@ impl<G: Game> DesyncSearch<G> {
         }
     }
 
-    /// Gives the finding once there is no more to learn.
+    /// Sends the next query once both replies are in. It returns the diagnosis when the search is over.
     pub fn advance(&mut self, node: &mut Node<G>) -> Option<Diagnosis> {
         let (Some(ours), Some(theirs)) = (self.ours.get(), &self.theirs) else {
             let has_given_up =
@@ -80,7 +73,20 @@ impl<G: Game> DesyncSearch<G> {
                 HashQuery::Hashes { replayed_to: *replayed_to, path }
             }
         };
-        self.ask(node, next);
+        self.ours = ask_both(node, self.counterpart, &self.evidence, &next);
+        self.theirs = None;
+        self.query = next;
         None
     }
+}
+
+/// Sends a query to the other peer, and starts to compute our own reply to it.
+fn ask_both<G: Game>(
+    node: &mut Node<G>,
+    counterpart: LinkId,
+    evidence: &Arc<Evidence<G::Snapshot>>,
+    query: &HashQuery,
+) -> Pending<HashReply> {
+    node.links.send(counterpart, &Message::HashQuery(query.clone()));
+    node.game.compute_hashes(evidence, query)
 }

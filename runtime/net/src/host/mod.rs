@@ -1,9 +1,12 @@
-//! The host: the one peer that seals turns, and whose clock decides.
+//! The host: the one peer that seals turns, and whose clock sets the pace.
 
 mod admit;
+mod check_state;
 mod checks;
+mod client;
 mod clients;
 mod desync_search;
+mod queue;
 mod seal;
 mod split_brain;
 
@@ -11,15 +14,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-pub use self::admit::check_name;
-use self::checks::Checks;
-use self::clients::{Client, ModFetch, SharedSave};
-use self::seal::Queue;
+use self::check_state::Checks;
+use self::client::{Client, ModFetch, SharedSave};
+use self::queue::Queue;
 use crate::limits::BANS_MAX;
 use crate::node::{Flow, NextRole, Node};
 use crate::{
     Ending, Entry, Game, GameInfo, LinkId, Member, Message, Pending, Player, Presence, PublicKey, Refusal,
-    RoleStatus, Rules, Term,
+    RequestError, RoleStatus, Rules, Term, check_name,
 };
 
 pub struct Host<G: Game> {
@@ -29,22 +31,25 @@ pub struct Host<G: Game> {
     packages: BTreeMap<u32, Pending<Vec<u8>>>,
     /// The saves that are being sent, the newest last.
     shared_saves: Vec<Weak<SharedSave>>,
-    /// Those that are still being made, which count even when their joiners have hung up.
+    /// The saves that are still being encoded. They count towards the limit even if their joiners have left.
     encoding_saves: Vec<Arc<SharedSave>>,
     /// The commands that are not yet sealed.
     queues: BTreeMap<Player, Queue>,
-    /// Members that the log has as present but that are between links, and when they count as dropped.
+    /// Members that are present in the ledger but have no link, and the time at which each counts as dropped.
     expected: BTreeMap<Player, Duration>,
     /// Members that have dropped, and when.
     awaited: BTreeMap<Player, Duration>,
     checks: Checks<G>,
-    /// When the clock allows the next step, and whether nothing else held it up when last tried.
+    /// When the speed allows the next step.
     next_step: Duration,
+    /// Whether the next step was waiting only for `next_step` when it was last tried.
     is_running: bool,
-    last_probe: (Duration, Player),
-    /// When it may next answer a weaker rival with a later term.
+    /// When a dropped player was last dialed, to find a second host.
+    last_probe_time: Duration,
+    last_probed_player: Player,
+    /// The earliest time at which it raises its term again to overrule a second host with fewer players.
     next_term_raise: Duration,
-    /// Once set, it seals nothing more, and ends when the clients have all turns or this time has come.
+    /// Once this is set, it seals no more turns. It ends when all clients have all turns, or at this deadline.
     closing: Option<(Duration, Ending)>,
 }
 
@@ -76,7 +81,8 @@ impl<G: Game> Host<G> {
             checks: Checks::new(),
             next_step: node.now(),
             is_running: false,
-            last_probe: (node.now(), 0),
+            last_probe_time: node.now(),
+            last_probed_player: 0,
             next_term_raise: node.now(),
             closing: None,
         }
@@ -85,35 +91,39 @@ impl<G: Game> Host<G> {
     /// Hosts a new game, or a saved one.
     pub fn open(node: &mut Node<G>, rules: Rules) -> Result<Self, Refusal> {
         let mut host = Self::new(node);
-        let (key, name) = (node.config.key, node.config.name.clone());
+        let key = node.config.key;
+        let name = node.config.name.clone();
         check_name(&name)?;
         let seat = host.find_seat(node, key, node.config.seat_request)?;
-        let (player, sequence) =
-            node.ledger.find(key).map_or((node.ledger.next_player, 0), |(player, me)| (player, me.sequence));
+        let known = node.ledger.find(key);
+        let player = known.map_or(node.ledger.next_player, |(player, _)| player);
+        let sequence = known.map_or(0, |(_, me)| me.sequence);
         let member = Member { key, name, seat, address: None, presence: Presence::Present, sequence };
-        host.begin_term(node, (player, member), node.ledger.term.number);
+        host.begin_term(node, player, member, node.ledger.term.number);
         host.seal_entry(node, Entry::Rules(rules));
         Ok(host)
     }
 
-    /// Takes over as a member of the game, from its own state.
+    /// Takes over from a lost host, starting from this member's own world and log.
     pub fn take_over(node: &mut Node<G>, last_term: u32) -> Self {
         let mut host = Self::new(node);
         let (player, me) = node.ledger.find(node.config.key).expect("only members are elected");
-        host.begin_term(node, (player, Member { presence: Presence::Present, ..me.clone() }), last_term);
+        let member = Member { presence: Presence::Present, ..me.clone() };
+        host.begin_term(node, player, member, last_term);
         host
     }
 
-    /// A term's first turn says that it has begun, so no turn of ours can pass for one of an earlier host.
-    fn begin_term(&mut self, node: &mut Node<G>, (me, member): (Player, Member), last_term: u32) {
-        let (before, now) = (node.ledger.term.host, node.now());
+    /// The first turn of a term names the term, so our turns cannot be mistaken for those of an earlier host.
+    fn begin_term(&mut self, node: &mut Node<G>, me: Player, member: Member, last_term: u32) {
+        let previous_host = node.ledger.term.host;
+        let now = node.now();
         self.seal_entry(node, Entry::Term(Term { number: last_term.saturating_add(1), host: me }));
         if node.ledger.members.get(&me) != Some(&member) {
             self.seal_entry(node, Entry::Arrive(me, member));
         }
         for (&player, member) in node.ledger.members.iter().filter(|(player, _)| **player != me) {
             match member.presence {
-                Presence::Present if player == before => _ = self.expected.insert(player, now),
+                Presence::Present if player == previous_host => _ = self.expected.insert(player, now),
                 Presence::Present => _ = self.expected.insert(player, now + node.config.timeout),
                 Presence::Awaited => _ = self.awaited.insert(player, now),
                 Presence::Left if member.seat.is_none() => _ = self.expected.insert(player, now),
@@ -131,7 +141,7 @@ impl<G: Game> Host<G> {
     }
 
     pub fn game_info(&self, node: &Node<G>) -> Message {
-        let (config, ledger) = (&node.config, &node.ledger);
+        let Node { config, ledger, .. } = node;
         Message::GameInfo(GameInfo {
             identity: config.identity.clone(),
             step: ledger.step,
@@ -152,7 +162,7 @@ impl<G: Game> Host<G> {
             Message::Join(join) => self.handle_join(node, link, join),
             Message::Fetch(position) => self.handle_fetch(node, link, position),
             Message::Received(bytes) => self.handle_receipt(node, link, bytes),
-            // A survivor that has not yet heard of the election's end.
+            // The sender is a player that does not know yet that the election is over.
             Message::Turn(_) => {}
             _ => node.links.close(link),
         }
@@ -186,7 +196,8 @@ impl<G: Game> Host<G> {
         node.log.trim(self.clients.values().filter_map(Client::turn_needed).min().unwrap_or(u64::MAX));
     }
 
-    /// Drops, takeovers and the start, as the clock and the rules have them.
+    /// Marks overdue members as dropped, gives their seats to the AI after the wait, and starts the game once
+    /// there are enough players.
     fn run_timers(&mut self, node: &mut Node<G>) {
         let now = node.now();
         let overdue: Vec<_> = self.expected.extract_if(.., |_, deadline| *deadline <= now).collect();
@@ -205,7 +216,7 @@ impl<G: Game> Host<G> {
         }
     }
 
-    /// Only a seat in a game that has started is kept for its player.
+    /// Records that a member is gone. It stays a member only if it has a seat and the game has started.
     fn mark_absent(&mut self, node: &mut Node<G>, player: Player, presence: Presence) {
         self.expected.remove(&player);
         let Some(member) = node.ledger.members.get(&player) else { return };
@@ -218,23 +229,30 @@ impl<G: Game> Host<G> {
         self.seal_entry(node, Entry::Presence(player, presence));
     }
 
-    pub fn host_action(&mut self, node: &mut Node<G>, host_action: HostAction) -> Result<(), String> {
-        let other = |player: Player| match node.ledger.members.get(&player) {
-            _ if player == node.ledger.term.host => Err("the host cannot do this to itself".to_owned()),
-            member => member.ok_or_else(|| format!("there is no player {player}")),
+    pub fn apply_action(&mut self, node: &mut Node<G>, action: HostAction) -> Result<(), RequestError> {
+        if self.closing.is_some() {
+            return Err(RequestError::NotAllowed("the session is ending"));
+        }
+        let other_member = |player: Player| {
+            if player == node.ledger.term.host {
+                return Err(RequestError::NotAllowed("the host cannot do this to itself"));
+            }
+            node.ledger.members.get(&player).ok_or(RequestError::NoSuchMember(player))
         };
-        match host_action {
-            _ if self.closing.is_some() => return Err("the session is ending".into()),
+        match action {
             HostAction::Start if node.ledger.is_started => {}
             HostAction::Start => self.seal_entry(node, Entry::Start),
             HostAction::End => self.end(node),
-            HostAction::Rules(rules) => rules.check().map(|()| self.seal_entry(node, Entry::Rules(rules)))?,
-            HostAction::Kick(player) => self.remove_member(node, other(player)?.key, Refusal::Kicked),
+            HostAction::Rules(rules) => {
+                rules.check().map_err(RequestError::Invalid)?;
+                self.seal_entry(node, Entry::Rules(rules));
+            }
+            HostAction::Kick(player) => self.remove_member(node, other_member(player)?.key, Refusal::Kicked),
             HostAction::Ban(key, true) if key == node.config.key => {
-                return Err("the host cannot ban itself".into());
+                return Err(RequestError::NotAllowed("the host cannot ban itself"));
             }
             HostAction::Ban(_, true) if node.ledger.banned.len() >= BANS_MAX => {
-                return Err(format!("there are already {BANS_MAX} bans"));
+                return Err(RequestError::TooLarge(format!("there are already {BANS_MAX} bans")));
             }
             HostAction::Ban(key, is_banned) => {
                 self.seal_entry(node, Entry::Ban(key, is_banned));
@@ -243,12 +261,11 @@ impl<G: Game> Host<G> {
                 }
             }
             HostAction::Reissue(player, key) => {
-                let member = other(player)?;
+                let member = other_member(player)?;
                 if member.presence == Presence::Present || node.ledger.find(key).is_some() {
-                    return Err(
-                        "a seat is reissued while its player is away, to a key that is not in the game"
-                            .into(),
-                    );
+                    return Err(RequestError::NotAllowed(
+                        "a seat is reissued while its player is away, to a key that is not in the game",
+                    ));
                 }
                 self.disconnect(node, member.key, Refusal::Kicked);
                 self.seal_entry(node, Entry::Reissue(player, key));
@@ -259,12 +276,14 @@ impl<G: Game> Host<G> {
 
     fn end(&mut self, node: &mut Node<G>) {
         self.seal_entry(node, Entry::End);
-        let joiners = self.clients.extract_if(.., |_, client| client.admission.is_none());
-        joiners.for_each(|(link, _)| node.links.refuse(link, Refusal::Over));
+        for (link, _) in self.clients.extract_if(.., |_, client| client.admission.is_none()) {
+            node.links.refuse(link, Refusal::Over);
+        }
         self.closing = Some((node.now() + node.config.timeout, Ending::Over));
     }
 
-    /// Where players can take over, it says goodbye. Elsewhere they will wait for its return.
+    /// Stops hosting. If the rules let a player take over, the log says that the host has left. Otherwise the
+    /// players wait for its return.
     pub fn leave(&mut self, node: &mut Node<G>, ending: Ending) {
         if self.closing.is_some() {
             return;
@@ -272,8 +291,9 @@ impl<G: Game> Host<G> {
         if node.ledger.rules.hands_over && node.has_world {
             self.seal_entry(node, Entry::Presence(node.ledger.term.host, Presence::Left));
         }
-        let joiners = self.clients.extract_if(.., |_, client| client.admission.is_none());
-        joiners.for_each(|(link, _)| node.links.close(link));
+        for (link, _) in self.clients.extract_if(.., |_, client| client.admission.is_none()) {
+            node.links.close(link);
+        }
         self.closing = Some((node.now() + node.config.timeout / 5, ending));
     }
 }

@@ -1,25 +1,18 @@
 //! When a turn is sealed, and what goes into it.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::Host;
-use super::clients::Client;
-use crate::limits::{COMMAND_BYTES_MAX, QUEUE_BYTES_MAX, QUEUE_COMMANDS_MAX, TURN_BYTES_MAX};
+use super::client::Client;
+use super::queue::Queue;
+use crate::limits::TURN_BYTES_MAX;
 use crate::node::{Applied, Node};
 use crate::{Body, Ending, Entry, Event, Game, Order, Pacing, Player, Turn};
 
-/// After a hold-up the host makes up for this much time at most.
+/// After a delay, the host runs extra steps to make up for at most this much time.
 const CATCH_UP_MAX: Duration = Duration::from_millis(250);
-/// The most that an order's numbers take in a turn.
+/// The most bytes that an order takes in a turn, in addition to its command.
 const ORDER_BYTES: usize = 32;
-
-/// One member's commands that are not yet sealed.
-#[derive(Default)]
-pub struct Queue {
-    orders: VecDeque<Order>,
-    bytes: usize,
-}
 
 impl<G: Game> Host<G> {
     /// Every decision is a turn of its own, sealed at once, so the ledger is never out of date.
@@ -39,31 +32,29 @@ impl<G: Game> Host<G> {
         }
     }
 
-    /// False if the sender has broken a bound that an honest peer keeps by itself.
+    /// Queues a command, unless it is a repeat. It returns false if the command is malformed or exceeds a limit,
+    /// which an honest peer never causes.
     pub(super) fn enqueue(&mut self, node: &Node<G>, player: Player, order: Order) -> bool {
         let queue = self.queues.entry(player).or_default();
         let sealed = node.ledger.members.get(&player).map_or(0, |member| member.sequence);
-        if order.sequence <= queue.orders.back().map_or(sealed, |last| last.sequence) {
+        if order.sequence <= queue.last_sequence().unwrap_or(sealed) {
             return true;
         }
-        let fits = order.bytes.len() <= COMMAND_BYTES_MAX
-            && queue.orders.len() < QUEUE_COMMANDS_MAX
-            && queue.bytes + order.bytes.len() <= QUEUE_BYTES_MAX;
-        let is_good = fits && node.game.is_well_formed(&order.bytes);
-        if is_good {
-            queue.bytes += order.bytes.len();
-            queue.orders.push_back(order);
+        let is_valid = queue.has_room_for(&order) && node.game.is_well_formed(&order.bytes);
+        if is_valid {
+            queue.push(order);
         }
-        is_good
+        is_valid
     }
 
-    /// When the next step will run, if only the clock stands in its way.
+    /// When the next step will run, if it is waiting for nothing but its time.
     pub fn step_due(&self) -> Option<Duration> {
         (self.is_running && self.closing.is_none()).then_some(self.next_step)
     }
 
     pub(super) fn try_step(&mut self, node: &mut Node<G>) {
-        let (me, now) = (node.ledger.term.host, node.now());
+        let me = node.ledger.term.host;
+        let now = node.now();
         for order in node.release_orders(me) {
             if !self.enqueue(node, me, order) {
                 node.emit(Event::Denied("a command is malformed".into()));
@@ -106,12 +97,13 @@ impl<G: Game> Host<G> {
     }
 
     fn may_step(&self, node: &Node<G>) -> bool {
-        let own = self.queues.get(&node.ledger.term.host).into_iter().flat_map(|queue| &queue.orders);
+        let own = self.queues.get(&node.ledger.term.host).into_iter().flat_map(Queue::iter);
         let due = own.filter(|order| order.is_from_host && order.step <= node.ledger.step);
         node.game.may_step(&due.map(|order| &order.bytes[..]).collect::<Vec<_>>())
     }
 
-    /// A player's packet for a step is in once it has run the step that lies the delay before.
+    /// Whether all players' commands for the next step have arrived. A player has sent them once it has
+    /// acknowledged the step that is `delay_steps` earlier.
     fn has_all_packets(&self, node: &Node<G>) -> bool {
         let ledger = &node.ledger;
         let has_packet = |client: &Client| {
@@ -123,21 +115,17 @@ impl<G: Game> Host<G> {
             || self.clients.values().filter(|one| one.is_player()).all(has_packet)
     }
 
-    /// If they don't all fit, a different player comes first in each step, and the rest wait.
+    /// The commands for this step. If they do not all fit in a turn, the rest wait. The host's come first, and the
+    /// order of the other players rotates with the step, so that none is always last.
     fn take_due(&mut self, step: u64, me: Player) -> Vec<(Player, Order)> {
         let mut queues: Vec<_> = self.queues.iter_mut().collect();
         let first = step % queues.len().max(1) as u64;
         queues.rotate_left(first as usize);
         queues.sort_by_key(|(player, _)| **player != me);
-        let (mut orders, mut bytes) = (Vec::new(), 0);
+        let mut orders = Vec::new();
+        let mut bytes = 0;
         for (&player, queue) in queues {
-            // A sequence is sealed in order. The host's word may be what the game waits for, so what
-            // stands before that goes early.
-            let is_due = |order: &Order| order.step <= step;
-            let urgent = queue.orders.iter().rposition(|order| order.is_from_host && is_due(order));
-            let due = queue.orders.iter().take_while(|order| is_due(order)).count();
-            for order in queue.orders.drain(..due.max(urgent.map_or(0, |last| last + 1))) {
-                queue.bytes -= order.bytes.len();
+            for order in queue.take_due(step) {
                 bytes += order.bytes.len() + ORDER_BYTES;
                 orders.push((player, order));
             }
@@ -145,7 +133,7 @@ impl<G: Game> Host<G> {
                 break;
             }
         }
-        self.queues.retain(|_, queue| !queue.orders.is_empty());
+        self.queues.retain(|_, queue| !queue.is_empty());
         orders.sort_by_key(|(player, _)| *player);
         orders
     }

@@ -1,4 +1,7 @@
-//! A lost link looks like a dead host, so a game can come to have two. They find each other, and one yields.
+//! Finding and resolving a split brain.
+//!
+//! A lost link looks the same as a dead host, so a game can end up with two hosts. They find each other, and one
+//! of them steps down.
 
 use super::Host;
 use crate::limits::TERMS_AHEAD_MAX;
@@ -6,7 +9,7 @@ use crate::node::{Flow, NextRole, Node};
 use crate::{Entry, Game, LinkId, Presence, RoleStatus, Status, Term};
 
 impl<G: Game> Host<G> {
-    /// This peer, and the players that it has heard from lately.
+    /// Counts this peer and the players that it has heard from lately.
     pub(super) fn live_players(&self, node: &Node<G>) -> u32 {
         let is_live = |link| {
             node.links
@@ -17,12 +20,11 @@ impl<G: Game> Host<G> {
         1 + self.clients.iter().filter(|(link, client)| client.is_player() && is_live(*link)).count() as u32
     }
 
-    /// Calls the players that dropped, one a beat, in case one of them has taken over.
+    /// Dials the players that have dropped, one in each heartbeat interval, in case one of them has taken over.
     pub(super) fn probe(&mut self, node: &mut Node<G>) {
-        let (time, last) = self.last_probe;
         if !node.ledger.rules.hands_over
             || self.closing.is_some()
-            || node.now() < time + node.config.heartbeat_interval()
+            || node.now() < self.last_probe_time + node.config.heartbeat_interval()
         {
             return;
         }
@@ -31,16 +33,22 @@ impl<G: Game> Host<G> {
             .seated()
             .filter(|(_, one)| matches!(one.presence, Presence::Awaited | Presence::Away));
         let addresses = dropped.filter_map(|(player, member)| Some((player, member.address?)));
-        let next = addresses.min_by_key(|(player, _)| (*player <= last, *player));
-        self.last_probe = (node.now(), next.map_or(last, |(player, _)| player));
-        next.into_iter().for_each(|(_, address)| node.links.dial(address));
+        // Take the next player number after the last one, and start again from the lowest at the end.
+        let next = addresses.min_by_key(|(player, _)| (*player <= self.last_probed_player, *player));
+        self.last_probe_time = node.now();
+        if let Some((player, address)) = next {
+            self.last_probed_player = player;
+            node.links.dial(address);
+        }
     }
 
-    /// The later term wins, unless the other has more players: then that one starts a later term still.
+    /// Handles the status of a peer that may be a second host of this game. If its term is later, this host steps
+    /// down, unless this host has more players: then it begins an even later term.
     pub(super) fn resolve_split_brain(&mut self, node: &mut Node<G>, link: LinkId, status: &Status) -> Flow {
-        let (remote, ledger) = (node.links.open[&link].remote, &node.ledger);
+        let remote = node.links.open[&link].remote;
+        let ledger = &node.ledger;
         if remote.is_dialed {
-            // Each side has said what it is, which is all that a probe is for.
+            // This link was a probe, and both sides have now sent their status.
             node.links.close(link);
         }
         let RoleStatus::Hosting { term, players } = status.role_status else { return Ok(()) };
@@ -50,11 +58,13 @@ impl<G: Game> Host<G> {
         if !is_other_host || !is_later || self.closing.is_some() {
             return Ok(());
         }
-        // It cannot have more players than are missing here, whatever it says.
-        let (ours, me) = (self.live_players(node), ledger.term.host);
+        let ours = self.live_players(node);
+        let me = ledger.term.host;
+        // Whatever the other host claims, it cannot have more players than are missing here.
         let others = ledger.seated().filter(|(player, one)| *player != me && one.presence != Presence::Left);
-        if ours > players.min((others.count() as u32 + 1).saturating_sub(ours)) {
-            // A rival that keeps claiming must not fill the log.
+        let missing = (others.count() as u32 + 1).saturating_sub(ours);
+        if ours > players.min(missing) {
+            // Limit the rate, so that repeated claims cannot fill the log.
             if node.now() >= self.next_term_raise {
                 self.next_term_raise = node.now() + node.config.heartbeat_interval();
                 self.seal_entry(node, Entry::Term(Term { number: term.number.saturating_add(1), host: me }));

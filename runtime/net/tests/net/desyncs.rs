@@ -9,7 +9,7 @@ fn diagnoses(network: &Network, machine: usize) -> Vec<Diagnosis> {
         .heard(machine, |event| if let Event::Diagnosis(found) = event { Some(found.clone()) } else { None })
 }
 
-/// Every peer has heard of one desync, which is mended.
+/// Every peer has heard of one desync, which is repaired.
 #[track_caller]
 fn one_diagnosis(network: &mut Network, outlier: usize) -> Diagnosis {
     network.run(2000);
@@ -25,7 +25,7 @@ fn one_diagnosis(network: &mut Network, outlier: usize) -> Diagnosis {
 }
 
 #[test]
-fn an_altered_cell_is_found_and_mended_on_a_client_on_the_host_and_on_an_observer() {
+fn an_altered_cell_is_found_and_repaired_on_a_client_on_the_host_and_on_an_observer() {
     for outlier in [2, 0, 3] {
         let mut network = Network::of(3, rules());
         network.admit(SeatRequest::NoSeat);
@@ -62,7 +62,7 @@ fn without_a_strict_majority_the_host_is_right() {
 }
 
 #[test]
-fn a_desync_after_the_last_regular_check_is_mended_before_the_end() {
+fn a_desync_after_the_last_regular_check_is_repaired_before_the_end() {
     let mut network = Network::of(3, Rules { last_step: Some(40), ..rules() });
     network.peer_mut(1).game_mut().flaw = Some(35);
     network.until("all have ended", 3000, |network| network.running().is_empty());

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use modstep_net::{
     Config, Ending, Event, Input, Ledger, LinkError, LinkId, Output, Pacing, Peer, Presence, PublicKey,
-    Remote, Rules, SeatRequest, Term,
+    Remote, RequestError, Rules, SeatRequest, Term,
 };
 
 use crate::toy::{IDENTITY, Toy, World, command};
@@ -37,7 +37,7 @@ pub struct Machine {
     /// It can call others, and none can call it.
     pub is_behind_nat: bool,
     /// It crashes instead of making a further send, and the flag says whether its links are then reset.
-    pub fuse: Option<(u32, bool)>,
+    pub crash_after: Option<(u32, bool)>,
     pub sent_bytes: usize,
     /// The other end of each of its links, and what is on its way here.
     links: BTreeMap<LinkId, Pipe>,
@@ -71,9 +71,14 @@ pub fn rules() -> Rules {
 impl Network {
     /// Machine 0 hosts.
     pub fn new(seat_request: SeatRequest, rules: Rules) -> Self {
-        let (cuts, chains) = Default::default();
-        let mut network =
-            Self { now_ms: 0, machines: Vec::new(), cuts, chains, last_link: 0, last_command: 0 };
+        let mut network = Self {
+            now_ms: 0,
+            machines: Vec::new(),
+            cuts: BTreeSet::new(),
+            chains: BTreeMap::new(),
+            last_link: 0,
+            last_command: 0,
+        };
         network
             .add(Peer::host(config(0, seat_request), Toy::default(), Ledger::new(7, 0), [], rules).unwrap());
         network
@@ -95,7 +100,7 @@ impl Network {
             latency_ms: 0,
             is_deaf: false,
             is_behind_nat: false,
-            fuse: None,
+            crash_after: None,
             sent_bytes: 0,
             links: BTreeMap::new(),
             failures: Vec::new(),
@@ -122,7 +127,8 @@ impl Network {
 
     /// Without `resets`, the others hear nothing of it, as when the power fails.
     pub fn crash(&mut self, machine: usize, resets: bool) {
-        (self.machines[machine].peer, self.machines[machine].fuse) = (None, None);
+        self.machines[machine].peer = None;
+        self.machines[machine].crash_after = None;
         self.machines[machine].failures.clear();
         for (link, pipe) in std::mem::take(&mut self.machines[machine].links).into_iter().filter(|_| resets) {
             self.post(machine, pipe.from, link, Input::Closed(link));
@@ -185,7 +191,7 @@ impl Network {
     }
 
     /// Gives a command with a number of its own.
-    pub fn give(&mut self, machine: usize) -> Result<u64, String> {
+    pub fn give(&mut self, machine: usize) -> Result<u64, RequestError> {
         self.last_command += 1;
         let number = self.last_command;
         self.peer_mut(machine).order(None, false, command(number)).map(|()| number)
@@ -251,8 +257,10 @@ impl Network {
         let deadline = self.now_ms + ms_max;
         let host = loop {
             self.until("all follow one host", deadline.saturating_sub(self.now_ms), is_united);
-            let (host, started_ms) = (self.hosts()[0], self.now_ms);
-            let (term, goal) = (self.ledger(host).term, self.world(host).step + 40);
+            let host = self.hosts()[0];
+            let started_ms = self.now_ms;
+            let term = self.ledger(host).term;
+            let goal = self.world(host).step + 40;
             let is_upset = |network: &Self| !is_united(network) || network.ledger(host).term != term;
             self.until("play goes on", deadline.saturating_sub(self.now_ms), |network| {
                 // A peer that nobody can hear takes the timeout to find out.
@@ -288,7 +296,8 @@ impl Network {
     }
 
     fn next_input(&mut self, at: usize) -> Option<Input> {
-        let (machine, now) = (&mut self.machines[at], self.now_ms);
+        let machine = &mut self.machines[at];
+        let now = self.now_ms;
         if let Some(due) = machine.failures.iter().position(|(time, _)| *time <= now) {
             return Some(Input::Unreachable(
                 machine.failures.remove(due).1,
@@ -319,7 +328,7 @@ impl Network {
             }
         }
         while let Some(output) = self.machines[at].peer.as_mut().and_then(Peer::poll_output) {
-            match (&mut self.machines[at].fuse, &output) {
+            match (&mut self.machines[at].crash_after, &output) {
                 (&mut Some((0, resets)), Output::Send(..)) => return self.crash(at, resets),
                 (Some((sends_left, _)), Output::Send(..)) => *sends_left -= 1,
                 _ => {}
@@ -330,7 +339,8 @@ impl Network {
 
     /// It looks at the other machines' worlds themselves, not at what the host believes of them.
     fn check_lead(&self, at: usize) {
-        let (peer, ledger) = (self.peer(at), self.ledger(at));
+        let peer = self.peer(at);
+        let ledger = self.ledger(at);
         if !peer.is_host() || ledger.rules.pacing != Pacing::Strict {
             return;
         }

@@ -41,18 +41,23 @@ struct Coverage {
 
 fn play(seed: u64) -> Coverage {
     let mut dice = Dice { seed, rolls: 0 };
-    let (players, pacing) = (2 + dice.below(4), if dice.one_in(4) { Pacing::Host } else { Pacing::Strict });
-    let (delay_steps, drop_wait_ms) = (1 + dice.below(4) as u32, [0, 500, 3000][dice.below(3)]);
+    let players = 2 + dice.below(4);
+    let pacing = if dice.one_in(4) { Pacing::Host } else { Pacing::Strict };
+    let delay_steps = 1 + dice.below(4) as u32;
+    let drop_wait_ms = [0, 500, 3000][dice.below(3)];
     let mut network = Network::of(players, Rules { pacing, delay_steps, drop_wait_ms, ..rules() });
-    let (mut given, mut crashed, mut is_split) = (Vec::new(), BTreeSet::new(), false);
+    let mut given = Vec::new();
+    let mut crashed = BTreeSet::new();
+    let mut is_split = false;
     for _ in 0..FAULTY_MS / TICK_MS {
         let (machine, other) = (dice.below(network.machines.len()), dice.below(network.machines.len()));
         let hosts = network.hosts();
         let victim = hosts.first().copied().filter(|_| dice.one_in(2)).unwrap_or(machine);
         crashed.extend((0..network.machines.len()).filter(|at| network.machines[*at].peer.is_none()));
         // One player always keeps its world, since nothing can bring back a game that nobody has.
-        let is_sound =
-            |at: &usize| *at != victim && !crashed.contains(at) && network.machines[*at].fuse.is_none();
+        let is_sound = |at: &usize| {
+            *at != victim && !crashed.contains(at) && network.machines[*at].crash_after.is_none()
+        };
         let may_crash = (0..players).any(|at| is_sound(&at));
         let is_running = network.machines[machine].peer.is_some();
         match dice.below(1000) {
@@ -64,7 +69,7 @@ fn play(seed: u64) -> Coverage {
             233..236 => network.machines[machine].is_deaf = true,
             236..256 => network.machines[machine].is_deaf = false,
             256..259 if may_crash => {
-                network.machines[victim].fuse = Some((dice.below(8) as u32, dice.one_in(2)))
+                network.machines[victim].crash_after = Some((dice.below(8) as u32, dice.one_in(2)))
             }
             259..269 if !is_running => network.restart(machine),
             269..271 if is_running => _ = network.peer_mut(machine).pause(true),
@@ -78,7 +83,8 @@ fn play(seed: u64) -> Coverage {
 
     network.cuts.clear();
     for at in 0..network.machines.len() {
-        (network.machines[at].is_deaf, network.machines[at].fuse) = (false, None);
+        network.machines[at].is_deaf = false;
+        network.machines[at].crash_after = None;
     }
     // A newcomer gives up sooner than a member, so each is started again until it is in.
     for _ in 0..RECOVERY_MS / 100 {
@@ -120,7 +126,8 @@ fn play(seed: u64) -> Coverage {
 fn play_survives_random_faults() {
     let seeds = std::env::var("MODSTEP_SEEDS").unwrap_or("0..300".into());
     let (first, end) = seeds.split_once("..").expect("MODSTEP_SEEDS is FIRST..END");
-    let (seeds, mut all) = (first.parse().unwrap()..end.parse::<u64>().unwrap(), Coverage::default());
+    let seeds = first.parse().unwrap()..end.parse::<u64>().unwrap();
+    let mut all = Coverage::default();
     let mut failed = Vec::new();
     for seed in seeds.clone() {
         let Ok(one) = catch_unwind(|| play(seed)) else {
@@ -128,9 +135,11 @@ fn play_survives_random_faults() {
             failed.push(seed);
             if failed.len() < 5 { continue } else { break }
         };
-        (all.terms, all.crashes, all.splits) =
-            (all.terms + one.terms, all.crashes + one.crashes, all.splits + one.splits);
-        (all.commands, all.reloads) = (all.commands + one.commands, all.reloads + one.reloads);
+        all.terms += one.terms;
+        all.crashes += one.crashes;
+        all.splits += one.splits;
+        all.commands += one.commands;
+        all.reloads += one.reloads;
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
     println!("seeds {seeds:?}: {all:?}");
