@@ -1,4 +1,4 @@
-//! A [`Game`] as the protocol sees it.
+//! Implements the protocol's `Game` trait for a real [`Game`].
 
 use std::sync::Arc;
 
@@ -30,14 +30,21 @@ impl Adapter {
     }
 }
 
-/// Whether the condition holds, or `None` if it names no bool column of a singleton.
+/// Whether the condition holds, or `None` if it names no bool column of a singleton. A name without a dot means
+/// that column of any singleton.
 pub fn condition(world: World<'_>, name: &str) -> Option<bool> {
-    let singletons = world.tables().filter(|table| table.kind() == "singleton");
-    let values = singletons.filter_map(|table| {
-        let within = name.strip_prefix(table.name()).and_then(|rest| rest.strip_prefix('.'));
-        table.rows().next()?.get(within.or(Some(name).filter(|name| !name.contains('.')))?)
-    });
-    values.filter_map(|value| if let Value::Bool(flag) = value { Some(flag) } else { None }).max()
+    let mut holds = None;
+    for table in world.tables().filter(|table| table.kind() == "singleton") {
+        let column = match name.strip_prefix(table.name()).and_then(|rest| rest.strip_prefix('.')) {
+            Some(column) => column,
+            None if name.contains('.') => continue,
+            None => name,
+        };
+        if let Some(Value::Bool(flag)) = table.rows().next().and_then(|row| row.get(column)) {
+            holds = holds.max(Some(flag));
+        }
+    }
+    holds
 }
 
 impl net::Game for Adapter {
@@ -45,8 +52,10 @@ impl net::Game for Adapter {
     type Report = (Vec<Command>, Report);
 
     fn difference(&self, identity: &[u8]) -> Option<String> {
-        let problems = Compatibility::from_bytes(identity)
-            .map_or_else(Problems::from, |theirs| self.compatibility.difference(&theirs));
+        let problems = match Compatibility::from_bytes(identity) {
+            Ok(theirs) => self.compatibility.difference(&theirs),
+            Err(problem) => problem.into(),
+        };
         let messages: Vec<_> = problems.iter().map(|problem| problem.message()).collect();
         (!messages.is_empty()).then(|| messages.join("; "))
     }
@@ -98,7 +107,7 @@ impl net::Game for Adapter {
     fn load(&mut self, bytes: &[u8], step: u64, fingerprint: u64) -> Result<(), String> {
         let game = Snapshot::from_bytes(bytes).and_then(|snapshot| self.pack.resume(&snapshot));
         let mut game = game.map_err(|problems| problems.to_string())?;
-        if (game.world().step(), game.fingerprint().0) != (step, fingerprint) {
+        if game.world().step() != step || game.fingerprint().0 != fingerprint {
             return Err("it is not the world that was announced".into());
         }
         self.game = Some(game);
@@ -114,6 +123,7 @@ impl net::Game for Adapter {
     }
 
     fn describe(&self, path: &[u32]) -> Location {
+        // The path is a table, a chunk, a row within the chunk, and a part of the row.
         let at = |depth: usize| path.get(depth).map(|index| *index as usize);
         let simulation = self.game.as_ref().map(|game| game.simulation());
         let (Some(simulation), Some(id)) = (simulation, at(0)) else { return Location::default() };

@@ -1,17 +1,17 @@
 //! Commands as the protocol carries them.
 
-use modstep_net::{self as net, Action};
+use modstep_net::{self as net, Action, RequestError};
 
 use modstep_game::Command;
 
-/// The seat stays out of the bytes, since only the host's word on it counts.
-pub fn encode(command: &Command) -> Result<Vec<u8>, String> {
+/// The seat is left out, because each peer takes it from the sender's entry in the ledger.
+pub fn encode(command: &Command) -> Result<Vec<u8>, RequestError> {
     let mut command = command.clone();
     command.seat = None;
-    command.to_bytes().map_err(|error| error.to_string())
+    command.to_bytes().map_err(|error| RequestError::Invalid(error.to_string()))
 }
 
-/// What a host should not have sealed is skipped, alike on every peer.
+/// An honest host seals no malformed command. If there is one anyway, every peer skips it.
 pub fn decode(commands: &[net::SeatAction]) -> Vec<Command> {
     let decoded = commands.iter().filter_map(|net::SeatAction { seat, action }| {
         let mut command = match action {

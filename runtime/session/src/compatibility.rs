@@ -5,7 +5,7 @@ use modstep_mods::{Compare, Identity};
 use modstep_net::limits::IDENTITY_BYTES_MAX;
 use serde::{Deserialize, Serialize};
 
-use modstep_game::{Pack, Problem, Problems, printable};
+use modstep_game::{Pack, Problem, ProblemKind, Problems, printable};
 
 #[derive(Serialize, Deserialize)]
 pub struct Compatibility {
@@ -17,8 +17,11 @@ pub struct Compatibility {
 
 impl Compatibility {
     pub fn of(pack: &Pack) -> Self {
-        let (engine, mod_set) = (env!("CARGO_PKG_VERSION").into(), pack.mod_set().identity());
-        Self { engine, pack: pack.name().into(), mod_set }
+        Self {
+            engine: env!("CARGO_PKG_VERSION").into(),
+            pack: pack.name().into(),
+            mod_set: pack.mod_set().identity(),
+        }
     }
 
     pub fn to_bytes(pack: &Pack) -> Result<Vec<u8>, Problem> {
@@ -27,14 +30,17 @@ impl Compatibility {
             serde_json::to_vec(compatibility).ok().filter(|json| json.len() <= IDENTITY_BYTES_MAX)
         };
         let bytes = fitting(&compatibility).or_else(|| {
-            // The files' digests only make a refusal more exact.
-            compatibility.mod_set.mods.iter_mut().for_each(|one| one.files.clear());
+            // The digests of single files only add detail to a refusal, so they can be left out.
+            for one in &mut compatibility.mod_set.mods {
+                one.files.clear();
+            }
             fitting(&compatibility)
         });
         bytes.ok_or_else(|| {
             Problem::new(format!(
                 "the list of this pack's mods and settings is over {IDENTITY_BYTES_MAX} bytes"
             ))
+            .with_kind(ProblemKind::TooLarge)
             .with_fix("play it over the network with fewer mods")
         })
     }
@@ -43,6 +49,7 @@ impl Compatibility {
         serde_json::from_slice(bytes).map_err(|error| {
             let cause = printable(&error.to_string());
             Problem::new(format!("the other side's list of mods cannot be read: {cause}"))
+                .with_kind(ProblemKind::ModSetMismatch)
                 .with_fix("use the same release on both sides")
         })
     }
@@ -52,6 +59,7 @@ impl Compatibility {
         let engine = (self.engine != theirs.engine).then(|| {
             let there = printable(&theirs.engine);
             Problem::new(format!("the version of the engine is {} here and {there} there", self.engine))
+                .with_kind(ProblemKind::ModSetMismatch)
                 .with_fix("use the same release on both sides")
         });
         let mods = modstep_mods::difference(&self.mod_set, &theirs.mod_set, Compare::Lobby).problems();

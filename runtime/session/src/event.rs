@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::PublicKey;
 use modstep_game::{Command, Problems, Report, Snapshot, printable};
 
-/// News from [`Session::poll`](crate::Session::poll). Text from other peers has been made printable.
+/// An event from [`Session::poll`](crate::Session::poll). Text from other peers has been made printable.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event {
@@ -24,12 +24,12 @@ pub enum Event {
     /// Part of the world has arrived.
     #[non_exhaustive]
     Downloading {
-        /// How much.
+        /// The bytes that have arrived.
         bytes: u64,
-        /// Of how much.
+        /// The size of the whole download.
         total_bytes: u64,
     },
-    /// The world has been replaced: on joining, or to put this peer right.
+    /// The world has been replaced: on joining, or to repair a desync.
     Loaded,
     /// This peer is in the game, for the first time or again.
     Admitted(Member),
@@ -41,7 +41,7 @@ pub enum Event {
     HostLost,
     /// This member now hosts.
     NewHost(Member),
-    /// The lobby is over.
+    /// The game has started.
     Started,
     /// A member has paused the game.
     #[non_exhaustive]
@@ -55,16 +55,16 @@ pub enum Event {
     SpeedCapped(bool),
     /// [`Session::rules`](crate::Session::rules) has changed.
     RulesChanged,
-    /// A request of this peer's came to nothing.
+    /// A command or request of this peer's was not carried out.
     #[non_exhaustive]
     Denied {
         /// Why.
         reason: String,
     },
-    /// This peer has not let someone in.
+    /// This peer has refused a joiner.
     #[non_exhaustive]
     TurnedAway {
-        /// The name that it gave, if it got so far.
+        /// The joiner's name. It is empty if the joiner was refused before it gave one.
         name: String,
         /// Where it called from.
         address: SocketAddr,
@@ -77,9 +77,10 @@ pub enum Event {
         /// How many steps had run.
         step: u64,
     },
-    /// A check has failed, and the outliers are being put right. Its cause is not yet known.
+    /// A check has failed, and the peers with a wrong world are being sent the right one. Its cause is not yet known.
     Desync(Desync),
-    /// What this peer had at a failed check. Only the host, the outliers and one witness get it.
+    /// What this peer had at a failed check. Only the host, the peers with a wrong world, and one peer with the right
+    /// world get this event.
     #[non_exhaustive]
     Evidence {
         /// The world at the check.
@@ -94,7 +95,16 @@ pub enum Event {
     /// A turn of the log, for `Participant::recover`. A host sends it to nobody before the next poll.
     #[doc(hidden)]
     Turn(Vec<u8>),
-    /// The last event: the game is over or this peer has left, or else why it cannot go on.
+    /// The last event. It is `Ok` if the game is over or this peer has left. Otherwise the kind says why this peer
+    /// cannot go on:
+    ///
+    /// | [`ProblemKind`](modstep_game::ProblemKind) | Cause |
+    /// |---|---|
+    /// | `ModSetMismatch` | The host has other mods or another release. [`Lobby::sync`](crate::Lobby::sync) fetches its mods. |
+    /// | `RefusedByHost` | A wrong password, a ban, a kick, a taken seat, a full game and the like |
+    /// | `Network` | No host could be reached in time |
+    /// | `Desync` | This peer's world kept differing from the others' |
+    /// | `Other` | This computer could not run a step, or could not load the host's world |
     Ended(Result<(), Problems>),
 }
 
@@ -102,7 +112,7 @@ pub enum Event {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Member {
-    /// They count up in the order of arrival.
+    /// Its number. Numbers count up in the order of arrival.
     pub number: u32,
     /// What it calls itself. Only the key proves anything.
     pub name: String,
@@ -119,7 +129,7 @@ pub struct Member {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Presence {
-    /// It is.
+    /// It is connected.
     Present,
     /// It has dropped, and the game waits for it.
     Awaited,
@@ -184,17 +194,14 @@ impl Desync {
     pub(crate) fn diagnosed(
         net::Diagnosis { desync, first_bad_step, location, entity }: net::Diagnosis,
     ) -> Self {
-        let [table, entity, column] =
-            [location.table, entity, location.column].map(|text| text.as_deref().map(printable));
-        let systems = location.writers.iter().map(|name| printable(name)).collect();
         Self {
             first_bad_step,
-            table,
+            table: location.table.as_deref().map(printable),
             chunk: location.chunk,
             row: location.row,
-            entity,
-            column,
-            systems,
+            entity: entity.as_deref().map(printable),
+            column: location.column.as_deref().map(printable),
+            systems: location.writers.iter().map(|name| printable(name)).collect(),
             ..Self::of(desync)
         }
     }
@@ -209,11 +216,17 @@ impl fmt::Display for Desync {
             None => write!(f, "\n  first bad step: unknown, since a replay does not repeat the difference")?,
         }
         write!(f, "\n  table: {table}")?;
-        let [chunk, row] = [self.chunk, self.row].map(|number| number.map(|number| number.to_string()));
-        let systems = Some(self.systems.join(", ")).filter(|systems| !systems.is_empty());
-        let places = [("chunk", &chunk), ("row", &row), ("entity", &self.entity), ("column", &self.column)];
-        for (what, name) in places.into_iter().chain([("written by", &systems)]) {
-            name.iter().try_for_each(|name| write!(f, "\n  {what}: {name}"))?;
+        let details = [
+            ("chunk", self.chunk.map(|chunk| chunk.to_string())),
+            ("row", self.row.map(|row| row.to_string())),
+            ("entity", self.entity.clone()),
+            ("column", self.column.clone()),
+            ("written by", (!self.systems.is_empty()).then(|| self.systems.join(", "))),
+        ];
+        for (label, value) in details {
+            if let Some(value) = value {
+                write!(f, "\n  {label}: {value}")?;
+            }
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Answering the questions of a desync search, away from the game's thread.
+//! Computes the hashes that a desync search asks for, on a background thread.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
@@ -10,7 +10,7 @@ use crate::background::in_background;
 use crate::commands::decode;
 use modstep_game::{Game, Pack, Problem, Problems, Snapshot};
 
-/// The world of a replay that the last question was about, since the next few are about it too.
+/// The step and world of the last replay. The next few queries are about the same world.
 type ReplayCache = Mutex<Option<(u64, World)>>;
 
 #[derive(Default)]
@@ -29,8 +29,10 @@ impl HashWorker {
         if !self.evidence.ptr_eq(&Arc::downgrade(evidence)) {
             *self = Self { evidence: Arc::downgrade(evidence), cache: Arc::default() };
         }
-        let (pack, evidence, query, cache) =
-            (pack.clone(), evidence.clone(), query.clone(), self.cache.clone());
+        let pack = pack.clone();
+        let evidence = evidence.clone();
+        let query = query.clone();
+        let cache = self.cache.clone();
         in_background(move || match query {
             HashQuery::Trace => {
                 let mut hashes = Vec::new();
@@ -46,9 +48,12 @@ impl HashWorker {
                     Some((_, world)) => world,
                     None => replay(&pack, &evidence, step, |_| ())?.into_simulation().into_world(),
                 };
-                let answer = child_hashes(&mut world, &path);
-                *cache = Some((step, world)).filter(|_| path.len() < 3);
-                Ok(answer)
+                let reply = child_hashes(&mut world, &path);
+                // A path of table, chunk and row is the last query of a search.
+                if path.len() < 3 {
+                    *cache = Some((step, world));
+                }
+                Ok(reply)
             }
         })
     }
@@ -69,7 +74,7 @@ fn replay(
     Ok(game)
 }
 
-/// The path comes from the other side, and may lead nowhere.
+/// The hashes one level below a path. The path comes from another peer, so it may be out of range.
 fn child_hashes(world: &mut World, path: &[u32]) -> HashReply {
     let tables = world.tables_mut();
     let Some(table) = path.first() else {

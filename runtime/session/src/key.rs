@@ -1,4 +1,4 @@
-//! Who a peer is.
+//! The keys that identify peers, and key files.
 
 use std::fmt;
 use std::io::Write;
@@ -8,7 +8,9 @@ use std::str::FromStr;
 use modstep_net::SecretKey;
 use serde::{Serialize, Serializer};
 
-use modstep_game::{Problem, Problems};
+use modstep_game::{Problem, ProblemKind, Problems};
+
+use crate::problems::from_newer_release;
 
 const KIND: &str = "modstep-secret-key-";
 const VERSION: u32 = 1;
@@ -23,35 +25,45 @@ pub struct Key(pub(crate) SecretKey);
 pub struct PublicKey(pub(crate) modstep_net::PublicKey);
 
 impl Key {
-    /// A new key.
+    /// Makes a random key.
+    ///
+    /// # Errors
+    ///
+    /// The operating system gives no random numbers.
     pub fn generate() -> Result<Self, Problems> {
         Ok(Self(SecretKey::generate().map_err(Problem::new)?))
     }
 
     /// Reads a key file. If there is none it makes one, which on Unix only its owner can read.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::Io`] or [`ProblemKind::NotAllowed`] if the file cannot be read or made.
+    /// - [`ProblemKind::Damaged`] if it is not a key file.
+    /// - [`ProblemKind::NewerFormat`] if a newer release wrote it.
     pub fn read_or_create(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let path = path.as_ref();
         if !path.exists() {
             Self::generate()?.create(path).map_err(|error| {
                 let problem = Problem::new(format!("cannot make the key file: {error}")).in_file(path);
-                problem.with_fix("name a file in a folder that you can write to")
+                problem
+                    .with_kind(error.kind().into())
+                    .with_fix("name a file in a folder that you can write to")
             })?;
         }
         let file = modstep_mods::read_text(path)?;
         let words = file.text().trim().strip_prefix(KIND).and_then(|rest| rest.split_once(' '));
-        let refuse = |message: &str, fix: &str| Problem::new(message).in_file(path).with_fix(fix);
-        let bytes = match words.and_then(|(version, digits)| Some((version.parse().ok()?, from_hex(digits))))
-        {
-            Some((VERSION, Some(bytes))) => bytes,
-            Some((version, _)) if version > VERSION => {
-                return Err(refuse("this key file is from a newer release", "update modstep").into());
+        let (version, digits) = words.unwrap_or_default();
+        let problem = match (version.parse::<u32>(), from_hex(digits)) {
+            (Ok(VERSION), Some(bytes)) => return Ok(Self(SecretKey(bytes))),
+            (Ok(version), _) if version > VERSION => {
+                from_newer_release("this key file is from a newer release")
             }
-            _ => {
-                let fix = "restore it, or name a file that does not exist to get a new key";
-                return Err(refuse("this is not a modstep key file", fix).into());
-            }
+            _ => Problem::new("this is not a modstep key file")
+                .with_kind(ProblemKind::Damaged)
+                .with_fix("restore it, or name a file that does not exist to get a new key"),
         };
-        Ok(Self(SecretKey(bytes)))
+        Err(problem.in_file(path).into())
     }
 
     fn create(&self, path: &Path) -> std::io::Result<()> {
@@ -60,10 +72,12 @@ impl Key {
         let mut file = tempfile::NamedTempFile::with_prefix_in(modstep_mods::UNFINISHED_PREFIX, folder)?;
         writeln!(file, "{KIND}{VERSION} {}", self.0.0.map(|byte| format!("{byte:02x}")).concat())?;
         file.as_file().sync_all()?;
-        // If another process was quicker, its key stands.
-        file.persist_noclobber(path)
-            .map(drop)
-            .or_else(|failed| if path.exists() { Ok(()) } else { Err(failed.error) })?;
+        // If another process has made the file meanwhile, its key is used.
+        if let Err(failed) = file.persist_noclobber(path)
+            && !path.exists()
+        {
+            return Err(failed.error);
+        }
         if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
     }
 
@@ -100,7 +114,9 @@ impl FromStr for PublicKey {
     type Err = Problems;
 
     fn from_str(text: &str) -> Result<Self, Problems> {
-        let bytes = from_hex(text).ok_or_else(|| Problem::new("a public key is 64 hex digits"))?;
+        let bytes = from_hex(text).ok_or_else(|| {
+            Problem::new("a public key is 64 hex digits").with_kind(ProblemKind::InvalidInput)
+        })?;
         Ok(Self(modstep_net::PublicKey(bytes)))
     }
 }

@@ -24,7 +24,7 @@ pub struct Rules {
     pub drop_wait: Duration,
     /// Steps a second, or `None` for as many as the peers can. At first it is the pack's pace, or else 10.
     pub speed: Option<u32>,
-    /// The steps a second at most while the game raises [`Rules::speed_cap_condition`].
+    /// The steps a second at most while [`Rules::speed_cap_condition`] holds.
     pub speed_cap: Option<u32>,
     /// A bool column of a singleton, as `mod.table.column`. A column's name alone means that column of
     /// any singleton; at first it is `caps_speed`.

@@ -8,15 +8,15 @@ use modstep_net::{self as net, Change, Driver, Ending, HostAction, Peer, Refusal
 use crate::adapter::{Adapter, condition};
 use crate::attachment::attach_ledger;
 use crate::commands::{decode, encode};
-use crate::compatibility::Compatibility;
-use crate::problems::{cannot_send, refusal_fix, unreachable};
+
+use crate::problems::{cannot_send, outcome, request_failed};
 use crate::{Desync, Event, Member, PublicKey, Rules};
 use modstep_game::{
-    Command, Fingerprint, Game, Pack, Problem, Problems, Script, Snapshot, StepError, printable,
+    Command, Fingerprint, Game, Pack, Problem, ProblemKind, Problems, Script, Snapshot, StepError, printable,
 };
 
 /// One peer's part in a game over the network. It owns the [`Game`], and does all its work within
-/// [`Session::poll`]. To the others, dropping it without [`Session::leave`] is a crash.
+/// [`Session::poll`]. If it is dropped without [`Session::leave`], the other peers treat it as crashed.
 pub struct Session {
     driver: Driver<Adapter>,
     tells_turns: bool,
@@ -28,8 +28,8 @@ impl Session {
         Self { driver, tells_turns, is_superseded: false }
     }
 
-    /// Talks to the other peers and runs at most one step. It gives the next event, or `None` if there
-    /// has been none within `wait`. Call it until then, at least a few times a second.
+    /// Talks to the other peers and runs at most one step. It returns the next event, or `None` if there was none
+    /// within `wait`. Call it until it returns `None`, at least a few times a second.
     pub fn poll(&mut self, wait: Duration) -> Option<Event> {
         let called = Instant::now();
         loop {
@@ -50,7 +50,8 @@ impl Session {
                 Change::Removed(number, member) => Event::Removed(Member::of(number, &member)),
                 Change::Rules => Event::RulesChanged,
                 Change::Started => Event::Started,
-                Change::Pause(player) => player.map_or(Event::Resumed, |member| Event::Paused { member }),
+                Change::Pause(Some(member)) => Event::Paused { member },
+                Change::Pause(None) => Event::Resumed,
                 Change::Cap(is_capped) => Event::SpeedCapped(is_capped),
             },
             net::Event::Loaded => Event::Loaded,
@@ -77,31 +78,8 @@ impl Session {
             net::Event::Ended(ending) => {
                 self.driver.tcp.stop_listening();
                 self.is_superseded = ending == Ending::Refused(Refusal::AnotherGame);
-                Event::Ended(self.explain(ending))
+                Event::Ended(outcome(ending, &self.peer().game().compatibility))
             }
-        })
-    }
-
-    fn explain(&self, ending: Ending) -> Result<(), Problems> {
-        Err(match ending {
-            Ending::Over | Ending::Left => return Ok(()),
-            Ending::Refused(Refusal::Mismatch(theirs)) => {
-                let summary =
-                    Problem::new("the host (there) has other mods or another engine than this peer (here)")
-                        .with_fix("make the changes below, or take its mods with `modstep join --sync`");
-                let difference =
-                    self.peer().game().compatibility.difference(&Compatibility::from_bytes(&theirs)?);
-                [summary].into_iter().chain(difference.iter().cloned()).collect()
-            }
-            Ending::Refused(refusal) => {
-                let problem = Problem::new(format!("this peer cannot take part: {refusal}"));
-                refusal_fix(&refusal).into_iter().fold(problem, Problem::with_fix).into()
-            }
-            Ending::NoHost(Some((address, error))) => unreachable(address, &error).into(),
-            Ending::NoHost(None) => Problem::new("no host has let this peer in")
-                .with_fix("check that the game is still running")
-                .into(),
-            Ending::Trouble(cause) => Problem::new(printable(&cause)).with_fix("join again").into(),
         })
     }
 
@@ -144,9 +122,15 @@ impl Session {
     }
 
     /// See [`Game::try_command`].
+    ///
+    /// # Errors
+    ///
+    /// [`StepError::Trouble`] if this computer cannot run the command.
     pub fn try_command(&mut self, command: &Command) -> Result<Option<String>, StepError> {
-        self.game_mut()
-            .map_or(Ok(Some("the world has not arrived yet".into())), |game| game.try_command(command))
+        match self.game_mut() {
+            Some(game) => game.try_command(command),
+            None => Ok(Some("the world has not arrived yet".into())),
+        }
     }
 
     /// The world with the members, seats and bans, for [`Participant::resume`](crate::Participant::resume).
@@ -212,7 +196,7 @@ impl Session {
         self.peer().ledger().map(|ledger| Rules::of(&ledger.rules))
     }
 
-    /// Whether the lobby is over.
+    /// Whether the game has started.
     pub fn is_started(&self) -> bool {
         self.peer().ledger().is_some_and(|ledger| ledger.is_started)
     }
@@ -222,14 +206,29 @@ impl Session {
         self.peer().ledger()?.pause.map(|pause| pause.player)
     }
 
-    /// Gives a command, which runs once: the delay from now, or later if it is held up. It comes from this
-    /// peer's seat, whichever it names. One without a seat is the host's, and runs in the next step.
+    /// Sends a command. It runs exactly once, after [`Rules::delay_steps`], or later if the network holds it up.
+    /// It comes from this peer's seat, whichever seat it names. A command without a seat is the host's, and runs in
+    /// the next step.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if the session has ended, if this peer has no seat, or if the command has no
+    ///   seat and this peer is not the host.
+    /// - [`ProblemKind::Busy`] if the world has not arrived yet, or 4,096 commands are already waiting.
+    /// - [`ProblemKind::TooLarge`] if the command takes more than 4 KiB.
+    /// - [`ProblemKind::InvalidInput`] if its arguments cannot be encoded.
+    ///
+    /// A command that a mod refuses is not an error here. The refusal is in the report of its step.
     pub fn send(&mut self, command: &Command) -> Result<(), Problems> {
         self.order(None, command)
     }
 
-    /// Gives a command for a step. Under strict pacing it runs in just that step, if that is further ahead
+    /// Sends a command for a given step. Under strict pacing it runs in exactly that step, if that is further ahead
     /// than the delay and this peer is in the game by then.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Session::send`], except that it is never busy.
     pub fn send_at(&mut self, step: u64, command: &Command) -> Result<(), Problems> {
         self.order(Some(step), command)
     }
@@ -237,18 +236,22 @@ impl Session {
     fn order(&mut self, step: Option<u64>, command: &Command) -> Result<(), Problems> {
         let sent =
             encode(command).and_then(|bytes| self.driver.peer.order(step, command.seat.is_none(), bytes));
-        Ok(sent.map_err(|cause| cannot_send(command, &cause))?)
+        Ok(sent.map_err(|error| cannot_send(command, &error))?)
     }
 
-    /// Gives those commands of a script that are of the seat that this peer has or is about to get, and if
-    /// it is the host, those without a seat. If it has a world, it leaves out those for steps that have run.
+    /// Sends the commands of a script that belong to this peer's seat, or to the seat that it is about to get. The
+    /// host also sends those without a seat. Commands for steps that have already run are left out.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Session::send_at`]. The commands before the one that failed are still sent.
     pub fn play(&mut self, script: &Script) -> Result<(), Problems> {
         let now = self.game().map_or(0, |game| game.world().step());
         for (step, command) in script.iter().filter(|(step, _)| *step >= now) {
             match command.seat {
                 Some(seat) => encode(command)
                     .and_then(|bytes| self.driver.peer.order_for_seat(seat, step, bytes))
-                    .map_err(|cause| cannot_send(command, &cause))?,
+                    .map_err(|error| cannot_send(command, &error))?,
                 None if self.is_host() => self.send_at(step, command)?,
                 None => {}
             }
@@ -257,54 +260,98 @@ impl Session {
     }
 
     /// Asks the host to pause. All peers stop at the same step.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if [`Rules::pause`] forbids it, or this peer is an observer.
+    /// - [`ProblemKind::Busy`] if this peer is not in the game at the moment.
     pub fn pause(&mut self) -> Result<(), Problems> {
-        Ok(self.driver.peer.pause(true).map_err(Problem::new)?)
+        Ok(self.driver.peer.pause(true).map_err(request_failed)?)
     }
 
-    /// Asks the host to go on.
+    /// Asks the host to end the pause.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Session::pause`].
     pub fn resume(&mut self) -> Result<(), Problems> {
-        Ok(self.driver.peer.pause(false).map_err(Problem::new)?)
+        Ok(self.driver.peer.pause(false).map_err(request_failed)?)
     }
 
-    /// Says goodbye; poll on until [`Event::Ended`]. The AI takes the seat at once, and keeps it for this
-    /// key. A host hands over, if the rules let it.
+    /// Leaves the game. Keep polling until [`Event::Ended`]. The AI takes the seat at once, and the seat stays
+    /// reserved for this key. A host hands over to a player, if the rules allow it.
     pub fn leave(&mut self) {
         self.driver.peer.leave();
     }
 
-    /// Ends the lobby. Like the methods below, it fails unless this peer is the host.
+    /// Starts the game, without waiting for more players.
+    ///
+    /// # Errors
+    ///
+    /// [`ProblemKind::NotAllowed`] if this peer is not the host, or the session is ending.
     pub fn start(&mut self) -> Result<(), Problems> {
         self.host_action(HostAction::Start)
     }
 
     /// Ends the game for everyone.
+    ///
+    /// # Errors
+    ///
+    /// [`ProblemKind::NotAllowed`] if this peer is not the host, or the session is already ending.
     pub fn end(&mut self) -> Result<(), Problems> {
         self.host_action(HostAction::End)
     }
 
     /// Changes the rules, such as the speed or the delay.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if this peer is not the host, or the session is ending.
+    /// - [`ProblemKind::InvalidInput`] if a rule is out of range, or the speed cap's condition names no column.
     pub fn set_rules(&mut self, rules: &Rules) -> Result<(), Problems> {
-        self.game().map(|game| check_condition(game, rules)).transpose()?;
+        if let Some(game) = self.game() {
+            check_condition(game, rules)?;
+        }
         let hands_over = self.peer().ledger().is_some_and(|ledger| ledger.rules.hands_over);
         self.host_action(HostAction::Rules(rules.to_net(hands_over)))
     }
 
     /// Removes a member, here or not, and frees its seat. It may join again.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if this peer is not the host, the session is ending, or the member is the host.
+    /// - [`ProblemKind::NotFound`] if there is no such member.
     pub fn kick(&mut self, number: u32) -> Result<(), Problems> {
         self.host_action(HostAction::Kick(number))
     }
 
     /// Removes the member with this key, if there is one, and keeps it out.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if this peer is not the host, the session is ending, or the key is the host's.
+    /// - [`ProblemKind::TooLarge`] if there are already 8,192 bans.
     pub fn ban(&mut self, key: PublicKey) -> Result<(), Problems> {
         self.host_action(HostAction::Ban(key.0, true))
     }
 
     /// Lifts a ban.
+    ///
+    /// # Errors
+    ///
+    /// [`ProblemKind::NotAllowed`] if this peer is not the host, or the session is ending.
     pub fn unban(&mut self, key: PublicKey) -> Result<(), Problems> {
         self.host_action(HostAction::Ban(key.0, false))
     }
 
     /// Gives the seat of a member that is not here to another key, as when the old one is lost.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if this peer is not the host, the session is ending, the member is present, or
+    ///   the key is already in the game.
+    /// - [`ProblemKind::NotFound`] if there is no such member.
     pub fn reissue(&mut self, number: u32, key: PublicKey) -> Result<(), Problems> {
         self.host_action(HostAction::Reissue(number, key.0))
     }
@@ -315,8 +362,8 @@ impl Session {
         self.driver.peer.config_mut().allowed = keys.map(|keys| keys.iter().map(|key| key.0).collect());
     }
 
-    fn host_action(&mut self, host_action: HostAction) -> Result<(), Problems> {
-        Ok(self.driver.peer.host_action(host_action).map_err(Problem::new)?)
+    fn host_action(&mut self, action: HostAction) -> Result<(), Problems> {
+        Ok(self.driver.peer.host_action(action).map_err(request_failed)?)
     }
 }
 
@@ -329,5 +376,6 @@ pub(crate) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem>
         "no singleton has a bool column `{}` that could cap the speed",
         printable(name)
     ))
+    .with_kind(ProblemKind::InvalidInput)
     .with_fix("name one as mod.table.column, or leave the cap out"))
 }
