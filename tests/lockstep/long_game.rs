@@ -6,7 +6,7 @@ use modstep::session::Event;
 use modstep::{Command, Fingerprint, Script};
 use serde_json::json;
 
-use super::relay::delayed;
+use super::slow_link::delayed;
 use super::{PATIENCE, Party, Process, export_realm, participant, realm, rules};
 use crate::support::Scratch;
 

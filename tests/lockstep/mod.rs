@@ -5,6 +5,8 @@ mod desyncs;
 mod long_game;
 mod relay;
 mod sessions;
+mod slow_link;
+mod transports;
 
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};

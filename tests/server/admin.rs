@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use modstep::session::Key;
 use modstep::{Replay, Snapshot, Value};
-use modstep_net::{Credentials, Input, Output, SecretKey, Tcp};
+use modstep_net::{Address, Connections, Credentials, Input, Output, SecretKey};
 use serde_json::json;
 
 use super::{Site, eventually, step};
@@ -27,8 +27,8 @@ fn only_the_admins_key_is_obeyed() {
 
     // A caller with no password at all gets through the handshake, as at a lobby.
     let credentials = Credentials { key: SecretKey::generate().unwrap(), password: None };
-    let mut tcp = Tcp::new(credentials, None, PATIENCE).unwrap();
-    tcp.handle_output(Output::Dial(address.parse().unwrap()));
+    let mut tcp = Connections::tcp(credentials, None, PATIENCE).unwrap();
+    tcp.handle_output(Output::Dial(Address::Socket(address.parse().unwrap())));
     eventually(|| {
         tcp.exchange(Duration::ZERO);
         match tcp.poll_input()? {

@@ -1,7 +1,8 @@
 //! Games over a network, in lockstep.
 //!
 //! A [`Participant`] hosts or joins, which gives a [`Session`]. That needs no thread or async runtime: a
-//! game polls it from its own frame loop, and the steps run within those calls.
+//! game polls it from its own frame loop, and the steps run within those calls. It runs over TCP, or over a
+//! [`Transport`] that the game supplies, such as a platform's relay.
 //!
 //! ```no_run
 //! use std::time::{Duration, Instant};
@@ -35,6 +36,6 @@
 //! ```
 
 pub use modstep_session::{
-    Counts, Desync, Event, EvidenceFolder, Key, Lobby, Member, Pacing, Participant, PauseRule, Presence,
-    PublicKey, Retention, Rules, Session, Speed, read_password,
+    Counts, Desync, Endpoint, Event, EvidenceFolder, Incoming, Key, Lobby, Member, Pacing, Participant,
+    PauseRule, PeerId, Presence, PublicKey, Retention, Rules, Session, Speed, Transport, read_password,
 };

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Event, Game, Peer, Tcp};
+use crate::{Connections, Event, Game, Peer};
 
 /// A long backlog of inputs is interrupted this often, so that heartbeats and answers go out.
 const BACKLOG_TIME_MAX: Duration = Duration::from_millis(5);
@@ -13,7 +13,7 @@ const BATCH_TIME_MAX: Duration = Duration::from_millis(2);
 
 pub struct Driver<G: Game> {
     pub peer: Peer<G>,
-    pub tcp: Tcp,
+    pub connections: Connections,
     started: Instant,
     /// When the peer was last given the time.
     ticked: Instant,
@@ -25,9 +25,9 @@ pub struct Driver<G: Game> {
 }
 
 impl<G: Game> Driver<G> {
-    pub fn new(peer: Peer<G>, tcp: Tcp) -> Self {
+    pub fn new(peer: Peer<G>, connections: Connections) -> Self {
         let now = Instant::now();
-        Self { peer, tcp, started: now, ticked: now, exchanged: now, has_read: true }
+        Self { peer, connections, started: now, ticked: now, exchanged: now, has_read: true }
     }
 
     /// The next event, if one comes within `wait`. The messages that go with an event are sent only on the next
@@ -41,16 +41,16 @@ impl<G: Game> Driver<G> {
                 return event;
             }
             while let Some(output) = self.peer.poll_output() {
-                self.tcp.handle_output(output);
+                self.connections.handle_output(output);
             }
             if event.is_some() {
-                self.tcp.flush();
+                self.connections.flush();
                 return event;
             }
             if self.ticked.elapsed() >= BACKLOG_TIME_MAX && self.has_read {
-                self.tcp.flush();
+                self.connections.flush();
                 self.tick();
-            } else if let Some(input) = self.tcp.poll_input() {
+            } else if let Some(input) = self.connections.poll_input() {
                 self.peer.handle_input(input);
                 self.has_read = true;
             } else if self.has_read
@@ -58,11 +58,11 @@ impl<G: Game> Driver<G> {
             {
                 self.tick();
             } else if has_exchanged && called.elapsed() >= wait {
-                self.tcp.flush();
+                self.connections.flush();
                 return None;
             } else {
                 let due = self.peer.poll_wait().saturating_sub(self.ticked.elapsed());
-                self.tcp.exchange(due.min(wait.saturating_sub(called.elapsed())));
+                self.connections.exchange(due.min(wait.saturating_sub(called.elapsed())));
                 self.exchanged = Instant::now();
                 self.ticked = self.exchanged;
                 self.has_read = true;

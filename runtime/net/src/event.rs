@@ -1,13 +1,12 @@
 //! The events that a peer reports to its owner.
 
 use std::fmt;
-use std::net::SocketAddr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{NAME_CHARACTERS_MAX, RESYNCS_MAX};
-use crate::{Change, Evidence, Game, LinkError, Location, Player, Term};
+use crate::{Address, Change, Evidence, Game, LinkError, Location, Player, Term};
 
 pub enum Event<G: Game> {
     /// A turn has been applied. A host sends the turn only after this event is taken, so it can be stored first.
@@ -35,7 +34,7 @@ pub enum Event<G: Game> {
     /// This peer has refused a joiner. In `reason`, "here" means this peer.
     TurnedAway {
         name: String,
-        address: SocketAddr,
+        address: Address,
         reason: String,
     },
     /// This peer's world was the right one at this check.
@@ -73,7 +72,7 @@ pub enum Ending {
     Left,
     Refused(Refusal),
     /// No host was found in time. The value is the last failed attempt to reach one.
-    NoHost(Option<(SocketAddr, LinkError)>),
+    NoHost(Option<(Address, LinkError)>),
     Trouble(String),
 }
 

@@ -3,13 +3,12 @@
 //! It holds no secret, so it goes into saves as it is.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{decode, encode};
 use crate::limits::{BANS_MAX, CHECK_STEPS, MEMBERS_MAX};
-use crate::{Action, PauseRule, PublicKey, Rules, SeatAction};
+use crate::{Action, Address, PauseRule, PublicKey, Rules, SeatAction};
 
 /// A member's number. They count up in the order of arrival, and none is given twice.
 pub type Player = u32;
@@ -50,7 +49,7 @@ pub struct Member {
     /// `None` for an observer or a dedicated server.
     pub seat: Option<u32>,
     /// Where it listens, in case it has to host.
-    pub address: Option<SocketAddr>,
+    pub address: Option<Address>,
     pub presence: Presence,
     /// The number of its last command in the log.
     pub sequence: u64,

@@ -1,4 +1,4 @@
-//! Internal to modstep: the lobby and the lockstep protocol, and a TCP driver.
+//! Internal to modstep: the lobby and the lockstep protocol, and the connections that carry them.
 //!
 //! A [`Peer`] has no sockets, threads or clock. Its owner passes in messages and the time through the
 //! `handle_*` methods, and takes out messages and events through the `poll_*` methods. It sees the simulation
@@ -7,9 +7,12 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::float_arithmetic)]
 
+mod address;
+mod carrier;
 mod channel;
 mod checkpoints;
 mod codec;
+mod connections;
 mod driver;
 mod event;
 mod follow;
@@ -22,6 +25,7 @@ mod links;
 mod lobby_client;
 mod log;
 mod message;
+mod multiplex;
 mod name;
 mod node;
 mod outbox;
@@ -31,9 +35,12 @@ mod rules;
 mod seek;
 mod tcp;
 mod transfer;
+mod transport;
 mod turn;
 
+pub use address::Address;
 pub use channel::{Channel, Credentials, LinkError, PROTOCOL_VERSION};
+pub use connections::{Connections, Traffic};
 pub use driver::Driver;
 pub use event::{Desync, Diagnosis, Ending, Event, Refusal};
 pub use game::{Action, Evidence, Game, HashQuery, HashReply, Location, Pending, SeatAction};
@@ -41,12 +48,13 @@ pub use host::HostAction;
 pub use key::{PublicKey, SecretKey};
 pub use ledger::{Change, Entry, Ledger, Member, Order, Pause, Player, Presence, Term};
 pub use links::{Input, LinkId, Output, Remote};
-pub use lobby_client::LobbyClient;
+pub use lobby_client::{LobbyClient, LobbyError};
 pub use message::{GameInfo, Join, Message, RoleStatus, SeatRequest, Status};
+pub use multiplex::Multiplexer;
 pub use name::check_name;
 pub use node::Config;
 pub use peer::Peer;
 pub use request_error::RequestError;
 pub use rules::{Pacing, PauseRule, Rules};
-pub use tcp::{Tcp, Traffic};
+pub use transport::{Incoming, PeerId, Transport};
 pub use turn::{Body, Turn};

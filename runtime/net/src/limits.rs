@@ -64,5 +64,12 @@ pub const ACCEPTS_PER_SECOND: u32 = 200;
 /// The bytes that wait to be written to one connection. The windows keep this far lower for an honest peer.
 pub const UNSENT_BYTES_MAX: usize = 4 * MIB;
 
+/// A game's transport must carry messages of this length.
+pub const TRANSPORT_MESSAGE_BYTES_MIN: usize = 64;
+/// The incoming streams that one peer id may have on a transport.
+pub const STREAMS_PER_PEER_MAX: usize = 16;
+/// The bytes that have arrived on one stream of a transport, and are not yet read.
+pub const UNREAD_BYTES_MAX: usize = 4 * MIB;
+
 /// A claim to a term further ahead than this is not believed, so that nobody can use up the numbers.
 pub const TERMS_AHEAD_MAX: u32 = 1 << 10;

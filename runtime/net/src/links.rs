@@ -1,12 +1,11 @@
 //! A peer's open links, and the inputs and outputs through which it uses them.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::limits::{MESSAGES_BURST, MESSAGES_PER_SECOND};
-use crate::{LinkError, Message, PublicKey, Refusal, Status};
+use crate::{Address, LinkError, Message, PublicKey, Refusal, Status};
 
 /// A later link has a higher id.
 pub type LinkId = u64;
@@ -18,14 +17,14 @@ pub enum Input {
     Message(LinkId, Vec<u8>),
     Closed(LinkId),
     /// Every [`Output::Dial`] ends in this or in `Opened`.
-    Unreachable(SocketAddr, LinkError),
+    Unreachable(Address, LinkError),
     /// An incoming connection failed its handshake, for a reason that is worth reporting on this side too.
-    Rejected(SocketAddr, LinkError),
+    Rejected(Address, LinkError),
 }
 
 #[derive(Debug)]
 pub enum Output {
-    Dial(SocketAddr),
+    Dial(Address),
     Send(LinkId, Arc<[u8]>),
     /// After what has been sent.
     Close(LinkId),
@@ -36,7 +35,7 @@ pub enum Output {
 pub struct Remote {
     /// The other side has proved that it holds the secret key.
     pub key: PublicKey,
-    pub address: SocketAddr,
+    pub address: Address,
     /// Whether we opened the link.
     pub is_dialed: bool,
     /// Whether it knows the password, if we have one.
@@ -62,7 +61,7 @@ pub struct Links {
     pub open: BTreeMap<LinkId, Link>,
     pub outputs: VecDeque<Output>,
     /// When the last attempt to dial each address ended, or `None` while it is in progress.
-    dials: BTreeMap<SocketAddr, Option<Duration>>,
+    dials: BTreeMap<Address, Option<Duration>>,
 }
 
 impl Links {
@@ -85,7 +84,7 @@ impl Links {
     }
 
     /// Dials an address, unless we already have a link to it or dialed it a moment ago.
-    pub fn dial(&mut self, address: SocketAddr) {
+    pub fn dial(&mut self, address: Address) {
         let is_linked = |link: &Link| link.remote.is_dialed && link.remote.address == address;
         if !self.dials.contains_key(&address) && !self.open.values().any(is_linked) {
             self.dials.insert(address, None);
@@ -93,7 +92,7 @@ impl Links {
         }
     }
 
-    pub fn finish_dial(&mut self, address: SocketAddr) {
+    pub fn finish_dial(&mut self, address: Address) {
         self.dials.insert(address, Some(self.now));
     }
 

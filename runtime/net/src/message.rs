@@ -1,12 +1,10 @@
 //! The messages between peers. The order of variants and fields is the wire format.
 
-use std::net::SocketAddr;
-
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{decode, encode};
 use crate::turn::Head;
-use crate::{Desync, Diagnosis, HashQuery, Order, PublicKey, Refusal, Term};
+use crate::{Address, Desync, Diagnosis, HashQuery, Order, PublicKey, Refusal, Term};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Message {
@@ -87,7 +85,7 @@ pub enum RoleStatus {
     },
     Following {
         host: PublicKey,
-        address: SocketAddr,
+        address: Address,
     },
     /// It has no host. Without a world it has no head either, and votes for whoever has one.
     Seeking {

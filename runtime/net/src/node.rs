@@ -1,7 +1,6 @@
 //! What a peer has in every role: its world, ledger, log and links.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,7 +13,7 @@ use crate::log::Log;
 use crate::outbox::Outbox;
 use crate::turn::Head;
 use crate::{
-    Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, SeatRequest, Turn,
+    Address, Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, SeatRequest, Turn,
 };
 
 /// A peer's own settings. Unlike the rules, they are not shared.
@@ -25,7 +24,7 @@ pub struct Config {
     pub seat_request: SeatRequest,
     /// Its engine and mods, for [`Game::difference`] at the other end.
     pub identity: Vec<u8>,
-    /// Where it listens.
+    /// The port on which it listens, if other peers can dial it.
     pub port: Option<u16>,
     /// How long a link may be silent, or make no progress. The other waiting times are fractions of it.
     pub timeout: Duration,
@@ -71,9 +70,9 @@ pub struct Node<G: Game> {
     pub links: Links,
     pub events: VecDeque<Event<G>>,
     /// The addresses that it was given.
-    pub addresses: Vec<SocketAddr>,
+    pub addresses: Vec<Address>,
     /// The addresses at which hosts were seen or reported, the latest first.
-    pub known_hosts: VecDeque<(SocketAddr, PublicKey)>,
+    pub known_hosts: VecDeque<(Address, PublicKey)>,
     /// When a host last sent it a turn or a piece of a save.
     pub last_host_contact: Option<Duration>,
     /// The steps that have failed on this computer.
@@ -103,7 +102,7 @@ impl Config {
 }
 
 impl<G: Game> Node<G> {
-    pub fn new(config: Config, game: G, addresses: Vec<SocketAddr>) -> Self {
+    pub fn new(config: Config, game: G, addresses: Vec<Address>) -> Self {
         let ledger = Ledger::default();
         Self {
             config,
@@ -134,7 +133,7 @@ impl<G: Game> Node<G> {
         self.has_world.then(|| Head::of(&self.ledger))
     }
 
-    pub fn remember_host(&mut self, address: SocketAddr, key: PublicKey) {
+    pub fn remember_host(&mut self, address: Address, key: PublicKey) {
         self.known_hosts.retain(|(known, _)| *known != address);
         self.known_hosts.push_front((address, key));
         self.known_hosts.truncate(SUCCESSORS_MAX);

@@ -1,6 +1,5 @@
 //! One participant, in whichever role it has at the moment.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use crate::follow::Follower;
@@ -9,8 +8,8 @@ use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, UN
 use crate::node::{Applied, Flow, NextRole, Node};
 use crate::seek::Seeker;
 use crate::{
-    Config, Ending, Event, Game, HostAction, Input, Ledger, LinkError, LinkId, Message, Output, Player,
-    Refusal, RequestError, RoleStatus, Rules, SeatRequest, Status,
+    Address, Config, Ending, Event, Game, HostAction, Input, Ledger, LinkError, LinkId, Message, Output,
+    Player, Refusal, RequestError, RoleStatus, Rules, SeatRequest, Status,
 };
 
 /// How often timeouts are checked, and the results of background work are collected.
@@ -34,7 +33,7 @@ enum Role<G: Game> {
 
 impl<G: Game> Peer<G> {
     /// A peer that joins the game at any of these addresses. Each may be the host's or another player's.
-    pub fn join(config: Config, game: G, addresses: Vec<SocketAddr>) -> Self {
+    pub fn join(config: Config, game: G, addresses: Vec<Address>) -> Self {
         let node = Node::new(config, game, addresses);
         Self { role: Role::Seeking(Seeker::new(&node)), node, clock: None, last_housekeeping: Duration::ZERO }
     }

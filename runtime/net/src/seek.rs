@@ -5,7 +5,6 @@
 //! elected; `host/split_brain.rs` resolves that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use crate::limits::{SUCCESSORS_MAX, TERMS_AHEAD_MAX};
@@ -14,14 +13,14 @@ use crate::log::Feed;
 use crate::node::{Flow, NextRole, Node};
 use crate::turn::Head;
 use crate::{
-    Ending, Game, LinkError, LinkId, Member, Message, Presence, PublicKey, Refusal, RoleStatus, SeatRequest,
-    Status,
+    Address, Ending, Game, LinkError, LinkId, Member, Message, Presence, PublicKey, Refusal, RoleStatus,
+    SeatRequest, Status,
 };
 
 pub struct Seeker {
     since: Duration,
     feeds: BTreeMap<LinkId, Feed>,
-    last_failure: Option<(SocketAddr, LinkError)>,
+    last_failure: Option<(Address, LinkError)>,
 }
 
 /// Another player that has no host either.
@@ -41,7 +40,7 @@ impl Seeker {
         RoleStatus::Seeking { head: node.head(), vote: self.choice(node, &other_seekers(node)) }
     }
 
-    pub fn handle_failure<G: Game>(&mut self, node: &Node<G>, address: SocketAddr, error: LinkError) -> Flow {
+    pub fn handle_failure<G: Game>(&mut self, node: &Node<G>, address: Address, error: LinkError) -> Flow {
         if node.last_host_contact.is_none() && !node.has_world && error.is_permanent() {
             return Err(NextRole::End(Ending::NoHost(Some((address, error)))));
         }
@@ -59,10 +58,10 @@ impl Seeker {
             }
             Message::Status(Status { role_status, port, .. }) if is_believed => match (role_status, port) {
                 (RoleStatus::Following { host, address }, _) => {
-                    node.remember_host(as_seen_from_here(address, remote.address), host);
+                    node.remember_host(address.reported_by(remote.address), host);
                 }
                 (RoleStatus::Hosting { .. }, Some(port)) if !remote.is_dialed => {
-                    node.remember_host(SocketAddr::new(remote.address.ip(), port), remote.key);
+                    node.remember_host(remote.address.with_port(port), remote.key);
                 }
                 _ => {}
             },
@@ -234,7 +233,7 @@ fn succession<G: Game>(node: &Node<G>) -> Vec<&Member> {
 }
 
 /// The addresses to dial: those of possible hosts, and of players that may know the host.
-fn targets<G: Game>(node: &Node<G>) -> Vec<SocketAddr> {
+fn targets<G: Game>(node: &Node<G>) -> Vec<Address> {
     let known_hosts =
         node.known_hosts.iter().filter(|(_, key)| *key != node.config.key).map(|(address, _)| *address);
     let mut targets: Vec<_> = known_hosts.chain(node.addresses.iter().copied()).collect();
@@ -243,14 +242,7 @@ fn targets<G: Game>(node: &Node<G>) -> Vec<SocketAddr> {
         let addresses =
             line.filter(|member| member.key != node.config.key).filter_map(|member| member.address);
         let host = targets.first().copied();
-        targets
-            .extend(addresses.map(|address| host.map_or(address, |host| as_seen_from_here(address, host))));
+        targets.extend(addresses.map(|address| host.map_or(address, |host| address.reported_by(host))));
     }
     targets
-}
-
-/// A loopback address that another computer gave means that computer.
-fn as_seen_from_here(address: SocketAddr, source: SocketAddr) -> SocketAddr {
-    let is_theirs = address.ip().is_loopback() && !source.ip().is_loopback();
-    if is_theirs { SocketAddr::new(source.ip(), address.port()) } else { address }
 }

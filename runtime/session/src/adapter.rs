@@ -11,7 +11,7 @@ use crate::background::in_background;
 use crate::commands::decode;
 use crate::compatibility::Compatibility;
 use crate::evidence::HashWorker;
-use modstep_game::{Command, Game, Pack, Problems, Report, Snapshot, Value, World};
+use modstep_game::{Command, Game, Pack, Report, Snapshot, Value, World};
 
 pub struct Adapter {
     pub pack: Pack,

@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 use modstep_net as net;
 use serde::Serialize;
 
-use crate::PublicKey;
+use crate::{PeerId, PublicKey};
 use modstep_game::{Command, Problems, Report, Snapshot, printable};
 
 /// An event from [`Session::poll`](crate::Session::poll). Text from other peers has been made printable.
@@ -66,8 +66,10 @@ pub enum Event {
     TurnedAway {
         /// The joiner's name. It is empty if the joiner was refused before it gave one.
         name: String,
-        /// Where it called from.
+        /// Where it connected from over TCP. Over a game's transport this is `0.0.0.0:0`.
         address: SocketAddr,
+        /// Its id, if it connected over a game's transport.
+        peer: Option<PeerId>,
         /// Why, with every difference between the two mod sets.
         reason: String,
     },

@@ -1,54 +1,85 @@
 //! Asking a host what it plays, and taking its mods.
 
-use std::collections::BTreeSet;
-use std::fmt::{Display, Write};
-use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::Path;
-use std::sync::Arc;
+use std::fmt::Display;
+use std::net::ToSocketAddrs;
 use std::time::Duration;
 
 use modstep_game::internal::{LoaderInternals, PackInternals, mod_info};
-use modstep_mods::{Compare, Goal, LoadOptions, NoBuilder, Package, write_atomically};
-use modstep_net::{Credentials, GameInfo, LobbyClient};
+use modstep_game::{CancelToken, ModInfo, Pack, Problem, ProblemKind, Problems, printable};
+use modstep_net::{Address, Credentials, GameInfo, LobbyClient, PeerId};
 
-use crate::Key;
 use crate::compatibility::Compatibility;
-use crate::participant::resolve;
-use crate::problems::unreachable;
-use modstep_game::{ModInfo, Pack, Problem, Problems, printable};
+use crate::problems::lobby_failed;
+use crate::route::{Route, resolve};
+use crate::sync::synced_pack;
+use crate::{Endpoint, Key};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
-/// What one mod may make a joiner download, and what all of a host's together may unpack to.
+/// The largest mod that is downloaded from a host.
 const MOD_BYTES_MAX: u64 = 512 << 20;
-const SYNC_BYTES_MAX: u64 = 2 << 30;
 
-/// What a host says of its game. Anyone may ask, without joining and without the password.
+/// A host's description of its game. Anyone may ask for it, without joining and without the password.
+///
+/// Asking and syncing block, so a game calls them on a thread of their own.
 pub struct Lobby {
-    address: SocketAddr,
+    route: Route,
+    address: Address,
     game_info: GameInfo,
     compatibility: Compatibility,
 }
 
 impl Lobby {
-    /// Asks the host at this address. It blocks until the answer is in, or 10 seconds have passed in silence.
+    /// Asks the host at this TCP address. It blocks until the answer is in, or 10 seconds have passed in silence.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::InvalidInput`] if the address is not a host and a port.
+    /// - [`ProblemKind::Network`] if the host cannot be found or reached.
+    /// - [`ProblemKind::RefusedByHost`] if the peer there is not the host.
+    /// - [`ProblemKind::ModSetMismatch`] if it has a release that this one cannot talk to.
     pub fn ask(address: impl ToSocketAddrs + Display) -> Result<Self, Problems> {
-        let (credentials, mut problems) =
-            (Credentials { key: Key::generate()?.0, password: None }, Problems::new());
+        Self::ask_cancellable(address, &CancelToken::new())
+    }
+
+    /// The same as [`Lobby::ask`], but another thread can stop it. The look-up of a host name cannot be stopped.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Lobby::ask`], and [`ProblemKind::Cancelled`].
+    pub fn ask_cancellable(
+        address: impl ToSocketAddrs + Display,
+        cancel: &CancelToken,
+    ) -> Result<Self, Problems> {
+        let mut problems = Problems::new();
         for address in resolve(address)? {
-            match LobbyClient::open(address, credentials.clone(), TIMEOUT)
-                .and_then(|mut client| client.request_info())
-            {
-                Ok(game_info) => {
-                    return Ok(Self {
-                        address,
-                        compatibility: Compatibility::from_bytes(&game_info.identity)?,
-                        game_info,
-                    });
-                }
-                Err(error) => problems.push(unreachable(address, &error)),
+            match Self::ask_at(Route::Tcp { listen: None }, address.into(), cancel) {
+                Ok(lobby) => return Ok(lobby),
+                Err(failure) if failure.has(ProblemKind::Cancelled) => return Err(failure),
+                Err(failure) => problems.extend(failure),
             }
         }
         Err(problems)
+    }
+
+    /// Asks a host over a game's transport. [`Lobby::sync`] then uses the same transport.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Lobby::ask_cancellable`].
+    pub fn ask_over(endpoint: &Endpoint, host: PeerId, cancel: &CancelToken) -> Result<Self, Problems> {
+        Self::ask_at(
+            Route::Transport { endpoint: endpoint.clone(), listens: false },
+            Address::Peer(host),
+            cancel,
+        )
+    }
+
+    fn ask_at(route: Route, address: Address, cancel: &CancelToken) -> Result<Self, Problems> {
+        let is_cancelled = || cancel.is_cancelled();
+        let mut client = connect(&route, address, None, &is_cancelled)?;
+        let game_info = client.request_info().map_err(|error| lobby_failed(address, error))?;
+        let compatibility = Compatibility::from_bytes(&game_info.identity)?;
+        Ok(Self { route, address, game_info, compatibility })
     }
 
     /// The name of its pack, made printable.
@@ -96,7 +127,11 @@ impl Lobby {
         self.game_info.shares_mods
     }
 
-    /// Fails with each difference for which the host would refuse this pack.
+    /// Checks whether the host would accept this pack.
+    ///
+    /// # Errors
+    ///
+    /// A [`ProblemKind::ModSetMismatch`] for each difference.
     pub fn compare(&self, pack: &Pack) -> Result<(), Problems> {
         Compatibility::of(pack).difference(&self.compatibility).or_ok(())
     }
@@ -105,91 +140,60 @@ impl Lobby {
     /// the host, checked against its digest, and cached; no file of `pack` changes. It blocks.
     ///
     /// The host chooses what then runs in the sandbox, and with which quotas, so ask the player first.
+    ///
+    /// The loader of `pack` reports the progress, and its [`CancelToken`] stops the work. Mods that were
+    /// downloaded whole stay in the cache.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::RefusedByHost`] if the password is wrong or missing, or the host does not share its mods.
+    /// - [`ProblemKind::Network`] if the host cannot be reached.
+    /// - [`ProblemKind::Damaged`] or [`ProblemKind::TooLarge`] if its mods are not what it announced, or pass a limit.
+    /// - [`ProblemKind::ModSetMismatch`] if a difference remains, such as the release or a built-in mod.
+    /// - [`ProblemKind::Cancelled`], and the other errors of [`Loader::load`](modstep_game::Loader::load).
     pub fn sync(&self, pack: &Pack, password: Option<&str>) -> Result<Pack, Problems> {
         if pack.mod_set_hash() == self.mod_set_hash() {
             return Ok(pack.clone());
         }
-        let (loader, own) = (pack.loader(), pack.mod_set());
-        let mut packages = self.collect_packages(pack, password)?;
-        let options = LoadOptions { overrides: Vec::new(), ..loader.load_options() };
-        let goal = Goal::new(self.compatibility.mod_set.clone(), Compare::Lobby);
-        let count = packages.len();
-        packages.extend(own.clients.iter().map(|one| one.package.clone()));
-        // This peer's own client mods stay, if they go with the host's mods.
-        let mut set = assemble(&packages, &goal, &options)
-            .or_else(|_| assemble(&packages[..count], &goal, &options))?;
-        (set.name, set.steps_per_second) = (own.name.clone(), own.steps_per_second);
-        let synced = Pack::from_mod_set(loader.clone(), Arc::new(set))?;
-        self.compare(&synced).map(|()| synced)
-    }
-
-    fn collect_packages(&self, pack: &Pack, password: Option<&str>) -> Result<Vec<Package>, Problems> {
-        let (loader, mut packages, mut client) = (pack.loader(), Vec::new(), None);
-        let (mut digests, mut bytes_left) = (BTreeSet::new(), SYNC_BYTES_MAX);
-        let mut hold = |package: Package| {
-            let bytes = package.files().into_iter().map(|(_, bytes)| bytes.len() as u64).sum();
-            bytes_left = bytes_left.checked_sub(bytes).ok_or_else(|| {
-                Problem::new(format!("the host's mods unpack to more than {SYNC_BYTES_MAX} bytes"))
-                    .with_fix("install its pack from a .modpack instead")
-            })?;
-            packages.push(package);
-            Ok::<_, Problem>(())
-        };
-        for (position, wanted) in (0..).zip(&self.compatibility.mod_set.mods).filter(|(_, one)| !one.native) {
-            if !digests.insert(wanted.digest) {
-                return Err(Problem::new("the host lists one mod twice").with_fix("tell its admin").into());
-            }
-            let file = loader.cache_path().join("synced").join(format!("{}.mod", wanted.digest));
-            let is_wanted = |package: &Package| package.digest() == wanted.digest;
-            let own = pack.mod_set().mods.iter().map(|one| &one.package).find(|package| is_wanted(package));
-            if let Some(package) = own.cloned().or_else(|| Package::read(&file).ok().filter(is_wanted)) {
-                hold(package)?;
-                continue;
-            }
-            let label = printable(&format!("{}-{}.mod", wanted.name, wanted.version));
+        let loader = pack.loader();
+        let cancel = loader.load_options().cancel;
+        let is_cancelled = || cancel.is_cancelled();
+        // The connection is opened only if a mod is missing.
+        let mut client = None;
+        let synced = synced_pack(pack, &self.compatibility.mod_set, |position, file| {
             if !self.shares_mods() {
-                let problem =
-                    Problem::new(format!("this peer lacks {label}, and the host does not share its mods"));
-                return Err(problem
-                    .with_fix("get it elsewhere, or ask the host to serve with --share-mods")
-                    .into());
+                return Err(not_shared(file).into());
             }
-            let credentials = Credentials { key: Key::generate()?.0, password: password.map(String::from) };
-            let failed = |error| unreachable(self.address, &error);
             let client = match &mut client {
                 Some(client) => client,
-                None => client.insert(LobbyClient::open(self.address, credentials, TIMEOUT).map_err(failed)?),
+                None => client.insert(connect(&self.route, self.address, password, &is_cancelled)?),
             };
-            let on_progress = |bytes, total_bytes| loader.tell_download(&label, bytes, total_bytes);
-            let bytes = client.fetch(position, MOD_BYTES_MAX, on_progress).map_err(failed)?;
-            let package = Package::from_archive(Path::new(&label), &bytes)?;
-            if !is_wanted(&package) {
-                let problem = Problem::new(format!(
-                    "what the host sent as {label} has another digest than it announced"
-                ));
-                return Err(problem.with_fix("get the mod elsewhere").into());
-            }
-            hold(package)?;
-            write_atomically(&file, &bytes)?;
-        }
-        Ok(packages)
+            let on_progress = |bytes, total_bytes| loader.tell_download(file, bytes, total_bytes);
+            Ok(client
+                .fetch(position, MOD_BYTES_MAX, on_progress)
+                .map_err(|error| lobby_failed(self.address, error))?)
+        })?;
+        self.compare(&synced)?;
+        Ok(synced)
     }
 }
 
-/// Goes through a pack's files, so that all is checked as for any other pack.
-fn assemble(
-    packages: &[Package],
-    goal: &Goal,
-    options: &LoadOptions,
-) -> Result<modstep_mods::ModSet, Problems> {
-    let folder = tempfile::tempdir()
-        .map_err(|error| Problem::new(format!("cannot make a scratch folder: {error}")))?;
-    let mut text = String::from("[pack]\nname = \"synced\"\n\n[mods]\n");
-    for package in packages {
-        package.write(&folder.path().join(package.file_name()))?;
-        _ = writeln!(text, "{:?} = {{ path = {:?} }}", package.manifest().name, package.file_name());
-    }
-    write_atomically(&folder.path().join("pack.toml"), text.as_bytes())?;
-    modstep_mods::sync_pack(folder.path(), Some(goal.clone()), options, &NoBuilder)?;
-    modstep_mods::load_pack(folder.path(), options, &NoBuilder)
+/// Connects with a new key, since the host does not need to know who asks.
+fn connect<'a>(
+    route: &Route,
+    address: Address,
+    password: Option<&str>,
+    is_cancelled: &'a dyn Fn() -> bool,
+) -> Result<LobbyClient<'a>, Problems> {
+    let credentials = Credentials { key: Key::generate()?.0, password: password.map(String::from) };
+    let connections = route.open(credentials, TIMEOUT)?;
+    Ok(LobbyClient::open(connections, address, TIMEOUT, is_cancelled)
+        .map_err(|error| lobby_failed(address, error))?)
+}
+
+fn not_shared(file: &str) -> Problem {
+    Problem::new(format!("this peer lacks {file}, and the host does not share its mods"))
+        .with_kind(ProblemKind::RefusedByHost)
+        .with_fix("get it elsewhere, or ask the host to share its mods")
+        .with_command_fix(|_| "get it elsewhere, or ask the host to serve with --share-mods".into())
 }

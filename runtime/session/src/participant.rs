@@ -5,16 +5,20 @@ use std::fmt::Display;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use modstep_net::{Config, Credentials, Driver, Ledger, Peer, SeatRequest, Tcp};
+use modstep_net::{Address, Config, Connections, Credentials, Driver, Ledger, Peer, PeerId, SeatRequest};
 
 use crate::adapter::Adapter;
 use crate::attachment::attached_ledger;
 use crate::compatibility::Compatibility;
+use crate::route::{Route, resolve};
 use crate::running::check_condition;
-use crate::{Key, PublicKey, Rules, Session};
-use modstep_game::{Game, Pack, Problem, Problems, Snapshot, printable};
+use crate::{Endpoint, Key, PublicKey, Rules, Session};
+use modstep_game::{Game, Pack, Problem, ProblemKind, Problems, Snapshot};
 
 /// A peer that is about to host or join.
+///
+/// [`host`](Self::host), [`resume`](Self::resume) and [`join`](Self::join) use TCP. The methods whose names end in
+/// `_over` do the same over a game's own [`Transport`](crate::Transport).
 #[derive(Clone)]
 #[must_use]
 pub struct Participant {
@@ -51,12 +55,13 @@ impl Participant {
 
     /// The password of the game.
     pub fn password(mut self, password: impl Into<String>) -> Self {
-        (self.credentials.password, self.config.has_password) = (Some(password.into()), true);
+        self.credentials.password = Some(password.into());
+        self.config.has_password = true;
         self
     }
 
-    /// Where it takes connections. Otherwise a host takes them on loopback, at a free port. A joiner listens
-    /// too, in case it has to take over: at a free port, on loopback if that is where the host is.
+    /// The address on which it accepts TCP connections. Without this a host listens on loopback, at a free port.
+    /// A joiner listens too, in case it has to take over: at a free port, and on loopback if the host is there.
     pub fn listen(mut self, address: SocketAddr) -> Self {
         self.listen = Some(address);
         self
@@ -95,22 +100,83 @@ impl Participant {
     }
 
     /// Hosts a new session of this game.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::Busy`] if the port is in use, and [`ProblemKind::Network`] or [`ProblemKind::NotAllowed`] if
+    ///   this process cannot listen at the address.
+    /// - [`ProblemKind::InvalidInput`] if the name, the seat or a rule is not valid.
+    /// - [`ProblemKind::TooLarge`] if the list of the pack's mods and settings is over 512 KiB.
     pub fn host(self, game: Game, rules: &Rules) -> Result<Session, Problems> {
+        let route = self.tcp_route(Ipv4Addr::LOCALHOST.into());
         let ledger = new_ledger(&game)?;
-        self.open(game, ledger, Vec::new(), rules)
+        self.open(&route, game, ledger, Vec::new(), rules)
     }
 
-    /// Hosts a saved game. If that is a [`Session::snapshot`], its players keep their seats and its bans
-    /// stand; and if this is the key that hosted it, its clients come back by themselves.
+    /// Hosts a new session of this game over a game's transport.
+    ///
+    /// # Errors
+    ///
+    /// The same as [`Participant::host`]. It is [`ProblemKind::Busy`] if another session is listening on the
+    /// endpoint. A session stops listening when it ends or is dropped.
+    pub fn host_over(self, endpoint: &Endpoint, game: Game, rules: &Rules) -> Result<Session, Problems> {
+        let ledger = new_ledger(&game)?;
+        self.open(
+            &Route::Transport { endpoint: endpoint.clone(), listens: true },
+            game,
+            ledger,
+            Vec::new(),
+            rules,
+        )
+    }
+
+    /// Hosts a saved game. If the save is a [`Session::snapshot`], its players keep their seats and its bans stay in
+    /// force. If this key also hosted that session, its clients come back by themselves.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Participant::host`] and of [`Pack::resume`]. It is [`ProblemKind::Damaged`] or
+    /// [`ProblemKind::NewerFormat`] if the save's list of players cannot be read.
     pub fn resume(self, pack: &Pack, save: &Snapshot, rules: &Rules) -> Result<Session, Problems> {
-        let game = pack.resume(save)?;
-        let mut ledger = attached_ledger(save)?.map_or_else(|| new_ledger(&game), Ok)?;
-        // The world may have been played on or migrated since, so no client's log may seem to fit.
-        (ledger.step, ledger.chain) = (save.step(), random()?);
-        self.open(game, ledger, Vec::new(), rules)
+        let route = self.tcp_route(Ipv4Addr::LOCALHOST.into());
+        self.resume_on(&route, pack, save, rules)
     }
 
-    /// Goes on with the very log that a [`Session::snapshot`] is of, after running the turns sealed since.
+    /// Hosts a saved game over a game's transport. The save may be from a session over TCP, and the other way round.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Participant::resume`] and of [`Participant::host_over`].
+    pub fn resume_over(
+        self,
+        endpoint: &Endpoint,
+        pack: &Pack,
+        save: &Snapshot,
+        rules: &Rules,
+    ) -> Result<Session, Problems> {
+        self.resume_on(&Route::Transport { endpoint: endpoint.clone(), listens: true }, pack, save, rules)
+    }
+
+    fn resume_on(
+        self,
+        route: &Route,
+        pack: &Pack,
+        save: &Snapshot,
+        rules: &Rules,
+    ) -> Result<Session, Problems> {
+        let game = pack.resume(save)?;
+        let mut ledger = match attached_ledger(save)? {
+            Some(ledger) => ledger,
+            None => new_ledger(&game)?,
+        };
+        // The world may have been played on or migrated since the ledger was saved. A new chain makes every client
+        // download it, instead of continuing from its own log.
+        ledger.step = save.step();
+        ledger.chain = random()?;
+        self.open(route, game, ledger, Vec::new(), rules)
+    }
+
+    /// Continues the log of a [`Session::snapshot`], after running the turns that were sealed since.
     #[doc(hidden)]
     pub fn recover(
         self,
@@ -120,77 +186,94 @@ impl Participant {
         rules: &Rules,
     ) -> Result<Session, Problems> {
         let ledger = attached_ledger(save)?.filter(|ledger| ledger.step == save.step());
-        let ledger = ledger.ok_or_else(|| Problem::new("this save was not written by a session"))?;
-        self.open(pack.resume(save)?, ledger, turns, rules)
+        let ledger = ledger.ok_or_else(|| {
+            Problem::new("this save was not written by a session").with_kind(ProblemKind::InvalidInput)
+        })?;
+        let route = self.tcp_route(Ipv4Addr::LOCALHOST.into());
+        self.open(&route, pack.resume(save)?, ledger, turns, rules)
     }
 
     fn open(
         mut self,
+        route: &Route,
         game: Game,
         ledger: Ledger,
         turns: Vec<Vec<u8>>,
         rules: &Rules,
     ) -> Result<Session, Problems> {
         check_condition(&game, rules)?;
-        let tcp = self.bind(game.pack(), Ipv4Addr::LOCALHOST.into())?;
-        let rules = rules.to_net(self.config.seat_request != SeatRequest::NoSeat);
-        let peer =
-            Peer::host(self.config, Adapter::new(game.pack().clone(), Some(game)), ledger, turns, rules);
-        let peer = peer.map_err(|cause| Problem::new(format!("cannot host: {cause}")))?;
-        Ok(Session::new(Driver::new(peer, tcp), self.tells_turns))
+        let connections = self.connect(route, game.pack())?;
+        let rules = rules.to_net(self.wants_seat());
+        let adapter = Adapter::new(game.pack().clone(), Some(game));
+        let peer = Peer::host(self.config, adapter, ledger, turns, rules).map_err(|cause| {
+            Problem::new(format!("cannot host: {cause}")).with_kind(ProblemKind::InvalidInput)
+        })?;
+        Ok(Session::new(Driver::new(peer, connections), self.tells_turns))
     }
 
     /// Begins to join the game at an address, which may be the host's or any player's. It returns once the
-    /// address is looked up; [`Event::Admitted`](crate::Event::Admitted) or a refusal comes later.
-    pub fn join(mut self, pack: &Pack, address: impl ToSocketAddrs + Display) -> Result<Session, Problems> {
+    /// address is looked up. [`Event::Admitted`](crate::Event::Admitted) comes later, or else
+    /// [`Event::Ended`](crate::Event::Ended) with the reason.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::InvalidInput`] if the address is not a host and a port.
+    /// - [`ProblemKind::Network`] if the host name cannot be found.
+    /// - Those of [`Participant::host`] that concern listening, and the size of the pack's list of mods.
+    pub fn join(self, pack: &Pack, address: impl ToSocketAddrs + Display) -> Result<Session, Problems> {
         let addresses = resolve(address)?;
-        let tcp = match addresses[0].ip() {
-            _ if self.config.seat_request == SeatRequest::NoSeat && self.listen.is_none() => {
-                self.connect(pack, None)?
-            }
-            ip if ip.is_loopback() => {
-                self.bind(pack, if ip.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { ip })?
-            }
-            IpAddr::V4(_) => self.bind(pack, Ipv4Addr::UNSPECIFIED.into())?,
-            IpAddr::V6(_) => self.bind(pack, Ipv6Addr::UNSPECIFIED.into())?,
+        let route = match addresses[0].ip() {
+            // An observer never takes over, so it need not listen.
+            _ if !self.wants_seat() && self.listen.is_none() => Route::Tcp { listen: None },
+            IpAddr::V4(ip) if ip.is_loopback() => self.tcp_route(Ipv4Addr::LOCALHOST.into()),
+            IpAddr::V6(ip) if ip.is_loopback() => self.tcp_route(ip.into()),
+            IpAddr::V4(_) => self.tcp_route(Ipv4Addr::UNSPECIFIED.into()),
+            IpAddr::V6(_) => self.tcp_route(Ipv6Addr::UNSPECIFIED.into()),
         };
+        self.join_on(&route, pack, addresses.into_iter().map(Address::Socket).collect())
+    }
+
+    /// Begins to join a game over a game's transport. `peer` may be the host or any player. It returns at once, like
+    /// [`Participant::join`].
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::Busy`] if another session is listening on the endpoint.
+    /// - [`ProblemKind::TooLarge`] if the list of the pack's mods and settings is over 512 KiB.
+    pub fn join_over(self, endpoint: &Endpoint, pack: &Pack, peer: PeerId) -> Result<Session, Problems> {
+        let route = Route::Transport { endpoint: endpoint.clone(), listens: self.wants_seat() };
+        self.join_on(&route, pack, vec![Address::Peer(peer)])
+    }
+
+    fn join_on(mut self, route: &Route, pack: &Pack, addresses: Vec<Address>) -> Result<Session, Problems> {
+        let connections = self.connect(route, pack)?;
         let peer = Peer::join(self.config, Adapter::new(pack.clone(), None), addresses);
-        Ok(Session::new(Driver::new(peer, tcp), self.tells_turns))
+        Ok(Session::new(Driver::new(peer, connections), self.tells_turns))
     }
 
-    fn bind(&mut self, pack: &Pack, default_ip: IpAddr) -> Result<Tcp, Problems> {
-        self.connect(pack, Some(self.listen.unwrap_or(SocketAddr::new(default_ip, 0))))
+    fn wants_seat(&self) -> bool {
+        self.config.seat_request != SeatRequest::NoSeat
     }
 
-    fn connect(&mut self, pack: &Pack, listen: Option<SocketAddr>) -> Result<Tcp, Problems> {
-        let tcp = Tcp::new(self.credentials.clone(), listen, self.config.timeout / 2).map_err(|error| {
-            let what = listen.map_or("use the network".into(), |address| format!("listen on {address}"));
-            Problem::new(format!("cannot {what}: {error}"))
-                .with_fix("name a free port, at an address of this computer")
-        })?;
+    /// Listens where [`Participant::listen`] says, or else at a free port of `default_ip`.
+    fn tcp_route(&self, default_ip: IpAddr) -> Route {
+        Route::Tcp { listen: Some(self.listen.unwrap_or(SocketAddr::new(default_ip, 0))) }
+    }
+
+    /// Opens the connections, and completes what this peer tells others about itself.
+    fn connect(&mut self, route: &Route, pack: &Pack) -> Result<Connections, Problems> {
+        let connections = route.open(self.credentials.clone(), self.config.timeout / 2)?;
         self.config.identity = Compatibility::to_bytes(pack)?;
-        self.config.port = tcp.address().map(|address| address.port());
-        Ok(tcp)
+        self.config.port = connections.port();
+        Ok(connections)
     }
 }
 
 fn random() -> Result<u64, Problems> {
-    Ok(Key::generate()?.0.0[..8].iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+    let bytes = Key::generate()?.0.0;
+    Ok(u64::from_le_bytes(std::array::from_fn(|index| bytes[index])))
 }
 
 fn new_ledger(game: &Game) -> Result<Ledger, Problems> {
     Ok(Ledger::new(random()?, game.world().step()))
-}
-
-/// At least one address, those of IPv4 first.
-pub(crate) fn resolve(address: impl ToSocketAddrs + Display) -> Result<Vec<SocketAddr>, Problem> {
-    let found = address.to_socket_addrs().map_err(|error| error.to_string()).and_then(|found| {
-        let mut found: Vec<_> = found.take(8).collect();
-        found.sort_by_key(SocketAddr::is_ipv6);
-        if found.is_empty() { Err("it has no address".into()) } else { Ok(found) }
-    });
-    found.map_err(|cause| {
-        Problem::new(format!("cannot find `{}`: {cause}", printable(&address.to_string())))
-            .with_fix("write a host and a port, like localhost:7777")
-    })
 }

@@ -1,9 +1,7 @@
 //! The protocol's errors as problems, with kinds and fixes.
 
-use std::net::SocketAddr;
-
 use modstep_game::{Command, Problem, ProblemKind, Problems, printable};
-use modstep_net::{Ending, LinkError, Refusal, RequestError};
+use modstep_net::{Address, Ending, LinkError, LobbyError, Refusal, RequestError};
 
 use crate::compatibility::Compatibility;
 
@@ -26,11 +24,24 @@ fn request_kind(error: &RequestError) -> ProblemKind {
     }
 }
 
-pub(crate) fn unreachable(address: SocketAddr, error: &LinkError) -> Problem {
+pub(crate) fn lobby_failed(address: Address, error: LobbyError) -> Problem {
+    match error {
+        LobbyError::Link(error) => unreachable(address, &error),
+        LobbyError::Refused(refusal) => refused(format!("cannot talk to {address}: {refusal}"), &refusal),
+        LobbyError::Cancelled => {
+            Problem::new("the operation was cancelled").with_kind(ProblemKind::Cancelled)
+        }
+    }
+}
+
+fn unreachable(address: Address, error: &LinkError) -> Problem {
     let (kind, fix) = match error {
         LinkError::Version(_) => (ProblemKind::ModSetMismatch, "use the same release on both sides"),
         LinkError::WrongPassword => (ProblemKind::RefusedByHost, "ask the host for the password"),
         LinkError::NoPassword => (ProblemKind::Network, "check the address, or leave the password out"),
+        LinkError::NotModstep | LinkError::Broken(_) if matches!(address, Address::Peer(_)) => {
+            (ProblemKind::Network, "check your connection, and that the host is still in the game")
+        }
         LinkError::NotModstep | LinkError::Broken(_) => {
             (ProblemKind::Network, "check the address, and that the host listens there")
         }
@@ -66,7 +77,7 @@ pub(crate) fn outcome(ending: Ending, ours: &Compatibility) -> Result<(), Proble
 }
 
 /// A problem with this message, and the kind and fix that go with the refusal.
-pub(crate) fn refused(message: String, refusal: &Refusal) -> Problem {
+fn refused(message: String, refusal: &Refusal) -> Problem {
     let problem = Problem::new(message).with_kind(ProblemKind::RefusedByHost);
     match refusal {
         Refusal::NeedsPassword => problem.with_fix("ask the host for it"),

@@ -1,9 +1,9 @@
 //! A session that is under way.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
-use modstep_net::{self as net, Change, Driver, Ending, HostAction, Peer, Refusal};
+use modstep_net::{self as net, Address, Change, Driver, Ending, HostAction, Peer, Refusal};
 
 use crate::adapter::{Adapter, condition};
 use crate::attachment::attach_ledger;
@@ -58,14 +58,18 @@ impl Session {
             net::Event::Downloading { bytes, total_bytes } => Event::Downloading { bytes, total_bytes },
             net::Event::Admitted(_) => {
                 if !self.is_host() && !self.peer().ledger()?.rules.hands_over {
-                    self.driver.tcp.stop_listening();
+                    self.driver.connections.stop_listening();
                 }
                 Event::Admitted(self.me()?)
             }
             net::Event::HostLost => Event::HostLost,
             net::Event::Denied(reason) => Event::Denied { reason: printable(&reason) },
             net::Event::TurnedAway { name, address, reason } => {
-                Event::TurnedAway { name: printable(&name), address, reason: printable(&reason) }
+                let (address, peer) = match address {
+                    Address::Socket(address) => (address, None),
+                    Address::Peer(peer) => ((Ipv4Addr::UNSPECIFIED, 0).into(), Some(peer)),
+                };
+                Event::TurnedAway { name: printable(&name), address, peer, reason: printable(&reason) }
             }
             net::Event::Agreed(step) => Event::Agreed { step },
             net::Event::Desync(desync) => Event::Desync(Desync::of(desync)),
@@ -76,7 +80,7 @@ impl Session {
             },
             net::Event::Diagnosis(diagnosis) => Event::Diagnosed(Desync::diagnosed(diagnosis)),
             net::Event::Ended(ending) => {
-                self.driver.tcp.stop_listening();
+                self.driver.connections.stop_listening();
                 self.is_superseded = ending == Ending::Refused(Refusal::AnotherGame);
                 Event::Ended(outcome(ending, &self.peer().game().compatibility))
             }
@@ -140,19 +144,19 @@ impl Session {
         Some(snapshot)
     }
 
-    /// Where this peer listens.
+    /// The TCP address on which this peer listens. There is none over a game's transport.
     pub fn address(&self) -> Option<SocketAddr> {
-        self.driver.tcp.address()
+        self.driver.connections.address()
     }
 
     /// The bytes that it has sent.
     pub fn sent_bytes(&self) -> u64 {
-        self.driver.tcp.traffic().sent_bytes
+        self.driver.connections.traffic().sent_bytes
     }
 
     /// The bytes that it has received.
     pub fn received_bytes(&self) -> u64 {
-        self.driver.tcp.traffic().received_bytes
+        self.driver.connections.traffic().received_bytes
     }
 
     /// Whether this peer is the host.

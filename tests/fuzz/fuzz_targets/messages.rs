@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 /// A host and a client play. In between, the input's pieces come to either one as if from the other.
 fn play(mut input: &[u8]) {
     // No socket is opened to it.
-    let address = SocketAddr::from(([127, 0, 0, 1], 7000));
+    let address = SocketAddr::from(([127, 0, 0, 1], 7000)).into();
     let config = |key| Config::new(PublicKey([key; 32]), "peer".into(), SeatRequest::Any, IDENTITY.into());
     let host = Peer::host(config(0), Toy::default(), Ledger::new(7, 25), [], Rules::default());
     let mut peers = [host.unwrap(), Peer::join(config(1), Toy::default(), Vec::new())];

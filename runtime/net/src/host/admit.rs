@@ -1,7 +1,6 @@
 //! Admitting and removing members, and assigning seats.
 
 use std::collections::BTreeSet;
-use std::net::SocketAddr;
 
 use super::Host;
 use super::client::{Client, Stage};
@@ -53,7 +52,7 @@ impl<G: Game> Host<G> {
             key: remote.key,
             name: join.name,
             seat,
-            address: join.port.map(|port| SocketAddr::new(remote.address.ip(), port)),
+            address: join.port.map(|port| remote.address.with_port(port)),
             stage: head.map_or(Stage::Queued, |head| Stage::Following(Feed::after(head.turn))),
             admission: None,
             progressed: node.now(),

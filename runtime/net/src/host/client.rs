@@ -1,18 +1,17 @@
 //! What the host knows about each peer that has asked to join.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::log::Feed;
 use crate::transfer::Upload;
-use crate::{Pending, Player, PublicKey};
+use crate::{Address, Pending, Player, PublicKey};
 
 pub struct Client {
     pub key: PublicKey,
     pub name: String,
     pub seat: Option<u32>,
-    pub address: Option<SocketAddr>,
+    pub address: Option<Address>,
     pub stage: Stage,
     /// Its member number, and the turn that admitted it. Until it is admitted, it only receives.
     pub admission: Option<(Player, u64)>,

@@ -72,7 +72,7 @@ impl<G: Game> Host<G> {
             return Ok(());
         }
         if let Some(port) = status.port {
-            let address = if remote.is_dialed { remote.address } else { (remote.address.ip(), port).into() };
+            let address = if remote.is_dialed { remote.address } else { remote.address.with_port(port) };
             node.remember_host(address, remote.key);
         }
         Err(NextRole::Seek)

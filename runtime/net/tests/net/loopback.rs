@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use modstep_net::limits::{HANDSHAKES_MAX, MESSAGES_BURST, WINDOW_BYTES};
 use modstep_net::{
-    Config, Credentials, Driver, Event, Input, Ledger, Message, Output, Peer, Rules, SeatRequest, SecretKey,
-    Tcp,
+    Config, Connections, Credentials, Driver, Event, Input, Ledger, Message, Output, Peer, Rules,
+    SeatRequest, SecretKey,
 };
 
 use crate::toy::{IDENTITY, Toy};
@@ -15,8 +15,8 @@ use crate::toy::{IDENTITY, Toy};
 const PATIENCE: Duration = Duration::from_secs(60);
 const SAVE_BYTES: usize = 16 << 20;
 
-fn tcp(key: u8, listen: Option<SocketAddr>) -> Tcp {
-    Tcp::new(Credentials { key: SecretKey([key; 32]), password: None }, listen, 2 * PATIENCE).unwrap()
+fn tcp(key: u8, listen: Option<SocketAddr>) -> Connections {
+    Connections::tcp(Credentials { key: SecretKey([key; 32]), password: None }, listen, 2 * PATIENCE).unwrap()
 }
 
 fn config(key: u8) -> Config {
@@ -33,7 +33,7 @@ fn host(padding_bytes: usize) -> (Driver<Toy>, SocketAddr) {
 }
 
 fn joiner(key: u8, address: SocketAddr) -> Driver<Toy> {
-    Driver::new(Peer::join(config(key), Toy::default(), vec![address]), tcp(key, None))
+    Driver::new(Peer::join(config(key), Toy::default(), vec![address.into()]), tcp(key, None))
 }
 
 #[track_caller]
@@ -61,7 +61,7 @@ fn a_joiner_that_stops_reading_is_sent_one_window_and_holds_up_nobody() {
     let mut stalled = joiner(2, address);
     until(&mut host, || matches!(stalled.poll(Duration::ZERO), Some(Event::Downloading { .. })));
     admits_a_player(&mut host, address);
-    let for_the_stalled = host.tcp.traffic().sent_bytes - SAVE_BYTES as u64;
+    let for_the_stalled = host.connections.traffic().sent_bytes - SAVE_BYTES as u64;
     assert!(for_the_stalled < 2 * WINDOW_BYTES, "{for_the_stalled}");
 }
 
@@ -84,7 +84,7 @@ fn idle_callers_displace_each_other_and_not_a_player() {
 fn a_flood_loses_its_link() {
     let (mut host, address) = host(0);
     let mut flooder = tcp(2, None);
-    flooder.handle_output(Output::Dial(address));
+    flooder.handle_output(Output::Dial(address.into()));
     until(&mut host, || {
         flooder.exchange(Duration::ZERO);
         match flooder.poll_input() {

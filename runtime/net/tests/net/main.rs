@@ -1,5 +1,6 @@
 //! The protocol on a toy game: in a simulated network, and over loopback.
 
+mod addresses;
 mod channel;
 mod desyncs;
 mod hostile;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use modstep_net::{
-    Config, Ending, Event, Input, Ledger, LinkError, LinkId, Output, Pacing, Peer, Presence, PublicKey,
-    Remote, RequestError, Rules, SeatRequest, Term,
+    Address, Config, Ending, Event, Input, Ledger, LinkError, LinkId, Output, Pacing, Peer, Presence,
+    PublicKey, Remote, RequestError, Rules, SeatRequest, Term,
 };
 
 use crate::toy::{IDENTITY, Toy, World, command};
@@ -42,7 +42,7 @@ pub struct Machine {
     /// The other end of each of its links, and what is on its way here.
     links: BTreeMap<LinkId, Pipe>,
     /// The calls that will fail, and when.
-    failures: Vec<(u64, SocketAddr)>,
+    failures: Vec<(u64, Address)>,
 }
 
 struct Pipe {
@@ -55,13 +55,17 @@ pub fn key(machine: usize) -> PublicKey {
 }
 
 /// No socket is ever opened to it.
-pub fn address(machine: usize) -> SocketAddr {
-    SocketAddr::from(([127, 0, 0, 1], 7000 + machine as u16))
+pub fn address(machine: usize) -> Address {
+    SocketAddr::from(([127, 0, 0, 1], port(machine))).into()
+}
+
+fn port(machine: usize) -> u16 {
+    7000 + machine as u16
 }
 
 pub fn config(machine: usize, seat_request: SeatRequest) -> Config {
     let config = Config::new(key(machine), format!("peer {machine}"), seat_request, IDENTITY.into());
-    Config { port: Some(address(machine).port()), timeout: Duration::from_millis(TIMEOUT_MS), ..config }
+    Config { port: Some(port(machine)), timeout: Duration::from_millis(TIMEOUT_MS), ..config }
 }
 
 pub fn rules() -> Rules {
@@ -357,7 +361,10 @@ impl Network {
 
     fn carry(&mut self, from: usize, output: Output) {
         match output {
-            Output::Dial(address) => self.dial(from, usize::from(address.port() - 7000)),
+            Output::Dial(wanted) => {
+                let to = (0..self.machines.len()).find(|machine| address(*machine) == wanted);
+                self.dial(from, to.expect("peers dial only the addresses of machines"));
+            }
             Output::Send(link, bytes) => {
                 self.machines[from].sent_bytes += bytes.len();
                 if let Some(to) = self.machines[from].links.get(&link).map(|pipe| pipe.from) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use modstep_game::{Problem, ProblemKind, Problems, Snapshot, printable};
-use modstep_net::{Input, LinkError, Output, Tcp};
+use modstep_net::{Connections, Input, LinkError, Output};
 use serde_json::json;
 
 use super::credentials::{Address, HANDSHAKE_TIME, credentials};
@@ -111,9 +111,9 @@ fn ask_stopped_server(folder: &Path, request: &Request) -> Result<Reply, Problem
 fn call(address: SocketAddr, key_file: &Path, request: &Request) -> Result<Reply, Problems> {
     let bytes = serde_json::to_vec(request)
         .map_err(|error| Problem::new(format!("cannot send this: {error}")).with_fix("rename the file"))?;
-    let mut tcp = Tcp::new(credentials(key_file)?, None, HANDSHAKE_TIME)
+    let mut tcp = Connections::tcp(credentials(key_file)?, None, HANDSHAKE_TIME)
         .map_err(|error| Problem::new(format!("cannot use the network: {error}")))?;
-    tcp.handle_output(Output::Dial(address));
+    tcp.handle_output(Output::Dial(address.into()));
     let mut reply = Vec::new();
     loop {
         match tcp.poll_input() {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use modstep_game::{Problem, ProblemKind, Problems};
 use modstep_net::limits::PIECE_BYTES;
-use modstep_net::{Input, LinkId, Output, Tcp};
+use modstep_net::{Connections, Input, LinkId, Output};
 use modstep_session::Key;
 use serde_json::json;
 
@@ -22,7 +22,7 @@ pub struct Caller(LinkId);
 
 /// The server's end of the connection. It does its work only when it is polled.
 pub struct AdminListener {
-    tcp: Tcp,
+    tcp: Connections,
     address: SocketAddr,
     /// The links that have proved the key, and have not sent their request yet.
     admitted: BTreeSet<LinkId>,
@@ -32,13 +32,12 @@ impl AdminListener {
     /// Makes the admin's key if there is none.
     pub fn open(state: &StateFolder, listen: SocketAddr) -> Result<Self, Problems> {
         Key::read_or_create(state.path(ADMIN_KEY))?;
-        let tcp = Tcp::new(credentials(&state.path(ADMIN_KEY))?, Some(listen), HANDSHAKE_TIME).map_err(
-            |error| {
+        let tcp = Connections::tcp(credentials(&state.path(ADMIN_KEY))?, Some(listen), HANDSHAKE_TIME)
+            .map_err(|error| {
                 Problem::new(format!("cannot listen for the admin on {listen}: {error}"))
                     .with_kind(ProblemKind::Network)
                     .with_fix("name a free port at an address of this computer, or 0 for any")
-            },
-        )?;
+            })?;
         Ok(Self { address: tcp.address().unwrap_or(listen), tcp, admitted: BTreeSet::new() })
     }
 
