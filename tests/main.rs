@@ -24,4 +24,5 @@ mod server;
 mod structure;
 mod support;
 mod tooling;
+mod typed;
 mod view;

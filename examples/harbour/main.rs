@@ -13,8 +13,10 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::Duration;
 
 use modstep::session::{Event, Key, Participant, Rules, Session};
-use modstep::{Command, DrawList, Game, Pack, Snapshot};
+use modstep::{DrawList, Game, Pack, Snapshot};
 use modstep_sdk::{Fx, Point, fx};
+
+use self::game::base::{Boat, Captain, Launch};
 
 const PACK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/example-mods/packs/harbour");
 const STEPS: u64 = 240;
@@ -73,11 +75,12 @@ fn play(mut session: Session, pack: &Pack) -> Result<Snapshot, Box<dyn Error>> {
             println!("{}", modstep::printable(&locale.format(notice)));
         }
         if step % 60 == 0 {
+            println!("{}", status_line(game, seat)?);
             // A renderer that is behind misses a frame, and holds nothing up.
             _ = frames.try_send(game.draw(Point::new(Fx::ZERO, Fx::ZERO), Point::new(fx!(40), fx!(3)))?);
         }
         if step % 20 == 0 {
-            let launch = Command::new(seat, "harbour.launch").with("lane", (step / 20 % 4) as i64);
+            let launch = game.command(seat, Launch { lane: (step / 20 % 4) as i64 })?;
             match session.try_command(&launch)? {
                 None => session.send(&launch)?,
                 Some(reason) => {
@@ -89,6 +92,21 @@ fn play(mut session: Session, pack: &Pack) -> Result<Snapshot, Box<dyn Error>> {
     drop(frames);
     renderer.join().map_err(|_| "the renderer panicked")?;
     Ok(session.snapshot().ok_or("the game never began")?)
+}
+
+/// The game reads its tables through the same structs that its systems use.
+fn status_line(game: &Game, seat: u32) -> Result<String, Box<dyn Error>> {
+    let captains = game.table::<Captain>()?;
+    let me = captains.at_slot(seat).ok_or("this player has no seat")?;
+    let gold = captains.get(me).map_or(0, |captain| captain.gold);
+    let boats = game.table::<Boat>()?;
+    let own_boats = boats.iter().filter(|(_, boat)| boat.owner == me).count();
+    // One column is faster to read than whole rows.
+    let furthest = boats.column(Boat::at).iter().map(|at| at.x).max().unwrap_or_default();
+    Ok(format!(
+        "{gold} gold; {own_boats} of {} boats are ours, and the first has come {furthest:.0} of 40",
+        boats.len()
+    ))
 }
 
 /// A real game would upload `list.to_bytes()`, and draw one instance for each shape.

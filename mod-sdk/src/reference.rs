@@ -12,6 +12,7 @@ use crate::{Table, Value};
 ///
 /// It does not keep its entity alive: once that is despawned, reading through it gives `None`, even
 /// if another entity has taken the slot. References sort by slot, as the host visits them.
+#[cfg_attr(feature = "bytemuck", derive(bytemuck::TransparentWrapper), repr(transparent), transparent(i64))]
 pub struct Ref<T>(i64, PhantomData<fn() -> T>);
 
 impl<T> Ref<T> {

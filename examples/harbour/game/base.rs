@@ -13,7 +13,7 @@ pub struct Hull {
 #[table(locked)]
 pub struct Boat {
     #[locked]
-    owner: Ref<Captain>,
+    pub owner: Ref<Captain>,
     #[locked]
     hull: Ref<Hull>,
     #[locked]
@@ -23,15 +23,15 @@ pub struct Boat {
 }
 
 #[table(from = "modstep", name = "seat", spawn)]
-struct Captain {
+pub struct Captain {
     #[added]
     #[locked]
-    gold: i64,
+    pub gold: i64,
 }
 
 #[command]
-struct Launch {
-    lane: i64,
+pub struct Launch {
+    pub lane: i64,
 }
 
 #[notice]

@@ -1,6 +1,6 @@
 //! What the game adds to every pack. The game and its modding command both load packs with this.
 
-mod base;
+pub mod base;
 
 use modstep::{Loader, NativeMod, Service};
 use modstep_sdk::{Point, fx};

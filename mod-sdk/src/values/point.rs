@@ -6,6 +6,7 @@ use crate::{Fx, Value};
 
 /// A place or a direction on the map: the type of a `#[position]` column. Its arithmetic saturates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Value)]
+#[cfg_attr(feature = "bytemuck", derive(bytemuck::Pod, bytemuck::Zeroable), repr(C))]
 pub struct Point {
     /// Grows to the right.
     pub x: Fx,

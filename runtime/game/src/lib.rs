@@ -5,6 +5,8 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod append_list;
+mod binding;
 mod builder;
 mod compile;
 mod dep_info;
@@ -26,6 +28,8 @@ mod snapshot;
 mod start_hash;
 mod tables;
 mod text;
+mod typed_column;
+mod typed_table;
 
 pub use compile::run_as_compiler;
 pub use draw::{DrawList, DrawnShape};
@@ -50,3 +54,5 @@ pub use script::Script;
 pub use self_test::{Divergence, SelfTest, SelfTestReport};
 pub use snapshot::Snapshot;
 pub use tables::{Row, Table, World};
+pub use typed_column::{SliceValue, TypedColumn};
+pub use typed_table::TypedTable;

@@ -9,6 +9,7 @@ use modstep_mods::{LoadedMod, ModSet, Problem, Problems};
 use modstep_sim::{DataError, Plan, Program, Prototypes, Simulation, Workers};
 use serde::Serialize;
 
+use crate::binding::Bindings;
 use crate::plan::link_problems;
 use crate::{Game, Loader, Locale};
 
@@ -29,6 +30,8 @@ pub(crate) struct Loaded {
     pub workers: Workers,
     /// Its singletons and prototypes, before any system has run.
     pub blank_world: modstep_world::World,
+    /// The structs that have been matched to the program's tables.
+    pub bindings: Arc<Bindings>,
 }
 
 /// Where and when a pack's files were read.
@@ -106,6 +109,7 @@ impl Pack {
             program: Arc::new(program),
             workers,
             blank_world,
+            bindings: Arc::default(),
         })))
     }
 

@@ -1,9 +1,10 @@
-//! Reading a world.
+//! Reading a world by the names of its tables and columns.
 
 use modstep_core::{Fx, Value};
 use modstep_world::{Type, entity};
 
-/// A world's tables, for reading.
+/// A world's tables, for reading by name. This suits code that does not know the mods in advance. For tables that
+/// you know, [`Game::table`](crate::Game::table) is faster and checks the types.
 #[derive(Clone, Copy)]
 pub struct World<'a>(pub(crate) &'a modstep_world::World);
 
@@ -96,6 +97,7 @@ impl<'a> Table<'a> {
         let (position, ty) = self.find(column).filter(|(_, ty)| ty.is_number())?;
         let cells = self.table.column(position);
         let sum: i128 = self.table.alive().iter().map(|slot| i128::from(cells.cell(slot))).sum();
+        // An `Fx` has 32 bits after the point, so this adds one half and rounds down.
         Some(if *ty == Type::Fx { (sum + (1 << 31)) >> 32 } else { sum })
     }
 
@@ -127,7 +129,7 @@ impl<'a> Row<'a> {
         table.names().get(self.slot as usize).cloned().unwrap_or_else(|| entity::label(table.id(self.slot)))
     }
 
-    /// Whether systems pass over it until it is woken.
+    /// Whether systems skip it until it is woken.
     pub fn is_asleep(self) -> bool {
         !self.of.table.awake().contains(self.slot)
     }

@@ -37,6 +37,7 @@ pub use modstep_game::{
     Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
     SelfTestReport, Service, Snapshot, Standing, StepError, SystemCost, Table, Value, World, printable,
 };
+pub use modstep_game::{SliceValue, TypedColumn, TypedTable};
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;

@@ -29,6 +29,7 @@ const FRACTION_MASK: i64 = (1 << FRACTION_BITS) - 1;
 /// assert_eq!(price / Fx::ZERO, Fx::MAX);
 /// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "bytemuck", derive(bytemuck::Pod, bytemuck::Zeroable))]
 #[repr(transparent)]
 pub struct Fx(i64);
 

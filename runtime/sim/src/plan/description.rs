@@ -221,6 +221,11 @@ impl Description {
         Ok(description)
     }
 
+    /// The id of each table in [`Description::schemas`].
+    pub fn table_ids(&self) -> impl Iterator<Item = u64> {
+        self.tables.iter().filter(|table| !table.old).map(|table| table.id)
+    }
+
     /// Its tables as it lists them: its own whole, and of others the columns that it uses.
     pub fn schemas(&self, owner: &str) -> Vec<TableSchema> {
         let schemas = self.tables.iter().filter(|table| !table.old).map(|table| {

@@ -1,0 +1,163 @@
+//! Reading one column as typed values or slices.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use bytemuck::TransparentWrapper;
+use modstep_sdk::{self as sdk, Fx, Point, Ref};
+use modstep_world::{PAGE_ROWS, PageMask};
+
+use crate::binding::Bindings;
+
+/// One column of the table `T`, whose values have the type `V`. [`TypedTable::column`](crate::TypedTable::column)
+/// makes it.
+pub struct TypedColumn<'a, T, V> {
+    table: &'a modstep_world::Table,
+    column: &'a modstep_world::Column,
+    bindings: &'a Bindings,
+    types: PhantomData<fn() -> (T, V)>,
+}
+
+/// A value that the world stores exactly as Rust does, so that a column of it can be read as slices: [`Fx`], `i64`,
+/// [`Point`] and [`Ref`]. It cannot be implemented by hand.
+#[diagnostic::on_unimplemented(
+    message = "a column of `{Self}` cannot be read as slices",
+    note = "only `Fx`, `i64`, `Point` and `Ref` are stored as Rust stores them; use `iter()` for other values"
+)]
+pub trait SliceValue: sdk::Value + sealed::FromCells {}
+
+mod sealed {
+    pub trait FromCells: Sized {
+        fn slice_of(cells: &[i64]) -> &[Self];
+    }
+}
+
+macro_rules! plain_values {
+    ($($value:ty),*) => {$(
+        impl SliceValue for $value {}
+
+        impl sealed::FromCells for $value {
+            #[inline]
+            fn slice_of(cells: &[i64]) -> &[Self] {
+                bytemuck::cast_slice(cells)
+            }
+        }
+    )*};
+}
+
+plain_values!(Fx, i64, Point);
+
+impl<T: sdk::Table> SliceValue for Ref<T> {}
+
+impl<T> sealed::FromCells for Ref<T> {
+    #[inline]
+    fn slice_of(cells: &[i64]) -> &[Self] {
+        Self::wrap_slice(cells)
+    }
+}
+
+impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
+    pub(crate) fn new(table: &'a modstep_world::Table, column: usize, bindings: &'a Bindings) -> Self {
+        Self { table, column: table.column(column), bindings, types: PhantomData }
+    }
+
+    /// The value in the row that a reference points to, or `None` if it points to nothing or the row has been
+    /// despawned.
+    #[inline]
+    pub fn get(self, row: Ref<T>) -> Option<V> {
+        self.table.living(row.to_bits()).map(|slot| V::from_cells(self.column.get(slot)))
+    }
+
+    /// The value of each row, in order of slot.
+    pub fn iter(self) -> impl Iterator<Item = V> + 'a {
+        self.cell_runs().flat_map(|(_, cells)| cells.chunks_exact(V::CELLS).map(V::from_cells))
+    }
+
+    /// The values of all rows as slices of the world's own memory, in order of slot. Each comes with the slot of
+    /// its first value.
+    ///
+    /// There is no single slice, because a column is stored in pages and despawned rows leave gaps. A slice holds
+    /// only living rows, and is never empty. It ends at a gap or at the end of a page, which today has 1,024
+    /// slots. All columns of a table are cut at the same slots, so their slices can be zipped.
+    ///
+    /// ```no_run
+    /// use modstep_sdk::prelude::*;
+    ///
+    /// #[table(from = "realm")]
+    /// struct Pop {
+    ///     size: Fx,
+    /// }
+    ///
+    /// fn all_sizes(game: &modstep::Game) -> Result<Vec<Fx>, modstep::Problems> {
+    ///     let mut sizes = Vec::new();
+    ///     for (_first_slot, slice) in game.table::<Pop>()?.column(Pop::size).slices() {
+    ///         sizes.extend_from_slice(slice);
+    ///     }
+    ///     Ok(sizes)
+    /// }
+    /// ```
+    pub fn slices(self) -> impl Iterator<Item = (u32, &'a [V])> + 'a
+    where
+        V: SliceValue,
+    {
+        self.cell_runs().map(|(first_slot, cells)| (first_slot, V::slice_of(cells)))
+    }
+
+    /// The first slot and the cells of each run of living rows.
+    fn cell_runs(self) -> impl Iterator<Item = (u32, &'a [i64])> + 'a {
+        let alive = self.table.alive();
+        alive.pages_from(0).flat_map(move |page| {
+            let cells = self
+                .column
+                .page(page)
+                .unwrap_or_else(|| self.bindings.default_page(self.column.default_value()));
+            let runs = Runs { mask: alive.mask(page), next_row: 0 };
+            runs.map(move |rows| {
+                let first_slot = page * PAGE_ROWS + rows.start;
+                (first_slot as u32, &cells[rows.start * V::CELLS..rows.end * V::CELLS])
+            })
+        })
+    }
+}
+
+// A derive would require the same trait of `T` and `V`.
+impl<T, V> Clone for TypedColumn<'_, T, V> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, V> Copy for TypedColumn<'_, T, V> {}
+
+/// The runs of consecutive set bits in one page's mask, found without allocating.
+struct Runs<'a> {
+    mask: &'a PageMask,
+    next_row: usize,
+}
+
+impl Runs<'_> {
+    /// The first row from `start` on whose bit equals `is_set`, or the end of the page.
+    #[inline]
+    fn first_row_from(&self, start: usize, is_set: bool) -> usize {
+        let mut row = start;
+        while let Some(&word) = self.mask.get(row / 64) {
+            let matches = (if is_set { word } else { !word }) >> (row % 64);
+            if matches != 0 {
+                return row + matches.trailing_zeros() as usize;
+            }
+            row = (row / 64 + 1) * 64;
+        }
+        PAGE_ROWS
+    }
+}
+
+impl Iterator for Runs<'_> {
+    type Item = Range<usize>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let start = self.first_row_from(self.next_row, true);
+        self.next_row = self.first_row_from(start, false);
+        (start < PAGE_ROWS).then_some(start..self.next_row)
+    }
+}
