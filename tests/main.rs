@@ -14,6 +14,7 @@ mod misbehaving;
 mod model;
 mod outputs;
 mod packs;
+mod problems;
 mod process;
 mod realm;
 mod released;

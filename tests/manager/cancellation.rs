@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::sync::{Arc, Mutex, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use modstep::manager::{Manager, ModRequest};
 use modstep::{CancelToken, ProblemKind, Problems, Progress};
 
 use super::web_server::{Mode, WebServer};
 use super::{contents, first_harvest, loader, publish_harvest};
+use crate::process::PATIENCE;
 use crate::support::Scratch;
 
 /// Less than the 20 seconds after which a silent server is given up on anyway.
@@ -138,4 +139,61 @@ fn waiting_for_another_install_can_be_cancelled() {
     };
     assert_cancelled(verify);
     assert_cancelled(move || manager.rollback(folder));
+}
+
+/// It makes a file, and then runs until the test's folder is deleted, or for a minute.
+const SLOW_BUILD_SCRIPT: &str = r#"fn main() {
+    std::fs::write("started", "").unwrap();
+    for _ in 0..600 {
+        if std::path::Path::new("started").exists() {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+        }
+    }
+}"#;
+
+#[test]
+fn a_build_of_a_source_mod_can_be_cancelled() {
+    let scratch = Scratch::new();
+    scratch.write("slow/mod.toml", "[mod]\nname = 'slow'\nversion = '1.0.0'");
+    let cargo_toml =
+        "[package]\nname = 'slow'\nedition = '2024'\n[lib]\ncrate-type = ['cdylib']\n[workspace]";
+    scratch.write("slow/Cargo.toml", cargo_toml);
+    scratch.write("slow/src/lib.rs", "");
+    scratch.write("slow/build.rs", SLOW_BUILD_SCRIPT);
+    let token = CancelToken::new();
+    let manager = Manager::new(loader(&scratch).build_sources(true).cancel_token(token.clone()));
+    let pack = manager.init(scratch.path("mine"), None, &[]).unwrap();
+    let before = contents(&scratch.path("mine"));
+    let request = ModRequest::at_path(scratch.path("slow"));
+
+    let adding = std::thread::spawn(move || manager.add(pack, &[request]));
+    let start = Instant::now();
+    while !scratch.path("slow/started").exists() && !adding.is_finished() {
+        assert!(start.elapsed() < PATIENCE);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    token.cancel();
+    assert_cancelled(move || adding.join().unwrap());
+    assert_eq!(contents(&scratch.path("mine")), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_compile_in_a_child_process_can_be_cancelled() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = Scratch::new();
+    let compiler = scratch.write("compiler", "#!/bin/sh\nexec sleep 60\n");
+    std::fs::set_permissions(&compiler, PermissionsExt::from_mode(0o755)).unwrap();
+    scratch.export(&crate::support::example_pack("herds-1"), "herds.modpack");
+    let token = CancelToken::new();
+    let loader = loader(&scratch).compiler_program(compiler).cancel_token(token.clone()).on_progress(
+        move |progress| {
+            if matches!(progress, Progress::Working(what) if what.starts_with("Compiling")) {
+                token.cancel();
+            }
+        },
+    );
+    let pack = scratch.path("herds.modpack");
+    assert_cancelled(move || loader.load(pack));
 }

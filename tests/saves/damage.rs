@@ -51,7 +51,7 @@ fn every_truncation_and_every_changed_byte_is_refused() {
 fn a_save_from_a_newer_release_says_so() {
     let mut save = small_save();
     save[8] = 2;
-    assert_mentions(Snapshot::from_bytes(&save), &["newer release", "update modstep"]);
+    assert_mentions(Snapshot::from_bytes(&save), &["newer release", "update the game"]);
     assert_mentions(Snapshot::from_bytes(b"[pack]\nname = \"realm\""), &["not a modstep save"]);
 }
 

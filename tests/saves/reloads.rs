@@ -92,6 +92,6 @@ fn another_mod_set_is_refused_with_every_difference() {
     let other = farm::pack(&[farm::ONE, farm::BEES], &["oats"]);
     assert_mentions(
         other.resume(&snapshot),
-        &["`bees` 1.0.0 is extra", "`data/crops.toml` differs", "modstep migrate"],
+        &["`bees` 1.0.0 is extra", "`data/crops.toml` differs", "migrate it to these"],
     );
 }

@@ -1,16 +1,17 @@
 //! Builds source mods with cargo.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
+use std::time::Duration;
 
 use crate::loader::LoaderInternals;
-use modstep_mods::{Builder, Built, Problem, Problems, printable};
+use modstep_mods::{Builder, Built, Problem, ProblemKind, Problems, printable};
 use serde::Deserialize;
 
 use crate::plan::refusals;
-use crate::{Loader, Progress};
+use crate::{Loader, Progress, child_process};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
@@ -82,8 +83,21 @@ struct Diagnostic {
 }
 
 impl Builder for Cargo<'_> {
-    /// One run of cargo builds all the mods of a workspace, side by side.
     fn build(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems> {
+        let built = self.build_all(folders);
+        // A cancelled build fails with whatever cargo had said by then, which is of no interest.
+        self.0.cancel.check()?;
+        let classify = |problem: Problem| match problem.kind() {
+            ProblemKind::Other => problem.with_kind(ProblemKind::BuildFailed),
+            _ => problem,
+        };
+        built.map_err(|problems| problems.into_iter().map(classify).collect())
+    }
+}
+
+impl Cargo<'_> {
+    /// One run of cargo builds all the mods of a workspace, side by side.
+    fn build_all(&self, folders: &[PathBuf]) -> Result<Vec<Built>, Problems> {
         let mut workspaces: Vec<(Workspace, Vec<String>)> = Vec::new();
         let mut ids = Vec::new();
         for folder in folders {
@@ -110,9 +124,19 @@ impl Builder for Cargo<'_> {
         let built = built.collect();
         problems.or_ok(built)
     }
-}
 
-impl Cargo<'_> {
+    /// Like [`Child::wait_with_output`], but a cancellation kills cargo, and is then an error.
+    fn wait_with_output(&self, mut child: Child) -> io::Result<Output> {
+        let mut pipe = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let mut stdout = Vec::new();
+        let status = std::thread::scope(|scope| {
+            let waiter = scope.spawn(|| child_process::wait(&mut child, &self.0.cancel, Duration::MAX));
+            pipe.read_to_end(&mut stdout)?;
+            waiter.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        Ok(Output { status: status.ok_or(io::ErrorKind::Interrupted)?, stdout, stderr: Vec::new() })
+    }
+
     fn build_workspace(
         &self,
         workspace: &Workspace,
@@ -174,7 +198,7 @@ impl Cargo<'_> {
         let stderr = child.stderr.take();
         let (output, complaints) = std::thread::scope(|scope| {
             let relay = scope.spawn(|| stderr.map(|stderr| self.relay(BufReader::new(stderr))));
-            (child.wait_with_output(), relay.join().ok().flatten().unwrap_or_default())
+            (self.wait_with_output(child), relay.join().ok().flatten().unwrap_or_default())
         });
         let output = output.map_err(|error| failed(format!("cargo's output cannot be read: {error}")))?;
 

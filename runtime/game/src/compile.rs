@@ -5,8 +5,10 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
+use modstep_mods::CancelToken;
 use modstep_sandbox::{LoadError, Sandbox};
-use wait_timeout::ChildExt;
+
+use crate::child_process;
 
 /// The first argument of a child that is to compile.
 pub const COMPILE_COMMAND: &str = "compile-for-parent";
@@ -15,12 +17,13 @@ const TIME_MAX: Duration = Duration::from_secs(120);
 const NO_CACHE: u8 = 3;
 
 /// Has `program` compile a valid component into the cache. Without a usable cache, that only proves that
-/// the parent can compile it too.
+/// the parent can compile it too. A cancellation ends it with an error, which the caller replaces.
 pub(crate) fn compile_in_child(
     program: &Path,
     sandbox: &Sandbox,
     cache: &Path,
     component: &[u8],
+    cancel: &CancelToken,
 ) -> Result<(), String> {
     let run = || -> std::io::Result<Result<(), String>> {
         // Files rather than pipes, so that neither side can block the other.
@@ -33,9 +36,7 @@ pub(crate) fn compile_in_child(
         command.env("RAYON_NUM_THREADS", "4");
         command.args([COMPILE_COMMAND, sandbox.target()]).arg(cache);
         let mut child = command.stdin(input).stdout(Stdio::null()).stderr(complaint.try_clone()?).spawn()?;
-        let Some(status) = child.wait_timeout(TIME_MAX)? else {
-            child.kill()?;
-            child.wait()?;
+        let Some(status) = child_process::wait(&mut child, cancel, TIME_MAX)? else {
             return Ok(Err(format!(
                 "compiling it takes more than {} seconds on this computer",
                 TIME_MAX.as_secs()

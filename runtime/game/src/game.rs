@@ -190,9 +190,10 @@ impl From<StepError> for crate::Problems {
     fn from(error: StepError) -> Self {
         let problem = crate::Problem::new(error.to_string());
         match error {
-            StepError::Paused(_) => {
-                problem.with_fix("send the host's command `modstep.suspend` or `modstep.resume`").into()
-            }
+            StepError::Paused(_) => problem
+                .with_kind(crate::ProblemKind::ModFault)
+                .with_fix("send the host's command `modstep.suspend` or `modstep.resume`")
+                .into(),
             StepError::Trouble(_) => problem.into(),
         }
     }

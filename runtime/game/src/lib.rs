@@ -8,6 +8,7 @@
 mod append_list;
 mod binding;
 mod builder;
+mod child_process;
 mod compile;
 mod dep_info;
 mod draw;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use crate::snapshot::SnapshotInternals;
 use crate::text::section;
-use modstep_mods::{Compare, Identity, Mismatch, MismatchKind, ModIdentity, Problem, Problems, printable};
+use modstep_mods::{
+    Compare, Identity, Mismatch, MismatchKind, ModIdentity, Problem, ProblemKind, Problems, printable,
+};
 use modstep_sim::Program;
 use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};
 
@@ -80,8 +82,11 @@ impl Pack {
         let Migrated { world, losses, systems, log } =
             destination.take_in(snapshot.restored()?, &previous).map_err(problems)?;
         if !options.accepts_losses && !losses.is_empty() {
-            let refusal =
-                |loss| Problem::new(format!("the migration would lose {loss}")).with_fix("accept the loss");
+            let refusal = |loss| {
+                Problem::new(format!("the migration would lose {loss}"))
+                    .with_kind(ProblemKind::WouldLoseData)
+                    .with_fix("accept the loss")
+            };
             return Err(losses.iter().map(refusal).collect());
         }
         let mut migrated = Snapshot::of(self, world.image(), None);
@@ -145,6 +150,7 @@ fn problems(error: MigrationError) -> Problems {
         let Fault { mod_name, system, reason, .. } = &fault;
         let place = fault.row().map(|entity| format!(" at {entity}")).unwrap_or_default();
         Problem::new(format!("the migration failed: `{system}` faults{place}: {}", printable(reason)))
+            .with_kind(ProblemKind::ModFault)
             .with_fix(format!(
                 "if it passed a quota, raise that under [quotas.{mod_name}]; otherwise tell the mod's author"
             ))
@@ -153,6 +159,7 @@ fn problems(error: MigrationError) -> Problems {
         MigrationError::Faults(faults) => faults.into_iter().map(of_fault).collect(),
         MigrationError::Quota(name, cause) => {
             Problem::new(format!("the world is too large for `{name}`: {cause}"))
+                .with_kind(ProblemKind::TooLarge)
                 .with_fix(format!("raise that under [quotas.{name}] in pack.toml"))
                 .into()
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use modstep_core::Value;
-use modstep_mods::{LoadedMod, ModSet, Problem, Problems};
+use modstep_mods::{LoadedMod, ModSet, Problem, ProblemKind, Problems};
 use modstep_sim::{DataError, Plan, Program, Prototypes, Simulation, Workers};
 use serde::Serialize;
 
@@ -241,12 +241,14 @@ pub(crate) fn blank_world(
     let problem = |DataError { table, prototype, field, message }| {
         let content = &data[&table];
         let Some(prototype) = prototype.map(|position| &content.prototypes[position]) else {
-            return Problem::new(message).at(&content.origin);
+            return Problem::new(message).with_kind(ProblemKind::InvalidInput).at(&content.origin);
         };
         let origin = field
             .and_then(|field| prototype.fields.get(&field))
             .map_or(&prototype.origin, |field| &field.origin);
-        Problem::new(format!("in `{table}.{}`, {message}", prototype.name)).at(origin)
+        Problem::new(format!("in `{table}.{}`, {message}", prototype.name))
+            .with_kind(ProblemKind::InvalidInput)
+            .at(origin)
     };
     program
         .blank_world(0, &tables.collect::<Vec<_>>())

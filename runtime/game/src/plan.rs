@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use crate::loader::LoaderInternals;
 use modstep_core::{Code, Failure, Quota};
-use modstep_mods::{LoadedMod, Location, ModSet, Problem, Problems, SettingKind, SettingScope, printable};
+use modstep_mods::{
+    LoadedMod, Location, ModSet, Problem, ProblemKind, Problems, SettingKind, SettingScope, command_hint,
+    printable,
+};
 use modstep_sandbox::{LoadError, Options, Refusal, Sandbox};
 use modstep_sim::{Description, LinkError, Mod, Plan, Scope, Setting, Workers};
 use modstep_world::Type;
@@ -17,16 +20,22 @@ use crate::{Backend, Loader, Progress};
 
 /// A sandbox's refusals of the code at `path`, as problems.
 pub fn refusals(path: &Path, refusals: impl IntoIterator<Item = Refusal>) -> Problems {
-    refusals
-        .into_iter()
-        .map(|Refusal { message, fix }| Problem::new(message).in_file(path).with_fix(fix))
-        .collect()
+    // The sandbox does not know whether there is a command, or what its name is.
+    let build_tool = command_hint("the game's modding tool", |command| format!("`{command} build`"));
+    let problem = |Refusal { message, fix }| {
+        let fix = fix.replace("`modstep build`", &build_tool);
+        Problem::new(message).with_kind(ProblemKind::RefusedCode).in_file(path).with_fix(fix)
+    };
+    refusals.into_iter().map(problem).collect()
 }
 
 pub(crate) fn link_problems(mod_set: &ModSet, errors: Vec<LinkError>) -> Problems {
     let problem = |LinkError { mod_name, message, fix }| {
         let path = mod_set.all().find(|one| one.name() == mod_name).map_or(Path::new(""), path_of);
-        Problem::new(format!("in the mod `{mod_name}`, {message}")).in_file(path).with_fix(fix)
+        Problem::new(format!("in the mod `{mod_name}`, {message}"))
+            .with_kind(ProblemKind::RefusedCode)
+            .in_file(path)
+            .with_fix(fix)
     };
     errors.into_iter().map(problem).collect()
 }
@@ -57,11 +66,11 @@ impl Loader {
         let mut plan = Plan { fault_policy: mod_set.fault_policy, ..Plan::new(mods) };
         plan.stages = self.stages.clone().unwrap_or(plan.stages);
         let game = self.natives.first().map_or("game", |native| native.name());
-        plan.services.extend(
-            self.services
-                .iter()
-                .filter_map(|service| problems.keep(service.link(game).map_err(Problem::new))),
-        );
+        plan.services.extend(self.services.iter().filter_map(|service| {
+            problems.keep(
+                service.link(game).map_err(|cause| Problem::new(cause).with_kind(ProblemKind::InvalidInput)),
+            )
+        }));
         problems.or_ok(plan)
     }
 
@@ -89,6 +98,7 @@ impl Loader {
         let description = code.as_ref().map(|(_, text)| Description::parse(text, one.name())).transpose();
         let description = description.map_err(|cause| {
             Problem::new(format!("the description of `{}` is wrong: {cause}", one.name()))
+                .with_kind(ProblemKind::RefusedCode)
                 .in_file(path)
                 .with_fix("correct the mod's code; docs/formats/description.md says what a description holds")
         })?;
@@ -111,6 +121,7 @@ impl Loader {
     fn native_code(&self, name: &str) -> Result<(Arc<dyn Code>, String), Problem> {
         let native = self.natives.iter().find(|native| native.name() == name).ok_or_else(|| {
             Problem::new(format!("this pack is for a game that has `{name}` built in"))
+                .with_kind(ProblemKind::Unresolvable)
                 .with_fix("open it with that game")
         })?;
         Ok((Arc::new(NativeCode(native.export)), native.export.describe()))
@@ -133,7 +144,7 @@ impl Loader {
                 .for_each(|warning| self.tell(Progress::Warning(&format!("{}: {warning}", one.name()))));
             self.tell(Progress::Working(&format!("Compiling {}", printable(one.name()))));
             if let Some(program) = &self.compiler_program {
-                compile_in_child(program, sandbox, &self.code_cache(), component)
+                compile_in_child(program, sandbox, &self.code_cache(), component, &self.cancel)
                     .map_err(|cause| cannot_load(&cause))?;
             }
         }
@@ -143,7 +154,8 @@ impl Loader {
                 LoadError::Trouble(cause) => cannot_load(&cause).into(),
             })?;
         let description = loaded.describe().map_err(|failure| match failure {
-            Failure::Fault(_, cause) => cannot_load(&format!("it faults while it describes itself: {cause}")),
+            Failure::Fault(_, cause) => cannot_load(&format!("it faults while it describes itself: {cause}"))
+                .with_kind(ProblemKind::RefusedCode),
             Failure::Trouble(cause) => cannot_load(&cause),
         })?;
         Ok((Arc::new(loaded), description))

@@ -82,7 +82,10 @@ impl Recorder {
         self.has_failed = result.is_err();
         result.map_err(|error| {
             let problem = Problem::new(format!("cannot go on with the replay: {error}")).in_file(&self.path);
-            problem.with_fix("free some space and begin another; this one plays as far as it goes").into()
+            problem
+                .with_kind(error.kind().into())
+                .with_fix("free some space and begin another; this one plays as far as it goes")
+                .into()
         })
     }
 }

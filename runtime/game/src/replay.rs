@@ -9,7 +9,7 @@ use modstep_mods::{Compare, Problem, Problems};
 use modstep_sim::replay::{Entry, FORMAT, Reader};
 use modstep_sim::save::ReadError;
 
-use crate::snapshot::{open, unreadable};
+use crate::snapshot::{open, unreadable, unreadable_file};
 use crate::{Command, Fingerprint, Game, Pack, Snapshot};
 
 /// A recorded game: its start, and an iterator over its steps, which are read as they are needed.
@@ -67,7 +67,7 @@ impl Replay {
                 start: snapshot,
             })
         });
-        Ok(opened.map_err(|error| unreadable(&FORMAT, error).in_file(path))?)
+        Ok(opened.map_err(|error| unreadable_file(&FORMAT, error, path))?)
     }
 
     /// The game as it was before the first recorded step. The pack must have the same mods, startup

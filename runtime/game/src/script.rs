@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use modstep_mods::{Origin, Problem, Problems};
+use modstep_mods::{Origin, Problem, ProblemKind, Problems};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -66,6 +66,7 @@ fn parse(file: &Origin, start: usize, text: &str) -> Result<(u64, Command), Prob
     let problem = |message: &str, column: usize| {
         let at = start + text.floor_char_boundary(column.saturating_sub(1));
         Problem::new(message)
+            .with_kind(ProblemKind::InvalidInput)
             .at(&file.span(at..start + text.len()))
             .with_fix(format!("write each line like {EXAMPLE}"))
     };

@@ -7,7 +7,7 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use modstep_mods::{Compare, Identity, Problem, Problems, printable};
+use modstep_mods::{Compare, Identity, Problem, ProblemKind, Problems, command_hint, printable};
 use modstep_sim::Trouble;
 use modstep_sim::save::{self, Attachments, Format, ReadError, Save};
 use modstep_world::WorldImage;
@@ -65,11 +65,18 @@ impl Pack {
         }
         let fix = match compare {
             Compare::Save => {
-                "take its mods with `modstep pack sync`, or move it to these with `modstep migrate`"
+                command_hint("use the mods that it was saved with, or migrate it to these", |command| {
+                    format!(
+                        "take its mods with `{command} pack sync`, or move it to these with `{command} migrate`"
+                    )
+                })
             }
-            _ => "use the pack that it was recorded with; `modstep pack sync` can make that",
+            _ => command_hint("use the pack that it was recorded with", |command| {
+                format!("use the pack that it was recorded with; `{command} pack sync` can make that")
+            }),
         };
-        let summary = Problem::new(format!("the {noun} (there) has another mod set than the pack (here)"));
+        let summary = Problem::new(format!("the {noun} (there) has another mod set than the pack (here)"))
+            .with_kind(ProblemKind::ModSetMismatch);
         Err([summary.with_fix(fix)].into_iter().chain(difference.problems().iter().cloned()).collect())
     }
 
@@ -81,7 +88,9 @@ impl Pack {
             return Ok(());
         }
         Err(Problem::new("the save names these mods, but has other tables than they declare")
-            .with_fix("move it to this pack with `modstep migrate`"))
+            .with_kind(ProblemKind::ModSetMismatch)
+            .with_fix("migrate it to this pack")
+            .with_command_fix(|command| format!("move it to this pack with `{command} migrate`")))
     }
 }
 
@@ -98,7 +107,7 @@ impl Snapshot {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let path = path.as_ref();
         let snapshot = open(path).and_then(Self::decode);
-        Ok(snapshot.map_err(|error| unreadable(&save::FORMAT, error).in_file(path))?)
+        Ok(snapshot.map_err(|error| unreadable_file(&save::FORMAT, error, path))?)
     }
 
     /// The same, for a save in memory. The bytes need not be trusted.
@@ -219,7 +228,9 @@ impl SnapshotInternals for Snapshot {
             || modstep_world::World::restore(self.state.image.clone(), self.identity().mods.len() + 1);
         let world = self.state.world.get_or_init(restore).as_ref();
         world.map_err(|cause| {
-            Problem::new(format!("the world is not sound: {cause}")).with_fix("report this to modstep")
+            Problem::new(format!("the world is not sound: {cause}"))
+                .with_kind(ProblemKind::Damaged)
+                .with_fix("report this to modstep")
         })
     }
 }
@@ -243,19 +254,29 @@ pub(crate) fn open(path: &Path) -> Result<BufReader<File>, ReadError> {
 }
 
 pub(crate) fn unreadable(Format { noun, version, .. }: &Format, error: ReadError) -> Problem {
-    let (message, fix) = match error {
-        ReadError::OtherFormat => (format!("this is not a modstep {noun}"), "check the path"),
-        ReadError::Newer(found) => (
-            format!(
-                "this {noun} is from a newer release: its format is {found}, and this one reads up to {version}"
-            ),
-            "update modstep, or the game",
-        ),
-        ReadError::CutShort => (format!("this {noun} is cut short"), "copy it again, or use an earlier one"),
-        ReadError::Damaged(cause) => {
-            (format!("this {noun} is damaged: {}", printable(&cause)), "copy it again, or use an earlier one")
+    let problem = |kind, message, fix: &str| Problem::new(message).with_kind(kind).with_fix(fix);
+    let damaged = |message| problem(ProblemKind::Damaged, message, "copy it again, or use an earlier one");
+    match error {
+        ReadError::OtherFormat => {
+            problem(ProblemKind::InvalidInput, format!("this is not a modstep {noun}"), "check the path")
         }
-        ReadError::Unreadable(cause) => (format!("cannot read the {noun}: {cause}"), "check the path"),
-    };
-    Problem::new(message).with_fix(fix)
+        ReadError::Newer(found) => {
+            let message = format!(
+                "this {noun} is from a newer release: its format is {found}, and this one reads up to {version}"
+            );
+            let fix = command_hint("update the game", |command| format!("update {command}, or the game"));
+            problem(ProblemKind::NewerFormat, message, &fix)
+        }
+        ReadError::CutShort => damaged(format!("this {noun} is cut short")),
+        ReadError::Damaged(cause) => damaged(format!("this {noun} is damaged: {}", printable(&cause))),
+        ReadError::Unreadable(cause) => {
+            problem(ProblemKind::Io, format!("cannot read the {noun}: {cause}"), "check the path")
+        }
+    }
+}
+
+/// The same, for the file at `path`.
+pub(crate) fn unreadable_file(format: &Format, error: ReadError, path: &Path) -> Problem {
+    let problem = unreadable(format, error).in_file(path);
+    if matches!(path.try_exists(), Ok(false)) { problem.with_kind(ProblemKind::NotFound) } else { problem }
 }

@@ -1,15 +1,17 @@
 //! Changing a pack's `pack.toml` and `pack.lock`.
 
 use std::cmp::Ordering;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use modstep_game::Problems;
+use modstep_game::internal::columns;
 use modstep_mods::{Edited, ModRequest, Update};
 use serde::Serialize;
 
 use crate::{Manager, ModSet, PackSummary};
 
-/// The result of changing a pack.
+/// The result of changing a pack. It prints as a table of its updates.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Edit {
@@ -52,8 +54,7 @@ pub enum ChangeKind {
 }
 
 impl ChangeKind {
-    /// Its name in lower case, such as `added`.
-    pub fn word(self) -> &'static str {
+    fn word(self) -> &'static str {
         match self {
             Self::Added => "added",
             Self::Removed => "removed",
@@ -187,6 +188,17 @@ impl Edit {
             pack: PackSummary::of(&edited.set),
             updates: edited.updates.into_iter().map(ModChange::of).collect(),
         }
+    }
+}
+
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = |change: &ModChange| {
+            let mut versions: Vec<&str> = change.from.iter().chain(&change.to).map(String::as_str).collect();
+            versions.dedup();
+            vec![change.kind.word().to_owned(), change.name.clone(), versions.join(" -> ")]
+        };
+        f.write_str(&columns(&self.updates.iter().map(row).collect::<Vec<_>>(), &[]))
     }
 }
 

@@ -1,8 +1,10 @@
 //! Exporting a pack, and installing one.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use modstep_game::Problems;
+use modstep_game::internal::columns;
+use modstep_game::{Problems, printable};
 use modstep_mods::{Finding, Installation, Verified};
 use serde::Serialize;
 
@@ -20,6 +22,8 @@ pub struct Installed {
 }
 
 /// How an installation's files compare with what was installed.
+///
+/// It prints as a table of its findings or, if there are none, as one line.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
@@ -41,6 +45,17 @@ impl Verification {
     /// A problem for each finding, with its fix.
     pub fn problems(&self) -> Problems {
         self.findings.iter().map(|finding| finding.problem(&self.folder)).collect()
+    }
+}
+
+impl fmt::Display for Verification {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, hash, files, findings, .. } = self;
+        if findings.is_empty() {
+            return writeln!(f, "{}: all {files} files are as installed, hash {hash}", printable(name));
+        }
+        let row = |finding: &Finding| vec![finding.kind.word().to_owned(), printable(&finding.file)];
+        f.write_str(&columns(&findings.iter().map(row).collect::<Vec<_>>(), &[]))
     }
 }
 

@@ -1,9 +1,11 @@
 //! Listing and indexing repositories.
 
 use std::cmp::Reverse;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use modstep_game::Problems;
+use modstep_game::internal::columns;
 use modstep_mods::Listing;
 use serde::Serialize;
 
@@ -30,7 +32,7 @@ pub struct Release {
     pub relations: Vec<Relation>,
 }
 
-/// An index that was written.
+/// An index that was written. It prints as a table of its mods and their versions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct RepositoryIndex {
@@ -38,6 +40,13 @@ pub struct RepositoryIndex {
     pub path: PathBuf,
     /// What it lists, by name and then from the oldest version to the newest.
     pub mods: Vec<Release>,
+}
+
+impl fmt::Display for RepositoryIndex {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let row = |release: &Release| vec![release.name.clone(), release.version.clone()];
+        f.write_str(&columns(&self.mods.iter().map(row).collect::<Vec<_>>(), &[]))
+    }
 }
 
 impl Manager {

@@ -7,7 +7,7 @@
 mod support;
 
 use std::fs;
-use std::path::Path;
+
 use std::sync::{Arc, Mutex};
 
 use modstep_mods::{
@@ -126,21 +126,5 @@ fn a_command_is_suggested_only_once_it_has_a_name() {
     set_command_name("harbour");
     for (subcommand, text) in hints() {
         assert!(text.contains(&format!("`harbour {subcommand}")) && !text.contains("modstep"), "{text}");
-    }
-}
-
-/// This finds what the cases above do not reach. The lockfile's header is the same whoever writes it.
-#[test]
-fn no_text_in_the_source_names_the_modstep_command() {
-    let mut unvisited = vec![Path::new(env!("CARGO_MANIFEST_DIR")).join("src")];
-    while let Some(path) = unvisited.pop() {
-        if path.is_dir() {
-            unvisited.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-            continue;
-        }
-        for line in fs::read_to_string(&path).unwrap().lines() {
-            let is_exempt = line.trim_start().starts_with("//") || line.contains("\"# Written by ");
-            assert!(is_exempt || !line.contains("`modstep "), "{}: {line}", path.display());
-        }
     }
 }

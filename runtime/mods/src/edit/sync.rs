@@ -10,7 +10,7 @@ use crate::assemble::{assemble, build_sources};
 use crate::document::check_name;
 use crate::local::{local_mods, read_from_disk};
 use crate::mod_set::LoadGroup;
-use crate::repository::{Pin, Repositories};
+use crate::repository::{FindError, Pin, Repositories};
 use crate::resolve::Pins;
 use crate::{
     Builder, Compare, Digest, Identity, LoadOptions, LoadedMod, Location, Lock, Mismatch, MismatchKind,
@@ -135,15 +135,19 @@ fn collect_mods(
             Some(one) if one.group() == LoadGroup::Native || one.package.digest() == *digest => {
                 mods.push(one)
             }
+            // A built-in mod cannot be fetched. The comparison at the end of the sync reports it.
             _ if *native => {}
             local_copy => {
                 let own =
                     own_pins.get(&**name).filter(|pin| pin.digest == *digest).and_then(|pin| pin.sha256);
                 let pin = Pin { name, version, digest: *digest, sha256: None };
-                let found = find(&repositories, pin, [goal.lock.archives.get(name).copied(), own])?;
-                mods.extend(
-                    problems.keep(found.map_err(|problem| unobtainable(problem, local_copy.as_ref()))),
-                );
+                match find(&repositories, pin, [goal.lock.archives.get(name).copied(), own]) {
+                    Ok(one) => mods.push(one),
+                    Err(FindError::Unavailable(problem)) => {
+                        problems.push(unobtainable(problem, local_copy.as_ref()))
+                    }
+                    Err(FindError::Failed(problems)) => return Err(problems),
+                }
             }
         }
     }
@@ -154,8 +158,7 @@ fn collect_mods(
     let own_clients =
         own_lock.iter().flat_map(|lock| &lock.clients).filter(|one| !present.contains(&one.name));
     for &pin in own_clients.filter_map(|one| own_pins.get(&*one.name)) {
-        let found = repositories.find(pin)?;
-        mods.push(found?);
+        mods.push(repositories.find(pin)?);
     }
     if own_lock.is_none() {
         mods.extend(unlocked_clients(draft, &present, &repositories)?);
@@ -200,10 +203,11 @@ fn find(
     repositories: &Repositories<'_>,
     pin: Pin<'_>,
     preferred: [Option<Digest>; 2],
-) -> Result<Result<LoadedMod, Problem>, Problems> {
+) -> Result<LoadedMod, FindError> {
     for sha256 in preferred.into_iter().filter(Option::is_some) {
-        if let Ok(one) = repositories.find(Pin { sha256, ..pin })? {
-            return Ok(Ok(one));
+        match repositories.find(Pin { sha256, ..pin }) {
+            Err(FindError::Unavailable(_)) => {}
+            result => return result,
         }
     }
     repositories.find(pin)

@@ -172,15 +172,25 @@ impl Installation {
         let cannot_lock = failed("lock the installation", &path);
         let file =
             File::options().create(true).truncate(false).write(true).open(&path).map_err(&cannot_lock)?;
-        wait_for_lock(|| file.try_lock(), cancel)?.map_err(&cannot_lock)?;
+        while let Err(error) = file.try_lock() {
+            match error {
+                TryLockError::WouldBlock => cancel.sleep(CANCEL_POLL_INTERVAL)?,
+                TryLockError::Error(error) => return Err(cannot_lock(error)),
+            }
+        }
         Ok(file)
     }
 
     /// Waits for an install that is under way. A copy without the lock file is read without a lock.
     fn lock_shared(&self, cancel: &CancelToken) -> Result<Option<File>, Problem> {
         let Ok(file) = File::open(self.folder.join(LOCK_FILE_NAME)) else { return Ok(None) };
-        let locked = wait_for_lock(|| file.try_lock_shared(), cancel)?;
-        Ok(locked.is_ok().then_some(file))
+        while let Err(error) = file.try_lock_shared() {
+            match error {
+                TryLockError::WouldBlock => cancel.sleep(CANCEL_POLL_INTERVAL)?,
+                TryLockError::Error(_) => return Ok(None),
+            }
+        }
+        Ok(Some(file))
     }
 
     fn names_in(&self, folder: &str) -> impl Iterator<Item = String> {
@@ -201,20 +211,6 @@ impl Installation {
     fn remove_leftovers(&self, record: Option<&Record>) {
         for path in self.leftovers(record).iter().map(|path| self.folder.join(path)) {
             let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
-        }
-    }
-}
-
-/// Tries to take a lock until nobody else holds it. The outer error is a cancellation.
-fn wait_for_lock(
-    try_lock: impl Fn() -> Result<(), TryLockError>,
-    cancel: &CancelToken,
-) -> Result<io::Result<()>, Problem> {
-    loop {
-        match try_lock() {
-            Ok(()) => return Ok(Ok(())),
-            Err(TryLockError::Error(error)) => return Ok(Err(error)),
-            Err(TryLockError::WouldBlock) => cancel.sleep(CANCEL_POLL_INTERVAL)?,
         }
     }
 }

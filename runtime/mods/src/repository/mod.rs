@@ -112,6 +112,29 @@ impl<'a> Pin<'a> {
     }
 }
 
+/// Why a pinned mod was not found.
+pub(crate) enum FindError {
+    /// No repository has that very mod. It is worth looking for the other mods, to report them together.
+    Unavailable(Problem),
+    /// A repository could not be read, or the search was cancelled.
+    Failed(Problems),
+}
+
+impl From<Problems> for FindError {
+    fn from(problems: Problems) -> Self {
+        Self::Failed(problems)
+    }
+}
+
+impl From<FindError> for Problems {
+    fn from(error: FindError) -> Self {
+        match error {
+            FindError::Unavailable(problem) => problem.into(),
+            FindError::Failed(problems) => problems,
+        }
+    }
+}
+
 /// A pack's repositories. Their indexes are read only when a mod is not in the cache.
 pub(crate) struct Repositories<'a> {
     repositories: Vec<Repository>,
@@ -154,11 +177,11 @@ impl<'a> Repositories<'a> {
         offer.listing.manifest(&self.repositories[offer.repository].label(&offer.listing.file))
     }
 
-    /// The pinned mod from the cache or a repository, or else, as the inner error, why none has it.
-    pub fn find(&self, pin: Pin<'_>) -> Result<Result<LoadedMod, Problem>, Problems> {
-        self.options.cancel.check()?;
+    /// The pinned mod, from the cache or a repository.
+    pub fn find(&self, pin: Pin<'_>) -> Result<LoadedMod, FindError> {
+        self.options.cancel.check().map_err(Problems::from)?;
         if let Some(one) = pin.sha256.and_then(|sha256| self.cached(sha256, pin)) {
-            return Ok(Ok(one));
+            return Ok(one);
         }
         let offers = self.offers()?.get(pin.name).into_iter().flatten();
         let offers: Vec<_> = offers.filter(|offer| offer.listing.version == *pin.version).collect();
@@ -166,18 +189,21 @@ impl<'a> Repositories<'a> {
             listing.digest == pin.digest && pin.sha256.is_none_or(|sha256| sha256 == listing.sha256)
         };
         if let Some(offer) = offers.iter().find(|offer| is_pinned(&offer.listing)) {
-            return self.fetch(offer).map(Ok);
+            return Ok(self.fetch(offer)?);
         }
         let label = format!("{} {}", quote(pin.name), pin.version);
         let Some(digest) = offers.first().map(|offer| offer.listing.digest) else {
-            return Ok(Err(Problem::of_kind(ProblemKind::NotFound, format!("no repository has {label}"))));
+            let problem = Problem::of_kind(ProblemKind::NotFound, format!("no repository has {label}"));
+            return Err(FindError::Unavailable(problem));
         };
         let cause = if digest == pin.digest {
             "is not the pinned file: its translations, assets or packing differ".to_owned()
         } else {
             format!("has other content: its digest is {}, not {}", digest.short(), pin.digest.short())
         };
-        Ok(Err(Problem::of_kind(ProblemKind::ModSetMismatch, format!("the repository's {label} {cause}"))))
+        let problem =
+            Problem::of_kind(ProblemKind::ModSetMismatch, format!("the repository's {label} {cause}"));
+        Err(FindError::Unavailable(problem))
     }
 
     pub fn fetch(&self, offer: &Offer) -> Result<LoadedMod, Problems> {

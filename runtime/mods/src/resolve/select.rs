@@ -6,7 +6,7 @@ use super::check::check_compatibility;
 use super::graph::{Candidate, Source, Versions};
 use super::solve::solve;
 use crate::pack_file::PackFile;
-use crate::repository::{Pin, Repositories};
+use crate::repository::{FindError, Pin, Repositories};
 use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement, command_hint};
 
 /// The versions to keep where that is possible.
@@ -137,15 +137,22 @@ fn follow_pins(
     problems.or_ok((pinned, is_complete))
 }
 
+/// The pinned mod, or `None` after adding to `problems` why no repository has it.
 fn find(
     pin: Pin<'_>,
     repositories: &Repositories<'_>,
     problems: &mut Problems,
 ) -> Result<Option<LoadedMod>, Problems> {
+    let problem = match repositories.find(pin) {
+        Ok(one) => return Ok(Some(one)),
+        Err(FindError::Failed(problems)) => return Err(problems),
+        Err(FindError::Unavailable(problem)) => problem,
+    };
     let update = command_hint(format!("by updating `{}`", pin.name), |command| {
         format!("with `{command} pack update {}`", pin.name)
     });
     let fix =
         format!("pack.lock pins it: name a repository that has that very file, or accept another {update}");
-    Ok(problems.keep(repositories.find(pin)?.map_err(|problem| problem.with_fix(fix))))
+    problems.push(problem.with_fix(fix));
+    Ok(None)
 }

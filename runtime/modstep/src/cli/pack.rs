@@ -3,16 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use modstep_game::internal::columns;
 use serde_json::json;
 
 use crate::cli::answer::Answer;
 use crate::cli::file_kind::{FileKind, is_replay, is_save};
-use crate::cli::options::quote;
+use crate::cli::options::{command_name, quote};
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
-use crate::manager::{Edit, Manager, ModChange, ModRequest, ModSet, PackSummary};
-use crate::{Problem, ProblemKind, Problems, Replay, Snapshot, command_name, printable};
+use crate::manager::{Edit, Manager, ModRequest, ModSet, PackSummary};
+use crate::{Problem, ProblemKind, Problems, Replay, Snapshot, printable};
+
+/// A path that is longer than this is not used to align another.
+const PATH_WIDTH_MAX: usize = 120;
 
 /// Choose a pack's mods, and export or install it
 #[derive(Subcommand)]
@@ -124,11 +126,7 @@ impl Pack {
         match self {
             Self::Init { dir, name, repositories } => {
                 let path = manager.init(dir, name.as_deref(), &as_strs(&repositories))?;
-                let text = format!(
-                    "Wrote {}; add mods with `{} pack add`",
-                    shown(&path),
-                    command_name().unwrap_or("modstep")
-                );
+                let text = format!("Wrote {}; add mods with `{} pack add`", shown(&path), command_name());
                 Ok(Answer::new(text, json!({ "path": path.to_string_lossy() })))
             }
             Self::Add { mods, edited } => {
@@ -193,13 +191,7 @@ fn brief(pack: &PackSummary) -> String {
 }
 
 fn describe_edit(edit: Edit) -> Answer {
-    let row = |change: &ModChange| {
-        let mut versions: Vec<&str> = change.from.iter().chain(&change.to).map(String::as_str).collect();
-        versions.dedup();
-        vec![change.kind.word().to_owned(), change.name.clone(), versions.join(" -> ")]
-    };
-    let rows: Vec<_> = edit.updates.iter().map(row).collect();
-    Answer::new(format!("{}{}", columns(&rows, &[]), brief(&edit.pack)), edit)
+    Answer::new(format!("{edit}{}", brief(&edit.pack)), edit)
 }
 
 fn verify(dir: &Path, manager: &Manager, terminal: &Terminal) -> Result<Answer, Problems> {
@@ -208,15 +200,7 @@ fn verify(dir: &Path, manager: &Manager, terminal: &Terminal) -> Result<Answer, 
         terminal
             .warn(&format!("an interrupted install left {}; the next one removes it", printable(leftover)));
     }
-    let text = if verified.findings.is_empty() {
-        let name = printable(&verified.name);
-        format!("{name}: all {} files are as installed, hash {}", verified.files, verified.hash)
-    } else {
-        let rows =
-            verified.findings.iter().map(|found| vec![found.kind.word().into(), printable(&found.file)]);
-        columns(&rows.collect::<Vec<_>>(), &[])
-    };
-    Ok(Answer::new(text, &verified).failing(verified.problems()))
+    Ok(Answer::new(verified.to_string(), &verified).failing(verified.problems()))
 }
 
 /// The mod set of a save, a replay, a lockfile or a pack.
@@ -241,12 +225,18 @@ pub fn diff(a: &Path, b: &Path, terminal: &Terminal) -> Result<Answer, Problems>
     if comparison.same {
         return Ok(Answer::new(format!("The same mod set, hash {}", ours.hash()), comparison));
     }
-    let sides = [vec!["here".into(), shown(a), ours.hash()], vec!["there".into(), shown(b), theirs.hash()]];
+    let [our_path, their_path] = [a, b].map(shown);
+    let width = our_path.chars().count().max(their_path.chars().count()).min(PATH_WIDTH_MAX);
+    let text = format!(
+        "  here   {our_path:width$}  {}\n  there  {their_path:width$}  {}\n\n{comparison}",
+        ours.hash(),
+        theirs.hash()
+    );
     let [a, b] = [a, b].map(|path| quote(&path.to_string_lossy()));
     let problem = Problem::new("the mod sets differ")
         .with_kind(ProblemKind::ModSetMismatch)
         .with_command_fix(|command| {
             format!("make the changes listed, or let `{command} pack sync {b} --pack {a}` make them")
         });
-    Ok(Answer::new(format!("{}\n{comparison}", columns(&sides, &[])), comparison).failing(problem))
+    Ok(Answer::new(text, comparison).failing(problem))
 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use modstep_game::internal::columns;
 use serde_json::json;
 
 use crate::cli::answer::Answer;
@@ -27,11 +26,10 @@ impl Repo {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let Self::Index { dir } = self;
         let index = Manager::new(terminal.loader()).write_index(dir)?;
-        let rows: Vec<_> = index.mods.iter().map(|one| vec![one.name.clone(), one.version.clone()]).collect();
         let mods: Vec<_> =
             index.mods.iter().map(|one| json!({ "name": one.name, "version": one.version })).collect();
         let path = index.path.to_string_lossy();
-        let text = format!("{}Wrote {}", columns(&rows, &[]), printable(&path));
+        let text = format!("{index}Wrote {}", printable(&path));
         Ok(Answer::new(text, json!({ "path": path, "mods": mods })))
     }
 }
