@@ -163,7 +163,7 @@ fn a_file_that_changes_under_its_pin_is_refused() {
     let translated = package(&[("mod.toml", &manifest("base", "# edited")), ("locale/de.toml", "")]);
     translated.write(&scratch.path("repo/base-1.0.0.mod")).unwrap();
     assert_refused(scratch.load(), &["translations"]);
-    assert_refused(scratch.write("pack.lock", "<<<<<<<").load(), &["pack.lock:1|damaged|pack update"]);
+    assert_refused(scratch.write("pack.lock", "<<<<<<<").load(), &["pack.lock:1|damaged|update all mods"]);
     scratch.lock(Some(&[])).unwrap();
     scratch.load().unwrap();
 }
