@@ -9,7 +9,7 @@ use modstep::{MigrateOptions, NativeMod, ProblemKind, Replay, Script, Snapshot};
 use crate::support::{Scratch, loader, repository};
 
 /// The crates whose messages a game may show to its players.
-const LIBRARY_CRATES: &[&str] = &["game", "manager", "mods", "net", "sim"];
+const LIBRARY_CRATES: &[&str] = &["game", "inspector", "manager", "mods", "net", "server", "session", "sim"];
 
 mod barns {
     use modstep::sdk::prelude::*;

@@ -183,9 +183,13 @@ fn a_guest_takes_the_hosts_setting_and_patch_from_the_lobby() {
         assert!(start.elapsed() < PATIENCE);
         session.poll(Duration::from_millis(5));
     }
-    let (synced, _lobby) = guest.join().unwrap();
+    let (synced, lobby) = guest.join().unwrap();
     assert_eq!(synced.mod_set_hash(), hosted.mod_set_hash());
     assert_eq!(first_harvest(&synced), 75);
+
+    // The manager makes the same change to the pack's files, with mods from the pack's own repository.
+    Manager::new(loader(&scratch)).sync(&own_path, &ModSet::from(&lobby)).unwrap();
+    lobby.compare(&loader(&scratch).load(&own_path).unwrap()).unwrap();
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Comparing the mods of packs, lockfiles, saves and replays.
+//! Comparing the mods of packs, lockfiles, saves, replays and lobbies.
 
 use std::fmt;
 use std::path::Path;
@@ -6,6 +6,8 @@ use std::path::Path;
 use modstep_game::internal::{PackInternals, SnapshotInternals, mod_info};
 use modstep_game::{ModInfo, Pack, Problems, Replay, Snapshot};
 use modstep_mods::{Compare, Difference, Goal, Lock, Mismatch};
+use modstep_session::Lobby;
+use modstep_session::internal::lobby_identity;
 use serde::Serialize;
 
 use crate::Manager;
@@ -85,6 +87,12 @@ impl From<&Snapshot> for ModSet {
 impl From<&Replay> for ModSet {
     fn from(replay: &Replay) -> Self {
         Self(Goal::new(replay.origin().identity().clone(), Compare::Lobby))
+    }
+}
+
+impl From<&Lobby> for ModSet {
+    fn from(lobby: &Lobby) -> Self {
+        Self(Goal::new(lobby_identity(lobby).clone(), Compare::Lobby))
     }
 }
 

@@ -28,6 +28,11 @@ pub struct Lobby {
     compatibility: Compatibility,
 }
 
+/// Each part of the host's mod-set hash.
+pub fn lobby_identity(lobby: &Lobby) -> &modstep_mods::Identity {
+    &lobby.compatibility.mod_set
+}
+
 impl Lobby {
     /// Asks the host at this TCP address. It blocks until the answer is in, or 10 seconds have passed in silence.
     ///
