@@ -1,44 +1,95 @@
-//! Finds living rows by value or by place. An index follows from its column, and is never saved.
+//! Finds living rows by value or by place. An index is derived from its column, and is never saved.
 
 use std::collections::BTreeSet;
 
+use crate::first_rows::{FirstRow, FirstRows};
 use crate::{Column, ColumnSchema};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
     /// For a position: the side of a grid square, as the bits of an `Fx`.
     square: Option<i64>,
-    entries: BTreeSet<(i64, u32)>,
+    entries: BTreeSet<Entry>,
+    /// Answers a look-up by equality without a search of `entries`. It is empty for a position.
+    first_rows: FirstRows,
 }
 
+/// Entries sort by key, and then by slot. They are packed into 12 bytes instead of 16.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(4))]
+struct Entry {
+    key: i64,
+    slot: u32,
+}
+
+/// Each method that takes the `column` relies on it to hold the values of the rows that are in the index.
 impl Index {
     pub fn for_column(column: &ColumnSchema) -> Option<Self> {
         let square = column.position.map(|side| i64::from(side.clamp(1, 1 << 30)) << 32);
-        (column.index || square.is_some()).then(|| Self { square, entries: BTreeSet::new() })
+        let empty = || Self { square, entries: BTreeSet::new(), first_rows: FirstRows::default() };
+        (column.index || square.is_some()).then(empty)
     }
 
+    /// Fills an index that is empty.
     pub fn fill(&mut self, column: &Column, slots: impl Iterator<Item = u32>) {
-        self.entries = slots.map(|slot| (self.key(column.get(slot)), slot)).collect();
-    }
-
-    pub fn insert(&mut self, slot: u32, value: &[i64]) {
-        self.entries.insert((self.key(value), slot));
-    }
-
-    pub fn remove(&mut self, slot: u32, value: &[i64]) {
-        self.entries.remove(&(self.key(value), slot));
-    }
-
-    #[inline(never)]
-    pub fn update(&mut self, slot: u32, old: &[i64], new: &[i64]) {
-        if self.key(old) != self.key(new) {
-            self.remove(slot, old);
-            self.insert(slot, new);
+        self.entries = slots.map(|slot| Entry { key: self.key(column.get(slot)), slot }).collect();
+        if self.square.is_none() {
+            for &Entry { key, slot } in &self.entries {
+                self.first_rows.add(column, key, slot);
+            }
         }
     }
 
+    pub fn insert(&mut self, column: &Column, slot: u32) {
+        self.insert_entry(column, self.key(column.get(slot)), slot);
+    }
+
+    pub fn remove(&mut self, column: &Column, slot: u32) {
+        self.remove_entry(column, self.key(column.get(slot)), slot);
+    }
+
+    /// Moves a row to the value that the column is about to get.
+    #[inline(never)]
+    pub fn update(&mut self, column: &Column, slot: u32, new: &[i64]) {
+        let old_key = self.key(column.get(slot));
+        let new_key = self.key(new);
+        if old_key != new_key {
+            self.remove_entry(column, old_key, slot);
+            self.insert_entry(column, new_key, slot);
+        }
+    }
+
+    fn insert_entry(&mut self, column: &Column, key: i64, slot: u32) {
+        self.entries.insert(Entry { key, slot });
+        if self.square.is_none() {
+            self.first_rows.add(column, key, slot);
+        }
+    }
+
+    fn remove_entry(&mut self, column: &Column, key: i64, slot: u32) {
+        self.entries.remove(&Entry { key, slot });
+        if let Some(first) = self.first_row(column, key).filter(|first| first.slot == slot) {
+            let next = first.may_have_more.then(|| self.search_first_row(key)).flatten();
+            self.first_rows.replace(key, slot, next);
+        }
+    }
+
+    fn search_first_row(&self, key: i64) -> Option<FirstRow> {
+        let mut slots = self.between(key, key);
+        Some(FirstRow { slot: slots.next()?, may_have_more: slots.next().is_some() })
+    }
+
+    #[inline]
+    pub fn first_row(&self, column: &Column, value: i64) -> Option<FirstRow> {
+        self.first_rows.get(column, value)
+    }
+
     pub fn between(&self, low: i64, high: i64) -> impl Iterator<Item = u32> + '_ {
-        self.entries.range((low, 0)..).take_while(move |(key, _)| *key <= high).map(|(_, slot)| *slot)
+        self.entries_from(low).take_while(move |entry| entry.key <= high).map(|entry| entry.slot)
+    }
+
+    fn entries_from(&self, key: i64) -> impl Iterator<Item = &Entry> {
+        self.entries.range(Entry { key, slot: 0 }..)
     }
 
     /// Visits the rows in the squares that the area touches. `visit` gets `None` for each jump over
@@ -52,7 +103,7 @@ impl Index {
         let mut start = (left <= right && top <= bottom).then(|| grid_key(left, top));
         while let Some(key) = start.take() {
             visit(None)?;
-            for &(key, slot) in self.entries.range((key, 0)..) {
+            for &Entry { key, slot } in self.entries_from(key) {
                 let (x, y) = (i64::from(key as u32) + i64::from(i32::MIN), key >> 32);
                 if y <= bottom && (left..=right).contains(&x) {
                     visit(Some(slot))?;

@@ -15,6 +15,7 @@ mod convert;
 mod difference;
 pub mod entity;
 mod fingerprint;
+mod first_rows;
 mod image;
 mod index;
 mod layout;

@@ -155,6 +155,11 @@ fn compare(world: &mut World, model: &BTreeMap<u32, Row>) {
     by_value.sort_by_key(|slot| model[slot].value);
     assert_eq!(table.find(0, 2, 7).collect::<Vec<_>>(), by_value);
 
+    for value in 0..10 {
+        let found: Vec<u32> = table.find(0, value, value).collect();
+        assert_eq!(found, slots_where(&|row| row.value == value));
+    }
+
     let mut near = Vec::new();
     table.within([-9 * ONE, -13 * ONE, 6 * ONE, 10 * ONE], &mut near, |_| Ok::<_, ()>(())).unwrap();
     let inside = |row: &Row| {
@@ -204,6 +209,33 @@ proptest! {
         for operation in operations {
             apply(operation, &mut world, &mut model);
             compare(&mut world, &model);
+        }
+    }
+}
+
+#[test]
+fn a_look_up_by_equality_does_not_depend_on_the_order_of_past_changes() {
+    let mut world = three_chunks();
+    let table = &mut world[THINGS];
+    // Rows join and leave groups of several, in a scattered order, while the hash table has to grow.
+    for turn in 0..120_000_u32 {
+        let slot = turn * 7_919 % 40_000;
+        let value = if turn % 3 == 0 { 50_000 + turn } else { turn % 9_001 };
+        table.set(0, slot, &[value.into()]);
+        if turn % 17 == 0 {
+            table.despawn(slot);
+        }
+    }
+    table.settle();
+    let mut expected = BTreeMap::<i64, Vec<u32>>::new();
+    for slot in table.alive().iter() {
+        expected.entry(table.column(0).cell(slot)).or_default().push(slot);
+    }
+    let reloaded = World::restore(world.image(), 1).unwrap();
+    for table in [&world[THINGS], &reloaded[THINGS]] {
+        for value in 0..170_000 {
+            let expected = expected.get(&value).map_or(&[][..], Vec::as_slice);
+            assert!(table.find(0, value, value).eq(expected.iter().copied()), "{value}");
         }
     }
 }

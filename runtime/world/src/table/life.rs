@@ -204,10 +204,10 @@ impl Table {
         for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
             let Some(index) = index else { continue };
             for &slot in &arriving {
-                index.insert(slot, column.get(slot));
+                index.insert(column, slot);
             }
             for &slot in &leaving {
-                index.remove(slot, column.get(slot));
+                index.remove(column, slot);
             }
         }
         let is_message = self.schema.kind.is_message();

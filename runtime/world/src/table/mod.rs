@@ -107,7 +107,7 @@ impl Table {
         if let Some(index) = &mut self.indexes[column]
             && self.alive.contains(slot)
         {
-            index.update(slot, self.columns[column].get(slot), value);
+            index.update(&self.columns[column], slot, value);
         }
         self.columns[column].set(slot, value)
     }
@@ -151,8 +151,29 @@ impl Table {
     }
 
     /// The living rows whose value in an indexed column is in the range, by value and then by slot.
+    ///
+    /// For a single value, the first row comes from a hash table. The ordered index is searched only if more
+    /// rows are asked for, and there may be more.
+    #[inline]
     pub fn find(&self, column: usize, low: i64, high: i64) -> impl Iterator<Item = u32> + '_ {
-        self.indexes[column].iter().flat_map(move |index| index.between(low, high))
+        let index = self.indexes[column].as_ref();
+        let mut first = None;
+        let mut unsearched = index;
+        if low == high {
+            first = index.and_then(|index| index.first_row(&self.columns[column], low));
+            unsearched = index.filter(|_| first.is_some_and(|first| first.may_have_more));
+        }
+        let skipped = usize::from(first.is_some());
+        let mut rest = None;
+        std::iter::from_fn(move || {
+            if let Some(first) = first.take() {
+                return Some(first.slot);
+            }
+            if let Some(index) = unsearched.take() {
+                rest = Some(index.between(low, high).skip(skipped));
+            }
+            rest.as_mut()?.next()
+        })
     }
 
     /// Appends the living rows whose position is in `area` (left, top, right, bottom), in order of slot.
