@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::PAGE_ROWS;
+use crate::slots::{Group, groups_by_page};
 
 const PAGE_WORDS: usize = PAGE_ROWS / 64;
 
@@ -47,29 +48,37 @@ impl Bitset {
 
     #[inline]
     pub fn insert(&mut self, slot: u32) {
-        self.insert_bits(slot, bit_of(slot));
+        let (page, word) = locate(slot);
+        if page >= self.masks.len() {
+            self.reserve(slot as usize + 1);
+        }
+        let is_new = self.masks[page][word] & bit_of(slot) == 0;
+        self.masks[page][word] |= bit_of(slot);
+        self.counts[page] += u16::from(is_new);
+        self.occupied_pages[page / 64] |= 1 << (page % 64);
+        self.len += usize::from(is_new);
     }
 
     #[inline]
     pub fn remove(&mut self, slot: u32) {
-        self.remove_bits(slot, bit_of(slot));
+        if self.contains(slot) {
+            let (page, word) = locate(slot);
+            self.masks[page][word] &= !bit_of(slot);
+            self.count_removed(page, 1);
+        }
     }
 
     /// It is fastest when neighbours are together.
     pub(crate) fn insert_all(&mut self, slots: &[u32]) {
-        words_of(slots).for_each(|(slot, bits)| self.insert_bits(slot, bits));
+        for_each_word(slots, |slot, bits| self.insert_bits(slot, bits));
     }
 
     pub(crate) fn remove_all(&mut self, slots: &[u32]) {
-        words_of(slots).for_each(|(slot, bits)| self.remove_bits(slot, bits));
+        for_each_word(slots, |slot, bits| self.remove_bits(slot, bits));
     }
 
-    pub(crate) fn remove_range(&mut self, Range { mut start, end }: Range<u32>) {
-        while start < end {
-            let count = (end - start).min(64 - start % 64);
-            self.remove_bits(start, u64::MAX >> (64 - count) << (start % 64));
-            start += count;
-        }
+    pub(crate) fn remove_range(&mut self, slots: Range<u32>) {
+        for_each_word_of_range(slots, |slot, bits| self.remove_bits(slot, bits));
     }
 
     /// `bits` are those of the word that holds `slot`.
@@ -92,6 +101,11 @@ impl Bitset {
         let Some(mask) = self.masks.get_mut(page) else { return };
         let removed = (bits & mask[word]).count_ones();
         mask[word] &= !bits;
+        self.count_removed(page, removed);
+    }
+
+    #[inline]
+    fn count_removed(&mut self, page: usize, removed: u32) {
         self.counts[page] -= removed as u16;
         if self.counts[page] == 0 {
             self.occupied_pages[page / 64] &= !(1 << (page % 64));
@@ -194,11 +208,28 @@ fn ones(mut word: u64) -> impl Iterator<Item = u32> {
     })
 }
 
-/// For each run of slots that share a word: one of them, and their bits.
+/// For each group of slots that share a word, calls `visit` with one of them and the bits of them all.
 #[inline]
-fn words_of(slots: &[u32]) -> impl Iterator<Item = (u32, u64)> {
-    let runs = slots.chunk_by(|a, b| a / 64 == b / 64);
-    runs.map(|run| (run[0], run.iter().fold(0, |bits, slot| bits | bit_of(*slot))))
+fn for_each_word(slots: &[u32], mut visit: impl FnMut(u32, u64)) {
+    for (_, group) in groups_by_page(slots) {
+        match group {
+            Group::Consecutive(slots) => for_each_word_of_range(slots, &mut visit),
+            Group::Scattered(slots) => {
+                for run in slots.chunk_by(|a, b| a / 64 == b / 64) {
+                    visit(run[0], run.iter().fold(0, |bits, slot| bits | bit_of(*slot)));
+                }
+            }
+        }
+    }
+}
+
+#[inline]
+fn for_each_word_of_range(Range { mut start, end }: Range<u32>, mut visit: impl FnMut(u32, u64)) {
+    while start < end {
+        let count = (end - start).min(64 - start % 64);
+        visit(start, u64::MAX >> (64 - count) << (start % 64));
+        start += count;
+    }
 }
 
 /// A slot's page, and its word there.

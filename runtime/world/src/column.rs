@@ -1,5 +1,8 @@
 //! One column's cells, in pages that snapshots share until either side writes.
 
+use prefetch_index::prefetch_index;
+
+use crate::slots::{Group, groups_by_page};
 use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS, Page, Target};
 
 #[derive(Clone, Debug)]
@@ -66,9 +69,15 @@ impl Column {
     }
 
     /// Appends one row's value to `cells`.
-    #[inline]
+    #[inline(always)]
     pub fn append(&self, slot: u32, cells: &mut Vec<i64>) {
-        if self.width() == 1 { cells.push(self.cell(slot)) } else { cells.extend_from_slice(self.get(slot)) }
+        // A call of `memcpy` takes longer than copying a few cells.
+        match *self.get(slot) {
+            [a] => cells.push(a),
+            [a, b] => cells.extend([a, b]),
+            [a, b, c] => cells.extend([a, b, c]),
+            ref value => cells.extend_from_slice(value),
+        }
     }
 
     /// Appends the values of `slots`, which are distinct and in order, to `cells`.
@@ -76,7 +85,7 @@ impl Column {
     pub fn gather(&self, slots: &[u32], cells: &mut Vec<i64>) {
         let (Some(&first), Some(&last)) = (slots.first(), slots.last()) else { return };
         if self.width() > 1 {
-            return slots.iter().for_each(|&slot| cells.extend_from_slice(self.get(slot)));
+            return slots.iter().for_each(|&slot| self.append(slot, cells));
         }
         match self.page(first as usize / PAGE_ROWS).and_then(<[i64]>::first_chunk::<PAGE_ROWS>) {
             Some(page) if first as usize / PAGE_ROWS == last as usize / PAGE_ROWS => match slots.len() {
@@ -117,11 +126,19 @@ impl Column {
         }
     }
 
+    /// Asks the processor to fetch one row's value.
     #[inline]
+    pub fn prefetch_row(&self, slot: u32) {
+        if let Some(page) = self.page(slot as usize / PAGE_ROWS) {
+            prefetch_index(page, slot as usize % PAGE_ROWS * self.width());
+        }
+    }
+
+    #[inline(always)]
     pub fn holds(&self, slot: u32, value: &[i64]) -> bool {
         match value {
             [cell] => self.cell(slot) == *cell,
-            _ => self.get(slot) == value,
+            _ => self.get(slot).iter().zip(value).all(|(old, new)| old == new),
         }
     }
 
@@ -137,34 +154,82 @@ impl Column {
         changes
     }
 
+    /// Stores the value of a column that is one cell wide. It does not read the old value, so the processor
+    /// need not wait for that to arrive in the cache.
+    #[inline]
+    pub(crate) fn overwrite(&mut self, slot: u32, cell: i64) {
+        let (page, row) = (slot as usize / PAGE_ROWS, slot as usize % PAGE_ROWS);
+        self.page_mut(page)[row] = cell;
+        self.mark_stale(page, 1 << (row / LEAF_ROWS));
+    }
+
     /// Stores a value in each of `slots`. Each starts `stride` cells after the one before.
     #[inline]
     pub(crate) fn scatter(&mut self, slots: &[u32], values: &[i64], stride: usize) {
-        let mut values = values.chunks(stride);
-        self.update(slots, |_, value| match (value, values.next().expect("a value for each slot")) {
-            ([cell], new) => *cell = new[0],
-            (value, new) => value.copy_from_slice(&new[..value.len()]),
+        let width = self.width();
+        let mut start = 0;
+        self.update_runs(slots, |_, cells| {
+            let values = &values[start..];
+            if let [cell] = cells {
+                *cell = values[0];
+                start += stride;
+            } else if width == 1 {
+                for (row, cell) in cells.iter_mut().enumerate() {
+                    *cell = values[row * stride];
+                }
+                start += cells.len() * stride;
+            } else {
+                for (value, new) in cells.chunks_exact_mut(width).zip(values.chunks(stride)) {
+                    value.copy_from_slice(&new[..width]);
+                    start += stride;
+                }
+            }
         });
     }
 
-    /// Changes the value of each of `slots`. It is fastest when those of one page are together.
+    /// Changes the cell of each of `slots`, in a column that is one cell wide.
     #[inline]
-    pub(crate) fn update(&mut self, slots: &[u32], mut change: impl FnMut(u32, &mut [i64])) {
+    pub(crate) fn update(&mut self, slots: &[u32], mut change: impl FnMut(&mut i64)) {
+        self.update_runs(slots, |_, cells| cells.iter_mut().for_each(&mut change));
+    }
+
+    /// Changes the values of `slots`. `change` gets the first slot and the cells of one or more consecutive rows.
+    #[inline]
+    pub(crate) fn update_runs(&mut self, slots: &[u32], mut change: impl FnMut(u32, &mut [i64])) {
         let width = self.width();
-        for run in runs_by_page(slots) {
-            let page = run[0] as usize / PAGE_ROWS;
+        for (page, group) in groups_by_page(slots) {
             let cells = self.page_mut(page);
             let mut leaves = 0;
-            for &slot in run {
-                let row = slot as usize % PAGE_ROWS;
-                match width {
-                    1 => change(slot, std::slice::from_mut(&mut cells[row])),
-                    _ => change(slot, &mut cells[row * width..][..width]),
+            match group {
+                Group::Consecutive(slots) => {
+                    let first = slots.start as usize % PAGE_ROWS;
+                    let last = first + slots.len() - 1;
+                    change(slots.start, &mut cells[first * width..(last + 1) * width]);
+                    leaves = (u8::MAX << (first / LEAF_ROWS)) & (u8::MAX >> (7 - last / LEAF_ROWS));
                 }
-                leaves |= 1 << (row / LEAF_ROWS);
+                Group::Scattered(slots) => {
+                    for &slot in slots {
+                        let row = slot as usize % PAGE_ROWS;
+                        match width {
+                            1 => change(slot, std::slice::from_mut(&mut cells[row])),
+                            _ => change(slot, &mut cells[row * width..][..width]),
+                        }
+                        leaves |= 1 << (row / LEAF_ROWS);
+                    }
+                }
             }
             self.mark_stale(page, leaves);
         }
+    }
+
+    /// One more than the highest slot below `end` whose cell is not zero, in a column whose default is zero.
+    pub(crate) fn end_of_nonzero_cells(&self, end: u32) -> u32 {
+        let last_in = |page: usize| {
+            let rows = (end as usize - page * PAGE_ROWS).min(PAGE_ROWS);
+            let row = self.page(page)?[..rows].iter().rposition(|cell| *cell != 0)?;
+            Some((page * PAGE_ROWS + row) as u32)
+        };
+        (0..(end as usize).div_ceil(PAGE_ROWS)).rev().find_map(last_in).map_or(0, |slot| slot + 1)
     }
 
     /// Adds an amount to each of the first slots, saturating.
@@ -184,9 +249,16 @@ impl Column {
     /// Gives each of `slots` the default. A page that this would not change stays shared, and hashed.
     pub(crate) fn reset(&mut self, slots: &[u32]) {
         let default = self.default.clone();
-        for run in runs_by_page(slots) {
-            if run.iter().any(|slot| !self.holds(*slot, &default)) {
-                self.update(run, |_, value| store(value, 0, &default));
+        let mut rest = slots;
+        for (page, group) in groups_by_page(slots) {
+            let slots = rest.split_off(..group.len()).unwrap_or_default();
+            if self.page(page).is_some() && slots.iter().any(|slot| !self.holds(*slot, &default)) {
+                self.update_runs(slots, |_, cells| match *default {
+                    [cell] => cells.fill(cell),
+                    _ => cells
+                        .chunks_exact_mut(default.len())
+                        .for_each(|value| value.copy_from_slice(&default)),
+                });
             }
         }
     }
@@ -201,8 +273,15 @@ impl Column {
     /// The page for writing: allocated if it was missing, and copied if a snapshot shares it.
     #[inline]
     pub(crate) fn page_mut(&mut self, page: usize) -> &mut [i64] {
-        let cells = Self::entry(&mut self.pages, page);
-        cells.get_or_insert_with(|| self.default.repeat(PAGE_ROWS).into()).make_mut()
+        if self.page(page).is_none() {
+            self.allocate(page);
+        }
+        self.pages[page].as_mut().expect("the page has been allocated").make_mut()
+    }
+
+    #[cold]
+    fn allocate(&mut self, page: usize) {
+        *Self::entry(&mut self.pages, page) = Some(self.default.repeat(PAGE_ROWS).into());
     }
 
     #[inline]
@@ -220,11 +299,6 @@ impl Column {
             chunk.stale |= u128::from(leaves) << (first_row % CHUNK_ROWS / LEAF_ROWS);
         }
     }
-}
-
-#[inline]
-fn runs_by_page(slots: &[u32]) -> impl Iterator<Item = &[u32]> {
-    slots.chunk_by(|a, b| *a as usize / PAGE_ROWS == *b as usize / PAGE_ROWS)
 }
 
 #[inline]

@@ -266,6 +266,25 @@ fn one_changed_cell_changes_the_fingerprint_and_only_its_chunk() {
 }
 
 #[test]
+fn a_slot_tells_its_rows_apart_in_every_generation() {
+    let mut world = world(0);
+    let table = &mut world[THINGS];
+    let mut earlier = Vec::new();
+    for _ in 0..600 {
+        let id = table.spawn(0);
+        assert_eq!((table.living(id), table.existing(id)), (None, Some(0)));
+        table.settle();
+        assert_eq!(table.living(id), Some(0));
+        assert!(earlier.iter().all(|old| table.existing(*old).is_none() && table.has_issued(*old)));
+        assert!(table.living(entity::NONE).is_none() && !table.has_issued(id + ONE));
+        table.despawn(0);
+        table.settle();
+        assert_eq!(table.existing(id), None);
+        earlier.push(id);
+    }
+}
+
+#[test]
 fn a_snapshot_keeps_what_the_world_overwrites() {
     let mut world = three_chunks();
     let (snapshot, before) = (world.image(), world.fingerprint());

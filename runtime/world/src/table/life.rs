@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use super::Table;
+use crate::slots::is_ascending;
 use crate::{PAGE_ROWS, SLOTS_MAX, Target, entity, target};
 
 const ARRIVING: i64 = target::ARRIVING as i64;
@@ -59,6 +60,9 @@ impl Table {
     /// The slot of a living entity.
     #[inline]
     pub fn living(&self, id: i64) -> Option<u32> {
+        if self.generations.confirms(id) {
+            return Some(entity::slot(id));
+        }
         let life = self.life.cell(entity::slot(id));
         ((life ^ id) >> 32 == 0 && life as i32 > 0).then_some(entity::slot(id))
     }
@@ -66,6 +70,9 @@ impl Table {
     /// The slot of an entity that is living or arriving.
     #[inline]
     pub fn existing(&self, id: i64) -> Option<u32> {
+        if self.generations.confirms(id) {
+            return Some(entity::slot(id));
+        }
         let life = self.life.cell(entity::slot(id));
         ((life ^ id) >> 32 == 0 && life as i32 != 0).then_some(entity::slot(id))
     }
@@ -79,10 +86,18 @@ impl Table {
             let target = |&id| Target(entity::slot(id) | u32::from(is_gone(id)).wrapping_neg());
             return targets.extend(ids.iter().map(target));
         }
-        targets.extend(ids.iter().map(|&id| match self.life.cell(entity::slot(id)) {
+        targets.extend(ids.iter().map(|&id| self.target(id)));
+    }
+
+    #[inline]
+    fn target(&self, id: i64) -> Target {
+        if self.generations.confirms(id) {
+            return Target(entity::slot(id));
+        }
+        match self.life.cell(entity::slot(id)) {
             life if (life ^ id) >> 32 != 0 || life as u32 == 0 => Target::NONE,
             life => Target(entity::slot(id) | (life & ARRIVING) as u32),
-        }));
+        }
     }
 
     /// Whether every slot holds a living row of the first generation, as in most tables that others refer
@@ -98,7 +113,19 @@ impl Table {
         if self.has_only_first_rows() {
             return (id.wrapping_sub(entity::id(0, 1)) as u64) < u64::from(self.extent);
         }
-        (1..=self.life.cell(entity::slot(id)) >> 32).contains(&(id >> 32))
+        self.generations.confirms(id) || (1..=self.life.cell(entity::slot(id)) >> 32).contains(&(id >> 32))
+    }
+
+    /// Whether each of these ids is none, or has been issued.
+    #[inline]
+    pub fn has_issued_all(&self, mut ids: impl Iterator<Item = i64>) -> bool {
+        if !self.has_only_first_rows() {
+            return ids.all(|id| id == entity::NONE || self.has_issued(id));
+        }
+        // Without an early exit, the compiler can check several ids at a time.
+        let extent = self.extent;
+        let is_issued = |id: i64| (entity::generation(id) == 1) & (entity::slot(id) < extent);
+        ids.fold(true, |all, id| all & (is_issued(id) | (id == entity::NONE)))
     }
 
     /// Who spawned the row in an occupied slot.
@@ -139,9 +166,9 @@ impl Table {
         self.extent = fresh.end;
         self.arriving.extend(fresh);
         let mut generations = 0;
-        self.life.update(&self.arriving[start..], |_, life| {
-            generations |= life[0];
-            life[0] = entity::id(creator as u32 + 1, entity::generation(life[0]) + 1) | ARRIVING;
+        self.life.update(&self.arriving[start..], |life| {
+            generations |= *life;
+            *life = entity::id(creator as u32 + 1, entity::generation(*life) + 1) | ARRIVING;
         });
         self.has_reused_slot |= generations != 0;
         self.holding_mut(creator).rows += count as u32;
@@ -171,8 +198,10 @@ impl Table {
     }
 
     fn sort_leaving(&mut self) {
-        self.leaving.sort_unstable();
-        self.leaving.dedup();
+        if !is_ascending(&self.leaving) {
+            self.leaving.sort_unstable();
+            self.leaving.dedup();
+        }
     }
 
     /// Despawns every living row.
@@ -185,22 +214,29 @@ impl Table {
         if self.arriving.is_empty() && self.leaving.is_empty() {
             return;
         }
-        if !self.schema.kind.is_message() {
+        let arriving = std::mem::take(&mut self.arriving);
+        self.sort_leaving();
+        let leaving = std::mem::take(&mut self.leaving);
+        let is_message = self.schema.kind.is_message();
+        if !is_message {
             for holding in &mut self.holdings {
                 holding.peak = holding.peak.max(holding.rows);
             }
+            for &slot in &arriving {
+                self.generations.set_alive(slot, entity::generation(self.life.cell(slot)));
+            }
+            for &slot in &leaving {
+                self.generations.set_gone(slot);
+            }
         }
-        let arriving = std::mem::take(&mut self.arriving);
-        self.life.update(&arriving, |_, life| life[0] &= !ARRIVING);
+        self.life.update(&arriving, |life| *life &= !ARRIVING);
         self.alive.insert_all(&arriving);
-        if self.schema.sleeps {
+        if self.sleeps {
             let awake = arriving.iter().filter(|slot| self.sleep.cell(**slot) == 0);
             for slot in awake {
                 self.awake.insert(*slot);
             }
         }
-        self.sort_leaving();
-        let leaving = std::mem::take(&mut self.leaving);
         for (index, column) in self.indexes.iter_mut().zip(&self.columns) {
             let Some(index) = index else { continue };
             for &slot in &arriving {
@@ -210,13 +246,17 @@ impl Table {
                 index.remove(column, slot);
             }
         }
-        let is_message = self.schema.kind.is_message();
         self.free_slots(&leaving, |generation| if is_message { 0 } else { generation });
+        // Messages come and go in every step, so their lists are kept, unless they have become too large.
+        if is_message {
+            self.arriving = emptied(arriving);
+            self.leaving = emptied(leaving);
+        }
     }
 
     /// Empties slots. `kept_generation` gives the generation that each keeps.
     fn free_slots(&mut self, slots: &[u32], kept_generation: impl Fn(u32) -> u32) {
-        if self.schema.sleeps {
+        if self.sleeps {
             for slot in slots {
                 self.wake(*slot);
             }
@@ -227,15 +267,21 @@ impl Table {
             column.reset(slots);
         }
         self.free.insert_all(slots);
-        self.life.update(slots, |slot, life| {
-            self.holdings[creator(life[0])].rows -= 1;
-            life[0] = entity::id(0, kept_generation(entity::generation(life[0])));
-            if is_out_of_generations(life[0]) {
-                self.free.remove(slot);
+        self.life.update_runs(slots, |first_slot, lives| {
+            // Rows that were spawned together have equal life cells, and are handled together.
+            let are_equal = lives.iter().fold(0, |differences, life| differences | (life ^ lives[0])) == 0;
+            let group_rows = if are_equal { lives.len() } else { 1 };
+            for (lives, slot) in lives.chunks_mut(group_rows).zip(first_slot..) {
+                self.holdings[creator(lives[0])].rows -= group_rows as u32;
+                let life = entity::id(0, kept_generation(entity::generation(lives[0])));
+                lives.fill(life);
+                if is_out_of_generations(life) {
+                    self.free.remove_range(slot..slot + group_rows as u32);
+                }
             }
         });
         let old_extent = self.extent;
-        self.extent = (0..old_extent).rfind(|slot| self.life.cell(*slot) != 0).map_or(0, |slot| slot + 1);
+        self.extent = self.life.end_of_nonzero_cells(old_extent);
         self.free.remove_range(self.extent..old_extent);
         if self.extent().div_ceil(PAGE_ROWS) < (old_extent as usize).div_ceil(PAGE_ROWS) {
             self.release_pages();
@@ -260,6 +306,13 @@ impl Table {
         }
         &mut self.holdings[creator]
     }
+}
+
+/// An empty list that reuses the memory of `slots`, as far as they needed it.
+fn emptied(mut slots: Vec<u32>) -> Vec<u32> {
+    slots.shrink_to(2 * slots.len());
+    slots.clear();
+    slots
 }
 
 #[inline]

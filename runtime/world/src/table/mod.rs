@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use life::CreatorRows;
 
+use crate::generations::Generations;
 use crate::index::Index;
 use crate::timers::Timers;
 use crate::{Bitset, Column, Page, TableSchema};
@@ -36,6 +37,10 @@ pub struct Table {
     /// Whether any slot has a generation above the first. It may be true when none has, which only costs
     /// speed.
     has_reused_slot: bool,
+    /// It is empty for messages, which nothing refers to.
+    generations: Generations,
+    /// A copy of `schema.sleeps`, which saves a cache miss in each wake.
+    sleeps: bool,
     alive: Bitset,
     awake: Bitset,
     free: Bitset,
@@ -56,6 +61,8 @@ impl Table {
             leaving: Vec::new(),
             slots_by_name: BTreeMap::new(),
             has_reused_slot: false,
+            generations: Generations::default(),
+            sleeps: schema.sleeps,
             alive: Bitset::default(),
             awake: Bitset::default(),
             free: Bitset::default(),

@@ -1,6 +1,7 @@
 //! How a table is shared with a [`ReadOnlyWorld`](crate::ReadOnlyWorld).
 
 use super::Table;
+use crate::generations::Generations;
 use crate::index::Index;
 use crate::timers::Timers;
 use crate::{Bitset, Column};
@@ -20,6 +21,8 @@ impl Table {
             leaving: Vec::new(),
             slots_by_name: Default::default(),
             has_reused_slot: self.has_reused_slot,
+            generations: Generations::default(),
+            sleeps: self.sleeps,
             alive: self.alive.clone(),
             awake: self.awake.clone(),
             free: Bitset::default(),

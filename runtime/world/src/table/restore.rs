@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::life::is_out_of_generations;
 use super::sleep::UNTIL_WOKEN;
 use super::{CreatorRows, Table};
-use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema};
+use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema, entity};
 
 impl Table {
     /// Everything that a save holds of it, sharing its storage. It must be at a boundary.
@@ -65,7 +65,7 @@ impl Table {
         if life < 0 || life as u32 as usize > creators || (occupied && life >> 32 == 0) {
             return Err("has an impossible generation or creator");
         }
-        if sleep != 0 && !(occupied && self.schema.sleeps) {
+        if sleep != 0 && !(occupied && self.sleeps) {
             return Err("sleeps, and cannot");
         }
         if !occupied {
@@ -75,9 +75,12 @@ impl Table {
             return Ok(());
         }
         self.alive.insert(slot);
+        if !self.schema.kind.is_message() {
+            self.generations.set_alive(slot, entity::generation(life));
+        }
         self.holding_mut(self.creator(slot)).rows += 1;
         match sleep {
-            0 if self.schema.sleeps => self.awake.insert(slot),
+            0 if self.sleeps => self.awake.insert(slot),
             0 | UNTIL_WOKEN => {}
             due if due > 0 && due as u64 >= next_step => {
                 self.timers.start(slot, due as u64, next_step.saturating_sub(1));
