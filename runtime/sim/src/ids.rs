@@ -79,9 +79,35 @@ impl<I: Id, T> IdVec<I, T> {
         self.ids().zip(&self.0)
     }
 
+    pub fn slice_mut(&mut self) -> IdSlice<'_, I, T> {
+        IdSlice { first: I::from_index(0), values: &mut self.0 }
+    }
+
     /// A list with the same ids, and a new value for each.
     pub fn map<U>(&self, convert: impl FnMut(&T) -> U) -> IdVec<I, U> {
         self.0.iter().map(convert).collect()
+    }
+}
+
+/// The values of an [`IdVec`] for a range of ids.
+pub(crate) struct IdSlice<'a, I, T> {
+    first: I,
+    values: &'a mut [T],
+}
+
+impl<I: Id, T> Index<I> for IdSlice<'_, I, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: I) -> &T {
+        &self.values[id.to_index() - self.first.to_index()]
+    }
+}
+
+impl<I: Id, T> IndexMut<I> for IdSlice<'_, I, T> {
+    #[inline]
+    fn index_mut(&mut self, id: I) -> &mut T {
+        &mut self.values[id.to_index() - self.first.to_index()]
     }
 }
 

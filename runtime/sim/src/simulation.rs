@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use semver::Version;
 
 use crate::ids::{ModId, PerSystem, SystemId};
-use crate::metering::usage;
+use crate::metering;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
 use crate::step::{Quarantine, Step, StepContext};
@@ -171,11 +171,11 @@ impl Simulation {
 
     /// The entities that count towards its `rows` quota.
     pub fn rows(&self, mod_id: ModId) -> u64 {
-        usage::rows(&self.program().mods[mod_id], mod_id, &self.world)
+        metering::rows(&self.program().mods[mod_id], mod_id, &self.world)
     }
 
     pub fn state_bytes(&self, mod_id: ModId) -> u64 {
-        usage::state_bytes(self.program(), mod_id, &self.world)
+        metering::state_bytes(self.program(), mod_id, &self.world)
     }
 
     /// The mods that the game waits for the host to suspend or resume.

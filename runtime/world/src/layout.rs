@@ -70,6 +70,12 @@ impl Layout {
         &self.references
     }
 
+    /// Whether [`Layout::check`] has anything to check.
+    #[inline]
+    pub fn has_checks(&self) -> bool {
+        !self.checks.is_empty()
+    }
+
     /// Checks all but the references of one value.
     #[inline]
     pub fn check(&self, value: &[i64]) -> Result<(), String> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
-use crate::{Layout, PAGE_ROWS, Table, TableId, TableSchema, Type, WorldImage};
+use crate::{Layout, PAGE_ROWS, Table, TableId, TableSchema, Tables, Type, WorldImage, WorldSlice};
 
 #[derive(Clone, Debug)]
 pub struct World {
@@ -48,6 +48,28 @@ impl World {
 
     pub fn tables_mut(&mut self) -> &mut [Table] {
         &mut self.tables
+    }
+
+    /// All the tables, for reading only.
+    pub fn slice(&self) -> WorldSlice<'_> {
+        WorldSlice {
+            seed: self.seed,
+            step: self.step,
+            read_only: &self.tables,
+            writable: &mut [],
+            first_writable: TableId(0),
+        }
+    }
+
+    /// All the tables, for writing.
+    pub fn slice_mut(&mut self) -> WorldSlice<'_> {
+        WorldSlice {
+            seed: self.seed,
+            step: self.step,
+            read_only: &[],
+            writable: &mut self.tables,
+            first_writable: TableId(0),
+        }
     }
 
     pub fn find(&self, name: &str) -> Option<TableId> {
@@ -110,23 +132,9 @@ impl World {
         }
         Ok(())
     }
-
-    /// Checks one value, and that each reference in it is one that its table has issued.
-    pub fn check_value(&self, layout: &Layout, value: &[i64]) -> Result<(), String> {
-        layout.check(value)?;
-        layout.references().iter().try_for_each(|&(at, table)| self.check_reference(table, value[at]))
-    }
-
-    #[inline]
-    pub fn check_reference(&self, table: Option<TableId>, id: i64) -> Result<(), String> {
-        match table {
-            _ if id == 0 => Ok(()),
-            Some(table) if self[table].has_issued(id) => Ok(()),
-            Some(table) => Err(format!("`{}` never had an entity {id:#x}", self[table].schema().name)),
-            None => Err(format!("{id:#x} refers to a table that is not in the game")),
-        }
-    }
 }
+
+impl Tables for World {}
 
 impl Index<TableId> for World {
     type Output = Table;

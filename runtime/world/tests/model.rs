@@ -158,6 +158,7 @@ fn compare(world: &mut World, model: &BTreeMap<u32, Row>) {
     for value in 0..10 {
         let found: Vec<u32> = table.find(0, value, value).collect();
         assert_eq!(found, slots_where(&|row| row.value == value));
+        assert_eq!(table.find_first(0, value), found.first().copied());
     }
 
     let mut near = Vec::new();

@@ -1,6 +1,7 @@
 //! Running one system: choosing its rows, dividing them into work units and answering the mod's calls.
 
 pub mod call;
+pub mod pool;
 pub mod selection;
 pub mod tile;
 pub mod totals;

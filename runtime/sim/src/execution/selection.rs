@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use modstep_world::{Bitset, PAGE_ROWS, PageMask, slots_in};
 
-use crate::execution::tile::Tile;
+use crate::execution::tile::TileList;
 use crate::program::cadence::Slice;
 
 /// A page with at least this many rows to visit is a tile of its own, and is replaced as a whole.
 const DENSE_ROWS: usize = PAGE_ROWS / 4;
+
 /// The rows that a system runs for.
 #[derive(Clone, Copy)]
 pub(crate) struct Selection<'a> {
@@ -19,9 +20,15 @@ pub(crate) struct Selection<'a> {
 }
 
 impl Selection<'_> {
-    /// The ranges of slots of the first `units_max` units. A unit of a page or more ends at a page's end.
-    pub fn units(&self, unit_rows: usize, units_max: usize) -> Vec<Range<u32>> {
-        let mut units = Vec::new();
+    /// Fills `units` with the ranges of slots of the first `units_max` units. A unit of a page or more ends at a page's end.
+    pub fn units(&self, unit_rows: usize, units_max: usize, units: &mut Vec<Range<u32>>) {
+        units.clear();
+        if self.slice.is_none() && self.excluded.is_empty() && self.set.len() <= unit_rows {
+            if !self.set.is_empty() {
+                units.push(0..u32::MAX);
+            }
+            return;
+        }
         let mut start = 0;
         let mut rows = 0;
         let mut take = |first_slot: u32, count: usize| {
@@ -40,28 +47,22 @@ impl Selection<'_> {
         if is_complete && rows > 0 {
             units.push(start..u32::MAX);
         }
-        units
     }
 
-    /// The tiles of one unit. `by_page` says that no page is split between units or tiles.
-    pub fn tiles(&self, unit: &Range<u32>, tile_rows: usize, by_page: bool) -> Vec<Tile> {
-        let mut tiles: Vec<Tile> = Vec::new();
+    /// Fills `tiles` with the tiles of one unit. `by_page` says that no page is split between units or tiles.
+    pub fn tiles(&self, unit: &Range<u32>, tile_rows: usize, by_page: bool, tiles: &mut TileList) {
+        tiles.clear();
         let mut pages = self.pages_from(unit.start as usize / PAGE_ROWS).peekable();
         while let Some(page) = pages.next_if(|page| page * PAGE_ROWS < unit.end as usize) {
             let mask = self.mask(page);
             let count = self.count(page);
             if by_page && count >= DENSE_ROWS {
-                tiles.push(Tile::of_page(page, &mask, count, pages.peek().copied()));
-                continue;
+                tiles.push_page(page, &mask, count, pages.peek().copied());
+            } else {
+                let slots = slots_in(page, &mask).filter(|slot| unit.contains(slot));
+                slots.for_each(|slot| tiles.push_row(slot, tile_rows));
             }
-            slots_in(page, &mask).filter(|slot| unit.contains(slot)).for_each(|slot| {
-                match tiles.last_mut() {
-                    Some(Tile { slots, page: None, .. }) if slots.len() < tile_rows => slots.push(slot),
-                    _ => tiles.push(Tile::of(vec![slot])),
-                }
-            });
         }
-        tiles
     }
 
     pub fn len(&self) -> usize {

@@ -18,22 +18,69 @@ pub(crate) struct Tile {
     next_page: Option<usize>,
 }
 
+/// The tiles of one unit. Clearing the list keeps the memory of its tiles.
+#[derive(Default)]
+pub(crate) struct TileList {
+    tiles: Vec<Tile>,
+    /// The tiles from this position on are spare.
+    len: usize,
+}
+
+impl TileList {
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    pub fn tiles(&self) -> &[Tile] {
+        &self.tiles[..self.len]
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.tiles.iter().map(|tile| size_of::<Tile>() + 4 * tile.slots.capacity()).sum()
+    }
+
+    /// Appends a tile that has the rows of one page to itself.
+    pub fn push_page(&mut self, page: usize, mask: &PageMask, rows: usize, next_page: Option<usize>) {
+        let tile = self.push_empty();
+        tile.page = Some(page);
+        tile.next_page = next_page;
+        tile.slots.reserve(rows);
+        if PAGE_ROWS - rows > GAPS_MAX {
+            return slots_in(page, mask).for_each(|slot| tile.slots.push(slot));
+        }
+        tile.runs = runs_in(mask);
+        let first = (page * PAGE_ROWS) as u32;
+        for run in &tile.runs {
+            tile.slots.extend(first + run.start as u32..first + run.end as u32);
+        }
+    }
+
+    /// Appends a row to the last tile if that is sparse and has room, and otherwise to a new tile.
+    #[inline]
+    pub fn push_row(&mut self, slot: u32, tile_rows: usize) {
+        match self.tiles.get_mut(self.len.wrapping_sub(1)) {
+            Some(Tile { slots, page: None, .. }) if slots.len() < tile_rows => slots.push(slot),
+            _ => self.push_empty().slots.push(slot),
+        }
+    }
+
+    fn push_empty(&mut self) -> &mut Tile {
+        if self.len == self.tiles.len() {
+            self.tiles.push(Tile::default());
+        }
+        let tile = &mut self.tiles[self.len];
+        self.len += 1;
+        tile.slots.clear();
+        tile.runs.clear();
+        tile.page = None;
+        tile.next_page = None;
+        tile
+    }
+}
+
 impl Tile {
     pub fn of(slots: Vec<u32>) -> Self {
         Self { slots, ..Self::default() }
-    }
-
-    pub fn of_page(page: usize, mask: &PageMask, rows: usize, next_page: Option<usize>) -> Self {
-        let mut slots = Vec::with_capacity(rows);
-        let first = (page * PAGE_ROWS) as u32;
-        let runs = if PAGE_ROWS - rows <= GAPS_MAX { runs_in(mask) } else { Vec::new() };
-        for run in &runs {
-            slots.extend(first + run.start as u32..first + run.end as u32);
-        }
-        if runs.is_empty() {
-            slots_in(page, mask).for_each(|slot| slots.push(slot));
-        }
-        Self { slots, page: Some(page), runs, next_page }
     }
 
     /// A column's values for these rows. If they fill a page, that page is returned. Otherwise they are
@@ -97,6 +144,9 @@ impl Tile {
             done = end;
         }
         page[done..].copy_from_slice(&old[done..]);
+        if !self.runs.is_empty() {
+            return;
+        }
         for (slot, value) in self.slots.iter().zip(values.chunks_exact(width)) {
             match value {
                 [cell] => page[*slot as usize % PAGE_ROWS] = *cell,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use modstep_core::{Failure, Quota};
 
 use crate::execution::call::{LINE_BYTES, Run, UnitOutcome};
-use crate::metering::usage::Usage;
+use crate::metering::Usage;
 use crate::report::{Cost, LogLine};
 
 #[derive(Default)]
@@ -39,9 +39,11 @@ impl RunTotals {
     /// Counts the next unit.
     pub fn count(&mut self, run: &Run<'_>, outcome: &mut UnitOutcome) -> Result<(), FailedRun> {
         let mut room = run.allowance.left(Quota::LogBytes).saturating_sub(self.usage.of(Quota::LogBytes));
-        self.log.extend(outcome.log.drain(..).take_while(|(_, text)| {
-            room.checked_sub(text.len() as u64 + LINE_BYTES).map(|left| room = left).is_some()
-        }));
+        for (level, text) in outcome.log.drain(..) {
+            let Some(left) = room.checked_sub(text.len() as u64 + LINE_BYTES) else { break };
+            room = left;
+            self.log.push((level, text));
+        }
         self.usage.add_all(&outcome.usage);
         self.memory_bytes_max = self.memory_bytes_max.max(outcome.memory_bytes);
         self.query_cells_max = self.query_cells_max.max(outcome.query_cells_max as u64);

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use modstep_core::{Code, Quota};
-use modstep_world::{PAGE_ROWS, World};
+use modstep_world::{PAGE_ROWS, WorldSlice};
 use rayon::prelude::*;
 
-use crate::execution::call::{Access, Run, UnitOutcome};
+use crate::execution::call::{Access, Run, Scratch, UnitOutcome};
 use crate::execution::selection::Selection;
-use crate::execution::tile::Tile;
-use crate::metering::price;
-use crate::metering::usage::Usage;
+use crate::execution::tile::TileList;
+use crate::metering::Usage;
+use crate::program::price;
 use crate::transaction::sums::Sums;
 
 /// A parallel run is cut into about this many units, so that threads finish together; but not into units
@@ -22,22 +22,22 @@ const UNIT_ROWS_MIN: usize = 2 * PAGE_ROWS;
 
 impl Run<'_> {
     /// The run's units. If its fuel cannot pay for all, only enough of them to exhaust it.
-    pub fn units(&self, selection: &Selection<'_>) -> Vec<Range<u32>> {
+    pub fn units(&self, selection: &Selection<'_>, units: &mut Vec<Range<u32>>) {
         let affordable = self.allowance.left(Quota::StepFuel) / price::UNIT;
         let share = match self.system.serial || self.system.unit_rows <= UNIT_ROWS_MIN {
             true => usize::MAX,
             false => (selection.len() / UNITS_WANTED).max(UNIT_ROWS_MIN),
         };
-        selection
-            .units(self.system.unit_rows.min(share), usize::try_from(affordable + 1).unwrap_or(usize::MAX))
+        let units_max = usize::try_from(affordable + 1).unwrap_or(usize::MAX);
+        selection.units(self.system.unit_rows.min(share), units_max, units);
     }
 
-    pub fn tiles(&self, selection: &Selection<'_>, unit: &Range<u32>) -> Vec<Tile> {
+    pub fn tiles(&self, selection: &Selection<'_>, unit: &Range<u32>, tiles: &mut TileList) {
         if self.system.serial {
-            return selection.tiles(unit, usize::MAX, false);
+            return selection.tiles(unit, usize::MAX, false, tiles);
         }
         let by_page = self.system.unit_rows >= PAGE_ROWS && self.system.tile_rows == PAGE_ROWS;
-        selection.tiles(unit, self.system.tile_rows, by_page)
+        selection.tiles(unit, self.system.tile_rows, by_page, tiles);
     }
 
     /// The outcomes of the units, each run in a fresh instance, in order.
@@ -48,7 +48,7 @@ impl Run<'_> {
     pub fn run_units(
         &self,
         code: &dyn Code,
-        world: &World,
+        world: &WorldSlice<'_>,
         selection: &Selection<'_>,
         units: &[Range<u32>],
     ) -> (Vec<UnitOutcome>, Sums) {
@@ -60,11 +60,20 @@ impl Run<'_> {
             let mut outcomes = Vec::new();
             let mut sums = Sums::default();
             let mut log_bytes = 0;
+            let mut scratch = self.spares.scratch.take();
             while !has_failed.load(Relaxed) {
                 let position = next_unit.fetch_add(1, Relaxed);
                 let Some(unit) = units.get(position) else { break };
-                let tiles = self.tiles(selection, unit);
-                let mut outcome = run.call(&mut *code.instance(), Access::Shared(world, &mut sums), &tiles);
+                let Scratch { tiles, buffers, .. } = &mut scratch;
+                self.tiles(selection, unit, tiles);
+                let mut outcome = self.spares.outcomes.take();
+                run.call(
+                    &mut *code.instance(),
+                    Access::Shared(world, &mut sums),
+                    tiles.tiles(),
+                    buffers,
+                    &mut outcome,
+                );
                 // This worker's earlier units come first, so these lines would be dropped in any case.
                 if log_bytes > self.allowance.left(Quota::LogBytes) {
                     outcome.log = Vec::new();
@@ -77,6 +86,7 @@ impl Run<'_> {
                 }
                 outcomes.push((position, outcome));
             }
+            self.spares.scratch.put(scratch);
             (outcomes, sums)
         };
         let workers = rayon::current_num_threads().min(units.len());
@@ -89,5 +99,12 @@ impl Run<'_> {
         }
         outcomes.sort_by_key(|(position, _)| *position);
         (outcomes.into_iter().map(|(_, outcome)| outcome).collect(), sums)
+    }
+
+    /// Keeps the memory of the outcomes that [`Run::run_units`] returned for later runs.
+    pub fn recycle(&self, outcomes: Vec<UnitOutcome>) {
+        for outcome in outcomes {
+            self.spares.outcomes.put(outcome);
+        }
     }
 }

@@ -7,7 +7,9 @@ use super::{Linker, Mistake, mistake};
 use crate::Mod;
 use crate::plan::description::{ColumnText, ServiceText, TableText};
 use crate::program::builtin::SEATS;
-use crate::program::{ColumnId, Item, LinkedMod, LinkedService, LinkedSetting, ListedColumn, Listing};
+use crate::program::{
+    ColumnId, Item, ItemMap, LinkedMod, LinkedService, LinkedSetting, ListedColumn, Listing,
+};
 
 impl Linker<'_> {
     pub(super) fn bind(&mut self, spec: &Mod) -> LinkedMod {
@@ -16,32 +18,40 @@ impl Linker<'_> {
             spec: spec.clone(),
             quotas: self.plan.enforced_quotas(spec),
             present_dependencies: spec.dependencies.iter().filter(is_present).cloned().collect(),
-            items: Vec::new(),
+            items: ItemMap::default(),
             listings: Vec::new(),
             columns: Vec::new(),
             services: Vec::new(),
             spawns_in: Vec::new(),
             slot_bytes: Vec::new(),
         };
+        let mut items = Vec::new();
         for text in &spec.description.tables {
-            let bound = self.bind_table(spec, text, &mut linked);
+            let bound = self.bind_table(spec, text, &mut linked, &mut items);
             self.note(spec, &format!("table `{}`", text.full_name(&spec.name)), bound);
         }
         for text in &spec.description.services {
             let service = self.bind_service(text);
-            linked.items.push((text.id, Item::Service(linked.services.len())));
+            items.push((text.id, Item::Service(linked.services.len())));
             linked.services.extend(self.note(spec, &format!("service `{}`", text.name), service));
         }
-        linked.items.sort_by_key(|(id, _)| *id);
-        if let Some(pair) = linked.items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        items.sort_by_key(|(id, _)| *id);
+        if let Some(pair) = items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let twice = mistake::<()>(format!("two items have the id {}", pair[0].0), "list each item once");
             self.note(spec, "its description", twice);
         }
+        linked.items = ItemMap::new(items);
         self.note_costs(&mut linked);
         linked
     }
 
-    fn bind_table(&mut self, spec: &Mod, text: &TableText, linked: &mut LinkedMod) -> Result<(), Mistake> {
+    fn bind_table(
+        &mut self,
+        spec: &Mod,
+        text: &TableText,
+        linked: &mut LinkedMod,
+        items: &mut Vec<(u64, Item)>,
+    ) -> Result<(), Mistake> {
         let name = text.full_name(&spec.name);
         let table = self.table(spec, &name)?;
         let actual = table.map(|table| &self.tables[table.0]);
@@ -64,7 +74,7 @@ impl Linker<'_> {
         let first_column = linked.columns.len();
         for column in &text.columns {
             let bound = self.bind_column(spec, text, table, column, linked.listings.len());
-            linked.items.push((column.id, Item::Column(linked.columns.len())));
+            items.push((column.id, Item::Column(linked.columns.len())));
             linked.columns.extend(self.note(spec, &format!("column `{name}.{}`", column.name), bound));
         }
         let mut places: Vec<_> =
@@ -78,7 +88,7 @@ impl Linker<'_> {
             );
         }
         let types = text.columns.iter().map(|column| &column.ty);
-        linked.items.push((text.id, Item::Listing(linked.listings.len())));
+        items.push((text.id, Item::Listing(linked.listings.len())));
         linked.listings.push(Listing {
             name,
             table,

@@ -74,6 +74,7 @@ impl Linker<'_> {
         let parameters: Vec<_> = parameters.collect::<Result<_, _>>()?;
         super::parameters::refuse_double_writes(linked, &parameters)?;
         let row_cells: usize = parameters.iter().map(|parameter| parameter.width(linked)).sum();
+        let returned = parameters.iter().filter(|parameter| parameter.is_returned());
         Ok(System {
             name: format!("{}.{}", linked.spec.name, text.name),
             mod_id,
@@ -89,6 +90,8 @@ impl Linker<'_> {
             cadence,
             unit_rows,
             tile_rows: (TILE_CELLS / row_cells.max(1)).clamp(1, PAGE_ROWS),
+            row_price: parameters.iter().map(|parameter| parameter.price(linked, true)).sum(),
+            returned_cells: returned.map(|parameter| parameter.width(linked)).sum(),
             parameters,
             replaced_by: Vec::new(),
         })

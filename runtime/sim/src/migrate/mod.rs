@@ -15,7 +15,7 @@ use semver::Version;
 use serde::Serialize;
 
 use crate::ids::ModId;
-use crate::metering::usage;
+use crate::metering;
 use crate::program::LinkedSetting;
 use crate::program::builtin::{MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing};
 use crate::{Fault, LogLine, Program, Simulation, Workers};
@@ -116,7 +116,7 @@ impl Destination<'_> {
         for (mod_id, spec) in
             program.mod_ids().zip(program.mods()).filter(|(_, spec)| has_changed(&spec.name))
         {
-            if let Err(Failure::Fault(_, cause)) = usage::check_state(program, mod_id, &world) {
+            if let Err(Failure::Fault(_, cause)) = metering::check_state(program, mod_id, &world) {
                 return Err(MigrationError::Quota(spec.name.clone(), cause));
             }
         }

@@ -1,6 +1,6 @@
 //! The runtime's own tables. The runtime keeps its state in tables so that it is saved and fingerprinted too.
 
-use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Type, World};
+use modstep_world::{ColumnSchema, TableId, TableKind, TableSchema, Tables, Type};
 use serde::Serialize;
 
 use crate::ids::ModId;
@@ -46,7 +46,8 @@ pub enum Standing {
 
 impl Standing {
     /// A client mod has no row in the table of mods, so it always counts as running.
-    pub(crate) fn of(world: &World, mod_id: ModId) -> Self {
+    #[inline]
+    pub(crate) fn of(world: &impl Tables, mod_id: ModId) -> Self {
         match world[MODS].column(STANDING).cell(mod_id.slot()) {
             0 => Self::Running,
             1 => Self::Suspended,

@@ -3,6 +3,8 @@
 pub(crate) mod blank;
 pub(crate) mod builtin;
 pub(crate) mod cadence;
+mod item_map;
+pub(crate) mod price;
 pub(crate) mod record;
 
 use std::ops::Range;
@@ -10,6 +12,8 @@ use std::ops::Range;
 use modstep_core::{FaultPolicy, Quotas};
 use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
 use semver::Version;
+
+pub(crate) use item_map::{Item, ItemMap};
 
 use crate::ids::{ModId, PerMod, PerSystem, SystemId};
 use crate::program::cadence::Cadence;
@@ -33,7 +37,7 @@ pub(crate) struct LinkedMod {
     pub quotas: Quotas,
     pub present_dependencies: Vec<String>,
     /// By the id that its description gives each.
-    pub items: Vec<(u64, Item)>,
+    pub items: ItemMap,
     pub listings: Vec<Listing>,
     pub columns: Vec<ListedColumn>,
     pub services: Vec<LinkedService>,
@@ -41,13 +45,6 @@ pub(crate) struct LinkedMod {
     pub spawns_in: Vec<TableId>,
     /// The bytes that it is charged for each slot of a table, whichever mod spawned the row.
     pub slot_bytes: Vec<(TableId, u64)>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Item {
-    Listing(usize),
-    Column(usize),
-    Service(usize),
 }
 
 /// A table as one mod's description lists it.
@@ -132,6 +129,10 @@ pub(crate) struct System {
     pub unit_rows: usize,
     pub tile_rows: usize,
     pub parameters: Vec<Parameter>,
+    /// For a serial system: the fuel that it pays to be handed a row.
+    pub row_price: u64,
+    /// For a serial system: the cells that it returns for each row.
+    pub returned_cells: usize,
     /// The systems that replace it. It does not run while the mod of one of them is running.
     pub replaced_by: Vec<SystemId>,
 }
@@ -292,14 +293,31 @@ impl Subject {
 }
 
 impl LinkedMod {
-    #[inline]
+    #[inline(always)]
     pub fn item(&self, id: u64) -> Option<Item> {
-        self.items.binary_search_by_key(&id, |(id, _)| *id).ok().map(|at| self.items[at].1)
+        self.items.get(id)
     }
 }
 
 impl Parameter {
+    /// What it costs to read or write it for one row. A row of a sparse tile costs more.
+    #[inline]
+    pub(crate) fn price(self, linked: &LinkedMod, is_sparse: bool) -> u64 {
+        let cells = self.width(linked) as u64 * price::CELL;
+        match self {
+            Self::Via { .. } | Self::Add { .. } => cells + price::LOOKUP,
+            Self::Id | Self::Read(_) | Self::Write(_) if is_sparse => cells + price::ROW,
+            _ => cells,
+        }
+    }
+
+    /// Whether the system gives it back to the host.
+    pub(crate) fn is_returned(self) -> bool {
+        matches!(self, Self::Write(_) | Self::Add { .. })
+    }
+
     /// The cells of one value.
+    #[inline]
     pub(crate) fn width(self, linked: &LinkedMod) -> usize {
         match self {
             Self::Read(column) | Self::Write(column) | Self::Single(column) => {

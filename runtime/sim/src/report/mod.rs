@@ -10,7 +10,7 @@ use modstep_world::World;
 use serde::Serialize;
 
 use crate::ids::ModId;
-use crate::metering::usage::Usage;
+use crate::metering::Usage;
 use crate::{Program, Standing};
 use trouble::FaultCause;
 

@@ -6,7 +6,7 @@ use modstep_world::{Table, entity};
 use super::{Quarantine, Step};
 use crate::Fault;
 use crate::ids::ModId;
-use crate::metering::usage::check_growth;
+use crate::metering::check_growth;
 use crate::program::Subscription;
 use crate::program::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
 use crate::report::trouble::FaultCause;

@@ -6,11 +6,11 @@ use std::time::Instant;
 use modstep_world::{TableId, TableKind, entity, suggestion};
 
 use super::Step;
-use crate::execution::call::Access;
+use crate::execution::call::{Access, Scratch};
 use crate::execution::tile::Tile;
 use crate::execution::totals::RunTotals;
 use crate::ids::{ModId, SystemId};
-use crate::metering::usage::{Allowance, Usage, check_state};
+use crate::metering::{Allowance, Usage, check_state};
 use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::program::record::encode_record;
 use crate::report::trouble::FaultCause;
@@ -172,8 +172,8 @@ impl Step<'_> {
             }
         }
         match verdict {
-            Ok(()) if commits => undo_log.commit(self.world, self.context.may_sleep),
-            _ => undo_log.roll_back(self.world),
+            Ok(()) if commits => undo_log.commit(&mut self.world.slice_mut(), self.context.may_sleep),
+            _ => undo_log.roll_back(&mut self.world.slice_mut()),
         }
         Ok(verdict)
     }
@@ -198,24 +198,26 @@ impl Step<'_> {
                 (Allowance::for_ai(handler, &self.program.mods[*sender], spent), &mut **spent)
             }
         };
-        let Some((mut run, code)) = self.context.run(system_id, allowance, self.world) else {
+        let Some((mut run, code)) = self.context.run(system_id, allowance, &self.world.slice()) else {
             return Ok(Ok(()));
         };
         run.sender = Some(sent.seat);
         run.dice_key = run.dice_key.within(sent.ordinal);
         let mut sums = Sums::default();
         let mut totals = RunTotals { instances: 1, ..RunTotals::default() };
+        let mut world = self.world.slice_mut();
         let access = match system.role {
-            Role::Veto => Access::Shared(self.world, &mut sums),
-            _ => Access::Exclusive(self.world, undo_log),
+            Role::Veto => Access::Shared(&world, &mut sums),
+            _ => Access::Exclusive(world.reborrow(), undo_log),
         };
-        let mut outcome = run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])]);
-        let result = totals.count(&run, &mut outcome).map_err(|failed| failed.failure);
+        let Scratch { buffers, outcome, .. } = &mut self.thread.scratch;
+        run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])], buffers, outcome);
+        let result = totals.count(&run, outcome).map_err(|failed| failed.failure);
         spent.add_all(&totals.usage);
         totals.note_cost(started, &mut self.costs[system_id]);
         totals.note_log(&run, self.world.step, &mut self.report.log);
         let Err(failure) = result.and_then(|()| check_state(self.program, system.mod_id, self.world)) else {
-            return Ok(outcome.refusal.map_or(Ok(()), Err));
+            return Ok(outcome.refusal.take().map_or(Ok(()), Err));
         };
         let cause = FaultCause::of(failure)?;
         // Only a mod's own command brings it a strike, or others could get it suspended at will.

@@ -2,46 +2,19 @@
 //! between computers.
 
 use modstep_core::{FaultAction, Value};
-use modstep_world::{TableKind, World, entity};
+use modstep_world::{TableKind, entity};
 
 use super::Step;
-use crate::Program;
-use crate::ids::{ModId, PerSystem, SystemId};
-use crate::program::System;
+use super::runner::RunFault;
+use crate::ids::{ModId, SystemId};
 use crate::program::builtin::{
     ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
 };
 use crate::report::Fault;
-use crate::report::trouble::FaultCause;
-
-/// The world's table of quarantined entities, by system: each entity, and the slot of its record.
-pub(crate) struct Quarantine(PerSystem<Vec<(i64, u32)>>);
-
-impl Quarantine {
-    pub fn read(program: &Program, world: &World) -> Self {
-        let records = &world[QUARANTINE];
-        let mut by_system = program.systems.map(|_| Vec::new());
-        for slot in records.alive().iter() {
-            let name = world.decode(&records.schema().columns[SYSTEM].ty, records.column(SYSTEM).get(slot));
-            let is_named = |system: &System| matches!(&name, Value::Text(name) if *name == system.name);
-            if let Some((system_id, _)) = program.systems.entries().find(|(_, system)| is_named(system)) {
-                by_system[system_id].push((records.column(ENTITY).cell(slot), slot));
-            }
-        }
-        Self(by_system)
-    }
-
-    /// The slots that a system skips, in order.
-    pub fn slots(&self, system_id: SystemId, system: &System, world: &World) -> Vec<u32> {
-        let living = |(id, _): &(i64, u32)| world[system.subject.table()?].living(*id);
-        let mut slots: Vec<u32> = self.0[system_id].iter().filter_map(living).collect();
-        slots.sort_unstable();
-        slots
-    }
-}
 
 impl Step<'_> {
-    pub(super) fn record_fault(&mut self, system_id: SystemId, culprit: Option<u32>, cause: FaultCause) {
+    pub(super) fn record_fault(&mut self, fault: RunFault) {
+        let RunFault { system_id, culprit, cause } = fault;
         let system = &self.program.systems[system_id];
         // A failed setup stops the mod at once, because it has no data to work on.
         self.strike(system.mod_id, system.role.prepares());

@@ -3,15 +3,15 @@
 use modstep_core::Quota;
 use modstep_world::{Bitset, World};
 
+use super::StepContext;
 use crate::execution::selection::Selection;
 use crate::execution::totals::RunTotals;
-use crate::metering::price;
-use crate::metering::usage::{Allowance, Usage};
+use crate::metering::{Allowance, Usage};
 use crate::program::Subject;
+use crate::program::price;
 use crate::report::shape::Shape;
 use crate::report::trouble::FaultCause;
 use crate::report::{Fault, Report};
-use crate::step::StepContext;
 use crate::{Role, Trouble};
 
 impl StepContext {
@@ -28,16 +28,20 @@ impl StepContext {
             let quotas = &self.program.mods[system.mod_id].quotas;
             let spent = &mut spent[system.mod_id];
             let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
-            let Some((run, code)) = self.run(system_id, Allowance::for_step(quotas, spent), world) else {
+            let Some((run, code)) = self.run(system_id, Allowance::for_step(quotas, spent), &world.slice())
+            else {
                 continue;
             };
             let selection = Selection { set: &rows, slice: None, excluded: &[] };
-            let (outcomes, _) = run.run_units(code, world, &selection, &run.units(&selection));
+            let mut units = Vec::new();
+            run.units(&selection, &mut units);
+            let (mut outcomes, _) = run.run_units(code, &world.slice(), &selection, &units);
             let mut totals = RunTotals::default();
             let drawn_before = shapes.len();
-            let result = outcomes.into_iter().try_for_each(|mut outcome| {
-                totals.count(&run, &mut outcome).map(|()| shapes.append(&mut outcome.shapes))
+            let result = outcomes.iter_mut().try_for_each(|outcome| {
+                totals.count(&run, outcome).map(|()| shapes.append(&mut outcome.shapes))
             });
+            run.recycle(outcomes);
             spent.add_all(&totals.usage);
             totals.note_log(&run, world.step, &mut report.log);
             if let Err(failed) = result {

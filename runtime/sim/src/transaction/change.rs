@@ -1,7 +1,7 @@
 //! What each effect does to a row or a cell.
 
 use modstep_core::{Fx, effect};
-use modstep_world::{TableId, World};
+use modstep_world::Table;
 
 /// A change to a whole row.
 #[derive(Clone, Copy)]
@@ -12,6 +12,7 @@ pub(crate) enum Change {
 }
 
 impl Change {
+    #[inline(always)]
     pub fn of(kind: u32, cells: &[i64]) -> Self {
         match kind {
             effect::DESPAWN => Self::Despawn,
@@ -20,13 +21,14 @@ impl Change {
         }
     }
 
-    pub fn apply(self, world: &mut World, table: TableId, slot: u32, may_sleep: bool) {
-        let now = world.step;
+    /// Applies it during step `now`.
+    #[inline(always)]
+    pub fn apply(self, table: &mut Table, slot: u32, now: u64, may_sleep: bool) {
         match self {
-            Self::Wake => world[table].wake(slot),
-            Self::Sleep(until) if may_sleep => world[table].sleep(slot, until, now),
+            Self::Wake => table.wake(slot),
+            Self::Sleep(until) if may_sleep => table.sleep(slot, until, now),
             Self::Sleep(_) => {}
-            Self::Despawn => world[table].despawn(slot),
+            Self::Despawn => table.despawn(slot),
         }
     }
 }

@@ -1,77 +1,88 @@
-//! Applies what the units of a parallel run asked for.
+//! Applies the changes that the units of a parallel run have buffered.
+
+use std::collections::BTreeMap;
 
 use modstep_core::{Failure, effect};
-use modstep_world::World;
+use modstep_world::{Table, TableId, WorldSlice};
 
 use crate::Program;
 use crate::ids::ModId;
-use crate::metering::usage::check_state;
+use crate::metering::check_state;
 use crate::program::{LinkedMod, Listing};
 use crate::transaction::change::{self, Change};
 use crate::transaction::new_rows;
-use crate::transaction::output::{Batch, UnitOutput};
+use crate::transaction::output::{Batch, Scattered, UnitOutput};
 use crate::transaction::spare_pages::SparePages;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
 
+/// The order in which effects are applied, as the WIT specifies it.
+const EFFECT_ORDER: [u32; 6] =
+    [effect::SLEEP, effect::SET, effect::MULTIPLY, effect::ADD, effect::WAKE, effect::DESPAWN];
+/// The fewest changes that are handed to another thread. Applying fewer takes less time than that.
+const THREAD_CHANGES_MIN: usize = 1_000;
+
 pub(crate) struct Commit<'a> {
     pub program: &'a Program,
     pub mod_id: ModId,
-    pub world: &'a mut World,
     pub spare_pages: &'a SparePages,
     pub may_sleep: bool,
     /// Whether the system also ran for sleeping rows. Its changes to watched columns must then wake them.
     pub visits_sleepers: bool,
+    /// Whether other threads may help. While this one waits for them it may start other mods' code, so it
+    /// must hold no instance.
+    pub is_parallel: bool,
 }
 
 impl Commit<'_> {
     /// Applies all of a run's output, in unit order, or none of it.
-    pub fn apply(&mut self, mut outputs: Vec<UnitOutput>, mut sums: Sums) -> Result<(), Failure> {
-        let linked = &self.program.mods[self.mod_id];
-        self.spawn(linked, &mut outputs)?;
-        for output in &mut outputs {
-            self.write_rows(linked, output);
+    pub fn apply(
+        &self,
+        mut world: WorldSlice<'_>,
+        outputs: &mut [&mut UnitOutput],
+        sums: Sums,
+    ) -> Result<(), Failure> {
+        if outputs.iter().any(|output| output.has_new_rows()) {
+            self.spawn(&mut world, outputs)?;
         }
-        // A new page was copied before the new rows in it had their slots, so they are filled after it.
-        outputs.iter().for_each(|output| self.fill(linked, output));
-        for kind in [effect::SLEEP, effect::SET, effect::MULTIPLY, effect::ADD, effect::WAKE, effect::DESPAWN]
-        {
-            for output in &outputs {
-                for batch in output.effects.iter().filter(|batch| batch.kind == kind) {
-                    let (targets, cells) = output.effect_cells[batch.start..].split_at(batch.targets);
-                    self.apply_batch(linked, batch, targets, cells, &mut sums);
-                }
-            }
+        for output in outputs.iter_mut().filter(|output| !output.pages.is_empty()) {
+            self.swap_pages(&mut world, output);
         }
-        sums.apply(self.world);
+        if self.is_parallel {
+            let counts = self.count_changes(outputs, &sums);
+            self.apply_in_parallel(world, outputs, sums, &counts);
+        } else {
+            self.apply_changes(world, outputs, sums);
+        }
         Ok(())
+    }
+
+    fn linked(&self) -> &LinkedMod {
+        &self.program.mods[self.mod_id]
     }
 
     /// Takes the new rows' slots, which is the only part that can fail, and puts their ids in place of
     /// provisional references.
-    fn spawn(&mut self, linked: &LinkedMod, outputs: &mut [UnitOutput]) -> Result<(), Failure> {
+    fn spawn(&self, world: &mut WorldSlice<'_>, outputs: &mut [&mut UnitOutput]) -> Result<(), Failure> {
         let mut undo_log = UndoLog::default();
-        for output in outputs {
-            if let Err(full) = self.take_slots(linked, output, &mut undo_log) {
-                undo_log.roll_back(self.world);
-                return Err(full);
-            }
-        }
-        check_state(self.program, self.mod_id, self.world).inspect_err(|_| undo_log.roll_back(self.world))
+        let taken = outputs.iter_mut().try_for_each(|output| self.take_slots(world, output, &mut undo_log));
+        let result = taken.and_then(|()| check_state(self.program, self.mod_id, world));
+        result.inspect_err(|_| undo_log.roll_back(world))
     }
 
     fn take_slots(
-        &mut self,
-        linked: &LinkedMod,
+        &self,
+        world: &mut WorldSlice<'_>,
         output: &mut UnitOutput,
         undo_log: &mut UndoLog,
     ) -> Result<(), Failure> {
+        let linked = self.linked();
         let mut ids = Vec::new();
         for run in output.spawns.chunk_by(PartialEq::eq) {
             let listing = &linked.listings[run[0]];
-            undo_log.spawn(self.world, listing, self.mod_id, run.len(), &mut output.slots)?;
+            undo_log.spawn(world, listing, self.mod_id, run.len(), &mut output.slots)?;
             if let Some(table) = listing.table {
-                ids.extend(output.slots[ids.len()..].iter().map(|slot| self.world[table].id(*slot)));
+                ids.extend(output.slots[ids.len()..].iter().map(|slot| world[table].id(*slot)));
             }
         }
         if !ids.is_empty() {
@@ -80,21 +91,116 @@ impl Commit<'_> {
         for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
             let listing = &linked.listings[batch.subject];
             let start = output.slots.len();
-            undo_log.spawn(self.world, listing, self.mod_id, batch.targets, &mut output.slots)?;
+            undo_log.spawn(world, listing, self.mod_id, batch.targets, &mut output.slots)?;
             let seats = &output.effect_cells[batch.start..][..batch.targets];
-            new_rows::address(self.world, self.program, listing, &output.slots[start..], seats);
+            new_rows::address(world, self.program, listing, &output.slots[start..], seats);
         }
         Ok(())
     }
 
-    fn fill(&mut self, linked: &LinkedMod, output: &UnitOutput) {
+    fn swap_pages(&self, world: &mut WorldSlice<'_>, output: &mut UnitOutput) {
+        let retired = output.pages.drain(..).filter_map(|(column, page, cells)| {
+            let place = self.linked().columns[column].place?;
+            world[place.table].swap_page(place.column, page, cells)
+        });
+        self.spare_pages.retire(retired);
+    }
+
+    /// The table that a batch of effects changes.
+    fn table_of(&self, batch: &Batch) -> Option<TableId> {
+        match batch.kind {
+            effect::SET | effect::MULTIPLY | effect::ADD => {
+                Some(self.linked().columns[batch.subject].place?.table)
+            }
+            _ => self.linked().listings[batch.subject].table,
+        }
+    }
+
+    /// About how many changes each table gets, in the order of the tables.
+    fn count_changes(&self, outputs: &[&mut UnitOutput], sums: &Sums) -> Vec<(TableId, usize)> {
+        let effects = outputs.iter().flat_map(|output| &output.effects);
+        let effects = effects.filter_map(|batch| Some((self.table_of(batch)?, batch.targets)));
+        let writes = outputs.iter().flat_map(|output| &output.scattered);
+        // Writing one of the system's own rows is several times as fast as an effect.
+        let writes = writes.filter_map(|write| {
+            Some((self.linked().columns[write.column].place?.table, write.slots.len() / 4))
+        });
+        let mut counts = BTreeMap::new();
+        for (table, count) in effects.chain(writes).chain(sums.counts()) {
+            *counts.entry(table).or_default() += count;
+        }
+        counts.into_iter().collect()
+    }
+
+    /// Divides the tables among threads. Each change touches one table, and each table gets its changes in the
+    /// usual order, so the division cannot affect the result.
+    fn apply_in_parallel(
+        &self,
+        world: WorldSlice<'_>,
+        outputs: &[&mut UnitOutput],
+        mut sums: Sums,
+        counts: &[(TableId, usize)],
+    ) {
+        let total = |counts: &[(TableId, usize)]| counts.iter().map(|(_, count)| count).sum::<usize>();
+        let smaller_part = |split: &usize| total(&counts[..*split]).min(total(&counts[*split..]));
+        let best_split = (1..counts.len()).max_by_key(smaller_part);
+        let Some(split) = best_split.filter(|split| smaller_part(split) >= THREAD_CHANGES_MIN) else {
+            return self.apply_changes(world, outputs, sums);
+        };
+        let (table, _) = counts[split];
+        let (first_tables, later_tables) = world.split_at(table);
+        let later_sums = sums.split_off(table);
+        rayon::join(
+            || self.apply_in_parallel(first_tables, outputs, sums, &counts[..split]),
+            || self.apply_in_parallel(later_tables, outputs, later_sums, &counts[split..]),
+        );
+    }
+
+    /// Applies the changes to those tables that `world` can write.
+    fn apply_changes(&self, mut world: WorldSlice<'_>, outputs: &[&mut UnitOutput], mut sums: Sums) {
+        for output in outputs {
+            self.write_rows(&mut world, output);
+            // A new page was copied before the new rows in it had their slots, so they are filled after the swap.
+            if !output.slots.is_empty() {
+                self.fill_new_rows(&mut world, output);
+            }
+        }
+        if outputs.iter().any(|output| !output.effects.is_empty()) {
+            for kind in EFFECT_ORDER {
+                for output in outputs {
+                    self.apply_effects(&mut world, output, kind, &mut sums);
+                }
+            }
+        }
+        sums.apply(&mut world);
+    }
+
+    fn write_rows(&self, world: &mut WorldSlice<'_>, output: &UnitOutput) {
+        for Scattered { column, slots, cells } in &output.scattered {
+            let bound = &self.linked().columns[*column];
+            let Some(place) = bound.place.filter(|place| world.can_write(place.table)) else { continue };
+            let table = &mut world[place.table];
+            let slots = &output.scattered_slots[slots.clone()];
+            table.scatter(place.column, slots, &output.scattered_cells[cells.clone()]);
+            if self.visits_sleepers && bound.wakes {
+                for &slot in slots {
+                    table.wake(slot);
+                }
+            }
+        }
+    }
+
+    fn fill_new_rows(&self, world: &mut WorldSlice<'_>, output: &UnitOutput) {
+        let linked = self.linked();
         let mut slots = &output.slots[..];
-        let mut spawn_cells = &output.spawn_cells[..];
         let mut fill = |listing: &Listing, rows: usize, cells: &[i64]| {
             let taken;
             (taken, slots) = slots.split_at(rows);
-            new_rows::fill(self.world, linked, listing, taken, &cells[..rows * listing.layout.width()]);
+            if listing.table.is_some_and(|table| world.can_write(table)) {
+                new_rows::fill(world, linked, listing, taken, &cells[..rows * listing.layout.width()]);
+            }
         };
+        let mut spawn_cells = &output.spawn_cells[..];
         for run in output.spawns.chunk_by(PartialEq::eq) {
             let listing = &linked.listings[run[0]];
             fill(listing, run.len(), spawn_cells);
@@ -109,51 +215,41 @@ impl Commit<'_> {
         }
     }
 
-    fn write_rows(&mut self, linked: &LinkedMod, output: &mut UnitOutput) {
-        let retired = output.pages.drain(..).filter_map(|(column, page, cells)| {
-            let place = linked.columns[column].place?;
-            self.world[place.table].swap_page(place.column, page, cells)
-        });
-        self.spare_pages.retire(retired);
-        for (column, slots, cells) in &output.scattered {
-            if let Some(place) = linked.columns[*column].place {
-                self.world[place.table].scatter(place.column, slots, cells);
-                if self.visits_sleepers && linked.columns[*column].wakes {
-                    for slot in slots {
-                        self.world[place.table].wake(*slot);
-                    }
+    /// Applies one unit's effects of one kind. Additions only go into `sums`.
+    fn apply_effects(&self, world: &mut WorldSlice<'_>, output: &UnitOutput, kind: u32, sums: &mut Sums) {
+        let now = world.step;
+        for batch in output.effects.iter().filter(|batch| batch.kind == kind) {
+            let Some(table) = self.table_of(batch).filter(|table| world.can_write(*table)) else { continue };
+            let table = &mut world[table];
+            let (targets, cells) = output.effect_cells[batch.start..].split_at(batch.targets);
+            if matches!(kind, effect::SET | effect::MULTIPLY | effect::ADD) {
+                self.change_cells(table, batch, targets, cells, sums);
+                continue;
+            }
+            for (at, &target) in targets.iter().enumerate() {
+                if let Some(slot) = table.existing(target) {
+                    Change::of(kind, &cells[at * batch.width..]).apply(table, slot, now, self.may_sleep);
                 }
             }
         }
     }
 
-    fn apply_batch(
-        &mut self,
-        linked: &LinkedMod,
+    fn change_cells(
+        &self,
+        table: &mut Table,
         batch: &Batch,
         targets: &[i64],
         cells: &[i64],
         sums: &mut Sums,
     ) {
-        let values = (0..).map(|target| &cells[target * batch.width..][..batch.width]);
-        if !matches!(batch.kind, effect::SET | effect::MULTIPLY | effect::ADD) {
-            let Some(table) = linked.listings[batch.subject].table else { return };
-            for (&target, value) in targets.iter().zip(values) {
-                if let Some(slot) = self.world[table].existing(target) {
-                    Change::of(batch.kind, value).apply(self.world, table, slot, self.may_sleep);
-                }
-            }
-            return;
-        }
-        let bound = &linked.columns[batch.subject];
+        let bound = &self.linked().columns[batch.subject];
         let Some(place) = bound.place else { return };
-        let table = &mut self.world[place.table];
         if batch.kind == effect::ADD {
             let amounts =
                 targets.iter().zip(cells).filter_map(|(id, amount)| Some((table.existing(*id)?, *amount)));
             return sums.of(place).extend(amounts, table.extent());
         }
-        for (&target, value) in targets.iter().zip(values) {
+        for (&target, value) in targets.iter().zip(cells.chunks_exact(batch.width)) {
             let Some(slot) = table.existing(target) else { continue };
             let changed = if batch.kind == effect::SET {
                 table.set(place.column, slot, value)

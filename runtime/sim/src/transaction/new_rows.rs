@@ -1,13 +1,13 @@
 //! The values of rows that have just been spawned or sent.
 
-use modstep_world::{TableKind, World};
+use modstep_world::{TableKind, WorldSlice};
 
 use crate::Program;
 use crate::program::{LinkedMod, ListedColumn, Listing};
 
 /// Gives rows that were just spawned through `listing` the cells that the mod handed over.
 pub(crate) fn fill(
-    world: &mut World,
+    world: &mut WorldSlice<'_>,
     linked: &LinkedMod,
     listing: &Listing,
     slots: &[u32],
@@ -22,14 +22,21 @@ pub(crate) fn fill(
 }
 
 /// Gives notices or commands their seats, and commands their places in the step's sequence.
-pub(crate) fn address(world: &mut World, program: &Program, listing: &Listing, slots: &[u32], seats: &[i64]) {
+pub(crate) fn address(
+    world: &mut WorldSlice<'_>,
+    program: &Program,
+    listing: &Listing,
+    slots: &[u32],
+    seats: &[i64],
+) {
     let Some((table, column)) = listing.table.and_then(|table| Some((table, program.tables[table.0].seat?)))
     else {
         return;
     };
     world[table].fill(column, slots, seats, 1);
     if listing.kind == TableKind::Command {
-        let commands = world.tables().iter().filter(|table| table.schema().kind == TableKind::Command);
+        let commands =
+            world.writable_tables().iter().filter(|table| table.schema().kind == TableKind::Command);
         let sent: i64 = commands.map(|table| table.arriving().len() as i64).sum();
         let sequence: Vec<i64> = (sent + 1 - slots.len() as i64..=sent).collect();
         world[table].fill(column + 1, slots, &sequence, 1);

@@ -1,5 +1,7 @@
 //! The changes that a work unit of a parallel system has buffered.
 
+use std::ops::Range;
+
 use modstep_core::effect;
 use modstep_world::{Layout, Page};
 
@@ -10,8 +12,9 @@ use crate::program::LinkedMod;
 pub(crate) struct UnitOutput {
     /// A column, a page's number, and the page.
     pub pages: Vec<(usize, usize, Page)>,
-    /// A column, slots, and their values.
-    pub scattered: Vec<(usize, Vec<u32>, Vec<i64>)>,
+    pub scattered: Vec<Scattered>,
+    pub scattered_slots: Vec<u32>,
+    pub scattered_cells: Vec<i64>,
     pub effects: Vec<Batch>,
     /// Each batch's targets and then its cells.
     pub effect_cells: Vec<i64>,
@@ -20,6 +23,15 @@ pub(crate) struct UnitOutput {
     pub spawn_cells: Vec<i64>,
     /// The slots of those rows, once they have them, and then of the messages.
     pub slots: Vec<u32>,
+}
+
+/// New values for some of the system's own rows, in one column.
+pub(crate) struct Scattered {
+    pub column: usize,
+    /// Positions in [`UnitOutput::scattered_slots`].
+    pub slots: Range<usize>,
+    /// Positions in [`UnitOutput::scattered_cells`].
+    pub cells: Range<usize>,
 }
 
 /// One call of `emit`.
@@ -33,6 +45,60 @@ pub(crate) struct Batch {
 }
 
 impl UnitOutput {
+    pub fn clear(&mut self) {
+        let Self {
+            pages,
+            scattered,
+            scattered_slots,
+            scattered_cells,
+            effects,
+            effect_cells,
+            spawns,
+            spawn_cells,
+            slots,
+        } = self;
+        pages.clear();
+        scattered.clear();
+        scattered_slots.clear();
+        scattered_cells.clear();
+        effects.clear();
+        effect_cells.clear();
+        spawns.clear();
+        spawn_cells.clear();
+        slots.clear();
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        let cells =
+            self.scattered_cells.capacity() + self.effect_cells.capacity() + self.spawn_cells.capacity();
+        let slots = self.scattered_slots.capacity() + self.slots.capacity();
+        let page_cells: usize = self.pages.iter().map(|(_, _, page)| page.len()).sum();
+        let batches = self.effects.capacity() + self.scattered.capacity();
+        8 * (cells + page_cells + self.spawns.capacity()) + 4 * slots + size_of::<Batch>() * batches
+    }
+
+    /// Whether it spawns any entity or sends any message.
+    pub fn has_new_rows(&self) -> bool {
+        !self.spawns.is_empty() || self.effects.iter().any(|batch| batch.kind == effect::SEND)
+    }
+
+    /// Buffers new values for some rows of a column. `append` adds their slots and their cells to the two lists.
+    /// Returns the number of rows.
+    #[inline]
+    pub fn scatter(&mut self, column: usize, append: impl FnOnce(&mut Vec<u32>, &mut Vec<i64>)) -> usize {
+        let first_slot = self.scattered_slots.len();
+        let first_cell = self.scattered_cells.len();
+        append(&mut self.scattered_slots, &mut self.scattered_cells);
+        let slots = first_slot..self.scattered_slots.len();
+        let cells = first_cell..self.scattered_cells.len();
+        let rows = slots.len();
+        if rows > 0 {
+            self.scattered.push(Scattered { column, slots, cells });
+        }
+        rows
+    }
+
     /// Puts the ids of the new rows in place of provisional references.
     pub fn resolve(&mut self, linked: &LinkedMod, ids: &[i64]) {
         let mut cells = &mut self.spawn_cells[..];
@@ -44,8 +110,8 @@ impl UnitOutput {
         for (column, _, page) in &mut self.pages {
             resolve(&linked.columns[*column].layout, page.make_mut(), ids);
         }
-        for (column, _, cells) in &mut self.scattered {
-            resolve(&linked.columns[*column].layout, cells, ids);
+        for Scattered { column, cells, .. } in &self.scattered {
+            resolve(&linked.columns[*column].layout, &mut self.scattered_cells[cells.clone()], ids);
         }
         for batch in &self.effects {
             let (targets, cells) = self.effect_cells[batch.start..].split_at_mut(batch.targets);

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use modstep_world::World;
+use modstep_world::{TableId, WorldSlice};
 
 use crate::program::ColumnId;
 
@@ -34,27 +34,41 @@ impl Sums {
         }
     }
 
-    pub fn apply(self, world: &mut World) {
+    /// Each table that has amounts, with their number.
+    pub fn counts(&self) -> impl Iterator<Item = (TableId, usize)> {
+        // A total is much cheaper to apply than a listed amount, and most totals are often zero.
+        self.0.iter().map(|(place, sum)| (place.table, sum.listed.len() + sum.totals.len() / 16))
+    }
+
+    /// Removes the amounts for this table and the later ones, and returns them.
+    pub fn split_off(&mut self, table: TableId) -> Self {
+        Self(self.0.split_off(&ColumnId { table, column: 0 }))
+    }
+
+    pub fn apply(self, world: &mut WorldSlice<'_>) {
+        /// How many rows ahead a cell is prefetched.
+        const LOOKAHEAD: usize = 12;
         for (ColumnId { table, column }, sum) in self.0 {
             let table = &mut world[table];
             let wakes = table.schema().columns[column].watch;
-            let is_plain = !wakes && !table.is_indexed(column);
-            let (listed, totals) = sum.finish();
-            let mut add = |slot: u32, total: i128| {
-                let value = clamp(total + i128::from(table.column(column).cell(slot)));
-                if table.set(column, slot, &[value]) && wakes {
-                    table.wake(slot);
-                }
-            };
-            for (slot, total) in listed {
-                add(slot, total);
-            }
-            if is_plain {
-                table.add_all(column, &totals);
+            let (mut listed, totals) = sum.finish();
+            if wakes || table.is_indexed(column) {
+                let nonzero = (0..).zip(totals).filter(|(_, total)| *total != 0);
+                listed.extend(nonzero.map(|(slot, total)| (slot, i128::from(total))));
             } else {
-                let totals = (0..).zip(totals).filter(|(_, total)| *total != 0);
-                for (slot, total) in totals {
-                    add(slot, total.into());
+                table.add_all(column, &totals);
+            }
+            for (at, &(slot, total)) in listed.iter().enumerate() {
+                if let Some(&(later, _)) = listed.get(at + LOOKAHEAD) {
+                    table.column(column).prefetch_row(later);
+                }
+                let old = table.column(column).cell(slot);
+                let new = clamp(total + i128::from(old));
+                if new != old {
+                    table.set_cell(column, slot, new);
+                    if wakes {
+                        table.wake(slot);
+                    }
                 }
             }
         }

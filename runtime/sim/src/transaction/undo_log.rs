@@ -1,16 +1,23 @@
 //! The undo log of a transaction that changes the world in place.
 
 use modstep_core::{Failure, FaultKind};
-use modstep_world::{TableId, World};
+use modstep_world::{Table, TableId, WorldSlice};
 
 use crate::ids::ModId;
 use crate::program::builtin::{SEATS, SEATS_MAX};
 use crate::program::{ColumnId, Listing};
 use crate::transaction::change::Change;
 
+/// Where a value was overwritten.
+struct Cell {
+    table: u32,
+    column: u32,
+    slot: u32,
+}
+
 #[derive(Default)]
 pub(crate) struct UndoLog {
-    overwritten: Vec<(ColumnId, u32)>,
+    overwritten: Vec<Cell>,
     old_cells: Vec<i64>,
     /// A table, and how many rows.
     spawned: Vec<(TableId, usize)>,
@@ -19,21 +26,31 @@ pub(crate) struct UndoLog {
 }
 
 impl UndoLog {
-    /// Stores a value. A change wakes the row if `wakes`.
-    #[inline]
-    pub fn set(&mut self, world: &mut World, place: ColumnId, slot: u32, value: &[i64], wakes: bool) {
-        let table = &mut world[place.table];
+    /// Stores a value in `table`, which is the table of `place`. A change wakes the row if `wakes`.
+    #[inline(always)]
+    pub fn set(&mut self, table: &mut Table, place: ColumnId, slot: u32, value: &[i64], wakes: bool) {
         let column = table.column(place.column);
-        if !column.holds(slot, value) {
-            column.append(slot, &mut self.old_cells);
-            self.overwritten.push((place, slot));
-            table.set(place.column, slot, value);
-            if wakes {
-                self.defer(place.table, slot, Change::Wake);
+        if let [cell] = *value {
+            let old = column.cell(slot);
+            if old == cell {
+                return;
             }
+            self.old_cells.push(old);
+            table.set_cell(place.column, slot, cell);
+        } else {
+            if column.holds(slot, value) {
+                return;
+            }
+            column.append(slot, &mut self.old_cells);
+            table.set(place.column, slot, value);
+        }
+        self.overwritten.push(Cell { table: place.table.0 as u32, column: place.column as u32, slot });
+        if wakes {
+            self.defer(place.table, slot, Change::Wake);
         }
     }
 
+    #[inline]
     pub fn defer(&mut self, table: TableId, slot: u32, change: Change) {
         self.deferred.push((table, slot, change));
     }
@@ -42,7 +59,7 @@ impl UndoLog {
     #[inline]
     pub fn spawn(
         &mut self,
-        world: &mut World,
+        world: &mut WorldSlice<'_>,
         listing: &Listing,
         mod_id: ModId,
         count: usize,
@@ -63,22 +80,42 @@ impl UndoLog {
         Ok(())
     }
 
-    pub fn commit(self, world: &mut World, may_sleep: bool) {
-        for (table, slot, change) in self.deferred {
-            change.apply(world, table, slot, may_sleep);
+    /// Ends the transaction and keeps its changes. The log is then empty.
+    pub fn commit(&mut self, world: &mut WorldSlice<'_>, may_sleep: bool) {
+        let now = world.step;
+        for &(table, slot, change) in &self.deferred {
+            change.apply(&mut world[table], slot, now, may_sleep);
         }
+        self.clear();
     }
 
-    pub fn roll_back(self, world: &mut World) {
-        let mut old_cells = &self.old_cells[..];
-        for (place, slot) in self.overwritten.into_iter().rev() {
-            let table = &mut world[place.table];
-            let value = old_cells;
-            old_cells = &value[..value.len() - table.column(place.column).width()];
-            table.set(place.column, slot, &value[old_cells.len()..]);
+    /// Ends the transaction and undoes its changes. The log is then empty.
+    pub fn roll_back(&mut self, world: &mut WorldSlice<'_>) {
+        let mut end = self.old_cells.len();
+        for &Cell { table, column, slot } in self.overwritten.iter().rev() {
+            let table = &mut world[TableId(table as usize)];
+            let start = end - table.column(column as usize).width();
+            table.set(column as usize, slot, &self.old_cells[start..end]);
+            end = start;
         }
-        for (table, rows) in self.spawned.into_iter().rev() {
+        for &(table, rows) in self.spawned.iter().rev() {
             world[table].undo_spawns(rows);
         }
+        self.clear();
+    }
+
+    fn clear(&mut self) {
+        self.overwritten.clear();
+        self.old_cells.clear();
+        self.spawned.clear();
+        self.deferred.clear();
+    }
+
+    /// About how much memory it holds.
+    pub fn bytes(&self) -> usize {
+        12 * self.overwritten.capacity()
+            + 8 * self.old_cells.capacity()
+            + 16 * self.spawned.capacity()
+            + 32 * self.deferred.capacity()
     }
 }

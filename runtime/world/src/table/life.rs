@@ -58,7 +58,7 @@ impl Table {
     }
 
     /// The slot of a living entity.
-    #[inline]
+    #[inline(always)]
     pub fn living(&self, id: i64) -> Option<u32> {
         if self.generations.confirms(id) {
             return Some(entity::slot(id));
@@ -68,7 +68,7 @@ impl Table {
     }
 
     /// The slot of an entity that is living or arriving.
-    #[inline]
+    #[inline(always)]
     pub fn existing(&self, id: i64) -> Option<u32> {
         if self.generations.confirms(id) {
             return Some(entity::slot(id));

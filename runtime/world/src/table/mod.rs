@@ -83,6 +83,12 @@ impl Table {
         self.extent as usize
     }
 
+    /// Whether its rows can sleep.
+    #[inline]
+    pub fn sleeps(&self) -> bool {
+        self.sleeps
+    }
+
     #[inline]
     pub fn alive(&self) -> &Bitset {
         &self.alive
@@ -117,6 +123,17 @@ impl Table {
             index.update(&self.columns[column], slot, value);
         }
         self.columns[column].set(slot, value)
+    }
+
+    /// Stores the value of a column that is one cell wide, without looking whether that changes anything.
+    #[inline(always)]
+    pub fn set_cell(&mut self, column: usize, slot: u32, cell: i64) {
+        if let Some(index) = &mut self.indexes[column]
+            && self.alive.contains(slot)
+        {
+            index.update(&self.columns[column], slot, &[cell]);
+        }
+        self.columns[column].overwrite(slot, cell);
     }
 
     /// Stores a value in each of `slots`.
@@ -181,6 +198,13 @@ impl Table {
             }
             rest.as_mut()?.next()
         })
+    }
+
+    /// The lowest living row that has this value in an indexed column.
+    #[inline]
+    pub fn find_first(&self, column: usize, value: i64) -> Option<u32> {
+        let first = self.indexes[column].as_ref()?.first_row(&self.columns[column], value)?;
+        Some(first.slot)
     }
 
     /// Appends the living rows whose position is in `area` (left, top, right, bottom), in order of slot.

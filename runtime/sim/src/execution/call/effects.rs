@@ -4,12 +4,13 @@ use modstep_core::{Failure, Quota, effect};
 use modstep_world::TableId;
 
 use super::{Access, Call, check_length, fault};
-use crate::metering::price;
+use crate::program::price;
 use crate::transaction::change::{self, Change};
 use crate::transaction::output::Batch;
 use crate::{Role, Shape};
 
 impl Call<'_> {
+    #[inline(always)]
     pub(super) fn emit_effect(
         &mut self,
         kind: u32,
@@ -22,14 +23,17 @@ impl Call<'_> {
         match kind {
             effect::DRAW if role == Role::View => self.draw(subject, targets, cells),
             effect::DRAW => fault("it drew, and only view systems may"),
-            _ if role.only_reads() => fault(format!("it changed the world, and a {} may not", role.word())),
+            _ if role.only_reads() => {
+                fault(format_args!("it changed the world, and a {} may not", role.word()))
+            }
             effect::SET | effect::ADD | effect::MULTIPLY => self.change_cells(kind, subject, targets, cells),
             effect::DESPAWN | effect::WAKE | effect::SLEEP => self.change_rows(kind, subject, targets, cells),
             effect::SEND => self.send(subject, targets, cells),
-            _ => fault(format!("there is no effect {kind}")),
+            _ => fault(format_args!("there is no effect {kind}")),
         }
     }
 
+    #[inline(always)]
     fn change_cells(
         &mut self,
         kind: u32,
@@ -39,13 +43,13 @@ impl Call<'_> {
     ) -> Result<(), Failure> {
         let (column, bound) = self.column(subject)?;
         if !bound.writable {
-            return fault(format!(
+            return fault(format_args!(
                 "it changed `{}`, which it has not declared that it may write",
                 bound.label
             ));
         }
         if kind != effect::SET && !bound.ty.is_number() {
-            return fault(format!("it did arithmetic on `{}`, which is not a number", bound.label));
+            return fault(format_args!("it did arithmetic on `{}`, which is not a number", bound.label));
         }
         self.pay(if bound.indexed { targets.len() as u64 * price::INDEXED } else { 0 })?;
         self.consume(Quota::Effects, cells.len())?;
@@ -57,19 +61,21 @@ impl Call<'_> {
             self.buffer_effect(kind, column, targets, cells);
             return Ok(());
         };
-        for (&target, value) in targets.iter().zip(cells.chunks_exact(bound.layout.width())) {
-            let Some(slot) = world[place.table].existing(target) else { continue };
+        let table = &mut world[place.table];
+        let width = bound.layout.width();
+        for (at, &target) in targets.iter().enumerate() {
+            let Some(slot) = table.existing(target) else { continue };
             if kind == effect::SET {
-                undo_log.set(world, place, slot, value, bound.wakes);
+                undo_log.set(table, place, slot, &cells[at * width..][..width], bound.wakes);
             } else {
-                let result =
-                    change::combine(kind, world[place.table].column(place.column).cell(slot), value[0]);
-                undo_log.set(world, place, slot, &[result], bound.wakes);
+                let result = change::combine(kind, table.column(place.column).cell(slot), cells[at]);
+                undo_log.set(table, place, slot, &[result], bound.wakes);
             }
         }
         Ok(())
     }
 
+    #[inline(always)]
     fn change_rows(
         &mut self,
         kind: u32,
@@ -82,13 +88,13 @@ impl Call<'_> {
         let width = usize::from(kind == effect::SLEEP);
         match kind {
             effect::DESPAWN if !listing.may_despawn => {
-                return fault(format!(
+                return fault(format_args!(
                     "it despawned from `{}`, which it has not declared that it may",
                     listing.name
                 ));
             }
             effect::SLEEP if !listing.may_sleep => {
-                return fault(format!(
+                return fault(format_args!(
                     "it put `{}` to sleep, which is not declared with `sleeps`",
                     listing.name
                 ));
@@ -104,6 +110,10 @@ impl Call<'_> {
         }
         self.check_targets(&listing.name, table, targets)?;
         self.run.write_history.listing(position);
+        // Any mod may wake a row of a table that cannot sleep. That changes nothing, so it needs no write access.
+        if kind == effect::WAKE && !self.world()[table].sleeps() {
+            return Ok(());
+        }
         let Access::Exclusive(world, undo_log) = &mut self.access else {
             self.buffer_effect(kind, position, targets, cells);
             return Ok(());
@@ -121,10 +131,20 @@ impl Call<'_> {
         price::SPAWN + self.run.program.tables[table.0].indexes * price::INDEXED
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_targets(&self, what: &str, table: TableId, targets: &[i64]) -> Result<(), Failure> {
+        let rows = &self.world()[table];
+        let are_issued = match *targets {
+            [target] => rows.living(target).is_some(),
+            _ => rows.has_issued_all(targets.iter().copied()),
+        };
+        if are_issued { Ok(()) } else { self.check_each_target(what, table, targets) }
+    }
+
+    #[inline(never)]
+    fn check_each_target(&self, what: &str, table: TableId, targets: &[i64]) -> Result<(), Failure> {
         let checked = targets.iter().try_for_each(|target| self.check_reference(Some(table), *target));
-        checked.or_else(|cause| fault(format!("an effect on `{what}` has a bad target: {cause}")))
+        checked.or_else(|cause| fault(format_args!("an effect on `{what}` has a bad target: {cause}")))
     }
 
     pub(super) fn buffer_effect(&mut self, kind: u32, subject: usize, targets: &[i64], cells: &[i64]) {
@@ -142,6 +162,7 @@ impl Call<'_> {
         }
     }
 
+    #[inline(never)]
     fn draw(&mut self, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
         let listing = &self.run.linked.listings[self.listing(subject)?];
         check_length("draw", cells, targets.len() * Shape::CELLS)?;
@@ -152,7 +173,9 @@ impl Call<'_> {
             let is_asleep = drawn.is_some_and(|(table, slot)| !world[table].awake().contains(slot));
             let entity = drawn.map(|(table, _)| (table, target));
             let shape = Shape::new(self.run.system.mod_id, entity, is_asleep, *cells);
-            self.outcome.shapes.push(shape.or_else(|cause| fault(format!("it drew a bad shape: {cause}")))?);
+            self.outcome
+                .shapes
+                .push(shape.or_else(|cause| fault(format_args!("it drew a bad shape: {cause}")))?);
         }
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! The calls about the game itself: the step, dice, dependencies, services, refusals and the log.
 
 use modstep_core::{Failure, FaultKind, LAST_WORDS, Quota};
+use modstep_world::Tables;
 
 use super::{Call, fault};
-use crate::metering::price;
+use crate::program::price;
 use crate::program::{Item, LinkedService};
 
 /// The most of a refusal or a panic's message that is kept.
@@ -25,7 +26,7 @@ impl Call<'_> {
         let linked = self.run.linked;
         self.pay(name.len() as u64 * price::BYTE + linked.spec.dependencies.len() as u64 * price::ROW)?;
         if !linked.spec.dependencies.iter().any(|dependency| dependency == name) {
-            return fault(format!(
+            return fault(format_args!(
                 "it asked after {:?}, which is not a dependency in its mod.toml",
                 shorten(name)
             ));
@@ -35,7 +36,7 @@ impl Call<'_> {
 
     pub(super) fn call_service(&mut self, id: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
         let Some(Item::Service(service)) = self.run.linked.item(id) else {
-            return fault(format!(
+            return fault(format_args!(
                 "it called a service, {id}, that its description lacks (is it in `export!`?)"
             ));
         };
@@ -43,10 +44,10 @@ impl Call<'_> {
         self.pay((takes.width() + gives.width()) as u64 * price::CELL)?;
         self.check_values(&service.name, takes, 1, arguments)?;
         if takes.references().iter().any(|(at, _)| arguments[*at] < 0) {
-            return fault(format!("it gave the service `{}` a provisional reference", service.name));
+            return fault(format_args!("it gave the service `{}` a provisional reference", service.name));
         }
-        self.answer.clear();
-        let result = (service.function)(arguments, &mut self.fuel, &mut self.answer);
+        self.buffers.answer.clear();
+        let result = (service.function)(arguments, &mut self.fuel, &mut self.buffers.answer);
         if self.fuel == 0 {
             return Err(Failure::out_of_fuel());
         }
@@ -55,10 +56,12 @@ impl Call<'_> {
             return Err(Failure::Fault(FaultKind::ServiceError, reason));
         }
         // A bad result is the game's mistake, so the mod is not blamed for it.
-        if self.answer.len() != gives.width() || self.world().check_value(gives, &self.answer).is_err() {
+        if self.buffers.answer.len() != gives.width()
+            || self.world().check_value(gives, &self.buffers.answer).is_err()
+        {
             return Err(Failure::Trouble(format!("the game's service `{}` gave a bad result", service.name)));
         }
-        Ok(&self.answer)
+        Ok(&self.buffers.answer)
     }
 
     pub(super) fn record_refusal(&mut self, reason: &str) -> Result<(), Failure> {
@@ -80,7 +83,7 @@ impl Call<'_> {
             }
             // In a fault's text, the lines after the first are read as a backtrace, so this must be one line.
             LAST_WORDS => self.trap_reason = Some(shorten(text).replace('\n', " ")),
-            _ => return fault(format!("there is no log level {level}")),
+            _ => return fault(format_args!("there is no log level {level}")),
         }
         Ok(())
     }

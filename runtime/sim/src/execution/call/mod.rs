@@ -8,18 +8,22 @@ mod groups;
 mod queries;
 mod rows;
 mod spawns;
+mod tiles;
 mod via;
 
+use std::fmt::Display;
+use std::ops::Range;
 use std::time::Duration;
 
 pub(crate) use game::LINE_BYTES;
 use modstep_core::{DiceKey, Failure, Host, Instance, Quota};
-use modstep_world::{Layout, TableId, World};
+use modstep_world::{Layout, TableId, Tables, WorldSlice};
 
-use crate::execution::tile::Tile;
+use crate::execution::pool::{Pool, Reusable};
+use crate::execution::tile::{Tile, TileList};
 use crate::execution::write_history::WriteHistory;
-use crate::metering::price;
-use crate::metering::usage::{Allowance, Usage};
+use crate::metering::{Allowance, Usage};
+use crate::program::price;
 use crate::program::{Item, LinkedMod, ListedColumn, System};
 use crate::transaction::output::UnitOutput;
 use crate::transaction::spare_pages::{PageSupply, SparePages};
@@ -35,7 +39,7 @@ pub(crate) struct Run<'a> {
     pub system: &'a System,
     pub allowance: Allowance,
     pub dice_key: DiceKey,
-    pub spare_pages: &'a SparePages,
+    pub spares: &'a Spares,
     pub write_history: &'a WriteHistory,
     /// For a command: the seat that sent it.
     pub sender: Option<i64>,
@@ -45,9 +49,9 @@ pub(crate) struct Run<'a> {
 
 pub(crate) enum Access<'a> {
     /// Changes are buffered.
-    Shared(&'a World, &'a mut Sums),
+    Shared(&'a WorldSlice<'a>, &'a mut Sums),
     /// Changes are made in place.
-    Exclusive(&'a mut World, &'a mut UndoLog),
+    Exclusive(WorldSlice<'a>, &'a mut UndoLog),
 }
 
 /// The result of running one work unit.
@@ -82,19 +86,95 @@ pub(crate) struct Call<'a> {
     taken: usize,
     /// A bit for each parameter that has been written in this tile.
     written: u64,
-    /// A serial system's current row, as it was handed out.
-    row: Vec<i64>,
-    /// That row as a tile.
-    one_row: Tile,
+    /// The fuel that was left when a serial system got its current row.
     fuel_at_row: u64,
-    resolved: via::ResolvedReferences,
-    answer: Vec<i64>,
-    new_slots: Vec<u32>,
+    /// The most cells in one answer.
+    cells_max: usize,
+    /// The answer to a `get` or a `find` of a single value, which is faster to write here than to a `Vec`.
+    short_answer: [i64; 2],
+    buffers: &'a mut CallBuffers,
     pages: PageSupply<'a>,
     trap_reason: Option<String>,
     /// Set once native code has continued after an error.
     at_error: Option<StateAtError>,
-    outcome: UnitOutcome,
+    outcome: &'a mut UnitOutcome,
+}
+
+/// The lists in which a call builds its answers.
+#[derive(Default)]
+pub(crate) struct CallBuffers {
+    answer: Vec<i64>,
+    /// A serial system's current row, as it was handed out.
+    row: Vec<i64>,
+    slots: Vec<u32>,
+    resolved: via::ResolvedReferences,
+}
+
+/// The memory that one thread needs to run systems.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub units: Vec<Range<u32>>,
+    pub tiles: TileList,
+    pub buffers: CallBuffers,
+    pub outcome: UnitOutcome,
+    pub undo_log: UndoLog,
+}
+
+/// The memory that runs leave for later ones.
+#[derive(Default)]
+pub(crate) struct Spares {
+    pub pages: SparePages,
+    pub scratch: Pool<Scratch>,
+    pub outcomes: Pool<UnitOutcome>,
+}
+
+impl Reusable for Scratch {
+    fn bytes(&self) -> usize {
+        let CallBuffers { answer, row, slots, .. } = &self.buffers;
+        let lists = 8 * (answer.capacity() + row.capacity() + self.units.capacity()) + 4 * slots.capacity();
+        lists + self.tiles.bytes() + self.outcome.bytes() + self.undo_log.bytes()
+    }
+}
+
+impl Reusable for UnitOutcome {
+    fn bytes(&self) -> usize {
+        let log: usize = self.log.iter().map(|(_, text)| text.len()).sum();
+        self.output.bytes() + size_of::<Shape>() * self.shapes.capacity() + 32 * self.log.capacity() + log
+    }
+}
+
+impl UnitOutcome {
+    /// Makes it the outcome of a unit that has not started yet, and keeps the memory of its lists.
+    fn reset(&mut self, unit_rows: usize) {
+        let Self {
+            failure,
+            usage,
+            unpaid_fuel,
+            rows,
+            shared_time,
+            memory_bytes,
+            query_cells_max,
+            output,
+            shapes,
+            log,
+            refusal,
+            suspects,
+            is_suspect_to_blame,
+        } = self;
+        *failure = None;
+        *usage = Usage::default();
+        *unpaid_fuel = 0;
+        *rows = unit_rows;
+        *shared_time = Duration::ZERO;
+        *memory_bytes = 0;
+        *query_cells_max = 0;
+        output.clear();
+        shapes.clear();
+        log.clear();
+        *refusal = None;
+        suspects.clear();
+        *is_suspect_to_blame = false;
+    }
 }
 
 /// What a call had consumed at its first error. A sandboxed mod stops there, so nothing later may count.
@@ -104,31 +184,37 @@ struct StateAtError {
 }
 
 impl Run<'_> {
-    /// Runs the system for one work unit.
-    pub fn call(&self, instance: &mut dyn Instance, access: Access<'_>, tiles: &[Tile]) -> UnitOutcome {
+    /// Runs the system for one work unit, and overwrites `outcome` with the result.
+    pub fn call(
+        &self,
+        instance: &mut dyn Instance,
+        mut access: Access<'_>,
+        tiles: &[Tile],
+        buffers: &mut CallBuffers,
+        outcome: &mut UnitOutcome,
+    ) {
         let budget = self.allowance.unit_fuel();
         let rows = tiles.iter().map(|tile| tile.slots.len()).sum();
+        outcome.reset(rows);
         let mut call = Call {
             run: self,
             // The references are reborrowed, to shorten their lifetime to that of the call.
-            access: match access {
+            access: match &mut access {
                 Access::Shared(world, sums) => Access::Shared(world, sums),
-                Access::Exclusive(world, undo_log) => Access::Exclusive(world, undo_log),
+                Access::Exclusive(world, undo_log) => Access::Exclusive(world.reborrow(), undo_log),
             },
             fuel: budget,
             tiles,
             taken: 0,
             written: 0,
-            row: Vec::new(),
-            one_row: Tile::default(),
             fuel_at_row: 0,
-            resolved: via::ResolvedReferences::default(),
-            answer: Vec::new(),
-            new_slots: Vec::new(),
-            pages: self.spare_pages.supply(),
+            cells_max: usize::try_from(self.allowance.left(Quota::QueryCells)).unwrap_or(usize::MAX),
+            short_answer: [0; 2],
+            buffers,
+            pages: self.spares.pages.supply(),
             trap_reason: None,
             at_error: None,
-            outcome: UnitOutcome { rows, ..UnitOutcome::default() },
+            outcome,
         };
         let started = call.pay(price::UNIT + rows as u64 * price::CELL);
         let result = started.and_then(|()| instance.run(self.system.export, &mut call));
@@ -143,7 +229,6 @@ impl Run<'_> {
         } else {
             call.outcome.unpaid_fuel = fuel_used.unwrap_or(0);
         }
-        call.outcome
     }
 }
 
@@ -160,9 +245,10 @@ impl<'a> Call<'a> {
             },
             (failure, _) => failure,
         });
-        self.outcome.output = UnitOutput::default();
+        self.outcome.output.clear();
         if self.run.system.serial {
-            self.outcome.suspects.extend(self.current_row());
+            let row = self.current_row();
+            self.outcome.suspects.extend(row);
             let has_quota = self.run.allowance.check(&self.outcome.usage).is_ok();
             self.outcome.is_suspect_to_blame =
                 has_quota && self.run.allowance.has_whole_unit() && self.fuel_at_row > budget / 2;
@@ -171,52 +257,71 @@ impl<'a> Call<'a> {
         }
     }
 
-    #[inline]
-    fn world(&self) -> &World {
+    #[inline(always)]
+    fn world(&self) -> &WorldSlice<'_> {
         self.access.world()
     }
 
-    #[inline]
+    #[inline(always)]
     fn pay(&mut self, price: u64) -> Result<(), Failure> {
         pay(&mut self.fuel, price)
     }
 
-    #[inline]
+    #[inline(always)]
     fn consume(&mut self, quota: Quota, amount: usize) -> Result<(), Failure> {
         self.outcome.usage.add(quota, amount as u64);
         self.run.allowance.check_one(quota, &self.outcome.usage)
     }
 
-    #[inline]
+    #[inline(always)]
     fn listing(&self, id: u64) -> Result<usize, Failure> {
         match self.run.linked.item(id) {
             Some(Item::Listing(listing)) => Ok(listing),
-            _ => fault(format!("it named a table, {id}, that its description lacks (is it in `export!`?)")),
+            _ => fault(format_args!(
+                "it named a table, {id}, that its description lacks (is it in `export!`?)"
+            )),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn column(&self, id: u64) -> Result<(usize, &'a ListedColumn), Failure> {
         match self.run.linked.item(id) {
             Some(Item::Column(column)) => Ok((column, &self.run.linked.columns[column])),
-            _ => fault(format!(
+            _ => fault(format_args!(
                 "it named a column, {id}, that its description lacks (is its table in `export!`?)"
             )),
         }
     }
 
     /// Checks that `cells` are `count` values of a type.
-    #[inline]
+    #[inline(always)]
     fn check_values(&self, what: &str, layout: &Layout, count: usize, cells: &[i64]) -> Result<(), Failure> {
         check_length(what, cells, count * layout.width())?;
-        if layout.is_plain() {
+        if layout.is_plain() || self.are_valid(layout, cells) {
             return Ok(());
         }
+        self.check_each_value(what, layout, cells)
+    }
+
+    /// The fast check of values. It also returns false for a provisional reference, which may be valid.
+    fn are_valid(&self, layout: &Layout, cells: &[i64]) -> bool {
+        let values = || cells.chunks_exact(layout.width());
+        let are_issued = |&(at, table): &(usize, Option<TableId>)| match table {
+            Some(table) if layout.width() == 1 => self.world()[table].has_issued_all(cells.iter().copied()),
+            Some(table) => self.world()[table].has_issued_all(values().map(|value| value[at])),
+            None => false,
+        };
+        layout.references().iter().all(are_issued)
+            && (!layout.has_checks() || values().all(|value| layout.check(value).is_ok()))
+    }
+
+    #[inline(never)]
+    fn check_each_value(&self, what: &str, layout: &Layout, cells: &[i64]) -> Result<(), Failure> {
         let checked = cells.chunks_exact(layout.width()).try_for_each(|value| {
             layout.check(value)?;
             layout.references().iter().try_for_each(|&(at, table)| self.check_reference(table, value[at]))
         });
-        checked.or_else(|cause| fault(format!("it gave `{what}` a bad value: {cause}")))
+        checked.or_else(|cause| fault(format_args!("it gave `{what}` a bad value: {cause}")))
     }
 
     #[inline]
@@ -234,8 +339,8 @@ impl<'a> Call<'a> {
 }
 
 impl Access<'_> {
-    #[inline]
-    fn world(&self) -> &World {
+    #[inline(always)]
+    fn world(&self) -> &WorldSlice<'_> {
         match self {
             Self::Shared(world, _) => world,
             Self::Exclusive(world, _) => world,
@@ -243,22 +348,35 @@ impl Access<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn pay(fuel: &mut u64, price: u64) -> Result<(), Failure> {
-    *fuel = fuel.checked_sub(price).ok_or_else(Failure::out_of_fuel)?;
+    let Some(left) = fuel.checked_sub(price) else { return Err(out_of_fuel()) };
+    *fuel = left;
     Ok(())
 }
 
 #[cold]
-fn fault<T>(reason: impl Into<String>) -> Result<T, Failure> {
-    Err(Failure::invalid_call(reason))
+#[inline(never)]
+fn out_of_fuel() -> Failure {
+    Failure::out_of_fuel()
 }
 
-#[inline]
+/// The text is put together in a function of its own, which keeps the code of a call that succeeds short.
+#[inline(always)]
+fn fault<T>(reason: impl Display) -> Result<T, Failure> {
+    #[cold]
+    #[inline(never)]
+    fn invalid_call(reason: &dyn Display) -> Failure {
+        Failure::invalid_call(reason.to_string())
+    }
+    Err(invalid_call(&reason))
+}
+
+#[inline(always)]
 fn check_length(what: &str, cells: &[i64], expected: usize) -> Result<(), Failure> {
     match cells.len() {
         length if length == expected => Ok(()),
-        length => fault(format!("it gave `{what}` {length} cells instead of {expected}")),
+        length => fault(format_args!("it gave `{what}` {length} cells instead of {expected}")),
     }
 }
 

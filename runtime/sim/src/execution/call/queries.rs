@@ -7,7 +7,7 @@ use modstep_world::{Column, Table, Type, entity};
 
 use super::groups::{self, Grouping};
 use super::{Call, fault, pay};
-use crate::metering::price;
+use crate::program::price;
 use crate::program::{Item, ListedColumn, Listing};
 use crate::transaction::sums::clamp;
 
@@ -20,7 +20,7 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    #[inline]
+    #[inline(always)]
     fn append(&self, table: &Table, slot: u32, id: i64, cells: &mut Vec<i64>) {
         cells.push(id);
         for bound in self.columns {
@@ -32,8 +32,14 @@ impl Source<'_> {
     }
 }
 
+/// What a `get` pays for each entity.
+#[inline(always)]
+fn price_of_look_up(columns: usize, cells: usize) -> u64 {
+    (1 + columns as u64) * price::LOOKUP + cells as u64 * price::CELL
+}
+
 impl<'a> Call<'a> {
-    #[inline]
+    #[inline(always)]
     fn source(&self, id: u64) -> Result<Source<'a>, Failure> {
         let linked = self.run.linked;
         if let Some(Item::Column(column)) = linked.item(id) {
@@ -53,48 +59,65 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn cells_max(&self) -> usize {
-        usize::try_from(self.run.allowance.left(Quota::QueryCells)).unwrap_or(usize::MAX)
-    }
-
+    #[inline(always)]
     fn check_answer(&mut self, cells: usize) -> Result<(), Failure> {
         self.outcome.query_cells_max = self.outcome.query_cells_max.max(cells);
-        if cells <= self.cells_max() { Ok(()) } else { Err(self.run.allowance.exceeded(Quota::QueryCells)) }
+        if cells <= self.cells_max { Ok(()) } else { Err(self.run.allowance.exceeded(Quota::QueryCells)) }
     }
 
+    /// Most calls ask for one cell of one entity, so that case has code of its own.
+    #[inline(always)]
     pub(super) fn look_up(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
+        let linked = self.run.linked;
+        if let [id] = *entities
+            && let Some(Item::Column(column)) = linked.item(source)
+            && let ListedColumn { place: Some(place), layout, .. } = &linked.columns[column]
+            && layout.width() == 1
+        {
+            self.check_answer(2)?;
+            self.pay(price_of_look_up(1, 2))?;
+            let table = &self.access.world()[place.table];
+            self.short_answer =
+                table.living(id).map_or([0, 0], |slot| [id, table.column(place.column).cell(slot)]);
+            return Ok(&self.short_answer);
+        }
+        self.look_up_rows(source, entities)
+    }
+
+    #[inline(never)]
+    fn look_up_rows(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
         let source = self.source(source)?;
         self.check_answer(entities.len().saturating_mul(source.width))?;
-        let each = (1 + source.columns.len() as u64) * price::LOOKUP + source.width as u64 * price::CELL;
-        self.pay(entities.len() as u64 * each)?;
-        self.answer.clear();
+        self.pay(entities.len() as u64 * price_of_look_up(source.columns.len(), source.width))?;
+        self.buffers.answer.clear();
         let table = source.listing.table.map(|table| &self.access.world()[table]);
         for &id in entities {
             match table.and_then(|table| Some((table, table.living(id)?))) {
-                Some((table, slot)) => source.append(table, slot, id, &mut self.answer),
-                None => self.answer.resize(self.answer.len() + source.width, 0),
+                Some((table, slot)) => source.append(table, slot, id, &mut self.buffers.answer),
+                None => self.buffers.answer.resize(self.buffers.answer.len() + source.width, 0),
             }
         }
-        Ok(&self.answer)
+        Ok(&self.buffers.answer)
     }
 
     pub(super) fn scan_rows(&mut self, source: u64, start: u32, limit: u32) -> Result<&[i64], Failure> {
         let source = self.source(source)?;
         self.check_answer(source.width)?;
-        let limit = (limit as usize).min(self.cells_max() / source.width);
+        let limit = (limit as usize).min(self.cells_max / source.width);
         let each = (1 + source.columns.len() as u64) * price::ROW + source.width as u64 * price::CELL;
-        self.answer.clear();
+        self.buffers.answer.clear();
         let Some(table) = source.listing.table.map(|table| &self.access.world()[table]) else {
             return Ok(&[]);
         };
         pay(&mut self.fuel, price::SEARCH)?;
         for slot in table.alive().iter_from(start).take(limit) {
             pay(&mut self.fuel, each)?;
-            source.append(table, slot, table.id(slot), &mut self.answer);
+            source.append(table, slot, table.id(slot), &mut self.buffers.answer);
         }
-        Ok(&self.answer)
+        Ok(&self.buffers.answer)
     }
 
+    #[inline(always)]
     pub(super) fn search_index(
         &mut self,
         column: u64,
@@ -104,34 +127,42 @@ impl<'a> Call<'a> {
     ) -> Result<&[i64], Failure> {
         let (_, bound) = self.column(column)?;
         let Some(place) = bound.place else { return Ok(&[]) };
-        let limit = (limit as usize).min(self.cells_max().saturating_add(1));
+        let limit = (limit as usize).min(self.cells_max.saturating_add(1));
         let table = &self.access.world()[place.table];
         if !table.schema().columns[place.column].index {
-            return fault(format!("it searched `{}`, which has no index", bound.label));
+            return fault(format_args!("it searched `{}`, which has no index", bound.label));
         }
         pay(&mut self.fuel, price::SEARCH)?;
-        self.answer.clear();
+        if limit == 1 && low == high {
+            let Some(slot) = table.find_first(place.column, low) else { return Ok(&[]) };
+            self.short_answer[0] = table.id(slot);
+            self.pay(price::LOOKUP)?;
+            self.check_answer(1)?;
+            return Ok(&self.short_answer[..1]);
+        }
+        self.buffers.answer.clear();
         for slot in table.find(place.column, low, high).take(limit) {
             pay(&mut self.fuel, price::LOOKUP)?;
-            self.answer.push(table.id(slot));
+            self.buffers.answer.push(table.id(slot));
         }
-        self.check_answer(self.answer.len())?;
-        Ok(&self.answer)
+        self.check_answer(self.buffers.answer.len())?;
+        Ok(&self.buffers.answer)
     }
 
     pub(super) fn search_area(&mut self, table: u64, area: [i64; 4]) -> Result<&[i64], Failure> {
         let listing = &self.run.linked.listings[self.listing(table)?];
         let Some(table) = listing.table.map(|table| &self.access.world()[table]) else { return Ok(&[]) };
         if table.schema().position_column().is_none() {
-            return fault(format!("it searched an area of `{}`, which has no position", listing.name));
+            return fault(format_args!("it searched an area of `{}`, which has no position", listing.name));
         }
-        let mut slots = Vec::new();
+        let slots = &mut self.buffers.slots;
+        slots.clear();
         let charge = |is_search| pay(&mut self.fuel, if is_search { price::SEARCH } else { price::NEARBY });
-        table.within(area, &mut slots, charge)?;
-        self.answer.clear();
-        table.gather_ids(&slots, &mut self.answer);
-        self.check_answer(slots.len())?;
-        Ok(&self.answer)
+        table.within(area, slots, charge)?;
+        self.buffers.answer.clear();
+        table.gather_ids(slots, &mut self.buffers.answer);
+        self.check_answer(self.buffers.answer.len())?;
+        Ok(&self.buffers.answer)
     }
 
     pub(super) fn add_up(&mut self, source: u64, by: Option<u64>) -> Result<&[i64], Failure> {
@@ -140,7 +171,7 @@ impl<'a> Call<'a> {
             _ => None,
         };
         if let Some(bound) = summed.filter(|bound| !bound.ty.is_number()) {
-            return fault(format!("it summed `{}`, which is not a number", bound.label));
+            return fault(format_args!("it summed `{}`, which is not a number", bound.label));
         }
         let listing = self.source(source)?.listing;
         let by = by.map(|by| self.column(by)).transpose()?;
@@ -148,12 +179,12 @@ impl<'a> Call<'a> {
             matches!(by.ty, Type::Ref(_)) && self.run.linked.listings[by.listing].name == listing.name
         };
         if let Some((_, by)) = by.filter(|(_, by)| !is_reference(by)) {
-            return fault(format!(
+            return fault(format_args!(
                 "it grouped `{}` by `{}`, which is no reference of it",
                 listing.name, by.label
             ));
         }
-        self.answer.clear();
+        self.buffers.answer.clear();
         let world = self.access.world();
         let Some(table) = listing.table.map(|table| &world[table]) else {
             return Ok(if by.is_some() { &[] } else { &[0] });
@@ -167,8 +198,8 @@ impl<'a> Call<'a> {
         let Some((_, by)) = by else {
             let total = || table.alive().iter().map(|slot| i128::from(terms.cell(slot))).sum();
             pay(&mut self.fuel, if summed.is_some() { rows * price::ROW } else { 0 })?;
-            self.answer.push(if summed.is_some() { clamp(total()) } else { rows as i64 });
-            return Ok(&self.answer);
+            self.buffers.answer.push(if summed.is_some() { clamp(total()) } else { rows as i64 });
+            return Ok(&self.buffers.answer);
         };
         let (Some(references), &[(_, Some(groups))]) = (by.place, by.layout.references()) else {
             return Ok(&[]);
@@ -180,9 +211,9 @@ impl<'a> Call<'a> {
         let partials = Grouping { table, terms, references, groups }.add_up(self.run.threads);
         self.outcome.shared_time += started.elapsed();
         let pairs = groups::combine(&partials).flat_map(|(slot, total)| [groups.id(slot), clamp(total)]);
-        self.answer.extend(pairs);
-        self.check_answer(self.answer.len())?;
-        Ok(&self.answer)
+        self.buffers.answer.extend(pairs);
+        self.check_answer(self.buffers.answer.len())?;
+        Ok(&self.buffers.answer)
     }
 
     pub(super) fn find_prototype(&mut self, table: u64, name: &str) -> Result<i64, Failure> {

@@ -5,9 +5,9 @@ use modstep_world::{TableKind, entity};
 
 use super::{Access, Call, fault};
 use crate::Role;
-use crate::metering::price;
 use crate::program::Listing;
 use crate::program::builtin::SEATS;
+use crate::program::price;
 use crate::transaction::new_rows;
 
 /// A message counts as one event for each so many cells, or part of that.
@@ -19,10 +19,10 @@ impl Call<'_> {
         let role = self.run.system.role;
         let listing = &self.run.linked.listings[position];
         if role.only_reads() {
-            return fault(format!("it changed the world, and a {} may not", role.word()));
+            return fault(format_args!("it changed the world, and a {} may not", role.word()));
         }
         if listing.kind.is_message() {
-            return fault(format!("it spawned `{}`, which is a message and must be sent", listing.name));
+            return fault(format_args!("it spawned `{}`, which is a message and must be sent", listing.name));
         }
         self.pay(cells.len() as u64 * price::CELL)?;
         self.check_new_rows(listing, 1, cells)?;
@@ -38,14 +38,15 @@ impl Call<'_> {
                 Ok(-(self.outcome.output.spawns.len() as i64))
             }
             Access::Exclusive(world, undo_log) => {
-                self.new_slots.clear();
-                undo_log.spawn(world, listing, self.run.system.mod_id, 1, &mut self.new_slots)?;
-                new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
-                Ok(world[table].id(self.new_slots[0]))
+                self.buffers.slots.clear();
+                undo_log.spawn(world, listing, self.run.system.mod_id, 1, &mut self.buffers.slots)?;
+                new_rows::fill(world, self.run.linked, listing, &self.buffers.slots, cells);
+                Ok(world[table].id(self.buffers.slots[0]))
             }
         }
     }
 
+    #[inline(never)]
     pub(super) fn send(&mut self, table: u64, seats: &[i64], cells: &[i64]) -> Result<(), Failure> {
         let position = self.listing(table)?;
         let listing = &self.run.linked.listings[position];
@@ -53,8 +54,8 @@ impl Call<'_> {
             TableKind::Command if self.run.system.role != Role::Ai => {
                 return fault("it sent a command, and only AI systems may");
             }
-            TableKind::Event if seats.iter().any(|seat| *seat != entity::NONE) => {
-                return fault(format!(
+            TableKind::Event if seats.iter().fold(entity::NONE, |bits, seat| bits | seat) != entity::NONE => {
+                return fault(format_args!(
                     "it sent the event `{}` to a target, which must be zero",
                     listing.name
                 ));
@@ -63,7 +64,12 @@ impl Call<'_> {
             TableKind::Command | TableKind::Notice => self.check_targets(&listing.name, SEATS, seats)?,
             // The kind of an absent mod's table may be unknown.
             _ if listing.table.is_none() => {}
-            _ => return fault(format!("it sent `{}`, which is no event, notice or command", listing.name)),
+            _ => {
+                return fault(format_args!(
+                    "it sent `{}`, which is no event, notice or command",
+                    listing.name
+                ));
+            }
         }
         self.check_new_rows(listing, seats.len(), cells)?;
         let Some(table) = listing.table.filter(|_| !seats.is_empty()) else { return Ok(()) };
@@ -77,17 +83,17 @@ impl Call<'_> {
             self.buffer_effect(effect::SEND, position, seats, cells);
             return Ok(());
         };
-        self.new_slots.clear();
-        undo_log.spawn(world, listing, self.run.system.mod_id, seats.len(), &mut self.new_slots)?;
-        new_rows::address(world, self.run.program, listing, &self.new_slots, seats);
-        new_rows::fill(world, self.run.linked, listing, &self.new_slots, cells);
+        self.buffers.slots.clear();
+        undo_log.spawn(world, listing, self.run.system.mod_id, seats.len(), &mut self.buffers.slots)?;
+        new_rows::address(world, self.run.program, listing, &self.buffers.slots, seats);
+        new_rows::fill(world, self.run.linked, listing, &self.buffers.slots, cells);
         Ok(())
     }
 
     /// Checks that the mod may make these rows, and pays for their columns.
     fn check_new_rows(&mut self, listing: &Listing, rows: usize, cells: &[i64]) -> Result<(), Failure> {
         if !listing.may_spawn {
-            return fault(format!(
+            return fault(format_args!(
                 "it spawned or sent `{}`, which it has not declared that it may",
                 listing.name
             ));

@@ -1,6 +1,6 @@
 //! Following a column of references for all the rows of a tile.
 
-use modstep_world::{Column, TableId, Target, World};
+use modstep_world::{Column, TableId, Target, WorldSlice};
 
 use crate::execution::tile::Tile;
 use crate::program::ColumnId;
@@ -21,7 +21,13 @@ impl ResolvedReferences {
         self.via = None;
     }
 
-    pub fn follow(&mut self, world: &World, via: ColumnId, table: TableId, tile: &Tile) -> &[Target] {
+    pub fn follow(
+        &mut self,
+        world: &WorldSlice<'_>,
+        via: ColumnId,
+        table: TableId,
+        tile: &Tile,
+    ) -> &[Target] {
         if self.via.replace(via) != Some(via) {
             self.targets.clear();
             let ids = world[via.table].column(via.column);
@@ -40,7 +46,7 @@ pub(super) fn fetch(values: &Column, extent: usize, targets: &[Target], flagged:
         (width, _) => slots.for_each(|slot| {
             cells.extend(flagged.then_some(i64::from(slot.is_some())));
             match slot {
-                Some(slot) => cells.extend_from_slice(values.get(slot)),
+                Some(slot) => values.append(slot, cells),
                 None => cells.resize(cells.len() + width, 0),
             }
         }),

@@ -1,7 +1,7 @@
 //! What a mod has consumed, and may still consume.
 
 use modstep_core::{Failure, FaultKind, Quota, Quotas};
-use modstep_world::{PAGE_ROWS, World};
+use modstep_world::{PAGE_ROWS, Tables};
 
 use crate::Program;
 use crate::ids::ModId;
@@ -82,7 +82,7 @@ impl Allowance {
 
     /// Counts the mod's present rows as spent. The bytes of new rows are counted from zero in each run, which
     /// limits what is buffered. [`check_state`] then makes the exact check.
-    pub fn with_rows(mut self, linked: &LinkedMod, mod_id: ModId, world: &World) -> Self {
+    pub fn with_rows(mut self, linked: &LinkedMod, mod_id: ModId, world: &impl Tables) -> Self {
         self.spent.0[Quota::Rows as usize] = rows(linked, mod_id, world);
         self.spent.0[Quota::StateBytes as usize] = 0;
         self
@@ -151,7 +151,7 @@ impl Allowance {
 
 /// The bytes of the world that a mod is charged for: whole pages for the most rows that it has had in each
 /// table, and its columns in the tables that others fill.
-pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &World) -> u64 {
+pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &impl Tables) -> u64 {
     let linked = &program.mods[mod_id];
     let paged = |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64;
     let spawned = linked.spawns_in.iter().map(|&table| {
@@ -163,11 +163,11 @@ pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &World) -> u6
 }
 
 /// The entities that a mod has spawned, and that are not yet gone.
-pub(crate) fn rows(linked: &LinkedMod, mod_id: ModId, world: &World) -> u64 {
+pub(crate) fn rows(linked: &LinkedMod, mod_id: ModId, world: &impl Tables) -> u64 {
     linked.spawns_in.iter().map(|table| u64::from(world[*table].holding(mod_id.creator()).rows)).sum()
 }
 
-pub(crate) fn check_state(program: &Program, mod_id: ModId, world: &World) -> Result<(), Failure> {
+pub(crate) fn check_state(program: &Program, mod_id: ModId, world: &impl Tables) -> Result<(), Failure> {
     check_growth(program, mod_id, world, 0)
 }
 
@@ -175,7 +175,7 @@ pub(crate) fn check_state(program: &Program, mod_id: ModId, world: &World) -> Re
 pub(crate) fn check_growth(
     program: &Program,
     mod_id: ModId,
-    world: &World,
+    world: &impl Tables,
     bytes: u64,
 ) -> Result<(), Failure> {
     let quotas = &program.mods[mod_id].quotas;

@@ -1,0 +1,64 @@
+//! What stays the same from step to step, and is shared with the worker threads.
+
+use std::sync::Arc;
+
+use modstep_core::{Code, DiceKey};
+use modstep_world::{Tables, WorldSlice};
+
+use crate::Program;
+use crate::execution::call::{Run, Spares};
+use crate::execution::write_history::WriteHistory;
+use crate::ids::{ModId, PerSystem, SystemId};
+use crate::metering::Allowance;
+use crate::program::System;
+use crate::program::builtin::Standing;
+
+pub(crate) struct StepContext {
+    pub program: Arc<Program>,
+    pub spares: Spares,
+    pub write_history: PerSystem<WriteHistory>,
+    /// If this is false, every row runs in every step. That reveals a mod that forgot to wake a row.
+    pub may_sleep: bool,
+}
+
+impl StepContext {
+    pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
+        let write_history = program.systems.map(|system| WriteHistory::new(&program.mods[system.mod_id]));
+        Self { program, spares: Spares::default(), write_history, may_sleep }
+    }
+
+    /// Prepares a run of a system, and gives its mod's code.
+    #[inline(always)]
+    pub fn run(
+        &self,
+        system_id: SystemId,
+        allowance: Allowance,
+        world: &WorldSlice<'_>,
+    ) -> Option<(Run<'_>, &dyn Code)> {
+        let system = &self.program.systems[system_id];
+        let linked = &self.program.mods[system.mod_id];
+        let code = linked.spec.code.as_deref()?;
+        let dice_key = DiceKey::new(world.seed, world.step, &linked.spec.name);
+        let run = Run {
+            program: &self.program,
+            linked,
+            system,
+            allowance: allowance.with_rows(linked, system.mod_id, world),
+            // Setup shares its step's number with the step that follows, but must not share its rolls.
+            dice_key: if system.role.prepares() { dice_key.within(u64::MAX) } else { dice_key },
+            spares: &self.spares,
+            write_history: &self.write_history[system_id],
+            sender: None,
+            threads: rayon::current_num_threads(),
+        };
+        Some((run, code))
+    }
+
+    /// Whether its mod is running, and nothing that replaces it is.
+    #[inline]
+    pub fn is_active(&self, system: &System, world: &impl Tables) -> bool {
+        let runs = |mod_id: ModId| Standing::of(world, mod_id) == Standing::Running;
+        runs(system.mod_id)
+            && !system.replaced_by.iter().any(|other| runs(self.program.systems[*other].mod_id))
+    }
+}

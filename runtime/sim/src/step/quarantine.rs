@@ -1,0 +1,35 @@
+//! The rows that each system skips, because they made it fault.
+
+use modstep_core::Value;
+use modstep_world::{Tables, World};
+
+use crate::Program;
+use crate::ids::{PerSystem, SystemId};
+use crate::program::System;
+use crate::program::builtin::{ENTITY, QUARANTINE, SYSTEM};
+
+/// The world's table of quarantined entities, by system: each entity, and the slot of its record.
+pub(crate) struct Quarantine(pub(super) PerSystem<Vec<(i64, u32)>>);
+
+impl Quarantine {
+    pub fn read(program: &Program, world: &World) -> Self {
+        let records = &world[QUARANTINE];
+        let mut by_system = program.systems.map(|_| Vec::new());
+        for slot in records.alive().iter() {
+            let name = world.decode(&records.schema().columns[SYSTEM].ty, records.column(SYSTEM).get(slot));
+            let is_named = |system: &System| matches!(&name, Value::Text(name) if *name == system.name);
+            if let Some((system_id, _)) = program.systems.entries().find(|(_, system)| is_named(system)) {
+                by_system[system_id].push((records.column(ENTITY).cell(slot), slot));
+            }
+        }
+        Self(by_system)
+    }
+
+    /// The slots that a system skips, in order.
+    pub fn slots(&self, system_id: SystemId, system: &System, world: &impl Tables) -> Vec<u32> {
+        let living = |(id, _): &(i64, u32)| world[system.subject.table()?].living(*id);
+        let mut slots: Vec<u32> = self.0[system_id].iter().filter_map(living).collect();
+        slots.sort_unstable();
+        slots
+    }
+}
