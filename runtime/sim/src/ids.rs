@@ -95,6 +95,14 @@ pub(crate) struct IdSlice<'a, I, T> {
     values: &'a mut [T],
 }
 
+impl<I: Id, T> IdSlice<'_, I, T> {
+    /// Divides it into the values before `id` and the rest.
+    pub fn split_at(self, id: I) -> (Self, Self) {
+        let (before, rest) = self.values.split_at_mut(id.to_index() - self.first.to_index());
+        (Self { first: self.first, values: before }, Self { first: id, values: rest })
+    }
+}
+
 impl<I: Id, T> Index<I> for IdSlice<'_, I, T> {
     type Output = T;
 

@@ -1,5 +1,6 @@
 //! Turns a [`Plan`] into a [`Program`], or reports every error that prevents that.
 
+mod batches;
 mod bind;
 mod events;
 mod order;
@@ -75,7 +76,17 @@ impl Program {
         let schedule = linker.order(&mut systems);
         linker.stop_at_errors()?;
         let Linker { tables, settings, .. } = linker;
-        Ok(Self { mods, tables, systems, schedule, settings, subscriptions, fault_policy: plan.fault_policy })
+        let batches = batches::batches(&mods, &tables, &systems, &schedule);
+        Ok(Self {
+            mods,
+            tables,
+            systems,
+            schedule,
+            batches,
+            settings,
+            subscriptions,
+            fault_policy: plan.fault_policy,
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use semver::Version;
 
 pub(crate) use item_map::{Item, ItemMap};
 
-use crate::ids::{ModId, PerMod, PerSystem, SystemId};
+use crate::ids::{Id, ModId, PerMod, PerSystem, SystemId};
 use crate::program::cadence::Cadence;
 use crate::{Mod, Role, Service, Setting};
 
@@ -26,9 +26,26 @@ pub struct Program {
     pub(crate) systems: PerSystem<System>,
     /// The update and AI systems, in the order in which a step runs them.
     pub(crate) schedule: Vec<SystemId>,
+    /// The same systems in the same order, divided by which can run at the same time.
+    pub(crate) batches: Vec<Batch>,
     pub(crate) settings: Vec<LinkedSetting>,
     pub(crate) subscriptions: Vec<Subscription>,
     pub(crate) fault_policy: FaultPolicy,
+}
+
+/// Consecutive groups, of different mods in load order, none of which can affect another.
+pub(crate) struct Batch {
+    pub groups: Vec<Group>,
+}
+
+/// Consecutive systems of one mod in the order of a step.
+pub(crate) struct Group {
+    pub mod_id: ModId,
+    pub systems: Vec<SystemId>,
+    /// Where its mod's own tables begin.
+    pub first_table: TableId,
+    /// Whether its mod has no systems later in the step.
+    pub is_last_of_mod: bool,
 }
 
 pub(crate) struct LinkedMod {
@@ -205,6 +222,11 @@ impl Program {
     /// The id of each mod, in the order of [`Program::mods`].
     pub fn mod_ids(&self) -> impl Iterator<Item = ModId> + use<> {
         self.mods.ids()
+    }
+
+    /// The first system of a mod, or of the next mod that has any.
+    pub(crate) fn first_system(&self, mod_id: ModId) -> SystemId {
+        SystemId::from_index(self.systems.partition_point(|system| system.mod_id < mod_id))
     }
 
     pub fn mods(&self) -> impl Iterator<Item = &Mod> {

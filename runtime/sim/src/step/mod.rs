@@ -1,5 +1,6 @@
 //! One step: timers, commands, systems, and the boundary.
 
+mod batches;
 mod boundary;
 mod commands;
 mod context;
@@ -53,7 +54,9 @@ impl<'a> Step<'a> {
             table.fire_timers(now);
         }
         self.apply_commands(commands)?;
-        self.run_in_order(&self.program.schedule)?;
+        for batch in &self.program.batches {
+            self.run_batch(&batch.groups)?;
+        }
         self.expire_messages();
         self.boundary(|_| true);
         self.world.step += 1;

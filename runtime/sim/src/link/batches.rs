@@ -1,0 +1,87 @@
+//! Finds the mods whose systems can run at the same time, because they do not touch each other's tables.
+//!
+//! A mod's own tables are next to each other in the world, in load order. So mods that write only their own
+//! tables, and read only those and tables that come before them all, can each be given a slice of the world.
+
+use modstep_world::TableId;
+
+use crate::Role;
+use crate::ids::{ModId, PerMod, PerSystem, SystemId};
+use crate::program::{Batch, Group, LinkedMod, LinkedTable, System};
+
+/// Divides a step's systems into batches, and keeps their order.
+pub(super) fn batches(
+    mods: &PerMod<LinkedMod>,
+    tables: &[LinkedTable],
+    systems: &PerSystem<System>,
+    schedule: &[SystemId],
+) -> Vec<Batch> {
+    let mut last_systems = mods.map(|_| None);
+    for &id in schedule {
+        last_systems[systems[id].mod_id] = Some(id);
+    }
+    let first_tables = first_tables(mods, tables);
+    let last_reads = mods.map(|linked| last_foreign_read(linked, tables));
+    let mut batches: Vec<Batch> = Vec::new();
+    let mut is_batch_open = false;
+    for ids in schedule.chunk_by(|a, b| systems[*a].mod_id == systems[*b].mod_id) {
+        let mod_id = systems[ids[0]].mod_id;
+        let group = Group {
+            mod_id,
+            systems: ids.to_vec(),
+            first_table: first_tables[mod_id],
+            is_last_of_mod: last_systems[mod_id] == ids.last().copied(),
+        };
+        // An AI numbers its commands across all mods, and a replaced system depends on another mod's faults.
+        let is_independent =
+            |id: &SystemId| systems[*id].role != Role::Ai && systems[*id].replaced_by.is_empty();
+        let last_read = last_reads[mod_id].filter(|_| ids.iter().all(is_independent));
+        let reads_before = |group: &Group| last_read.is_some_and(|table| table < group.first_table);
+        let follows =
+            |mod_id: ModId, batch: &Batch| batch.groups.last().is_some_and(|last| last.mod_id < mod_id);
+        match batches.last_mut() {
+            Some(batch) if is_batch_open && follows(mod_id, batch) && reads_before(&batch.groups[0]) => {
+                batch.groups.push(group);
+            }
+            _ => {
+                is_batch_open = reads_before(&group);
+                batches.push(Batch { groups: vec![group] });
+            }
+        }
+    }
+    batches
+}
+
+/// Where each mod's own tables begin, or would begin if it had any.
+fn first_tables(mods: &PerMod<LinkedMod>, tables: &[LinkedTable]) -> PerMod<TableId> {
+    let count_from = |first: usize, owner: &str| {
+        tables[first..].iter().take_while(|table| table.schema.owner() == owner).count()
+    };
+    let mut next = count_from(0, crate::RUNTIME);
+    mods.map(|linked| {
+        let first = next;
+        next += count_from(first, &linked.spec.name);
+        TableId(first)
+    })
+}
+
+/// The last table of another owner that a mod can read. It is `None` if the mod can change such a table.
+fn last_foreign_read(linked: &LinkedMod, tables: &[LinkedTable]) -> Option<TableId> {
+    let is_foreign = |table: &TableId| tables[table.0].schema.owner() != linked.spec.name;
+    // Every mod reads the runtime's tables, of which this is the first.
+    let mut last = TableId(0);
+    for listing in &linked.listings {
+        let Some(table) = listing.table.filter(is_foreign) else { continue };
+        let writes = linked.columns[listing.columns.clone()].iter().any(|column| column.writable);
+        // Waking a row needs no permission, so a mod can change any table that sleeps.
+        if writes || listing.may_spawn || listing.may_despawn || tables[table.0].schema.sleeps {
+            return None;
+        }
+        last = last.max(table);
+    }
+    // Checking a reference reads its table, even if the mod does not list that.
+    let services = linked.services.iter().flat_map(|service| [&service.takes, &service.gives]);
+    let layouts = linked.listings.iter().map(|listing| &listing.layout).chain(services);
+    let referred = layouts.flat_map(|layout| layout.references()).filter_map(|(_, table)| *table);
+    Some(referred.filter(is_foreign).fold(last, TableId::max))
+}
