@@ -4,6 +4,8 @@ use modstep_sdk::{Dice, Fx, fx};
 
 pub const PLACES: i64 = 30_000;
 pub const CHURN: Fx = fx!(0.01);
+/// In `transfer`, a row that holds this much takes no more.
+pub const CAPACITY: Fx = fx!(900);
 
 /// A number from `low` up to `high` that follows from a row and a column, and looks random.
 pub fn initial(row: i64, column: u64, low: Fx, high: Fx) -> Fx {
@@ -13,6 +15,11 @@ pub fn initial(row: i64, column: u64, low: Fx, high: Fx) -> Fx {
 /// A row below `count`, in the same way.
 pub fn scattered(row: i64, count: i64) -> usize {
     (scramble(row, 0) % count as u64) as usize
+}
+
+/// In `look-up`, a row's own key and the key that it searches for. One search in nine finds nothing.
+pub fn keys(row: i64, count: i64) -> [i64; 2] {
+    [row * 7_919, scattered(row, count + count / 8) as i64 * 7_919]
 }
 
 fn scramble(row: i64, column: u64) -> u64 {

@@ -3,6 +3,7 @@
 mod kernels;
 
 use modstep_sdk::prelude::*;
+use modstep_sdk::{Column, Entity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 enum Workload {
@@ -11,6 +12,9 @@ enum Workload {
     Join,
     Churn,
     Events,
+    Chase,
+    Transfer,
+    LookUp,
 }
 
 #[table(sleeps)]
@@ -96,34 +100,121 @@ fn receive(amount: Fx, #[add(to)] size: &mut Fx) {
     *size = amount;
 }
 
-#[system(setup)]
-fn fill(#[setting] workload: Workload, #[setting] rows: i64, #[setting] awake: Fx, cx: &mut Cx) {
-    let places = (0..if workload == Workload::Join { kernels::PLACES } else { 0 })
-        .map(|place| cx.spawn(Place { fertility: kernels::columns(place)[1], mouths: Fx::ZERO }));
-    let (places, mut givers): (Vec<_>, _) = (places.collect(), Vec::new());
-    for row in 0..rows {
-        let [size, rate, wage, need] = kernels::columns(row);
-        let sleeps = kernels::initial(row, 5, Fx::ZERO, Fx::ONE) >= awake;
-        match workload {
-            Workload::Light => place(Light { size, rate }, sleeps, cx),
-            Workload::Heavy => place(Heavy { size, wealth: Fx::ZERO, rate, wage, need }, sleeps, cx),
-            Workload::Join => {
-                _ = cx.spawn(Join { home: places[kernels::scattered(row, kernels::PLACES)], size })
-            }
-            Workload::Churn => _ = cx.spawn(Churn { size }),
-            Workload::Events => givers.push(cx.spawn(Events { rate, size, ..Events::default() })),
-        }
+#[table]
+struct Chase {
+    next: Ref<Chase>,
+    rate: Fx,
+    size: Fx,
+}
+
+/// Follows four references.
+#[system(Chase)]
+fn chase(next: Ref<Chase>, size: &mut Fx, cx: &mut Cx) {
+    let mut link = next;
+    for _ in 0..3 {
+        link = cx.get(link, Chase::next).unwrap_or_default();
     }
-    for (row, giver) in (0..).zip(&givers) {
-        cx.set(*giver, Events::friend, givers[kernels::scattered(row, rows)]);
+    *size += cx.get(link, Chase::rate).unwrap_or_default();
+}
+
+#[table]
+struct Transfer {
+    neighbour: Ref<Transfer>,
+    size: Fx,
+}
+
+/// Moves one item to the neighbour, if that has room.
+#[system(Transfer, serial)]
+fn transfer(neighbour: Ref<Transfer>, size: &mut Fx, cx: &mut Cx) {
+    let has_room = cx.get(neighbour, Transfer::size).is_some_and(|held| held < kernels::CAPACITY);
+    if has_room && *size >= Fx::ONE {
+        *size -= Fx::ONE;
+        cx.add(neighbour, Transfer::size, Fx::ONE);
     }
 }
 
-fn place(row: impl modstep_sdk::Entity, sleeps: bool, cx: &mut Cx) {
+#[table]
+struct LookUp {
+    #[index]
+    key: i64,
+    wanted: i64,
+    size: Fx,
+}
+
+#[system(LookUp)]
+fn look_up(wanted: i64, size: &mut Fx, cx: &mut Cx) {
+    if cx.find_first(LookUp::key, wanted).is_some() {
+        *size += Fx::ONE;
+    }
+}
+
+#[system(setup)]
+fn fill(#[setting] workload: Workload, #[setting] rows: i64, #[setting] awake: Fx, cx: &mut Cx) {
+    let size = |row| kernels::columns(row)[0];
+    let rate = |row| kernels::columns(row)[1];
+    match workload {
+        Workload::Light | Workload::Heavy => {
+            for row in 0..rows {
+                let [size, rate, wage, need] = kernels::columns(row);
+                let sleeps = kernels::initial(row, 5, Fx::ZERO, Fx::ONE) >= awake;
+                if workload == Workload::Light {
+                    place(Light { size, rate }, sleeps, cx);
+                } else {
+                    place(Heavy { size, wealth: Fx::ZERO, rate, wage, need }, sleeps, cx);
+                }
+            }
+        }
+        Workload::Join => {
+            let places =
+                spawn_all(kernels::PLACES, |row| Place { fertility: rate(row), mouths: Fx::ZERO }, cx);
+            for row in 0..rows {
+                cx.spawn(Join { home: places[kernels::scattered(row, kernels::PLACES)], size: size(row) });
+            }
+        }
+        Workload::Churn => {
+            for row in 0..rows {
+                cx.spawn(Churn { size: size(row) });
+            }
+        }
+        Workload::Events => {
+            let all =
+                spawn_all(rows, |row| Events { rate: rate(row), size: size(row), ..Events::default() }, cx);
+            link(&all, Events::friend, |row| kernels::scattered(row, rows), cx);
+        }
+        Workload::Chase => {
+            let all =
+                spawn_all(rows, |row| Chase { rate: rate(row), size: size(row), ..Chase::default() }, cx);
+            link(&all, Chase::next, |row| kernels::scattered(row, rows), cx);
+        }
+        Workload::Transfer => {
+            let all = spawn_all(rows, |row| Transfer { size: size(row), ..Transfer::default() }, cx);
+            link(&all, Transfer::neighbour, |row| ((row + 1) % rows) as usize, cx);
+        }
+        Workload::LookUp => {
+            for row in 0..rows {
+                let [key, wanted] = kernels::keys(row, rows);
+                cx.spawn(LookUp { key, wanted, size: size(row) });
+            }
+        }
+    }
+}
+
+fn spawn_all<T: Entity>(count: i64, make: impl Fn(i64) -> T, cx: &mut Cx) -> Vec<Ref<T>> {
+    (0..count).map(|row| cx.spawn(make(row))).collect()
+}
+
+/// Makes each row refer to the one that `target` chooses for it.
+fn link<T: Entity>(all: &[Ref<T>], column: Column<T, Ref<T>>, target: impl Fn(i64) -> usize, cx: &mut Cx) {
+    for (row, entity) in (0..).zip(all) {
+        cx.set(*entity, column, all[target(row)]);
+    }
+}
+
+fn place(row: impl Entity, sleeps: bool, cx: &mut Cx) {
     let id = cx.spawn(row);
     if sleeps {
         cx.sleep_entity(id, None);
     }
 }
 
-export!(fill, light, heavy, clear, join, churn, give, receive);
+export!(fill, light, heavy, clear, join, churn, give, receive, chase, transfer, look_up);
