@@ -2,6 +2,7 @@
 
 mod api;
 mod bindings;
+mod building;
 mod command;
 mod costs;
 mod dev;

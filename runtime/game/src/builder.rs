@@ -6,37 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
-use crate::loader::LoaderInternals;
 use modstep_mods::{Builder, Built, Problem, ProblemKind, Problems, printable};
 use serde::Deserialize;
 
+use crate::build_settings::{self, Folders};
+use crate::loader::LoaderInternals;
 use crate::plan::refusals;
 use crate::{Loader, Progress, child_process};
 
 const TARGET: &str = "wasm32-unknown-unknown";
-
-/// Without wide arithmetic each product of two `Fx` is a library call; with it, LLVM's output needs mending.
-/// A small stack keeps a fresh instance cheap. Strength reduction gives each loop a second counter, which
-/// Cranelift keeps on the stack because of the fuel check; a light loop then takes 40% longer.
-const RUSTFLAGS: [&str; 3] = [
-    "-Ctarget-feature=+wide-arithmetic,+simd128",
-    "-Cllvm-args=-disable-lsr",
-    "-Clink-arg=-zstack-size=65536",
-];
-
-/// Set here rather than in each mod's manifest, so that every mod is built for speed in the same way.
-const PROFILE: [(&str, &str); 6] = [
-    ("OPT_LEVEL", "3"),
-    ("LTO", "fat"),
-    ("CODEGEN_UNITS", "1"),
-    ("PANIC", "abort"),
-    ("DEBUG", "false"),
-    ("STRIP", "debuginfo"),
-];
-
-/// What a cargo that runs modstep passes down, and that would change a mod's build.
-const INHERITED: [&str; 5] =
-    ["RUSTFLAGS", "CARGO_BUILD_RUSTFLAGS", "RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_TARGET"];
 
 pub(crate) struct Cargo<'a>(pub &'a Loader);
 
@@ -78,7 +56,6 @@ struct Message {
 #[derive(Deserialize)]
 struct Diagnostic {
     level: String,
-    message: String,
     rendered: Option<String>,
 }
 
@@ -187,8 +164,7 @@ impl Cargo<'_> {
         // A folder of its own, since other flags would make this and the modder's own builds undo each other.
         command.arg("--target-dir").arg(workspace.target_directory.join("modstep"));
         command.args(wanted.iter().flat_map(|id| ["--package", id]));
-        command.env("CARGO_ENCODED_RUSTFLAGS", workspace.rustflags().join("\x1f"));
-        command.envs(PROFILE.map(|(key, value)| (format!("CARGO_PROFILE_RELEASE_{key}"), value)));
+        build_settings::configure(&mut command, &workspace.folders());
         let failed = |cause: String| Problem::new(cause).in_file(workspace.workspace_root.join("Cargo.toml"));
         let mut child = command
             .stdout(Stdio::piped())
@@ -196,13 +172,14 @@ impl Cargo<'_> {
             .spawn()
             .map_err(|error| no_cargo(&error))?;
         let stderr = child.stderr.take();
-        let (output, complaints) = std::thread::scope(|scope| {
+        let (output, messages) = std::thread::scope(|scope| {
             let relay = scope.spawn(|| stderr.map(|stderr| self.relay(BufReader::new(stderr))));
             (self.wait_with_output(child), relay.join().ok().flatten().unwrap_or_default())
         });
         let output = output.map_err(|error| failed(format!("cargo's output cannot be read: {error}")))?;
 
-        let (mut modules, mut problems) = (BTreeMap::new(), Problems::new());
+        let mut modules = BTreeMap::new();
+        let mut problems = Problems::new();
         for line in output.stdout.split(|byte| *byte == b'\n') {
             let Ok(Message { package_id, filenames, message }) = serde_json::from_slice(line) else {
                 continue;
@@ -210,10 +187,10 @@ impl Cargo<'_> {
             let module =
                 filenames.into_iter().find(|file| file.extension().is_some_and(|kind| kind == "wasm"));
             modules.extend(module.map(|module| (package_id, module)));
-            let Some(Diagnostic { level, message, rendered: Some(rendered) }) = message else { continue };
+            let Some(Diagnostic { level, rendered: Some(rendered) }) = message else { continue };
             match level.as_str() {
                 "error" => problems.push(Problem::new(without_level(&rendered))),
-                "warning" if !message.contains("wide-arithmetic") => {
+                "warning" => {
                     let lines: Vec<String> = without_level(&rendered).lines().map(printable).collect();
                     self.0.tell(Progress::Warning(&lines.join("\n")));
                 }
@@ -221,23 +198,23 @@ impl Cargo<'_> {
             }
         }
         if !output.status.success() && problems.is_empty() {
-            problems.push(failed(format!("cargo cannot build this: {}", complaints.trim())));
+            problems.push(failed(format!("cargo cannot build this: {}", messages.trim())));
         }
         problems.or_ok(modules)
     }
 
-    /// Passes on what cargo is doing, and gives the rest of what it says.
+    /// Reports each crate that cargo compiles, and returns the rest of its messages.
     fn relay(&self, stderr: impl BufRead) -> String {
-        let mut complaints = String::new();
+        let mut messages = String::new();
         for line in stderr.lines().map_while(Result::ok) {
             match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["Compiling", name, ..] => {
                     self.0.tell(Progress::Working(&format!("Building {}", printable(name))))
                 }
-                _ => complaints.extend([line.trim_start_matches("error: "), "\n"]),
+                _ => messages.extend([line.trim_start_matches("error: "), "\n"]),
             }
         }
-        complaints
+        messages
     }
 }
 
@@ -258,20 +235,14 @@ impl Workspace {
         })
     }
 
-    /// Paths end up in panic messages, and so in the mod's digest. These flags make them the same everywhere.
-    fn rustflags(&self) -> Vec<String> {
-        let cargo_home = std::env::var_os("CARGO_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cargo")));
+    fn folders(&self) -> Folders<'_> {
         let mut dependencies = self.packages.iter().flat_map(|member| &member.dependencies);
-        let sdk = dependencies
-            .find(|dependency| dependency.name == "modstep-sdk")
-            .and_then(|sdk| sdk.path.as_deref()?.parent());
-        let prefixes = [(cargo_home.as_deref(), "cargo"), (sdk, "modstep")];
-        let remaps = prefixes
-            .into_iter()
-            .filter_map(|(from, to)| Some(format!("--remap-path-prefix={}={to}", from?.display())));
-        RUSTFLAGS.into_iter().map(String::from).chain(remaps).collect()
+        let sdk = dependencies.find(|dependency| dependency.name == "modstep-sdk");
+        Folders {
+            workspace: &self.workspace_root,
+            target: &self.target_directory,
+            sdk: sdk.and_then(|sdk| sdk.path.as_deref()?.parent()),
+        }
     }
 }
 
@@ -283,7 +254,7 @@ fn without_level(rendered: &str) -> &str {
 fn cargo(folder: &Path) -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     command.current_dir(folder).stdin(Stdio::null());
-    INHERITED.iter().for_each(|variable| _ = command.env_remove(variable));
+    build_settings::clean_environment(&mut command);
     command
 }
 
@@ -300,8 +271,8 @@ fn read_workspace(manifest: &Path) -> Result<Workspace, Problem> {
         .output()
         .map_err(|error| no_cargo(&error))?;
     serde_json::from_slice(&output.stdout).map_err(|_| {
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        Problem::new(format!("cargo cannot read this: {}", complaint.trim().trim_start_matches("error: ")))
+        let message = String::from_utf8_lossy(&output.stderr);
+        Problem::new(format!("cargo cannot read this: {}", message.trim().trim_start_matches("error: ")))
             .in_file(manifest)
     })
 }
@@ -318,8 +289,8 @@ fn componentize(folder: &Path, module: Option<&PathBuf>) -> Result<Built, Proble
     let bytes = module.and_then(|module| std::fs::read(module).ok());
     let bytes =
         bytes.ok_or_else(|| Problem::new("cargo built no WebAssembly file for this mod").in_file(folder))?;
-    let made =
-        modstep_sandbox::mend_llvm_output(&bytes).and_then(|bytes| modstep_sandbox::componentize(&bytes));
+    let made = modstep_sandbox::lower_multiplications(&bytes)
+        .and_then(|bytes| modstep_sandbox::componentize(&bytes));
     let made = made.map_err(|refusal| refusals(folder, [refusal]))?;
     let source_files = module.map(|module| crate::dep_info::source_files(module)).unwrap_or_default();
     Ok(Built { component: made.component, names: made.names, source_files })

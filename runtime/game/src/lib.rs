@@ -7,6 +7,7 @@
 
 mod append_list;
 mod binding;
+mod build_settings;
 mod builder;
 mod child_process;
 mod compile;
