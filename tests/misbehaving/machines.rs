@@ -92,7 +92,9 @@ fn the_example_packs_play_alike_on_every_machine() {
     let scratch = Scratch::new();
     for path in ["realm", "factory"].map(example_pack) {
         let (pack, commands) = (loader().load(&path).unwrap(), path.join("commands.jsonl"));
-        let trace = Trace::of(&pack, &Script::read(&commands).unwrap(), 400);
+        let script = Script::read(&commands).unwrap();
+        let trace = Trace::of(&pack, &script, 400);
+        trace.compare_with_reference_runtime(&path, &script, 400);
         replay(&scratch, (&path, &pack), &commands, &trace);
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use modstep::{Backend, Fault, Game, LogLine, Pack, Report, Script, Standing};
+use modstep_game::internal::LoaderInternals;
 
 use crate::support::loader;
 
@@ -23,14 +24,26 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// Plays a pack on 1 and 8 threads and on Pulley, which must agree.
+    /// Plays a pack on 1 and 8 threads, on Pulley and on the reference runtime, which must agree.
     pub fn everywhere(pack: &Path, script: &Script, steps: u64) -> (Self, Pack) {
         let load = |threads, backend| loader().threads(threads).backend(backend).load(pack).unwrap();
-        let reference = load(1, Backend::Cranelift);
-        let trace = Self::of(&reference, script, steps);
+        let loaded = load(1, Backend::Cranelift);
+        let trace = Self::of(&loaded, script, steps);
         assert_eq!(Self::of(&load(8, Backend::Cranelift), script, steps), trace, "on 8 threads");
         assert_eq!(Self::of(&load(2, Backend::Pulley), script, steps), trace, "on Pulley");
-        (trace, reference)
+        trace.compare_with_reference_runtime(pack, script, steps);
+        (trace, loaded)
+    }
+
+    /// Checks that wasmtime's own component runtime and fuel give this trace too, apart from the words for faults.
+    pub fn compare_with_reference_runtime(&self, pack: &Path, script: &Script, steps: u64) {
+        let loader = loader().threads(1).other_runtime(modstep_sandbox::reference::load);
+        let mut reference = Self::of(&loader.load(pack).unwrap(), script, steps);
+        for (theirs, ours) in reference.faults.iter_mut().zip(&self.faults) {
+            theirs.kind = ours.kind;
+            theirs.reason.clone_from(&ours.reason);
+        }
+        assert_eq!(&reference, self, "on the reference runtime");
     }
 
     pub fn of(pack: &Pack, script: &Script, steps: u64) -> Self {

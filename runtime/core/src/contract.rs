@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use core::sync::atomic::{AtomicBool, Ordering};
 
 /// Why a call of a mod's code did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,9 +36,48 @@ impl Failure {
         Self::Fault(FaultKind::OutOfFuel, "it ran out of fuel".into())
     }
 
+    /// What a run gives when an [`Interrupt`] stops it. That depends on timing, so it is not a fault.
+    pub fn interrupted() -> Self {
+        Self::Trouble("the run was interrupted".into())
+    }
+
     /// The fault of a mod that broke a rule of the WIT.
     pub fn invalid_call(reason: impl Into<String>) -> Self {
         Self::Fault(FaultKind::InvalidCall, reason.into())
+    }
+}
+
+/// Lets another thread stop the runs of every host that [has it](Host::interrupt).
+///
+/// Sandboxed code stops at its next loop or call, with [`Failure::interrupted`]. An import that is in progress
+/// finishes first, and native code does not stop.
+#[derive(Debug, Default)]
+pub struct Interrupt {
+    is_raised: AtomicBool,
+}
+
+impl Interrupt {
+    /// An interrupt that is not raised.
+    pub const fn new() -> Self {
+        Self { is_raised: AtomicBool::new(false) }
+    }
+
+    /// Stops the runs of this code that are in progress, and every run that starts before [`Self::clear`].
+    pub fn raise<'a>(&self, code: impl IntoIterator<Item = &'a dyn Code>) {
+        self.is_raised.store(true, Ordering::SeqCst);
+        for code in code {
+            code.interrupt(self);
+        }
+    }
+
+    /// Lets runs start again.
+    pub fn clear(&self) {
+        self.is_raised.store(false, Ordering::SeqCst);
+    }
+
+    /// Whether it has been raised since it was last cleared.
+    pub fn is_raised(&self) -> bool {
+        self.is_raised.load(Ordering::SeqCst)
     }
 }
 
@@ -56,6 +96,11 @@ pub trait Host {
     /// A host that cannot allow this returns false. The code must then be stopped by unwinding.
     fn continue_after_error(&mut self) -> bool {
         false
+    }
+
+    /// What can stop this run from another thread. It must stay at one address during the run.
+    fn interrupt(&self) -> Option<&Interrupt> {
+        None
     }
 
     fn next_tile(&mut self) -> Result<u32, Failure>;
@@ -86,6 +131,9 @@ pub trait Host {
 pub trait Code: Send + Sync {
     /// A new instance, which remembers nothing. What it costs to start is charged to its first run.
     fn instance(&self) -> Box<dyn Instance + '_>;
+
+    /// Stops the runs in progress whose host has this interrupt. [`Interrupt::raise`] calls it.
+    fn interrupt(&self, _interrupt: &Interrupt) {}
 
     /// Whether it is compiled into the game, which trusts it and does not meter it.
     fn is_native(&self) -> bool {

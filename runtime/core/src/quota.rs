@@ -2,8 +2,8 @@
 
 use core::ops::{Index, IndexMut};
 
-/// The version of the metering rules: fuel prices, unit and tile sizes, the stack instrumenter and
-/// the wasmtime release. Guests can observe all of these, so peers must agree on them.
+/// The version of the metering rules: fuel prices, unit and tile sizes, and the stack
+/// counter. Guests can observe all of these, so peers must agree on them.
 pub const METERING_VERSION: u32 = 1;
 
 const KIB: u64 = 1 << 10;

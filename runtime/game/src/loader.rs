@@ -42,6 +42,8 @@ pub enum Progress<'a> {
     },
 }
 
+/// Loads a component, given the mod's `memory_bytes` quota.
+type OtherRuntime = fn(&[u8], u64) -> Arc<dyn modstep_core::Code>;
 type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
 /// Loads packs, with whatever the game adds to them.
@@ -56,6 +58,7 @@ pub struct Loader {
     pub(crate) stages: Option<Vec<String>>,
     pub(crate) cache_folder: PathBuf,
     pub(crate) compiler_program: Option<PathBuf>,
+    pub(crate) other_runtime: Option<OtherRuntime>,
     settings: Vec<String>,
     builds_sources: bool,
     listener: Option<Listener>,
@@ -80,6 +83,7 @@ impl Loader {
             stages: None,
             cache_folder: modstep_mods::cache_folder(),
             compiler_program: None,
+            other_runtime: None,
             settings: Vec::new(),
             builds_sources: false,
             listener: None,
@@ -180,6 +184,8 @@ impl Loader {
 /// The insides of a [`Loader`], for modstep's other crates.
 #[doc(hidden)]
 pub trait LoaderInternals {
+    /// Runs mods' systems with this instead of the sandbox, so that tests can compare the two.
+    fn other_runtime(self, load: OtherRuntime) -> Self;
     /// The folder of downloads and compiled code.
     fn cache_path(&self) -> &Path;
     /// Passes news to the listener, if there is one.
@@ -195,6 +201,11 @@ pub trait LoaderInternals {
 }
 
 impl LoaderInternals for Loader {
+    fn other_runtime(mut self, load: OtherRuntime) -> Self {
+        self.other_runtime = Some(load);
+        self
+    }
+
     fn cache_path(&self) -> &Path {
         &self.cache_folder
     }

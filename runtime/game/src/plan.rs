@@ -158,7 +158,10 @@ impl Loader {
                 .with_kind(ProblemKind::RefusedCode),
             Failure::Trouble(cause) => cannot_load(&cause),
         })?;
-        Ok((Arc::new(loaded), description))
+        match self.other_runtime {
+            Some(load) => Ok((load(component, one.quotas[Quota::MemoryBytes]), description)),
+            None => Ok((Arc::new(loaded), description)),
+        }
     }
 }
 

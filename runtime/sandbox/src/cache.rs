@@ -12,20 +12,21 @@ use modstep_core::METERING_VERSION;
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 
-use crate::instrument::STACK_SLOTS;
 use crate::limits;
 
+/// Raise this whenever `flatten` gives other code for the same component, or `abi` changes.
+const CODE_FORMAT: u32 = 3;
 const EXTENSION: &str = "code";
 const CHECKSUM_BYTES: usize = 32;
-/// Past this, the oldest entries go.
+/// When the folder grows past this, the oldest entries are removed.
 const FOLDER_BYTES_MAX: u64 = 1 << 30;
 
 pub(crate) struct Cache {
     folder: PathBuf,
     /// Everything but the component that compiled code depends on.
     rules: Sha256,
-    /// That of a file which this process made.
-    ours: Metadata,
+    /// The metadata of a file that this process made, for comparing owners.
+    own_file: Metadata,
 }
 
 /// Names the code of one component.
@@ -37,14 +38,16 @@ impl Cache {
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
         builder.recursive(true).create(folder)?;
-        let ours = tempfile::tempfile_in(folder)?.metadata()?;
+        let own_file = tempfile::tempfile_in(folder)?.metadata()?;
 
         let mut rules = Sha256Hasher(Sha256::new());
         engine.precompile_compatibility_hash().hash(&mut rules);
-        (env!("CARGO_PKG_VERSION"), METERING_VERSION, STACK_SLOTS).hash(&mut rules);
-        // A hit skips validation, so it must have passed the same.
-        limits::ALL.iter().for_each(|limit| limit.max.hash(&mut rules));
-        Ok(Self { folder: folder.to_owned(), rules: rules.0, ours })
+        (env!("CARGO_PKG_VERSION"), METERING_VERSION, limits::STACK_SLOTS, CODE_FORMAT).hash(&mut rules);
+        // A hit skips validation, so the entry must have passed the same limits.
+        for limit in limits::ALL {
+            limit.max.hash(&mut rules);
+        }
+        Ok(Self { folder: folder.to_owned(), rules: rules.0, own_file })
     }
 
     pub fn key(&self, component: &[u8]) -> Key {
@@ -55,7 +58,7 @@ impl Cache {
     pub fn read(&self, key: &Key) -> Option<Vec<u8>> {
         let mut file = File::open(self.path(key)).ok()?;
         let metadata = file.metadata().ok()?;
-        if metadata.len() > FOLDER_BYTES_MAX || !is_private(&metadata, &self.ours) {
+        if metadata.len() > FOLDER_BYTES_MAX || !is_private(&metadata, &self.own_file) {
             return None;
         }
         let mut code = Vec::new();

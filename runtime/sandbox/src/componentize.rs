@@ -1,10 +1,16 @@
 //! Turns what a compiler built into the component that a mod ships.
 
-use wasmparser::{Encoding, Parser, Payload};
+use std::convert::Infallible;
+
+use wasm_encoder::reencode::{self, Reencode, ReencodeComponent};
+use wasm_encoder::{Component, Module};
+use wasmparser::{CustomSectionReader, Encoding, Parser, Payload};
 use wit_component::{ComponentEncoder, StringEncoding};
 
+use crate::refusal::Refusal;
+use crate::validate::validate;
 use crate::world::{self, WORLD};
-use crate::{Refusal, instrument, names, outline, validate};
+use crate::{names, outline};
 
 /// A mod's code, and what people need to read messages about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,7 +36,7 @@ pub fn componentize(core_module: &[u8]) -> Result<Componentized, Refusal> {
     };
     let names = names::extract(component);
     validate(component, &names).map_err(|mut refusals| refusals.swap_remove(0))?;
-    Ok(Componentized { component: instrument::strip(component)?, names })
+    Ok(Componentized { component: strip(component)?, names })
 }
 
 fn wrap(module: &[u8]) -> Result<Vec<u8>, Refusal> {
@@ -74,4 +80,37 @@ fn check_links(module: &[u8]) -> Result<bool, Refusal> {
         }
     }
     missing.first().map_or(Ok(has_world), |name| Err(world::missing_export(name)))
+}
+
+/// The component without its custom sections.
+fn strip(component: &[u8]) -> Result<Vec<u8>, Refusal> {
+    let mut stripped = Component::new();
+    Stripper.parse_component(&mut stripped, Parser::new(0), component).map_err(|error| {
+        Refusal::new(format_args!("the component cannot be rewritten: {error}"), "build the mod again")
+    })?;
+    Ok(stripped.finish())
+}
+
+struct Stripper;
+
+impl Reencode for Stripper {
+    type Error = Infallible;
+
+    fn parse_custom_section(
+        &mut self,
+        _: &mut Module,
+        _: CustomSectionReader<'_>,
+    ) -> Result<(), reencode::Error> {
+        Ok(())
+    }
+}
+
+impl ReencodeComponent for Stripper {
+    fn parse_component_custom_section(
+        &mut self,
+        _: &mut Component,
+        _: CustomSectionReader<'_>,
+    ) -> Result<(), reencode::Error> {
+        Ok(())
+    }
 }

@@ -1,4 +1,4 @@
-//! The host that a mod meets while it describes itself, before there is a game.
+//! The host that a mod calls while it describes itself, before there is a game.
 
 use modstep_core::{Failure, Host, LAST_WORDS};
 
@@ -8,29 +8,26 @@ use crate::refusal::printable;
 /// The longest description.
 pub(crate) const BYTES_MAX: usize = 1 << 20;
 
-/// Whether wasmtime refused to copy more than [`BYTES_MAX`]. Its error for that has no public type.
-pub(crate) fn is_too_long(error: &wasmtime::Error) -> bool {
-    error.root_cause().to_string().contains("too much data is being copied")
-}
-
 pub(crate) fn too_long() -> Failure {
     Failure::invalid_call(format!("it handed over a text of more than {BYTES_MAX} bytes"))
 }
 
 pub(crate) struct Describer {
     fuel: u64,
-    last_words: Option<String>,
+    panic_message: Option<String>,
 }
 
 impl Describer {
     pub fn new() -> Self {
-        Self { fuel: prices::DESCRIBE_FUEL, last_words: None }
+        Self { fuel: prices::DESCRIBE_FUEL, panic_message: None }
     }
 
     /// Puts a panic's message in front of the trap that followed it.
     pub fn explain(self, failure: Failure) -> Failure {
-        match (failure, self.last_words) {
-            (Failure::Fault(kind, reason), Some(words)) => Failure::Fault(kind, format!("{words}: {reason}")),
+        match (failure, self.panic_message) {
+            (Failure::Fault(kind, reason), Some(message)) => {
+                Failure::Fault(kind, format!("{message}: {reason}"))
+            }
             (failure, _) => failure,
         }
     }
@@ -53,7 +50,7 @@ impl Host for Describer {
         let price = prices::DESCRIBE_LOG + text.len() as u64 * prices::DESCRIBE_LOG_BYTE;
         self.fuel = self.fuel.checked_sub(price).ok_or_else(Failure::out_of_fuel)?;
         if level == LAST_WORDS {
-            self.last_words = Some(printable(text, 1_024));
+            self.panic_message = Some(printable(text, 1_024));
         }
         Ok(())
     }

@@ -1,145 +1,217 @@
-//! The WIT's imports, each forwarded to the [`Host`] of the call in progress.
+//! The host's side of [`abi`](crate::abi): each import is forwarded to the [`Host`] of the call in progress.
 //!
-//! Lists are read where they lie in the guest's memory, and answers are copied straight from the host's
-//! buffer. Wasmtime wants both the store's data and an import's results to be `'static`, which is the
-//! reason for the `unsafe` here.
+//! Lists are read where they lie in the guest's memory, and answers are copied straight from the host's buffer.
+//! A store's data must be `'static`, and the host is not, which is the reason for the `unsafe` here.
 
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::ptr::NonNull;
 
 use modstep_core::{Failure, Host};
-use wasmtime::component::{Linker, WasmList, WasmStr};
-use wasmtime::{AsContextMut, Engine, Result, Store, StoreContextMut};
+use wasmtime::{Extern, Func, Memory, Result, Store};
 
+use crate::abi::INLINE_CELLS;
+use crate::canonical::{self, Text, cells};
+use crate::describe;
 use crate::failure::Stop;
 use crate::limiter::Limiter;
 
-type Context<'a> = StoreContextMut<'a, State>;
-type Cells = WasmList<i64>;
+/// The guest counts its fuel in a signed number, and an interrupt needs a threshold above any amount.
+const GUEST_FUEL_MAX: u64 = 1 << 62;
 
-/// The data of a guest's store.
+type Caller<'a> = wasmtime::Caller<'a, State>;
+
+/// The data of a store.
+#[derive(Default)]
 pub(crate) struct State {
-    /// Set for the length of [`with_host`].
+    /// Set only during [`with_host`].
     host: Option<NonNull<dyn Host>>,
-    /// The store's fuel when it was last settled with the host's.
-    settled_fuel: u64,
+    /// The answer of the last import. It borrows from the host, so it is cleared before the host is used again.
+    answer: Option<NonNull<[i64]>>,
+    /// The fuel that the guest was last given.
+    given_fuel: i64,
     pub limiter: Limiter,
+    pub description: Option<String>,
 }
 
-pub(crate) fn store(engine: &Engine, memory_bytes: u64) -> Result<Store<State>> {
-    let state = State { host: None, settled_fuel: 0, limiter: Limiter::new(memory_bytes) };
-    let mut store = Store::try_new(engine, state)?;
-    store.limiter(|state| &mut state.limiter);
-    Ok(store)
-}
+// SAFETY: the two pointers are followed only during the `with_host` that set them, and on its thread.
+unsafe impl Send for State {}
 
-/// Runs guest code on the host's fuel, with its imports going to the host.
+/// Runs guest code on the host's fuel, with its imports going to the host. `call` gets the fuel, and returns the rest.
 ///
-/// A call that ends with no fuel left has run out, and one that fails is charged all that there was,
-/// since wasmtime's count is stale after a trap.
-pub(crate) fn with_host<R>(
+/// A call that ends with no fuel left has run out.
+pub(crate) fn with_host(
     store: &mut Store<State>,
     host: &mut dyn Host,
-    call: impl FnOnce(&mut Store<State>) -> Result<R>,
-) -> Result<R> {
-    settle(store.as_context_mut(), host)?;
-    // SAFETY: only the lifetime changes. The pointer is followed only by imports, which run only within
-    // `call`, while `host` is borrowed and otherwise unused. Should `call` panic, no guest code runs in
-    // this store until this function has replaced the pointer.
+    call: impl FnOnce(&mut Store<State>, i64) -> Result<i64>,
+) -> Result<()> {
+    let state = store.data_mut();
+    let fuel = state.settle(host, state.given_fuel)?;
+    // SAFETY: only the lifetime changes. The pointer is followed only by imports, which run only within `call`,
+    // while `host` is borrowed and otherwise unused. Should `call` panic, no guest code runs in this store until
+    // this function has replaced the pointer.
     let erased = unsafe {
         std::mem::transmute::<NonNull<dyn Host + '_>, NonNull<dyn Host>>(NonNull::from(&mut *host))
     };
-    store.data_mut().host = Some(erased);
-    let result = call(store);
-    store.data_mut().host = None;
-    let result = result.and_then(|value| settle(store.as_context_mut(), host).map(|()| value));
-    if result.is_err() {
-        *host.fuel() = 0;
-    }
-    result
-}
-
-/// Takes what the guest has burnt and grown from the host's fuel, and lets the guest have the rest.
-///
-/// What an import itself costs reaches the store only at the next settlement, because the host must not
-/// be touched while its answer is borrowed. The guest can overrun by that much, but is then found out.
-#[inline]
-fn settle(mut store: Context<'_>, host: &mut dyn Host) -> Result<()> {
-    let unburnt = store.get_fuel()?;
+    state.host = Some(erased);
+    let fuel_left = call(store, fuel);
     let state = store.data_mut();
-    let spent = state.settled_fuel - unburnt + std::mem::take(&mut state.limiter.owed);
-    let fuel = host.fuel();
-    *fuel = fuel.saturating_sub(spent);
-    state.settled_fuel = *fuel;
-    store.set_fuel(*fuel)?;
-    if *fuel == 0 { Err(Stop::Host(Failure::out_of_fuel()).into()) } else { Ok(()) }
+    state.host = None;
+    state.settle(host, fuel_left?).map(drop)
 }
 
-/// Settles the fuel, and gives the host.
-///
-/// # Safety
-///
-/// Call it once in an import, and keep nothing that borrows from the host but the import's result.
-/// Wasmtime copies that into the guest before the import returns. The only guest code that runs
-/// meanwhile is `cabi_realloc`, which traps if it calls an import, so nothing else reaches the host.
-#[inline]
-unsafe fn enter(store: &mut Context<'_>) -> Result<&'static mut dyn Host> {
-    let mut host = store.data().host.expect("guests run only within `with_host`");
-    // SAFETY: `with_host` keeps the host alive and unused, and the caller keeps this the only reference.
-    let host = unsafe { host.as_mut() };
-    settle(store.as_context_mut(), host)?;
-    Ok(host)
+impl State {
+    /// Takes what the guest has used from the host's fuel, and returns the amount that the guest may go on with.
+    ///
+    /// The price of an import reaches the guest only at the next settlement, because the host must not be touched
+    /// while its answer is borrowed. The guest can overrun by that much, and is stopped then.
+    #[inline(always)]
+    fn settle(&mut self, host: &mut dyn Host, guest_fuel: i64) -> Result<i64> {
+        self.answer = None;
+        let used = self.given_fuel.abs_diff(guest_fuel) + std::mem::take(&mut self.limiter.unpaid_fuel);
+        let fuel = host.fuel();
+        *fuel = fuel.saturating_sub(used);
+        if *fuel == 0 {
+            return Err(Stop::host(Failure::out_of_fuel()));
+        }
+        self.given_fuel = GUEST_FUEL_MAX.min(*fuel).cast_signed();
+        Ok(self.given_fuel)
+    }
+
+    /// Begins an import. It gives the host, and the fuel to return to the guest.
+    #[inline(always)]
+    fn enter(&mut self, guest_fuel: i64) -> Result<(&mut dyn Host, i64)> {
+        let mut host = self.host.expect("guests run only within `with_host`");
+        self.answer = None;
+        // SAFETY: `with_host` keeps the host alive and unused. The only other thing that could borrow from it is the
+        // answer, which is now cleared. The result borrows `self`, so there is only one at a time.
+        let host = unsafe { host.as_mut() };
+        let fuel = self.settle(host, guest_fuel)?;
+        Ok((host, fuel))
+    }
 }
 
-/// Defines the functions of an interface. Each body sees the names between the bars, and gives the
-/// host's result as a tuple.
-macro_rules! forward {
-    ($linker:ident, $interface:literal, |$host:ident, $store:ident| {
-        $($name:literal ($($parameter:ident: $ty:ty),*) => $body:expr;)*
-    }) => {
-        let mut interface = $linker.instance(concat!("modstep:sim/", $interface, "@1.0.0"))?;
-        $(interface.func_wrap($name, |mut $store: Context<'_>, ($($parameter,)*): ($($ty,)*)| {
-            // SAFETY: this is an import, and the host goes nowhere but into its result.
-            let $host = unsafe { enter(&mut $store) }?;
-            $body.map_err(|failure| Stop::Host(failure).into())
-        })?;)*
-    };
+/// An import's view of the guest's memory.
+#[derive(Clone, Copy)]
+struct Imports(Memory);
+
+/// The fuel, the number of cells, and the first [`INLINE_CELLS`] of them.
+type List = (i64, u32, i64, i64, i64, i64);
+
+impl Imports {
+    /// An import that returns a number or nothing.
+    #[inline(always)]
+    fn value<T>(
+        self,
+        mut caller: Caller<'_>,
+        fuel: i64,
+        ask: impl FnOnce(&mut dyn Host, &[u8]) -> Result<Result<T, Failure>>,
+    ) -> Result<(i64, T)> {
+        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+        let (host, fuel) = state.enter(fuel)?;
+        Ok((fuel, ask(host, memory)?.map_err(Stop::host)?))
+    }
+
+    #[inline(always)]
+    fn nothing(
+        self,
+        caller: Caller<'_>,
+        fuel: i64,
+        ask: impl FnOnce(&mut dyn Host, &[u8]) -> Result<Result<(), Failure>>,
+    ) -> Result<i64> {
+        Ok(self.value(caller, fuel, ask)?.0)
+    }
+
+    /// An import that returns a list, which stays with the host until [`Self::copy_answer`].
+    #[inline(always)]
+    fn list(
+        self,
+        mut caller: Caller<'_>,
+        fuel: i64,
+        ask: impl for<'h> FnOnce(&'h mut dyn Host, &[u8]) -> Result<Result<&'h [i64], Failure>>,
+    ) -> Result<List> {
+        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+        let (host, fuel) = state.enter(fuel)?;
+        let answer = ask(host, memory)?.map_err(Stop::host)?;
+        let [a, b, c, d]: [i64; INLINE_CELLS] =
+            std::array::from_fn(|cell| answer.get(cell).copied().unwrap_or(0));
+        // The quota `query_cells` keeps answers far below this. The adapter and `copy_answer` are safe with any length.
+        let length = u32::try_from(answer.len()).unwrap_or(u32::MAX);
+        let answer = NonNull::from(answer);
+        state.answer = Some(answer);
+        Ok((fuel, length, a, b, c, d))
+    }
+
+    fn copy_answer(self, mut caller: Caller<'_>, address: u32, result: u32) -> Result<()> {
+        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+        let answer = state.answer.take().expect("an adapter copies an answer right after its import");
+        // SAFETY: the host has not been used since it lent this, or `state.answer` would be empty.
+        canonical::store_cells(memory, address, unsafe { answer.as_ref() }, result)
+    }
+
+    fn take_description(self, mut caller: Caller<'_>, result: u32, encoding: u32) -> Result<()> {
+        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+        let [address, length] = canonical::returned_text(memory, result)?;
+        let description = Text::at(memory, address, length, encoding)?;
+        if description.encoded_bytes() > describe::BYTES_MAX {
+            return Err(Stop::host(describe::too_long()));
+        }
+        state.description = Some(description.decode()?.into_owned());
+        Ok(())
+    }
 }
 
-fn one<T>(value: T) -> (T,) {
-    (value,)
+fn text(memory: &[u8], address: u32, length: u32, encoding: u32) -> Result<Cow<'_, str>> {
+    Text::at(memory, address, length, encoding)?.decode()
 }
 
-pub(crate) fn linker(engine: &Engine) -> Result<Linker<State>> {
-    let mut linker = Linker::new(engine);
-    forward!(linker, "rows", |host, store| {
-        "next-tile"() => host.next_tile().map(one);
-        "read"(parameter: u32) => host.read(parameter).map(one);
-        "write"(parameter: u32, cells: Cells) => host.write(parameter, cells.as_le_slice(&store));
-        "next-row"(written: Cells) => host.next_row(written.as_le_slice(&store)).map(one);
+/// The functions that a flattened mod imports, in order.
+pub(crate) fn functions(store: &mut Store<State>, memory: Memory) -> Vec<Extern> {
+    let imports = Imports(memory);
+
+    /// Each line is the method of [`Imports`] for the kind of answer, the parameters, and the call of the host.
+    macro_rules! forward {
+        (|$host:ident, $memory:ident| { $($kind:ident($($parameter:ident: $ty:ty),*) => $call:expr;)* }) => {
+            vec![$(Func::wrap(&mut *store, move |caller: Caller<'_>, fuel: i64, $($parameter: $ty),*| {
+                imports.$kind(caller, fuel, |$host, $memory| {
+                    let _ = $memory;
+                    Ok($call)
+                })
+            })),*]
+        };
+    }
+
+    let mut functions = forward!(|host, memory| {
+        value() => host.next_tile();
+        list(parameter: u32) => host.read(parameter);
+        nothing(parameter: u32, at: u32, length: u32) => host.write(parameter, cells(memory, at, length)?);
+        list(at: u32, length: u32) => host.next_row(cells(memory, at, length)?);
+
+        list(source: u64, at: u32, length: u32) => host.get(source, cells(memory, at, length)?);
+        list(source: u64, start: u32, limit: u32) => host.scan(source, start, limit);
+        list(column: u64, low: i64, high: i64, limit: u32) => host.find(column, low, high, limit);
+        list(table: u64, left: i64, top: i64, right: i64, bottom: i64) => host.within(table, [left, top, right, bottom]);
+        list(source: u64, has_by: u32, by: u64) => host.sum(source, canonical::option(has_by, by)?);
+        value(table: u64, at: u32, length: u32, encoding: u32) => host.named(table, &text(memory, at, length, encoding)?);
+
+        nothing(effect: u32, subject: u64, targets_at: u32, targets: u32, at: u32, length: u32) =>
+            host.emit(effect, subject, cells(memory, targets_at, targets)?, cells(memory, at, length)?);
+        value(table: u64, at: u32, length: u32) => host.spawn(table, cells(memory, at, length)?);
+        nothing(at: u32, length: u32, encoding: u32) => host.refuse(&text(memory, at, length, encoding)?);
+
+        value() => host.step();
+        value() => host.dice_key();
+        value(at: u32, length: u32, encoding: u32) => host.has_mod(&text(memory, at, length, encoding)?).map(u32::from);
+        list(service: u64, at: u32, length: u32) => host.call(service, cells(memory, at, length)?);
+        // The canonical ABI keeps only the low bits of a `u8`.
+        nothing(level: u32, at: u32, length: u32, encoding: u32) => host.log(level as u8, &text(memory, at, length, encoding)?);
     });
-    forward!(linker, "tables", |host, store| {
-        "get"(source: u64, entities: Cells) => host.get(source, entities.as_le_slice(&store)).map(one);
-        "scan"(source: u64, start: u32, limit: u32) => host.scan(source, start, limit).map(one);
-        "find"(column: u64, low: i64, high: i64, limit: u32) => host.find(column, low, high, limit).map(one);
-        "within"(table: u64, left: i64, top: i64, right: i64, bottom: i64) =>
-            host.within(table, [left, top, right, bottom]).map(one);
-        "sum"(source: u64, by: Option<u64>) => host.sum(source, by).map(one);
-        "named"(table: u64, name: WasmStr) => host.named(table, &name.to_str(&store)?).map(one);
-    });
-    forward!(linker, "effects", |host, store| {
-        "emit"(effect: u32, subject: u64, targets: Cells, cells: Cells) =>
-            host.emit(effect, subject, targets.as_le_slice(&store), cells.as_le_slice(&store));
-        "spawn"(table: u64, cells: Cells) => host.spawn(table, cells.as_le_slice(&store)).map(one);
-        "refuse"(reason: WasmStr) => host.refuse(&reason.to_str(&store)?);
-    });
-    forward!(linker, "game", |host, store| {
-        "step"() => host.step().map(one);
-        "dice-key"() => host.dice_key().map(one);
-        "has-mod"(name: WasmStr) => host.has_mod(&name.to_str(&store)?).map(one);
-        "call"(service: u64, arguments: Cells) => host.call(service, arguments.as_le_slice(&store)).map(one);
-        "log"(level: u8, text: WasmStr) => host.log(level, &text.to_str(&store)?);
-    });
-    Ok(linker)
+    functions.push(Func::wrap(&mut *store, move |caller: Caller<'_>, address, result| {
+        imports.copy_answer(caller, address, result)
+    }));
+    functions.push(Func::wrap(store, move |caller: Caller<'_>, result, encoding| {
+        imports.take_description(caller, result, encoding)
+    }));
+    functions.into_iter().map(Extern::Func).collect()
 }

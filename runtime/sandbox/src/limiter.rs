@@ -1,44 +1,52 @@
-//! Decides whether memories and tables may grow, and keeps the bill.
+//! Decides whether memories and tables may grow, and adds up the fuel for their growth.
 
+use modstep_core::FaultKind;
 use wasmtime::{Error, ResourceLimiter, Result};
 
 use crate::failure::Stop;
 use crate::limits::{PAGE_BYTES, TABLE_ELEMENTS};
 use crate::prices;
 
+#[derive(Default)]
 pub(crate) struct Limiter {
-    memory_bytes_max: u64,
-    /// Fuel for growth that has not been charged yet. Running code keeps its fuel in a register, out of
-    /// a limiter's reach; but the quota bounds what it can run up.
-    pub owed: u64,
-    /// The size that the memory was last allowed.
-    pub memory_bytes: u64,
+    /// The mod's `memory_bytes` quota.
+    quota_bytes: u64,
+    /// The maximum that the mod declares. The shared memory's own type has none.
+    declared_maximum_bytes: Option<u64>,
+    /// Fuel for growth that has not been charged yet. Running code keeps its fuel in a register, where a
+    /// limiter cannot reach it. The quota bounds how much this can become.
+    pub unpaid_fuel: u64,
     /// Whether the last request was approved. If that fails, the computer is to blame.
-    approved: bool,
+    is_approved: bool,
+}
+
+enum Verdict {
+    Approved,
+    /// The guest's own maximum is lower than our limit, so the growth fails as WebAssembly says.
+    PastMaximum,
+    PastLimit,
 }
 
 impl Limiter {
-    pub fn new(memory_bytes_max: u64) -> Self {
-        Self { memory_bytes_max, owed: 0, memory_bytes: 0, approved: false }
+    pub fn new(quota_bytes: u64, declared_maximum_bytes: Option<u64>) -> Self {
+        Self { quota_bytes, declared_maximum_bytes, ..Self::default() }
     }
 
-    /// `None` if `desired` is past our limit. Where the guest's own maximum is the lower, growth past
-    /// it fails as WebAssembly says. Wasmtime would report that as a failure of what we approved.
-    fn approve(&mut self, desired: usize, maximum: Option<usize>, limit: u64, price: u64) -> Option<bool> {
-        self.approved = false;
-        if maximum.is_some_and(|maximum| desired > maximum && (maximum as u64) < limit) {
-            return Some(false);
+    fn judge(&mut self, desired: usize, maximum: Option<u64>, limit: u64, price: u64) -> Verdict {
+        self.is_approved = false;
+        if maximum.is_some_and(|maximum| desired as u64 > maximum && maximum < limit) {
+            return Verdict::PastMaximum;
         }
         if desired as u64 > limit {
-            return None;
+            return Verdict::PastLimit;
         }
-        self.owed += price;
-        self.approved = true;
-        Some(true)
+        self.unpaid_fuel += price;
+        self.is_approved = true;
+        Verdict::Approved
     }
 
     fn failed(&mut self, what: &str, error: &Error) -> Result<()> {
-        if self.approved {
+        if self.is_approved {
             Err(Stop::Trouble(format!("a mod's {what} cannot grow: {error:#}")).into())
         } else {
             Ok(())
@@ -46,17 +54,23 @@ impl Limiter {
     }
 }
 
+impl Verdict {
+    fn into_result(self, reason: impl FnOnce() -> String) -> Result<bool> {
+        match self {
+            Self::Approved => Ok(true),
+            Self::PastMaximum => Ok(false),
+            Self::PastLimit => Err(Stop::Fault(FaultKind::Crash, reason()).into()),
+        }
+    }
+}
+
 impl ResourceLimiter for Limiter {
     fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> Result<bool> {
-        let (limit, pages) = (self.memory_bytes_max, desired.saturating_sub(current) as u64 / PAGE_BYTES);
-        let verdict = self.approve(desired, maximum, limit, pages.saturating_mul(prices::PAGE));
-        if self.approved {
-            self.memory_bytes = desired as u64;
-        }
-        verdict.ok_or_else(|| {
-            let reason =
-                format!("it wanted {desired} bytes of memory, and its `memory_bytes` quota is {limit}");
-            Stop::Fault(reason).into()
+        let quota = self.quota_bytes;
+        let maximum = self.declared_maximum_bytes.or(maximum.map(|bytes| bytes as u64));
+        let pages = desired.saturating_sub(current) as u64 / PAGE_BYTES;
+        self.judge(desired, maximum, quota, pages.saturating_mul(prices::PAGE)).into_result(|| {
+            format!("it wanted {desired} bytes of memory, and its `memory_bytes` quota is {quota}")
         })
     }
 
@@ -65,18 +79,24 @@ impl ResourceLimiter for Limiter {
     }
 
     fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> Result<bool> {
-        let (limit, elements) = (TABLE_ELEMENTS.max, desired.saturating_sub(current) as u64);
-        self.approve(desired, maximum, limit, elements.saturating_mul(prices::TABLE_ELEMENT)).ok_or_else(
-            || {
-                Stop::Fault(format!(
-                    "it wanted a function table of {desired} elements, and the limit is {limit}"
-                ))
-                .into()
-            },
+        let limit = TABLE_ELEMENTS.max;
+        let maximum = maximum.map(|elements| elements as u64);
+        let elements = desired.saturating_sub(current) as u64;
+        self.judge(desired, maximum, limit, elements.saturating_mul(prices::TABLE_ELEMENT)).into_result(
+            || format!("it wanted a function table of {desired} elements, and the limit is {limit}"),
         )
     }
 
     fn table_grow_failed(&mut self, error: Error) -> Result<()> {
         self.failed("function table", &error)
+    }
+
+    /// One store holds an instance of every mod, however many there are.
+    fn instances(&self) -> usize {
+        usize::MAX
+    }
+
+    fn tables(&self) -> usize {
+        usize::MAX
     }
 }

@@ -1,6 +1,6 @@
 //! What a component may contain. docs/security.md has the same table.
 //!
-//! The limits keep the compiler's time and memory, the pool's slots and the native stack bounded. They
+//! The limits keep the compiler's time and memory, an instance's size and the native stack bounded. They
 //! follow from the component's bytes alone, so every computer refuses the same mods.
 
 use std::fmt::Display;
@@ -8,7 +8,7 @@ use std::fmt::Display;
 use modstep_core::Quota;
 use wasmparser::WasmFeatures;
 
-use crate::Refusal;
+use crate::refusal::Refusal;
 
 /// The WebAssembly that mods may use. Without `GC_TYPES`, the only references are to functions.
 pub(crate) const FEATURES: WasmFeatures = WasmFeatures::MUTABLE_GLOBAL
@@ -21,6 +21,8 @@ pub(crate) const FEATURES: WasmFeatures = WasmFeatures::MUTABLE_GLOBAL
     .union(WasmFeatures::COMPONENT_MODEL);
 
 pub(crate) const PAGE_BYTES: u64 = 64 * KIB;
+/// The size of each module's logical stack. A slot stands for 16 native bytes, the largest value.
+pub(crate) const STACK_SLOTS: u32 = 1 << 17;
 /// Static data is copied into every fresh instance, so more than this earns a warning.
 pub(crate) const DATA_BYTES_ADVISED: u64 = 64 * KIB;
 

@@ -1,39 +1,36 @@
 //! A compiled mod, and its instances.
 
-use modstep_core::{Code, Failure, Host, Instance};
-use wasmtime::Store;
-use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker, TypedFunc};
+use std::sync::Arc;
 
-use crate::describe::{self, Describer};
-use crate::failure::{Phase, explain};
-use crate::imports::{self, State};
+use modstep_core::{Code, Failure, Host, Instance, Interrupt};
+use wasmtime::Module;
+
+use crate::abi::Needs;
+use crate::describe::Describer;
+use crate::engine::STACK_BYTES;
 use crate::names::Names;
-use crate::{STACK_BYTES, prices};
+use crate::pool::Pool;
+use crate::slot::{CompiledMod, Entry, Slot};
+use crate::{failure, prices};
 
 /// A mod that is ready to run. It keeps its sandbox's pool alive.
 ///
 /// Its instances must be run on threads with a stack of [`STACK_BYTES`]. A run that fails leaves its
 /// host no fuel. A fault's first line is the cause, and any further lines are a backtrace.
 pub struct Loaded {
-    linked: InstancePre<State>,
-    describe: ComponentExportIndex,
-    run: ComponentExportIndex,
-    names: Names,
-    memory_bytes: u64,
+    code: CompiledMod,
+    pool: Arc<Pool>,
 }
 
 impl Loaded {
     pub(crate) fn new(
-        component: &Component,
-        linker: &Linker<State>,
+        pool: Arc<Pool>,
+        module: Module,
+        needs: Needs,
         names: Names,
         memory_bytes: u64,
-    ) -> wasmtime::Result<Self> {
-        let linked = linker.instantiate_pre(component)?;
-        let export = |name| {
-            component.get_export_index(None, name).ok_or_else(|| wasmtime::format_err!("`{name}` is missing"))
-        };
-        Ok(Self { linked, describe: export("describe")?, run: export("run")?, names, memory_bytes })
+    ) -> Self {
+        Self { code: CompiledMod { id: pool.add_mod(), module, needs, names, memory_bytes }, pool }
     }
 
     /// Asks a fresh instance for the mod's description, on a thread of its own.
@@ -42,83 +39,101 @@ impl Loaded {
             let thread = std::thread::Builder::new().name("modstep-describe".into()).stack_size(STACK_BYTES);
             let thread = thread.spawn_scoped(scope, || {
                 let mut host = Describer::new();
-                self.describe_to(&mut host).map_err(|failure| host.explain(failure))
+                let mut guest = Guest { loaded: self, slot: None };
+                match guest.call(Entry::Describe, &mut host) {
+                    Ok(()) => {
+                        Ok(guest.slot.as_mut().and_then(|slot| slot.take_description()).unwrap_or_default())
+                    }
+                    Err(failure) => Err(host.explain(failure)),
+                }
             });
             let thread =
                 thread.map_err(|error| Failure::Trouble(format!("a thread cannot start: {error}")))?;
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
     }
+}
 
-    fn describe_to(&self, host: &mut dyn Host) -> Result<String, Failure> {
-        let (mut store, function) = self.start::<(), (String,)>(&self.describe, host)?;
-        store.set_hostcall_fuel(describe::BYTES_MAX);
-        // A `String` is copied out before the guest's post-return function frees it; a `WasmStr` is not.
-        match imports::with_host(&mut store, host, |store| function.call(store, ())) {
-            Ok((description,)) => Ok(description),
-            Err(error) if describe::is_too_long(&error) => Err(describe::too_long()),
-            Err(error) => Err(explain(&error, Phase::Calling, &self.names)),
-        }
-    }
-
-    /// Makes an instance at the host's expense, and looks an export up.
-    fn start<P, R>(
-        &self,
-        export: &ComponentExportIndex,
-        host: &mut dyn Host,
-    ) -> Result<Started<P, R>, Failure>
-    where
-        P: wasmtime::component::ComponentNamedList + wasmtime::component::Lower,
-        R: wasmtime::component::ComponentNamedList + wasmtime::component::Lift,
-    {
-        let fuel = host.fuel();
-        *fuel = fuel.saturating_sub(prices::INSTANCE);
-        let started = imports::store(self.linked.engine(), self.memory_bytes).and_then(|mut store| {
-            // Lists are not copied and the host prices them, so only the memory bounds an import's two.
-            store.set_hostcall_fuel(
-                usize::try_from(self.memory_bytes).unwrap_or(usize::MAX).saturating_mul(2),
-            );
-            let instance = imports::with_host(&mut store, host, |store| self.linked.instantiate(store))?;
-            let function = instance.get_typed_func(&mut store, export)?;
-            Ok((store, function))
-        });
-        started.map_err(|error| explain(&error, Phase::Instantiating, &self.names))
+#[cfg(test)]
+impl Loaded {
+    pub(crate) fn instances_in_its_slot(&self) -> usize {
+        self.pool.take(&self.code).unwrap().instance_count()
     }
 }
 
-type Started<P, R> = (Store<State>, TypedFunc<P, R>);
+impl Drop for Loaded {
+    fn drop(&mut self) {
+        self.pool.remove_mod();
+    }
+}
 
 impl std::fmt::Debug for Loaded {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Loaded").field("memory_bytes", &self.memory_bytes).finish_non_exhaustive()
+        f.debug_struct("Loaded").field("memory_bytes", &self.code.memory_bytes).finish_non_exhaustive()
     }
 }
 
 impl Code for Loaded {
     fn instance(&self) -> Box<dyn Instance + '_> {
-        Box::new(Guest { code: self, started: None })
+        Box::new(Guest { loaded: self, slot: None })
+    }
+
+    fn interrupt(&self, interrupt: &Interrupt) {
+        self.pool.runs.interrupt(interrupt);
     }
 }
 
-/// An instance, which takes no room in the pool before its first run or after a failed one.
+/// An instance. It has no slot before its first run or after a failed one.
 struct Guest<'a> {
-    code: &'a Loaded,
-    started: Option<Started<(u32,), ()>>,
+    loaded: &'a Loaded,
+    slot: Option<Box<Slot>>,
+}
+
+impl Guest<'_> {
+    fn call(&mut self, entry: Entry, host: &mut dyn Host) -> Result<(), Failure> {
+        let Loaded { code, pool } = self.loaded;
+        let result = self.slot(host).and_then(|slot| slot.call(code, entry, host, &pool.runs));
+        if result.is_err() {
+            // The guest's count is stale after a trap, so a call that fails is charged all that there was.
+            *host.fuel() = 0;
+            self.release();
+        }
+        result
+    }
+
+    /// The instance's slot. The host pays for a new one.
+    fn slot(&mut self, host: &mut dyn Host) -> Result<&mut Slot, Failure> {
+        match &mut self.slot {
+            Some(slot) => Ok(slot),
+            empty => {
+                let fuel = host.fuel();
+                *fuel = fuel.checked_sub(prices::INSTANCE).ok_or_else(Failure::out_of_fuel)?;
+                let slot =
+                    self.loaded.pool.take(&self.loaded.code).map_err(|error| failure::no_room(&error))?;
+                Ok(empty.insert(slot))
+            }
+        }
+    }
+
+    fn release(&mut self) {
+        if let Some(slot) = self.slot.take() {
+            self.loaded.pool.give_back(slot);
+        }
+    }
+}
+
+impl Drop for Guest<'_> {
+    fn drop(&mut self) {
+        self.release();
+    }
 }
 
 impl Instance for Guest<'_> {
-    fn memory_bytes(&self) -> u64 {
-        self.started.as_ref().map_or(0, |(store, _)| store.data().limiter.memory_bytes)
+    fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
+        self.call(Entry::Run { system }, host)
     }
 
-    fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
-        let (store, run) = match &mut self.started {
-            Some(started) => started,
-            empty => empty.insert(self.code.start(&self.code.run, host)?),
-        };
-        imports::with_host(store, host, |store| run.call(store, (system,))).map_err(|error| {
-            self.started = None;
-            explain(&error, Phase::Calling, &self.code.names)
-        })
+    fn memory_bytes(&self) -> u64 {
+        self.slot.as_ref().map_or(0, |slot| slot.memory_bytes() as u64)
     }
 }

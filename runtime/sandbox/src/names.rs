@@ -1,6 +1,6 @@
-//! The names of a component's functions, which travel beside it and only ever reach people.
+//! The names of a component's functions, which are stored beside it and are used only in messages.
 //!
-//! The format is a line a function: the position of its core module, its index there, and its
+//! The format is one line for each function: the position of its core module, its index there, and its
 //! demangled name, separated by spaces. Lines that make no sense are skipped.
 
 use std::collections::BTreeMap;

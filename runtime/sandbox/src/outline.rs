@@ -1,7 +1,7 @@
 //! A first look at a component: what it imports, and whether it is a plain wrapper of core modules.
 //!
 //! The component model can express much more than a mod needs, and some of that costs time exponential
-//! in its size. So the wrapper is held to what `wit-component` emits for our world before a validator
+//! in its size. So the wrapper is limited to what `wit-component` emits for our world before a validator
 //! sees it.
 
 use wasmparser::{
@@ -10,8 +10,8 @@ use wasmparser::{
     TypeBounds,
 };
 
-use crate::Refusal;
 use crate::limits::{self, REWRAP};
+use crate::refusal::Refusal;
 
 pub(crate) const COMPONENT: &str = "the component";
 
@@ -38,7 +38,7 @@ pub(crate) fn encoding(bytes: &[u8]) -> Result<Encoding, Refusal> {
 pub(crate) struct Outline<'a> {
     /// The names of the component's imports.
     pub imports: Vec<&'a str>,
-    /// The first reason not to look any closer.
+    /// The first reason to refuse it without validating it.
     pub refusal: Option<Refusal>,
     is_in_module: bool,
     sections: u64,
@@ -77,7 +77,7 @@ impl<'a> Outline<'a> {
                 self.modules.push(false);
                 limits::MODULES.check(COMPONENT, self.modules.len() as u64)?;
             }
-            Payload::ComponentSection { .. } => return Err(exotic("a nested component")),
+            Payload::ComponentSection { .. } => return Err(forbidden("a nested component")),
             _ => self.section(component, payload)?,
         }
         Ok(())
@@ -90,7 +90,7 @@ impl<'a> Outline<'a> {
             Payload::ComponentTypeSection(types) => {
                 // Read on: the import that needs the type makes for a better message.
                 if !are_plain(BinaryReader::new(&component[types.range()], types.range().start))? {
-                    self.refusal.get_or_insert(exotic("a type of a kind that the WIT does not use"));
+                    self.refusal.get_or_insert(forbidden("a type of a kind that the WIT does not use"));
                 }
             }
             Payload::ComponentImportSection(imports) => {
@@ -98,7 +98,7 @@ impl<'a> Outline<'a> {
                     let import = import?;
                     self.imports.push(import.name.name);
                     if !matches!(import.ty, ComponentTypeRef::Instance(_)) {
-                        return Err(exotic("an import that is not an interface"));
+                        return Err(forbidden("an import that is not an interface"));
                     }
                 }
             }
@@ -110,7 +110,7 @@ impl<'a> Outline<'a> {
                         }
                         ComponentAlias::InstanceExport { kind: ComponentExternalKind::Type, .. }
                         | ComponentAlias::CoreInstanceExport { .. } => {}
-                        _ => return Err(exotic("an alias of something other than a function or a type")),
+                        _ => return Err(forbidden("an alias of something other than a function or a type")),
                     }
                 }
             }
@@ -126,7 +126,7 @@ impl<'a> Outline<'a> {
                         && let Some(instantiated) = self.modules.get_mut(module_index as usize)
                         && std::mem::replace(instantiated, true)
                     {
-                        return Err(exotic("two instances of one core module"));
+                        return Err(forbidden("two instances of one core module"));
                     }
                 }
             }
@@ -135,11 +135,11 @@ impl<'a> Outline<'a> {
                     match export?.kind {
                         ComponentExternalKind::Func => self.functions.push(false),
                         ComponentExternalKind::Type => {}
-                        _ => return Err(exotic("an export that is not a function")),
+                        _ => return Err(forbidden("an export that is not a function")),
                     }
                 }
             }
-            _ => return Err(exotic("a kind of section that a mod has no use for")),
+            _ => return Err(forbidden("a kind of section that a mod has no use for")),
         }
         Ok(())
     }
@@ -150,10 +150,10 @@ impl<'a> Outline<'a> {
             CanonicalFunction::Lower { func_index, .. } => {
                 // Wasmtime would join the two with an adapter that has no stack counter.
                 if self.functions.get(func_index as usize) == Some(&false) {
-                    return Err(exotic("a call of one of its own exports"));
+                    return Err(forbidden("a call of one of its own exports"));
                 }
             }
-            _ => return Err(exotic("a built-in function of the component model")),
+            _ => return Err(forbidden("a built-in function of the component model")),
         }
         self.canonical_functions += 1;
         limits::CANONICAL_FUNCTIONS.check(COMPONENT, self.canonical_functions)
@@ -205,6 +205,6 @@ fn read_plain_type(reader: &mut BinaryReader<'_>) -> wasmparser::Result<bool> {
         ))
 }
 
-fn exotic(what: &str) -> Refusal {
+fn forbidden(what: &str) -> Refusal {
     Refusal::new(format_args!("the component contains {what}, which mods may not"), REWRAP)
 }

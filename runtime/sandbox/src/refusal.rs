@@ -24,7 +24,7 @@ impl From<wasmparser::BinaryReaderError> for Refusal {
 }
 
 impl Refusal {
-    /// The parser's complaint about `place`.
+    /// The parser's error about `place`.
     pub(crate) fn invalid(place: impl Display, error: &wasmparser::BinaryReaderError) -> Self {
         if error.missing_wasm_feature().is_some() {
             Self::new(
@@ -51,9 +51,9 @@ impl std::error::Error for Refusal {}
 /// Why [`Sandbox::load`](crate::Sandbox::load) failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LoadError {
-    /// The mod's doing. The list is never empty.
+    /// The mod is the cause. The list is never empty.
     Refused(Vec<Refusal>),
-    /// This computer's doing.
+    /// This computer is the cause.
     Trouble(String),
 }
 
@@ -80,26 +80,29 @@ impl std::error::Error for LoadError {}
 ///
 /// Formatting stops at the cut, since a short mangled name can stand for a very long one.
 pub(crate) fn printable(text: impl Display, bytes_max: usize) -> String {
-    struct Line(String, usize);
+    struct Line {
+        text: String,
+        bytes_max: usize,
+    }
 
     impl Write for Line {
         fn write_str(&mut self, text: &str) -> fmt::Result {
             for character in text.chars() {
-                if self.0.len() >= self.1 {
+                if self.text.len() >= self.bytes_max {
                     return Err(fmt::Error);
                 } else if character.is_control() {
-                    self.0.extend(character.escape_default());
+                    self.text.extend(character.escape_default());
                 } else {
-                    self.0.push(character);
+                    self.text.push(character);
                 }
             }
             Ok(())
         }
     }
 
-    let mut line = Line(String::new(), bytes_max);
+    let mut line = Line { text: String::new(), bytes_max };
     if write!(line, "{text}").is_err() {
-        line.0.push_str("...");
+        line.text.push_str("...");
     }
-    line.0
+    line.text
 }

@@ -1,15 +1,15 @@
-//! Judges a component without compiling it, in time linear in its size.
+//! Checks a component without compiling it, in time linear in its size.
 
 use wasmparser::{
     CompositeInnerType, ElementItems, Encoding, FuncToValidate, FuncValidatorAllocations, FunctionBody,
     Parser, Payload, ValidPayload, Validator, ValidatorResources, WasmFeatures, types::Types,
 };
 
-use crate::Refusal;
 use crate::function::{Frame, Measure};
 use crate::limits::{self, FEATURES, Limit};
 use crate::names::Names;
 use crate::outline::{self, COMPONENT, Outline};
+use crate::refusal::Refusal;
 use crate::world::{self, WORLD};
 
 /// How many functions one kind of refusal names.
@@ -25,7 +25,7 @@ pub struct Facts {
     pub code_bytes: u64,
     /// The memory that an instance starts with. It must fit the mod's `memory_bytes` quota.
     pub memory_bytes: u64,
-    /// What is allowed, but unwise.
+    /// Things that are allowed, but should be changed.
     pub warnings: Vec<Refusal>,
 }
 
@@ -36,7 +36,7 @@ pub fn validate(component: &[u8], names: &[u8]) -> Result<Facts, Vec<Refusal>> {
     Ok(survey(component, &Names::new(component, names))?.facts)
 }
 
-/// A valid component's facts, and what the stack counter needs.
+/// A valid component's facts, and what metering needs.
 pub(crate) struct Survey {
     pub facts: Facts,
     pub modules: Vec<ModuleSurvey>,
@@ -45,7 +45,6 @@ pub(crate) struct Survey {
 #[derive(Default)]
 pub(crate) struct ModuleSurvey {
     /// The sizes of index spaces, imports included.
-    pub types: u32,
     pub globals: u32,
     pub functions: u32,
     /// A frame for each function that the module defines.
@@ -149,7 +148,6 @@ impl<'a> Surveyor<'a> {
                     in_module = false;
                     let types = types.as_ref();
                     self.modules.push(ModuleSurvey {
-                        types: types.core_type_count_in_module(),
                         globals: types.global_count(),
                         functions: types.function_count(),
                         frames: std::mem::take(&mut self.frames),
@@ -161,7 +159,7 @@ impl<'a> Surveyor<'a> {
         Err(Refusal::new("the component is cut short", "get an undamaged copy"))
     }
 
-    /// Holds a section to the limits before the validator spends time on it.
+    /// Checks a section against the limits before the validator spends time on it.
     fn count(&mut self, payload: &Payload<'_>) -> Result<(), Refusal> {
         let Self { totals, facts, .. } = self;
         match payload {
@@ -219,7 +217,9 @@ impl<'a> Surveyor<'a> {
         function: FuncToValidate<ValidatorResources>,
         body: &FunctionBody<'_>,
     ) -> Result<(), Refusal> {
-        let (names, module, index) = (self.names, self.modules.len() as u32, function.index);
+        let names = self.names;
+        let module = self.modules.len() as u32;
+        let index = function.index;
         let name = std::fmt::from_fn(|f| f.write_str(&names.function(module, index)));
         limits::BODY_BYTES.check(&name, body.range().len() as u64)?;
         let mut validator = function.into_validator(std::mem::take(&mut self.allocations));

@@ -10,7 +10,7 @@ use wasmparser::component_types::{
 use wasmparser::types::Types;
 use wit_parser::{Function, Resolve, Type, TypeDefKind, WorldId, WorldItem};
 
-use crate::Refusal;
+use crate::refusal::Refusal;
 
 const PACKAGE: &str = "modstep:sim";
 
@@ -40,17 +40,15 @@ pub(crate) static WORLD: LazyLock<World> = LazyLock::new(|| {
         WorldItem::Function(function) => Some(entry(function)),
         _ => None,
     });
-    let (interfaces, exports) = (interfaces.collect(), exports.collect());
+    let interfaces = interfaces.collect();
+    let exports = exports.collect();
     World { resolve, id, interfaces, exports }
 });
 
 impl World {
-    /// The functions of an imported interface. Any 1.x will do, since versions only add.
+    /// The functions of an imported interface.
     fn interface(&self, import: &str) -> Option<&Signatures> {
-        let (name, version) = import.strip_prefix(PACKAGE)?.strip_prefix('/')?.split_once("@1.")?;
-        let (minor, patch) = version.split_once('.')?;
-        minor.parse::<u32>().and(patch.parse::<u32>()).ok()?;
-        self.interfaces.get(name)
+        self.interfaces.get(interface_name(import)?)
     }
 
     pub fn offers(&self, import: &str) -> bool {
@@ -94,6 +92,14 @@ impl World {
     pub fn export_names(&self) -> impl Iterator<Item = &str> {
         self.exports.keys().map(String::as_str)
     }
+}
+
+/// The interface of our package that an import names. Any version 1.x will do, since versions only add.
+pub(crate) fn interface_name(import: &str) -> Option<&str> {
+    let (name, version) = import.strip_prefix(PACKAGE)?.strip_prefix('/')?.split_once("@1.")?;
+    let (minor, patch) = version.split_once('.')?;
+    minor.parse::<u32>().and(patch.parse::<u32>()).ok()?;
+    Some(name)
 }
 
 pub(crate) fn missing_export(name: &str) -> Refusal {

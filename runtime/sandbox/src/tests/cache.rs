@@ -11,6 +11,10 @@ fn sandbox(backend: Backend, folder: &Path) -> Sandbox {
     Sandbox::new(Options { backend, workers: 1, cache_folder: Some(folder.to_owned()) }).unwrap()
 }
 
+fn pulley_engine() -> wasmtime::Engine {
+    wasmtime::Engine::new(&Target::Pulley.config().unwrap()).unwrap()
+}
+
 fn saying(number: u32) -> Componentized {
     build(&format!(
         r#"(func (export "run") (param i32) (call $rows.read (i32.const {number}) (i32.const 8)))"#
@@ -47,7 +51,7 @@ fn a_child_compiles_for_its_parent_and_each_target_has_its_own_entries() {
 fn a_hit_does_not_look_at_the_component() {
     let folder = tempfile::tempdir().unwrap();
     let sandbox = Sandbox::compiler("pulley", folder.path()).unwrap();
-    let cache = Cache::open(folder.path(), &Target::Pulley.engine().unwrap()).unwrap();
+    let cache = Cache::open(folder.path(), &pulley_engine()).unwrap();
     let built = saying(1);
     load(&sandbox, &built);
     cache.write(&cache.key(b"not wasm"), &cache.read(&cache.key(&built.component)).unwrap()).unwrap();
@@ -97,7 +101,7 @@ fn a_folder_that_cannot_be_used_only_stops_precompiling() {
 #[test]
 fn trimming_drops_the_oldest_entries_and_nothing_else() {
     let folder = tempfile::tempdir().unwrap();
-    let cache = Cache::open(folder.path(), &Target::Pulley.engine().unwrap()).unwrap();
+    let cache = Cache::open(folder.path(), &pulley_engine()).unwrap();
     let (old, new, stranger) = (cache.key(b"old"), cache.key(b"new"), folder.path().join("notes.code"));
     cache.write(&old, &[0; 100]).unwrap();
     fs::write(&stranger, [0; 1_000]).unwrap();

@@ -141,7 +141,7 @@ fn traps_and_bad_values_are_faults() {
         ("(call_indirect (i32.const 1))", "outside its function table"),
         ("(call $rows.write (i32.const 0) (i32.const 0) (i32.const -1))", "out of bounds"),
         ("(call $rows.write (i32.const 0) (i32.const 4) (i32.const 1))", "not aligned"),
-        ("(call $rows.read (i32.const 0) (i32.const 65532))", "out of bounds"),
+        ("(call $rows.read (i32.const 0) (i32.const 65532))", "outside its memory"),
         ("(call $tables.sum (i64.const 0) (i32.const 2) (i64.const 0) (i32.const 8))", "discriminant"),
         ("(call $game.log (i32.const 0) (i32.const 16) (i32.const 1))", "utf-8"),
     ] {
@@ -154,7 +154,6 @@ fn traps_and_bad_values_are_faults() {
     }
 }
 
-/// The soundness of lending the host's answer to wasmtime rests on the first of these.
 #[test]
 fn realloc_cannot_reach_the_host_or_place_an_answer_outside_memory() {
     for (realloc, cause) in [
@@ -163,7 +162,7 @@ fn realloc_cannot_reach_the_host_or_place_an_answer_outside_memory() {
             "(call $rows.read (i32.const 1) (i32.const 8)) i32.const 4096",
             "called an import from `cabi_realloc`",
         ),
-        ("i32.const 65528", "beyond end of memory"),
+        ("i32.const 65528", "outside its memory"),
         ("i32.const 4", "not aligned"),
         ("(loop (br 0)) i32.const 0", "it ran out of fuel"),
     ] {

@@ -66,9 +66,7 @@ fn a_quota_larger_than_a_slot_is_honoured() {
           (drop (memory.grow (i32.const 1023)))
           (call $rows.write (i32.load (i32.const 67108860)) (i32.const 8) (i32.const 1)))"#,
     );
-    let guest = Everywhere(
-        SANDBOXES.each_ref().map(|sandbox| sandbox.load(&built.component, &[], 64 << 20).unwrap()),
-    );
+    let guest = Everywhere::of(&built, 64 << 20);
     assert_eq!(guest.run_with(&[0], &Mock::new(10 * FUEL)).host.calls, ["write(0, [5])"]);
 }
 

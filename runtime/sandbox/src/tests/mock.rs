@@ -1,8 +1,9 @@
 //! A host that writes down what it is asked.
 
 use std::fmt::Debug;
+use std::sync::{Arc, mpsc};
 
-use modstep_core::{Failure, Host};
+use modstep_core::{Failure, Host, Interrupt};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mock {
@@ -15,7 +16,24 @@ pub struct Mock {
     /// The fuel that was left at each call.
     pub fuel_seen: Vec<u64>,
     pub answer: Vec<i64>,
+    pub hooks: Hooks,
 }
+
+/// How another thread takes part in a run. It is no part of the outcome, so all of them are equal.
+#[derive(Clone, Debug, Default)]
+pub struct Hooks {
+    pub interrupt: Option<Arc<Interrupt>>,
+    /// Each call is announced here.
+    pub called: Option<mpsc::SyncSender<()>>,
+}
+
+impl PartialEq for Hooks {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Hooks {}
 
 impl Mock {
     pub fn new(fuel: u64) -> Self {
@@ -26,12 +44,16 @@ impl Mock {
             calls: Vec::new(),
             fuel_seen: Vec::new(),
             answer: vec![-1, i64::MAX, 3],
+            hooks: Hooks::default(),
         }
     }
 
     fn note(&mut self, name: &str, arguments: impl Debug) -> Result<(), Failure> {
         self.calls.push(format!("{name}{arguments:?}"));
         self.fuel_seen.push(self.fuel);
+        if let Some(called) = &self.hooks.called {
+            _ = called.send(());
+        }
         self.fuel = self.fuel.checked_sub(self.price).ok_or_else(Failure::out_of_fuel)?;
         self.error.clone().map_or(Ok(()), Err)
     }
@@ -45,6 +67,9 @@ impl Mock {
 impl Host for Mock {
     fn fuel(&mut self) -> &mut u64 {
         &mut self.fuel
+    }
+    fn interrupt(&self) -> Option<&Interrupt> {
+        self.hooks.interrupt.as_deref()
     }
     fn next_tile(&mut self) -> Result<u32, Failure> {
         self.note("next_tile", ()).map(|()| 7)

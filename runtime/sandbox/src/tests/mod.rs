@@ -3,31 +3,37 @@
 mod bombs;
 mod cache;
 mod calls;
+mod generated;
 mod growth;
+mod interrupts;
 mod mock;
 mod multiply;
-mod random;
 mod refusals;
+mod reset;
+mod second_opinion;
 mod shapes;
 mod stack;
 mod trouble;
 mod wat;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use modstep_core::{Code, Failure};
 
-use self::mock::Mock;
+use self::mock::{Hooks, Mock};
 use crate::engine::Target;
-use crate::{Componentized, Loaded, Refusal, STACK_BYTES, Sandbox, componentize};
+use crate::pool::Pool;
+use crate::{Componentized, Loaded, Refusal, STACK_BYTES, Sandbox, componentize, reference};
 
 const MEMORY_BYTES: u64 = 4 << 20;
 const FUEL: u64 = 10_000_000;
 
-/// One sandbox for each target, with a pool large enough for the tests that run side by side.
-static SANDBOXES: LazyLock<[Sandbox; 3]> = LazyLock::new(|| {
-    Target::ALL.map(|target| Sandbox::with(target, target.pooled_engine(64).ok(), None).unwrap())
-});
+/// One sandbox for each target, which the tests share.
+static SANDBOXES: LazyLock<[Sandbox; 3]> = LazyLock::new(|| Target::ALL.map(|target| sandbox(target, 8)));
+
+fn sandbox(target: Target, slots: usize) -> Sandbox {
+    Sandbox::with(target, Pool::new(target.config().unwrap(), slots).unwrap(), None)
+}
 
 fn assemble(text: &str) -> Vec<u8> {
     ::wat::parse_str(text).unwrap()
@@ -81,13 +87,27 @@ impl Outcome {
     }
 }
 
-/// A guest loaded for every target.
-struct Everywhere([Loaded; 3]);
+/// A guest loaded for every target, and for the reference runtime.
+struct Everywhere {
+    targets: [Loaded; 3],
+    reference: Arc<dyn Code>,
+}
 
 impl Everywhere {
     fn new(fields: &str) -> Self {
-        let built = build(fields);
-        Self(SANDBOXES.each_ref().map(|sandbox| load(sandbox, &built)))
+        Self::of(&build(fields), MEMORY_BYTES)
+    }
+
+    fn of(built: &Componentized, memory_bytes: u64) -> Self {
+        Self::on(&SANDBOXES, built, memory_bytes)
+    }
+
+    fn on(sandboxes: &[Sandbox; 3], built: &Componentized, memory_bytes: u64) -> Self {
+        let load = |sandbox: &Sandbox| sandbox.load(&built.component, &built.names, memory_bytes).unwrap();
+        Self {
+            targets: sandboxes.each_ref().map(load),
+            reference: reference::load(&built.component, memory_bytes),
+        }
     }
 
     fn run(&self, system: u32) -> Outcome {
@@ -96,21 +116,24 @@ impl Everywhere {
 
     /// Runs systems in one instance until one fails, and checks that all targets agree to the last unit of fuel.
     fn run_with(&self, systems: &[u32], host: &Mock) -> Outcome {
-        let [first, others @ ..] = self.0.each_ref().map(|code| run(code, systems, host.clone()));
+        let [first, others @ ..] = self.targets.each_ref().map(|code| run(code, systems, host.clone()));
         for other in others {
             assert_eq!(first, other);
         }
+        let reference = run(&*self.reference, systems, host.clone());
+        assert_eq!(first.host, reference.host, "against the reference runtime");
+        assert_eq!(first.result.is_ok(), reference.result.is_ok(), "{first:?} against {reference:?}");
         first
     }
 
     fn describe(&self) -> Result<String, Failure> {
-        let [first, others @ ..] = self.0.each_ref().map(Loaded::describe);
+        let [first, others @ ..] = self.targets.each_ref().map(Loaded::describe);
         assert!(others.iter().all(|other| *other == first));
         first
     }
 }
 
-fn run(code: &Loaded, systems: &[u32], mut host: Mock) -> Outcome {
+fn run(code: &dyn Code, systems: &[u32], mut host: Mock) -> Outcome {
     on_guest_stack(|| {
         let mut instance = code.instance();
         let result = systems.iter().try_for_each(|&system| instance.run(system, &mut host));

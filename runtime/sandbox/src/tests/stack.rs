@@ -1,7 +1,7 @@
 //! Recursion ends at one depth on every target, and long before the native stack does.
 
 use super::*;
-use crate::instrument::STACK_SLOTS;
+use crate::limits::STACK_SLOTS;
 
 const OVERFLOW: &str = "stack overflow: its calls are nested too deeply";
 
@@ -127,7 +127,6 @@ fn recursion_across_modules_is_counted() {
         function(0),
         others.collect::<String>()
     ));
-    let guest =
-        Everywhere(SANDBOXES.each_ref().map(|sandbox| sandbox.load(&component, &[], MEMORY_BYTES).unwrap()));
-    assert_eq!(guest.run(0).fault(), format!("{OVERFLOW}{}", "\n  in f".repeat(15)));
+    let guest = Everywhere::of(&Componentized { component, names: Vec::new() }, MEMORY_BYTES);
+    assert_eq!(guest.run(0).fault(), format!("{OVERFLOW}{}", "\n  in f".repeat(16)));
 }

@@ -1,9 +1,6 @@
 //! What goes wrong with this computer is never a mod's fault.
 
-use wasmtime::component::Component;
-
 use super::*;
-use crate::names::Names;
 use crate::{Backend, Options};
 
 const GROWING: &str = r#"(func (export "run") (param i32)
@@ -17,45 +14,30 @@ fn assert_trouble(result: Result<(), Failure>, part: &str) {
     }
 }
 
-/// Loads a guest without the stack counter, and without asking whether the engine suits its quota.
-fn load_raw(engine: &wasmtime::Engine, fields: &str, memory_bytes: u64) -> Loaded {
-    let component = Component::new(engine, build(fields).component).unwrap();
-    Loaded::new(&component, &crate::imports::linker(engine).unwrap(), Names::new(&[], &[]), memory_bytes)
-        .unwrap()
-}
-
-#[test]
-fn approved_growth_that_fails_is_trouble_and_never_reaches_the_guest() {
-    let code = load_raw(&Target::Checked.pooled_engine(1).unwrap(), GROWING, 64 << 20);
-    let outcome = run(&code, &[1_000], Mock::new(FUEL));
-    assert_trouble(outcome.result, "memory cannot grow");
-    assert!(outcome.host.calls.is_empty());
-}
-
 #[test]
 fn native_stack_overflow_is_trouble() {
     for target in Target::ALL {
-        let code = load_raw(
-            &target.engine().unwrap(),
-            r#"(func $f (export "run") (param i32) (call $f (i32.const 0)))"#,
-            MEMORY_BYTES,
-        );
+        // This native stack is too small for the logical one.
+        let mut config = target.config().unwrap();
+        config.max_wasm_stack(32 << 10);
+        let sandbox = Sandbox::with(target, Pool::new(config, 1).unwrap(), None);
+        let code = load(&sandbox, &build(r#"(func $f (export "run") (param i32) (call $f (i32.const 0)))"#));
         assert_trouble(run(&code, &[0], Mock::new(FUEL)).result, "native stack");
     }
 }
 
 #[test]
-fn an_exhausted_pool_is_trouble_and_idle_or_failed_instances_take_no_room() {
+fn more_instances_than_slots_can_be_alive_and_each_has_its_own_memory() {
     for backend in [Backend::Cranelift, Backend::Pulley] {
         let sandbox = Sandbox::new(Options { backend, workers: 1, cache_folder: None }).unwrap();
         let code = load(&sandbox, &build(GROWING));
         on_guest_stack(|| {
             let mut instances: Vec<_> = (0..10).map(|_| code.instance()).collect();
-            let mut run = |instance: usize, pages| instances[instance].run(pages, &mut Mock::new(FUEL));
-            assert_eq!([0, 1, 2, 3].map(|instance| run(instance, 0)), [const { Ok(()) }; 4]);
-            assert_trouble(run(4, 0), "no room");
-            assert!(matches!(run(0, 100), Err(Failure::Fault(..))));
-            assert_eq!(run(5, 0), Ok(()));
+            for (pages, instance) in (0..).zip(&mut instances) {
+                assert_eq!(instance.run(pages, &mut Mock::new(FUEL)), Ok(()));
+            }
+            let pages: Vec<_> = instances.iter().map(|instance| instance.memory_bytes() >> 16).collect();
+            assert_eq!(pages, Vec::from_iter(1..=10));
         });
     }
 }
@@ -86,7 +68,9 @@ fn memory_that_the_system_denies_is_trouble() {
         let load = |fields| sandbox.load(&build(fields).component, &[], 1 << 30).unwrap();
         let host = Mock::new(1 << 30);
         assert_eq!(run(&load(GROWING), &[10], host.clone()).result, Ok(()));
-        assert_trouble(run(&load(GROWING), &[8_000], host.clone()).result, "memory cannot grow");
+        let denied = run(&load(GROWING), &[8_000], host.clone());
+        assert_trouble(denied.result, "memory cannot grow");
+        assert!(denied.host.calls.is_empty(), "the guest went on");
         assert_trouble(run(&load(r#"(memory (export "memory") 8000)"#), &[0], host).result, "no room");
     }
 }
@@ -95,7 +79,6 @@ fn memory_that_the_system_denies_is_trouble() {
 #[test]
 fn mods_run_under_an_address_space_limit() {
     if under_limit("-v 1500000") {
-        // The pool of the second does not fit even with small slots.
         for workers in [16, 1_000] {
             let sandbox = Sandbox::new(Options { workers, ..Options::default() }).unwrap();
             assert_eq!(sandbox.target(), "checked");

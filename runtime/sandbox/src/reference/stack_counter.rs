@@ -1,60 +1,31 @@
-//! Rewrites a valid component: drops its custom sections, and gives each module a logical stack.
+//! Gives each module of a component its logical stack, as plain instructions that wasmtime then charges fuel for.
 //!
-//! Wasmtime limits the stack in native bytes, so runaway recursion would end at a depth that depends
-//! on the CPU. Here a global counts slots instead. A function takes its frame's slots from it for the
-//! length of each call that it makes, and traps if there are too few. A call to a leaf is left alone,
-//! as it adds one bounded frame at most.
-//!
-//! Whatever is added goes at the end of its index space. So no index changes, and the original, which
-//! was validated without the counter, cannot name it.
+//! Whatever is added goes at the end of its index space, so no index changes.
 
 use std::convert::Infallible;
 
 use wasm_encoder::reencode::{self, Reencode, ReencodeComponent, utils};
 use wasm_encoder::{
-    BlockType, CodeSection, Component, ConstExpr, Function, FunctionSection, GlobalSection, GlobalType,
-    Module, ModuleSection, NameMap, NameSection, SectionId, TypeSection, ValType,
+    BlockType, CodeSection, Component, ConstExpr, GlobalSection, GlobalType, Module, ModuleSection,
+    SectionId, ValType,
 };
 use wasmparser::{CustomSectionReader, FunctionBody, Operator, Parser};
 
-use crate::Refusal;
+use crate::limits::STACK_SLOTS;
 use crate::validate::ModuleSurvey;
-
-/// The size of each module's logical stack. A slot stands for 16 native bytes, the largest value.
-pub(crate) const STACK_SLOTS: u32 = 1 << 17;
-
-/// The name of the function that traps when the logical stack is full. No other function has a name,
-/// and each module is named by its position.
-pub(crate) const OVERFLOW: &str = "stack overflow";
 
 type Result<T = (), E = reencode::Error<Infallible>> = std::result::Result<T, E>;
 
-/// The component without its custom sections.
-pub(crate) fn strip(component: &[u8]) -> Result<Vec<u8>, Refusal> {
-    Rewriter { modules: &[], position: 0 }.rewrite(component)
-}
-
-/// The component as it is compiled. `modules` is from its survey.
-pub(crate) fn instrument(component: &[u8], modules: &[ModuleSurvey]) -> Result<Vec<u8>, Refusal> {
-    Rewriter { modules, position: 0 }.rewrite(component)
+/// `modules` is from the component's survey.
+pub(super) fn add(component: &[u8], modules: &[ModuleSurvey]) -> Result<Vec<u8>> {
+    let mut counted = Component::new();
+    Rewriter { modules, position: 0 }.parse_component(&mut counted, Parser::new(0), component)?;
+    Ok(counted.finish())
 }
 
 struct Rewriter<'a> {
     modules: &'a [ModuleSurvey],
     position: usize,
-}
-
-impl Rewriter<'_> {
-    fn rewrite(mut self, bytes: &[u8]) -> Result<Vec<u8>, Refusal> {
-        let mut component = Component::new();
-        match self.parse_component(&mut component, Parser::new(0), bytes) {
-            Ok(()) => Ok(component.finish()),
-            Err(error) => Err(Refusal::new(
-                format_args!("the component cannot be rewritten: {error}"),
-                "build the mod again",
-            )),
-        }
-    }
 }
 
 impl Reencode for Rewriter<'_> {
@@ -77,17 +48,11 @@ impl ReencodeComponent for Rewriter<'_> {
         bytes: &[u8],
     ) -> Result {
         let mut module = Module::new();
-        match self.modules.get(self.position) {
-            Some(survey) if !survey.frames.is_empty() => {
-                let mut counter = Counter { survey, bodies: 0, has_global: false };
-                counter.parse_core_module(&mut module, parser, bytes)?;
-                let (mut names, mut functions) = (NameSection::new(), NameMap::new());
-                functions.append(survey.functions, OVERFLOW);
-                names.module(&self.position.to_string());
-                names.functions(&functions);
-                module.section(&names);
-            }
-            _ => self.parse_core_module(&mut module, parser, bytes)?,
+        let survey = &self.modules[self.position];
+        if survey.frames.is_empty() {
+            self.parse_core_module(&mut module, parser, bytes)?;
+        } else {
+            Counter { survey, bodies: 0, has_global: false }.parse_core_module(&mut module, parser, bytes)?;
         }
         self.position += 1;
         component.section(&ModuleSection(&module));
@@ -95,7 +60,7 @@ impl ReencodeComponent for Rewriter<'_> {
     }
 }
 
-/// Adds the stack counter to a module that defines functions, and so has the sections for them.
+/// Adds the stack counter to a module that defines functions.
 struct Counter<'a> {
     survey: &'a ModuleSurvey,
     bodies: usize,
@@ -129,26 +94,6 @@ impl Reencode for Counter<'_> {
         Ok(())
     }
 
-    fn parse_type_section(
-        &mut self,
-        types: &mut TypeSection,
-        section: wasmparser::TypeSectionReader<'_>,
-    ) -> Result {
-        utils::parse_type_section(self, types, section)?;
-        types.ty().function([], []);
-        Ok(())
-    }
-
-    fn parse_function_section(
-        &mut self,
-        functions: &mut FunctionSection,
-        section: wasmparser::FunctionSectionReader<'_>,
-    ) -> Result {
-        utils::parse_function_section(self, functions, section)?;
-        functions.function(self.survey.types);
-        Ok(())
-    }
-
     fn parse_global_section(
         &mut self,
         globals: &mut GlobalSection,
@@ -174,20 +119,8 @@ impl Reencode for Counter<'_> {
         Ok(())
     }
 
-    fn parse_code_section(
-        &mut self,
-        code: &mut CodeSection,
-        section: wasmparser::CodeSectionReader<'_>,
-    ) -> Result {
-        utils::parse_code_section(self, code, section)?;
-        let mut overflow = Function::new([]);
-        overflow.instructions().unreachable().end();
-        code.function(&overflow);
-        Ok(())
-    }
-
     fn parse_function_body(&mut self, code: &mut CodeSection, body: FunctionBody<'_>) -> Result {
-        let (free, overflow) = (self.survey.globals, self.survey.functions);
+        let free = self.survey.globals;
         let slots = self.survey.frames[self.bodies].slots as i32;
         self.bodies += 1;
         let mut function = self.new_function_with_parsed_locals(&body)?;
@@ -197,7 +130,7 @@ impl Reencode for Counter<'_> {
             if is_counted {
                 let mut before = function.instructions();
                 before.global_get(free).i32_const(slots).i32_lt_u();
-                before.if_(BlockType::Empty).call(overflow).unreachable().end();
+                before.if_(BlockType::Empty).unreachable().end();
                 before.global_get(free).i32_const(slots).i32_sub().global_set(free);
             }
             function.instruction(&self.instruction(operator)?);

@@ -1,0 +1,33 @@
+//! Short sequences of instructions that several parts of a flattened module need.
+
+use wasm_encoder::{BlockType, InstructionSink, MemArg};
+
+use super::instance::global;
+use crate::abi::{THRESHOLD_MEMORY, THRESHOLDS, TrapCause};
+
+pub(super) fn trap(code: &mut InstructionSink<'_>, cause: TrapCause) {
+    code.i32_const(cause as i32).global_set(global::TRAP_CAUSE).unreachable();
+}
+
+/// Takes an `i32` off the stack, and traps unless it is zero.
+pub(super) fn trap_if(code: &mut InstructionSink<'_>, cause: TrapCause) {
+    trap(code.if_(BlockType::Empty), cause);
+    code.end();
+}
+
+/// Takes an amount of fuel off the stack, and traps if that is used up or the run is interrupted.
+///
+/// Each check of a function must have its own number. The compiler would otherwise reuse the threshold that an
+/// earlier check loaded, and a loop would never see it change.
+pub(super) fn check_fuel(code: &mut InstructionSink<'_>, number: usize) {
+    let threshold =
+        MemArg { offset: 8 * (number % THRESHOLDS) as u64, align: 3, memory_index: THRESHOLD_MEMORY };
+    code.i32_const(0).i64_load(threshold).i64_le_s().if_(BlockType::Empty).unreachable().end();
+}
+
+/// Calls `cabi_realloc` or a post-return function, neither of which may call an import.
+pub(super) fn call_without_imports(code: &mut InstructionSink<'_>, function: u32) {
+    code.i32_const(1).global_set(global::IMPORTS_FORBIDDEN);
+    code.call(function);
+    code.i32_const(0).global_set(global::IMPORTS_FORBIDDEN);
+}
