@@ -34,10 +34,16 @@ fn write_mod(scratch: &Scratch, folder: &str, manifest: &str, source: &str) {
     scratch.write(&format!("{folder}/src/lib.rs"), format!("#![allow(warnings)]\n{source}\n{EXPORTS}"));
 }
 
+/// Builds the mod in the folder `plain`, and gives its description.
+fn describe(scratch: &Scratch) -> String {
+    let package = Package::load(&scratch.path("plain"), &*loader().builder()).unwrap();
+    let sandbox = Sandbox::new(Options::default()).unwrap();
+    sandbox.load(package.component().unwrap(), &[], 4 << 20).unwrap().describe().unwrap()
+}
+
 #[test]
 fn generated_loops_over_128_bits_give_their_native_results() {
     let count = std::env::var("MODSTEP_WIDE_LOOPS").map_or(LOOPS, |count| count.parse().unwrap());
-    let sandbox = Sandbox::new(Options::default()).unwrap();
     for first in (0..count).step_by(LOOPS_IN_A_MOD as usize) {
         let numbers = first..count.min(first + LOOPS_IN_A_MOD);
         let scratch = Scratch::new();
@@ -49,8 +55,7 @@ fn generated_loops_over_128_bits_give_their_native_results() {
             .succeeds();
         let expected = Ran::of(&mut Command::new(native)).succeeds().stdout;
 
-        let package = Package::load(&scratch.path("plain"), &*loader().builder()).unwrap();
-        let found = sandbox.load(package.component().unwrap(), &[], 4 << 20).unwrap().describe().unwrap();
+        let found = describe(&scratch);
         assert_eq!(found.lines().count(), 1 + numbers.clone().count());
         for (number, (found, expected)) in numbers.zip(found.lines().zip(expected.lines()).skip(1)) {
             assert_eq!(found, expected, "loop {number}: {}", loops::body(number));
@@ -60,9 +65,9 @@ fn generated_loops_over_128_bits_give_their_native_results() {
 
 /// Writes a mod whose panic messages name its own file, a dependency's and the standard library's.
 fn write_mod_with_paths(scratch: &Scratch, folder: &str, manifest: &str) {
-    scratch.write(&format!("{folder}/other/Cargo.toml"), "[package]\nname = 'other'\nedition = '2024'");
+    scratch.write(&format!("{folder}/plain/other/Cargo.toml"), "[package]\nname = 'other'\nedition = '2024'");
     scratch.write(
-        &format!("{folder}/other/src/lib.rs"),
+        &format!("{folder}/plain/other/src/lib.rs"),
         "pub fn nth(list: &[u32], at: usize) -> u32 { list[at] + 1 }",
     );
     let source = r#"fn results() -> String {
@@ -72,7 +77,7 @@ fn write_mod_with_paths(scratch: &Scratch, folder: &str, manifest: &str) {
         list.rotate_left(map.len());
         format!("\x23 {}", other::nth(&list, list[0] as usize) * list[1])
     }"#;
-    let manifest = format!("[dependencies]\nother = {{ path = '../other' }}\n{manifest}");
+    let manifest = format!("[dependencies]\nother = {{ path = 'other' }}\n{manifest}");
     write_mod(scratch, &format!("{folder}/plain"), &manifest, source);
 }
 
@@ -100,6 +105,20 @@ fn the_digest_follows_the_source_and_not_the_computer() {
 
     write_mod_with_paths(&scratch, "checked", "[profile.release]\noverflow-checks = true");
     assert_ne!(digest(scratch.command(), "checked"), expected, "with checks that the manifest asks for");
+}
+
+#[test]
+fn a_dependency_outside_the_workspace_is_named_without_its_absolute_path() {
+    let scratch = Scratch::new();
+    scratch.write("other/Cargo.toml", "[package]\nname = 'other'\nedition = '2024'");
+    scratch.write("other/src/lib.rs", "pub fn file() -> &'static str { file!() }");
+    write_mod(
+        &scratch,
+        "plain",
+        "[dependencies]\nother = { path = '../other' }",
+        "fn results() -> String { other::file().into() }",
+    );
+    assert_eq!(describe(&scratch).replace('\\', "/"), "version = 1\n../other/src/lib.rs");
 }
 
 #[cfg(unix)]
