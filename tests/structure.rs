@@ -219,7 +219,7 @@ impl Crate {
     }
 }
 
-/// The package's name and the root file of each library and program in the workspace.
+/// The package's name and the root file of each library and program of the product.
 fn workspace_crates() -> Vec<(String, PathBuf)> {
     let output = std::process::Command::new(env!("CARGO"))
         .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
@@ -228,7 +228,8 @@ fn workspace_crates() -> Vec<(String, PathBuf)> {
         .unwrap();
     let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let mut crates = Vec::new();
-    for package in metadata["packages"].as_array().unwrap() {
+    let is_product = |package: &&serde_json::Value| package["name"].as_str().unwrap().starts_with("modstep");
+    for package in metadata["packages"].as_array().unwrap().iter().filter(is_product) {
         for target in package["targets"].as_array().unwrap() {
             if !["test", "bench", "example", "custom-build"].contains(&target["kind"][0].as_str().unwrap()) {
                 let name = package["name"].as_str().unwrap();

@@ -2,19 +2,21 @@
 
 use std::fmt::Write;
 
-use crate::Timing;
+use crate::timing::Timing;
 
 /// Each engine's name, label and colour.
-const ENGINES: [(&str, &str, &str); 5] = [
+const ENGINES: [(&str, &str, &str); 7] = [
     ("native", "native Rust", "#555555"),
     ("luajit", "LuaJIT", "#56b4e9"),
     ("luajit-metered", "LuaJIT, metered", "#0072b2"),
+    ("luau", "Luau, with an interrupt", "#cc79a7"),
+    ("lua54", "Lua 5.4", "#e69f00"),
     ("lua54-metered", "Lua 5.4, metered", "#009e73"),
     ("modstep", "modstep", "#d55e00"),
 ];
 const DECADE_WIDTH: f64 = 120.0;
 const ROW_HEIGHT: usize = 34;
-const TOP: usize = 44;
+const TOP: usize = 66;
 
 fn x(ms: f64) -> f64 {
     110.0 + (ms.log10() + 2.0) * DECADE_WIDTH
@@ -41,15 +43,21 @@ pub fn draw(timings: &[Timing]) -> String {
         "<text x='410' y='{}' text-anchor='middle'>milliseconds a step, on one thread</text>",
         bottom + 38
     ));
-    for (left, (engine, label, colour)) in [110.0, 222.0, 310.0, 460.0, 615.0].into_iter().zip(ENGINES) {
-        line(dot(left, 20, engine, colour) + &format!("<text x='{}' y='25'>{label}</text>", left + 12.0));
+    for (position, (engine, label, colour)) in ENGINES.into_iter().enumerate() {
+        let left = 110.0 + 150.0 * (position % 4) as f64;
+        let y = 20 + 22 * (position / 4);
+        line(
+            dot(left, y, engine, colour) + &format!("<text x='{}' y='{}'>{label}</text>", left + 12.0, y + 5),
+        );
     }
     for (y, row) in (TOP + ROW_HEIGHT / 2..).step_by(ROW_HEIGHT).zip(rows) {
         line(format!("<text x='95' y='{}' text-anchor='end'>{}</text>", y + 4, row[0].workload));
         line(format!("<path d='M110 {y}H710' stroke='#eee'/>"));
         for (engine, _, colour) in ENGINES {
             let timing = row.iter().find(|timing| timing.engine == engine && timing.threads == 1);
-            timing.into_iter().for_each(|timing| line(dot(x(timing.ms), y, engine, colour)));
+            if let Some(timing) = timing {
+                line(dot(x(timing.ms), y, engine, colour));
+            }
         }
     }
     svg + "</svg>\n"

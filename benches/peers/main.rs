@@ -1,4 +1,4 @@
-//! modstep against native Rust and Lua: the median time of a step, all measured in one run.
+//! modstep against native Rust and Lua: the median time of a step. All engines take turns under one clock.
 //!
 //! `cargo bench --bench peers -- [--json] [--chart] [--no-lua] [WORKLOAD...]`; `--chart` redraws the docs' chart.
 
@@ -6,54 +6,40 @@ mod chart;
 #[path = "../../example-mods/workloads/src/kernels.rs"]
 mod kernels;
 mod native;
+mod scripts;
 #[path = "../support/mod.rs"]
 mod support;
-
-use std::process::Command;
+mod timing;
 
 use modstep::{Fx, Game};
-use serde::Serialize;
-use support::{loader, race, repository, step};
+use support::{loader, milliseconds, repository, step, take_turns};
+use timing::Timing;
 
-const WORKLOADS: [(&str, i64); 7] = [
+const WORKLOADS: [(&str, i64); 10] = [
     ("light", 2_000_000),
     ("heavy", 2_000_000),
     ("join", 2_000_000),
     ("sparse", 2_000_000),
     ("churn", 2_000_000),
     ("events", 100_000),
+    ("chase", 20_000),
+    ("transfer", 20_000),
+    ("look-up", 20_000),
     ("many-mods", 2_000),
 ];
-/// Each engine's name, its program, and its mode.
-const LUA: [(&str, &str, &str); 3] = [
-    ("lua54-metered", "lua5.4", "metered"),
-    ("luajit-metered", "luajit", "metered"),
-    ("luajit", "luajit", ""),
-];
-
-#[derive(Serialize)]
-struct Timing {
-    workload: &'static str,
-    engine: &'static str,
-    threads: usize,
-    ms: f64,
-}
+const ROUNDS: usize = 5;
+const STEPS_IN_A_TURN: usize = 7;
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let has = |wanted: &str| arguments.iter().any(|argument| argument == wanted);
     let is_filtered = WORKLOADS.iter().any(|(workload, _)| has(workload));
+    let engines = if has("--no-lua") { Vec::new() } else { scripts::build() };
     let mut all = Vec::new();
     for (workload, rows) in WORKLOADS.into_iter().filter(|(workload, _)| !is_filtered || has(workload)) {
-        let mut timings = against_native(workload, rows);
-        timings.extend(
-            LUA.into_iter().filter(|_| !has("--no-lua")).filter_map(|engine| lua(workload, rows, engine)),
-        );
-        for Timing { engine, threads, ms, .. } in timings.iter().filter(|_| !has("--json")) {
-            println!(
-                "{workload:<10} {engine:<15} {threads} thread(s) {ms:>9.3} ms {:>8.2} x native",
-                ms / timings[0].ms
-            );
+        let mut timings = measure(workload, rows, &engines);
+        if !has("--json") {
+            print(&timings);
         }
         all.append(&mut timings);
     }
@@ -65,52 +51,61 @@ fn main() {
     }
 }
 
-fn against_native(workload: &'static str, rows: i64) -> Vec<Timing> {
-    let (mut native, mut steps) = (native::start(workload, rows), 0..);
-    let [mut one, mut two] = [1, 2].map(|threads| match workload {
-        "many-mods" => many_mods(threads, rows / 10),
-        "sparse" => support::workload(threads, &[("workload", "light"), ("awake", "0.01")]),
-        _ => support::workload(threads, &[("workload", workload), ("rows", &rows.to_string())]),
-    });
-    let times =
-        race(5, 7, &mut [&mut || _ = native(steps.next()), &mut || step(&mut one), &mut || step(&mut two)]);
+fn print(timings: &[Timing]) {
+    for Timing { workload, engine, threads, ms } in timings {
+        print!("{workload:<10} {engine:<15} {threads} thread(s) {ms:>9.3} ms");
+        for base in timings.iter().filter(|timing| ["native", "lua54"].contains(&timing.engine)) {
+            print!(" {:>8.2} x {}", ms / base.ms, base.engine);
+        }
+        println!();
+    }
+}
+
+fn measure(workload: &'static str, rows: i64, engines: &[scripts::Engine]) -> Vec<Timing> {
+    let mut native = native::start(workload, rows);
+    let mut native_steps = 0..;
+    let mut games = [1, 2].map(|threads| start_game(workload, rows, threads));
+
+    let mut labels = vec![("native", 1), ("modstep", 1), ("modstep", 2)];
+    let mut entrants: Vec<Box<dyn FnMut() -> f64>> = Vec::new();
+    entrants.push(Box::new(|| milliseconds(|| _ = native(native_steps.next()))));
+    for game in &mut games {
+        entrants.push(Box::new(|| milliseconds(|| step(game))));
+    }
+    for engine in engines {
+        let mut script = engine.start(workload, rows);
+        labels.push((engine.name, 1));
+        entrants.push(Box::new(move || script.step()));
+    }
+    let times = take_turns(ROUNDS, STEPS_IN_A_TURN, entrants);
+
     let expected = native(None);
     assert!(
-        sizes(&one) == expected && sizes(&two) == expected,
+        games.iter().all(|game| sizes(game) == expected),
         "{workload}: native and modstep computed other bits"
     );
-    let engines = [("native", 1), ("modstep", 1), ("modstep", 2)].into_iter().zip(times);
-    engines.map(|((engine, threads), ms)| Timing { workload, engine, threads, ms }).collect()
+    labels
+        .into_iter()
+        .zip(times)
+        .map(|((engine, threads), ms)| Timing { workload, engine, threads, ms })
+        .collect()
+}
+
+fn start_game(workload: &str, rows: i64, threads: usize) -> Game {
+    match workload {
+        "many-mods" => {
+            let folder = tempfile::tempdir().unwrap();
+            support::write_many_mods(folder.path(), rows / 10);
+            loader(threads).load(folder.path()).unwrap().start(0).unwrap()
+        }
+        "sparse" => support::workload(threads, &[("workload", "light"), ("awake", "0.01")]),
+        _ => support::workload(
+            threads,
+            &[("workload", &workload.replace('-', "_")), ("rows", &rows.to_string())],
+        ),
+    }
 }
 
 fn sizes(game: &Game) -> Vec<Fx> {
     game.world().tables().flat_map(|table| table.rows().filter_map(|row| row.fx("size"))).collect()
-}
-
-/// The mod `tiny`, so many times over.
-fn many_mods(threads: usize, count: i64) -> Game {
-    let folder = tempfile::tempdir().unwrap();
-    support::write_many_mods(folder.path(), count);
-    loader(threads).load(folder.path()).unwrap().start(0).unwrap()
-}
-
-/// `None` if the program is not on the PATH.
-fn lua(
-    workload: &'static str,
-    rows: i64,
-    (engine, program, mode): (&'static str, &str, &str),
-) -> Option<Timing> {
-    let mut command = Command::new(program);
-    let output = command
-        .arg(repository("benches/peers/peers.lua"))
-        .args([workload, &rows.to_string(), "11", mode])
-        .output()
-        .ok()?;
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Some(Timing {
-        workload,
-        engine,
-        threads: 1,
-        ms: String::from_utf8_lossy(&output.stdout).trim().parse().unwrap(),
-    })
 }

@@ -1,7 +1,7 @@
 //! The workloads as plain Rust loops over slices, with the same `Fx` operations and no scheduler.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use modstep::Fx;
 use modstep_core::DiceKey;
@@ -39,8 +39,9 @@ pub fn start(workload: &str, rows: i64) -> Native {
         "heavy" => {
             let mut wealth = vec![Fx::ZERO; size.len()];
             engine(size, move |size, step| {
-                let (key, written, read) =
-                    (key(step), size.iter_mut().zip(&mut wealth), rate.iter().zip(&wage).zip(&need));
+                let key = key(step);
+                let written = size.iter_mut().zip(&mut wealth);
+                let read = rate.iter().zip(&wage).zip(&need);
                 for (slot, ((size, wealth), ((rate, wage), need))) in written.zip(read).enumerate() {
                     kernels::heavy(size, wealth, *rate, *wage, *need, key.dice("luck", id(slot, 1)));
                 }
@@ -73,6 +74,36 @@ pub fn start(workload: &str, rows: i64) -> Native {
                 gifts.extend(friends.iter().copied().zip(rate.iter().copied()));
             })
         }
+        "chase" => {
+            let next: Vec<usize> = (0..rows).map(|row| kernels::scattered(row, rows)).collect();
+            engine(size, move |size, _| {
+                for (size, &first) in size.iter_mut().zip(&next) {
+                    *size += rate[next[next[next[first]]]];
+                }
+            })
+        }
+        "transfer" => {
+            let neighbours: Vec<usize> = (0..rows).map(|row| ((row + 1) % rows) as usize).collect();
+            engine(size, move |size, _| {
+                for (row, &neighbour) in neighbours.iter().enumerate() {
+                    if size[neighbour] < kernels::CAPACITY && size[row] >= Fx::ONE {
+                        size[row] -= Fx::ONE;
+                        size[neighbour] += Fx::ONE;
+                    }
+                }
+            })
+        }
+        "look-up" => {
+            let index: HashMap<i64, i64> = (0..rows).map(|row| (kernels::keys(row, rows)[0], row)).collect();
+            let wanted: Vec<i64> = (0..rows).map(|row| kernels::keys(row, rows)[1]).collect();
+            engine(size, move |size, _| {
+                for (size, wanted) in size.iter_mut().zip(&wanted) {
+                    if index.contains_key(wanted) {
+                        *size += Fx::ONE;
+                    }
+                }
+            })
+        }
         "many-mods" => {
             let rate = vec![modstep::sdk::fx!(0.0001); 10];
             engine((0..rows).map(|row| Fx::from_int(row % 10 + 1)).collect(), move |size, _| {
@@ -89,13 +120,16 @@ pub fn start(workload: &str, rows: i64) -> Native {
 
 /// It reuses the lowest free slot and counts generations, as modstep does, since the dice follow the id.
 fn churn(mut size: Vec<Fx>) -> Native {
-    let (mut generations, mut alive) = (vec![1_u32; size.len()], vec![true; size.len()]);
-    let (mut free, mut ended) = (BinaryHeap::new(), Vec::new());
+    let mut generations = vec![1_u32; size.len()];
+    let mut alive = vec![true; size.len()];
+    let mut free = BinaryHeap::new();
+    let mut ended = Vec::new();
     Box::new(move |step| {
         let Some(step) = step else {
             return size.iter().zip(&alive).filter(|(_, alive)| **alive).map(|(size, _)| *size).collect();
         };
-        let (key, rows) = (key(step), generations.iter().zip(&alive).enumerate());
+        let key = key(step);
+        let rows = generations.iter().zip(&alive).enumerate();
         let ends =
             |slot, generation: u32| key.dice("end", id(slot, generation.into())).chance(kernels::CHURN);
         ended.extend(
@@ -109,7 +143,9 @@ fn churn(mut size: Vec<Fx>) -> Native {
                 generations.push(0);
                 alive.push(false);
             }
-            (size[slot], alive[slot], alive[old]) = (size[old] + Fx::ONE, true, false);
+            size[slot] = size[old] + Fx::ONE;
+            alive[slot] = true;
+            alive[old] = false;
             generations[slot] += 1;
         }
         free.extend(ended.drain(..).map(Reverse));

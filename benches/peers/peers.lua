@@ -1,10 +1,7 @@
--- The workloads in Lua, on doubles. Usage: peers.lua WORKLOAD ROWS STEPS [metered]
--- Prints the median processor time of a step, in milliseconds.
+-- The workloads in Lua and Luau, on doubles. lua/main.rs runs this, and it returns the function of one step.
 
-local workload = arg[1]
-local rows = assert(tonumber(arg[2]))
-local steps = assert(tonumber(arg[3]))
-local metered = arg[4] == "metered"
+---@type string, number, boolean
+local workload, rows, metered = ...
 local random, floor = math.random, math.floor
 local PLACES = 30000
 
@@ -127,6 +124,47 @@ function workloads.events()
     end
 end
 
+function workloads.chase()
+    local following = references(rows, rows)
+    return function()
+        local sizes, rates, links = size, rate, following
+        for row = 1, rows do
+            sizes[row] = sizes[row] + rates[links[links[links[links[row]]]]]
+        end
+    end
+end
+
+function workloads.transfer()
+    local neighbour = column(rows, "int32_t", function(row) return row % rows + 1 end)
+    return function()
+        local sizes, neighbours = size, neighbour
+        for row = 1, rows do
+            local to, own = neighbours[row], sizes[row]
+            local held = sizes[to]
+            if held < 900 and own >= 1 then
+                sizes[row], sizes[to] = own - 1, held + 1
+            end
+        end
+    end
+end
+
+workloads["look-up"] = function()
+    local wanted = column(rows, "int32_t", function() return floor(random() * rows * 9 / 8) * 7919 end)
+    ---@type table<number, number>
+    local by_key = {}
+    for row = 1, rows do
+        by_key[(row - 1) * 7919] = row
+    end
+    return function()
+        local sizes, keys, index = size, wanted, by_key
+        for row = 1, rows do
+            if index[keys[row]] then
+                sizes[row] = sizes[row] + 1
+            end
+        end
+    end
+end
+
 workloads["many-mods"] = function()
     ---@type fun()[]
     local systems = {}
@@ -162,13 +200,4 @@ if metered then
     end, "", 1000)
 end
 
----@type number[]
-local times = {}
-step()
-for at = 1, steps do
-    local started = os.clock()
-    step()
-    times[at] = (os.clock() - started) * 1000
-end
-table.sort(times)
-print(times[floor(steps / 2) + 1])
+return step

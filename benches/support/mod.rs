@@ -1,12 +1,15 @@
 //! What the benchmarks share: starting a workload, and timing.
 
-#![allow(dead_code, reason = "each benchmark uses some of it")]
+#![allow(dead_code, unused_imports, reason = "each benchmark uses some of it")]
+
+mod clock;
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use modstep::{Game, Loader};
 use modstep_game::internal::LoaderInternals;
+
+pub use self::clock::{median, milliseconds, take_turns};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -34,28 +37,9 @@ pub fn step(game: &mut Game) {
     assert_eq!(game.step(&[]).unwrap().faults, []);
 }
 
-pub fn milliseconds(work: impl FnOnce()) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64() * 1e3
-}
-
-pub fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
-}
-
-/// The median time of each piece of work. They take turns in blocks, so that a busy moment of the machine
-/// falls on all alike, while each block still finds its own data in the cache.
-pub fn race(rounds: usize, block: usize, entrants: &mut [&mut dyn FnMut()]) -> Vec<f64> {
-    let mut times = vec![Vec::new(); entrants.len()];
-    for _ in 0..rounds {
-        for (work, times) in entrants.iter_mut().zip(&mut times) {
-            work();
-            times.extend((0..block).map(|_| milliseconds(&mut **work)));
-        }
-    }
-    times.into_iter().map(median).collect()
+/// The median time of each piece of work, when they [take turns](take_turns).
+pub fn race(rounds: usize, samples: usize, entrants: &mut [&mut dyn FnMut()]) -> Vec<f64> {
+    take_turns(rounds, samples, entrants.iter_mut().map(|work| || milliseconds(&mut **work)).collect())
 }
 
 /// Writes a pack of the mod `tiny` under `count` names.
