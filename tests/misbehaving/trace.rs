@@ -42,6 +42,7 @@ impl Trace {
         for (theirs, ours) in reference.faults.iter_mut().zip(&self.faults) {
             theirs.kind = ours.kind;
             theirs.reason.clone_from(&ours.reason);
+            theirs.backtrace.clone_from(&ours.backtrace);
         }
         assert_eq!(&reference, self, "on the reference runtime");
     }
