@@ -10,8 +10,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use modstep_net::{
-    Channel, Config, Credentials, Input, Ledger, Message, Output, Peer, PublicKey, Remote, Rules, SecretKey,
-    Turn, SeatRequest,
+    Channel, Config, Credentials, Input, Ledger, Message, Output, Peer, PublicKey, Remote, Rules,
+    SeatRequest, SecretKey, Turn,
 };
 use toy::{IDENTITY, Toy};
 
