@@ -1,7 +1,10 @@
 //! `modstep inspect`.
 
+#[path = "../../../tools/src/export.rs"]
 mod export;
+#[path = "../../../tools/src/describe/one_mod.rs"]
 mod mods;
+#[path = "../../../tools/src/describe/saves.rs"]
 mod saves;
 
 use std::path::PathBuf;

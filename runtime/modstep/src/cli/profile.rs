@@ -1,6 +1,8 @@
 //! `modstep profile`.
 
+#[path = "../../../tools/src/profile/quota_peaks.rs"]
 mod headroom;
+#[path = "../../../tools/src/profile/trace.rs"]
 mod trace;
 
 use std::fmt::Write;

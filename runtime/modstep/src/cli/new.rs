@@ -1,5 +1,6 @@
 //! `modstep new`.
 
+#[path = "../../../tools/src/new/sdk.rs"]
 mod files;
 
 use std::fmt::Write;

@@ -13,7 +13,7 @@ const SDK_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk_sou
 
 macro_rules! template {
     ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/runtime/modstep/templates/", $name, ".txt"))
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/runtime/tools/templates/", $name, ".txt"))
     };
 }
 pub(super) use template;
