@@ -1,6 +1,6 @@
-//! Puts the SDK's sources in the command, for `modstep new` to hand to each new mod.
+//! Puts the SDK's sources into this crate, so that each new mod can be given a copy.
 //!
-//! Each crate says where it is, so this works in a checkout and from packaged crates alike.
+//! Each of the SDK's crates tells where it is, so this works both in a checkout and from packaged crates.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -10,8 +10,11 @@ fn main() -> io::Result<()> {
     let mut list = String::from("&[\n");
     for (place, folder) in modstep_sdk::__private::SOURCE_FOLDERS {
         let folder = Path::new(folder);
-        let mut files = files_under(&folder.join("src"))?;
-        files.extend(Some(folder.join("golden.txt")).filter(|file| file.exists()));
+        let mut files = rust_files_under(&folder.join("src"))?;
+        let golden_vectors = folder.join("golden.txt");
+        if golden_vectors.exists() {
+            files.push(golden_vectors);
+        }
         files.sort();
         println!("cargo::rerun-if-changed={}", folder.join("src").display());
         for file in &files {
@@ -20,16 +23,18 @@ fn main() -> io::Result<()> {
             _ = writeln!(list, "    ({name:?}, include_str!({file:?})),");
         }
     }
-    fs::write(PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join("sdk_sources.rs"), list + "]\n")
+    let out_folder = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    fs::write(out_folder.join("sdk_sources.rs"), list + "]\n")
 }
 
-fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
+fn rust_files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
-        match entry?.path() {
-            path if path.is_dir() => files.append(&mut files_under(&path)?),
-            path if path.extension().is_some_and(|extension| extension == "rs") => files.push(path),
-            _ => {}
+        let path = entry?.path();
+        if path.is_dir() {
+            files.append(&mut rust_files_under(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
         }
     }
     Ok(files)

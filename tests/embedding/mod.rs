@@ -3,6 +3,7 @@
 mod inspector;
 mod server;
 mod start_hash;
+mod tools;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;

@@ -1,5 +1,6 @@
 //! A game's own command: the example `harbour-tools`, which has the base game `harbour` built in.
 
+mod modding;
 mod serving;
 
 use std::path::Path;

@@ -15,6 +15,7 @@ pub struct Game {
     pub(crate) pack: Pack,
     pub(crate) simulation: Simulation,
     setup_report: Report,
+    last_step_started: Option<Instant>,
     last_step_time: Duration,
 }
 
@@ -70,6 +71,7 @@ impl Game {
             pack,
             simulation,
             setup_report,
+            last_step_started: None,
             last_step_time: Duration::ZERO,
         }
     }
@@ -78,6 +80,7 @@ impl Game {
     pub fn step(&mut self, commands: &[Command]) -> Result<Report, StepError> {
         let started = Instant::now();
         let outcome = self.simulation.step(commands);
+        self.last_step_started = Some(started);
         self.last_step_time = started.elapsed();
         outcome.map_err(|halt| match halt {
             Halt::Paused(mod_name) => StepError::Paused(mod_name),
@@ -204,6 +207,8 @@ impl From<StepError> for crate::Problems {
 pub trait GameInternals {
     /// Tells this game from every other one in the process, so that a watcher notices a replacement.
     fn id(&self) -> u64;
+    /// When the last step began, if one has run.
+    fn last_step_started(&self) -> Option<Instant>;
     fn simulation(&self) -> &Simulation;
     fn simulation_mut(&mut self) -> &mut Simulation;
     fn into_simulation(self) -> Simulation;
@@ -212,6 +217,10 @@ pub trait GameInternals {
 impl GameInternals for Game {
     fn id(&self) -> u64 {
         self.id
+    }
+
+    fn last_step_started(&self) -> Option<Instant> {
+        self.last_step_started
     }
 
     fn simulation(&self) -> &Simulation {

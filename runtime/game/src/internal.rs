@@ -3,8 +3,8 @@
 pub use crate::compile::COMPILE_COMMAND;
 pub use crate::game::GameInternals;
 pub use crate::loader::LoaderInternals;
-pub use crate::pack::{PackInternals, PackSource, loaded_mod_info, mod_info};
-pub use crate::plan::{describe, refusals};
+pub use crate::pack::{PackInternals, PackSource, loaded_mod_info, mod_info, mod_list};
+pub use crate::plan::{describe, empty_plan, refusals};
 pub use crate::reader::{ReadOnlyGame, WorldReader};
 pub use crate::snapshot::SnapshotInternals;
 pub use crate::text::{columns, section, thousands};

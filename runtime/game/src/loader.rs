@@ -174,6 +174,8 @@ impl Loader {
     }
 
     /// Loads a `pack.toml`, a folder that holds one, a `.modpack` or an installation.
+    ///
+    /// If the game has built-in mods, a mod's folder without a `pack.toml` loads too, with those mods alone.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Pack, Problems> {
         let source = PackSource { path: path.as_ref().to_owned(), load_started: SystemTime::now() };
         let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;

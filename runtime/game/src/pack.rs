@@ -73,6 +73,16 @@ pub fn mod_info(one: &modstep_mods::ModIdentity) -> ModInfo {
     }
 }
 
+/// A table of the mods in load order, with the client mods after them.
+pub fn mod_list(mods: &[ModInfo], client_mods: &[ModInfo]) -> String {
+    let row =
+        |place: String, one: &ModInfo| vec![place, one.name.clone(), one.version.clone(), one.digest.clone()];
+    let mut rows: Vec<_> =
+        mods.iter().enumerate().map(|(index, one)| row((index + 1).to_string(), one)).collect();
+    rows.extend(client_mods.iter().map(|one| row("client".into(), one)));
+    crate::text::columns(&rows, &[0])
+}
+
 /// Describes a mod that is loaded.
 pub fn loaded_mod_info(one: &LoadedMod) -> ModInfo {
     ModInfo {

@@ -44,6 +44,13 @@ fn path_of(one: &LoadedMod) -> &Path {
     one.location.path().unwrap_or(Path::new("(the game)"))
 }
 
+/// A plan with the game's stages and services, and no mods.
+pub fn empty_plan(loader: &Loader) -> Result<Plan, Problems> {
+    let mut problems = Problems::new();
+    let plan = loader.empty_plan(&mut problems);
+    problems.or_ok(plan)
+}
+
 /// The description of one mod, for which its dependencies need not be at hand.
 pub fn describe(loader: &Loader, one: &LoadedMod) -> Result<Description, Problems> {
     // Deeply nested text takes more stack than the caller's thread may have.
@@ -63,15 +70,22 @@ impl Loader {
             self.cancel.check()?;
             mods.extend(loaded.into_iter().filter_map(|one| problems.keep(one)));
         }
-        let mut plan = Plan { fault_policy: mod_set.fault_policy, ..Plan::new(mods) };
-        plan.stages = self.stages.clone().unwrap_or(plan.stages);
+        let game = self.empty_plan(&mut problems);
+        problems.or_ok(Plan { mods, fault_policy: mod_set.fault_policy, ..game })
+    }
+
+    fn empty_plan(&self, problems: &mut Problems) -> Plan {
+        let mut plan = Plan::new(Vec::new());
+        if let Some(stages) = &self.stages {
+            plan.stages = stages.clone();
+        }
         let game = self.natives.first().map_or("game", |native| native.name());
-        plan.services.extend(self.services.iter().filter_map(|service| {
-            problems.keep(
-                service.link(game).map_err(|cause| Problem::new(cause).with_kind(ProblemKind::InvalidInput)),
-            )
-        }));
-        problems.or_ok(plan)
+        for service in &self.services {
+            let linked =
+                service.link(game).map_err(|cause| Problem::new(cause).with_kind(ProblemKind::InvalidInput));
+            plan.services.extend(problems.keep(linked));
+        }
+        plan
     }
 
     fn code_cache(&self) -> std::path::PathBuf {

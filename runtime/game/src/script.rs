@@ -7,7 +7,7 @@ use modstep_mods::{Origin, Problem, ProblemKind, Problems};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::Command;
+use crate::{Command, Value};
 
 const EXAMPLE: &str = r#"{"step": 12, "seat": 0, "command": "realm.set_tax", "args": {"rate": "0.2"}}"#;
 
@@ -60,6 +60,17 @@ impl Script {
     pub fn iter(&self) -> impl Iterator<Item = (u64, &Command)> {
         self.0.iter().flat_map(|(step, commands)| commands.iter().map(|command| (*step, command)))
     }
+}
+
+/// Reads JSON as a value, such as a command's arguments. Numbers keep their digits, and never pass through a float.
+///
+/// # Errors
+///
+/// [`ProblemKind::InvalidInput`] if the text is not JSON, or nests more than 16 levels deep.
+pub fn value_from_json(text: &str) -> Result<Value, Problem> {
+    let json = serde_json::from_str::<&RawValue>(text).map_err(|error| error.to_string());
+    json.and_then(modstep_sim::value_from_json)
+        .map_err(|cause| Problem::new(cause).with_kind(ProblemKind::InvalidInput))
 }
 
 fn parse(file: &Origin, start: usize, text: &str) -> Result<(u64, Command), Problem> {

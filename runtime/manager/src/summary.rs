@@ -26,6 +26,13 @@ pub struct PackSummary {
     pub details: Vec<ModDetails>,
 }
 
+/// Prints the mods in load order, then the client mods, and last the hash.
+impl std::fmt::Display for PackSummary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", modstep_game::internal::mod_list(&self.mods, &self.client_mods), self.hash)
+    }
+}
+
 /// What a mod says about itself. The texts are its author's: escape them before you show them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

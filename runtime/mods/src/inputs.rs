@@ -8,6 +8,7 @@ use crate::Package;
 use crate::disk::has_extension;
 use crate::local::read_pack_file;
 use crate::lock::Lock;
+use crate::lone_mod::is_lone_mod;
 use crate::pack_file::PACK_FILE;
 use crate::path_kind::RECORD_FILE;
 use crate::repository::{INDEX_FILE, is_address};
@@ -30,6 +31,9 @@ pub fn pack_inputs(path: &Path) -> PackInputs {
         inputs.files.extend([PACK_FILE, RECORD_FILE].map(|file| path.join(file)));
     } else {
         inputs.files.push(path.to_owned());
+    }
+    if is_lone_mod(path) {
+        inputs.mods.push(path.to_owned());
     }
     let Ok(pack) = read_pack_file(path) else { return inputs };
     inputs.files.push(Lock::path_for(&pack));

@@ -90,9 +90,7 @@ impl fmt::Debug for NativeMod {
 }
 
 /// Loads the built-in mods. They load before all others, so they can depend only on each other.
-pub(crate) fn load_all<'a>(
-    natives: impl IntoIterator<Item = &'a NativeMod>,
-) -> Result<Vec<LoadedMod>, Problems> {
+pub fn load_all<'a>(natives: impl IntoIterator<Item = &'a NativeMod>) -> Result<Vec<LoadedMod>, Problems> {
     let mut problems = Problems::new();
     let mods: Vec<_> = natives.into_iter().filter_map(|native| problems.keep(native.load())).collect();
     if !problems.is_empty() {

@@ -46,6 +46,8 @@ pub enum ProblemKind {
     RefusedByHost,
     /// Two runs that must give the same world gave different ones.
     Desync,
+    /// A scenario expects something that did not happen.
+    TestFailed,
     /// The caller lacks the permission or the role for this.
     NotAllowed,
     /// Something else is using what is needed. The same call may work later.

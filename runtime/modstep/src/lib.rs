@@ -35,7 +35,8 @@ pub use modstep_game::{
     Arguments, Backend, Command, Date, Divergence, DrawList, DrawnShape, Fault, FaultKind, Fingerprint, Fuel,
     Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration, ModInfo, NativeMod, Notice, Pack,
     Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
-    SelfTestReport, Service, Snapshot, Standing, StepError, SystemCost, Table, Value, World, printable,
+    SelfTestReport, Service, SettingInfo, SettingScope, Snapshot, Standing, StepError, SystemCost, Table,
+    Value, World, printable, value_from_json,
 };
 pub use modstep_game::{SliceValue, TypedColumn, TypedTable};
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};

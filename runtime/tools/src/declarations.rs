@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use modstep_sim::{Description, RUNTIME};
+use modstep_sim::{Description, Plan, RUNTIME, Service};
 use modstep_world::{TableKind, TableSchema, Type};
 
-/// The names that the SDK's prelude and Rust's have taken.
-const TAKEN: [&str; 18] = [
+/// The names that the SDK's prelude and Rust's prelude define.
+const PRELUDE_NAMES: [&str; 18] = [
     "Box", "Column", "Cx", "Date", "Dice", "Fx", "Groups", "List", "Option", "Point", "Ref", "Result",
     "Seat", "Self", "Shape", "Text", "Value", "Vec",
 ];
@@ -15,18 +15,52 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
     if impl in let loop macro match mod move mut override priv pub ref return static struct trait true try type typeof unsafe \
     unsized use virtual where while yield";
 
-struct Writer<'a> {
+struct Generator<'a> {
     owner: &'a str,
-    taken: BTreeSet<String>,
-    /// Each table, enum and record, and its name in Rust.
-    tables: Vec<(String, String)>,
-    values: Vec<(Type, String)>,
-    value_text: String,
+    used_names: BTreeSet<String>,
+    /// Each table's full name, and its name in Rust.
+    table_names: Vec<(String, String)>,
+    /// Each enum and record, and its name in Rust.
+    value_names: Vec<(Type, String)>,
+    /// The definitions of those enums and records.
+    value_definitions: String,
 }
 
-/// Every table that `owner` declares, every column that it adds to another's, and the tables that those
-/// refer to.
-pub fn declarations(owner: &str, description: &Description) -> String {
+/// Declares every table of `owner`, every column that it adds to another mod's table, and the tables that
+/// those refer to. With `game`, it also declares the game's services and lists its stages.
+pub fn declarations(owner: &str, description: &Description, game: Option<&Plan>) -> String {
+    let tables = tables_with_own_columns(owner, description);
+    let mut generator = Generator {
+        owner,
+        used_names: PRELUDE_NAMES.map(String::from).into(),
+        table_names: Vec::new(),
+        value_names: Vec::new(),
+        value_definitions: String::new(),
+    };
+    for table in &tables {
+        let name = generator.unique_name(short_name(&table.name), table.owner());
+        generator.table_names.push((table.name.clone(), name));
+    }
+
+    let mut text = format!(
+        "//! The tables of `{owner}`. Delete the fields that you do not use, and mark those that you change `#[write]`.\n"
+    );
+    if let Some(game) = game {
+        let stages: Vec<_> = game.stages.iter().map(|stage| format!("{stage:?}")).collect();
+        _ = writeln!(text, "//!\n//! The game's stages, in order: {}.", stages.join(", "));
+    }
+    text += "\n#![allow(dead_code)]\n\nuse modstep_sdk::prelude::*;\n";
+    for table in &tables {
+        text += &generator.table(table);
+    }
+    for service in game.iter().flat_map(|game| &game.services) {
+        text += &generator.service(service);
+    }
+    text + &generator.value_definitions
+}
+
+/// A mod may list one table several times. This gives each table once, with the columns that the mod owns.
+fn tables_with_own_columns(owner: &str, description: &Description) -> Vec<TableSchema> {
     let mut tables: Vec<TableSchema> = Vec::new();
     for mut listed in description.schemas(owner) {
         listed.columns.retain(|column| column.owner == owner);
@@ -38,103 +72,119 @@ pub fn declarations(owner: &str, description: &Description) -> String {
             None => tables.push(listed),
         }
     }
-    let taken = TAKEN.map(String::from).into();
-    let mut writer =
-        Writer { owner, taken, tables: Vec::new(), values: Vec::new(), value_text: String::new() };
-    for table in &tables {
-        let name = writer.claim(short_name(&table.name), table.owner());
-        writer.tables.push((table.name.clone(), name));
-    }
-    let structs: String = tables.iter().map(|table| writer.table(table)).collect();
-    format!(
-        "//! The tables of `{owner}`. Delete the fields that you do not use, and mark those that you change `#[write]`.\n\n\
-        #![allow(dead_code)]\n\nuse modstep_sdk::prelude::*;\n{structs}{}",
-        writer.value_text
-    )
+    tables
 }
 
-impl Writer<'_> {
-    /// A type's name that nothing else has: `name`, or else with `context` before it and a number after.
-    fn claim(&mut self, name: &str, context: &str) -> String {
+impl Generator<'_> {
+    /// Reserves a name for a type. If `name` is taken, `context` goes before it, and then a number after it.
+    fn unique_name(&mut self, name: &str, context: &str) -> String {
         let longer = camel_case(&format!("{context}_{name}"));
         let numbered = (2..).map(|number| format!("{longer}{number}"));
         let mut candidates = [camel_case(name), longer.clone()].into_iter().chain(numbered);
-        candidates.find(|candidate| self.taken.insert(candidate.clone())).unwrap_or_default()
+        let name = candidates.find(|candidate| !self.used_names.contains(candidate)).unwrap_or_default();
+        self.used_names.insert(name.clone());
+        name
     }
 
     fn table_name(&self, table: &str) -> String {
-        self.tables
-            .iter()
-            .find(|(name, _)| name == table)
-            .map_or_else(|| camel_case(short_name(table)), |(_, name)| name.clone())
+        match self.table_names.iter().find(|(full_name, _)| full_name == table) {
+            Some((_, name)) => name.clone(),
+            None if table == format!("{RUNTIME}.seat") => "Seat".into(),
+            None => camel_case(short_name(table)),
+        }
     }
 
     fn table(&mut self, table: &TableSchema) -> String {
-        let (name, short) = (self.table_name(&table.name), short_name(&table.name));
+        let name = self.table_name(&table.name);
+        let short = short_name(&table.name);
         let attribute = if table.kind == TableKind::Entity { "table" } else { table.kind.word() };
-        let renamed = if name == camel_case(short) && is_plain(short) {
-            String::new()
-        } else {
-            format!(", name = \"{short}\"")
-        };
-        let mut text =
-            format!("\n#[{attribute}(from = \"{}\"{renamed})]\npub struct {name} {{\n", table.owner());
+        let mut options = format!("from = \"{}\"", table.owner());
+        if name != camel_case(short) || !survives_camel_case(short) {
+            _ = write!(options, ", name = \"{short}\"");
+        }
+        let mut fields = String::new();
         for column in &table.columns {
             if table.owner() != self.owner {
-                _ = writeln!(text, "    #[from(\"{}\")]", self.owner);
+                _ = writeln!(fields, "    #[from(\"{}\")]", self.owner);
             }
             let field = identifier(&column.name);
             if field.trim_start_matches("r#") != column.name {
-                _ = writeln!(text, "    #[name(\"{}\")]", column.name);
+                _ = writeln!(fields, "    #[name(\"{}\")]", column.name);
             }
-            _ = writeln!(text, "    pub {field}: {},", self.ty(&column.ty, &column.name, short));
+            _ = writeln!(fields, "    pub {field}: {},", self.rust_type(&column.ty, &column.name, short));
         }
-        text.replace(
-            &format!("{name} {{\n"),
-            &format!("{name} {{{}", if table.columns.is_empty() { "" } else { "\n" }),
-        ) + "}\n"
+        let line_break = if fields.is_empty() { "" } else { "\n" };
+        format!("\n#[{attribute}({options})]\npub struct {name} {{{line_break}{fields}}}\n")
     }
 
-    /// `name` and `context` are those of the field that has the type, and of what that is in.
-    fn ty(&mut self, ty: &Type, name: &str, context: &str) -> String {
+    /// The game does not name a service's parameters, so they are numbered.
+    fn service(&mut self, service: &Service) -> String {
+        let name = &service.name;
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return format!("\n// The SDK cannot declare the service {name:?}, because of its name.\n");
+        }
+        let mut parameters = Vec::new();
+        for (position, ty) in service.takes.iter().enumerate() {
+            let parameter = format!("argument_{}", position + 1);
+            let ty = self.rust_type(ty, &format!("{name}_{parameter}"), self.owner);
+            parameters.push(format!("{parameter}: {ty}"));
+        }
+        let result_name = format!("{name}_result");
+        let results: Vec<_> =
+            service.gives.iter().map(|ty| self.rust_type(ty, &result_name, self.owner)).collect();
+        let result = match &results[..] {
+            [] => String::new(),
+            [only] => format!(" -> {only}"),
+            several => format!(" -> ({})", several.join(", ")),
+        };
+        let function = identifier(&name.to_lowercase());
+        let options = if function.trim_start_matches("r#") == name {
+            String::new()
+        } else {
+            format!("(name = {name:?})")
+        };
+        format!(
+            "\n/// A function of the game. List it in `export!` to call it.\n\
+            #[service{options}]\npub fn {function}({}){result};\n",
+            parameters.join(", ")
+        )
+    }
+
+    /// A new enum or record is named after `field`, and after `context` too if that name is taken.
+    fn rust_type(&mut self, ty: &Type, field: &str, context: &str) -> String {
         match ty {
             Type::Fx | Type::Int | Type::Bool | Type::Text(_) => ty.to_string(),
-            Type::Ref(table)
-                if *table == format!("{RUNTIME}.seat")
-                    && self.tables.iter().all(|(known, _)| known != table) =>
-            {
-                "Ref<Seat>".into()
-            }
             Type::Ref(table) => format!("Ref<{}>", self.table_name(table)),
             Type::List { of, max } => {
-                format!("List<{}, {max}>", self.ty(of, &format!("{name}_entry"), context))
+                format!("List<{}, {max}>", self.rust_type(of, &format!("{field}_entry"), context))
             }
             Type::Record(fields) if ty.is_point() && fields[0].name == "x" && fields[1].name == "y" => {
                 "Point".into()
             }
-            Type::Enum(_) | Type::Record(_) => match self.values.iter().find(|(known, _)| known == ty) {
+            Type::Enum(_) | Type::Record(_) => match self.value_names.iter().find(|(known, _)| known == ty) {
                 Some((_, name)) => name.clone(),
-                None => self.value(ty, name, context),
+                None => self.define_value(ty, field, context),
             },
         }
     }
 
-    fn value(&mut self, ty: &Type, field: &str, context: &str) -> String {
-        let name = self.claim(field, context);
-        self.values.push((ty.clone(), name.clone()));
-        let (keyword, lines): (_, Vec<String>) = match ty {
-            Type::Record(fields) => {
-                let lines = fields.iter().map(|inner| {
-                    format!("pub {}: {}", identifier(&inner.name), self.ty(&inner.ty, &inner.name, field))
-                });
-                ("struct", lines.collect())
+    fn define_value(&mut self, ty: &Type, field: &str, context: &str) -> String {
+        let name = self.unique_name(field, context);
+        self.value_names.push((ty.clone(), name.clone()));
+        let mut body = String::new();
+        if let Type::Record(fields) = ty {
+            for inner in fields {
+                let inner_type = self.rust_type(&inner.ty, &inner.name, field);
+                _ = writeln!(body, "    pub {}: {inner_type},", identifier(&inner.name));
             }
-            Type::Enum(variants) => ("enum", variants.iter().map(|variant| camel_case(variant)).collect()),
-            _ => return name,
-        };
-        let body: String = lines.iter().map(|line| format!("    {line},\n")).collect();
+        } else if let Type::Enum(variants) = ty {
+            for variant in variants {
+                _ = writeln!(body, "    {},", camel_case(variant));
+            }
+        }
+        let keyword = if matches!(ty, Type::Enum(_)) { "enum" } else { "struct" };
         _ = write!(
-            self.value_text,
+            self.value_definitions,
             "\n#[derive(Clone, Copy, Debug, PartialEq, Value)]\npub {keyword} {name} {{\n{body}}}\n"
         );
         name
@@ -145,8 +195,8 @@ fn short_name(table: &str) -> &str {
     table.split_once('.').map_or(table, |(_, name)| name)
 }
 
-/// Whether the SDK gets this name back from its camel case.
-fn is_plain(name: &str) -> bool {
+/// Whether the SDK derives this same name from its camel-case form.
+fn survives_camel_case(name: &str) -> bool {
     name.split('_').all(|word| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase()))
 }
 
@@ -156,7 +206,7 @@ fn camel_case(name: &str) -> String {
     if name.starts_with(char::is_alphabetic) { name } else { format!("N{name}") }
 }
 
-/// A name that Rust accepts for a field or a module.
+/// A name that Rust accepts for a field, a function or a module.
 pub fn identifier(name: &str) -> String {
     match name.replace('-', "_") {
         name if KEYWORDS.split_whitespace().any(|keyword| keyword == name) => format!("r#{name}"),

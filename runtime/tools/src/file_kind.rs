@@ -7,39 +7,57 @@ use std::path::Path;
 
 use modstep_sim::{replay, save};
 
-#[derive(Clone, Copy, PartialEq)]
+/// A kind of file that modstep reads. It prints as a noun, such as "a save".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum FileKind {
+    /// A saved game.
     Save,
+    /// A recorded game.
     Replay,
+    /// A built mod: a `.mod` file.
     Mod,
+    /// A pack with all its mods: a `.modpack` file.
     Modpack,
+    /// The secret key of a player or a server.
     Key,
-    /// A manifest, a pack, data, a lockfile or the like.
+    /// A text file that defines a mod, a pack or a server, such as a manifest, a data file or a lockfile.
     Definition,
 }
 
 impl FileKind {
-    /// The name counts too, so that a file whose first bytes are damaged gets the right message.
-    pub fn of(path: &Path) -> Option<Self> {
-        let mut start = Vec::new();
-        if path.is_dir() {
+    /// Judges a file by its first bytes, or else by its name, so a damaged or missing file has a kind too.
+    /// It is `None` for a folder, and for a file of any other kind.
+    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+        let path = path.as_ref();
+        if path.is_dir() { None } else { Self::by_content(path).or_else(|| Self::by_name(path)) }
+    }
+
+    fn by_content(path: &Path) -> Option<Self> {
+        // Opening a pipe could wait for ever.
+        if !path.is_file() {
             return None;
-        } else if path.is_file() {
-            _ = File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
         }
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        Some(match &*extension {
-            _ if start.starts_with(&save::FORMAT.signature) => Self::Save,
-            _ if start.starts_with(&replay::FORMAT.signature) => Self::Replay,
-            _ if start.starts_with(b"modstep-secret-key-") => Self::Key,
-            "save" => Self::Save,
-            "replay" => Self::Replay,
-            "mod" => Self::Mod,
-            "modpack" => Self::Modpack,
-            "toml" | "lock" => Self::Definition,
-            _ if path.ends_with("installation.json") => Self::Definition,
-            _ => return None,
-        })
+        let mut start = Vec::new();
+        File::open(path).ok()?.take(32).read_to_end(&mut start).ok()?;
+        if start.starts_with(&save::FORMAT.signature) {
+            Some(Self::Save)
+        } else if start.starts_with(&replay::FORMAT.signature) {
+            Some(Self::Replay)
+        } else {
+            start.starts_with(b"modstep-secret-key-").then_some(Self::Key)
+        }
+    }
+
+    fn by_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_string_lossy().to_lowercase().as_str() {
+            "save" => Some(Self::Save),
+            "replay" => Some(Self::Replay),
+            "mod" => Some(Self::Mod),
+            "modpack" => Some(Self::Modpack),
+            "toml" | "lock" => Some(Self::Definition),
+            _ => path.ends_with("installation.json").then_some(Self::Definition),
+        }
     }
 }
 
@@ -54,12 +72,4 @@ impl fmt::Display for FileKind {
             Self::Definition => "a part of a mod, a pack or a server",
         })
     }
-}
-
-pub fn is_save(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Save)
-}
-
-pub fn is_replay(path: &Path) -> bool {
-    FileKind::of(path) == Some(FileKind::Replay)
 }

@@ -1,16 +1,15 @@
-//! `modstep build`.
+//! The subcommand `build`.
 
 use std::path::PathBuf;
 
-use crate::{Problems, printable};
 use clap::Args;
 use serde_json::json;
 
 use crate::cli::answer::Answer;
-use crate::cli::check::check_mod;
-use crate::cli::file_kind::FileKind;
 use crate::cli::output_path::{check_output, names_folder};
 use crate::cli::terminal::Terminal;
+use crate::tools::{self, FileKind};
+use crate::{Problems, printable};
 
 /// Build a mod into a reproducible NAME-VERSION.mod
 #[derive(Args)]
@@ -26,15 +25,16 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let package = check_mod(&self.dir, terminal)?.0.package;
+        let built = tools::build(&terminal.loader(), &self.dir)?;
         let path = match self.output {
-            Some(folder) if names_folder(&folder) => folder.join(package.file_name()),
+            Some(folder) if names_folder(&folder) => folder.join(built.file_name()),
             Some(file) => file,
-            None => package.file_name().into(),
+            None => built.file_name().into(),
         };
         check_output(&path, Some(FileKind::Mod))?;
-        package.write(&path)?;
-        let (path, digest) = (path.to_string_lossy(), package.digest().to_string());
+        built.write(&path)?;
+        let path = path.to_string_lossy();
+        let digest = built.info().digest;
         Ok(Answer::new(format!("{}  {digest}", printable(&path)), json!({ "path": path, "digest": digest })))
     }
 }

@@ -1,13 +1,13 @@
-//! `modstep diff`.
+//! The subcommand `diff`.
 
 use std::path::PathBuf;
 
-use crate::Problems;
 use clap::Args;
 
 use crate::cli::answer::Answer;
-use crate::cli::file_kind::is_save;
 use crate::cli::terminal::Terminal;
+use crate::tools::{FileKind, SaveDiff};
+use crate::{Problem, Problems, Snapshot};
 
 /// Show how two packs differ, or two saves
 #[derive(Args)]
@@ -26,9 +26,21 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        if is_save(&self.a) || is_save(&self.b) {
-            return crate::cli::save_diff::diff([&self.a, &self.b], self.limit);
+        if [&self.a, &self.b].map(FileKind::of).contains(&Some(FileKind::Save)) {
+            self.compare_saves()
+        } else {
+            crate::cli::pack::diff(&self.a, &self.b, terminal)
         }
-        crate::cli::pack::diff(&self.a, &self.b, terminal)
+    }
+
+    fn compare_saves(&self) -> Result<Answer, Problems> {
+        let mut problems = Problems::new();
+        let [Some(a), Some(b)] = [&self.a, &self.b].map(|path| problems.keep(Snapshot::read(path))) else {
+            return Err(problems);
+        };
+        let diff = SaveDiff::new(&a, &b, self.limit)?
+            .with_names(&self.a.to_string_lossy(), &self.b.to_string_lossy());
+        let answer = Answer::new(diff.to_string(), &diff);
+        Ok(if diff.is_same() { answer } else { answer.failing(Problem::new("the saves differ")) })
     }
 }

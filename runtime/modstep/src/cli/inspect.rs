@@ -1,20 +1,15 @@
-//! `modstep inspect`.
+//! The subcommand `inspect`.
 
-#[path = "../../../tools/src/export.rs"]
-mod export;
-#[path = "../../../tools/src/describe/one_mod.rs"]
-mod mods;
-#[path = "../../../tools/src/describe/saves.rs"]
-mod saves;
-
+use std::io;
 use std::path::PathBuf;
 
-use crate::{Problems, Snapshot};
 use clap::Args;
+use serde_json::json;
 
 use crate::cli::answer::Answer;
-use crate::cli::file_kind::{is_replay, is_save};
 use crate::cli::terminal::Terminal;
+use crate::tools::{self, CheckedMod, Description};
+use crate::{Problem, Problems, Snapshot, Table};
 
 /// Describe a mod, a pack, a save or a replay
 #[derive(Args)]
@@ -22,7 +17,7 @@ use crate::cli::terminal::Terminal;
     modstep inspect example-mods/packs/factory --prototype factory.recipe.gear\n  \
     modstep inspect game.save --table realm.country > countries.csv")]
 pub struct Inspect {
-    /// A mod's folder, a .mod file, a pack, a save or a replay
+    /// A mod's folder, a .mod file, a built-in mod's name, a pack, a save or a replay
     path: PathBuf,
     /// In a pack: show this prototype's values, and which mod changed each
     #[arg(long, value_name = "MOD.TABLE.NAME")]
@@ -39,25 +34,37 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    /// A folder that is both a mod and a pack is taken as the mod; name its `pack.toml` for the pack.
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        if let Some(name) = &self.table {
-            let snapshot = Snapshot::read(&self.path)?;
-            let table = saves::find_table(snapshot.world()?, name)?;
-            return match &self.entity {
-                Some(entity) => saves::entity(table, entity),
-                None => export::export(table, terminal.wants_json()),
-            };
+        let loader = terminal.loader();
+        let description = if let Some(name) = &self.table {
+            let save = Snapshot::read(&self.path)?;
+            let table = tools::find_table(&save, name)?;
+            let Some(entity) = &self.entity else { return export(table, terminal) };
+            Description::of_row(table, entity)?
+        } else if let Some(name) = &self.prototype {
+            Description::of_prototype(&loader.load(&self.path)?, name)?
+        } else if self.rust {
+            let rust = CheckedMod::load(&loader, &self.path)?.rust_declarations();
+            return Ok(Answer::new(&rust, json!({ "kind": "mod", "rust": rust })));
+        } else {
+            Description::of_path(&loader, &self.path)?
+        };
+        Ok(Answer::new(description.to_string(), &description).failing(description.problems().clone()))
+    }
+}
+
+/// Writes straight to stdout, since a table may have millions of rows.
+fn export(table: Table<'_>, terminal: &Terminal) -> Result<Answer, Problems> {
+    let out = io::stdout().lock();
+    let written =
+        if terminal.wants_json() { tools::write_json(table, out) } else { tools::write_csv(table, out) };
+    match written {
+        // A reader such as `head` may close the pipe early, which is no failure.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Problem::new(format!("cannot write the table: {error}"))
+                .with_kind(error.kind().into())
+                .into())
         }
-        match &self.prototype {
-            Some(name) => mods::prototype(&terminal.loader().load(&self.path)?, name),
-            None if self.rust => mods::rust(&self.path, terminal),
-            None if is_save(&self.path) => saves::save(&self.path),
-            None if is_replay(&self.path) => saves::replay(&self.path),
-            None if modstep_mods::is_pack(&self.path) && !self.path.join("mod.toml").exists() => {
-                Ok(mods::pack(&terminal.loader().load(&self.path)?))
-            }
-            None => mods::one_mod(&self.path, terminal),
-        }
+        _ => Ok(Answer::printed()),
     }
 }

@@ -1,16 +1,16 @@
-//! `modstep migrate`.
+//! The subcommand `migrate`.
 
 use std::path::PathBuf;
 
-use crate::{MigrateOptions, Migration, Problem, Problems, Snapshot, printable};
 use clap::Args;
 use serde_json::json;
 
 use crate::cli::answer::Answer;
-use crate::cli::file_kind::FileKind;
 use crate::cli::options::{EngineArguments, PackArguments};
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
+use crate::tools::FileKind;
+use crate::{MigrateOptions, Migration, Problem, ProblemKind, Problems, Snapshot, printable};
 
 /// Move a save to another mod set, and leave the original as it is
 #[derive(Args)]
@@ -41,20 +41,33 @@ impl Migrate {
         }
         let original = Snapshot::read(&self.save)?;
         let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
+        // Losses are accepted here so that they can be listed. Without the flag, nothing is then written.
         let migration = pack.migrate(&original, &MigrateOptions::new().accept_losses(true))?;
         let Migration { snapshot, changes, systems, log, losses, .. } = &migration;
-        log.iter().for_each(|line| terminal.log(line));
-        let is_refused = !losses.is_empty() && !self.accept_losses;
-        let output = self.output.filter(|_| !self.dry_run && !is_refused);
-        output.iter().try_for_each(|path| snapshot.write(path))?;
+        for line in log {
+            terminal.log(line);
+        }
+        let mut problems = Problems::new();
+        if !losses.is_empty() && !self.accept_losses {
+            problems.push(
+                Problem::new("the migration would lose what is listed under losses")
+                    .with_kind(ProblemKind::WouldLoseData)
+                    .with_fix("add --accept-losses to go ahead; the original save stays as it is"),
+            );
+        }
+        let output = self.output.filter(|_| !self.dry_run && problems.is_empty());
+        if let Some(path) = &output {
+            snapshot.write(path)?;
+        }
 
-        let (step, fingerprint) = (snapshot.step(), snapshot.fingerprint());
+        let step = snapshot.step();
+        let fingerprint = snapshot.fingerprint();
         let path = output.map(|path| path.to_string_lossy().into_owned());
-        let text = format!(
-            "{}Step {step}, fingerprint {fingerprint}\n{}",
-            migration,
-            path.as_ref().map_or("Nothing was written.".into(), |path| format!("Wrote {}", printable(path))),
-        );
+        let outcome = match &path {
+            Some(path) => format!("Wrote {}", printable(path)),
+            None => "Nothing was written.".into(),
+        };
+        let text = format!("{migration}Step {step}, fingerprint {fingerprint}\n{outcome}");
         let json = json!({
             "step": step,
             "fingerprint": fingerprint,
@@ -64,8 +77,6 @@ impl Migrate {
             "systems": systems,
             "losses": losses,
         });
-        let refusal = Problem::new("the migration would lose what is listed under losses")
-            .with_fix("add --accept-losses to go ahead; the original save stays as it is");
-        Ok(Answer::new(text, json).failing(Problems::from_iter(is_refused.then_some(refusal))))
+        Ok(Answer::new(text, json).failing(problems))
     }
 }

@@ -7,13 +7,9 @@ mod build;
 mod check;
 mod completions;
 mod componentize;
-#[path = "../../../tools/src/declarations.rs"]
-mod declarations;
 mod dev;
 mod diff;
 mod event_printer;
-#[path = "../../../tools/src/file_kind.rs"]
-mod file_kind;
 mod hash;
 mod help;
 mod inspect;
@@ -34,13 +30,7 @@ mod replay;
 mod repo;
 mod rules;
 mod run;
-#[path = "../../../tools/src/save_diff/table.rs"]
-mod save_diff;
-#[path = "../../../tools/src/scenario/mod.rs"]
-mod scenario;
 mod serve;
-#[path = "../../../tools/src/run_log.rs"]
-mod summary;
 mod terminal;
 mod test;
 mod view;

@@ -2,10 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Backend, Loader, Pack, Problems, Script};
+use crate::{Backend, Loader, Pack, Problems, Script, SettingScope};
 use clap::Args;
-use modstep_game::internal::PackInternals;
-use modstep_mods::SettingScope;
 
 use crate::cli::terminal::Terminal;
 
@@ -53,14 +51,13 @@ impl PackArguments {
 
 /// A saved game keeps its own runtime settings, so `--set` does nothing to them.
 pub fn warn_of_saved_settings(settings: &[(String, String)], pack: &Pack, terminal: &Terminal) {
-    for one in &pack.mod_set().mods {
-        let saved = one.settings.iter().filter(|setting| setting.scope != SettingScope::Startup);
-        for name in saved.map(|setting| format!("{}.{}", one.name(), setting.name)) {
-            if settings.iter().any(|(given, _)| *given == name) {
-                terminal.warn(&format!(
-                    "the saved game keeps its own `{name}`; change it with the command `modstep.set`"
-                ));
-            }
+    for setting in pack.settings() {
+        let is_saved = setting.scope != SettingScope::Startup && !setting.is_client;
+        let name = setting.name;
+        if is_saved && settings.iter().any(|(given, _)| *given == name) {
+            terminal.warn(&format!(
+                "the saved game keeps its own `{name}`; change it with the command `modstep.set`"
+            ));
         }
     }
 }

@@ -1,34 +1,34 @@
-//! A text file that is written as a run goes along.
+//! A text file that is written line by line during a run.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use crate::Problem;
 
-pub struct OutputFile<'a> {
-    path: &'a Path,
+pub struct OutputFile {
+    path: PathBuf,
     file: BufWriter<File>,
 }
 
-impl<'a> OutputFile<'a> {
-    pub fn create(path: &'a Path) -> Result<Self, Problem> {
-        Ok(Self {
-            path,
-            file: BufWriter::new(File::create(path).map_err(|error| cannot_write(path, &error))?),
-        })
+impl OutputFile {
+    pub fn create(path: &Path) -> Result<Self, Problem> {
+        let file = File::create(path).map_err(|error| cannot_write(path, &error))?;
+        Ok(Self { path: path.to_owned(), file: BufWriter::new(file) })
     }
 
-    pub fn line(&mut self, text: std::fmt::Arguments<'_>) -> Result<(), Problem> {
-        writeln!(self.file, "{text}").map_err(|error| cannot_write(self.path, &error))
+    pub fn write_line(&mut self, text: std::fmt::Arguments<'_>) -> Result<(), Problem> {
+        writeln!(self.file, "{text}").map_err(|error| cannot_write(&self.path, &error))
     }
 
     pub fn finish(mut self) -> Result<(), Problem> {
-        self.file.flush().map_err(|error| cannot_write(self.path, &error))
+        self.file.flush().map_err(|error| cannot_write(&self.path, &error))
     }
 }
 
-pub fn cannot_write(path: &Path, error: &std::io::Error) -> Problem {
-    let problem = Problem::new(format!("cannot write this file: {error}")).in_file(path);
-    problem.with_fix("name a file in a folder that you can write to")
+pub fn cannot_write(path: &Path, error: &io::Error) -> Problem {
+    Problem::new(format!("cannot write this file: {error}"))
+        .with_kind(error.kind().into())
+        .in_file(path)
+        .with_fix("name a file in a folder that you can write to")
 }

@@ -6,11 +6,11 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::cli::answer::Answer;
-use crate::cli::file_kind::{FileKind, is_replay, is_save};
 use crate::cli::options::{command_name, quote};
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
 use crate::manager::{Edit, Manager, ModRequest, ModSet, PackSummary};
+use crate::tools::FileKind;
 use crate::{Problem, ProblemKind, Problems, Replay, Snapshot, printable};
 
 /// A path that is longer than this is not used to align another.
@@ -205,12 +205,10 @@ fn verify(dir: &Path, manager: &Manager, terminal: &Terminal) -> Result<Answer, 
 
 /// The mod set of a save, a replay, a lockfile or a pack.
 fn mod_set_of(source: &Path, manager: &Manager) -> Result<ModSet, Problems> {
-    if is_save(source) {
-        Ok(ModSet::from(&Snapshot::read(source)?))
-    } else if is_replay(source) {
-        Ok(ModSet::from(&Replay::open(source)?))
-    } else {
-        manager.read_mod_set(source)
+    match FileKind::of(source) {
+        Some(FileKind::Save) => Ok(ModSet::from(&Snapshot::read(source)?)),
+        Some(FileKind::Replay) => Ok(ModSet::from(&Replay::open(source)?)),
+        _ => manager.read_mod_set(source),
     }
 }
 

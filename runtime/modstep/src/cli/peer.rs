@@ -10,12 +10,12 @@ use clap::Args;
 
 use crate::cli::answer::Answer;
 use crate::cli::event_printer::EventPrinter;
-use crate::cli::file_kind::FileKind;
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::prompt::{read_lines, run_line};
 use crate::cli::terminal::Terminal;
 use crate::server::parse_address;
 use crate::session::{Event, Session};
+use crate::tools::FileKind;
 use crate::{Pack, Problem, Problems, Script};
 
 /// How long a poll may wait, and so how long a typed line or a signal may.

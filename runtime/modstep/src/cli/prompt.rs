@@ -4,8 +4,7 @@ use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver};
 
 use crate::session::{Session, Speed};
-use crate::{Command, Problem, Problems, printable};
-use serde_json::value::RawValue;
+use crate::{Command, Problem, Problems, printable, value_from_json};
 
 use crate::cli::terminal::Terminal;
 
@@ -67,11 +66,11 @@ pub fn run_line(session: &mut Session, line: &str, terminal: &Terminal) -> Resul
 
 fn parse_command(seat: Option<u32>, line: &str) -> Result<Command, Problem> {
     let (name, arguments) = line.split_once(char::is_whitespace).unwrap_or((line, "{}"));
-    let json = serde_json::from_str::<&RawValue>(arguments).map_err(|error| error.to_string());
     let mut command = Command::from_host(name);
     command.seat = seat;
-    command.arguments = json
-        .and_then(modstep_sim::value_from_json)
-        .map_err(|cause| Problem::new(format!("the arguments are not JSON: {}", printable(&cause))))?;
+    command.arguments = value_from_json(arguments).map_err(|problem| {
+        Problem::new(format!("the arguments are not JSON: {}", printable(problem.message())))
+            .with_kind(problem.kind())
+    })?;
     Ok(command)
 }

@@ -1,19 +1,18 @@
-//! `modstep run`.
+//! The subcommand `run`.
 
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use crate::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 use clap::Args;
 
 use crate::cli::answer::Answer;
-use crate::cli::file_kind::FileKind;
 use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
 use crate::cli::output_file::OutputFile;
 use crate::cli::output_path::{check_output, keep_apart};
-use crate::cli::summary::{Happenings, Refusal, summarise};
 use crate::cli::terminal::Terminal;
+use crate::tools::{FileKind, RunLog};
+use crate::{Command, Game, Locale, Pack, Problem, Problems, Recorder, Report, Snapshot, printable};
 
 /// Run a pack for so many steps, and sum up the world
 #[derive(Args)]
@@ -54,23 +53,35 @@ pub struct Run {
     no_sleep: bool,
 }
 
-type Attachments = Vec<(String, Vec<u8>)>;
+/// A game that is about to run, and what goes with it.
+struct Start {
+    game: Game,
+    recorder: Option<Recorder>,
+    /// Those of a loaded save. They are saved again, so that a server's world keeps its players.
+    attachments: Vec<(String, Vec<u8>)>,
+}
 
-/// Tells the terminal what happens, and keeps it for the summary.
-struct Narrator<'a> {
+/// The files that are written after each step.
+struct StepFiles {
+    fingerprints: Option<OutputFile>,
+    recorder: Option<Recorder>,
+}
+
+/// Prints what happens in each step.
+struct StepPrinter<'a> {
     terminal: &'a Terminal,
-    locale: Locale,
+    locale: &'a Locale,
+    /// The command line that plays this game, without `--steps`.
     command_line: String,
     first_step: u64,
-    happenings: Happenings,
 }
 
 impl Run {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         self.check_paths()?;
         let script = self.play.script()?;
-        let pack =
-            self.engine.apply(self.pack.loader(terminal)).sleep(!self.no_sleep).load(&self.pack.pack)?;
+        let loader = self.engine.apply(self.pack.loader(terminal)).sleep(!self.no_sleep);
+        let pack = loader.load(&self.pack.pack)?;
         let names: Vec<_> =
             pack.mods().into_iter().map(|one| format!("{} {}", one.name, one.version)).collect();
         terminal.note(&format!("Mods: {}\nMod set: {}", names.join(", "), pack.mod_set_hash()));
@@ -79,49 +90,52 @@ impl Run {
             warn_of_saved_settings(&self.pack.settings, &pack, terminal);
         }
 
-        let (mut game, mut recorder, attachments) = self.begin(&pack)?;
-        let mut fingerprints = self.fingerprints.as_deref().map(OutputFile::create).transpose()?;
-        let (command_line, first_step) =
-            (self.play.command_line_from(&self.pack, self.load.as_deref()), game.world().step());
-        let mut narrator =
-            Narrator { terminal, locale, command_line, first_step, happenings: Happenings::default() };
-        narrator.note(first_step, &[], game.setup_report().clone());
+        let Start { mut game, recorder, attachments } = self.start(&pack)?;
+        let fingerprints = self.fingerprints.as_deref().map(OutputFile::create).transpose()?;
+        let mut files = StepFiles { fingerprints, recorder };
+        let first_step = game.world().step();
+        let end = first_step.saturating_add(self.steps);
+        let command_line = self.play.command_line_from(&self.pack, self.load.as_deref());
+        let printer = StepPrinter { terminal, locale: &locale, command_line, first_step };
+        printer.print_report(first_step, &[], game.setup_report());
+
+        let mut log = RunLog::new(&game);
+        let mut problems = Problems::new();
         let bar = terminal.steps_bar(self.steps);
-        let (mut problems, end) = (Problems::new(), first_step.saturating_add(self.steps));
         for step in first_step..end {
-            let (commands, started) = (script.at(step), Instant::now());
+            let commands = script.at(step);
+            let started = Instant::now();
             let Some(report) = problems.keep(game.step(commands)) else { break };
-            let mut written = fingerprints
-                .iter_mut()
-                .try_for_each(|file| file.line(format_args!("{} {}", step + 1, game.fingerprint())))
-                .map_err(Problems::from);
-            narrator.happenings.note_step(started.elapsed());
-            narrator.note(step, commands, report);
-            if let Some(recorder) = &mut recorder {
-                let is_checked = (step + 1) % self.check_every == 0 || step + 1 == end;
-                let recorded = recorder.step(commands, is_checked.then(|| game.fingerprint()));
-                written = written.and(recorded.and_then(|()| recorder.flush()));
-            }
-            // The world so far is still saved below.
-            if problems.keep(written).is_none() {
-                (fingerprints, recorder) = (None, None);
+            // With `--fingerprints`, the time of a step includes its fingerprint.
+            let fingerprint_written = files.write_fingerprint(&mut game);
+            log.record(commands, &report, started.elapsed(), &locale);
+            printer.print_report(step, commands, &report);
+            let is_checked = (step + 1) % self.check_every == 0 || step + 1 == end;
+            let step_recorded = files.record_step(&mut game, commands, is_checked);
+            if problems.keep(fingerprint_written.and(step_recorded)).is_none() {
+                // The files stay unfinished, but the world so far is still saved below.
+                files = StepFiles { fingerprints: None, recorder: None };
                 break;
             }
-            self.notices.into_iter().for_each(|seat| narrator.tell_notices(&game, seat));
+            if let Some(seat) = self.notices {
+                printer.print_notices(&game, seat);
+            }
             bar.inc(1);
         }
         drop(bar);
-        problems.keep(fingerprints.map(OutputFile::finish).transpose());
-        problems.keep(recorder.map(Recorder::finish).transpose());
+        files.finish(&mut problems);
         if let Some(path) = &self.save {
             let mut snapshot = game.snapshot();
-            attachments.into_iter().for_each(|(name, bytes)| snapshot.attach(name, bytes));
+            for (name, bytes) in attachments {
+                snapshot.attach(name, bytes);
+            }
             problems.keep(snapshot.write(path));
         }
-        Ok(summarise(&mut game, narrator.happenings).failing(problems))
+        let summary = log.finish(&mut game);
+        Ok(Answer::new(summary.to_string(), &summary).failing(problems))
     }
 
-    /// Only `--save` may name the file that `--load` does.
+    /// No two of the files may be the same, except that `--save` may replace the save of `--load`.
     fn check_paths(&self) -> Result<(), Problem> {
         let Self { load, save, record, fingerprints, play, .. } = self;
         let pairs = [
@@ -130,64 +144,92 @@ impl Run {
             (save, record),
             (save, fingerprints),
             (record, fingerprints),
+            (&play.commands, save),
+            (&play.commands, record),
+            (&play.commands, fingerprints),
         ];
-        let mut pairs =
-            pairs.into_iter().chain([save, record, fingerprints].map(|output| (&play.commands, output)));
-        pairs.try_for_each(|(first, second)| {
-            first.as_ref().zip(second.as_ref()).map_or(Ok(()), |(a, b)| keep_apart(a, b))
-        })?;
-        [(save, Some(FileKind::Save)), (record, Some(FileKind::Replay)), (fingerprints, None)]
-            .into_iter()
-            .try_for_each(|(path, kind)| path.iter().try_for_each(|path| check_output(path, kind)))
+        for pair in pairs {
+            if let (Some(first), Some(second)) = pair {
+                keep_apart(first, second)?;
+            }
+        }
+        for (path, kind) in
+            [(save, Some(FileKind::Save)), (record, Some(FileKind::Replay)), (fingerprints, None)]
+        {
+            if let Some(path) = path {
+                check_output(path, kind)?;
+            }
+        }
+        Ok(())
     }
 
-    /// A loaded save's attachments are passed on, so that a server's world keeps its players.
-    fn begin(&self, pack: &Pack) -> Result<(Game, Option<Recorder>, Attachments), Problems> {
+    fn start(&self, pack: &Pack) -> Result<Start, Problems> {
+        let seed = self.play.seed;
         let Some(path) = &self.load else {
             let recorder =
-                self.record.as_ref().map(|path| Recorder::create_from_seed(path, pack, self.play.seed));
-            let recorder = recorder.transpose()?;
-            return Ok((pack.start(self.play.seed)?, recorder, Vec::new()));
+                self.record.as_ref().map(|path| Recorder::create_from_seed(path, pack, seed)).transpose()?;
+            return Ok(Start { game: pack.start(seed)?, recorder, attachments: Vec::new() });
         };
-        let start = Snapshot::read(path)?;
-        let game = pack.resume(&start)?;
-        let recorder = self.record.as_ref().map(|path| Recorder::create(path, &start)).transpose()?;
-        Ok((game, recorder, start.attachments().map(|(name, bytes)| (name.into(), bytes.into())).collect()))
+        let save = Snapshot::read(path)?;
+        Ok(Start {
+            game: pack.resume(&save)?,
+            recorder: self.record.as_ref().map(|path| Recorder::create(path, &save)).transpose()?,
+            attachments: save.attachments().map(|(name, bytes)| (name.into(), bytes.into())).collect(),
+        })
     }
 }
 
-impl Narrator<'_> {
-    fn note(&mut self, step: u64, commands: &[Command], report: Report) {
-        report.log.iter().for_each(|line| self.terminal.log(line));
-        for fault in report.faults {
-            let reproduce = format!("{} --steps {}", self.command_line, step + 1 - self.first_step);
-            self.terminal.fault(&fault, Some(&reproduce));
-            self.happenings.note_fault(fault);
+impl StepFiles {
+    fn write_fingerprint(&mut self, game: &mut Game) -> Result<(), Problems> {
+        let Some(file) = &mut self.fingerprints else { return Ok(()) };
+        let fingerprint = game.fingerprint();
+        Ok(file.write_line(format_args!("{} {fingerprint}", game.world().step()))?)
+    }
+
+    fn record_step(
+        &mut self,
+        game: &mut Game,
+        commands: &[Command],
+        is_checked: bool,
+    ) -> Result<(), Problems> {
+        let Some(recorder) = &mut self.recorder else { return Ok(()) };
+        recorder.step(commands, is_checked.then(|| game.fingerprint()))?;
+        recorder.flush()
+    }
+
+    fn finish(self, problems: &mut Problems) {
+        if let Some(file) = self.fingerprints {
+            problems.keep(file.finish());
         }
-        for (command, reason) in commands.iter().zip(report.refusals) {
-            let Some(reason) = reason.map(|reason| self.locale.text(&reason).to_owned()) else { continue };
+        if let Some(recorder) = self.recorder {
+            problems.keep(recorder.finish());
+        }
+    }
+}
+
+impl StepPrinter<'_> {
+    fn print_report(&self, step: u64, commands: &[Command], report: &Report) {
+        for line in &report.log {
+            self.terminal.log(line);
+        }
+        for fault in &report.faults {
+            let reproduce = format!("{} --steps {}", self.command_line, step + 1 - self.first_step);
+            self.terminal.fault(fault, Some(&reproduce));
+        }
+        for (command, refusal) in commands.iter().zip(&report.refusals) {
+            let Some(reason) = refusal else { continue };
+            let reason = self.locale.text(reason);
             let sender = command.seat.map_or("the host".into(), |seat| format!("seat {seat}"));
             let line = format!("step {step}: `{}` from {sender} is refused: {reason}", command.name);
             self.terminal.warn(&printable(&line));
-            self.happenings.refusals.push(Refusal {
-                step,
-                seat: command.seat,
-                command: command.name.clone(),
-                reason,
-            });
         }
     }
 
-    fn tell_notices(&self, game: &Game, seat: u32) {
+    fn print_notices(&self, game: &Game, seat: u32) {
         let world = game.world();
-        for notification in
-            world.notices().filter(|notification| notification.seat().is_none_or(|to| to == seat))
-        {
-            self.terminal.note(&format!(
-                "step {}: {}",
-                world.step() - 1,
-                printable(&self.locale.format(notification))
-            ));
+        for notice in world.notices().filter(|notice| notice.seat().is_none_or(|to| to == seat)) {
+            let text = printable(&self.locale.format(notice));
+            self.terminal.note(&format!("step {}: {text}", world.step() - 1));
         }
     }
 }

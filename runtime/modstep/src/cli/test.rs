@@ -1,17 +1,16 @@
-//! `modstep test`.
+//! The subcommand `test`.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::{Problem, Problems, SelfTest, SelfTestReport, printable};
 use clap::Args;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::cli::answer::Answer;
-use crate::cli::options::{PackArguments, PlayArguments};
-use crate::cli::scenario::{play, scenarios_of};
+use crate::cli::options::{PackArguments, PlayArguments, command_name, quote};
 use crate::cli::terminal::Terminal;
+use crate::tools::{self, ScenarioReport};
+use crate::{Problem, ProblemKind, Problems, SelfTest, SelfTestReport};
 
 /// Play a pack's scenarios, and check that it computes the same worlds however it is run
 #[derive(Args)]
@@ -30,51 +29,60 @@ pub struct Test {
 }
 
 #[derive(Serialize)]
-struct Tested<'a> {
+struct Outcome {
     #[serde(flatten)]
-    report: &'a SelfTestReport,
-    scenarios: Vec<serde_json::Value>,
+    self_test: SelfTestReport,
+    scenarios: Vec<ScenarioReport>,
 }
 
 impl Test {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let self_test = self.run_self_test(terminal)?;
+        let files = if self.scenarios.is_empty() {
+            tools::find_scenarios(&self.pack.pack)
+        } else {
+            self.scenarios.clone()
+        };
+        let scenarios: Vec<_> = files.iter().map(|file| self.run_scenario(file, terminal)).collect();
+
+        let mut text = String::new();
+        let mut problems = Problems::new();
+        for scenario in &scenarios {
+            _ = writeln!(text, "{scenario}");
+            problems.keep(scenario.problems().clone().or_ok(()));
+        }
+        let SelfTestReport { step, trials, faults, fingerprint, divergence, .. } = &self_test;
+        if let Some(divergence) = divergence {
+            let fix = "a native system or service must use no state outside the world; if the pack has none, report this to modstep";
+            problems.push(Problem::new(divergence.to_string()).with_kind(ProblemKind::Desync).with_fix(fix));
+        } else {
+            _ = writeln!(text, "Self-test: {step} steps agree between 1 thread, {}.", trials.join(", "));
+            _ = writeln!(text, "Faults in that game: {}.\nFingerprint: {fingerprint}", faults.len());
+        }
+        Ok(Answer::new(text, Outcome { self_test, scenarios }).failing(problems))
+    }
+
+    fn run_self_test(&self, terminal: &Terminal) -> Result<SelfTestReport, Problems> {
         let test = SelfTest::new(self.steps).seed(self.play.seed).script(self.play.script()?);
-        let (pack, bar) = (self.pack.load(terminal)?, terminal.steps_bar(self.steps));
+        let pack = self.pack.load(terminal)?;
+        let bar = terminal.steps_bar(self.steps);
         let report = test.run(&pack, |step| bar.set_position(step))?;
         drop(bar);
         for fault in &report.faults {
-            terminal.fault(
-                fault,
-                Some(&format!("{} --steps {}", self.play.command_line(&self.pack), fault.step + 1)),
-            );
+            let reproduce = format!("{} --steps {}", self.play.command_line(&self.pack), fault.step + 1);
+            terminal.fault(fault, Some(&reproduce));
         }
-        let (mut problems, mut text, mut scenarios) = (Problems::new(), String::new(), Vec::new());
-        let files =
-            if self.scenarios.is_empty() { scenarios_of(&self.pack.pack) } else { self.scenarios.clone() };
-        for file in files {
-            let passed =
-                problems.keep(play(&file, &self.pack.pack, self.pack.loader(terminal), terminal)).is_some();
-            let file = file.to_string_lossy();
-            _ = writeln!(text, "{}: {}", printable(&file), if passed { "passed" } else { "failed" });
-            scenarios.push(json!({ "file": file, "passed": passed }));
+        Ok(report)
+    }
+
+    fn run_scenario(&self, file: &Path, terminal: &Terminal) -> ScenarioReport {
+        let report = tools::run_scenario(&self.pack.loader(terminal), &self.pack.pack, file);
+        let command = command_name();
+        let [pack, file] = [&self.pack.pack, file].map(|path| quote(&path.to_string_lossy()));
+        let reproduce = format!("{command} test {pack} --steps 0 --scenario {file}");
+        for fault in report.unexpected_faults() {
+            terminal.fault(fault, Some(&reproduce));
         }
-        if let Some(divergence) = &report.divergence {
-            let fix = "a native system or service must use no state outside the world; if the pack has none, report this to modstep";
-            problems.push(Problem::new(divergence.to_string()).with_fix(fix));
-        } else {
-            _ = writeln!(
-                text,
-                "Self-test: {} steps agree between 1 thread, {}.",
-                report.step,
-                report.trials.join(", ")
-            );
-            _ = writeln!(
-                text,
-                "Faults in that game: {}.\nFingerprint: {}",
-                report.faults.len(),
-                report.fingerprint
-            );
-        }
-        Ok(Answer::new(text, Tested { report: &report, scenarios }).failing(problems))
+        report
     }
 }

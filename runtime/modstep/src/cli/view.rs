@@ -8,12 +8,12 @@ use clap::Args;
 
 use crate::cli::answer::Answer;
 use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
-use crate::cli::summary::{Happenings, Refusal, summarise};
 use crate::cli::terminal::Terminal;
 use crate::inspector::{LocalRun, Options, Step};
 use crate::server::parse_address;
 use crate::session::Speed;
-use crate::{Loader, Locale, Problems, Script, Snapshot, StepError};
+use crate::tools::RunLog;
+use crate::{Locale, Migration, Pack, Problems, Script, Snapshot, StepError};
 
 const POLL_WAIT: Duration = Duration::from_millis(10);
 
@@ -22,7 +22,7 @@ const POLL_WAIT: Duration = Duration::from_millis(10);
 #[command(after_help = "Example:\n  modstep view example-mods/packs/factory")]
 pub struct View {
     #[command(flatten)]
-    pub pack: PackArguments,
+    pack: PackArguments,
     /// Where to serve the page; port 0 is any that is free, and a port alone is on loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0", value_parser = parse_address)]
     listen: SocketAddr,
@@ -53,11 +53,13 @@ pub struct View {
 /// A game that runs under the page's control, and prints what happens in it.
 pub struct Viewing {
     pub run: LocalRun,
-    pub language: String,
-    pub locale: Locale,
+    language: String,
+    locale: Locale,
     script: Script,
-    /// The step before which it ends, and what is kept for the summary. Without `--steps` that would only grow.
-    ending: Option<(u64, Happenings)>,
+    /// With `--steps`, the step before which it ends.
+    end: Option<u64>,
+    /// Steps are recorded only with `--steps`, since it would otherwise grow without end.
+    log: RunLog,
 }
 
 impl View {
@@ -69,14 +71,10 @@ impl View {
         Ok(viewing.finish())
     }
 
-    pub fn loader(&self, terminal: &Terminal) -> Loader {
-        self.engine.apply(self.pack.loader(terminal))
-    }
-
     /// Starts the game and its page, and says where that is.
     pub fn begin(self, terminal: &Terminal) -> Result<Viewing, Problems> {
         let script = self.play.script()?;
-        let pack = self.loader(terminal).load(&self.pack.pack)?;
+        let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
         let game = match &self.load {
             Some(path) => {
                 warn_of_saved_settings(&self.pack.settings, &pack, terminal);
@@ -84,12 +82,11 @@ impl View {
             }
             None => pack.start(self.play.seed)?,
         };
-        let mut happenings = Happenings::default();
         for fault in &game.setup_report().faults {
             terminal.fault(fault, None);
-            happenings.note_fault(fault.clone());
         }
-        let ending = self.steps.map(|steps| (game.world().step().saturating_add(steps), happenings));
+        let end = self.steps.map(|steps| game.world().step().saturating_add(steps));
+        let log = RunLog::new(&game);
 
         let mut options = Options::new().listen(self.listen).language(&self.language);
         if let Some(folder) = self.page_folder {
@@ -101,13 +98,13 @@ impl View {
             run.set_speed(speed);
         }
         terminal.announce(run.url());
-        Ok(Viewing { run, locale: pack.locale(&self.language)?, language: self.language, script, ending })
+        Ok(Viewing { run, locale: pack.locale(&self.language)?, language: self.language, script, end, log })
     }
 }
 
 impl Viewing {
     pub fn is_over(&self) -> bool {
-        self.ending.as_ref().is_some_and(|(end, _)| *end == self.run.game().world().step())
+        self.end == Some(self.run.game().world().step())
     }
 
     /// Waits a moment, and runs a step if one is due.
@@ -117,7 +114,7 @@ impl Viewing {
             Ok(Some(step)) => step,
             Ok(None) => return Ok(()),
             // With `--steps` this is an error instead, since there may be nobody at the page to decide.
-            Err(error @ StepError::Paused(_)) if self.ending.is_none() => {
+            Err(error @ StepError::Paused(_)) if self.end.is_none() => {
                 terminal.warn(&format!("{error}; suspend or resume it"));
                 return Ok(());
             }
@@ -129,19 +126,22 @@ impl Viewing {
         for fault in &report.faults {
             terminal.fault(fault, None);
         }
-        let Some((_, happenings)) = &mut self.ending else { return Ok(()) };
-        happenings.note_step(self.run.game().last_step_time());
-        for fault in report.faults {
-            happenings.note_fault(fault);
-        }
-        for (command, reason) in commands.into_iter().zip(report.refusals) {
-            let Some(reason) = reason.map(|reason| self.locale.text(&reason).to_owned()) else { continue };
-            happenings.refusals.push(Refusal { step, seat: command.seat, command: command.name, reason });
+        if self.end.is_some() {
+            self.log.record(&commands, &report, self.run.game().last_step_time(), &self.locale);
         }
         Ok(())
     }
 
+    /// Carries the game over to another pack. After an error, nothing has changed.
+    pub fn reload(&mut self, pack: &Pack) -> Result<Migration, Problems> {
+        let locale = pack.locale(&self.language)?;
+        let migration = self.run.game_mut().reload(pack)?;
+        self.locale = locale;
+        Ok(migration)
+    }
+
     pub fn finish(mut self) -> Answer {
-        summarise(self.run.game_mut(), self.ending.map(|(_, happenings)| happenings).unwrap_or_default())
+        let summary = self.log.finish(self.run.game_mut());
+        Answer::new(summary.to_string(), &summary)
     }
 }

@@ -1,212 +1,179 @@
-//! What `inspect` says of a mod, a pack and a prototype.
+//! Describes one mod.
 
 use std::fmt::Write;
-use std::path::Path;
 
-use crate::{ModInfo, Pack, Problem, Problems, printable};
-use modstep_core::Quota;
-use modstep_game::internal::PackInternals;
-use modstep_mods::LoadedMod;
-use modstep_sim::Json;
-use modstep_world::{TableSchema, suggestion};
+use modstep_game::ModInfo;
+use modstep_game::internal::thousands;
+use modstep_mods::printable;
+use modstep_sim::Plan;
+use modstep_world::Type;
 use serde::Serialize;
-use serde_json::{Map, json};
 
-use crate::cli::answer::Answer;
-use crate::cli::check::check_mod;
-use crate::cli::hash::mod_list;
-use crate::cli::terminal::Terminal;
-use modstep_game::internal::{columns, thousands};
+use super::sections::{SettingData, TableData, settings, write_section, write_settings, write_tables};
+use crate::checked_mod::CheckedMod;
+use crate::json::OrderedMap;
 
-/// Adds a heading and its rows, if there are any.
-fn section(text: &mut String, heading: &str, rows: impl IntoIterator<Item = Vec<String>>) {
-    let rows: Vec<_> = rows.into_iter().collect();
-    if !rows.is_empty() {
-        _ = write!(text, "\n{heading}\n{}", columns(&rows, &[]));
-    }
+#[derive(Clone, Debug, Serialize)]
+pub struct ModData {
+    kind: &'static str,
+    name: String,
+    version: String,
+    digest: String,
+    client: bool,
+    description: Option<String>,
+    authors: Vec<String>,
+    license: Option<String>,
+    setting_descriptions: OrderedMap<String>,
+    relations: Vec<RelationData>,
+    settings: OrderedMap<SettingData>,
+    quotas: OrderedMap<u64>,
+    tables: Vec<TableData>,
+    systems: Vec<SystemData>,
+    /// The size of each file.
+    files: OrderedMap<usize>,
+    #[serde(flatten)]
+    game: Option<GameData>,
 }
 
-fn table_rows(schema: &TableSchema) -> impl Iterator<Item = Vec<String>> {
-    let heading = vec![
-        schema.name.clone(),
-        schema.kind.word().to_owned() + if schema.sleeps { ", sleeps" } else { "" },
-    ];
-    let fields = schema
-        .columns
-        .iter()
-        .enumerate()
-        .map(|(at, column)| vec![format!("  {}", schema.label(at)), column.ty.to_string()]);
-    std::iter::once(heading).chain(fields)
+#[derive(Clone, Debug, Serialize)]
+struct RelationData {
+    name: String,
+    version: String,
+    kind: String,
 }
 
-fn settings(one: &LoadedMod) -> impl Iterator<Item = [String; 3]> {
-    one.settings.iter().map(|setting| {
-        [
-            format!("{}.{}", one.name(), setting.name),
-            printable(&setting.show(setting.value)),
-            format!("{:?}", setting.scope).to_lowercase(),
-        ]
-    })
+#[derive(Clone, Debug, Serialize)]
+struct SystemData {
+    name: String,
+    role: &'static str,
+    table: Option<String>,
 }
 
-fn settings_json(settings: impl Iterator<Item = [String; 3]>) -> Map<String, serde_json::Value> {
-    settings.map(|[name, value, scope]| (name, json!({ "value": value, "scope": scope }))).collect()
+/// What the game offers to mods apart from its tables.
+#[derive(Clone, Debug, Serialize)]
+struct GameData {
+    stages: Vec<String>,
+    services: Vec<ServiceData>,
 }
 
-pub fn one_mod(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
-    let (one, description) = check_mod(path, terminal)?;
-    let (manifest, ModInfo { name, version, digest, .. }) =
-        (one.package.manifest(), modstep_game::internal::loaded_mod_info(&one));
-    let (tables, systems) = (description.schemas(&name), description.systems(&name));
-    let files: Map<_, _> =
-        one.package.files().into_iter().map(|(path, bytes)| (path.to_owned(), json!(bytes.len()))).collect();
-    let relations = manifest.relations.iter().map(|other| {
-        [other.name.clone(), other.version.to_string(), format!("{:?}", other.kind).to_lowercase()]
-    });
-    let quotas = manifest.quotas.iter().map(|(quota, amount)| (quota.bounds().key, *amount));
-
-    let mut text = format!("{name} {version}{}\n", if manifest.client { " (client)" } else { "" });
-    manifest.description.iter().for_each(|about| _ = writeln!(text, "{}", printable(about)));
-    let authors = Some(manifest.authors.join(", ")).filter(|authors| !authors.is_empty());
-    authors.iter().for_each(|authors| _ = writeln!(text, "By: {}", printable(authors)));
-    manifest.license.iter().for_each(|license| _ = writeln!(text, "Licence: {}", printable(license)));
-    _ = writeln!(text, "Digest: {digest}");
-    section(&mut text, "Other mods", relations.clone().map(Vec::from));
-    section(&mut text, "Settings", settings(&one).map(Vec::from));
-    section(
-        &mut text,
-        "Quotas asked for",
-        quotas.clone().map(|(key, amount)| vec![key.into(), thousands(amount)]),
-    );
-    section(&mut text, "Tables", tables.iter().flat_map(table_rows));
-    let system_rows = systems
-        .iter()
-        .map(|(name, role, table)| vec![name.clone(), role.word().into(), table.clone().unwrap_or_default()]);
-    section(&mut text, "Systems", system_rows);
-    section(
-        &mut text,
-        "Files",
-        files.iter().map(|(path, bytes)| vec![printable(path), format!("{} bytes", thousands(bytes))]),
-    );
-    let json = json!({
-        "kind": "mod",
-        "name": name,
-        "version": version,
-        "digest": digest,
-        "client": manifest.client,
-        "description": manifest.description,
-        "authors": manifest.authors,
-        "license": manifest.license,
-        "setting_descriptions": one.settings.iter().filter_map(|setting| Some((setting.name.clone(), json!(setting.description.as_ref()?)))).collect::<Map<_, _>>(),
-        "relations": relations.map(|[name, version, kind]| json!({ "name": name, "version": version, "kind": kind })).collect::<Vec<_>>(),
-        "settings": settings_json(settings(&one)),
-        "quotas": quotas.map(|(key, amount)| (key.to_owned(), json!(amount))).collect::<Map<_, _>>(),
-        "tables": tables.iter().map(table_json).collect::<Vec<_>>(),
-        "systems": systems.iter().map(|(name, role, table)| json!({ "name": name, "role": role.word(), "table": table })).collect::<Vec<_>>(),
-        "files": files,
-    });
-    Ok(Answer::new(text, json))
+#[derive(Clone, Debug, Serialize)]
+struct ServiceData {
+    name: String,
+    takes: Vec<Type>,
+    gives: Vec<Type>,
 }
 
-pub fn rust(path: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
-    let (one, description) = check_mod(path, terminal)?;
-    let rust = crate::cli::declarations::declarations(one.name(), &description);
-    Ok(Answer::new(&rust, json!({ "kind": "mod", "rust": rust })))
+pub fn describe(checked: &CheckedMod) -> (String, ModData) {
+    let data = ModData::new(checked);
+    (data.text(checked.is_built_in()), data)
 }
 
-pub fn table_json(schema: &TableSchema) -> serde_json::Value {
-    let columns = schema
-        .columns
-        .iter()
-        .enumerate()
-        .map(|(at, column)| json!({ "name": schema.label(at), "type": column.ty }));
-    json!({ "name": schema.name, "kind": schema.kind, "sleeps": schema.sleeps, "columns": columns.collect::<Vec<_>>() })
-}
-
-pub fn pack(pack: &Pack) -> Answer {
-    let (mod_set, program, mods, clients) = (pack.mod_set(), pack.program(), pack.mods(), pack.client_mods());
-    let (systems, all_settings) = (program.outline(), || mod_set.all().flat_map(settings));
-    let quotas = |one: &LoadedMod| Quota::ALL.map(|quota| (quota.bounds(), one.quotas[quota]));
-    let changed_quotas = mod_set.all().flat_map(|one| {
-        let changed = quotas(one).into_iter().filter(|(bounds, amount)| *amount != bounds.default);
-        changed.map(|(bounds, amount)| vec![one.name().into(), bounds.key.into(), thousands(amount)])
-    });
-
-    let mut text = format!(
-        "{}\nMod set: {}\n\nMods\n{}",
-        printable(pack.name()),
-        pack.mod_set_hash(),
-        mod_list(&mods, &clients)
-    );
-    section(&mut text, "Settings", all_settings().map(Vec::from));
-    section(&mut text, "Quotas that are not the default", changed_quotas);
-    section(&mut text, "Tables", program.schemas().flat_map(table_rows));
-    let system_rows = systems.iter().map(|system| {
-        let when = if system.role.is_scheduled() { system.stage } else { system.role.word() };
-        [when, system.name, system.table.unwrap_or_default(), if system.serial { "serial" } else { "" }]
-            .map(String::from)
-            .into()
-    });
-    section(&mut text, "Systems, in the order of a step", system_rows);
-    let systems = systems.iter().map(|system| {
-        json!({ "name": system.name, "role": system.role.word(), "stage": system.stage, "table": system.table, "serial": system.serial })
-    });
-    let quotas = mod_set.all().map(|one| {
-        let amounts = quotas(one).into_iter().map(|(bounds, amount)| (bounds.key.to_owned(), json!(amount)));
-        (one.name().to_owned(), amounts.collect())
-    });
-    let json = json!({
-        "kind": "pack",
-        "name": pack.name(),
-        "hash": pack.mod_set_hash(),
-        "mods": mods,
-        "client_mods": clients,
-        "settings": settings_json(all_settings()),
-        "quotas": quotas.collect::<Map<_, _>>(),
-        "tables": program.schemas().map(table_json).collect::<Vec<_>>(),
-        "systems": systems.collect::<Vec<_>>(),
-    });
-    Answer::new(text, json)
-}
-
-#[derive(Serialize)]
-struct Change<'a> {
-    field: &'a str,
-    #[serde(rename = "mod")]
-    by: &'a str,
-    action: &'static str,
-    value: Json<'a>,
-    place: String,
-}
-
-pub fn prototype(pack: &Pack, name: &str) -> Result<Answer, Problems> {
-    #[derive(Serialize)]
-    struct Described<'a> {
-        kind: &'static str,
-        name: &'a str,
-        values: Json<'a>,
-        history: Vec<Change<'a>>,
-    }
-    let data = pack.mod_set().prototypes()?;
-    let named = data.iter().flat_map(|(table, content)| {
-        content.prototypes.iter().map(move |one| (format!("{table}.{}", one.name), one))
-    });
-    let named: Vec<_> = named.collect();
-    let Some((_, prototype)) = named.iter().find(|(full_name, _)| full_name == name) else {
-        let hint = suggestion(name, named.iter().map(|(name, _)| name.as_str()));
-        return Err(Problem::new(format!("the pack has no prototype `{name}`")).with_fix(hint).into());
-    };
-    let (mut text, mut history) = (format!("{}, from {}\n", printable(name), prototype.by), Vec::new());
-    for (field, content) in &prototype.fields {
-        _ = writeln!(text, "  {} = {}", printable(field), content.value);
-        for change in &content.history {
-            let (by, action, place) = (&change.by, change.action.word(), change.origin.to_string());
-            _ = writeln!(text, "      {by}: {action} {} ({place})", change.value);
-            history.push(Change { field, by, action, value: Json(&change.value), place });
+impl ModData {
+    fn new(checked: &CheckedMod) -> Self {
+        let one = &checked.loaded;
+        let manifest = one.package.manifest();
+        let ModInfo { name, version, digest, .. } = checked.info();
+        let setting_descriptions = one
+            .settings
+            .iter()
+            .filter_map(|setting| Some((setting.name.clone(), setting.description.clone()?)));
+        let relations = manifest.relations.iter().map(|relation| RelationData {
+            name: relation.name.clone(),
+            version: relation.version.to_string(),
+            kind: format!("{:?}", relation.kind).to_lowercase(),
+        });
+        let quotas = manifest.quotas.iter().map(|(quota, amount)| (quota.bounds().key.to_owned(), *amount));
+        let systems = checked.description.systems(&name).into_iter();
+        let files = one.package.files().into_iter().map(|(path, bytes)| (path.to_owned(), bytes.len()));
+        Self {
+            kind: "mod",
+            version,
+            digest,
+            client: manifest.client,
+            description: manifest.description.clone(),
+            authors: manifest.authors.clone(),
+            license: manifest.license.clone(),
+            setting_descriptions: setting_descriptions.collect(),
+            relations: relations.collect(),
+            settings: settings([one]),
+            quotas: quotas.collect(),
+            tables: checked.description.schemas(&name).iter().map(TableData::new).collect(),
+            systems: systems
+                .map(|(name, role, table)| SystemData { name, role: role.word(), table })
+                .collect(),
+            files: files.collect(),
+            game: checked.game.as_ref().map(GameData::new),
+            name,
         }
     }
-    let values = crate::Value::Record(
-        prototype.fields.iter().map(|(name, field)| (name.clone(), field.value.clone())).collect(),
-    );
-    Ok(Answer::new(text, Described { kind: "prototype", name, values: Json(&values), history }))
+
+    fn text(&self, is_built_in: bool) -> String {
+        let mut text = format!("{} {}", self.name, self.version);
+        if self.client {
+            text += " (client)";
+        } else if is_built_in {
+            text += " (built in)";
+        }
+        text += "\n";
+        if let Some(description) = &self.description {
+            _ = writeln!(text, "{}", printable(description));
+        }
+        let authors = self.authors.join(", ");
+        if !authors.is_empty() {
+            _ = writeln!(text, "By: {}", printable(&authors));
+        }
+        if let Some(license) = &self.license {
+            _ = writeln!(text, "Licence: {}", printable(license));
+        }
+        _ = writeln!(text, "Digest: {}", self.digest);
+
+        let relations = self.relations.iter().cloned();
+        write_section(
+            &mut text,
+            "Other mods",
+            relations.map(|other| vec![other.name, other.version, other.kind]),
+        );
+        write_settings(&mut text, &self.settings);
+        let quotas = self.quotas.0.iter().map(|(key, amount)| vec![key.clone(), thousands(amount)]);
+        write_section(&mut text, "Quotas asked for", quotas);
+        write_tables(&mut text, &self.tables);
+        let systems = self.systems.iter().cloned();
+        let systems =
+            systems.map(|system| vec![system.name, system.role.into(), system.table.unwrap_or_default()]);
+        write_section(&mut text, "Systems", systems);
+        if let Some(game) = &self.game {
+            game.write(&mut text);
+        }
+        let files = self
+            .files
+            .0
+            .iter()
+            .map(|(path, size)| vec![printable(path), format!("{} bytes", thousands(size))]);
+        write_section(&mut text, "Files", files);
+        text
+    }
+}
+
+impl GameData {
+    fn new(game: &Plan) -> Self {
+        let services = game.services.iter().map(|service| ServiceData {
+            name: service.name.clone(),
+            takes: service.takes.clone(),
+            gives: service.gives.clone(),
+        });
+        Self { stages: game.stages.clone(), services: services.collect() }
+    }
+
+    fn write(&self, text: &mut String) {
+        write_section(
+            text,
+            "The game's stages, in order",
+            self.stages.iter().map(|stage| vec![printable(stage)]),
+        );
+        let list = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
+        let services = self.services.iter().map(|ServiceData { name, takes, gives }| {
+            vec![printable(name), format!("({}) -> ({})", list(takes), list(gives))]
+        });
+        write_section(text, "The game's services", services);
+    }
 }

@@ -1,142 +1,148 @@
-//! `modstep inspect`, for saves and replays.
+//! Describes a save or a replay.
 
 use std::fmt::Write;
-use std::path::Path;
 
-use crate::{Problem, Problems, Replay, Row, Snapshot, Table, World, printable};
-use modstep_game::internal::SnapshotInternals;
-use modstep_sim::Json;
+use modstep_game::internal::{SnapshotInternals, columns, thousands};
+use modstep_game::{Fingerprint, ModInfo, Replay, Snapshot};
+use modstep_mods::{Problems, printable};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
 
-use crate::cli::answer::Answer;
-use modstep_game::internal::{columns, thousands};
+use super::sections::SettingData;
+use crate::json::OrderedMap;
 
-pub fn save(path: &Path) -> Result<Answer, Problems> {
-    let snapshot = Snapshot::read(path)?;
-    let (world, (mut text, mut json)) = (snapshot.world()?, origin("save", &snapshot)?);
+/// What both saves and replays say about the game that made them.
+#[derive(Clone, Debug, Serialize)]
+struct OriginData {
+    kind: &'static str,
+    pack: String,
+    release: String,
+    seed: String,
+    mod_set: String,
+    mods: Vec<ModInfo>,
+    settings: OrderedMap<SettingData>,
+    /// The size of each attachment.
+    attachments: OrderedMap<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SaveData {
+    #[serde(flatten)]
+    origin: OriginData,
+    step: u64,
+    fingerprint: Fingerprint,
+    tables: Vec<TableData>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct TableData {
+    name: String,
+    kind: &'static str,
+    rows: usize,
+    asleep: usize,
+    columns: Vec<ColumnData>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct ColumnData {
+    name: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ReplayData {
+    #[serde(flatten)]
+    origin: OriginData,
+    /// `seed` or `save`.
+    start: &'static str,
+    first_step: u64,
+    step: u64,
+    commands: usize,
+    /// How many fingerprints it holds.
+    checks: u64,
+    cut_short: bool,
+}
+
+pub fn describe_save(save: &Snapshot) -> Result<(String, SaveData), Problems> {
+    let (mut text, origin) = describe_origin("save", save)?;
     let mut rows = vec![["Table", "Kind", "Rows", "Asleep", "Columns"].map(String::from).into()];
-    rows.extend(world.tables().map(|table| {
-        let [rows, asleep] = [table.len(), table.len() - table.awake()].map(thousands);
-        vec![
+    let mut tables = Vec::new();
+    for table in save.world()?.tables() {
+        let asleep = table.len() - table.awake();
+        let names = table.columns();
+        rows.push(vec![
             printable(table.name()),
             table.kind().into(),
-            rows,
+            thousands(table.len()),
+            thousands(asleep),
+            printable(&names.join(", ")),
+        ]);
+        let columns = names.into_iter().map(|name| ColumnData { name }).collect();
+        tables.push(TableData {
+            name: table.name().to_owned(),
+            kind: table.kind(),
+            rows: table.len(),
             asleep,
-            printable(&table.columns().join(", ")),
-        ]
-    }));
-    _ = write!(
-        text,
-        "\n{}\nStep {}, fingerprint {}",
-        columns(&rows, &[2, 3]),
-        world.step(),
-        snapshot.fingerprint()
-    );
-    let tables = world.tables().map(|table| {
-        json!({
-            "name": table.name(),
-            "kind": table.kind(),
-            "rows": table.len(),
-            "asleep": table.len() - table.awake(),
-            "columns": table.columns().iter().map(|name| json!({ "name": name })).collect::<Vec<_>>(),
-        })
-    });
-    json["step"] = world.step().into();
-    json["fingerprint"] = json!(snapshot.fingerprint());
-    json["tables"] = tables.collect();
-    Ok(Answer::new(text, json))
+            columns,
+        });
+    }
+    let data = SaveData { origin, step: save.step(), fingerprint: save.fingerprint(), tables };
+    _ = write!(text, "\n{}\nStep {}, fingerprint {}", columns(&rows, &[2, 3]), data.step, data.fingerprint);
+    Ok((text, data))
 }
 
-pub fn replay(path: &Path) -> Result<Answer, Problems> {
-    let (mut replay, mut problems) = (Replay::open(path)?, Problems::new());
-    let (mut steps, mut commands, mut checks) = (0, 0, 0);
-    for step in replay.by_ref().map_while(|step| problems.keep(step)) {
-        steps += 1;
-        commands += step.commands.len();
-        checks += u64::from(step.fingerprint.is_some());
+/// Damage after the replay's start is added to `problems`, and ends the reading.
+pub fn describe_replay(
+    mut replay: Replay,
+    problems: &mut Problems,
+) -> Result<(String, ReplayData), Problems> {
+    let first_step = replay.origin().step();
+    let mut step = first_step;
+    let mut commands = 0;
+    let mut checks = 0;
+    for recorded in replay.by_ref().map_while(|recorded| problems.keep(recorded)) {
+        step += 1;
+        commands += recorded.commands.len();
+        checks += u64::from(recorded.fingerprint.is_some());
     }
-    let (mut text, mut json) = origin("replay", replay.origin())?;
-    let (first, start) = (replay.origin().step(), if replay.is_from_seed() { "seed" } else { "save" });
-    let ending = if replay.is_cut_short() { " It was cut short." } else { "" };
-    _ = write!(text, "\nFrom a {start} at step {first} to step {}.{ending}\n", first + steps);
+    // The origin is described last, since the steps may have changed its attachments.
+    let (mut text, origin) = describe_origin("replay", replay.origin())?;
+    let start = if replay.is_from_seed() { "seed" } else { "save" };
+    let cut_short = replay.is_cut_short();
+    let ending = if cut_short { " It was cut short." } else { "" };
+    _ = writeln!(text, "\nFrom a {start} at step {first_step} to step {step}.{ending}");
     _ = write!(text, "Commands: {commands}. Fingerprints: {checks}.");
-    json["start"] = start.into();
-    json["first_step"] = first.into();
-    json["step"] = (first + steps).into();
-    json["commands"] = commands.into();
-    json["checks"] = checks.into();
-    json["cut_short"] = replay.is_cut_short().into();
-    Ok(Answer::new(text, json).failing(problems))
+    Ok((text, ReplayData { origin, start, first_step, step, commands, checks, cut_short }))
 }
 
-/// What saves and replays both tell.
-fn origin(kind: &str, snapshot: &Snapshot) -> Result<(String, Value), Problems> {
-    let ([pack, release], seed, hash) =
-        (snapshot.made_by(), snapshot.world()?.seed(), snapshot.mod_set_hash());
-    let mut text = printable(&format!("A {kind} of {pack}, with seed {seed}, from modstep {release}"));
-    let (mut rows, mut settings) =
-        (vec![["Mod", "Version", "Startup settings"].map(String::from).into()], Map::new());
+fn describe_origin(kind: &'static str, snapshot: &Snapshot) -> Result<(String, OriginData), Problems> {
+    let [pack, release] = snapshot.made_by();
+    let seed = snapshot.world()?.seed().to_string();
+    let mod_set = snapshot.mod_set_hash();
+    let mut rows = vec![["Mod", "Version", "Startup settings"].map(String::from).into()];
+    let mut settings = Vec::new();
     for one in &snapshot.identity().mods {
-        let own: Vec<_> = one.settings.iter().map(|(key, value)| format!("{key} = {}", value.text)).collect();
-        rows.push(vec![printable(&one.name), one.version.to_string(), printable(&own.join(", "))]);
-        settings.extend(one.settings.iter().map(|(key, value)| {
-            (format!("{}.{key}", one.name), json!({ "value": value.text, "scope": "startup" }))
-        }));
+        let mut assignments = Vec::new();
+        for (key, value) in &one.settings {
+            assignments.push(format!("{key} = {}", value.text));
+            let setting = SettingData { value: value.text.clone(), scope: "startup" };
+            settings.push((format!("{}.{key}", one.name), setting));
+        }
+        rows.push(vec![printable(&one.name), one.version.to_string(), printable(&assignments.join(", "))]);
     }
-    _ = write!(text, "\nMod set: {hash}\n\n{}", columns(&rows, &[]));
-    let mut attachments = Map::new();
+
+    let mut text = printable(&format!("A {kind} of {pack}, with seed {seed}, from modstep {release}"));
+    _ = write!(text, "\nMod set: {mod_set}\n\n{}", columns(&rows, &[]));
     for (name, bytes) in snapshot.attachments() {
         _ = writeln!(text, "Attached: {} ({} bytes)", printable(name), thousands(bytes.len()));
-        attachments.insert(name.into(), bytes.len().into());
     }
-    let json = json!({
-        "kind": kind,
-        "pack": pack,
-        "release": release,
-        "seed": seed.to_string(),
-        "mod_set": hash,
-        "mods": snapshot.mods(),
-        "settings": settings,
-        "attachments": attachments,
-    });
-    Ok((text, json))
-}
-
-pub fn find_table<'a>(world: World<'a>, name: &str) -> Result<Table<'a>, Problem> {
-    world.table(name).ok_or_else(|| {
-        let hint = modstep_world::suggestion(name, world.tables().map(Table::name));
-        Problem::new(format!("the save has no table `{}`", printable(name))).with_fix(printable(&hint))
-    })
-}
-
-/// A row as JSON, in which numbers keep their digits.
-#[derive(Serialize)]
-pub struct RowJson<'a> {
-    id: String,
-    asleep: bool,
-    values: Json<'a>,
-}
-
-impl<'a> RowJson<'a> {
-    /// `record` is from [`record`].
-    pub fn new(row: Row<'_>, record: &'a crate::Value) -> Self {
-        Self { id: row.id(), asleep: row.is_asleep(), values: Json(record) }
-    }
-}
-
-pub fn record(names: &[String], row: Row<'_>) -> crate::Value {
-    crate::Value::Record(names.iter().cloned().zip(row.values()).collect())
-}
-
-pub fn entity(table: Table<'_>, name: &str) -> Result<Answer, Problems> {
-    let row = table.row(name).ok_or_else(|| {
-        Problem::new(printable(&format!("`{}` has no living row `{name}`", table.name())))
-            .with_fix("give a slot, slot:generation or a prototype's name; without --entity, all are listed")
-    })?;
-    let (names, state) = (table.columns(), if row.is_asleep() { ", asleep" } else { "" });
-    let lines = names.iter().zip(row.values()).map(|(name, value)| vec![printable(name), value.to_string()]);
-    let title = printable(&format!("{} {}{state}", table.name(), row.id()));
-    let text = format!("{title}\n{}", columns(&lines.collect::<Vec<_>>(), &[]));
-    Ok(Answer::new(text, RowJson::new(row, &record(&names, row))))
+    let data = OriginData {
+        kind,
+        pack: pack.to_owned(),
+        release: release.to_owned(),
+        seed,
+        mod_set,
+        mods: snapshot.mods(),
+        settings: OrderedMap(settings),
+        attachments: snapshot.attachments().map(|(name, bytes)| (name.to_owned(), bytes.len())).collect(),
+    };
+    Ok((text, data))
 }

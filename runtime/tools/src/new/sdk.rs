@@ -1,75 +1,61 @@
-//! The files of a new mod, and the SDK that comes with it.
+//! The copy of the SDK that comes with a new mod.
 
 use std::fs;
 use std::path::Path;
 
-use crate::Problem;
+use modstep_mods::{Problem, ProblemKind, Problems, command_hint};
 
-/// Where a mod keeps the SDK. Within it the layout is this repository's, so that paths in panic messages,
-/// and with them the mod's digest, are the same whichever of the two it is built against.
+use super::files::{Files, cannot_write};
+
+/// The folder in which a mod keeps the SDK. It has the same layout as modstep's repository, so the paths in
+/// panic messages, and with them the mod's digest, are the same whichever of the two the mod is built against.
 pub const SDK_FOLDER: &str = "modstep";
 
-const SDK_SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk_sources.rs"));
+const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk_sources.rs"));
+const MANIFESTS: [(&str, &str); 3] = [
+    ("mod-sdk", include_str!("../../templates/sdk.toml.txt")),
+    ("mod-sdk/macros", include_str!("../../templates/macros.toml.txt")),
+    ("runtime/core", include_str!("../../templates/core.toml.txt")),
+];
 
-macro_rules! template {
-    ($name:literal) => {
-        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/runtime/tools/templates/", $name, ".txt"))
-    };
-}
-pub(super) use template;
-
-#[derive(Default)]
-pub struct Files(Vec<(String, String)>);
-
-impl Files {
-    pub fn add(&mut self, path: impl Into<String>, text: impl Into<String>) {
-        self.0.push((path.into(), text.into()));
+pub fn add_sdk(files: &mut Files, folder: &str) {
+    for (place, text) in MANIFESTS {
+        files.add(
+            format!("{folder}/{place}/Cargo.toml"),
+            text.replace("{version}", env!("CARGO_PKG_VERSION")),
+        );
     }
-
-    pub fn add_sdk(&mut self, folder: &str) {
-        let manifests = [
-            ("mod-sdk", template!("sdk.toml")),
-            ("mod-sdk/macros", template!("macros.toml")),
-            ("runtime/core", template!("core.toml")),
-        ];
-        for (place, text) in manifests {
-            self.add(
-                format!("{folder}/{place}/Cargo.toml"),
-                text.replace("{version}", env!("CARGO_PKG_VERSION")),
-            );
-        }
-        SDK_SOURCES.iter().for_each(|(path, text)| self.add(format!("{folder}/{path}"), *text));
-    }
-
-    pub fn write(&self, folder: &Path) -> Result<(), Problem> {
-        self.0.iter().try_for_each(|(path, text)| {
-            let path = folder.join(path);
-            fs::create_dir_all(path.parent().unwrap_or(folder))
-                .and_then(|()| fs::write(&path, text))
-                .map_err(|error| failed(&path, &error))
-        })
+    for (path, text) in SOURCES {
+        files.add(format!("{folder}/{path}"), *text);
     }
 }
 
-/// The new SDK is written beside the old, so that a failure leaves one of them whole.
-pub fn replace_sdk(mod_folder: &Path) -> Result<(), Problem> {
+/// Replaces the SDK in the folder of a mod that [`NewMod`](crate::NewMod) made with this release's SDK.
+///
+/// # Errors
+///
+/// [`ProblemKind::InvalidInput`] if the folder has no such SDK. If a file cannot be written, the old SDK
+/// stays as it was.
+pub fn update_sdk(mod_folder: impl AsRef<Path>) -> Result<(), Problems> {
+    let mod_folder = mod_folder.as_ref();
     let current = mod_folder.join(SDK_FOLDER);
+    // With a Cargo.toml at its top, the folder is a checkout of modstep itself.
     if !current.join("mod-sdk/src/lib.rs").is_file() || current.join("Cargo.toml").exists() {
-        let problem = Problem::new("this is not an SDK that `modstep new` wrote").in_file(current);
-        return Err(problem.with_fix("name the folder of a mod that it made"));
+        let maker = command_hint("the tool for new mods", |command| format!("`{command} new`"));
+        let problem = Problem::new(format!("this is not an SDK that {maker} wrote"))
+            .with_kind(ProblemKind::InvalidInput)
+            .in_file(current);
+        return Err(problem.with_fix("name the folder of a mod that it made").into());
     }
-    let staging = tempfile::tempdir_in(mod_folder).map_err(|error| failed(mod_folder, &error))?;
+    let staging = tempfile::tempdir_in(mod_folder).map_err(cannot_write(mod_folder))?;
     let mut files = Files::default();
-    files.add_sdk("new");
+    add_sdk(&mut files, "new");
     files.write(staging.path())?;
-    let [old, new] = ["old", "new"].map(|name| staging.path().join(name));
-    fs::rename(&current, &old)
-        .and_then(|()| fs::rename(new, &current).inspect_err(|_| _ = fs::rename(&old, &current)))
-        .map_err(|error| failed(&current, &error))
-}
-
-fn failed(path: &Path, error: &std::io::Error) -> Problem {
-    Problem::new(format!("cannot write here: {error}"))
-        .in_file(path)
-        .with_fix("choose a folder that you can write to")
+    let old = staging.path().join("old");
+    fs::rename(&current, &old).map_err(cannot_write(&current))?;
+    if let Err(error) = fs::rename(staging.path().join("new"), &current) {
+        _ = fs::rename(&old, &current);
+        return Err(cannot_write(&current)(error).into());
+    }
+    Ok(())
 }

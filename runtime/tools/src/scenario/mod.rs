@@ -1,181 +1,211 @@
-//! Plays a scenario, and checks what it expects.
+//! Finds and plays scenarios.
+
+mod expectation;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
-use crate::{Command, Fx, Game, Loader, Problem, Problems, Table, Value};
-use modstep_game::internal::{GameInternals, PackInternals};
-use modstep_mods::{Expectation, Scenario, ScenarioCommand};
-use modstep_world::{Type, suggestion};
-
-use crate::cli::options::quote;
-use crate::cli::terminal::Terminal;
 use modstep_game::internal::thousands;
+use modstep_game::{Command, Fault, Game, Loader};
+use modstep_mods::{Problem, ProblemKind, Problems, Scenario, ScenarioCommand, printable};
+use modstep_world::suggestion;
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-/// The files in the folder `scenarios` beside a pack's `pack.toml`.
-pub fn scenarios_of(pack: &Path) -> Vec<PathBuf> {
-    let folder = if pack.is_dir() { pack } else { pack.parent().unwrap_or(pack) };
-    let is_source =
-        pack.is_dir() || pack.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    let entries =
-        std::fs::read_dir(folder.join("scenarios")).into_iter().flatten().flatten().map(|entry| entry.path());
-    let is_scenario = |path: &PathBuf| {
-        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        is_source
-            && !is_hidden
-            && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+const FAULTS_KEPT: usize = 10;
+
+/// How a scenario went. It prints as `FILE: passed` or `FILE: failed`, and serializes as `file` and `passed`.
+#[derive(Clone, Debug)]
+pub struct ScenarioReport {
+    file: PathBuf,
+    problems: Problems,
+    unexpected_faults: Vec<Fault>,
+}
+
+/// The scenarios of a pack: the `.toml` files in the folder `scenarios` beside its `pack.toml`, in order of name.
+pub fn find_scenarios(pack: impl AsRef<Path>) -> Vec<PathBuf> {
+    let pack = pack.as_ref();
+    let folder = match pack.parent() {
+        _ if pack.is_dir() => pack,
+        Some(folder) if is_toml(pack) => folder,
+        _ => return Vec::new(),
     };
-    let mut files: Vec<_> = entries.filter(is_scenario).collect();
+    let Ok(entries) = fs::read_dir(folder.join("scenarios")) else { return Vec::new() };
+    let visible = entries.flatten().filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut files: Vec<_> = visible.map(|entry| entry.path()).filter(|file| is_toml(file)).collect();
     files.sort();
     files
 }
 
-pub fn play(file: &Path, pack: &Path, loader: Loader, terminal: &Terminal) -> Result<(), Problems> {
-    let scenario = Scenario::read(file)?;
-    let [pack_word, file_word] = [pack, file].map(|path| quote(&path.to_string_lossy()));
-    let reproduce = format!("modstep test {pack_word} --steps 0 --scenario {file_word}");
-    let pack = scenario
-        .settings
-        .iter()
-        .fold(loader, |loader, (name, value)| loader.setting(name, value))
-        .load(pack)?;
-    let (mut game, mut problems) = (pack.start(scenario.seed)?, Problems::new());
-    let (mut faults, mut fuel_peaks) = (game.setup_report().faults.clone(), BTreeMap::new());
-    let mut fuel_before = fuel_by_mod(&game);
-    for step in 0..=scenario.steps {
-        let due =
-            &scenario.expectations[scenario.expectations.partition_point(|expected| expected.step < step)..];
-        for expected in due.iter().take_while(|expected| expected.step == step) {
-            problems.keep(check(&mut game, expected).map_err(|problem| problem.at(&expected.origin)));
-        }
-        if step == scenario.steps {
-            break;
-        }
-        let due = &scenario.commands[scenario.commands.partition_point(|given| given.step < step)..];
-        let given = &due[..due.partition_point(|given| given.step == step)];
-        let mut report = game.step(&given.iter().map(command).collect::<Vec<_>>())?;
-        faults.append(&mut report.faults);
-        problems.extend(
-            given.iter().zip(report.refusals).filter_map(|(given, refusal)| surprise(given, refusal)),
-        );
-        let fuel = fuel_by_mod(&game);
-        for (name, total) in &fuel {
-            let peak = fuel_peaks.entry(name.clone()).or_insert((0, 0));
-            *peak = (total - fuel_before[name], step).max(*peak);
-        }
-        fuel_before = fuel;
-    }
-    for (name, ceiling, origin) in &scenario.fuel_max {
-        let problem = match fuel_peaks.get(name) {
-            _ if !fuel_before.contains_key(name) => {
-                Problem::new(format!("the pack has no mod `{name}` with systems"))
-                    .with_fix(suggestion(name, fuel_before.keys().map(String::as_str)))
-            }
-            Some((fuel, step)) if fuel > ceiling => {
-                Problem::new(format!("`{name}` used {} fuel in step {step}", thousands(fuel)))
-                    .with_fix("see which system does with `modstep profile`")
-            }
-            _ => continue,
-        };
-        problems.push(problem.at(origin));
-    }
-    if faults.len() as u64 != scenario.faults {
-        faults.iter().take(10).for_each(|fault| terminal.fault(fault, Some(&reproduce)));
-        problems.push(
-            Problem::new(format!("there were {} faults instead of {}", faults.len(), scenario.faults))
-                .in_file(file),
-        );
-    }
-    problems.or_ok(())
+fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
-fn fuel_by_mod(game: &Game) -> BTreeMap<String, u64> {
-    let mut fuel = BTreeMap::new();
-    game.costs().into_iter().for_each(|cost| *fuel.entry(cost.mod_name).or_default() += cost.fuel);
-    fuel
+/// Loads a pack with the settings of a scenario, plays the scenario, and checks all that it expects.
+///
+/// A scenario that cannot be read, or a pack that cannot be loaded, fails like any other: see
+/// [`ScenarioReport::problems`].
+pub fn run_scenario(loader: &Loader, pack: impl AsRef<Path>, scenario: impl AsRef<Path>) -> ScenarioReport {
+    let file = scenario.as_ref().to_owned();
+    let mut report = ScenarioReport { file, problems: Problems::new(), unexpected_faults: Vec::new() };
+    if let Err(problems) = report.play(loader, pack.as_ref()) {
+        report.problems = problems;
+    }
+    report
+}
+
+impl ScenarioReport {
+    /// Whether everything was as the scenario expects.
+    pub fn passed(&self) -> bool {
+        self.problems.is_empty()
+    }
+
+    /// Why it failed. An expectation that was not met has the kind [`ProblemKind::TestFailed`], and its line.
+    pub fn problems(&self) -> &Problems {
+        &self.problems
+    }
+
+    /// The first ten faults, if their number is not the one that the scenario expects.
+    pub fn unexpected_faults(&self) -> &[Fault] {
+        &self.unexpected_faults
+    }
+
+    /// An error means that the scenario could not be played to its end.
+    fn play(&mut self, loader: &Loader, pack: &Path) -> Result<(), Problems> {
+        let scenario = Scenario::read(&self.file)?;
+        let loader = scenario
+            .settings
+            .iter()
+            .fold(loader.clone(), |loader, (name, value)| loader.setting(name, value));
+        let mut game = loader.load(pack)?.start(scenario.seed)?;
+        let mut faults = game.setup_report().faults.clone();
+        let mut fault_count = faults.len();
+        let mut fuel = FuelMeter::new(&game);
+        for step in 0..=scenario.steps {
+            for expected in due_at(step, &scenario.expectations, |expected| expected.step) {
+                if let Err(problem) = expectation::check(&game, expected) {
+                    self.problems.push(problem.at(&expected.origin));
+                }
+            }
+            if step == scenario.steps {
+                break;
+            }
+            let given = due_at(step, &scenario.commands, |given| given.step);
+            let commands: Vec<_> = given.iter().map(command).collect();
+            let report = game.step(&commands)?;
+            fault_count += report.faults.len();
+            faults.extend(report.faults);
+            faults.truncate(FAULTS_KEPT);
+            for (given, refusal) in given.iter().zip(report.refusals) {
+                self.problems.keep(check_outcome(given, refusal));
+            }
+            fuel.record(&game, step);
+        }
+        for (mod_name, limit, origin) in &scenario.fuel_max {
+            self.problems.keep(fuel.check(mod_name, *limit).map_err(|problem| problem.at(origin)));
+        }
+        if fault_count as u64 != scenario.faults {
+            let message = format!("there were {fault_count} faults instead of {}", scenario.faults);
+            self.problems.push(Problem::new(message).with_kind(ProblemKind::TestFailed).in_file(&self.file));
+            faults.truncate(FAULTS_KEPT);
+            self.unexpected_faults = faults;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for ScenarioReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let outcome = if self.passed() { "passed" } else { "failed" };
+        write!(f, "{}: {outcome}", printable(&self.file.to_string_lossy()))
+    }
+}
+
+impl Serialize for ScenarioReport {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("ScenarioReport", 2)?;
+        fields.serialize_field("file", &self.file.to_string_lossy())?;
+        fields.serialize_field("passed", &self.passed())?;
+        fields.end()
+    }
+}
+
+/// The items of one step, from a list that is sorted by step.
+fn due_at<T>(step: u64, items: &[T], step_of: impl Fn(&T) -> u64) -> &[T] {
+    let start = items.partition_point(|item| step_of(item) < step);
+    let end = items.partition_point(|item| step_of(item) <= step);
+    &items[start..end]
 }
 
 fn command(given: &ScenarioCommand) -> Command {
     let mut command = Command::from_host(&given.name);
-    (command.seat, command.arguments) = (given.seat, given.arguments.clone());
+    command.seat = given.seat;
+    command.arguments = given.arguments.clone();
     command
 }
 
-fn surprise(given: &ScenarioCommand, refusal: Option<String>) -> Option<Problem> {
+/// Checks that a command was carried out or refused, as the scenario says.
+fn check_outcome(given: &ScenarioCommand, refusal: Option<String>) -> Result<(), Problem> {
     let message = match (&given.refused, refusal) {
-        (None, None) => return None,
-        (Some(expected), Some(reason)) if reason.contains(expected) => return None,
+        (None, None) => return Ok(()),
+        (Some(expected), Some(reason)) if reason.contains(expected) => return Ok(()),
         (Some(expected), Some(reason)) => {
             format!("the command was refused with {reason:?}, which lacks {expected:?}")
         }
         (None, Some(reason)) => format!("the command was refused: {reason}"),
         (Some(_), None) => "the command was carried out".into(),
     };
-    Some(Problem::new(message).at(&given.origin))
+    Err(Problem::new(message).with_kind(ProblemKind::TestFailed).at(&given.origin))
 }
 
-fn check(game: &mut Game, expected: &Expectation) -> Result<(), Problem> {
-    let (ty, found) = measure(game, expected)?;
-    let world = game.simulation().world();
-    let cells = |value: &Value| {
-        let mut cells = Vec::new();
-        world.encode(&ty, value, &mut cells).map(|()| cells).map_err(|error| Problem::new(error.to_string()))
-    };
-    if (expected.min.is_some() || expected.max.is_some()) && !ty.is_number() {
-        return Err(
-            Problem::new(format!("a value of type {ty} has no least or greatest")).with_fix("use `equals`")
-        );
-    }
-    let bounds = [
-        (&expected.equals, "", 0..=0),
-        (&expected.min, "at least ", 0..=1),
-        (&expected.max, "at most ", -1..=0),
-    ];
-    for (bound, words, allowed) in bounds {
-        let Some(bound) = bound else { continue };
-        if !allowed.contains(&(cells(&found)?.cmp(&cells(bound)?) as i8)) {
-            return Err(Problem::new(format!(
-                "in `{}` after {} steps it is {found}, and should be {words}{bound}",
-                expected.table, expected.step
-            )));
-        }
-    }
-    Ok(())
+/// Finds the step in which each mod uses the most fuel.
+struct FuelMeter(BTreeMap<String, FuelUse>);
+
+#[derive(Default)]
+struct FuelUse {
+    total: u64,
+    peak: u64,
+    peak_step: u64,
 }
 
-/// A table's number of rows, a column's sum, or one row's value.
-fn measure(
-    game: &mut Game,
-    Expectation { table: name, row, column, .. }: &Expectation,
-) -> Result<(Type, Value), Problem> {
-    let schemas: Vec<_> = game.pack().program().schemas().collect();
-    let found = game.world().table(name).zip(schemas.iter().find(|schema| schema.name == *name));
-    let (table, schema) = found.ok_or_else(|| {
-        Problem::new(format!("there is no table `{name}`"))
-            .with_fix(suggestion(name, game.world().tables().map(Table::name)))
-    })?;
-    let Some(column) = column else { return Ok((Type::Int, (table.len() as i64).into())) };
-    let labels = table.columns();
-    let position = labels.iter().position(|label| label == column).ok_or_else(|| {
-        Problem::new(format!("`{name}` has no column `{column}`"))
-            .with_fix(suggestion(column, labels.iter().map(String::as_str)))
-    })?;
-    let ty = schema.columns[position].ty.clone();
-    let value = match (row.as_deref().or((table.kind() == "singleton").then_some("0")), &ty) {
-        (Some(row), _) => table
-            .row(row)
-            .and_then(|row| row.get(column))
-            .ok_or_else(|| Problem::new(format!("`{name}` has no row `{row}`")))?,
-        (None, Type::Fx) if table.total(column).is_some_and(|total| i32::try_from(total).is_ok()) => {
-            table.rows().filter_map(|row| row.fx(column)).sum::<Fx>().into()
+impl FuelMeter {
+    fn new(game: &Game) -> Self {
+        let totals = fuel_by_mod(game).into_iter();
+        Self(totals.map(|(mod_name, total)| (mod_name, FuelUse { total, ..FuelUse::default() })).collect())
+    }
+
+    fn record(&mut self, game: &Game, step: u64) {
+        for (mod_name, total) in fuel_by_mod(game) {
+            let used = self.0.entry(mod_name).or_default();
+            let in_step = total - used.total;
+            used.total = total;
+            if in_step >= used.peak {
+                used.peak = in_step;
+                used.peak_step = step;
+            }
         }
-        (None, Type::Fx | Type::Int) => {
-            return Ok((Type::Int, Value::Number(table.total(column).unwrap_or(0).to_string())));
+    }
+
+    fn check(&self, mod_name: &str, limit: u64) -> Result<(), Problem> {
+        let Some(FuelUse { peak, peak_step, .. }) = self.0.get(mod_name) else {
+            return Err(Problem::new(format!("the pack has no mod `{mod_name}` with systems"))
+                .with_kind(ProblemKind::NotFound)
+                .with_fix(suggestion(mod_name, self.0.keys().map(String::as_str))));
+        };
+        if *peak <= limit {
+            return Ok(());
         }
-        (None, _) => {
-            return Err(Problem::new(format!("`{column}` is not a number, so it has no sum"))
-                .with_fix("name a `row`"));
-        }
-    };
-    Ok((ty, value))
+        Err(Problem::new(format!("`{mod_name}` used {} fuel in step {peak_step}", thousands(peak)))
+            .with_kind(ProblemKind::TestFailed)
+            .with_fix("profile the pack to see which system does")
+            .with_command_fix(|command| format!("see which system does with `{command} profile`")))
+    }
+}
+
+fn fuel_by_mod(game: &Game) -> BTreeMap<String, u64> {
+    let mut fuel = BTreeMap::new();
+    for cost in game.costs() {
+        *fuel.entry(cost.mod_name).or_default() += cost.fuel;
+    }
+    fuel
 }

@@ -1,0 +1,53 @@
+//! Builds and checks mods and packs.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use modstep_game::internal::{LoaderInternals, PackInternals};
+use modstep_game::{Loader, Pack};
+use modstep_mods::{Problems, RelationKind};
+
+use crate::checked_mod::{CheckedMod, built_in_position};
+
+/// Loads a mod as [`CheckedMod::load`] does, and checks it against the game too. [`CheckedMod::write`] then
+/// makes its `.mod` file.
+///
+/// If the loader has built-in mods and this mod requires no others, its tables, patches, stages and services
+/// must fit them. For any other mod, only a pack shows whether it fits its dependencies.
+///
+/// # Errors
+///
+/// Every problem that is found in the mod.
+pub fn build(loader: &Loader, path: impl AsRef<Path>) -> Result<CheckedMod, Problems> {
+    let checked = CheckedMod::load(loader, path)?;
+    let options = loader.load_options();
+    let is_built_in = |name: &str| options.natives.iter().any(|native| native.name() == name);
+    let relations = &checked.loaded.package.manifest().relations;
+    let mut required = relations.iter().filter(|relation| relation.kind == RelationKind::Required);
+    if !options.natives.is_empty()
+        && !checked.is_built_in()
+        && required.all(|relation| is_built_in(&relation.name))
+    {
+        let mod_set = modstep_mods::assemble_lone_mod(checked.loaded.clone(), &options)?;
+        Pack::from_mod_set(loader.clone(), Arc::new(mod_set))?;
+    }
+    Ok(checked)
+}
+
+/// Checks a mod as [`build`] does, or a pack with the data and all translations of its mods. A folder that is
+/// both a mod and a pack is checked as both.
+///
+/// # Errors
+///
+/// Every problem that is found.
+pub fn check(loader: &Loader, path: impl AsRef<Path>) -> Result<(), Problems> {
+    let path = path.as_ref();
+    let is_pack = modstep_mods::is_pack(path) && built_in_position(loader, path).is_none();
+    if !is_pack || path.join("mod.toml").exists() {
+        build(loader, path)?;
+    }
+    if is_pack {
+        loader.load(path)?.mod_set().check_files()?;
+    }
+    Ok(())
+}
