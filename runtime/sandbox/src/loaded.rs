@@ -93,9 +93,13 @@ impl Guest<'_> {
     fn call(&mut self, entry: Entry, host: &mut dyn Host) -> Result<(), Failure> {
         let Loaded { code, pool } = self.loaded;
         let result = self.slot(host).and_then(|slot| slot.call(code, entry, host, &pool.runs));
-        if result.is_err() {
+        if let Err(failure) = &result {
             // The guest's count is stale after a trap, so a call that fails is charged all that there was.
             *host.fuel() = 0;
+            // A growth that the system refused halfway may have left pages accessible, so that slot is not reused.
+            if matches!(failure, Failure::Trouble(_)) && *failure != Failure::interrupted() {
+                self.slot = None;
+            }
             self.release();
         }
         result
