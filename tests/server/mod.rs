@@ -2,6 +2,7 @@
 
 mod admin;
 mod config;
+mod mishaps;
 mod restarts;
 mod soak;
 mod upgrades;

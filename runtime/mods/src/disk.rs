@@ -131,7 +131,8 @@ pub fn write_atomically_with<T>(
 }
 
 /// Makes the folder's list of names durable, where the platform has a way.
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+/// Makes the names in a folder survive a power cut, where the system allows that.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 

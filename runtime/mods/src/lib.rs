@@ -59,7 +59,7 @@ pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
 pub use difference::{Compare, Difference, Mismatch, MismatchKind, difference};
 pub use digest::Digest;
 pub use disk::{
-    UNFINISHED_PREFIX, cache_folder, failed, read as read_file, read_text, write_atomically,
+    UNFINISHED_PREFIX, cache_folder, failed, read as read_file, read_text, sync_folder, write_atomically,
     write_atomically_with,
 };
 pub use edit::{

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::launcher::{Launcher, check_config};
 use crate::log;
 use crate::metrics::Metrics;
-use crate::state::{EVIDENCE, StateFolder};
+use crate::state::{EVIDENCE, StateFolder, audit};
 use crate::supervisor::Supervisor;
 
 /// The admin, the metrics and the inspector are served at least this often, however long a poll may wait.
@@ -63,6 +63,9 @@ impl Server {
     pub fn open(loader: &Loader, config: &Config) -> Result<Self, Problems> {
         let pack_path = check_config(config)?;
         let state = config.state.as_deref().map(StateFolder::open).transpose()?;
+        for problem in state.iter().flat_map(|state| audit(state, config.key_file.is_none())) {
+            log::warn("damage", None, &problem.to_string());
+        }
         let mut launcher = Launcher::new(loader, config, pack_path)?;
         let metrics = config.metrics.map(Metrics::listen).transpose()?;
         let (session, supervisor, setup_report) = match state {

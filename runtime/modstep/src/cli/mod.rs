@@ -31,6 +31,7 @@ mod repo;
 mod rules;
 mod run;
 mod serve;
+mod signals;
 mod terminal;
 mod test;
 mod view;

@@ -2,13 +2,9 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 use tracing::Level;
 
 use crate::cli::answer::Answer;
@@ -18,6 +14,7 @@ use crate::cli::peer::{
     Console, POLL_WAIT, PeerArguments, allow_many_connections, password_from_environment,
 };
 use crate::cli::rules::RuleArguments;
+use crate::cli::signals::StopSignals;
 use crate::cli::terminal::Terminal;
 use crate::server::{Config, Server, parse_address};
 use crate::session::Event;
@@ -89,7 +86,7 @@ impl Serve {
         allow_many_connections();
         let loader = self.engine.apply(with_settings(terminal.loader(), &self.settings));
         let mut server = Server::open(&loader, &config)?;
-        let signals = Signals::catch()?;
+        let signals = StopSignals::catch()?;
         for fault in &server.setup_report().faults {
             terminal.fault(fault, None);
         }
@@ -101,7 +98,7 @@ impl Serve {
         let mut console = Console::new(&self.peer, session.pack(), terminal)?;
         let mut is_stopping = false;
         loop {
-            if signals.has_come() && !is_stopping {
+            if signals.have_come() && !is_stopping {
                 is_stopping = true;
                 terminal.event(
                     Level::INFO,
@@ -163,25 +160,5 @@ impl Serve {
         config.language = peer.language.clone();
         set(&mut config.shares_mods, peer.share_mods);
         Ok(config)
-    }
-}
-
-/// Whether SIGINT or SIGTERM has come. A second one ends the process at once.
-struct Signals(Arc<AtomicBool>);
-
-impl Signals {
-    fn catch() -> Result<Self, Problem> {
-        let has_come = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
-            // In this order, the first signal only sets the flag that makes the second one exit.
-            flag::register_conditional_shutdown(signal, 1, has_come.clone())
-                .and_then(|_| flag::register(signal, has_come.clone()))
-                .map_err(|error| Problem::new(format!("cannot catch signals: {error}")))?;
-        }
-        Ok(Self(has_come))
-    }
-
-    fn has_come(&self) -> bool {
-        self.0.load(SeqCst)
     }
 }

@@ -9,8 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::folder::StateFolder;
 use super::json_file::{read_json, write_json};
-
-const FILE: &str = "decisions.json";
+use super::layout::DECISIONS;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Decisions {
@@ -26,15 +25,21 @@ pub struct Decisions {
 impl Decisions {
     /// If there is no file yet, the bans are those of the save that the session started from.
     pub fn read(state: &StateFolder, session: &Session) -> Result<Self, Problem> {
-        let first = || Self { banned: session.bans().into_iter().collect(), ..Self::default() };
-        Ok(read_json(&state.path(FILE))?.unwrap_or_else(first))
+        let path = state.path(DECISIONS);
+        if let Some(decisions) = read_json(&path)? {
+            return Ok(decisions);
+        }
+        let first = Self { banned: session.bans().into_iter().collect(), ..Self::default() };
+        // It is written at once, so that a later start can tell when it has been lost.
+        write_json(&path, &first)?;
+        Ok(first)
     }
 
     /// Applies a change only once it is on the disk.
     pub fn change(&mut self, state: &StateFolder, change: impl FnOnce(&mut Self)) -> Result<(), Problem> {
         let mut changed = self.clone();
         change(&mut changed);
-        write_json(&state.path(FILE), &changed).map(|()| *self = changed)
+        write_json(&state.path(DECISIONS), &changed).map(|()| *self = changed)
     }
 
     /// Replaces the session's bans and allow-list with these.

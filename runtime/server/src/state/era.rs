@@ -6,10 +6,21 @@ use std::path::PathBuf;
 use modstep_game::{Problem, Problems, Snapshot};
 use modstep_session::internal::{attach_ledger, attached_ledger};
 
+use serde::{Deserialize, Serialize};
+
+use super::json_file::{read_json, write_json};
 use super::layout::entries;
 
 pub const SAVE: &str = "save";
 pub const LOG: &str = "turns";
+
+const HEAD: &str = "head.json";
+
+/// The file that names an era's newest log, so that a start notices if that is gone.
+#[derive(Serialize, Deserialize)]
+struct Head {
+    log: u64,
+}
 
 #[derive(Clone)]
 pub struct Era {
@@ -53,6 +64,15 @@ impl Era {
         let mut files: Vec<_> = files.collect();
         files.sort();
         files
+    }
+
+    pub(super) fn write_head(&self, serial: u64) -> Result<(), Problem> {
+        write_json(&self.folder.join(HEAD), &Head { log: serial })
+    }
+
+    /// The serial number of a log that is known to have been begun. A crash may leave it one too low.
+    pub(super) fn head(&self) -> Option<u64> {
+        read_json(&self.folder.join(HEAD)).ok().flatten().map(|Head { log }| log)
     }
 
     pub(super) fn next_serial(&self) -> u64 {

@@ -26,7 +26,7 @@ pub struct StateFolder {
     _lock: File,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub era: u64,
     /// Where a rollback leads.
@@ -118,7 +118,13 @@ impl StateFolder {
                     format!("to go back to an earlier save, run `{command} admin restore SAVE`")
                 })
         })?;
-        Ok(self.era(number))
+        let era = self.era(number);
+        if !era.folder.exists() {
+            let problem =
+                Problem::new("the era that a rollback leads to is missing").with_kind(ProblemKind::NotFound);
+            return Err(problem.in_file(era.folder).with_fix("copy it from a backup"));
+        }
+        Ok(era)
     }
 
     /// An era that was never played does not become the target of a rollback. Otherwise a second try at a
@@ -132,7 +138,10 @@ impl StateFolder {
     }
 
     pub fn write(&mut self, record: Record) -> Result<(), Problem> {
-        write_json(&self.path(RECORD), &record)?;
+        // Writing takes room, which a full disk may not have.
+        if self.record != Some(record) {
+            write_json(&self.path(RECORD), &record)?;
+        }
         self.record = Some(record);
         Ok(())
     }

@@ -7,6 +7,7 @@ pub const ADMIN_KEY: &str = "admin.key";
 pub const ADMIN_ADDRESS: &str = "admin.json";
 pub const SERVER_KEY: &str = "server.key";
 pub const EVIDENCE: &str = "evidence";
+pub const DECISIONS: &str = "decisions.json";
 pub const LOCK: &str = "lock";
 pub const RECORD: &str = "state.json";
 pub const ERAS: &str = "eras";

@@ -1,5 +1,6 @@
 //! Finding the newest save that is whole, and the turns that follow it.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -25,10 +26,12 @@ pub struct Recovery {
     pub source: PathBuf,
     /// How many turns are run after it.
     pub turns: usize,
-    /// That save, unless it is an era's start or some file is damaged. Then the game needs a new one.
+    /// That save, unless it is an era's start or some file is damaged or missing. Then the game needs a new one.
     pub base: Option<Saved>,
     /// The files that cannot be used, and why.
     damaged: Vec<(PathBuf, String)>,
+    /// The serial number of the first log that is needed and is not there.
+    missing_log: Option<u64>,
 }
 
 impl Recovery {
@@ -39,20 +42,30 @@ impl Recovery {
         pack: &Pack,
         rules: &Rules,
     ) -> Result<(Session, Self), Problems> {
-        let mut recovery =
-            Self { era: era.number, source: era.start(), turns: 0, base: None, damaged: Vec::new() };
+        let mut recovery = Self {
+            era: era.number,
+            source: era.start(),
+            turns: 0,
+            base: None,
+            damaged: Vec::new(),
+            missing_log: None,
+        };
         if !era.has_been_played() && era.start().exists() {
             let start = Snapshot::read(era.start())?;
             let session = host.resume(pack, &start, rules).map_err(|found| explain(found, &start, pack))?;
             return Ok((session, recovery));
         }
         let (serial, save, turn) = recovery.find_save(era)?;
+        recovery.missing_log = first_missing_log(era, serial);
         let logs = era.files(LOG).into_iter().filter(|(of_log, _)| *of_log >= serial);
         let turns = recovery.gather(logs.map(|(_, path)| path), turn, pack)?;
         recovery.turns = turns.len();
         let path = recovery.source.clone();
-        let time =
-            path.metadata().and_then(|file| file.modified()).ok().filter(|_| recovery.damaged.is_empty());
+        let time = path
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+            .filter(|_| recovery.damaged.is_empty() && recovery.missing_log.is_none());
         recovery.base =
             time.map(|time| Saved { path, step: save.step(), fingerprint: save.fingerprint(), time });
         Ok((host.recover(pack, &save, turns, rules).map_err(|found| explain(found, &save, pack))?, recovery))
@@ -132,7 +145,7 @@ impl Recovery {
         Ok(turns)
     }
 
-    /// Moves the damaged files to where no rotation deletes them, and tells of each.
+    /// Moves the damaged files to where no rotation deletes them, and tells of each, and of a missing log.
     pub fn set_aside(&self, state: &StateFolder) -> Vec<Problem> {
         let folder = state.path(DAMAGED);
         let set_aside = |(path, cause): &(PathBuf, String)| {
@@ -147,8 +160,25 @@ impl Recovery {
                 }
             }
         };
-        self.damaged.iter().map(set_aside).collect()
+        let missing = self.missing_log.map(|serial| {
+            Problem::new(format!(
+                "the log {serial:08}-step-*.{LOG} is missing, so any turns in it and after it are lost"
+            ))
+            .with_kind(ProblemKind::NotFound)
+            .in_file(state.era(self.era).folder)
+            .with_fix(
+                "let nothing but the server delete files here, and copy the folder only while it is stopped",
+            )
+        });
+        missing.into_iter().chain(self.damaged.iter().map(set_aside)).collect()
     }
+}
+
+/// Every save and every start begins a log, so from the save's serial number to the newest there is one for each.
+fn first_missing_log(era: &Era, save_serial: u64) -> Option<u64> {
+    let present: BTreeSet<u64> = era.files(LOG).into_iter().map(|(serial, _)| serial).collect();
+    let newest = present.last().copied().max(era.head()).unwrap_or(0).max(save_serial);
+    (save_serial..=newest).find(|serial| !present.contains(serial))
 }
 
 /// A file that this user or this release cannot read may be whole, so the game must not go on without it.

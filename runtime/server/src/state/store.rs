@@ -10,7 +10,7 @@ use modstep_game::{Problem, Problems, Snapshot};
 use modstep_net::limits::CHECK_STEPS;
 use modstep_session::{Event, Session};
 
-use super::era::{Era, LOG};
+use super::era::Era;
 use super::folder::StateFolder;
 use super::layout::REPLAYS;
 use super::save_writer::{Job, SavePolicy, SaveWriter, Saved};
@@ -44,11 +44,7 @@ impl StateStore {
     ) -> Result<Self, Problems> {
         let serial = era.next_serial();
         let step = world_of(session)?.step();
-        let turn_log = TurnLog::create(
-            era.file(serial, step, LOG),
-            &session.pack().mod_set_hash(),
-            policy.syncs_each_turn,
-        )?;
+        let turn_log = TurnLog::create(&era, serial, step, &session.pack().mod_set_hash(), None)?;
         let (jobs, queue) = sync_channel(JOBS_MAX);
         let (done, outcomes) = channel();
         let save_writer = SaveWriter { era: era.clone(), replays: state.path(REPLAYS), policy };
@@ -75,6 +71,9 @@ impl StateStore {
         match event {
             Event::Turn(turn) => {
                 self.turn_log.append(turn)?;
+                if self.policy.syncs_each_turn {
+                    self.turn_log.sync()?;
+                }
                 self.has_changes = true;
             }
             Event::Stepped { commands, .. } if self.policy.replays.count > 0 => {
@@ -139,16 +138,17 @@ impl StateStore {
             _ = self.wait();
         }
         let world = self.rotate_log(session)?;
+        self.turn_log.sync()?;
         self.queue_save(world);
         self.wait()
     }
 
-    /// Begins the next log. The last is on the disk first, so that a power cut leaves no gap between them.
+    /// Begins the next log, and gives the world that it begins at.
     fn rotate_log(&mut self, session: &Session) -> Result<Snapshot, Problems> {
-        self.turn_log.sync()?;
         let world = world_of(session)?;
-        let path = self.era.file(self.serial + 1, world.step(), LOG);
-        self.turn_log = TurnLog::create(path, &session.pack().mod_set_hash(), self.policy.syncs_each_turn)?;
+        let mod_set = session.pack().mod_set_hash();
+        self.turn_log =
+            TurnLog::create(&self.era, self.serial + 1, world.step(), &mod_set, Some(&mut self.turn_log))?;
         self.serial += 1;
         Ok(world)
     }

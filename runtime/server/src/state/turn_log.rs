@@ -1,26 +1,30 @@
 //! The command log: every turn that the server seals, written down before any client is sent it.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use modstep_game::Problem;
-use modstep_mods::failed;
+use modstep_mods::{UNFINISHED_PREFIX, failed};
 use modstep_sim::save::{Format, FrameReader, FrameWriter, ReadError};
+
+use super::era::{Era, LOG};
+use super::syncer::Syncer;
 
 pub const FORMAT: Format = Format { noun: "log", signature: *b"\x89MODLOG\n", version: 1 };
 const MOD_SET: u8 = b'H';
 const TURN: u8 = b'T';
-const SYNC_INTERVAL: Duration = Duration::from_secs(1);
+/// How long a write waits for room. A save that does not fit fills the disk until it has failed and is deleted.
+const FULL_DISK_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct TurnLog {
     path: PathBuf,
-    frames: FrameWriter<BufWriter<File>>,
-    /// Wakes the thread that syncs, which ends at its first error. Without it, each turn is synced at once.
-    syncer: Option<(SyncSender<()>, JoinHandle<io::Result<()>>)>,
+    file: File,
+    /// Its buffer holds the bytes that are not in the file yet.
+    frames: FrameWriter<Vec<u8>>,
+    syncer: Syncer,
 }
 
 /// A log's turns, as far as they can be read.
@@ -32,50 +36,62 @@ pub struct Contents {
 }
 
 impl TurnLog {
-    pub fn create(path: PathBuf, mod_set: &str, syncs_each_turn: bool) -> Result<Self, Problem> {
-        let open = |file: &mut File| {
-            let mut frames = FrameWriter::open(BufWriter::new(file.try_clone()?), &FORMAT)?;
+    /// Begins a log, without waiting for the disk. Another thread syncs `previous` and then the new log, in that
+    /// order, so that a power cut leaves no gap between them.
+    pub fn create(
+        era: &Era,
+        serial: u64,
+        step: u64,
+        mod_set: &str,
+        previous: Option<&mut Self>,
+    ) -> Result<Self, Problem> {
+        let path = era.file(serial, step, LOG);
+        let create = || -> io::Result<Self> {
+            let mut frames = FrameWriter::open(Vec::new(), &FORMAT)?;
             frames.write(MOD_SET, mod_set.as_bytes())?;
-            frames.sink.flush()?;
-            if syncs_each_turn {
-                return Ok((frames, None));
-            }
-            let file = file.try_clone()?;
-            let (waker, wakes) = sync_channel(1);
-            let thread =
-                thread::Builder::new().name("log".into()).spawn(move || keep_synced(&file, &wakes))?;
-            Ok((frames, Some((waker, thread))))
+            let mut unfinished = tempfile::NamedTempFile::with_prefix_in(UNFINISHED_PREFIX, &era.folder)?;
+            unfinished.write_all(&std::mem::take(&mut frames.sink))?;
+            let file = unfinished.persist(&path)?;
+            let syncer =
+                Syncer::start(file.try_clone()?, era.clone(), serial, previous.map(|log| &mut log.syncer))?;
+            Ok(Self { path: path.clone(), file, frames, syncer })
         };
-        let (frames, syncer) = modstep_mods::write_atomically_with(&path, open)?;
-        Ok(Self { path, frames, syncer })
+        create().map_err(failed("write the file", &path))
     }
 
     /// Once it returns, the turn survives the end of this process. After an error, it must be sent to nobody.
     pub fn append(&mut self, turn: &[u8]) -> Result<(), Problem> {
         let mut append = || {
-            if let Some((_, thread)) = self.syncer.take_if(|(_, thread)| thread.is_finished()) {
-                thread.join().unwrap_or(Ok(()))?;
-            }
             self.frames.write(TURN, turn)?;
-            self.frames.sink.flush()?;
-            match &self.syncer {
-                Some((waker, _)) => _ = waker.try_send(()),
-                None => self.frames.sink.get_ref().sync_data()?,
-            }
-            Ok(())
+            write_patiently(&mut self.file, &mut self.frames.sink, FULL_DISK_PATIENCE)?;
+            self.syncer.request()
         };
         append().map_err(failed("write the command log, without which the game cannot go on", &self.path))
     }
 
-    pub fn sync(&self) -> Result<(), Problem> {
-        self.frames.sink.get_ref().sync_data().map_err(failed("sync the command log", &self.path))
+    /// Waits until this log and those before it would survive a power cut.
+    pub fn sync(&mut self) -> Result<(), Problem> {
+        let synced = self.syncer.wait_for_start().and_then(|()| self.file.sync_data());
+        synced.map_err(failed("sync the command log", &self.path))
     }
 }
 
-fn keep_synced(file: &File, wakes: &Receiver<()>) -> io::Result<()> {
-    while wakes.recv().is_ok() {
-        file.sync_data()?;
-        thread::sleep(SYNC_INTERVAL);
+/// Writes and removes all of `bytes`. While the disk is full it tries again, for as long as `patience`.
+fn write_patiently(file: &mut impl Write, bytes: &mut Vec<u8>, patience: Duration) -> io::Result<()> {
+    let started = Instant::now();
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(0) => return Err(ErrorKind::WriteZero.into()),
+            Ok(count) => _ = bytes.drain(..count),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error)
+                if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+                    && started.elapsed() < patience =>
+            {
+                thread::sleep(Duration::from_millis(10));
+            }
+            Err(error) => return Err(error),
+        }
     }
     Ok(())
 }
@@ -91,5 +107,40 @@ pub fn read(path: &Path, contents: &mut Contents) -> Result<(), ReadError> {
             Err(ReadError::CutShort) => return Ok(()),
             Err(error) => return Err(error),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A disk that takes two bytes, is then full for some writes, and then has room again.
+    struct Disk {
+        written: Vec<u8>,
+        refusals: u32,
+    }
+
+    impl Write for Disk {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            if self.written.len() == 2 && self.refusals > 0 {
+                self.refusals -= 1;
+                return Err(ErrorKind::StorageFull.into());
+            }
+            self.written.write(&bytes[..1])
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn a_write_goes_on_where_a_full_disk_stopped_it_or_gives_up_in_time() {
+        let mut disk = Disk { written: Vec::new(), refusals: 3 };
+        let mut bytes = b"a turn".to_vec();
+        let error = write_patiently(&mut disk, &mut bytes, Duration::ZERO).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::StorageFull);
+        write_patiently(&mut disk, &mut bytes, Duration::MAX).unwrap();
+        assert_eq!(disk.written, b"a turn");
     }
 }

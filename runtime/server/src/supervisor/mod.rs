@@ -54,6 +54,8 @@ pub enum Switch {
     /// A switch to an era that has its world already.
     To(Era),
     Upgrade(Box<Candidate>),
+    /// The game could not be saved for the switch, for these reasons. Its own era goes on.
+    Abandoned(Problems),
 }
 
 /// The saves since the server started.
@@ -221,14 +223,13 @@ impl Supervisor {
         self.awaiting_save.append(&mut self.awaiting_next_save);
         self.note_save(&outcome);
         match self.ending.take() {
-            Some((caller, Some(switch))) if may_go_on && outcome.is_ok() => {
-                return Ok(Some((caller, switch)));
+            Some((caller, Some(switch))) if may_go_on => {
+                return Ok(Some((caller, outcome.map_or_else(Switch::Abandoned, |_| switch))));
             }
             Some((caller, Some(_))) => {
-                self.listener.answer(
-                    caller,
-                    Err(Problem::new("the server has stopped, and has switched nothing").into()),
-                );
+                let mut problems = outcome.clone().err().unwrap_or_default();
+                problems.push(Problem::new("the server has stopped, and has switched nothing"));
+                self.listener.answer(caller, Err(problems));
             }
             Some((caller, None)) => self.listener.answer(caller, reply_to_save(&outcome)),
             None => {}

@@ -1,6 +1,7 @@
 //! Going from one era to another while the server runs.
 
 use crate::log;
+use crate::state::Record;
 use modstep_game::{Problem, Problems, Snapshot, printable};
 use modstep_session::Session;
 use serde_json::json;
@@ -13,7 +14,7 @@ use crate::upgrade::Findings;
 use modstep_game::internal::thousands;
 
 impl Supervisor {
-    /// Call it once `ended` is saved. If the new era cannot be played, the old one goes on. An error means that
+    /// Call it after [`Supervisor::finish`]. If the new era cannot be played, the old one goes on. An error means that
     /// neither can be played.
     pub fn switch(
         &mut self,
@@ -32,9 +33,7 @@ impl Supervisor {
                 for one in &problems {
                     log::error("switch", None, &one.to_string());
                 }
-                let restored = before.map_or(Ok(()), |record| self.state.write(record));
-                let opened =
-                    restored.map_err(Problems::from).and_then(|()| open(&mut self.state, &mut self.launcher));
+                let opened = self.reopen(before);
                 problems.push(Problem::new(match opened {
                     Ok(_) => {
                         "nothing was switched: the server goes on with the pack and the world that it had"
@@ -53,12 +52,23 @@ impl Supervisor {
         Ok(session)
     }
 
+    /// Goes back to the era that was played before a switch failed.
+    fn reopen(&mut self, before: Option<Record>) -> Result<Opened, Problems> {
+        if let Some(record) = before {
+            self.state.write(record)?;
+        }
+        // The disk may be full, and this frees what the failed switch has taken.
+        self.state.sweep_eras();
+        open(&mut self.state, &mut self.launcher)
+    }
+
     fn try_switch(
         &mut self,
         world: Option<Snapshot>,
         switch: Switch,
     ) -> Result<(Opened, Option<Findings>), Problems> {
         let (era, findings) = match switch {
+            Switch::Abandoned(problems) => return Err(problems),
             Switch::To(era) => (era, None),
             Switch::Upgrade(candidate) => {
                 let world = world.ok_or_else(|| Problem::new("there is no world to migrate"))?;
