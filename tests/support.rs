@@ -54,8 +54,18 @@ impl Scratch {
         Self::with_program(env!("CARGO_BIN_EXE_modstep").into())
     }
 
-    /// A folder in which a game's own command stands in for `modstep`.
-    pub fn with_program(program: PathBuf) -> Self {
+    /// A folder in which one of the examples stands in for `modstep`.
+    pub fn with_example(name: &str) -> Self {
+        let file = format!("examples/{name}{}", std::env::consts::EXE_SUFFIX);
+        let program = Path::new(env!("CARGO_BIN_EXE_modstep")).with_file_name(file);
+        assert!(
+            program.exists(),
+            "a plain `cargo test` builds the examples; with `--test all`, build them first"
+        );
+        Self::with_program(program)
+    }
+
+    fn with_program(program: PathBuf) -> Self {
         Self { folder: tempfile::Builder::new().prefix("modstep test é").tempdir().unwrap(), program }
     }
 

@@ -1,5 +1,6 @@
 //! What a game does from its own process, through the public library alone.
 
+mod guide;
 mod inspector;
 mod server;
 mod start_hash;

@@ -84,10 +84,14 @@ fn fingerprint(server: &mut Server) -> Fingerprint {
 fn deposit(server: &mut Server, amount: i64) {
     let before = coins(server);
     server.session_mut().unwrap().send(&Command::new(0, "bank.deposit").with("amount", amount)).unwrap();
-    eventually(|| {
-        server.poll(Duration::from_millis(10));
-        (coins(server) == before + amount).then_some(())
+    let report = eventually(|| match server.poll(Duration::from_millis(10))? {
+        Event::Stepped { commands, report, .. } if commands.iter().any(|one| one.name == "bank.deposit") => {
+            Some(report)
+        }
+        Event::Denied { reason, .. } => panic!("{reason}"),
+        _ => None,
     });
+    assert_eq!(coins(server), before + amount, "{report:?}");
 }
 
 #[test]

@@ -3,19 +3,11 @@
 mod modding;
 mod serving;
 
-use std::path::Path;
-
 use crate::support::Scratch;
 
 /// A folder whose command is `harbour-tools`.
 pub fn scratch() -> Scratch {
-    let name = format!("examples/harbour-tools{}", std::env::consts::EXE_SUFFIX);
-    let program = Path::new(env!("CARGO_BIN_EXE_modstep")).with_file_name(name);
-    assert!(
-        program.exists(),
-        "a plain `cargo test` builds the examples; with `--test all`, run `cargo build --release --examples` first"
-    );
-    Scratch::with_program(program)
+    Scratch::with_example("harbour-tools")
 }
 
 #[test]
