@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use modstep_sim::{Halt, Simulation, Trouble};
 use serde::{Serialize, Serializer};
 
-use crate::{Command, Pack, Report, Standing, World};
+use crate::{Command, Pack, Problem, Problems, Report, Standing, World};
 
 /// A world, and the pack that moves it.
 pub struct Game {
@@ -61,6 +61,24 @@ pub struct SystemCost {
     pub time: Duration,
     /// The longest run.
     pub run_time_max: Duration,
+}
+
+impl Pack {
+    /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is suspended; see
+    /// [`Game::setup_report`].
+    pub fn start(&self, seed: u64) -> Result<Game, Problems> {
+        let mut world = self.0.blank_world.clone();
+        world.seed = seed;
+        self.set_up(world)
+    }
+
+    pub(crate) fn set_up(&self, world: modstep_world::World) -> Result<Game, Problems> {
+        let mut simulation = self.simulate(world);
+        let report = simulation
+            .set_up()
+            .map_err(|trouble| Problem::new(format!("the game cannot start: {trouble}")))?;
+        Ok(Game::new(self.clone(), simulation, report))
+    }
 }
 
 impl Game {
@@ -189,9 +207,9 @@ impl fmt::Display for StepError {
 
 impl std::error::Error for StepError {}
 
-impl From<StepError> for crate::Problems {
+impl From<StepError> for Problems {
     fn from(error: StepError) -> Self {
-        let problem = crate::Problem::new(error.to_string());
+        let problem = Problem::new(error.to_string());
         match error {
             StepError::Paused(_) => problem
                 .with_kind(crate::ProblemKind::ModFault)

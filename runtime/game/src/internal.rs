@@ -2,7 +2,7 @@
 
 pub use crate::compile::COMPILE_COMMAND;
 pub use crate::game::GameInternals;
-pub use crate::loader::LoaderInternals;
+pub use crate::load::LoaderInternals;
 pub use crate::pack::{PackInternals, PackSource, loaded_mod_info, mod_info, mod_list};
 pub use crate::plan::{describe, empty_plan, refusals};
 pub use crate::reader::{ReadOnlyGame, WorldReader};

@@ -15,6 +15,7 @@ mod dep_info;
 mod draw;
 mod game;
 pub mod internal;
+mod load;
 mod loader;
 mod locale;
 mod migration;

@@ -1,15 +1,12 @@
-//! How a pack is loaded.
+//! The options with which packs are loaded.
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use modstep_mods::{Builder, CancelToken, LoadOptions, NoBuilder, Notice, Problems};
+use modstep_mods::CancelToken;
 
-use crate::builder::Cargo;
-use crate::pack::PackSource;
-use crate::{NativeMod, Pack, Service};
+use crate::{NativeMod, Service};
 
 /// What executes mods' code. Each gives the same results for the same fuel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,8 +56,8 @@ pub struct Loader {
     pub(crate) cache_folder: PathBuf,
     pub(crate) compiler_program: Option<PathBuf>,
     pub(crate) other_runtime: Option<OtherRuntime>,
-    settings: Vec<String>,
-    builds_sources: bool,
+    pub(crate) settings: Vec<String>,
+    pub(crate) builds_sources: bool,
     listener: Option<Listener>,
     pub(crate) cancel: CancelToken,
 }
@@ -166,76 +163,17 @@ impl Loader {
 
     /// Lets another thread stop a load, or an operation of a mod manager that uses this loader.
     ///
-    /// A [`Pack`] keeps its loader, so the token also stops later work that loads mods for that pack, such as
+    /// A [`Pack`](crate::Pack) keeps its loader, so the token also stops later work that loads mods for that pack, such as
     /// a sync with a lobby. It never affects a running game.
     pub fn cancel_token(mut self, token: CancelToken) -> Self {
         self.cancel = token;
         self
     }
 
-    /// Loads a `pack.toml`, a folder that holds one, a `.modpack` or an installation.
-    ///
-    /// If the game has built-in mods, a mod's folder without a `pack.toml` loads too, with those mods alone.
-    pub fn load(&self, path: impl AsRef<Path>) -> Result<Pack, Problems> {
-        let source = PackSource { path: path.as_ref().to_owned(), load_started: SystemTime::now() };
-        let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;
-        Pack::new(self.clone(), Arc::new(mod_set), Some(source))
-    }
-}
-
-/// The insides of a [`Loader`], for modstep's other crates.
-#[doc(hidden)]
-pub trait LoaderInternals {
-    /// Runs mods' systems with this instead of the sandbox, so that tests can compare the two.
-    fn other_runtime(self, load: OtherRuntime) -> Self;
-    /// The folder of downloads and compiled code.
-    fn cache_path(&self) -> &Path;
     /// Passes news to the listener, if there is one.
-    fn tell(&self, progress: Progress<'_>);
-    /// Tells the listener how far a download has got.
-    fn tell_download(&self, file: &str, bytes: u64, total_bytes: u64) {
-        self.tell(Progress::Download { file, bytes, total_bytes });
-    }
-    /// What builds source mods, or refuses to.
-    fn builder(&self) -> Box<dyn Builder + '_>;
-    /// The options with which a pack's files are read.
-    fn load_options(&self) -> LoadOptions;
-}
-
-impl LoaderInternals for Loader {
-    fn other_runtime(mut self, load: OtherRuntime) -> Self {
-        self.other_runtime = Some(load);
-        self
-    }
-
-    fn cache_path(&self) -> &Path {
-        &self.cache_folder
-    }
-
-    fn tell(&self, progress: Progress<'_>) {
+    pub(crate) fn tell(&self, progress: Progress<'_>) {
         if let Some(listener) = &self.listener {
             listener(progress);
-        }
-    }
-
-    fn builder(&self) -> Box<dyn Builder + '_> {
-        if self.builds_sources { Box::new(Cargo(self)) } else { Box::new(NoBuilder) }
-    }
-
-    fn load_options(&self) -> LoadOptions {
-        let loader = self.clone();
-        let listener = move |notice: Notice<'_>| match notice {
-            Notice::Warning(text) => loader.tell(Progress::Warning(text)),
-            Notice::Download { file, bytes, total_bytes } => {
-                loader.tell(Progress::Download { file, bytes, total_bytes })
-            }
-        };
-        LoadOptions {
-            overrides: self.settings.clone(),
-            natives: self.natives.iter().map(|native| native.files.clone()).collect(),
-            cache: Some(self.cache_folder.clone()),
-            listener: Some(Arc::new(listener)),
-            cancel: self.cancel.clone(),
         }
     }
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::binding::Bindings;
 use crate::plan::link_problems;
-use crate::{Game, Loader, Locale};
+use crate::{Loader, Locale};
 
 /// A set of mods, compiled, linked and checked. Clones share it, and its threads.
 #[derive(Clone)]
@@ -137,22 +137,6 @@ impl Pack {
         Ok(Self(Arc::new(loaded)))
     }
 
-    /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is suspended; see
-    /// [`Game::setup_report`].
-    pub fn start(&self, seed: u64) -> Result<Game, Problems> {
-        let mut world = self.0.blank_world.clone();
-        world.seed = seed;
-        self.set_up(world)
-    }
-
-    pub(crate) fn set_up(&self, world: modstep_world::World) -> Result<Game, Problems> {
-        let mut simulation = self.simulate(world);
-        let report = simulation
-            .set_up()
-            .map_err(|trouble| Problem::new(format!("the game cannot start: {trouble}")))?;
-        Ok(Game::new(self.clone(), simulation, report))
-    }
-
     pub(crate) fn simulate(&self, world: modstep_world::World) -> Simulation {
         Simulation::new(self.0.program.clone(), world, self.0.workers.clone(), self.0.loader.may_sleep)
     }
@@ -166,7 +150,7 @@ impl Pack {
     ///
     /// Peers that have the same one compute the same steps from the same world, which is why a
     /// session's host sends its world. They may still start different worlds from one seed, because runtime
-    /// settings are outside it. To compare a whole start, use [`Game::start_hash`].
+    /// settings are outside it. To compare a whole start, use [`Game::start_hash`](crate::Game::start_hash).
     pub fn mod_set_hash(&self) -> String {
         self.0.mod_set.hash().to_string()
     }

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::loader::LoaderInternals;
 use modstep_core::{Code, Failure, Quota};
 use modstep_mods::{
     LoadedMod, Location, ModSet, Problem, ProblemKind, Problems, SettingKind, SettingScope, command_hint,
