@@ -75,6 +75,11 @@ impl DrawList {
 impl Game {
     /// Runs the view systems, on the pack's threads, for the entities whose positions are between two
     /// corners. It changes nothing. Widen the area by the size of your largest shape.
+    ///
+    /// # Errors
+    ///
+    /// [`StepError::Trouble`] if this computer cannot go on. A view system's fault is no error, and is in the
+    /// list's report.
     pub fn draw(&self, corner: Point, opposite: Point) -> Result<DrawList, StepError> {
         let edges = [
             corner.x.min(opposite.x),

@@ -66,6 +66,10 @@ pub struct SystemCost {
 impl Pack {
     /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is suspended; see
     /// [`Game::setup_report`].
+    ///
+    /// # Errors
+    ///
+    /// This computer cannot run the setup, as when it is out of memory.
     pub fn start(&self, seed: u64) -> Result<Game, Problems> {
         let mut world = self.0.blank_world.clone();
         world.seed = seed;
@@ -95,6 +99,10 @@ impl Game {
     }
 
     /// Runs one step. The host's commands are applied first, and then each seat's in the order given.
+    ///
+    /// # Errors
+    ///
+    /// A [`StepError`]. A mod's fault and a refused command are no errors, and are in the report.
     pub fn step(&mut self, commands: &[Command]) -> Result<Report, StepError> {
         let started = Instant::now();
         let outcome = self.simulation.step(commands);
@@ -108,6 +116,10 @@ impl Game {
 
     /// Why a command would be refused if it were sent now, or `None` if it would be carried out. Nothing
     /// changes, so one peer can ask alone: to grey out a button, say.
+    ///
+    /// # Errors
+    ///
+    /// [`StepError::Trouble`] if this computer cannot go on.
     pub fn try_command(&mut self, command: &Command) -> Result<Option<String>, StepError> {
         Ok(self.simulation.try_command(command)?)
     }

@@ -52,7 +52,8 @@ impl Locale {
     /// A prototype reads as the text of `mod.table.name`, an entity as its `name` column if it has one,
     /// and a fraction is cut to two decimals. The result is mods' and players' text: escape it as such.
     pub fn format(&self, notice: Notice<'_>) -> String {
-        let (row, key) = (notice.0, notice.key());
+        let row = notice.0;
+let key = notice.key();
         let Some(template) = self.0.get(key) else {
             let names = row.table().columns().into_iter().filter(|name| name != SEAT);
             let arguments = names.filter_map(|name| Some(format!(" {name}={}", self.argument(row, &name)?)));

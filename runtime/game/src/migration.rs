@@ -62,8 +62,15 @@ impl MigrateOptions {
 impl Pack {
     /// Moves a world to this pack: added mods run their setup, and upgraded ones their migrations. It
     /// succeeds wholly or not at all, and gives the same world on every computer.
+    ///
+    /// # Errors
+    ///
+    /// [`WouldLoseData`](crate::ProblemKind::WouldLoseData) for each loss, unless the options accept losses;
+    /// [`ModFault`](crate::ProblemKind::ModFault) if a setup or a migration faults; or the world passes a quota
+    /// of the new pack.
     pub fn migrate(&self, snapshot: &Snapshot, options: &MigrateOptions) -> Result<Migration, Problems> {
-        let (loaded, old) = (&*self.0, snapshot.identity());
+        let loaded = &*self.0;
+let old = snapshot.identity();
         let new = &loaded.about.mod_set;
         let is_kept = |one: &ModIdentity| {
             new.mods.iter().any(|other| other.name == one.name && other.digest == one.digest)

@@ -92,6 +92,10 @@ pub struct Fuel<'a>(&'a mut u64);
 impl Fuel<'_> {
     /// Pays for work that is about to be done; a unit should buy about a fifth of a nanosecond. The price
     /// must follow from the arguments alone. Pass an error on: the mod has run out.
+    ///
+    /// # Errors
+    ///
+    /// The fuel has run out.
     pub fn pay(&mut self, fuel: u64) -> Result<(), String> {
         *self.0 = self.0.saturating_sub(fuel);
         if *self.0 == 0 { Err("the fuel ran out".into()) } else { Ok(()) }

@@ -24,7 +24,7 @@ pub(crate) struct Loaded {
     pub mod_set: Arc<ModSet>,
     /// What its saves say of it.
     pub about: Arc<About>,
-    /// A migration links it anew.
+    /// This is kept because a migration links the mods again.
     pub plan: Plan,
     pub program: Arc<Program>,
     pub workers: Workers,
@@ -101,8 +101,8 @@ impl Pack {
         let workers = Workers::new(loader.threads, modstep_sandbox::STACK_BYTES)
             .map_err(|trouble| Problem::new(trouble.0))?;
         let mut problems = Problems::new();
-        let (plan, data) =
-            (problems.keep(loader.plan(&mod_set, &workers)), problems.keep(mod_set.prototypes()));
+        let plan = problems.keep(loader.plan(&mod_set, &workers));
+let data = problems.keep(mod_set.prototypes());
         let program =
             plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
         let program = program.and_then(|program| problems.keep(program));
@@ -176,6 +176,10 @@ impl Pack {
     }
 
     /// The mods' texts in a language such as `pt-BR`. English fills the gaps.
+    ///
+    /// # Errors
+    ///
+    /// A mod's locale file is wrong.
     pub fn locale(&self, language: &str) -> Result<Locale, Problems> {
         self.0.mod_set.locale(language).map(Locale)
     }

@@ -22,11 +22,19 @@ pub struct Recorder {
 impl Recorder {
     /// Begins a replay of the game that goes on from `start`. The file holds all of that save, and replaces
     /// any at `path` once it is on the disk.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, or the snapshot is of a game that had trouble.
     pub fn create(path: impl AsRef<Path>, start: &Snapshot) -> Result<Self, Problems> {
         Self::open(path.as_ref(), start, false)
     }
 
     /// Begins a replay of the game that [`Pack::start`] makes from this seed. It is small, however large the world.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written.
     pub fn create_from_seed(path: impl AsRef<Path>, pack: &Pack, seed: u64) -> Result<Self, Problems> {
         // The blank world carries the first values of runtime settings, which the mod set leaves open.
         let image = modstep_world::WorldImage { seed, ..pack.0.blank_world.image() };
@@ -45,27 +53,47 @@ impl Recorder {
     }
 
     /// Appends the next step. Give the fingerprint after it now and then: a playback is checked against those.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, now or earlier.
     pub fn step(&mut self, commands: &[Command], fingerprint: Option<Fingerprint>) -> Result<(), Problems> {
         self.attempt(|writer| writer.step(commands, fingerprint.map(|fingerprint| fingerprint.0)))
     }
 
     /// Notes a new value of one of the start's [attachments](Snapshot::attach).
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, now or earlier.
     pub fn attach(&mut self, name: &str, bytes: &[u8]) -> Result<(), Problems> {
         self.attempt(|writer| writer.attach(name, bytes))
     }
 
     /// Hands all that is recorded to the operating system, after which it survives a crash of this process.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, now or earlier.
     pub fn flush(&mut self) -> Result<(), Problems> {
         self.attempt(|writer| writer.sink().flush())
     }
 
     /// Waits until all that is recorded is on the disk, after which it survives a power cut.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, now or earlier.
     pub fn sync(&mut self) -> Result<(), Problems> {
         self.flush()?;
         self.attempt(|writer| writer.sink().get_ref().sync_data())
     }
 
     /// Marks the replay as complete, and syncs it.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, now or earlier.
     pub fn finish(mut self) -> Result<(), Problems> {
         self.attempt(Writer::end)?;
         self.sync()

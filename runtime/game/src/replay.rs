@@ -52,6 +52,11 @@ pub struct RecordedStep {
 
 impl Replay {
     /// Reads a replay's start.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read, or is no replay; it is [`Damaged`](crate::ProblemKind::Damaged); or it has a
+    /// [`NewerFormat`](crate::ProblemKind::NewerFormat).
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let path = path.as_ref();
         let opened = open(path).and_then(Reader::open).and_then(|(start, reader)| {
@@ -72,6 +77,10 @@ impl Replay {
 
     /// The game as it was before the first recorded step. The pack must have the same mods, startup
     /// settings, quotas and fault policy.
+    ///
+    /// # Errors
+    ///
+    /// [`ModSetMismatch`](crate::ProblemKind::ModSetMismatch), with each difference.
     pub fn start(&self, pack: &Pack) -> Result<Game, Problems> {
         pack.compare(&self.start, Compare::Stored, "replay")?;
         let pack = &if self.meters_native_mods { pack.with_metered_native_mods()? } else { pack.clone() };
@@ -112,7 +121,8 @@ impl Replay {
                 Ok(Entry::Attachment(name, bytes)) => self.start.attach(name, bytes),
                 Ok(Entry::Step(commands, fingerprint)) => {
                     let step = self.next_step;
-                    (self.reader, self.next_step) = (Some(reader), step + 1);
+                    self.reader = Some(reader);
+self.next_step += 1;
                     return Ok(Some(RecordedStep {
                         step,
                         commands,

@@ -32,9 +32,15 @@ impl Script {
     }
 
     /// Reads a commands file. Its lines may come in any order of steps, and blank ones are skipped.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read; or else each line that is wrong, with its place.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let file = modstep_mods::read_text(path.as_ref())?;
-        let (mut script, mut problems, mut start) = (Self::new(), Problems::new(), 0);
+        let mut script = Self::new();
+let mut problems = Problems::new();
+let mut start = 0;
         for text in file.text().split_inclusive('\n') {
             if !text.trim().is_empty()
                 && let Some((step, command)) = problems.keep(parse(&file, start, text.trim_end()))

@@ -85,6 +85,10 @@ impl SelfTest {
     }
 
     /// Runs the test, and calls `on_step` after each step that all trials agree on.
+    ///
+    /// # Errors
+    ///
+    /// The pack cannot be loaded again, or a step fails. A divergence is no error, and is in the report.
     pub fn run(&self, pack: &Pack, mut on_step: impl FnMut(u64)) -> Result<SelfTestReport, Problems> {
         let start = |threads, backend| {
             pack.reload(|loader| loader.threads(threads).backend(backend))?.start(self.seed)
@@ -106,8 +110,8 @@ impl SelfTest {
 
         let mut faults = reference.setup_report().faults.clone();
         let divergence = loop {
-            let (divergence, step) =
-                (trials.iter_mut().find_map(|trial| trial.compare(&mut reference)), reference.world().step());
+            let divergence = trials.iter_mut().find_map(|trial| trial.compare(&mut reference));
+let step = reference.world().step();
             if divergence.is_some() || step == self.steps {
                 break divergence;
             }
@@ -119,7 +123,8 @@ impl SelfTest {
                 trial.game.step(self.script.at(step))?;
             }
         };
-        let (step, trials) = (reference.world().step(), trials.into_iter().map(|trial| trial.name).collect());
+        let step = reference.world().step();
+let trials = trials.into_iter().map(|trial| trial.name).collect();
         Ok(SelfTestReport { step, fingerprint: reference.fingerprint(), trials, faults, divergence })
     }
 }
@@ -175,7 +180,8 @@ fn compare_fuel(ours: &Game, theirs: &Trial) -> Option<Divergence> {
 }
 
 fn locate(ours: &mut Game, theirs: &mut Game) -> Divergence {
-    let (our_world, their_world) = (ours.simulation.world_mut(), theirs.simulation.world_mut());
+    let our_world = ours.simulation.world_mut();
+let their_world = theirs.simulation.world_mut();
     let mut tables = (0..our_world.tables().len()).map(TableId);
     let Some(table) =
         tables.find(|table| our_world[*table].fingerprint() != their_world[*table].fingerprint())
@@ -205,11 +211,13 @@ impl fmt::Display for Divergence {
         )?;
         let places = [("table", &self.table), ("entity", &self.entity), ("column", &self.column)];
         for (what, name) in places {
-            name.iter().try_for_each(|name| write!(f, "\n  {what}: {name}"))?;
+            if let Some(name) = name {
+write!(f, "\n  {what}: {name}")?;
+}
         }
-        self.values
-            .iter()
-            .try_for_each(|[ours, theirs]| write!(f, "\n  values: {theirs} instead of {ours}"))?;
+        if let Some([ours, theirs]) = &self.values {
+write!(f, "\n  values: {theirs} instead of {ours}")?;
+}
         write!(
             f,
             "\n  written by: {}",

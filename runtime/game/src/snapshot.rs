@@ -51,6 +51,11 @@ impl Game {
 
 impl Pack {
     /// Goes on with a saved game. If that has other mods or startup settings, each difference is a problem.
+    ///
+    /// # Errors
+    ///
+    /// [`ModSetMismatch`](crate::ProblemKind::ModSetMismatch), with each difference. [`Pack::migrate`] moves
+    /// the save to this pack.
     pub fn resume(&self, snapshot: &Snapshot) -> Result<Game, Problems> {
         self.compare(snapshot, Compare::Save, "save")?;
         let world = snapshot.restored()?;
@@ -96,14 +101,19 @@ impl Pack {
 
 impl Snapshot {
     pub(crate) fn of(pack: &Pack, image: WorldImage, trouble: Option<Trouble>) -> Self {
-        let (about, fingerprint, world) = (pack.0.about.clone(), OnceLock::new(), OnceLock::new());
+let about = pack.0.about.clone();
         Self {
-            state: Arc::new(State { about, image, trouble, fingerprint, world }),
+            state: Arc::new(State { about, image, trouble, fingerprint: OnceLock::new(), world: OnceLock::new() }),
             attachments: Attachments::new(),
         }
     }
 
     /// Reads a save, and checks all of it.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be read, or is no save; it is [`Damaged`](crate::ProblemKind::Damaged); or it has a
+    /// [`NewerFormat`](crate::ProblemKind::NewerFormat).
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let path = path.as_ref();
         let snapshot = open(path).and_then(Self::decode);
@@ -111,6 +121,10 @@ impl Snapshot {
     }
 
     /// The same, for a save in memory. The bytes need not be trusted.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Snapshot::read`].
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Problems> {
         Ok(Self::decode(bytes).map_err(|error| unreadable(&save::FORMAT, error))?)
     }
@@ -129,12 +143,20 @@ impl Snapshot {
 
     /// Writes a save, and returns when it is on the disk. After an error or a crash, the file at `path`
     /// is wholly the old one or wholly the new.
+    ///
+    /// # Errors
+    ///
+    /// The file cannot be written, or the snapshot is of a game that had trouble.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Problems> {
         self.check_health()?;
         Ok(modstep_mods::write_atomically_with(path.as_ref(), |file| self.encode(BufWriter::new(file)))?)
     }
 
     /// The bytes that [`Snapshot::write`] would write.
+    ///
+    /// # Errors
+    ///
+    /// The snapshot is of a game that had trouble.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Problems> {
         self.check_health()?;
         let mut bytes = Vec::new();
@@ -149,7 +171,7 @@ impl Snapshot {
             fingerprint: self.fingerprint().0,
             attachments: self.attachments.clone(),
         };
-        // The other half is left to the game, which may be running.
+        // Half of the cores are left to the game, which may be running.
         save::write(&save, cores().div_ceil(2), sink)
     }
 
@@ -164,6 +186,10 @@ impl Snapshot {
     }
 
     /// The tables, for reading. The first call may have to rebuild their indexes.
+    ///
+    /// # Errors
+    ///
+    /// The snapshot is of a game that had trouble.
     pub fn world(&self) -> Result<World<'_>, Problems> {
         Ok(World(self.restored()?))
     }
@@ -246,7 +272,7 @@ fn cores() -> usize {
 }
 
 pub(crate) fn open(path: &Path) -> Result<BufReader<File>, ReadError> {
-    // Asked before opening, which would wait for ever on a pipe.
+    // This is checked first, because opening a pipe would wait for ever.
     if !path.metadata()?.is_file() {
         return Err(ReadError::OtherFormat);
     }

@@ -30,13 +30,17 @@ pub fn columns(rows: &[Vec<String>], right: &[usize]) -> String {
 pub fn thousands(number: impl ToString) -> String {
     let mut text = number.to_string();
     let first_digit = usize::from(text.starts_with('-'));
-    (first_digit + 1..text.len()).rev().skip(2).step_by(3).for_each(|at| text.insert(at, ','));
+for at in (first_digit + 1..text.len()).rev().skip(2).step_by(3) {
+text.insert(at, ',');
+}
     text
 }
 
 /// A title with its lines indented beneath it.
 pub fn section(title: &str, lines: &[impl Display]) -> String {
     let mut text = if lines.is_empty() { format!("{title}: none\n") } else { format!("{title}:\n") };
-    lines.iter().for_each(|line| _ = writeln!(text, "  {line}"));
+    for line in lines {
+_ = writeln!(text, "  {line}");
+}
     text
 }

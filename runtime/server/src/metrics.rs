@@ -134,7 +134,9 @@ impl Page {
     fn mods(&mut self, mods: &[ModStatus]) {
         let mut by_mod = |name, help, value: fn(&ModStatus) -> String| {
             self.family(name, kind_of(name), help);
-            mods.iter().for_each(|one| self.sample(name, &[("mod", &one.name)], value(one)));
+            for one in mods {
+                self.sample(name, &[("mod", &one.name)], value(one));
+            }
         };
         by_mod("modstep_mod_fuel_total", "The fuel that a mod has used", |one| one.fuel.to_string());
         by_mod("modstep_mod_seconds_total", "The time that a mod has taken", |one| one.seconds.to_string());
