@@ -53,7 +53,7 @@ impl Locale {
     /// and a fraction is cut to two decimals. The result is mods' and players' text: escape it as such.
     pub fn format(&self, notice: Notice<'_>) -> String {
         let row = notice.0;
-let key = notice.key();
+        let key = notice.key();
         let Some(template) = self.0.get(key) else {
             let names = row.table().columns().into_iter().filter(|name| name != SEAT);
             let arguments = names.filter_map(|name| Some(format!(" {name}={}", self.argument(row, &name)?)));

@@ -70,7 +70,7 @@ impl Pack {
     /// of the new pack.
     pub fn migrate(&self, snapshot: &Snapshot, options: &MigrateOptions) -> Result<Migration, Problems> {
         let loaded = &*self.0;
-let old = snapshot.identity();
+        let old = snapshot.identity();
         let new = &loaded.about.mod_set;
         let is_kept = |one: &ModIdentity| {
             new.mods.iter().any(|other| other.name == one.name && other.digest == one.digest)

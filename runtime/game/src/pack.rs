@@ -102,7 +102,7 @@ impl Pack {
             .map_err(|trouble| Problem::new(trouble.0))?;
         let mut problems = Problems::new();
         let plan = problems.keep(loader.plan(&mod_set, &workers));
-let data = problems.keep(mod_set.prototypes());
+        let data = problems.keep(mod_set.prototypes());
         let program =
             plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
         let program = program.and_then(|program| problems.keep(program));

@@ -103,7 +103,7 @@ impl Loader {
     fn load_mod(&self, sandbox: &Sandbox, one: &LoadedMod) -> Result<Mod, Problems> {
         self.cancel.check()?;
         let manifest = one.package.manifest();
-let path = path_of(one);
+        let path = path_of(one);
         let code = match (&one.location, one.package.component()) {
             (Location::Native, _) => Some(self.native_code(one.name())?),
             (_, Some(component)) => Some(self.sandboxed_code(sandbox, one, component)?),
@@ -148,7 +148,7 @@ let path = path_of(one);
         component: &[u8],
     ) -> Result<(Arc<dyn Code>, String), Problems> {
         let path = path_of(one);
-let names = one.package.names().unwrap_or_default();
+        let names = one.package.names().unwrap_or_default();
         let cannot_load =
             |cause: &str| Problem::new(format!("`{}` cannot be loaded: {cause}", one.name())).in_file(path);
         if !sandbox.is_cached(component) {

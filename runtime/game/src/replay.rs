@@ -122,7 +122,7 @@ impl Replay {
                 Ok(Entry::Step(commands, fingerprint)) => {
                     let step = self.next_step;
                     self.reader = Some(reader);
-self.next_step += 1;
+                    self.next_step += 1;
                     return Ok(Some(RecordedStep {
                         step,
                         commands,

@@ -39,8 +39,8 @@ impl Script {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Problems> {
         let file = modstep_mods::read_text(path.as_ref())?;
         let mut script = Self::new();
-let mut problems = Problems::new();
-let mut start = 0;
+        let mut problems = Problems::new();
+        let mut start = 0;
         for text in file.text().split_inclusive('\n') {
             if !text.trim().is_empty()
                 && let Some((step, command)) = problems.keep(parse(&file, start, text.trim_end()))

@@ -111,7 +111,7 @@ impl SelfTest {
         let mut faults = reference.setup_report().faults.clone();
         let divergence = loop {
             let divergence = trials.iter_mut().find_map(|trial| trial.compare(&mut reference));
-let step = reference.world().step();
+            let step = reference.world().step();
             if divergence.is_some() || step == self.steps {
                 break divergence;
             }
@@ -124,7 +124,7 @@ let step = reference.world().step();
             }
         };
         let step = reference.world().step();
-let trials = trials.into_iter().map(|trial| trial.name).collect();
+        let trials = trials.into_iter().map(|trial| trial.name).collect();
         Ok(SelfTestReport { step, fingerprint: reference.fingerprint(), trials, faults, divergence })
     }
 }
@@ -181,7 +181,7 @@ fn compare_fuel(ours: &Game, theirs: &Trial) -> Option<Divergence> {
 
 fn locate(ours: &mut Game, theirs: &mut Game) -> Divergence {
     let our_world = ours.simulation.world_mut();
-let their_world = theirs.simulation.world_mut();
+    let their_world = theirs.simulation.world_mut();
     let mut tables = (0..our_world.tables().len()).map(TableId);
     let Some(table) =
         tables.find(|table| our_world[*table].fingerprint() != their_world[*table].fingerprint())
@@ -212,12 +212,12 @@ impl fmt::Display for Divergence {
         let places = [("table", &self.table), ("entity", &self.entity), ("column", &self.column)];
         for (what, name) in places {
             if let Some(name) = name {
-write!(f, "\n  {what}: {name}")?;
-}
+                write!(f, "\n  {what}: {name}")?;
+            }
         }
         if let Some([ours, theirs]) = &self.values {
-write!(f, "\n  values: {theirs} instead of {ours}")?;
-}
+            write!(f, "\n  values: {theirs} instead of {ours}")?;
+        }
         write!(
             f,
             "\n  written by: {}",

@@ -101,9 +101,15 @@ impl Pack {
 
 impl Snapshot {
     pub(crate) fn of(pack: &Pack, image: WorldImage, trouble: Option<Trouble>) -> Self {
-let about = pack.0.about.clone();
+        let about = pack.0.about.clone();
         Self {
-            state: Arc::new(State { about, image, trouble, fingerprint: OnceLock::new(), world: OnceLock::new() }),
+            state: Arc::new(State {
+                about,
+                image,
+                trouble,
+                fingerprint: OnceLock::new(),
+                world: OnceLock::new(),
+            }),
             attachments: Attachments::new(),
         }
     }

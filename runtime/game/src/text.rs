@@ -30,9 +30,9 @@ pub fn columns(rows: &[Vec<String>], right: &[usize]) -> String {
 pub fn thousands(number: impl ToString) -> String {
     let mut text = number.to_string();
     let first_digit = usize::from(text.starts_with('-'));
-for at in (first_digit + 1..text.len()).rev().skip(2).step_by(3) {
-text.insert(at, ',');
-}
+    for at in (first_digit + 1..text.len()).rev().skip(2).step_by(3) {
+        text.insert(at, ',');
+    }
     text
 }
 
@@ -40,7 +40,7 @@ text.insert(at, ',');
 pub fn section(title: &str, lines: &[impl Display]) -> String {
     let mut text = if lines.is_empty() { format!("{title}: none\n") } else { format!("{title}:\n") };
     for line in lines {
-_ = writeln!(text, "  {line}");
-}
+        _ = writeln!(text, "  {line}");
+    }
     text
 }
