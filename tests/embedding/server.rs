@@ -56,7 +56,7 @@ fn config(scratch: &Scratch) -> Config {
     config.listen.set_port(0);
     config.seat = Some(0);
     config.rules.speed = Some(200);
-    config.uses_pack_speed = false;
+    config.autosave = Duration::MAX;
     config
 }
 

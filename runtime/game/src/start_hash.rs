@@ -15,7 +15,7 @@ impl Game {
     /// - the [mod-set hash](crate::Pack::mod_set_hash) and the release of modstep;
     /// - the world as it is now, with the seed, the step, and the runtime and seat settings;
     /// - the loader's stages, its services' names and types, and whether entities may sleep;
-    /// - the tables and systems that built-in mods declare.
+    /// - the tables and systems that built-in mods declare, with their views, so a headless build needs those too.
     ///
     /// It cannot cover what the code of built-in mods and services computes, so their versions must. Its value
     /// changes between releases: compare it, and do not store it.
@@ -37,6 +37,7 @@ impl Game {
             fingerprint,
             defaults,
             loaded.plan.stages,
+            loaded.plan.meters_native_mods,
             services,
             loaded.loader.may_sleep,
             descriptions,

@@ -58,7 +58,7 @@ impl Launcher {
     /// The rules for this pack, without the last step, which is known only once the world is.
     pub fn rules(&self, pack: &Pack) -> Rules {
         let mut rules = self.config.rules.clone();
-        if self.config.uses_pack_speed {
+        if self.config.uses_pack_speed && rules.speed == Rules::default().speed {
             rules.speed = Rules::new(pack).speed;
         }
         if self.config.state.is_some() {

@@ -9,6 +9,9 @@ use crate::launcher::Launcher;
 use crate::log;
 use crate::state::{Decisions, Recovery, SavePolicy, Saved, StateFolder, StateStore};
 
+/// A longer interval means "never" just as well, and could overflow the clock.
+const AUTOSAVE_MAX: Duration = Duration::from_secs(10 * 365 * 86_400);
+
 /// A session whose start is on the disk, and that has not sent anything yet.
 pub struct Opened {
     pub session: Session,
@@ -41,7 +44,7 @@ pub fn open(state: &mut StateFolder, launcher: &mut Launcher) -> Result<Opened, 
 
     let config = &launcher.config;
     let policy = SavePolicy {
-        autosave: config.autosave,
+        autosave: config.autosave.min(AUTOSAVE_MAX),
         // With only one save, there would be none to fall back on.
         saves_kept: config.saves_kept.max(2),
         syncs_each_turn: config.syncs_each_turn,

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use modstep_game::{Loader, Problems, Report};
+use modstep_game::{Loader, ProblemKind, Problems, Report};
 use modstep_inspector::{Inspector, Options};
 use modstep_session::{Counts, Event, EvidenceFolder, Session};
 
@@ -26,11 +26,12 @@ const WAIT_MAX: Duration = Duration::from_millis(20);
 pub struct Server {
     /// There is none after the log has failed, or after a switch of eras has failed in both directions.
     session: Option<Session>,
+    /// This is dropped before `supervisor`, so that its last writes happen under the lock.
+    evidence: Option<EvidenceFolder>,
     /// There is one if there is a state folder.
     supervisor: Option<Supervisor>,
     metrics: Option<Metrics>,
     inspector: Option<Inspector>,
-    evidence: Option<EvidenceFolder>,
     counts: Counts,
     setup_report: Report,
     /// Events that are already in the log, and that the caller has not seen.
@@ -64,7 +65,8 @@ impl Server {
         let pack_path = check_config(config)?;
         let state = config.state.as_deref().map(StateFolder::open).transpose()?;
         for problem in state.iter().flat_map(|state| audit(state, config.key_file.is_none())) {
-            log::warn("damage", None, &problem.to_string());
+            let kind = if problem.kind() == ProblemKind::NotFound { "damage" } else { "note" };
+            log::warn(kind, None, &problem.to_string());
         }
         let mut launcher = Launcher::new(loader, config, pack_path)?;
         let metrics = config.metrics.map(Metrics::listen).transpose()?;
@@ -105,8 +107,9 @@ impl Server {
     /// `None` if there has been none within `wait`. Call it many times a second.
     ///
     /// An upgrade, a rollback or a restore happens within a call, which then blocks, and gives [`Event::Loaded`]:
-    /// the pack may be another one from then on. The last event is [`Event::Ended`]. By then the game is saved,
-    /// and the state folder is free for another server.
+    /// the pack may be another one from then on. The last event is [`Event::Ended`]. By then the state folder is
+    /// free for another server, and unless it has an error, the game is saved. A call also blocks while the disk
+    /// is too full for the log, for up to five seconds.
     pub fn poll(&mut self, wait: Duration) -> Option<Event> {
         let called = Instant::now();
         self.announce();

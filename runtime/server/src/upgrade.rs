@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
+use modstep_game::CancelToken;
 use modstep_game::internal::{LoaderInternals, PackInternals};
 use modstep_game::{
     Fault, Loader, MigrateOptions, Migration, Pack, Problem, ProblemKind, Problems, Snapshot, printable,
@@ -21,11 +22,13 @@ use modstep_game::internal::{section, thousands};
 /// A trial ends after so many faults.
 const FAULTS_MAX: usize = 16;
 
+/// Dropping it cancels the trial and waits for its thread, which writes to the state folder.
 pub struct Trial {
     era: Era,
     is_dry: bool,
-    /// It gives `None` if that very pack is installed already.
-    thread: JoinHandle<Result<Option<Candidate>, Problems>>,
+    cancel: CancelToken,
+    /// It gives no candidate if that very pack is installed already.
+    thread: Option<JoinHandle<Result<Option<Candidate>, Problems>>>,
 }
 
 pub enum Verdict {
@@ -55,6 +58,7 @@ struct TrialInput {
     installation: PathBuf,
     loader: Loader,
     world: Snapshot,
+    cancel: CancelToken,
 }
 
 impl Trial {
@@ -77,22 +81,27 @@ impl Trial {
                 .into());
         }
         let world = session.snapshot().ok_or_else(|| Problem::new("there is no world to migrate"))?;
+        let cancel = CancelToken::new();
         // It builds nothing, since a build runs outside any sandbox, and leaves the other cores to the game.
-        let loader = launcher.loader.clone().build_sources(false).threads(1);
+        let loader = launcher.loader.clone().build_sources(false).threads(1).cancel_token(cancel.clone());
         let is_dry = request.dry_run;
-        let input = TrialInput { request, era: era.clone(), installation, loader, world };
+        let input =
+            TrialInput { request, era: era.clone(), installation, loader, world, cancel: cancel.clone() };
         let thread = std::thread::Builder::new().name("trial".into()).spawn(move || input.run());
         let thread = thread.map_err(|error| Problem::new(format!("cannot start a thread: {error}")))?;
-        Ok(Self { era, is_dry, thread })
+        Ok(Self { era, is_dry, cancel, thread: Some(thread) })
     }
 
     pub fn is_over(&self) -> bool {
-        self.thread.is_finished()
+        self.thread.as_ref().is_none_or(JoinHandle::is_finished)
     }
 
-    pub fn conclude(self, is_stopping: bool) -> Verdict {
-        let outcome =
-            self.thread.join().unwrap_or_else(|_| Err(Problem::new("the trial has crashed").into()));
+    pub fn conclude(mut self, is_stopping: bool) -> Verdict {
+        let outcome = self
+            .thread
+            .take()
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or_else(|| Err(Problem::new("the trial has crashed").into()));
         let answer = match outcome {
             Ok(Some(candidate)) => {
                 let mut objections = candidate.objections();
@@ -109,14 +118,24 @@ impl Trial {
             Ok(None) => Ok(Reply::new("The server has this pack already.", json!({ "switched": false }))),
             Err(problems) => Err(problems),
         };
-        self.era.delete();
+        self.era.clone().delete();
         Verdict::Stay(answer)
+    }
+}
+
+impl Drop for Trial {
+    fn drop(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            self.cancel.cancel();
+            _ = thread.join();
+            self.era.clone().delete();
+        }
     }
 }
 
 impl TrialInput {
     fn run(self) -> Result<Option<Candidate>, Problems> {
-        let Self { request, era, installation, loader, world } = self;
+        let Self { request, era, installation, loader, world, cancel } = self;
         let options = loader.load_options();
         if modstep_mods::load_pack(&installation, &options, &NoBuilder)?.hash().to_string()
             != world.mod_set_hash()
@@ -147,6 +166,7 @@ impl TrialInput {
         let mut game = pack.resume(&Snapshot::from_bytes(&migration.snapshot.to_bytes()?)?)?;
         let mut findings = Findings { migration, steps: 0, faults: Vec::new() };
         while findings.steps < request.trial_steps && findings.faults.len() < FAULTS_MAX {
+            cancel.check()?;
             match game.step(&[]) {
                 Ok(report) => findings.faults.extend(report.faults),
                 Err(_) if !findings.faults.is_empty() => break,

@@ -14,7 +14,7 @@ const PREFIX: &str = "desync-";
 
 /// Writes a save and a replay for each [`Event::Evidence`], so that a desync can be studied later.
 ///
-/// The files are written on other threads, so a large world does not delay the session.
+/// The files are written on other threads, so a large world does not delay the session. Dropping it waits for them.
 pub struct EvidenceFolder {
     folder: PathBuf,
     retention: Retention,
@@ -56,8 +56,8 @@ impl EvidenceFolder {
     /// # Errors
     ///
     /// Some of them could not be written.
-    pub fn finish(self) -> Result<(), Problems> {
-        join(self.writers)
+    pub fn finish(mut self) -> Result<(), Problems> {
+        join(self.writers.drain(..))
     }
 
     fn start_writer(&mut self, suspect: Snapshot, agreed: Option<Snapshot>, steps: Vec<Vec<Command>>) {
@@ -70,6 +70,12 @@ impl EvidenceFolder {
             prune(&folder, PREFIX, retention);
             outcome
         }));
+    }
+}
+
+impl Drop for EvidenceFolder {
+    fn drop(&mut self) {
+        _ = join(self.writers.drain(..));
     }
 }
 

@@ -82,7 +82,8 @@ impl Serve {
         let mut config = self.config()?;
         logging::start(config.log_format, config.log_level);
         config.script = self.peer.script()?;
-        self.peer.check_save(config.key_file.as_deref(), config.password_file.as_deref())?;
+        let key_file = config.key_file.clone().or_else(|| Some(config.state.as_ref()?.join("server.key")));
+        self.peer.check_save(key_file.as_deref(), config.password_file.as_deref())?;
         allow_many_connections();
         let loader = self.engine.apply(with_settings(terminal.loader(), &self.settings));
         let mut server = Server::open(&loader, &config)?;

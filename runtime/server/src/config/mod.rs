@@ -52,7 +52,7 @@ pub struct Config {
     pub load: Option<PathBuf>,
     /// The rules of the game. With a state folder, no player ever takes over, whatever they say.
     pub rules: Rules,
-    /// Whether the speed is that of the pack, in place of the one in [`rules`](Self::rules). It is at first.
+    /// Whether the pack's pace replaces the speed in [`rules`](Self::rules) while that is the default, 10. It does at first.
     pub uses_pack_speed: bool,
     /// The game ends after this many more steps.
     pub steps: Option<u64>,

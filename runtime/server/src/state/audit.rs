@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use modstep_game::Problem;
+use modstep_game::{Problem, ProblemKind};
 
 use super::folder::StateFolder;
 use super::layout::{ADMIN_KEY, DECISIONS, SERVER_KEY};
@@ -14,7 +14,10 @@ pub fn audit(state: &StateFolder, has_own_key: bool) -> Vec<Problem> {
         let mut expect = |path: &Path, consequence: &str, fix: &str| {
             if !path.exists() {
                 found.push(
-                    Problem::new(format!("this is missing, so {consequence}")).in_file(path).with_fix(fix),
+                    Problem::new(format!("this is missing, so {consequence}"))
+                        .with_kind(ProblemKind::NotFound)
+                        .in_file(path)
+                        .with_fix(fix),
                 );
             }
         };

@@ -1,6 +1,7 @@
 //! Locking a state folder, and switching between its eras.
 
 use std::fs::{self, File, TryLockError};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -139,7 +140,7 @@ impl StateFolder {
 
     pub fn write(&mut self, record: Record) -> Result<(), Problem> {
         // Writing takes room, which a full disk may not have.
-        if self.record != Some(record) {
+        if read_json(&self.path(RECORD)).ok().flatten() != Some(record) {
             write_json(&self.path(RECORD), &record)?;
         }
         self.record = Some(record);
@@ -164,6 +165,14 @@ impl StateFolder {
             modstep_mods::export_pack(installation, &kept, &loader.load_options(), &NoBuilder)?;
         }
         Ok(())
+    }
+
+    /// Fails if the disk has no room for a new log, without which a session that has ended cannot begin again.
+    pub fn check_room(&self) -> Result<(), Problem> {
+        const ROOM_BYTES: usize = 64 << 10;
+        let probe =
+            tempfile::tempfile_in(&self.folder).and_then(|mut file| file.write_all(&vec![1; ROOM_BYTES]));
+        probe.map_err(failed("write in the state folder", &self.folder))
     }
 
     /// Deletes the eras that no rollback can reach.

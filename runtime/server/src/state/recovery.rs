@@ -110,6 +110,8 @@ impl Recovery {
         let mut turns = Vec::new();
         for path in logs {
             check_readable(&path, &turn_log::FORMAT)?;
+            // A killed server may have left it unsynced, and it must be on the disk before the next log is.
+            _ = File::options().append(true).open(&path).and_then(|file| file.sync_data());
             let mut contents = Contents::default();
             let mut damage = match turn_log::read(&path, &mut contents) {
                 Ok(()) => None,

@@ -70,10 +70,7 @@ impl StateStore {
     pub fn note(&mut self, session: &mut Session, event: &Event) -> Result<(), Problem> {
         match event {
             Event::Turn(turn) => {
-                self.turn_log.append(turn)?;
-                if self.policy.syncs_each_turn {
-                    self.turn_log.sync()?;
-                }
+                self.turn_log.append(turn, self.policy.syncs_each_turn)?;
                 self.has_changes = true;
             }
             Event::Stepped { commands, .. } if self.policy.replays.count > 0 => {

@@ -49,7 +49,10 @@ impl TurnLog {
         let create = || -> io::Result<Self> {
             let mut frames = FrameWriter::open(Vec::new(), &FORMAT)?;
             frames.write(MOD_SET, mod_set.as_bytes())?;
-            let mut unfinished = tempfile::NamedTempFile::with_prefix_in(UNFINISHED_PREFIX, &era.folder)?;
+            // A temporary file would be private, and a log has the same permissions as a save.
+            let mut unfinished = tempfile::Builder::new()
+                .prefix(UNFINISHED_PREFIX)
+                .make_in(&era.folder, |path| File::create_new(path))?;
             unfinished.write_all(&std::mem::take(&mut frames.sink))?;
             let file = unfinished.persist(&path)?;
             let syncer =
@@ -59,20 +62,26 @@ impl TurnLog {
         create().map_err(failed("write the file", &path))
     }
 
-    /// Once it returns, the turn survives the end of this process. After an error, it must be sent to nobody.
-    pub fn append(&mut self, turn: &[u8]) -> Result<(), Problem> {
+    /// Once it returns, the turn survives the end of this process, and with `syncs_now` a power cut too. After an
+    /// error, it must be sent to nobody.
+    pub fn append(&mut self, turn: &[u8], syncs_now: bool) -> Result<(), Problem> {
         let mut append = || {
             self.frames.write(TURN, turn)?;
             write_patiently(&mut self.file, &mut self.frames.sink, FULL_DISK_PATIENCE)?;
-            self.syncer.request()
+            // Only one thread syncs, because the system reports a failed write to only one of them.
+            if syncs_now { self.sync_now() } else { self.syncer.request() }
         };
         append().map_err(failed("write the command log, without which the game cannot go on", &self.path))
     }
 
     /// Waits until this log and those before it would survive a power cut.
     pub fn sync(&mut self) -> Result<(), Problem> {
-        let synced = self.syncer.wait_for_start().and_then(|()| self.file.sync_data());
-        synced.map_err(failed("sync the command log", &self.path))
+        self.sync_now().map_err(failed("sync the command log", &self.path))
+    }
+
+    fn sync_now(&mut self) -> io::Result<()> {
+        self.syncer.wait_for_start()?;
+        self.file.sync_data()
     }
 }
 

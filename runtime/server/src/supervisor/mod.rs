@@ -27,14 +27,14 @@ const STEP_PATIENCE: Duration = Duration::from_secs(2);
 pub struct Supervisor {
     launcher: Launcher,
     listener: AdminListener,
-    /// This is dropped before `state`, so that its last writes happen under the lock.
+    // These two are dropped before `state`, so that their last writes happen under the lock.
+    trial: Option<(Caller, Trial)>,
     store: StateStore,
     state: StateFolder,
     decisions: Decisions,
     saves: Saves,
     started: Instant,
     first_events: Vec<Event>,
-    trial: Option<(Caller, Trial)>,
     /// Why the session is ending, if the admin is the reason.
     ending: Option<(Caller, Option<Switch>)>,
     /// Answers that go out once what they report is in the log.

@@ -124,6 +124,7 @@ impl Supervisor {
                 Ok(None)
             }
             Request::Rollback => {
+                self.state.check_room()?;
                 self.end(caller, Some(Switch::To(self.state.previous_era()?)), session);
                 Ok(None)
             }
