@@ -77,7 +77,7 @@ default = 3
 fn loader() -> Loader {
     let base = NativeMod::from_manifest(MANIFEST, base::MOD)
         .file("data/species.toml", "[orchard.species.apple]\ngrowth = 0.25\n")
-        .file("locale/en.toml", "no_seeds = \"You have no seeds left.\"\n");
+        .file("locale/en.toml", "orchard.no_seeds = \"You have no seeds left.\"\n");
     Loader::new().native(base)
 }
 

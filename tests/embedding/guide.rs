@@ -63,6 +63,8 @@ fn a_mod_is_added_from_a_repository_and_an_edit_of_the_pack_is_reloaded() {
     run(&scratch, "repo index repository");
     scratch.write("my-pack/pack.toml", "[pack]\nname = \"p\"\nrepositories = [\"../repository\"]\n");
 
+    run(&scratch, "pack lock my-pack");
+
     let mut workshop = Process::start(&scratch, "workshop my-pack");
     let url = format!("http://{}", workshop.says("http://"));
     assert_eq!(run(&scratch, "add-mod my-pack fast").stdout, "1 mods changed\n");

@@ -39,7 +39,7 @@ mod bank {
         cx.add(cx.singleton::<Vault>(), Vault::coins, amount);
     }
 
-    export!(Vault, open, deposit);
+    export!(Vault, Customer, open, deposit);
 }
 
 fn game_loader() -> Loader {
