@@ -10,11 +10,6 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use crate::support::{Scratch, repository};
 
-/// The crates that still have cycles.
-const CRATES_WITH_CYCLES: &[&str] = &["modstep-game"];
-/// Whether the command still names internal crates.
-const COMMAND_USES_INTERNAL_CRATES: bool = true;
-
 /// The segments of a path. A module is known by its path from the crate's root.
 type Segments = Vec<String>;
 
@@ -247,7 +242,7 @@ fn no_crate_has_a_module_cycle() {
     let mut cycles = BTreeMap::new();
     for (name, root_file) in crates {
         let found = Crate::read(&root_file).cycles();
-        if !found.is_empty() && !CRATES_WITH_CYCLES.contains(&name.as_str()) {
+        if !found.is_empty() {
             cycles.insert(name, found);
         }
     }
@@ -316,5 +311,5 @@ fn the_command_names_no_internal_crate() {
     assert_eq!(internal_crates_in(&scratch.path("cli")).len(), 1, "a planted use is found");
 
     let found = internal_crates_in(&repository("runtime/modstep/src/cli"));
-    assert!(found.is_empty() || COMMAND_USES_INTERNAL_CRATES, "{found:#?}");
+    assert!(found.is_empty(), "{found:#?}");
 }

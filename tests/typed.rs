@@ -205,7 +205,7 @@ fn check_slices<V: modstep::SliceValue>(
 #[test]
 fn slices_hold_exactly_the_living_rows_however_they_are_scattered() {
     let mut game = farm_game();
-    assert_eq!(check_slices(&game, Cow::number, |cow| cow.number), [1024, 1024, 1024, 1024, 904]);
+    assert_eq!(check_slices(&game, Cow::number, |cow| cow.number), [&[256; 19][..], &[136]].concat());
     let first_cow = game.table::<Cow>().unwrap().at_slot(0).unwrap();
 
     // The gaps are at the edges of words and pages, over a whole page, and at every second slot.
@@ -214,7 +214,7 @@ fn slices_hold_exactly_the_living_rows_however_they_are_scattered() {
         run(&mut game, Cull { first, last, stride });
     }
     let lengths = check_slices(&game, Cow::number, |cow| cow.number);
-    assert_eq!(lengths[..4], [62, 958, 952, 1]);
+    assert_eq!(lengths[..10], [62, 191, 256, 256, 255, 256, 256, 256, 184, 1]);
     assert_eq!(lengths.iter().sum::<usize>(), 5000 - 1 - 2 - 1025 - 101 - 2);
     assert_eq!(check_slices(&game, Cow::weight, |cow| cow.weight), lengths);
     assert_eq!(check_slices(&game, Cow::at, |cow| cow.at), lengths);

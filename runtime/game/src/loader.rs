@@ -40,7 +40,7 @@ pub enum Progress<'a> {
 }
 
 /// Loads a component, given the mod's `memory_bytes` quota.
-type OtherRuntime = fn(&[u8], u64) -> Arc<dyn modstep_core::Code>;
+pub type OtherRuntime = fn(&[u8], u64) -> Arc<dyn modstep_core::Code>;
 type Listener = Arc<dyn Fn(Progress<'_>) + Send + Sync>;
 
 /// Loads packs, with whatever the game adds to them.

@@ -9,6 +9,11 @@ use modstep_world::{PAGE_ROWS, PageMask};
 
 use crate::binding::Bindings;
 
+/// A run never crosses a multiple of this many rows, so that prefetching and reading alternate in small amounts.
+const RUN_ROWS_MAX: usize = 256;
+/// How far ahead rows are prefetched. Pages are scattered in memory, so the processor cannot guess the next one.
+const PREFETCH_PAGES: usize = 4;
+
 /// One column of the table `T`, whose values have the type `V`. [`TypedTable::column`](crate::TypedTable::column)
 /// makes it.
 pub struct TypedColumn<'a, T, V> {
@@ -77,8 +82,8 @@ impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
     /// its first value.
     ///
     /// There is no single slice, because a column is stored in pages and despawned rows leave gaps. A slice holds
-    /// only living rows, and is never empty. It ends at a gap or at the end of a page, which today has 1,024
-    /// slots. All columns of a table are cut at the same slots, so their slices can be zipped.
+    /// only living rows, and is never empty. It ends at a gap, and today after at most 256 slots, so that
+    /// the rows that come later are fetched while you work on it. All columns of a table are cut at the same slots, so their slices can be zipped.
     ///
     /// ```no_run
     /// use modstep_sdk::prelude::*;
@@ -112,11 +117,24 @@ impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
                 .page(page)
                 .unwrap_or_else(|| self.bindings.default_page(self.column.default_value()));
             let runs = Runs { mask: alive.mask(page), next_row: 0 };
+            let ahead = self.column.page(page + PREFETCH_PAGES).unwrap_or_default();
             runs.map(move |rows| {
+                let range = rows.start * V::CELLS..rows.end * V::CELLS;
+                prefetch(ahead.get(range.clone()).unwrap_or_default());
                 let first_slot = page * PAGE_ROWS + rows.start;
-                (first_slot as u32, &cells[rows.start * V::CELLS..rows.end * V::CELLS])
+                (first_slot as u32, &cells[range])
             })
         })
+    }
+}
+
+/// Fetches cells into the second-level cache, which allows more requests at once than the first does.
+#[inline]
+fn prefetch(cells: &[i64]) {
+    const LINE_CELLS: usize = 8;
+    const SECOND_LEVEL: i32 = 1;
+    for line in cells.chunks(LINE_CELLS) {
+        branches::prefetch_read_data::<_, SECOND_LEVEL>(line.as_ptr());
     }
 }
 
@@ -136,18 +154,19 @@ struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    /// The first row from `start` on whose bit equals `is_set`, or the end of the page.
+    /// The first row in `rows` whose bit equals `is_set`, or else its end, which is a multiple of 64.
     #[inline]
-    fn first_row_from(&self, start: usize, is_set: bool) -> usize {
-        let mut row = start;
-        while let Some(&word) = self.mask.get(row / 64) {
+    fn first_row_in(&self, rows: Range<usize>, is_set: bool) -> usize {
+        let mut row = rows.start;
+        while row < rows.end {
+            let word = self.mask[row / 64];
             let matches = (if is_set { word } else { !word }) >> (row % 64);
             if matches != 0 {
                 return row + matches.trailing_zeros() as usize;
             }
             row = (row / 64 + 1) * 64;
         }
-        PAGE_ROWS
+        rows.end
     }
 }
 
@@ -156,8 +175,9 @@ impl Iterator for Runs<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Range<usize>> {
-        let start = self.first_row_from(self.next_row, true);
-        self.next_row = self.first_row_from(start, false);
+        let start = self.first_row_in(self.next_row..PAGE_ROWS, true);
+        let end_max = (start + 1).next_multiple_of(RUN_ROWS_MAX).min(PAGE_ROWS);
+        self.next_row = self.first_row_in(start..end_max, false);
         (start < PAGE_ROWS).then_some(start..self.next_row)
     }
 }
