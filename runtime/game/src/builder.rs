@@ -10,7 +10,6 @@ use modstep_mods::{Builder, Built, Problem, ProblemKind, Problems, printable};
 use serde::Deserialize;
 
 use crate::build_settings::{self, Folders};
-use crate::loader::LoaderInternals;
 use crate::plan::refusals;
 use crate::{Loader, Progress, child_process};
 
