@@ -1,4 +1,4 @@
-//! Mods that run side by side give the same results as in order, on one thread.
+//! Mods that run side by side, and commits that are divided among threads, give the results of one thread.
 
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ mod base {
 
 /// It reads the base game's table, writes only its own, logs, and sometimes faults.
 macro_rules! farm {
-    ($module:ident, $($late:ident)?) => {
+    ($module:ident, $($last:ident, $late:ident)?) => {
         mod $module {
             use modstep_sdk::prelude::*;
 
@@ -89,17 +89,45 @@ macro_rules! farm {
             }
 
             $(
+                #[system]
+                fn $last() {}
+
                 #[system(stage = late, every = 3)]
                 fn $late() {}
             )?
 
-            export!(refuse_if, fill, grow, harvest, $($late)?);
+            export!(refuse_if, fill, grow, harvest, $($last, $late)?);
         }
     };
 }
 
 farm!(farm,);
-farm!(late_farm, rest);
+// This one can carry its instance from the end of one stage into the next.
+farm!(late_farm, tidy, rest);
+
+/// It divides another mod's systems into two groups, and never runs between them.
+mod idler {
+    use modstep_sdk::prelude::*;
+
+    #[system(every = 1000, phase = 999)]
+    fn wait() {}
+
+    export!(wait);
+}
+
+/// It does enough in the late stage for that to be shared among threads.
+mod night_shift {
+    use modstep_sdk::prelude::*;
+
+    #[system(stage = late)]
+    fn watch(cx: &mut Cx) {
+        for _ in 0..2_000 {
+            cx.count::<Seat>();
+        }
+    }
+
+    export!(Seat, watch);
+}
 
 /// It writes a table that the farms read, so they cannot run beside it.
 mod rain_maker {
@@ -132,6 +160,54 @@ mod alarm {
     }
 
     export!(ring);
+}
+
+/// Each run changes three tables often enough for its commit to be divided among threads.
+mod market {
+    use modstep_sdk::prelude::*;
+
+    #[table(sleeps)]
+    struct Stall {
+        #[watch]
+        coins: i64,
+        #[index]
+        last_buyer: Ref<Buyer>,
+    }
+
+    #[table(sleeps)]
+    struct Buyer {
+        stall: Ref<Stall>,
+        visits: i64,
+    }
+
+    #[event]
+    struct Receipt {
+        visits: i64,
+    }
+
+    #[system(setup)]
+    fn fill(cx: &mut Cx) {
+        let stalls: Vec<_> = (0..700).map(|_| cx.spawn(Stall::default())).collect();
+        for number in 0..6_000 {
+            cx.spawn(Buyer { stall: stalls[number * 31 % 700], visits: 0 });
+        }
+    }
+
+    #[system(Stall)]
+    fn close(cx: &mut Cx) {
+        cx.sleep();
+    }
+
+    #[system(Buyer)]
+    fn buy(id: Ref<Buyer>, stall: Ref<Stall>, visits: &mut i64, #[add(stall)] coins: &mut i64, cx: &mut Cx) {
+        *visits += 1;
+        *coins = 1;
+        cx.set(stall, Stall::last_buyer, id);
+        cx.send(Receipt { visits: *visits });
+        cx.sleep_for(cx.dice("rest").between(1, 2));
+    }
+
+    export!(Receipt, fill, close, buy);
 }
 
 /// Code whose instances log how many runs they have had, as a sandboxed mod could by keeping a static.
@@ -198,8 +274,8 @@ fn worlds_faults_logs_fuel_and_instances_are_those_of_one_thread() {
     let late = late_farm::MOD;
     let packs: [&[Export]; 3] = [
         &[base::MOD, farm, farm, farm, farm, rain_maker::MOD, farm, farm, farm, alarm::MOD, farm, farm, farm],
-        &[base::MOD, farm, farm, farm, farm, late],
-        &[base::MOD, late, late, farm, late, farm, farm],
+        &[base::MOD, farm, farm, farm, farm, late, idler::MOD, night_shift::MOD, night_shift::MOD],
+        &[base::MOD, market::MOD, late, late, farm, late, farm, farm],
     ];
     for exports in packs {
         let mut in_order = start(exports, 1);
