@@ -12,10 +12,12 @@ use crate::program::LinkedMod;
 pub(crate) struct Usage([u64; Quota::ALL.len()]);
 
 impl Usage {
+    #[inline]
     pub fn of(&self, quota: Quota) -> u64 {
         self.0[quota as usize]
     }
 
+    #[inline]
     pub fn add(&mut self, quota: Quota, amount: u64) {
         self.0[quota as usize] = self.of(quota).saturating_add(amount);
     }
@@ -88,6 +90,7 @@ impl Allowance {
         self
     }
 
+    #[inline]
     pub fn left(&self, quota: Quota) -> u64 {
         self.limits[quota].saturating_sub(self.spent.of(quota))
     }

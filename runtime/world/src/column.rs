@@ -156,7 +156,7 @@ impl Column {
 
     /// Stores the value of a column that is one cell wide. It does not read the old value, so the processor
     /// need not wait for that to arrive in the cache.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn overwrite(&mut self, slot: u32, cell: i64) {
         let (page, row) = (slot as usize / PAGE_ROWS, slot as usize % PAGE_ROWS);
         self.page_mut(page)[row] = cell;

@@ -96,10 +96,12 @@ impl Timers {
             std::mem::replace(&mut self.links[head as usize], Link::to_itself(head)).next
         });
         while nodes.iter().any(|node| *node >= HEADS) {
-            let slots = nodes.map(|node| node.checked_sub(HEADS));
+            let reached = nodes;
             // A list that has ended stays at its head, which now links to itself.
-            nodes = nodes.map(|node| self.links[node as usize].next);
-            for slot in slots.into_iter().flatten() {
+            for node in &mut nodes {
+                *node = self.links[*node as usize].next;
+            }
+            for slot in reached.iter().filter_map(|node| node.checked_sub(HEADS)) {
                 self.running.remove(slot);
                 fire(slot);
             }

@@ -60,6 +60,7 @@ impl Type {
         }
     }
 
+    #[inline]
     pub fn is_number(&self) -> bool {
         matches!(self, Self::Fx | Self::Int)
     }

@@ -3,13 +3,19 @@
 use modstep_core::{Failure, Quota, effect};
 use modstep_world::TableId;
 
-use super::{Access, Call, check_length, fault};
-use crate::program::price;
+use super::{Access, Call, check_length, fault, pay};
+use crate::program::{Item, ListedColumn, price};
 use crate::transaction::change::{self, Change};
 use crate::transaction::output::Batch;
 use crate::{Role, Shape};
 
+#[inline(always)]
+fn price_of_effect(targets: &[i64], cells: &[i64]) -> u64 {
+    targets.len() as u64 * 2 * price::LOOKUP + cells.len() as u64 * price::CELL
+}
+
 impl Call<'_> {
+    /// A serial system mostly changes one number of one living row, so that case has code of its own.
     #[inline(always)]
     pub(super) fn emit_effect(
         &mut self,
@@ -18,7 +24,39 @@ impl Call<'_> {
         targets: &[i64],
         cells: &[i64],
     ) -> Result<(), Failure> {
-        self.pay(targets.len() as u64 * 2 * price::LOOKUP + cells.len() as u64 * price::CELL)?;
+        let run = self.run;
+        if let (&[target], &[operand], effect::SET | effect::ADD) = (targets, cells, kind)
+            && let Access::Exclusive(world, undo_log) = &mut self.access
+            && let Some(Item::Column(column)) = run.linked.item(subject)
+            && let ListedColumn { place: Some(place), writable: true, indexed: false, ref ty, wakes, .. } =
+                run.linked.columns[column]
+            && ty.is_number()
+            && let table = &mut world[place.table]
+            && let Some(slot) = table.living(target)
+        {
+            pay(&mut self.fuel, price_of_effect(targets, cells))?;
+            self.outcome.usage.add(Quota::Effects, 1);
+            run.allowance.check_one(Quota::Effects, &self.outcome.usage)?;
+            run.write_history.column(column);
+            let value = match kind {
+                effect::SET => operand,
+                _ => change::combine(effect::ADD, table.column(place.column).cell(slot), operand),
+            };
+            undo_log.set(table, place, slot, &[value], wakes);
+            return Ok(());
+        }
+        self.emit_any_effect(kind, subject, targets, cells)
+    }
+
+    #[inline(never)]
+    fn emit_any_effect(
+        &mut self,
+        kind: u32,
+        subject: u64,
+        targets: &[i64],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        self.pay(price_of_effect(targets, cells))?;
         let role = self.run.system.role;
         match kind {
             effect::DRAW if role == Role::View => self.draw(subject, targets, cells),

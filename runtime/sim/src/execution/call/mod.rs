@@ -92,6 +92,7 @@ pub(crate) struct Call<'a> {
     cells_max: usize,
     /// The answer to a `get` or a `find` of a single value, which is faster to write here than to a `Vec`.
     short_answer: [i64; 2],
+    known_columns: queries::KnownColumns<'a>,
     buffers: &'a mut CallBuffers,
     pages: PageSupply<'a>,
     trap_reason: Option<String>,
@@ -210,6 +211,7 @@ impl Run<'_> {
             fuel_at_row: 0,
             cells_max: usize::try_from(self.allowance.left(Quota::QueryCells)).unwrap_or(usize::MAX),
             short_answer: [0; 2],
+            known_columns: queries::KnownColumns::default(),
             buffers,
             pages: self.spares.pages.supply(),
             trap_reason: None,

@@ -6,7 +6,7 @@ use modstep_core::{Failure, Quota};
 use modstep_world::{Column, Table, Type, entity};
 
 use super::groups::{self, Grouping};
-use super::{Call, fault, pay};
+use super::{Access, Call, fault, pay};
 use crate::program::price;
 use crate::program::{Item, ListedColumn, Listing};
 use crate::transaction::sums::clamp;
@@ -30,6 +30,36 @@ impl Source<'_> {
             }
         }
     }
+}
+
+/// The first columns of one cell that a parallel system has read with `get`, each with its id and its table.
+/// The world cannot change during such a call, so they need not be found and checked again.
+#[derive(Default)]
+pub(super) struct KnownColumns<'a>([Option<(u64, &'a Table, &'a Column)>; 6]);
+
+impl<'a> KnownColumns<'a> {
+    #[inline(always)]
+    fn get(&self, source: u64) -> Option<(&'a Table, &'a Column)> {
+        for entry in &self.0 {
+            let (id, table, column) = (*entry)?;
+            if id == source {
+                return Some((table, column));
+            }
+        }
+        None
+    }
+
+    fn add(&mut self, source: u64, table: &'a Table, column: &'a Column) {
+        if let Some(free) = self.0.iter_mut().find(|entry| entry.is_none()) {
+            *free = Some((source, table, column));
+        }
+    }
+}
+
+/// The answer to a `get` of one cell: the entity and its value, or zeros if it is not alive.
+#[inline(always)]
+fn cell_of(table: &Table, column: &Column, id: i64) -> [i64; 2] {
+    table.living(id).map_or([0, 0], |slot| [id, column.cell(slot)])
 }
 
 /// What a `get` pays for each entity.
@@ -68,20 +98,33 @@ impl<'a> Call<'a> {
     /// Most calls ask for one cell of one entity, so that case has code of its own.
     #[inline(always)]
     pub(super) fn look_up(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
+        let [id] = *entities else { return self.look_up_rows(source, entities) };
+        let Some((table, column)) = self.known_columns.get(source) else {
+            return self.look_up_one(source, id);
+        };
+        self.pay(price_of_look_up(1, 2))?;
+        self.short_answer = cell_of(table, column, id);
+        Ok(&self.short_answer)
+    }
+
+    #[inline(never)]
+    fn look_up_one(&mut self, source: u64, id: i64) -> Result<&[i64], Failure> {
         let linked = self.run.linked;
-        if let [id] = *entities
-            && let Some(Item::Column(column)) = linked.item(source)
+        if let Some(Item::Column(column)) = linked.item(source)
             && let ListedColumn { place: Some(place), layout, .. } = &linked.columns[column]
             && layout.width() == 1
         {
             self.check_answer(2)?;
             self.pay(price_of_look_up(1, 2))?;
             let table = &self.access.world()[place.table];
-            self.short_answer =
-                table.living(id).map_or([0, 0], |slot| [id, table.column(place.column).cell(slot)]);
+            self.short_answer = cell_of(table, table.column(place.column), id);
+            if let Access::Shared(world, _) = self.access {
+                let table = &world[place.table];
+                self.known_columns.add(source, table, table.column(place.column));
+            }
             return Ok(&self.short_answer);
         }
-        self.look_up_rows(source, entities)
+        self.look_up_rows(source, &[id])
     }
 
     #[inline(never)]
