@@ -11,7 +11,7 @@ use crate::transport::PeerId;
 pub const TRANSPORT_PORT: u16 = 0;
 
 /// Messages, turns and saves hold an address as a socket address. A peer id is encoded as the IPv6 address with
-/// the same 128 bits, and [`TRANSPORT_PORT`].
+/// the same 128 bits, and `TRANSPORT_PORT`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Address {
     Socket(SocketAddr),
