@@ -2,6 +2,9 @@
 //!
 //! `.ci/panic-abort` checks each kind of error in a program that cannot unwind.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use modstep::{Command, FaultKind, Game, Point, Recorder, Replay, Service, Standing};
 use modstep_sim::replay::{Start, Writer};
 
@@ -210,4 +213,77 @@ fn a_refused_call_is_the_fault_even_if_the_system_then_loops_or_panics() {
     let faults = faults_in(&mut start(&[("stubborn", stubborn::MOD)]), 1);
     let kinds: Vec<_> = faults.iter().map(|fault| fault.kind).collect();
     assert_eq!(kinds, [FaultKind::InvalidCall; 2]);
+}
+
+mod yard {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Brick {}
+
+    #[command]
+    struct Lay {
+        bricks: i64,
+        shifts: i64,
+    }
+
+    #[service]
+    fn toil() -> i64;
+
+    #[system(Lay)]
+    fn lay(bricks: i64, shifts: i64, cx: &mut Cx) {
+        for _ in 0..bricks {
+            cx.spawn(Brick {});
+        }
+        for _ in 0..shifts {
+            toil();
+        }
+    }
+
+    export!(Brick, toil, lay);
+}
+
+/// Its AI orders 20,000 bricks in every step, and endless work in the first.
+mod foreman {
+    use modstep_sdk::prelude::*;
+
+    #[table(from = "modstep", name = "seat", spawn)]
+    struct Foreman {}
+
+    #[command(from = "yard", spawn)]
+    struct Lay {
+        bricks: i64,
+        shifts: i64,
+    }
+
+    #[system(setup)]
+    fn hire(cx: &mut Cx) {
+        cx.spawn(Foreman {});
+    }
+
+    #[system(Seat, ai)]
+    fn order(cx: &mut Cx) {
+        cx.issue(Lay { bricks: 20_000, shifts: if cx.step() == 0 { i64::MAX } else { 0 } });
+    }
+
+    export!(Foreman, Lay, hire, order);
+}
+
+#[test]
+fn a_metered_ai_gets_neither_endless_work_nor_endless_rows_from_a_native_handler() {
+    let shifts = Arc::new(AtomicU64::new(0));
+    let counted = shifts.clone();
+    let toil = Service::new("toil", move |(): (), fuel| {
+        fuel.pay(1_000_000)?;
+        Ok(counted.fetch_add(1, Relaxed) as i64)
+    });
+    // A lowered quota meters the sender, as the sandbox would.
+    let quotas = "[quotas.foreman]\nunit_fuel = 50000000\n";
+    let mods = [("yard", yard::MOD), ("foreman", foreman::MOD)];
+    let mut game = pack_with(loader().service(toil), &mods, quotas).start(0).unwrap();
+    let kinds: Vec<_> = faults_in(&mut game, 15).iter().map(|fault| fault.kind).collect();
+    assert_eq!(kinds, [FaultKind::OutOfFuel, FaultKind::QuotaExceeded]);
+    assert!((100..=150).contains(&shifts.load(Relaxed)), "{shifts:?}");
+    assert_eq!(game.world().table("yard.brick").unwrap().len(), 240_000);
+    assert_eq!(game.standing("yard"), Some(Standing::Running));
 }

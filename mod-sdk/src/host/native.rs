@@ -15,7 +15,7 @@ use modstep_core::{Failure, FaultKind, Host};
 use super::test_world;
 
 /// A system that makes this many calls after an error is probably in a loop that only the error would have
-/// ended. Where unwinding is possible, it is then stopped that way.
+/// ended. Its calls then get no answers, and where unwinding is possible, it is stopped that way.
 const CALLS_AFTER_ERROR_MAX: u32 = 1 << 20;
 
 /// One run's connection to its host.
@@ -84,9 +84,11 @@ impl Connection<'_> {
             can_succeed = matches!(error, Failure::Fault(FaultKind::OutOfFuel | FaultKind::QuotaExceeded, _));
         }
         self.calls_after_error = self.calls_after_error.saturating_add(1);
-        let is_endless = cfg!(panic = "unwind") && self.calls_after_error == CALLS_AFTER_ERROR_MAX;
-        if is_endless || !self.host.continue_after_error() {
-            resume_unwind(Box::new(()));
+        if self.calls_after_error >= CALLS_AFTER_ERROR_MAX || !self.host.continue_after_error() {
+            if cfg!(panic = "unwind") {
+                resume_unwind(Box::new(()));
+            }
+            return None;
         }
         if can_succeed && after_error == AfterError::Continue { call(self.host).ok() } else { None }
     }

@@ -90,10 +90,10 @@ pub trait Host {
     /// to date before each import and when it returns.
     fn fuel(&mut self) -> &mut u64;
 
-    /// Allows one more call from code that cannot be stopped at an error, which is native code. That call has
-    /// new fuel and quotas, and neither it nor any later one counts towards the result of the run.
+    /// Allows one more call from code that cannot be stopped at an error, which is native code. Such calls share
+    /// one reserve of fuel, have new quotas, and do not count towards the result of the run.
     ///
-    /// A host that cannot allow this returns false. The code must then be stopped by unwinding.
+    /// It returns false once the reserve is spent, or if the host has none. No further call may then be made.
     fn continue_after_error(&mut self) -> bool {
         false
     }

@@ -69,6 +69,12 @@ impl Allowance {
         if handler.quotas[Quota::UnitFuel] == Quotas::UNLIMITED {
             allowance.limits[Quota::UnitFuel] = sender.quotas[Quota::UnitFuel];
         }
+        // Rows outlast the step, so without this such commands could fill a native mod's tables for ever.
+        if allowance.is_metered() {
+            for quota in [Quota::Rows, Quota::StateBytes] {
+                allowance.limits[quota] = handler.spec.quotas[quota];
+            }
+        }
         allowance
     }
 

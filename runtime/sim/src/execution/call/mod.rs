@@ -392,6 +392,10 @@ macro_rules! imports {
     )*};
 }
 
+/// What native code may still spend after an error, to finish its row or tile. It is granted only once, so that a
+/// sandboxed AI's command cannot get unlimited work out of a native handler.
+const FUEL_AFTER_ERROR: u64 = 100_000_000;
+
 impl Host for Call<'_> {
     fn fuel(&mut self) -> &mut u64 {
         &mut self.fuel
@@ -399,9 +403,11 @@ impl Host for Call<'_> {
 
     fn continue_after_error(&mut self) -> bool {
         let usage = std::mem::take(&mut self.outcome.usage);
-        self.at_error.get_or_insert(StateAtError { usage, log_lines: self.outcome.log.len() });
-        self.fuel = u64::MAX;
-        true
+        if self.at_error.is_none() {
+            self.at_error = Some(StateAtError { usage, log_lines: self.outcome.log.len() });
+            self.fuel = FUEL_AFTER_ERROR;
+        }
+        self.fuel >= price::CALL
     }
 
     imports! {
