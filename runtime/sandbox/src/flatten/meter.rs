@@ -27,9 +27,7 @@ use crate::abi::TrapCause;
 use crate::function::Frame;
 use crate::prices;
 
-/// A function that has no call, no loop and at most this many instructions needs no check of its own.
-const UNCHECKED_INSTRUCTIONS_MAX: usize = 128;
-/// Neither does a bulk instruction whose length is a constant up to this.
+/// A bulk instruction whose length is a constant up to this needs no check of its own.
 const UNCHECKED_LENGTH_MAX: u32 = 128;
 
 /// The target of a branch.
@@ -92,11 +90,9 @@ pub(super) fn instrument(
     };
 
     let operators = all(body.get_operators_reader()?)?;
-    let has_loop = operators.iter().any(|operator| matches!(operator, Operator::Loop { .. }));
     meter.load_fuel();
-    if !frames[defined].is_leaf || has_loop || operators.len() > UNCHECKED_INSTRUCTIONS_MAX {
-        meter.check();
-    }
+    // Even a small leaf checks. Otherwise a recursion could call it thousands of times as it returns, unchecked.
+    meter.check();
     meter.pending = prices::FUNCTION_ENTRY.into();
 
     let table_targets = branch_table_targets(&operators)?;

@@ -248,3 +248,17 @@ fn describe_is_bounded_and_may_only_log() {
         matches!(recursive.describe(), Err(Failure::Fault(_, reason)) if reason.starts_with("stack overflow"))
     );
 }
+
+/// The backtrace shows that the leaf's own check ends the run, and not the trap that follows the calls.
+#[test]
+fn calls_of_a_small_leaf_are_checked_for_fuel() {
+    let guest = Everywhere::new(&format!(
+        r#"(func $leaf (memory.fill (i32.const 0) (i32.const 0) (i32.const 128)))
+        (func (export "run") (param i32) {} (drop (i32.load (i32.const 70000))))"#,
+        "(call $leaf)".repeat(1000),
+    ));
+    assert!(!guest.run(0).fault().contains("leaf"));
+    let outcome = guest.run_with(&[0], &Mock::new(50_000));
+    assert_eq!(outcome.cause(), "it ran out of fuel");
+    assert!(outcome.fault().contains("leaf"), "{outcome:?}");
+}
