@@ -24,18 +24,15 @@ const PROFILE: [(&str, &str); 9] = [
     ("rpath", "false"),
 ];
 
-/// These change what a mod computes, so its manifest decides them, and nothing else does.
+/// These change what a mod computes, so its manifest decides them. Only an override for single packages in a
+/// user's own configuration of cargo takes precedence.
 const CHECKS: [&str; 2] = ["debug-assertions", "overflow-checks"];
 
 /// Variables that would change a mod's build. A cargo that runs modstep sets some of them.
-const IGNORED_VARIABLES: [&str; 6] = [
-    "RUSTFLAGS",
-    "RUSTC_BOOTSTRAP",
-    "RUSTC_WRAPPER",
-    "RUSTC_WORKSPACE_WRAPPER",
-    "CARGO_BUILD_RUSTFLAGS",
-    "CARGO_BUILD_TARGET",
-];
+const IGNORED_VARIABLES: [&str; 4] =
+    ["RUSTFLAGS", "RUSTC_BOOTSTRAP", "CARGO_BUILD_RUSTFLAGS", "CARGO_BUILD_TARGET"];
+/// An empty value switches a wrapper off, even one that a configuration file names.
+const WRAPPERS: [&str; 2] = ["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER"];
 const IGNORED_PREFIXES: [&str; 3] = ["CARGO_PROFILE_", "CARGO_TARGET_WASM32_", "CARGO_UNSTABLE_"];
 
 /// The folders of one build.
@@ -56,6 +53,7 @@ pub(crate) fn clean_environment(cargo: &mut Command) {
             cargo.env_remove(name);
         }
     }
+    cargo.envs(WRAPPERS.map(|name| (name, "")));
 }
 
 /// Gives `cargo` the settings as variables, which take precedence over its configuration files.
@@ -108,7 +106,7 @@ fn path_names(folders: &Folders<'_>) -> Vec<(PathBuf, String)> {
 
 /// Where `rust-src` is if it is installed, and the name that the compiler uses if it is not.
 fn standard_library_name(workspace: &Path) -> Option<(PathBuf, String)> {
-    let rustc = std::env::var_os("RUSTC");
+    let rustc = std::env::var_os("RUSTC").or_else(|| std::env::var_os("CARGO_BUILD_RUSTC"));
     let ask = |argument: &str| {
         // The workspace may choose a toolchain.
         let mut command = Command::new(rustc.as_deref().unwrap_or(OsStr::new("rustc")));
