@@ -20,10 +20,65 @@ fn the_snapshot_is_up_to_date() {
     list_flags(&scratch, "modstep", &mut lines);
     let stored = fs::read_to_string(repository("tests/api.txt")).unwrap();
     let stored: BTreeSet<_> = stored.lines().map(String::from).collect();
+    let gone = not_among(&stored, &lines);
+    let new = not_among(&lines, &stored);
+    let updated: BTreeSet<_> = stored.iter().chain(new.iter().copied()).collect();
     let fresh = Path::new(env!("CARGO_TARGET_TMPDIR")).join("api.txt");
-    fs::write(&fresh, lines.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
-    let [gone, new] = [stored.difference(&lines), lines.difference(&stored)].map(Vec::from_iter);
-    assert!(lines == stored, "gone: {gone:#?}\nnew: {new:#?}\nto accept, copy {}", fresh.display());
+    fs::write(&fresh, updated.iter().map(|line| format!("{line}\n")).collect::<String>()).unwrap();
+    assert!(gone.is_empty(), "these break a promise: {gone:#?}");
+    assert!(new.is_empty(), "these are new: {new:#?}\nto accept them, copy {}", fresh.display());
+}
+
+/// The lines that say something that none of the others says.
+fn not_among<'a>(lines: &'a BTreeSet<String>, others: &BTreeSet<String>) -> Vec<&'a String> {
+    let known: BTreeSet<_> = others.iter().flat_map(|line| facts(line)).collect();
+    lines.iter().filter(|line| facts(line).iter().any(|fact| !known.contains(fact))).collect()
+}
+
+/// What a line says, whichever crate defines the item. For an item of another crate, rustdoc spells `Self` out
+/// and moves bounds to a `where` clause.
+fn facts(line: &str) -> Vec<String> {
+    let Some((item, text)) = line.split_once("): ") else { return vec![line.into()] };
+    let name = item.split(' ').next().unwrap().rsplit("::").next().unwrap();
+    let mut text = text.replace(&format!("{name}<'a>"), name).replace("Self", name);
+    if let Some((signature, bounds)) = text.clone().rsplit_once("where ") {
+        let mut inline = signature.to_owned();
+        let mut rest = String::new();
+        for bound in bounds.trim_end_matches(',').split(", ") {
+            let parameter = bound.split(':').next().unwrap();
+            let generics_end = inline.find(['(', '>']).unwrap_or(0) + 1;
+            let spellings = [
+                format!("<{parameter},"),
+                format!(" {parameter},"),
+                format!("<{parameter}>"),
+                format!(" {parameter}>"),
+            ];
+            match spellings.iter().find_map(|spelling| inline.get(..generics_end)?.find(spelling)) {
+                Some(at) => inline.replace_range(at + 1..=at + parameter.len(), bound),
+                None => rest += &format!(" where {bound}"),
+            }
+        }
+        text = inline + &rest;
+    }
+    // A type may gain a fixed layout, and must not lose one.
+    match text.strip_prefix("#[repr(C)]") {
+        Some(declaration) => vec![format!("{item}: #[repr(C)]"), format!("{item}: {declaration}")],
+        None => vec![format!("{item}: {text}")],
+    }
+}
+
+#[test]
+fn a_line_is_known_in_either_spelling_and_not_after_a_change() {
+    let is_kept = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|text| BTreeSet::from([format!("m::Row (struct): {text}")]));
+        not_among(&old, &new).is_empty()
+    };
+    let old = "pub fn new<A: X, R: Y>(a: A) -> Option<Self>";
+    assert!(is_kept(old, "pub fn new<A, R>(a: A) -> Option<Row<'a>>where A: X, R: Y,"));
+    assert!(!is_kept(old, "pub fn new<A, R>(a: A) -> Option<Row<'a>>where A: X, R: Y + Send,"));
+    assert!(!is_kept(old, "pub fn new<A, R>(a: A) -> Option<Table<'a>>where A: X, R: Y,"));
+    assert!(is_kept("pub struct Row {", "#[repr(C)]pub struct Row {"));
+    assert!(!is_kept("#[repr(C)]pub struct Row {", "pub struct Row {"));
 }
 
 /// Rustdoc's pages, unlike its JSON, need no nightly compiler and show re-exported items in full.
