@@ -30,6 +30,7 @@ mod names;
 mod outline;
 mod pool;
 mod prices;
+#[cfg(feature = "reference")]
 pub mod reference;
 mod refusal;
 mod sandbox;
