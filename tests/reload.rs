@@ -20,7 +20,7 @@ mod target;
 #[singleton] struct Meter { reading: i64 }
 #[system(Meter)]
 fn read(reading: &mut i64) {
-    *reading = scenarios::VALUE + target::VALUE + shared::VALUE + include!("../../../included.txt");
+    *reading = scenarios::VALUE + target::VALUE + common::VALUE + include!("../../../included.txt");
 }
 export!(read);
 "#;
@@ -34,7 +34,7 @@ fn project() -> Scratch {
         "work/Cargo.toml",
         format!(
             "[workspace]\nresolver = \"3\"\nmembers = [\"meter\"]\n[workspace.dependencies]\n\
-            modstep-sdk = {{ path = {sdk:?} }}\nshared = {{ path = \"../shared\" }}\n"
+            modstep-sdk = {{ path = {sdk:?} }}\nshared = {{ path = \"../common\" }}\n"
         ),
     );
     // With the example mods' target folder, the SDK is built already.
@@ -50,10 +50,10 @@ fn project() -> Scratch {
     scratch.write("work/meter/src/scenarios/mod.rs", "pub const VALUE: i64 = 1;");
     scratch.write("work/meter/src/target/mod.rs", "pub const VALUE: i64 = 10;");
     scratch.write(
-        "shared/Cargo.toml",
-        "[package]\nname = \"shared\"\nedition = \"2024\"\n[features]\nlarge = []\n",
+        "common/Cargo.toml",
+        "[package]\nname = \"common\"\nedition = \"2024\"\n[features]\nlarge = []\n",
     );
-    scratch.write("shared/src/lib.rs", "pub const VALUE: i64 = mistake;");
+    scratch.write("common/src/lib.rs", "pub const VALUE: i64 = mistake;");
     scratch.write("included.txt", "1000");
     scratch
 }
@@ -77,11 +77,11 @@ fn an_edit_of_any_input_of_the_build_reaches_the_running_game() {
     assert!(problems.to_string().contains("mistake"), "{problems}");
 
     let workspace = std::fs::read_to_string(scratch.path("work/Cargo.toml")).unwrap();
-    let with_feature = workspace.replace("\"../shared\"", "\"../shared\", features = [\"large\"]");
+    let with_feature = workspace.replace("\"../common\"", "\"../common\", features = [\"large\"]");
     let edits = [
-        ("shared/src/lib.rs", "pub const VALUE: i64 = 100;", 1111),
+        ("common/src/lib.rs", "pub const VALUE: i64 = 100;", 1111),
         (
-            "shared/src/lib.rs",
+            "common/src/lib.rs",
             "pub const VALUE: i64 = if cfg!(feature = \"large\") { 300 } else { 200 };",
             1211,
         ),

@@ -43,7 +43,7 @@ fn after_all_edits() -> SystemTime {
 const WORKSPACE: &str = r#"[workspace]
 members = ["mods/*"]
 [workspace.dependencies]
-shared = { path = "../shared" }
+common = { path = "../common" }
 unused = { path = "../unused" }
 [patch.crates-io]
 patched = { path = "../patched" }
@@ -51,7 +51,7 @@ patched = { path = "../patched" }
 const CRATE: &str = r#"[package]
 name = "herds"
 [dependencies]
-shared.workspace = true
+common.workspace = true
 [target.'cfg(unix)'.build-dependencies]
 missing = { path = "../../../missing" }
 "#;
@@ -78,7 +78,7 @@ fn every_input_of_a_mod_that_has_never_built_is_watched_and_no_output_is() {
         ("work/mods/herds/src/lib.rs", SOURCE),
         ("work/mods/other/Cargo.toml", "broken ["),
         ("notes/first.in", "include_str!(\"second.txt\")"),
-        ("shared/Cargo.toml", "[lib]\npath = \"../library/lib.rs\"\n[dependencies]\ndeep.path = \"../deep\""),
+        ("common/Cargo.toml", "[lib]\npath = \"../library/lib.rs\"\n[dependencies]\ndeep.path = \"../deep\""),
         ("deep/Cargo.toml", "broken ["),
         ("deep/build.rs", "fn main() {}"),
     ]);
@@ -109,7 +109,7 @@ fn every_input_of_a_mod_that_has_never_built_is_watched_and_no_output_is() {
         "notes/first.in",
         "notes/second.txt",
         "notes/module.rs",
-        "shared/Cargo.toml",
+        "common/Cargo.toml",
         "library/lib.rs",
         "deep/Cargo.toml",
         "deep/read-by-the-script.csv",
