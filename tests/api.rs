@@ -40,7 +40,7 @@ fn not_among<'a>(lines: &'a BTreeSet<String>, others: &BTreeSet<String>) -> Vec<
 fn facts(line: &str) -> Vec<String> {
     let Some((item, text)) = line.split_once("): ") else { return vec![line.into()] };
     let name = item.split(' ').next().unwrap().rsplit("::").next().unwrap();
-    let mut text = text.replace(&format!("{name}<'a>"), name).replace("Self", name);
+    let mut text = text.replace(&format!("{name}<'a>"), name).replace(name, "Self");
     if let Some((signature, bounds)) = text.clone().rsplit_once("where ") {
         let mut inline = signature.to_owned();
         let mut rest = String::new();
