@@ -34,7 +34,7 @@ fn project() -> Scratch {
         "work/Cargo.toml",
         format!(
             "[workspace]\nresolver = \"3\"\nmembers = [\"meter\"]\n[workspace.dependencies]\n\
-            modstep-sdk = {{ path = {sdk:?} }}\nshared = {{ path = \"../common\" }}\n"
+            modstep-sdk = {{ path = {sdk:?} }}\ncommon = {{ path = \"../common\" }}\n"
         ),
     );
     // With the example mods' target folder, the SDK is built already.
@@ -43,7 +43,7 @@ fn project() -> Scratch {
     scratch.write(
         "work/meter/Cargo.toml",
         "[package]\nname = \"meter\"\nedition = \"2024\"\n[lib]\ncrate-type = [\"cdylib\"]\n\
-        [dependencies]\nmodstep-sdk.workspace = true\nshared.workspace = true\n",
+        [dependencies]\nmodstep-sdk.workspace = true\ncommon.workspace = true\n",
     );
     scratch.write("work/meter/mod.toml", "[mod]\nname = \"meter\"\nversion = \"1.0.0\"\n");
     scratch.write("work/meter/src/lib.rs", SOURCE);
