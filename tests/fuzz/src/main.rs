@@ -63,7 +63,11 @@ fn save() -> Vec<u8> {
 
 fn replay() -> Vec<u8> {
     let mut bytes = Vec::new();
-    let mut writer = Writer::open(&mut bytes, &Start { save: b"save".into(), needs_setup: true, has_unmetered_mods: false }).unwrap();
+    let mut writer = Writer::open(
+        &mut bytes,
+        &Start { save: b"save".into(), needs_setup: true, has_unmetered_mods: false },
+    )
+    .unwrap();
     let command =
         Command::new(1, "farm.sow").with("crop", "rye").with("rates", vec![Value::from(2), true.into()]);
     writer.step(&[command], Some(7)).unwrap();
