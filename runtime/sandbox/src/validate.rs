@@ -45,7 +45,9 @@ pub(crate) struct Survey {
 #[derive(Default)]
 pub(crate) struct ModuleSurvey {
     /// The sizes of index spaces, imports included.
+    #[allow(dead_code, reason = "only the feature `reference` reads it")]
     pub globals: u32,
+    #[allow(dead_code, reason = "only the feature `reference` reads it")]
     pub functions: u32,
     /// A frame for each function that the module defines.
     pub frames: Vec<Frame>,
