@@ -83,7 +83,7 @@ impl Case {
         Self { steps, ..self }
     }
 
-    fn write_pack(&self) -> std::path::PathBuf {
+    pub fn write_pack(&self) -> std::path::PathBuf {
         let Self { unruly, quotas, settings, .. } = self;
         let mods = format!("[mods]\nflock = {{ path = \"flock\" }}\nunruly = {{ path = \"{unruly}\" }}\n");
         self.scratch

@@ -14,6 +14,7 @@ macro_rules! cases {
 }
 
 mod case;
+mod cuts;
 mod golden;
 mod guest;
 mod in_rust;

@@ -28,6 +28,8 @@ pub enum FaultKind {
     InvalidCall,
     /// A service of the game's returned an error to it.
     ServiceError,
+    /// The host cut the run short, because it took too long.
+    Cut,
 }
 
 impl Failure {

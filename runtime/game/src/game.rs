@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use modstep_sim::{Halt, Simulation, Trouble};
 use serde::{Serialize, Serializer};
 
-use crate::{Command, Pack, Problem, Problems, Report, Standing, World};
+use crate::{Command, Pack, Problem, Problems, Report, Standing, StepMonitor, World};
 
 /// A world, and the pack that moves it.
 pub struct Game {
@@ -112,6 +112,11 @@ impl Game {
             Halt::Paused(mod_name) => StepError::Paused(mod_name),
             Halt::Trouble(trouble) => trouble.into(),
         })
+    }
+
+    /// A handle with which another thread can see what this game's steps are running, and cut them short.
+    pub fn monitor(&self) -> StepMonitor {
+        self.simulation.monitor()
     }
 
     /// Why a command would be refused if it were sent now, or `None` if it would be carried out. Nothing

@@ -49,7 +49,7 @@ pub use modstep_mods::{
 pub use modstep_sdk as sdk;
 pub use modstep_sdk::Point;
 pub use modstep_sim::migrate::Loss;
-pub use modstep_sim::{Command, Fault, LogLine, Report, Standing};
+pub use modstep_sim::{Command, Fault, LogLine, Report, RunningSystem, Standing, StepMonitor};
 pub use native::{Arguments, Fuel, NativeMod, Service};
 pub use pack::{ModInfo, Pack};
 pub use recorder::Recorder;

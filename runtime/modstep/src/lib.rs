@@ -37,7 +37,7 @@ pub use modstep_game::{
     SelfTestReport, Service, SettingInfo, SettingScope, Snapshot, Standing, StepError, SystemCost, Table,
     Value, World, printable, value_from_json,
 };
-pub use modstep_game::{SliceValue, TypedColumn, TypedTable};
+pub use modstep_game::{RunningSystem, SliceValue, StepMonitor, TypedColumn, TypedTable};
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;

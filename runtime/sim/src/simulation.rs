@@ -12,7 +12,7 @@ use crate::metering;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
 use crate::step::{Quarantine, Step, StepContext};
-use crate::{Command, Program, Shape, Trouble};
+use crate::{Command, Program, Shape, StepMonitor, Trouble};
 
 /// The fewest cells that are hashed in parallel. Hashing fewer takes less time than waking another thread.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
@@ -136,6 +136,10 @@ impl Simulation {
             self.workers.install(|| jobs.into_par_iter().for_each(HashJob::run));
         }
         self.world.fingerprint()
+    }
+
+    pub fn monitor(&self) -> StepMonitor {
+        StepMonitor(self.context.monitor.clone())
     }
 
     pub fn program(&self) -> &Program {

@@ -60,11 +60,10 @@ impl RunTotals {
         }
     }
 
-    pub fn note_cost(&self, started: Instant, cost: &mut Cost) {
+    pub fn note_cost(&self, started: Instant, ended: Instant, cost: &mut Cost) {
         let fuel = self.usage.of(Quota::StepFuel);
-        let time = started.elapsed();
+        cost.note_time(started, ended);
         cost.usage.add_all(&self.usage);
-        cost.last_run = Some((started, time));
         cost.memory_bytes_max = cost.memory_bytes_max.max(self.memory_bytes_max);
         cost.query_cells_max = cost.query_cells_max.max(self.query_cells_max);
         cost.runs += 1;
@@ -74,9 +73,7 @@ impl RunTotals {
         cost.unpaid_fuel = cost.unpaid_fuel.saturating_add(self.unpaid_fuel);
         cost.run_fuel_max = cost.run_fuel_max.max(fuel);
         cost.unit_fuel_max = cost.unit_fuel_max.max(self.unit_fuel_max);
-        cost.time += time;
         cost.shared_time += self.shared_time;
-        cost.run_time_max = cost.run_time_max.max(time);
     }
 
     /// Passes on the lines that were logged, and says so when this run used up the quota.

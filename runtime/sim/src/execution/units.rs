@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use modstep_core::{Code, Quota};
 use modstep_world::{PAGE_ROWS, WorldSlice};
@@ -55,8 +56,10 @@ impl Run<'_> {
         let next_unit = AtomicUsize::new(0);
         let has_failed = AtomicBool::new(false);
         let total = Mutex::new(Usage::default());
+        let busy_workers = AtomicUsize::new(0);
         let run = Run { threads: 1, ..*self };
         let work = |_| {
+            busy_workers.fetch_add(1, Relaxed);
             let mut outcomes = Vec::new();
             let mut sums = Sums::default();
             let mut log_bytes = 0;
@@ -87,6 +90,12 @@ impl Run<'_> {
                 outcomes.push((position, outcome));
             }
             self.spares.scratch.put(scratch);
+            // The thread that waits for the workers may take on another mod's work, which is not this run's time.
+            if busy_workers.fetch_sub(1, Relaxed) == 1
+                && let Some(account) = self.account
+            {
+                account.stop_clock(Instant::now());
+            }
             (outcomes, sums)
         };
         let workers = rayon::current_num_threads().min(units.len());

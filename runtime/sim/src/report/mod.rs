@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::ids::ModId;
 use crate::metering::Usage;
-use crate::{Program, Standing};
+use crate::{Command, Program, Standing};
 use trouble::FaultCause;
 
 /// What happened in a step, in setup or in a view pass.
@@ -25,6 +25,9 @@ pub struct Report {
     /// For each command that was given, in the order given: why it was refused, if it was. A reason is a
     /// locale key or plain text, and may come from a mod.
     pub refusals: Vec<Option<String>>,
+    /// A command for each run that a [`StepMonitor`](crate::StepMonitor) cut in this step. Add them to the step's
+    /// commands in a replay or on another computer, which then reaches the same world without making those runs.
+    pub cuts: Vec<Command>,
 }
 
 /// A run of a system that went wrong, and was dropped.
@@ -118,6 +121,13 @@ pub struct Cost {
 }
 
 impl Cost {
+    pub(crate) fn note_time(&mut self, started: Instant, ended: Instant) {
+        let time = ended.saturating_duration_since(started);
+        self.last_run = Some((started, time));
+        self.time += time;
+        self.run_time_max = self.run_time_max.max(time);
+    }
+
     /// Its fuel, whether it had to pay that or not. It is the same on every computer, so a difference shows
     /// that a native system made other calls.
     pub fn counted_fuel(&self) -> u64 {

@@ -3,14 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use modstep_core::Failure;
 use modstep_world::{TableId, TableKind, entity, suggestion};
 
 use super::Step;
+use super::cuts::Cut;
+use crate::execution::account::Admission;
 use crate::execution::call::{Access, Scratch};
 use crate::execution::tile::Tile;
 use crate::execution::totals::RunTotals;
 use crate::ids::{ModId, SystemId};
 use crate::metering::{Allowance, Usage, check_state};
+use crate::monitor::Party;
 use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standing};
 use crate::program::record::encode_record;
 use crate::report::trouble::FaultCause;
@@ -40,11 +44,14 @@ struct QueuedCommand {
 
 impl Step<'_> {
     /// The host's commands come first, then each seat's in the order given, and then those of the AI.
-    pub(super) fn apply_commands(&mut self, commands: &[Command]) -> Result<(), Trouble> {
+    pub(super) fn apply_commands(&mut self, commands: &[Command], cuts: &[Cut]) -> Result<(), Trouble> {
         let mut order: Vec<usize> = (0..commands.len()).collect();
         order.sort_by_key(|at| commands[*at].seat);
         self.report.refusals = vec![None; commands.len()];
         for of_one_seat in order.chunk_by(|a, b| commands[*a].seat == commands[*b].seat) {
+            if let Some(seat) = commands[of_one_seat[0]].seat {
+                self.begin_seat(seat, cuts);
+            }
             let mut spent = BTreeMap::new();
             let mut ordinal = 0;
             for &at in of_one_seat {
@@ -56,8 +63,17 @@ impl Step<'_> {
         self.apply_ai_commands()
     }
 
+    fn begin_seat(&self, seat: u32, cuts: &[Cut]) {
+        let monitor = &self.context.monitor;
+        monitor.begin_seat();
+        for cut in cuts.iter().filter(|cut| cut.party == Party::Seat(seat)) {
+            monitor.account(cut.party).cut(cut.run);
+        }
+    }
+
     /// The result that a command would have if it were the only one in the next step. Nothing changes.
     pub fn try_command(&mut self, command: &Command) -> Result<Verdict, Trouble> {
+        self.context.monitor.begin_seat();
         self.apply_command(command, &mut BTreeMap::new(), 0, false)
     }
 
@@ -189,6 +205,10 @@ impl Step<'_> {
         let system = &self.program.systems[system_id];
         let started = Instant::now();
         let handler = &self.program.mods[system.mod_id];
+        let party = match payer {
+            Payer::Seat(_) => Party::Seat(entity::slot(sent.seat)),
+            Payer::Mod(sender, _) => Party::Ai(*sender),
+        };
         let (allowance, spent) = match payer {
             Payer::Seat(spent) => {
                 let spent = spent.entry(system.mod_id).or_default();
@@ -201,6 +221,13 @@ impl Step<'_> {
         let Some((mut run, code)) = self.context.run(system_id, allowance, &self.world.slice()) else {
             return Ok(Ok(()));
         };
+        self.context.monitor.check_abandoned()?;
+        let account = self.context.monitor.account(party);
+        match account.begin(system_id, started) {
+            Admission::Run => run.account = Some(account),
+            Admission::Cut => return Ok(self.refuse_cut(system_id, party)),
+            Admission::Skip => return Ok(Err("an earlier command in this step took too long".into())),
+        }
         run.sender = Some(sent.seat);
         run.dice_key = run.dice_key.within(sent.ordinal);
         let mut sums = Sums::default();
@@ -213,8 +240,15 @@ impl Step<'_> {
         let Scratch { buffers, outcome, .. } = &mut self.thread.scratch;
         run.call(&mut *code.instance(), access, &[Tile::of(vec![sent.slot])], buffers, outcome);
         let result = totals.count(&run, outcome).map_err(|failed| failed.failure);
+        let ended = Instant::now();
+        account.stop_clock(ended);
+        if let Err(Failure::Trouble(cause)) = result {
+            self.context.cut_if_interrupted(Trouble(cause), party, system_id)?;
+            self.costs[system_id].note_time(started, ended);
+            return Ok(self.refuse_cut(system_id, party));
+        }
         spent.add_all(&totals.usage);
-        totals.note_cost(started, &mut self.costs[system_id]);
+        totals.note_cost(started, ended, &mut self.costs[system_id]);
         totals.note_log(&run, self.world.step, &mut self.report.log);
         let Err(failure) = result.and_then(|()| check_state(self.program, system.mod_id, self.world)) else {
             return Ok(outcome.refusal.take().map_or(Ok(()), Err));
@@ -226,5 +260,21 @@ impl Step<'_> {
         }
         self.report.faults.push(Fault::new(self.program, self.world, system.mod_id, &system.name, &cause));
         Ok(Err(format!("the system `{}` faulted", system.name)))
+    }
+
+    /// Records that a veto or a handler was cut. As with any fault, only a mod's own command brings it a strike.
+    fn refuse_cut(&mut self, system_id: SystemId, party: Party) -> Verdict {
+        let system = &self.program.systems[system_id];
+        if party == Party::Ai(system.mod_id) {
+            self.strike(system.mod_id, false);
+        }
+        self.report.faults.push(Fault::new(
+            self.program,
+            self.world,
+            system.mod_id,
+            &system.name,
+            &Cut::cause(),
+        ));
+        Err(format!("the system `{}` took too long", system.name))
     }
 }

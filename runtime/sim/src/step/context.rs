@@ -10,11 +10,13 @@ use crate::execution::call::{Run, Spares};
 use crate::execution::write_history::WriteHistory;
 use crate::ids::{ModId, PerSystem, SystemId};
 use crate::metering::Allowance;
+use crate::monitor::Monitor;
 use crate::program::System;
 use crate::program::builtin::Standing;
 
 pub(crate) struct StepContext {
     pub program: Arc<Program>,
+    pub monitor: Arc<Monitor>,
     pub spares: Spares,
     pub write_history: PerSystem<WriteHistory>,
     /// If this is false, every row runs in every step. That reveals a mod that forgot to wake a row.
@@ -24,7 +26,8 @@ pub(crate) struct StepContext {
 impl StepContext {
     pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
         let write_history = program.systems.map(|system| WriteHistory::new(&program.mods[system.mod_id]));
-        Self { program, spares: Spares::default(), write_history, may_sleep }
+        let monitor = Arc::new(Monitor::new(program.clone()));
+        Self { program, monitor, spares: Spares::default(), write_history, may_sleep }
     }
 
     /// Prepares a run of a system, and gives its mod's code.
@@ -49,6 +52,7 @@ impl StepContext {
             spares: &self.spares,
             write_history: &self.write_history[system_id],
             sender: None,
+            account: None,
             threads: rayon::current_num_threads(),
         };
         Some((run, code))

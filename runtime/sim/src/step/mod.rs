@@ -4,6 +4,8 @@ mod batches;
 mod boundary;
 mod commands;
 mod context;
+mod culprit;
+mod cuts;
 mod faults;
 mod quarantine;
 mod runner;
@@ -18,8 +20,10 @@ pub(crate) use quarantine::Quarantine;
 
 use crate::ids::{PerMod, PerSystem};
 use crate::metering::Usage;
+use crate::monitor::Party;
 use crate::report::{Cost, Report};
 use crate::{Command, Program, Trouble};
+use cuts::Cut;
 use runner::ThreadState;
 
 pub(crate) struct Step<'a> {
@@ -47,20 +51,32 @@ impl<'a> Step<'a> {
     }
 
     pub fn run(mut self, commands: &[Command]) -> Result<Report, Trouble> {
+        let monitor = &self.context.monitor;
+        monitor.begin_step(self.world.step);
+        let result = self.advance(commands);
+        self.report.cuts = monitor.end_step();
+        self.thread.finish(self.context);
+        result.and_then(|()| monitor.check_abandoned()).map(|()| self.report)
+    }
+
+    fn advance(&mut self, commands: &[Command]) -> Result<(), Trouble> {
         // Timers fire before the commands. No command can observe that, and a command that sets a timer needs
         // the timer wheel to be at the present step.
         let now = self.world.step;
         for table in self.world.tables_mut() {
             table.fire_timers(now);
         }
-        self.apply_commands(commands)?;
+        let cuts = Cut::all_in(self.program, commands);
+        for cut in cuts.iter().filter(|cut| !matches!(cut.party, Party::Seat(_))) {
+            self.context.monitor.account(cut.party).cut(cut.run);
+        }
+        self.apply_commands(commands, &cuts)?;
         for batch in &self.program.batches {
             self.run_batch(&batch.groups)?;
         }
         self.expire_messages();
         self.boundary(|_| true);
         self.world.step += 1;
-        self.thread.finish(self.context);
-        Ok(self.report)
+        Ok(())
     }
 }

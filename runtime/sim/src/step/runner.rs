@@ -6,16 +6,18 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use modstep_core::{Code, Failure, Instance, Quota};
+use modstep_core::{Code, FaultKind, Instance, Quota};
 use modstep_world::{Bitset, PAGE_ROWS, WorldSlice};
 
+use super::cuts::Cut;
 use super::{Quarantine, StepContext};
+use crate::execution::account::Admission;
 use crate::execution::call::{Access, Run, Scratch};
 use crate::execution::selection::Selection;
-use crate::execution::tile::Tile;
 use crate::execution::totals::{FailedRun, RunTotals};
 use crate::ids::{IdSlice, ModId, SystemId};
 use crate::metering::{Allowance, Usage, check_state};
+use crate::monitor::Party;
 use crate::program::builtin::ATTENDED;
 use crate::program::cadence::{Due, Slice};
 use crate::program::{Subject, price};
@@ -56,6 +58,12 @@ struct RowFilter {
     excluded: Vec<u32>,
     /// The rows, if they are not one of the table's own sets.
     listed: Option<Bitset>,
+}
+
+impl RunFault {
+    pub fn cut(system_id: SystemId) -> Self {
+        Self { system_id, culprit: None, cause: Cut::cause() }
+    }
 }
 
 impl RowFilter {
@@ -169,25 +177,39 @@ impl<'a> Runner<'a, '_> {
             let pages = self.world[table].extent() / PAGE_ROWS;
             self.spent[system.mod_id].add(Quota::StepFuel, pages as u64 * price::CALL);
         }
-        let Some((run, code)) = &context.run(system_id, allowance, &self.world) else { return Ok(None) };
+        let Some((run, code)) = &mut context.run(system_id, allowance, &self.world) else { return Ok(None) };
         let started = Instant::now();
         let filter = RowFilter { slice, excluded, listed };
         run.units(&filter.selection(run, &self.world), &mut self.thread.scratch.units);
         if self.thread.scratch.units.is_empty() {
             return Ok(None);
         }
+        context.monitor.check_abandoned()?;
+        let account = context.monitor.account(Party::Systems(system.mod_id));
+        let admission = account.begin(system_id, started);
+        if admission != Admission::Run {
+            self.thread.shared = None;
+            return Ok((admission == Admission::Cut).then(|| RunFault::cut(system_id)));
+        }
+        run.account = Some(account);
         let mut totals = RunTotals::default();
         let units = std::mem::take(&mut self.thread.scratch.units);
         let result = self.run_units(run, *code, &filter, &units, &mut totals);
         self.thread.scratch.units = units;
-        totals.note_cost(started, &mut self.costs[system_id]);
+        let fault = match result {
+            Ok(()) => None,
+            Err(failed) => Some(self.explain(system_id, run, *code, failed, &totals)?),
+        };
+        let ended = Instant::now();
+        account.stop_clock(ended);
+        if fault.as_ref().is_some_and(|fault| fault.cause.kind == FaultKind::Cut) {
+            self.costs[system_id].note_time(started, ended);
+            return Ok(fault);
+        }
+        totals.note_cost(started, ended, &mut self.costs[system_id]);
         totals.note_log(run, self.world.step, self.log);
         self.spent[system.mod_id].add_all(&totals.usage);
-        let Err(failed) = result else { return Ok(None) };
-        self.thread.shared = None;
-        let cause = FaultCause::of(failed.failure.clone())?;
-        let culprit = self.find_culprit(run, *code, failed)?;
-        Ok(Some(RunFault { system_id, culprit, cause }))
+        Ok(fault)
     }
 
     fn run_units(
@@ -288,49 +310,5 @@ impl<'a> Runner<'a, '_> {
             Err(_) => undo_log.roll_back(&mut self.world),
         }
         result
-    }
-
-    /// The row that caused a fault: one that faults when it is run alone. The search changes nothing but
-    /// the mod's fuel, which pays for it.
-    #[cold]
-    fn find_culprit(
-        &mut self,
-        run: &Run<'_>,
-        code: &dyn Code,
-        failed: FailedRun,
-    ) -> Result<Option<u32>, Trouble> {
-        if run.system.subject == Subject::Nothing || run.system.role.prepares() {
-            return Ok(None);
-        }
-        if failed.is_suspect_to_blame {
-            return Ok(failed.suspects.first().copied());
-        }
-        let mut suspects = failed.suspects;
-        let quotas = &run.linked.quotas;
-        let trial = Run { allowance: Allowance::for_step(quotas, &Usage::default()), ..*run };
-        let spent = &mut self.spent[run.system.mod_id];
-        let Scratch { buffers, outcome, undo_log, .. } = &mut self.thread.scratch;
-        // With less than a unit's fuel, a row that is not to blame might fail.
-        let unit_fuel = quotas[Quota::UnitFuel].max(price::UNIT);
-        while !suspects.is_empty()
-            && spent.of(Quota::StepFuel).saturating_add(unit_fuel) <= quotas[Quota::StepFuel]
-        {
-            let tiles: Vec<Tile> = suspects.iter().map(|slot| Tile::of(vec![*slot])).collect();
-            let mut sums = Sums::default();
-            let access = match run.system.serial {
-                true => Access::Exclusive(self.world.reborrow(), undo_log),
-                false => Access::Shared(&self.world, &mut sums),
-            };
-            trial.call(&mut *code.instance(), access, &tiles, buffers, outcome);
-            undo_log.roll_back(&mut self.world);
-            spent.add(Quota::StepFuel, outcome.usage.of(Quota::StepFuel));
-            match outcome.failure.take() {
-                None => break,
-                Some(Failure::Trouble(cause)) => return Err(Trouble(cause)),
-                Some(_) if suspects.len() == 1 => return Ok(Some(suspects[0])),
-                Some(_) => suspects = std::mem::take(&mut outcome.suspects),
-            }
-        }
-        Ok(None)
     }
 }

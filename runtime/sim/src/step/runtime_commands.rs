@@ -5,19 +5,20 @@ use modstep_world::{Type, suggestion};
 
 use super::Step;
 use super::commands::Verdict;
+use super::cuts::Cut;
 use crate::program::builtin::{ATTENDED, SEATS, Standing};
 use crate::{Command, Scope};
 
-const NAMES: [&str; 5] = ["attend", "leave", "set", "suspend", "resume"];
+const NAMES: [&str; 6] = ["attend", "leave", "set", "suspend", "resume", "cut"];
 
 impl Command {
-    fn argument(&self, name: &str) -> Result<&Value, String> {
+    pub(super) fn argument(&self, name: &str) -> Result<&Value, String> {
         let fields = if let Value::Record(fields) = &self.arguments { &fields[..] } else { &[] };
         let found = fields.iter().find(|(key, _)| key == name);
         found.map(|(_, value)| value).ok_or_else(|| format!("the argument `{name}` is missing"))
     }
 
-    fn text(&self, name: &str) -> Result<&str, String> {
+    pub(super) fn text(&self, name: &str) -> Result<&str, String> {
         match self.argument(name)? {
             Value::Text(text) => Ok(text),
             other => Err(format!("`{name}` must be text, not {}", other.sort())),
@@ -61,7 +62,11 @@ impl Step<'_> {
                 }
                 Ok(())
             }
-            ("suspend" | "resume", Some(_)) => Err("only the host may do this; leave the seat out".into()),
+            // The step has taken note of it before its first command.
+            ("cut", None) => Cut::read(self.program, command).map(drop),
+            ("suspend" | "resume" | "cut", Some(_)) => {
+                Err("only the host may do this; leave the seat out".into())
+            }
             _ => Err(format!("the runtime has no such command; {}", suggestion(name, NAMES))),
         }
     }

@@ -16,9 +16,10 @@ use std::ops::Range;
 use std::time::Duration;
 
 pub(crate) use game::LINE_BYTES;
-use modstep_core::{DiceKey, Failure, Host, Instance, Quota};
+use modstep_core::{DiceKey, Failure, Host, Instance, Interrupt, Quota};
 use modstep_world::{Layout, TableId, Tables, WorldSlice};
 
+use crate::execution::account::Account;
 use crate::execution::pool::{Pool, Reusable};
 use crate::execution::tile::{Tile, TileList};
 use crate::execution::write_history::WriteHistory;
@@ -43,6 +44,8 @@ pub(crate) struct Run<'a> {
     pub write_history: &'a WriteHistory,
     /// For a command: the seat that sent it.
     pub sender: Option<i64>,
+    /// Whose time it takes. A run without an account cannot be cut.
+    pub account: Option<&'a Account>,
     /// How many threads one call may keep busy.
     pub threads: usize,
 }
@@ -399,6 +402,10 @@ const FUEL_AFTER_ERROR: u64 = 100_000_000;
 impl Host for Call<'_> {
     fn fuel(&mut self) -> &mut u64 {
         &mut self.fuel
+    }
+
+    fn interrupt(&self) -> Option<&Interrupt> {
+        self.run.account.map(|account| &account.interrupt)
     }
 
     fn continue_after_error(&mut self) -> bool {
