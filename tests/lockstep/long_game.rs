@@ -1,16 +1,14 @@
 //! Four players of the realm, one of them on a slow link, for `MODSTEP_LOCKSTEP_YEARS` years.
 
-use std::time::Duration;
-
 use modstep::session::Event;
 use modstep::{Command, Fingerprint, Script};
 use serde_json::json;
 
-use super::slow_link::delayed;
+use super::slow_link::SlowLink;
 use super::{PATIENCE, Party, Process, export_realm, participant, realm, rules};
 use crate::support::Scratch;
 
-const LAG: Duration = Duration::from_millis(2);
+const LAG_MS: u64 = 2;
 
 fn years() -> u32 {
     std::env::var("MODSTEP_LOCKSTEP_YEARS").map_or(1, |years| years.parse().unwrap())
@@ -51,9 +49,10 @@ fn expected() -> Fingerprint {
 fn four_peers_in_one_process() {
     let mut rules = rules(realm(), 4);
     rules.last_step = Some(steps());
+    rules.adapts_delay = false;
     let mut party = Party::of(&[realm(); 3], &rules);
-    let slow = delayed(party.at(0).address().unwrap(), LAG);
-    party.add(participant("slow").join(realm(), slow).unwrap());
+    let slow = SlowLink::new(party.at(0).address().unwrap(), LAG_MS..=LAG_MS);
+    party.add(participant("slow").join(realm(), slow.address).unwrap());
     (0..4).for_each(|at| party.at(at).play(&script()).unwrap());
     let mut lead_max = 0;
     for year in 1..=years() {
@@ -86,12 +85,15 @@ fn four_peers_in_four_processes() {
     };
     scratch.write("all.jsonl", script().iter().map(line).collect::<String>());
     let common = "realm.modpack --commands all.jsonl --threads 1 --json";
-    let serve =
-        format!("serve {common} --listen 0 --seat 0 --seed 1 --players 4 --speed max --steps {}", steps());
+    let serve = format!(
+        "serve {common} --listen 0 --seat 0 --seed 1 --players 4 --speed max --delay 2 --steps {}",
+        steps()
+    );
     let mut host = Process::start(&scratch, &serve);
     let address = host.says("Listening on ").parse().unwrap();
-    let joiners = [address, address, delayed(address, LAG)]
-        .map(|to| Process::start(&scratch, &format!("join {to} {common}")));
+    let slow = SlowLink::new(address, LAG_MS..=LAG_MS);
+    let joiners =
+        [address, address, slow.address].map(|to| Process::start(&scratch, &format!("join {to} {common}")));
     let expected = json!([steps(), expected(), 0, steps().div_ceil(30), script().iter().count()]);
     for (at, process) in [host].into_iter().chain(joiners).enumerate() {
         let json = process.finish(PATIENCE * years().div_ceil(10)).succeeds().json();

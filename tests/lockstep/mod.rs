@@ -5,7 +5,8 @@ mod desyncs;
 mod long_game;
 mod relay;
 mod sessions;
-mod slow_link;
+pub mod slow_link;
+mod slow_steps;
 mod transports;
 
 use std::sync::OnceLock;

@@ -137,7 +137,7 @@ fn garbage_idle_callers_and_another_release_do_not_disturb_a_game() {
     let mut party = Party::of(&[realm(); 2], &rules);
     let address = party.at(0).address().unwrap();
     let words: [&[u8]; 4] =
-        [b"", b"GET / HTTP/1.1\r\n\r\n", b"modstep\n\x01\0\0\0\xff\xff", b"modstep\n\x63\0\0\0"];
+        [b"", b"GET / HTTP/1.1\r\n\r\n", b"modstep\n\x02\0\0\0\xff\xff", b"modstep\n\x01\0\0\0"];
     let mut callers: Vec<_> = (0..40).map(|_| TcpStream::connect(address).unwrap()).collect();
     callers.iter_mut().zip(words.iter().cycle()).for_each(|(caller, words)| caller.write_all(words).unwrap());
     party.admit(participant("honest"), realm());
@@ -146,8 +146,8 @@ fn garbage_idle_callers_and_another_release_do_not_disturb_a_game() {
     let reasons = party.heard(0, |event| {
         if let Event::TurnedAway { reason, .. } = event { Some(reason.clone()) } else { None }
     });
-    assert_eq!(reasons, ["the version of the protocol is 1 here and 99 there"; 10]);
+    assert_eq!(reasons, ["the version of the protocol is 2 here and 1 there"; 10]);
     let mut preamble = [0; 12];
     callers[3].read_exact(&mut preamble).unwrap();
-    assert_eq!(&preamble, b"modstep\n\x01\0\0\0");
+    assert_eq!(&preamble, b"modstep\n\x02\0\0\0");
 }

@@ -2,8 +2,11 @@
 
 mod admin;
 mod config;
+mod floods;
 mod mishaps;
+mod networks;
 mod restarts;
+mod slow_steps;
 mod soak;
 mod upgrades;
 mod watching;
@@ -14,6 +17,9 @@ use serde_json::{Value, json};
 
 use crate::process::{PATIENCE, Process, eventually};
 use crate::support::{Ran, Scratch, copy_folder, example_pack, repository};
+
+/// Fuel for minutes, so that only a cut ends a stall.
+const PEST_QUOTAS: &str = "[quotas.pest]\nunit_fuel = 900_000_000_000\nstep_fuel = 1_000_000_000_000\n";
 
 /// A folder with `server.toml`, the installation `mods` and the same pack as `old.modpack`.
 struct Site {
@@ -29,8 +35,19 @@ impl Site {
     }
 
     fn with_pack(pack: &str, config: &str) -> Self {
-        let site = Self { scratch: Scratch::new(), server: None, address: "0".into() };
-        site.scratch.export(&example_pack(pack), "old.modpack");
+        Self::install(Scratch::new(), &example_pack(pack), config)
+    }
+
+    /// See [`pest_pack`].
+    fn with_pest(settings: &str, config: &str) -> Self {
+        let scratch = Scratch::new();
+        let pack = pest_pack(&scratch, settings);
+        Self::install(scratch, &pack, config)
+    }
+
+    fn install(scratch: Scratch, pack: &Path, config: &str) -> Self {
+        let site = Self { scratch, server: None, address: "0".into() };
+        site.scratch.export(pack, "old.modpack");
         site.run("pack install old.modpack --into mods").succeeds();
         site.scratch.write("server.toml", format!("pack = \"mods\"\n{config}"));
         site
@@ -128,6 +145,17 @@ impl Site {
         files.sort();
         files
     }
+}
+
+/// Writes a pack of a small realm, and of tests/guests/pest with these settings.
+pub fn pest_pack(scratch: &Scratch, settings: &str) -> PathBuf {
+    let realm = repository("example-mods/realm");
+    let pest = repository("tests/guests/pest");
+    let pack = format!(
+        "[pack]\nname = \"pest\"\n[mods]\nrealm.path = {realm:?}\npest.path = {pest:?}\n\
+         [settings.realm]\nlocations = 60\npops = 500\n[settings.pest]\n{settings}\n{PEST_QUOTAS}"
+    );
+    scratch.write("pest.toml", pack)
 }
 
 fn step(status: &Value) -> u64 {

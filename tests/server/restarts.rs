@@ -229,7 +229,7 @@ fn a_save_or_a_log_of_a_later_format_is_not_taken_for_damage() {
     for ending in [".save", ".turns"] {
         let file = site.files("state/eras/1", ending).pop().unwrap();
         let bytes = std::fs::read(&file).unwrap();
-        std::fs::write(&file, [&bytes[..8], &[2], &bytes[9..]].concat()).unwrap();
+        std::fs::write(&file, [&bytes[..8], &[99], &bytes[9..]].concat()).unwrap();
         site.run(&site.serve_line()).refuses(&["from a newer release", ending]);
         std::fs::write(&file, bytes).unwrap();
     }

@@ -1,5 +1,8 @@
 //! The long run of `.ci/soak`: two servers of the realm, each with two steady players and a stream of visitors.
 //!
+//! One mod floods the log and the realm's commands, and stalls a step now and then. The steady players' packets
+//! are delayed, with jitter.
+//!
 //! One is killed again and again. The other never is, since a kill would hide a leak. The players' own records
 //! are the judge of what was sealed, because a player sends a lost command again, and so hides that too.
 
@@ -15,12 +18,20 @@ use modstep::{Command, Fingerprint, Pack};
 use modstep_net::Turn;
 
 use super::watching::{get, metrics_url, sample};
-use super::{Site, eventually, step};
+use super::{PEST_QUOTAS, Site, eventually, step};
+use crate::lockstep::slow_link::SlowLink;
 use crate::process::Process;
-use crate::support::{cache_folder, loader};
+use crate::support::{Scratch, cache_folder, loader, repository};
 
-const CONFIG: &str = "metrics = 0\nthreads = 1\n[rules]\nspeed = 30\ndrop_wait = 0\n\
+const CONFIG: &str = "metrics = 0\nthreads = 1\n[rules]\nspeed = 30\ndrop_wait = 0\ncut_after = 1\n\
     [saves]\nautosave = 10\nkeep = 3\n[replays]\nkeep = 3\n";
+/// The stalls are further apart than the window of strikes, so the mod is never suspended.
+const PEST_SETTINGS: &str = "first_stall = 200\nstall_interval = 1100\nlines = 100\ncommands = 20\n";
+/// How long a steady player's packet takes, in each direction.
+const LATENCY_MS: std::ops::RangeInclusive<u64> = 40..=90;
+/// The log of one process may have this much, and this much more for each second. Unfolded, it has 250 KB a second.
+const LOG_BYTES_MAX: usize = 300_000;
+const LOG_BYTES_PER_SECOND_MAX: usize = 4_000;
 const STEADY_PLAYERS: u64 = 2;
 /// How much the resident memory may grow from the run's second quarter to its last.
 const GROWTH_MAX: f64 = 1.05;
@@ -39,12 +50,14 @@ struct Record {
     visits: u64,
     drops: u64,
     checks: u64,
+    delay_steps_max: u32,
     failures: Vec<String>,
 }
 
 struct Arena {
     pack: Pack,
     address: String,
+    slow_link: SlowLink,
     record: Mutex<Record>,
     /// How many times a steady player has been let in.
     admissions: AtomicU64,
@@ -75,7 +88,8 @@ impl Arena {
 
     /// Plays until `stay` is over, or without one to the end. A steady player gives a command every few steps.
     fn play(&self, player: Participant, stay: Option<Duration>, says_goodbye: bool) {
-        let mut session = player.tell_turns().join(&self.pack, &self.address).unwrap();
+        let address = if stay.is_some() { self.address.clone() } else { self.slow_link.address.to_string() };
+        let mut session = player.tell_turns().join(&self.pack, address).unwrap();
         let (came, mut next_command) = (Instant::now(), Instant::now());
         while !self.is_over.load(SeqCst) {
             if stay.is_some_and(|stay| came.elapsed() > stay) {
@@ -113,6 +127,7 @@ impl Arena {
                 }
                 Event::Admitted(_) if stay.is_none() => _ = self.admissions.fetch_add(1, SeqCst),
                 Event::Admitted(_) => record.visits += 1,
+                Event::DelayChanged(steps) => record.delay_steps_max = record.delay_steps_max.max(steps),
                 Event::Agreed { .. } => record.checks += 1,
                 Event::Desync(desync) => record.failures.push(desync.to_string()),
                 Event::Ended(outcome) => {
@@ -156,12 +171,34 @@ fn median(samples: &[f64]) -> f64 {
     sorted[sorted.len() / 2]
 }
 
+/// The example pack `realm`, with the pest.
+fn site() -> Site {
+    let scratch = Scratch::new();
+    let folders = ["realm", "trade", "plague", "folklore"].map(|name| (name, format!("example-mods/{name}")));
+    let mut pack = String::from("[pack]\nname = \"soak\"\n[mods]\n");
+    for (name, folder) in folders.into_iter().chain([("pest", "tests/guests/pest".into())]) {
+        pack += &format!("{name}.path = {:?}\n", repository(&folder));
+    }
+    let pack = scratch.write("soak.toml", format!("{pack}[settings.pest]\n{PEST_SETTINGS}{PEST_QUOTAS}"));
+    Site::install(scratch, &pack, CONFIG)
+}
+
 fn soak(name: &str, length: Duration, is_killed: bool) {
-    let mut site = Site::with_pack("realm", CONFIG);
+    let mut site = site();
     let mut url = start(&mut site);
     let (record, admissions, is_winding_down, is_over) = Default::default();
     let pack = loader().threads(1).load(site.scratch.path("mods")).unwrap();
-    let arena = &Arena { pack, address: site.address.clone(), record, admissions, is_winding_down, is_over };
+    let slow_link = SlowLink::new(site.address.parse().unwrap(), LATENCY_MS);
+    let began = Instant::now();
+    let arena = &Arena {
+        pack,
+        address: site.address.clone(),
+        slow_link,
+        record,
+        admissions,
+        is_winding_down,
+        is_over,
+    };
     let (mut kills, mut saves, mut memory, mut descriptors) = (0, 0.0, Vec::new(), Vec::new());
     thread::scope(|scope| {
         let _curtain = Curtain(arena);
@@ -211,10 +248,17 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
         let goal = step(&site.run_on(60));
         eventually(|| arena.record().steps.contains_key(&goal).then_some(()));
     });
-    site.stop();
+    let log_bytes = site.stop().stderr.len();
+    assert!(
+        log_bytes < LOG_BYTES_MAX + LOG_BYTES_PER_SECOND_MAX * began.elapsed().as_secs() as usize,
+        "{log_bytes}"
+    );
 
-    let Record { steps, turns, sent, visits, drops, checks, failures } = &*arena.record();
+    let Record { steps, turns, sent, visits, drops, checks, delay_steps_max, failures } = &*arena.record();
     assert!(failures.is_empty(), "{failures:?}");
+    let cuts =
+        steps.values().flat_map(|(commands, _)| commands).filter(|one| one.name == "modstep.cut").count();
+    assert!(cuts > 0 && *delay_steps_max > 2, "{cuts} cuts, and a delay of {delay_steps_max}");
     let text = |command: &Command| serde_json::to_string(command).unwrap();
     let run = steps.values().flat_map(|(commands, _)| commands).filter(|one| one.name == "realm.set_tax");
     let [mut run, mut sent] = [run.map(text).collect::<Vec<_>>(), sent.iter().map(text).collect()];
@@ -225,7 +269,8 @@ fn soak(name: &str, length: Duration, is_killed: bool) {
     let [replays, damaged] = ["state/replays", "state/damaged"].map(|folder| site.files(folder, "").len());
     assert_eq!((oldest, saves_kept.len(), replays, damaged), (&saves_kept[0], 3, 3, 0));
     println!(
-        "{name}: {} steps, {} turns, {} commands, {kills} kills, {saves} autosaves, {visits} joins, {drops} drops, {checks} checks",
+        "{name}: {} steps, {} turns, {} commands, {kills} kills, {saves} autosaves, {visits} joins, {drops} drops, {checks} checks, \
+         {cuts} cuts, a delay of up to {delay_steps_max} steps, {log_bytes} bytes in the last log",
         steps.len(),
         turns.len(),
         sent.len()

@@ -1,7 +1,8 @@
 //! Games over a network, in lockstep.
 //!
-//! A [`Participant`] hosts or joins, which gives a [`Session`]. That needs no thread or async runtime: a
-//! game polls it from its own frame loop, and the steps run within those calls. It runs over TCP, or over a
+//! A [`Participant`] hosts or joins, which gives a [`Session`]. That needs no async runtime: a game polls it
+//! from its own frame loop, and the steps run within those calls. With [`Participant::block_at_most`], a slow
+//! step goes on in the background instead of holding up the frame. A session runs over TCP, or over a
 //! [`Transport`] that the game supplies, such as a platform's relay.
 //!
 //! ```no_run
@@ -13,7 +14,8 @@
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let pack = Loader::new().load("realm.modpack")?;
 //! let key = Key::read_or_create("player.key")?;
-//! let mut session = Participant::new(key, "Ada").join(&pack, "localhost:7777")?;
+//! let ada = Participant::new(key, "Ada").block_at_most(Duration::from_millis(50));
+//! let mut session = ada.join(&pack, "localhost:7777")?;
 //! loop {
 //!     // A peer that is catching up always has another step, so the frame sets the limit.
 //!     let frame = Instant::now();

@@ -14,7 +14,7 @@ use crate::limits::{MESSAGE_BYTES_MAX, UNTRUSTED_BYTES_MAX};
 use crate::{PublicKey, SecretKey};
 
 /// Raised whenever a message changes.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// The magic and the version after it are the same in every release.
 const MAGIC: &[u8; 8] = b"modstep\n";

@@ -48,7 +48,7 @@ impl<S: Clone> Checkpoints<S> {
     }
 
     /// The commands of every step from a checkpoint until now.
-    pub fn steps_since(&self, step: u64) -> Option<Vec<Vec<SeatAction>>> {
+    pub fn steps_since(&self, step: u64) -> Option<VecDeque<Vec<SeatAction>>> {
         let at = self.0.iter().position(|checkpoint| checkpoint.step == step)?;
         Some(self.0.range(at..).flat_map(|checkpoint| checkpoint.steps.clone()).collect())
     }

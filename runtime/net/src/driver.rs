@@ -11,9 +11,16 @@ const BACKLOG_TIME_MAX: Duration = Duration::from_millis(5);
 /// With many clients, writing is most of its work, so this lets it catch up.
 const BATCH_TIME_MAX: Duration = Duration::from_millis(2);
 
+/// While a step runs, the connections are served this often.
+const STEP_SLICE: Duration = Duration::from_millis(2);
+
 pub struct Driver<G: Game> {
     pub peer: Peer<G>,
     pub connections: Connections,
+    /// How long a step may hold up a poll. After that the step goes on while the polls return.
+    pub block_max: Duration,
+    /// When the step in progress began.
+    step_began: Option<Instant>,
     started: Instant,
     /// When the peer was last given the time.
     ticked: Instant,
@@ -27,16 +34,26 @@ pub struct Driver<G: Game> {
 impl<G: Game> Driver<G> {
     pub fn new(peer: Peer<G>, connections: Connections) -> Self {
         let now = Instant::now();
-        Self { peer, connections, started: now, ticked: now, exchanged: now, has_read: true }
+        Self {
+            peer,
+            connections,
+            block_max: Duration::MAX,
+            step_began: None,
+            started: now,
+            ticked: now,
+            exchanged: now,
+            has_read: true,
+        }
     }
 
     /// The next event, if one comes within `wait`. The messages that go with an event are sent only on the next
-    /// call, so a server can write a turn to disk before any client sees it.
+    /// call, so a server can write a turn to disk before any client sees it. It gives no event during a step.
     pub fn poll(&mut self, wait: Duration) -> Option<Event<G>> {
         let called = Instant::now();
         let mut has_exchanged = false;
         loop {
-            let event = self.peer.poll_event();
+            self.step_began = self.peer.is_stepping().then(|| self.step_began.unwrap_or_else(Instant::now));
+            let event = if self.peer.is_stepping() { None } else { self.peer.poll_event() };
             if event.is_some() && !matches!(event, Some(Event::Ended(_))) {
                 return event;
             }
@@ -57,18 +74,39 @@ impl<G: Game> Driver<G> {
                 || self.peer.poll_wait().is_zero() && self.exchanged.elapsed() < BATCH_TIME_MAX
             {
                 self.tick();
+            } else if let Some(began) = self.step_began {
+                let left =
+                    self.block_max.saturating_sub(began.elapsed()).max(wait.saturating_sub(called.elapsed()));
+                if self.peer.game_mut().wait_for_step(left.min(STEP_SLICE)) {
+                    self.tick();
+                } else if has_exchanged && left.is_zero() {
+                    self.connections.flush();
+                    return None;
+                } else {
+                    self.exchange(Duration::ZERO);
+                    has_exchanged = true;
+                }
             } else if has_exchanged && called.elapsed() >= wait {
                 self.connections.flush();
                 return None;
             } else {
                 let due = self.peer.poll_wait().saturating_sub(self.ticked.elapsed());
-                self.connections.exchange(due.min(wait.saturating_sub(called.elapsed())));
-                self.exchanged = Instant::now();
-                self.ticked = self.exchanged;
-                self.has_read = true;
+                self.exchange(due.min(wait.saturating_sub(called.elapsed())));
                 has_exchanged = true;
             }
         }
+    }
+
+    /// How long the step in progress has lasted.
+    pub fn step_time(&self) -> Option<Duration> {
+        self.step_began.map(|began| began.elapsed())
+    }
+
+    fn exchange(&mut self, wait: Duration) {
+        self.connections.exchange(wait);
+        self.exchanged = Instant::now();
+        self.ticked = self.exchanged;
+        self.has_read = true;
     }
 
     fn tick(&mut self) {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::node::{Applied, Flow, NextRole, Node};
+use crate::limits::REQUEST_MESSAGES;
+use crate::node::{Flow, NextRole, Node};
+use crate::stepping::Applied;
 use crate::transfer::{Download, Upload};
 use crate::{
     Ending, Event, Evidence, Game, HashReply, Join, Ledger, LinkId, Message, Pacing, Pending, Player,
@@ -14,6 +16,8 @@ use crate::{
 /// heartbeat interval.
 const QUIET_TURNS: u64 = 16;
 const QUIET_BYTES: usize = 1 << 16;
+/// The most that one order counts as in the rate limit.
+const ORDER_MESSAGES_MAX: u64 = 2;
 
 pub struct Follower<G: Game> {
     pub link: LinkId,
@@ -26,6 +30,8 @@ pub struct Follower<G: Game> {
     evidence: Option<Arc<Evidence<G::Snapshot>>>,
     reply: Option<Pending<HashReply>>,
     world_upload: Option<Upload>,
+    /// The latest request to pause or resume, while the rate limit holds it back.
+    unsent_pause: Option<bool>,
 }
 
 /// A save that is being downloaded, and what the host announced about it.
@@ -81,6 +87,7 @@ impl<G: Game> Follower<G> {
             evidence: None,
             reply: None,
             world_upload: None,
+            unsent_pause: None,
         }
     }
 
@@ -92,8 +99,23 @@ impl<G: Game> Follower<G> {
         RoleStatus::Following { host: self.host.key, address: self.host.address }
     }
 
-    pub fn advance(&mut self, node: &mut Node<G>) -> Flow {
-        if !node.links.open.contains_key(&self.link) {
+    pub fn pause(&mut self, node: &mut Node<G>, pauses: bool) {
+        self.unsent_pause = Some(pauses);
+        self.send_pause(node);
+    }
+
+    fn send_pause(&mut self, node: &mut Node<G>) {
+        if let Some(pauses) =
+            self.unsent_pause.take_if(|_| node.links.allowance(self.link) >= REQUEST_MESSAGES)
+        {
+            node.links.send(self.link, &Message::Pause(pauses));
+        }
+    }
+
+    /// `is_behind` says that a step is in progress, or that messages from the host are still to be handled.
+    pub fn advance(&mut self, node: &mut Node<G>, is_behind: bool) -> Flow {
+        // The host's last messages may say why it has closed the link.
+        if !is_behind && !node.links.open.contains_key(&self.link) {
             return Err(NextRole::Seek);
         }
         if let Some(reply) = self.reply.take_if(|reply| reply.get().is_some()) {
@@ -118,8 +140,11 @@ impl<G: Game> Follower<G> {
         if self.save.is_some() {
             return;
         }
+        self.send_pause(node);
         if let Some(player) = self.player {
-            for order in node.release_orders(player) {
+            // A pause goes first, or a steady stream of commands would hold it back for ever.
+            let allowance = if self.unsent_pause.is_some() { 0 } else { node.links.allowance(self.link) };
+            for order in node.release_orders(player, (allowance / ORDER_MESSAGES_MAX) as usize) {
                 node.links.send(self.link, &Message::Order(order));
             }
         }
@@ -188,12 +213,18 @@ impl<G: Game> Follower<G> {
 
     fn handle_turn(&mut self, node: &mut Node<G>, bytes: Vec<u8>) -> Flow {
         self.acknowledged.bytes_since += bytes.len();
-        match node.apply(bytes).map_err(|cause| node.after_failed_step(cause))? {
+        let applied = node.apply(bytes).map_err(|cause| node.after_failed_step(cause))?;
+        self.finish_turn(node, applied)
+    }
+
+    pub fn finish_turn(&mut self, node: &mut Node<G>, applied: Applied) -> Flow {
+        match applied {
+            Applied::Running => return Ok(()),
             Applied::OutOfOrder => return Err(NextRole::Seek),
             Applied::Check(fingerprint) => {
                 node.links.send(self.link, &Message::Check { step: node.ledger.step, fingerprint });
             }
-            Applied::Entry | Applied::Step => {}
+            Applied::Entry | Applied::Step | Applied::Rerun => {}
         }
         node.last_host_contact = Some(node.now());
         let ledger = &node.ledger;

@@ -1,6 +1,7 @@
 //! The interface through which the protocol uses the simulation.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub type Pending<T> = Arc<OnceLock<Result<T, String>>>;
 
 /// A simulation. That of a joiner has no world until [`Game::load`] has succeeded.
+///
+/// While a step is in progress, the protocol calls nothing that needs the world, except [`Game::seats`].
 pub trait Game {
     /// A world as it was, cheap to take and to clone.
     type Snapshot: Clone;
@@ -32,8 +35,18 @@ pub trait Game {
     /// Whether the named condition holds. The rules use one to cap the speed.
     fn condition_holds(&self, condition: &str) -> bool;
 
-    /// After an error the world must be loaded again.
-    fn step(&mut self, commands: &[SeatAction]) -> Result<Self::Report, String>;
+    /// Starts a step, and returns without waiting for it.
+    fn begin_step(&mut self, commands: &[SeatAction]);
+
+    /// Waits up to `wait` for the step in progress. It returns true if the step has ended.
+    fn wait_for_step(&mut self, wait: Duration) -> bool;
+
+    /// The result of the step in progress, once it has ended. Until then the game cuts the work that has taken
+    /// longer than `limit`. After an error the world must be loaded again.
+    fn poll_step(&mut self, limit: Option<Duration>) -> Option<Result<Stepped<Self::Report>, String>>;
+
+    /// Gives up the step in progress, without waiting for it. The world must then be loaded again.
+    fn abandon_step(&mut self);
 
     fn fingerprint(&mut self) -> u64;
 
@@ -53,6 +66,14 @@ pub trait Game {
 
     /// Names the place that a path of [`HashQuery::Hashes`] leads to.
     fn describe(&self, path: &[u32]) -> Location;
+}
+
+/// The result of a step.
+pub struct Stepped<R> {
+    pub report: R,
+    /// A command of the host's for each cut that this peer made. With these after its other commands, the step gives
+    /// the same world on any peer.
+    pub cuts: Vec<Vec<u8>>,
 }
 
 /// One command of a step.

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{decode, encode};
-use crate::limits::{BANS_MAX, CHECK_STEPS, MEMBERS_MAX};
-use crate::{Action, Address, PauseRule, PublicKey, Rules, SeatAction};
+use crate::limits::{BANS_MAX, CHECK_STEPS, DELAY_STEPS_MAX, MEMBERS_MAX};
+use crate::{Action, Address, PauseRule, PublicKey, Rules, SeatAction, Timing};
 
 /// A member's number. They count up in the order of arrival, and none is given twice.
 pub type Player = u32;
@@ -40,6 +40,8 @@ pub struct Ledger {
     pub is_over: bool,
     /// The seats that have passed to a player (true) or to the AI since the last step.
     seat_changes: BTreeMap<u32, bool>,
+    /// This stays the last field, because version 1 of the protocol lacks it.
+    pub timing: Timing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +74,7 @@ pub struct Pause {
     pub by_host: bool,
 }
 
-/// A change to the ledger that the host has decided on.
+/// A change to the ledger that the host has decided on. Stored logs hold these, so a new variant goes last.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Entry {
     Term(Term),
@@ -88,6 +90,9 @@ pub enum Entry {
     Pause(Option<Pause>),
     Cap(bool),
     End,
+    Timing(Timing),
+    /// The host has adapted the delay.
+    Delay(u32),
 }
 
 /// A command on its way into the log.
@@ -111,6 +116,7 @@ pub enum Change {
     Rules,
     Started,
     Pause(Option<Player>),
+    Delay(u32),
     Cap(bool),
 }
 
@@ -128,6 +134,11 @@ impl Ledger {
         let ledger: Self = decode(bytes)?;
         ledger.check()?;
         Ok(ledger)
+    }
+
+    /// Reads a ledger as version 1 of the protocol encoded it.
+    pub fn from_version_1_bytes(bytes: &[u8]) -> Result<Self, String> {
+        Self::from_bytes(&[bytes, &encode(&Timing::default())].concat())
     }
 
     pub(crate) fn check(&self) -> Result<(), String> {
@@ -261,6 +272,12 @@ impl Ledger {
                 emit(Change::Cap(is_capped));
             }
             Entry::End => self.is_over = true,
+            Entry::Timing(timing) => self.timing = timing,
+            Entry::Delay(steps @ 1..=DELAY_STEPS_MAX) => {
+                self.rules.delay_steps = steps;
+                emit(Change::Delay(steps));
+            }
+            Entry::Delay(_) => {}
         }
     }
 
@@ -278,22 +295,32 @@ impl Ledger {
         }
     }
 
-    /// Counts a step, and gives its commands. The seat of each is that of the member who sent it.
-    pub(crate) fn take_step(&mut self, orders: Vec<(Player, Order)>) -> Vec<SeatAction> {
-        self.step += 1;
-        let seat_changes = std::mem::take(&mut self.seat_changes).into_iter().map(|(seat, is_attended)| {
-            SeatAction { seat: Some(seat), action: if is_attended { Action::Attend } else { Action::Leave } }
+    /// The commands of the next step. The seat of each is that of the member who sent it.
+    pub(crate) fn commands_of(&self, orders: &[(Player, Order)]) -> Vec<SeatAction> {
+        let seat_changes = self.seat_changes.iter().map(|(&seat, &is_attended)| SeatAction {
+            seat: Some(seat),
+            action: if is_attended { Action::Attend } else { Action::Leave },
         });
-        let orders = orders.into_iter().filter_map(|(player, order)| {
-            let member = self.members.get_mut(&player)?;
-            member.sequence = order.sequence;
+        let orders = orders.iter().filter_map(|(player, order)| {
+            let member = self.members.get(player)?;
             let seat = match order.is_from_host {
-                true if player == self.term.host => None,
+                true if *player == self.term.host => None,
                 true => return None,
                 false => Some(member.seat?),
             };
-            Some(SeatAction { seat, action: Action::Order(order.bytes) })
+            Some(SeatAction { seat, action: Action::Order(order.bytes.clone()) })
         });
         seat_changes.chain(orders).collect()
+    }
+
+    /// Counts a step that has run with these orders.
+    pub(crate) fn count_step(&mut self, orders: &[(Player, Order)]) {
+        self.step += 1;
+        self.seat_changes.clear();
+        for (player, order) in orders {
+            if let Some(member) = self.members.get_mut(player) {
+                member.sequence = order.sequence;
+            }
+        }
     }
 }

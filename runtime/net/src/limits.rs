@@ -1,5 +1,7 @@
 //! The bound on every queue, frame and rate.
 
+use std::time::Duration;
+
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
@@ -12,6 +14,19 @@ pub const NAME_CHARACTERS_MAX: usize = 32;
 pub const MEMBERS_MAX: u32 = 1024;
 pub const BANS_MAX: usize = 8192;
 pub const DELAY_STEPS_MAX: u32 = 240;
+/// A delay that adapts is at least this many steps. Beyond that it is at most this time, so that one player cannot
+/// make everyone's commands arbitrarily late.
+pub const ADAPTED_DELAY_STEPS_MIN: u32 = 2;
+pub const ADAPTED_DELAY_MAX: Duration = Duration::from_secs(1);
+
+/// A client that says that it is running a step may take this many timeouts for it, and in addition this many times
+/// as long as the host's longest step.
+pub const BUSY_TIMEOUTS_MAX: u32 = 6;
+pub const BUSY_SLOWDOWN_MAX: u32 = 20;
+/// The messages that wait for the end of a step. The windows keep this far lower for an honest peer.
+pub const INBOX_BYTES_MAX: usize = 8 * MIB;
+/// Once this many events wait for the end of a step, further reports of refused peers and requests are dropped.
+pub const EVENTS_MAX: usize = 1024;
 
 /// One encoded command.
 pub const COMMAND_BYTES_MAX: usize = 4 * KIB;
@@ -48,6 +63,11 @@ pub const RESYNC_MEMORY_STEPS: u64 = 100 * CHECK_STEPS;
 /// A link may send this many messages a second, beside answers to what it is sent.
 pub const MESSAGES_PER_SECOND: u64 = 2000;
 pub const MESSAGES_BURST: u64 = 8000;
+/// Each message that is sent allows this many answers.
+pub const ANSWER_MESSAGES: u64 = 4;
+/// What a client allows itself. The margin is for messages that the network delivers in bunches.
+pub const OWN_MESSAGES_PER_SECOND: u64 = MESSAGES_PER_SECOND * 9 / 10;
+pub const OWN_MESSAGES_BURST: u64 = MESSAGES_BURST * 5 / 8;
 /// A request that is answered or logged counts as this many messages.
 pub const REQUEST_MESSAGES: u64 = 400;
 

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::limits::{MESSAGES_BURST, MESSAGES_PER_SECOND};
+use crate::limits::{
+    ANSWER_MESSAGES, MESSAGES_BURST, MESSAGES_PER_SECOND, OWN_MESSAGES_BURST, OWN_MESSAGES_PER_SECOND,
+};
 use crate::{Address, LinkError, Message, PublicKey, Refusal, Status};
 
 /// A later link has a higher id.
@@ -49,10 +51,14 @@ pub struct Link {
     pub last_sent: Duration,
     /// Whether it carries the game between a host and a client.
     pub is_playing: bool,
+    /// Whether it has asked for the game's description, which is large and needs no password.
+    pub has_asked: bool,
     pub their_status: Option<Status>,
     pub our_status: Option<Status>,
     /// The messages that it may still send.
     credit: u64,
+    /// The messages that we may still send. It stays below the credit that the other side keeps for us.
+    allowance: u64,
 }
 
 #[derive(Default)]
@@ -76,9 +82,11 @@ impl Links {
             last_received: now,
             last_sent: now,
             is_playing: false,
+            has_asked: false,
             their_status: None,
             our_status: None,
             credit: MESSAGES_BURST,
+            allowance: OWN_MESSAGES_BURST,
         };
         self.open.insert(id, link);
     }
@@ -97,14 +105,18 @@ impl Links {
     }
 
     pub fn send(&mut self, id: LinkId, message: &Message) {
-        self.send_bytes(id, message.to_bytes().into());
+        let bytes = message.to_bytes();
+        if let Some(link) = self.open.get_mut(&id) {
+            link.allowance = link.allowance.saturating_sub(message.cost(bytes.len()));
+        }
+        self.send_bytes(id, bytes.into());
     }
 
     pub fn send_bytes(&mut self, id: LinkId, bytes: Arc<[u8]>) {
         if let Some(link) = self.open.get_mut(&id) {
             link.last_sent = self.now;
             // Each message that we send may need a few replies, which must not count against the rate limit.
-            link.credit = (link.credit + 4).min(MESSAGES_BURST);
+            link.credit = (link.credit + ANSWER_MESSAGES).min(MESSAGES_BURST);
             self.outputs.push_back(Output::Send(id, bytes));
         }
     }
@@ -139,6 +151,19 @@ impl Links {
         self.open.iter().filter(|(_, link)| is_wanted(link)).map(|(id, _)| *id).collect()
     }
 
+    /// Records that a message has arrived on a link.
+    pub fn note_received(&mut self, id: LinkId) {
+        if let Some(link) = self.open.get_mut(&id) {
+            link.last_received = self.now;
+            link.allowance = (link.allowance + ANSWER_MESSAGES).min(OWN_MESSAGES_BURST);
+        }
+    }
+
+    /// How many messages we can send on a link without reaching the other side's rate limit.
+    pub fn allowance(&self, id: LinkId) -> u64 {
+        self.open.get(&id).map_or(0, |link| link.allowance)
+    }
+
     /// Subtracts from a link's credit. It returns false if the credit is too low.
     pub fn charge(&mut self, id: LinkId, messages: u64) -> bool {
         let Some(link) = self.open.get_mut(&id) else { return false };
@@ -150,7 +175,9 @@ impl Links {
     /// Adds credit for the time that has passed, and allows addresses to be dialed again after `redial`.
     pub fn refresh(&mut self, elapsed: Duration, redial: Duration) {
         let earned = elapsed.as_millis() as u64 * MESSAGES_PER_SECOND / 1000;
+        let allowed = elapsed.as_millis() as u64 * OWN_MESSAGES_PER_SECOND / 1000;
         for link in self.open.values_mut() {
+            link.allowance = (link.allowance + allowed).min(OWN_MESSAGES_BURST);
             link.credit = (link.credit + earned).min(MESSAGES_BURST);
         }
         self.dials.retain(|_, ended| ended.is_none_or(|ended| self.now < ended + redial));

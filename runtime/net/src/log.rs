@@ -21,14 +21,21 @@ struct Record {
     message: Arc<[u8]>,
     chain: u64,
     step_after: u64,
+    delay_steps_after: u32,
     /// The size of all records up to and including this one.
     offset: u64,
 }
 
+impl Record {
+    fn new(message: Arc<[u8]>, ledger: &Ledger, offset: u64) -> Self {
+        let delay_steps_after = ledger.rules.delay_steps;
+        Self { message, chain: ledger.chain, step_after: ledger.step, delay_steps_after, offset }
+    }
+}
+
 impl Log {
     pub fn starting_at(ledger: &Ledger) -> Self {
-        let start =
-            Record { message: Arc::default(), chain: ledger.chain, step_after: ledger.step, offset: 0 };
+        let start = Record::new(Arc::default(), ledger, 0);
         Self { first_turn: ledger.turn, records: [start].into() }
     }
 
@@ -36,7 +43,7 @@ impl Log {
     pub fn push(&mut self, turn: Vec<u8>, ledger: &Ledger) {
         let message: Arc<[u8]> = Message::Turn(turn).to_bytes().into();
         let offset = self.end_offset() + message.len() as u64 + RECORD_BYTES;
-        self.records.push_back(Record { message, chain: ledger.chain, step_after: ledger.step, offset });
+        self.records.push_back(Record::new(message, ledger, offset));
         while self.records.front().is_some_and(|first| offset - first.offset > LOG_BYTES_MAX) {
             self.forget_one();
         }
@@ -69,6 +76,10 @@ impl Log {
 
     pub fn step_after(&self, turn: u64) -> Option<u64> {
         self.get(turn).map(|record| record.step_after)
+    }
+
+    pub fn delay_steps_after(&self, turn: u64) -> Option<u32> {
+        self.get(turn).map(|record| record.delay_steps_after)
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{decode, encode};
+use crate::limits::REQUEST_MESSAGES;
 use crate::turn::Head;
 use crate::{Address, Desync, Diagnosis, HashQuery, Order, PublicKey, Refusal, Term};
 
@@ -67,6 +68,12 @@ pub enum Message {
     /// The host's world is wrong, so it asks for the world in the receiver's evidence.
     RequestWorld,
     Diagnosis(Diagnosis),
+
+    /// The host measures the round trip. It is answered at once, also during a step.
+    Ping,
+    Pong {
+        is_stepping: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +131,15 @@ pub enum SeatRequest {
 }
 
 impl Message {
+    /// How many messages it counts as in the rate limit, given its encoded length.
+    pub(crate) fn cost(&self, bytes: usize) -> u64 {
+        match self {
+            Self::RequestInfo | Self::Join(_) | Self::Pause(_) => REQUEST_MESSAGES,
+            Self::Piece(_) => 1,
+            _ => 1 + bytes as u64 / 4096,
+        }
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         encode(self)
     }

@@ -4,16 +4,14 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
 use crate::checkpoints::Checkpoints;
-use crate::limits::{CHECK_STEPS, RESYNCS_MAX, SUCCESSORS_MAX};
+use crate::limits::{CHECK_STEPS, EVENTS_MAX, RESYNCS_MAX, SUCCESSORS_MAX};
 use crate::links::Links;
 use crate::log::Log;
 use crate::outbox::Outbox;
 use crate::turn::Head;
 use crate::{
-    Address, Body, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, SeatRequest, Turn,
+    Address, Ending, Event, Evidence, Game, Ledger, LinkId, Order, Player, PublicKey, SeatAction, SeatRequest,
 };
 
 /// A peer's own settings. Unlike the rules, they are not shared.
@@ -48,14 +46,13 @@ pub enum NextRole {
 /// `Err` ends the present role.
 pub type Flow = Result<(), NextRole>;
 
-/// The result of applying a turn.
-pub enum Applied {
-    /// It does not continue our log.
-    OutOfOrder,
-    Entry,
-    Step,
-    /// A step that ended at a check, with this fingerprint.
-    Check(u64),
+pub enum StepInProgress {
+    /// A step that a host has sealed.
+    Received { bytes: Vec<u8>, orders: Vec<(Player, Order)>, commands: Vec<SeatAction> },
+    /// A step of this host's. It is sealed once it has run, when its cuts are known.
+    Unsealed { orders: Vec<(Player, Order)>, commands: Vec<SeatAction> },
+    /// A step that is already in the log, and those that follow it.
+    Rerun(VecDeque<Vec<SeatAction>>),
 }
 
 pub struct Node<G: Game> {
@@ -65,6 +62,7 @@ pub struct Node<G: Game> {
     pub has_world: bool,
     pub ledger: Ledger,
     pub log: Log,
+    pub step_in_progress: Option<StepInProgress>,
     pub checkpoints: Checkpoints<G::Snapshot>,
     pub outbox: Outbox,
     pub links: Links,
@@ -110,6 +108,7 @@ impl<G: Game> Node<G> {
             has_world: false,
             log: Log::starting_at(&ledger),
             ledger,
+            step_in_progress: None,
             checkpoints: Checkpoints::new(),
             outbox: Outbox::default(),
             links: Links::default(),
@@ -126,7 +125,10 @@ impl<G: Game> Node<G> {
     }
 
     pub fn emit(&mut self, event: Event<G>) {
-        self.events.push_back(event);
+        let is_dispensable = matches!(event, Event::TurnedAway { .. } | Event::Denied(_));
+        if !is_dispensable || self.events.len() < EVENTS_MAX {
+            self.events.push_back(event);
+        }
     }
 
     pub fn head(&self) -> Option<Head> {
@@ -163,41 +165,6 @@ impl<G: Game> Node<G> {
         Some(evidence)
     }
 
-    /// Applies an encoded turn if it is the next. After an error the peer has no world.
-    pub fn apply(&mut self, bytes: Vec<u8>) -> Result<Applied, String> {
-        let is_next = |turn: &Turn| turn.number == self.ledger.turn + 1 && turn.previous == self.ledger.chain;
-        let Some(turn) = Turn::from_bytes(&bytes).ok().filter(|turn| self.has_world && is_next(turn)) else {
-            return Ok(Applied::OutOfOrder);
-        };
-        self.ledger.turn = turn.number;
-        self.ledger.chain = xxh3_64_with_seed(&bytes, turn.previous);
-        let applied = match turn.body {
-            Body::Entry(entry) => {
-                self.ledger.apply(entry, &mut |change| self.events.push_back(Event::Changed(change)));
-                Applied::Entry
-            }
-            Body::Step(orders) => self.step(orders).inspect_err(|_| self.has_world = false)?,
-        };
-        let Ledger { term, turn: number, chain, .. } = self.ledger;
-        self.log.push(bytes.clone(), &self.ledger);
-        self.emit(Event::Turn { term, number, chain, bytes });
-        Ok(applied)
-    }
-
-    fn step(&mut self, orders: Vec<(Player, Order)>) -> Result<Applied, String> {
-        let commands = self.ledger.take_step(orders);
-        let report = self.game.step(&commands)?;
-        self.emit(Event::Stepped(report));
-        self.checkpoints.note_step(commands);
-        if !self.ledger.is_at_check() {
-            return Ok(Applied::Step);
-        }
-        let fingerprint = self.game.fingerprint();
-        let count_max = self.open_checks_max() + 2;
-        self.checkpoints.push(self.ledger.step, self.game.snapshot(), count_max);
-        Ok(Applied::Check(fingerprint))
-    }
-
     /// Counts a step that failed on this computer. Joining again brings a fresh world, so the peer gives up only
     /// after several failures.
     pub fn after_failed_step(&mut self, cause: String) -> NextRole {
@@ -224,7 +191,7 @@ impl<G: Game> Node<G> {
         }
     }
 
-    pub fn release_orders(&mut self, player: Player) -> Vec<Order> {
-        self.outbox.release(self.sequence(player), self.open_step())
+    pub fn release_orders(&mut self, player: Player, count_max: usize) -> Vec<Order> {
+        self.outbox.release(self.sequence(player), self.open_step(), count_max)
     }
 }

@@ -95,8 +95,9 @@ impl Outbox {
         dropped
     }
 
-    /// The commands to send now: those for `open_step` or earlier, as many as fit in the host's queue.
-    pub fn release(&mut self, sealed_sequence: u64, open_step: u64) -> Vec<Order> {
+    /// The commands to send now: those for `open_step` or earlier, as many as fit in the host's queue, and at
+    /// most `count_max`.
+    pub fn release(&mut self, sealed_sequence: u64, open_step: u64, count_max: usize) -> Vec<Order> {
         self.sealed = self.numbered.partition_point(|order| order.sequence <= sealed_sequence);
         let forgotten = self.sealed.saturating_sub(OUTBOX_COMMANDS_MAX);
         self.numbered.drain(..forgotten);
@@ -119,7 +120,7 @@ impl Outbox {
             bytes += order.bytes.len();
             bytes <= QUEUE_BYTES_MAX
         });
-        let orders: Vec<Order> = window.skip(self.sent - self.sealed).cloned().collect();
+        let orders: Vec<Order> = window.skip(self.sent - self.sealed).take(count_max).cloned().collect();
         self.sent += orders.len();
         orders
     }

@@ -4,9 +4,11 @@ use std::time::Duration;
 
 use crate::follow::Follower;
 use crate::host::Host;
-use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, REQUEST_MESSAGES, UNJOINED_LINKS_MAX};
-use crate::node::{Applied, Flow, NextRole, Node};
+use crate::inbox::Inbox;
+use crate::limits::{COMMAND_BYTES_MAX, OUTBOX_COMMANDS_MAX, UNJOINED_LINKS_MAX};
+use crate::node::{Flow, NextRole, Node};
 use crate::seek::Seeker;
+use crate::stepping::Applied;
 use crate::{
     Address, Config, Ending, Event, Game, HostAction, Input, Ledger, LinkError, LinkId, Message, Output,
     Player, Refusal, RequestError, RoleStatus, Rules, SeatRequest, Status,
@@ -15,13 +17,17 @@ use crate::{
 /// How often timeouts are checked, and the results of background work are collected.
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(20);
 
-/// No call runs more than one step, so its owner can look at the world after each.
+/// No call waits for a step, and none begins one while events are waiting. So its owner can look at the world after
+/// each step, and has stored every turn before the next step begins.
 pub struct Peer<G: Game> {
     node: Node<G>,
     role: Role<G>,
     /// The owner's clock when it was last read.
     clock: Option<Duration>,
     last_housekeeping: Duration,
+    inbox: Inbox,
+    /// It was asked to leave during a step, and abandons that step at this time.
+    leave_deadline: Option<Duration>,
 }
 
 enum Role<G: Game> {
@@ -35,10 +41,22 @@ impl<G: Game> Peer<G> {
     /// A peer that joins the game at any of these addresses. Each may be the host's or another player's.
     pub fn join(config: Config, game: G, addresses: Vec<Address>) -> Self {
         let node = Node::new(config, game, addresses);
-        Self { role: Role::Seeking(Seeker::new(&node)), node, clock: None, last_housekeeping: Duration::ZERO }
+        Self::new(Role::Seeking(Seeker::new(&node)), node)
     }
 
-    /// A peer that hosts. `ledger` goes with the game's world, and `turns` are those sealed since.
+    fn new(role: Role<G>, node: Node<G>) -> Self {
+        Self {
+            node,
+            role,
+            clock: None,
+            last_housekeeping: Duration::ZERO,
+            inbox: Inbox::default(),
+            leave_deadline: None,
+        }
+    }
+
+    /// A peer that hosts. `ledger` goes with the game's world, and `turns` are those sealed since. It waits for
+    /// their steps.
     pub fn host(
         config: Config,
         game: G,
@@ -50,13 +68,18 @@ impl<G: Game> Peer<G> {
         let mut node = Node::new(config, game, Vec::new());
         node.adopt(ledger);
         for turn in turns {
-            if matches!(node.apply(turn)?, Applied::OutOfOrder) {
+            let mut applied = node.apply(turn)?;
+            while matches!(applied, Applied::Running) {
+                node.game.wait_for_step(Duration::MAX);
+                applied = node.poll_step(None)?;
+            }
+            if matches!(applied, Applied::OutOfOrder) {
                 return Err(format!("the turn after turn {} does not continue the game", node.ledger.turn));
             }
             node.events.clear();
         }
         let host = Host::open(&mut node, rules).map_err(|refusal| refusal.to_string())?;
-        Ok(Self { node, role: Role::Hosting(Box::new(host)), clock: None, last_housekeeping: Duration::ZERO })
+        Ok(Self::new(Role::Hosting(Box::new(host)), node))
     }
 
     pub fn game(&self) -> &G {
@@ -84,6 +107,21 @@ impl<G: Game> Peer<G> {
         matches!(self.role, Role::Hosting(_))
     }
 
+    /// Whether a step is in progress. The ledger is then as it was before the step.
+    pub fn is_stepping(&self) -> bool {
+        self.node.is_stepping()
+    }
+
+    /// Whether the step in progress is not sealed yet, so that its work may still be cut.
+    pub fn may_cut(&self) -> bool {
+        self.node.unsealed_orders().is_some()
+    }
+
+    /// Whether messages that have waited for a step are ready to be handled.
+    pub fn has_backlog(&self) -> bool {
+        !self.inbox.is_empty() && !self.is_stepping()
+    }
+
     pub fn has_ended(&self) -> bool {
         matches!(self.role, Role::Ended)
     }
@@ -100,6 +138,16 @@ impl<G: Game> Peer<G> {
     /// How many steps each member is behind, as far as the host has heard. Only the host knows.
     pub fn lags(&self) -> Vec<(Player, u64)> {
         if let Role::Hosting(host) = &self.role { host.lags(&self.node) } else { Vec::new() }
+    }
+
+    /// The round trip to each member that has been measured. Only the host knows.
+    pub fn round_trips(&self) -> Vec<(Player, Duration)> {
+        if let Role::Hosting(host) = &self.role { host.round_trips() } else { Vec::new() }
+    }
+
+    /// The players that the game is waiting for, or has waited for a moment ago. Only the host knows.
+    pub fn waited_for(&self) -> Vec<Player> {
+        if let Role::Hosting(host) = &self.role { host.waited_for(&self.node) } else { Vec::new() }
     }
 
     /// Gives a command for `step`, or else for the step that lies the delay ahead.
@@ -148,10 +196,12 @@ impl<G: Game> Peer<G> {
         let Some(player) = self.player() else {
             return Err(RequestError::NotReady("this peer is not in the game at the moment".into()));
         };
-        let entry = self.node.ledger.pause_entry(player, pauses).map_err(RequestError::NotAllowed)?;
-        match (&mut self.role, entry) {
-            (Role::Hosting(host), Some(entry)) => host.seal_entry(&mut self.node, entry),
-            (Role::Following(follower), _) => self.node.links.send(follower.link, &Message::Pause(pauses)),
+        self.node.ledger.pause_entry(player, pauses).map_err(RequestError::NotAllowed)?;
+        match &mut self.role {
+            Role::Hosting(host) => {
+                host.pause(&mut self.node, player, pauses).map_err(RequestError::NotAllowed)?
+            }
+            Role::Following(follower) => follower.pause(&mut self.node, pauses),
             _ => {}
         }
         Ok(())
@@ -165,7 +215,15 @@ impl<G: Game> Peer<G> {
     }
 
     /// Says goodbye. A host ends once the others have its last turn.
+    ///
+    /// A step in progress has the timeout to end, and a host cuts it after half of that. A step that still goes on is
+    /// abandoned, which leaves this peer without a world.
     pub fn leave(&mut self) {
+        if self.is_stepping() {
+            self.leave_deadline.get_or_insert(self.node.now() + self.node.config.timeout);
+            return;
+        }
+        self.leave_deadline = None;
         match &mut self.role {
             Role::Hosting(host) => return host.leave(&mut self.node, Ending::Left),
             Role::Following(follower) => self.node.links.send(follower.link, &Message::Goodbye),
@@ -189,6 +247,9 @@ impl<G: Game> Peer<G> {
 
     /// How long [`Peer::handle_time`] can wait if nothing comes in.
     pub fn poll_wait(&self) -> Duration {
+        if self.has_backlog() {
+            return Duration::ZERO;
+        }
         let mut due = self.last_housekeeping + HOUSEKEEPING_INTERVAL;
         if let Role::Hosting(host) = &self.role
             && let Some(step_due) = host.step_due()
@@ -208,13 +269,49 @@ impl<G: Game> Peer<G> {
         if self.node.now() >= self.last_housekeeping + HOUSEKEEPING_INTERVAL {
             self.do_housekeeping();
         }
+        if self.is_stepping() {
+            let flow = self.poll_step();
+            self.switch_role(flow);
+        }
+        if let Some(deadline) = self.leave_deadline {
+            if self.node.now() >= deadline {
+                self.node.abandon_step();
+            }
+            self.leave();
+        }
+        while !self.is_stepping()
+            && !self.has_events()
+            && let Some((link, message)) = self.inbox.pop()
+        {
+            let flow = self.pass_to_role(link, message);
+            self.switch_role(flow);
+        }
+        let is_behind = self.is_behind();
         let flow = match &mut self.role {
+            Role::Seeking(_) if is_behind => Ok(()),
             Role::Seeking(seeker) => seeker.advance(&mut self.node),
-            Role::Following(follower) => follower.advance(&mut self.node),
+            Role::Following(follower) => follower.advance(&mut self.node, is_behind),
             Role::Hosting(host) => host.advance(&mut self.node),
             Role::Ended => Ok(()),
         };
         self.switch_role(flow);
+    }
+
+    fn is_behind(&self) -> bool {
+        self.is_stepping() || !self.inbox.is_empty()
+    }
+
+    fn poll_step(&mut self) -> Flow {
+        let node = &mut self.node;
+        if let Role::Hosting(host) = &mut self.role {
+            host.poll_step(node, self.leave_deadline.is_some());
+            return Ok(());
+        }
+        let applied = node.poll_step(None).map_err(|cause| node.after_failed_step(cause))?;
+        match &mut self.role {
+            Role::Following(follower) => follower.finish_turn(node, applied),
+            _ => Ok(()),
+        }
     }
 
     fn do_housekeeping(&mut self) {
@@ -298,7 +395,7 @@ impl<G: Game> Peer<G> {
             Input::Message(link, _) if !self.node.links.open.contains_key(&link) => {}
             Input::Message(link, bytes) => match Message::from_bytes(&bytes) {
                 Ok(message) if self.is_within_rate_limit(link, &message, bytes.len()) => {
-                    let flow = self.handle_message(link, message);
+                    let flow = self.handle_message(link, message, bytes.len());
                     self.switch_role(flow);
                 }
                 _ => self.node.links.close(link),
@@ -308,43 +405,57 @@ impl<G: Game> Peer<G> {
 
     /// Charges a message to its link. Our own host is exempt, since it sends as much as the game needs.
     fn is_within_rate_limit(&mut self, link: LinkId, message: &Message, bytes: usize) -> bool {
-        let cost = match message {
-            Message::RequestInfo | Message::Join(_) | Message::Pause(_) => REQUEST_MESSAGES,
-            Message::Piece(_) => 1,
-            _ => 1 + bytes as u64 / 4096,
-        };
         matches!(&self.role, Role::Following(follower) if follower.link == link)
-            || self.node.links.charge(link, cost)
+            || self.node.links.charge(link, message.cost(bytes))
     }
 
-    fn handle_message(&mut self, id: LinkId, message: Message) -> Flow {
+    fn handle_message(&mut self, id: LinkId, message: Message, bytes: usize) -> Flow {
+        let is_behind = self.is_behind();
         let node = &mut self.node;
+        node.links.note_received(id);
         let Some(link) = node.links.open.get_mut(&id) else { return Ok(()) };
-        link.last_received = node.links.now;
         if let Message::Status(status) = &message {
             link.their_status = Some(status.clone());
         }
         match (&mut self.role, message) {
             (_, Message::Heartbeat) | (Role::Ended, _) => {}
-            (Role::Hosting(host), Message::RequestInfo) => node.links.send(id, &host.game_info(node)),
+            (Role::Hosting(_), Message::RequestInfo) if link.has_asked => node.links.close(id),
+            (Role::Hosting(host), Message::RequestInfo) => {
+                link.has_asked = true;
+                node.links.send(id, &host.game_info(node));
+            }
             (Role::Seeking(_) | Role::Following(_), Message::RequestInfo | Message::Fetch(_)) => {
                 node.links.refuse(id, Refusal::NotHosting);
             }
             _ if !link.remote.is_trusted => node.links.refuse(id, Refusal::NeedsPassword),
-            (Role::Hosting(host), message) => return host.handle(node, id, message),
-            (Role::Seeking(seeker), message) => return seeker.handle(node, id, message),
-            (Role::Following(follower), message) if follower.link == id => {
-                return follower.handle(node, message);
+            (Role::Following(follower), Message::Join(_)) if follower.link != id => node.links.close(id),
+            (Role::Following(follower), _) if follower.link != id => {}
+            (Role::Following(_), Message::Ping) => {
+                node.links.send(id, &Message::Pong { is_stepping: is_behind });
             }
-            (Role::Following(_), Message::Join(_)) => node.links.close(id),
-            (Role::Following(_), _) => {}
+            (Role::Following(_), message) | (Role::Seeking(_), message @ Message::Turn(_)) if is_behind => {
+                if !self.inbox.push(id, message, bytes) {
+                    node.links.close(id);
+                }
+            }
+            (_, message) => return self.pass_to_role(id, message),
         }
         Ok(())
+    }
+
+    fn pass_to_role(&mut self, link: LinkId, message: Message) -> Flow {
+        match &mut self.role {
+            Role::Hosting(host) => host.handle(&mut self.node, link, message),
+            Role::Seeking(seeker) => seeker.handle(&mut self.node, link, message),
+            Role::Following(follower) => follower.handle(&mut self.node, message),
+            Role::Ended => Ok(()),
+        }
     }
 
     fn switch_role(&mut self, flow: Flow) {
         let Err(next) = flow else { return };
         let was_in_game = self.player().is_some();
+        self.inbox = Inbox::default();
         let node = &mut self.node;
         self.role = match next {
             NextRole::Seek => {

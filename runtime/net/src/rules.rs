@@ -27,6 +27,15 @@ pub struct Rules {
     pub last_step: Option<u64>,
 }
 
+/// What the host decides by its own clock. It is apart from [`Rules`], whose encoding is fixed by stored games.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timing {
+    /// Whether the host changes the delay to suit the players' round trips.
+    pub adapts_delay: bool,
+    /// The limit that the host gives to [`Game::poll_step`](crate::Game::poll_step).
+    pub cut_after_ms: Option<u32>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Pacing {
     /// A step waits for every player's packet.

@@ -49,7 +49,7 @@ impl Seeker {
     }
 
     pub fn handle<G: Game>(&mut self, node: &mut Node<G>, link: LinkId, message: Message) -> Flow {
-        let remote = node.links.open[&link].remote;
+        let Some(remote) = node.links.open.get(&link).map(|link| link.remote) else { return Ok(()) };
         let is_player = node.has_world && node.ledger.rules.hands_over && node.ledger.is_seated(remote.key);
         let is_believed = is_player || remote.is_dialed && !node.has_world;
         match message {

@@ -20,6 +20,8 @@ pub enum Body {
     /// The commands of one step, by player and sequence.
     Step(Vec<(Player, Order)>),
     Entry(Entry),
+    /// A step in which the host has cut some work short, and the host's commands that repeat those cuts.
+    CutStep(Vec<(Player, Order)>, Vec<Vec<u8>>),
 }
 
 /// The end of a log.

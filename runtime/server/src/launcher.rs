@@ -1,12 +1,16 @@
 //! What it takes to begin a session, which a server does again after each upgrade.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use modstep_game::{Game, Loader, Pack, Problem, ProblemKind, Problems, Report, Snapshot};
 use modstep_session::{Key, Participant, Rules, Session, read_password};
 
 use crate::config::Config;
 use crate::state::SERVER_KEY;
+
+/// Once a step has lasted this long, the server serves its admin and its metrics beside it.
+const BLOCK_MAX: Duration = Duration::from_millis(20);
 
 pub struct Launcher {
     pub config: Config,
@@ -112,6 +116,7 @@ fn participant(config: &Config) -> Result<Participant, Problems> {
     let key = key_file.map_or_else(Key::generate, Key::read_or_create)?;
     let mut host =
         Participant::new(key, &config.name).share_mods(config.shares_mods).listen(config.listen).tell_turns();
+    host = host.block_at_most(BLOCK_MAX);
     host = match config.seat {
         Some(seat) => host.seat(seat),
         None => host.without_seat(),

@@ -9,7 +9,9 @@ use modstep_game::{Problem, ProblemKind, Standing, printable};
 use modstep_session::{Event, Session};
 
 use crate::log;
-use crate::reports::{Activity, HeadCount, ModStatus, mod_statuses};
+use crate::observer::Observer;
+use crate::reports::{Activity, HeadCount, ModStatus, longest_round_trip};
+use crate::slow_step::is_in_slow_step;
 use crate::supervisor::Saves;
 use modstep_http::{Request, Response};
 use modstep_session::Counts;
@@ -61,14 +63,16 @@ impl Metrics {
         }
     }
 
-    pub fn publish(&mut self, session: &Session, counts: &Counts, saves: Option<&Saves>) {
-        if Instant::now() < self.next_page {
+    pub fn publish(&mut self, session: &Session, observer: &Observer, saves: Option<&Saves>) {
+        let is_in_ordinary_step = session.step_time().is_some() && !is_in_slow_step(session);
+        if Instant::now() < self.next_page || is_in_ordinary_step {
             return;
         }
         self.next_page = Instant::now() + INTERVAL;
-        let mods = mod_statuses(session, counts);
+        let mods = observer.mods(session);
         let mut page = Page::default();
-        page.game(session, counts, &mods);
+        page.game(session, &observer.counts, &mods);
+        page.pace(session, observer);
         page.mods(&mods);
         if let Some(saves) = saves {
             page.saves(saves);
@@ -109,11 +113,7 @@ impl Page {
             ("mod_set", &pack.mod_set_hash()),
         ];
         self.sample("modstep_info", &labels, 1);
-        self.single(
-            "modstep_step",
-            "The steps that the world has run",
-            session.game().map_or(0, |game| game.world().step()),
-        );
+        self.single("modstep_step", "The steps that the world has run", session.step().unwrap_or(0));
         self.single(
             "modstep_running",
             "1 unless the game stands still",
@@ -129,6 +129,36 @@ impl Page {
         self.single("modstep_desyncs_total", "The checks that failed", counts.desyncs);
         self.single("modstep_sent_bytes_total", "What was sent to members", session.sent_bytes());
         self.single("modstep_received_bytes_total", "What came from members", session.received_bytes());
+    }
+
+    fn pace(&mut self, session: &Session, observer: &Observer) {
+        let seconds = |time: Option<Duration>| time.unwrap_or_default().as_secs_f64();
+        self.single("modstep_steps_per_second", "The real speed of late", observer.steps_per_second(session));
+        self.single("modstep_delay_steps", "The delay in force", session.delay_steps().unwrap_or(0));
+        self.single(
+            "modstep_round_trip_seconds",
+            "The longest to a player",
+            seconds(longest_round_trip(session)),
+        );
+        self.family("modstep_waiting_for", "gauge", "1 for each seat that holds the game up");
+        for seat in session.waiting_for().iter().filter_map(|member| member.seat) {
+            self.sample("modstep_waiting_for", &[("seat", &seat.to_string())], 1);
+        }
+        self.single("modstep_cuts_total", "The runs that were cut short", observer.counts.cuts);
+        self.single(
+            "modstep_slow_step_seconds",
+            "How long a slow step has lasted",
+            seconds(session.step_time()),
+        );
+        self.family(
+            "modstep_running_system_seconds",
+            "gauge",
+            "How long a system of a slow step has been running",
+        );
+        if let Some(running) = session.running_system() {
+            let labels = [("mod", running.mod_name.as_str()), ("system", &running.system)];
+            self.sample("modstep_running_system_seconds", &labels, running.time.as_secs_f64());
+        }
     }
 
     fn mods(&mut self, mods: &[ModStatus]) {

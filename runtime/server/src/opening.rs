@@ -38,7 +38,7 @@ pub fn open(state: &mut StateFolder, launcher: &mut Launcher) -> Result<Opened, 
     };
     let (mut session, recovery) = Recovery::host(&era, launcher.host.clone(), &pack, &launcher.rules(&pack))?;
     launcher.complete(&mut session)?;
-    let decisions = Decisions::read(state, &session)?;
+    let decisions = Decisions::read(state, session.bans())?;
     decisions.enforce(&mut session)?;
     decisions.waiting.iter().try_for_each(|command| session.send(command))?;
 

@@ -9,12 +9,13 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::admin::Reply;
+use crate::slow_step::{describe_step, is_in_slow_step};
 use crate::state::Decisions;
 use modstep_game::internal::{columns, section, thousands};
 use modstep_session::Counts;
 
 /// One mod's standing, and its costs since its world was loaded.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct ModStatus {
     pub name: String,
     pub version: String,
@@ -52,6 +53,12 @@ pub fn participants(session: &Session) -> Vec<Member> {
     session.members().into_iter().filter(|member| Some(member) != server.as_ref()).collect()
 }
 
+/// The longest round trip to a player. Observers are left out, since nobody waits for them.
+pub fn longest_round_trip(session: &Session) -> Option<Duration> {
+    let is_player = |number| session.member(number).is_some_and(|member| member.seat.is_some());
+    session.round_trips().into_iter().filter(|(number, _)| is_player(*number)).map(|(_, time)| time).max()
+}
+
 pub struct HeadCount {
     /// The players who hold a seat.
     pub seats: usize,
@@ -83,7 +90,9 @@ pub struct Activity {
 impl Activity {
     pub fn of(session: &Session, mods: &[ModStatus]) -> Self {
         let awaited = session.members().into_iter().find(|member| member.presence == Presence::Awaited);
-        let (word, text) = if !session.is_started() {
+        let (word, text) = if is_in_slow_step(session) {
+            ("slow_step", format!("held up by a slow step: {}", describe_step(session)))
+        } else if !session.is_started() {
             ("lobby", "waiting for more players".into())
         } else if let Some(pauser) = session.paused_by() {
             ("paused", format!("paused by {}", session.member(pauser).map_or("?".into(), |one| one.name)))
@@ -105,18 +114,31 @@ impl Activity {
 pub fn players(session: &Session) -> Reply {
     let members = participants(session);
     let lags = BTreeMap::from_iter(session.lags());
+    let round_trips = BTreeMap::from_iter(session.round_trips());
     let shown = |value: Option<u64>| value.map_or("-".into(), thousands);
-    let mut rows = vec![["number", "name", "seat", "presence", "lag", "key"].map(String::from).to_vec()];
+    let mut rows =
+        vec![["number", "name", "seat", "presence", "lag", "ms", "key"].map(String::from).to_vec()];
     let mut players = Vec::new();
     for member @ Member { number, name, seat, presence, key, .. } in &members {
         let lag = lags.get(number).copied();
+        let round_trip_ms = round_trips.get(number).map(|time| time.as_millis() as u64);
         let seat = shown(seat.map(u64::from));
-        rows.push(vec![number.to_string(), name.clone(), seat, word(presence), shown(lag), key.to_string()]);
+        rows.push(vec![
+            number.to_string(),
+            name.clone(),
+            seat,
+            word(presence),
+            shown(lag),
+            shown(round_trip_ms),
+            key.to_string(),
+        ]);
         let mut json = json!(member);
         json["lag_steps"] = lag.into();
+        json["round_trip_ms"] = round_trip_ms.into();
         players.push(json);
     }
-    let text = if members.is_empty() { "There are no players.".into() } else { columns(&rows, &[0, 2, 4]) };
+    let text =
+        if members.is_empty() { "There are no players.".into() } else { columns(&rows, &[0, 2, 4, 5]) };
     Reply::new(text, json!({ "players": players }))
 }
 

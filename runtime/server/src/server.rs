@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use modstep_game::{Loader, ProblemKind, Problems, Report};
 use modstep_inspector::{Inspector, Options};
-use modstep_session::{Counts, Event, EvidenceFolder, Session};
+use modstep_session::{Event, EvidenceFolder, Session};
 
 use crate::config::Config;
 use crate::launcher::{Launcher, check_config};
 use crate::log;
 use crate::metrics::Metrics;
+use crate::observer::Observer;
 use crate::state::{EVIDENCE, StateFolder, audit};
 use crate::supervisor::Supervisor;
 
@@ -32,7 +33,8 @@ pub struct Server {
     supervisor: Option<Supervisor>,
     metrics: Option<Metrics>,
     inspector: Option<Inspector>,
-    counts: Counts,
+    observer: Observer,
+    blocks_during_steps: bool,
     setup_report: Report,
     /// Events that are already in the log, and that the caller has not seen.
     backlog: VecDeque<Event>,
@@ -92,7 +94,8 @@ impl Server {
             metrics,
             inspector,
             evidence: evidence_folder.map(|folder| EvidenceFolder::new(folder, config.evidence)),
-            counts: Counts::default(),
+            observer: Observer::default(),
+            blocks_during_steps: config.blocks_during_steps,
             setup_report,
             backlog: VecDeque::new(),
             is_announced: false,
@@ -109,13 +112,14 @@ impl Server {
     /// An upgrade, a rollback or a restore happens within a call, which then blocks, and gives [`Event::Loaded`]:
     /// the pack may be another one from then on. The last event is [`Event::Ended`]. By then the state folder is
     /// free for another server, and unless it has an error, the game is saved. A call also blocks while the disk
-    /// is too full for the log, for up to five seconds.
+    /// is too full for the log, for up to five seconds, and during a step if [`Config::blocks_during_steps`] says so.
     pub fn poll(&mut self, wait: Duration) -> Option<Event> {
         let called = Instant::now();
         self.announce();
         while self.phase != Phase::Stopped {
             let outcome = match self.backlog.pop_front() {
                 Some(event) => Ok(Some(event)),
+                None if self.must_block() => self.poll_session(WAIT_MAX),
                 None => self.poll_session(wait.saturating_sub(called.elapsed()).min(WAIT_MAX)),
             };
             let event = match outcome {
@@ -129,7 +133,7 @@ impl Server {
                 }
             };
             self.observe(event.as_ref());
-            if event.is_some() || called.elapsed() >= wait {
+            if event.is_some() || called.elapsed() >= wait && !self.must_block() {
                 return event;
             }
         }
@@ -164,6 +168,10 @@ impl Server {
         self.inspector.as_ref().map(Inspector::url)
     }
 
+    fn must_block(&self) -> bool {
+        self.blocks_during_steps && self.session.as_ref().is_some_and(|session| session.step_time().is_some())
+    }
+
     fn begin(&mut self, session: Session) {
         self.is_announced = false;
         self.is_polled = false;
@@ -190,10 +198,10 @@ impl Server {
                 session.leave();
             } else {
                 if let Some(metrics) = &mut self.metrics {
-                    metrics.publish(session, &self.counts, self.supervisor.as_ref().map(Supervisor::saves));
+                    metrics.publish(session, &self.observer, self.supervisor.as_ref().map(Supervisor::saves));
                 }
                 if let Some(supervisor) = &mut self.supervisor {
-                    supervisor.maintain(session, &self.counts);
+                    supervisor.maintain(session, &self.observer);
                 }
             }
         }
@@ -211,8 +219,8 @@ impl Server {
         if let Some(inspector) = &mut self.inspector {
             inspector.after_poll(session, event);
         }
+        self.observer.note(session, event);
         let Some(event) = event else { return };
-        self.counts.note(event);
         if let Some(metrics) = &mut self.metrics {
             metrics.note(session, event);
         }
@@ -227,6 +235,10 @@ impl Server {
         let (Some(supervisor), Some(session)) = (&mut self.supervisor, &self.session) else {
             return self.shut_down(problems);
         };
+        if problems.is_empty() && session.game().is_none() {
+            problems.keep(supervisor.finish_without_world());
+            return self.shut_down(problems);
+        }
         let may_go_on = problems.is_empty() && self.phase == Phase::Running;
         if let Some(switch) = problems.keep(supervisor.finish(session, may_go_on)).flatten()
             && let Some(ended) = self.session.take()

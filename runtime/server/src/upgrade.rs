@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use modstep_game::CancelToken;
 use modstep_game::internal::{LoaderInternals, PackInternals};
 use modstep_game::{
-    Fault, Loader, MigrateOptions, Migration, Pack, Problem, ProblemKind, Problems, Snapshot, printable,
+    Fault, Loader, MigrateOptions, Migration, Pack, Problem, ProblemKind, Problems, Snapshot, StepMonitor,
+    printable,
 };
 use modstep_mods::{Installation, NoBuilder};
 use modstep_session::Session;
@@ -27,6 +30,9 @@ pub struct Trial {
     era: Era,
     is_dry: bool,
     cancel: CancelToken,
+    /// It is set when the copy of the world begins to run.
+    monitor: Arc<OnceLock<StepMonitor>>,
+    cut_after: Option<Duration>,
     /// It gives no candidate if that very pack is installed already.
     thread: Option<JoinHandle<Result<Option<Candidate>, Problems>>>,
 }
@@ -59,6 +65,7 @@ struct TrialInput {
     loader: Loader,
     world: Snapshot,
     cancel: CancelToken,
+    monitor: Arc<OnceLock<StepMonitor>>,
 }
 
 impl Trial {
@@ -85,11 +92,27 @@ impl Trial {
         // It builds nothing, since a build runs outside any sandbox, and leaves the other cores to the game.
         let loader = launcher.loader.clone().build_sources(false).threads(1).cancel_token(cancel.clone());
         let is_dry = request.dry_run;
-        let input =
-            TrialInput { request, era: era.clone(), installation, loader, world, cancel: cancel.clone() };
+        let monitor = Arc::<OnceLock<_>>::default();
+        let cut_after = session.rules().and_then(|rules| rules.cut_after);
+        let input = TrialInput {
+            request,
+            era: era.clone(),
+            installation,
+            loader,
+            world,
+            cancel: cancel.clone(),
+            monitor: monitor.clone(),
+        };
         let thread = std::thread::Builder::new().name("trial".into()).spawn(move || input.run());
         let thread = thread.map_err(|error| Problem::new(format!("cannot start a thread: {error}")))?;
-        Ok(Self { era, is_dry, cancel, thread: Some(thread) })
+        Ok(Self { era, is_dry, cancel, monitor, cut_after, thread: Some(thread) })
+    }
+
+    /// Applies the game's rule for cuts to the copy, so that a mod which is too slow shows as a fault.
+    pub fn cut_slow_run(&self) {
+        if let Some((monitor, limit)) = self.monitor.get().zip(self.cut_after) {
+            monitor.cut_after(limit);
+        }
     }
 
     pub fn is_over(&self) -> bool {
@@ -127,6 +150,13 @@ impl Drop for Trial {
     fn drop(&mut self) {
         if let Some(thread) = self.thread.take() {
             self.cancel.cancel();
+            // A step may begin just after the check for cancellation, so one call would not be enough.
+            while !thread.is_finished() {
+                if let Some(monitor) = self.monitor.get() {
+                    monitor.abandon();
+                }
+                std::thread::sleep(Duration::from_millis(5));
+            }
             _ = thread.join();
             self.era.clone().delete();
         }
@@ -135,7 +165,7 @@ impl Drop for Trial {
 
 impl TrialInput {
     fn run(self) -> Result<Option<Candidate>, Problems> {
-        let Self { request, era, installation, loader, world, cancel } = self;
+        let Self { request, era, installation, loader, world, cancel, monitor } = self;
         let options = loader.load_options();
         if modstep_mods::load_pack(&installation, &options, &NoBuilder)?.hash().to_string()
             != world.mod_set_hash()
@@ -164,6 +194,7 @@ impl TrialInput {
         let migration = pack.migrate(&world, &MigrateOptions::new().accept_losses(true))?;
         drop(world);
         let mut game = pack.resume(&Snapshot::from_bytes(&migration.snapshot.to_bytes()?)?)?;
+        _ = monitor.set(game.monitor());
         let mut findings = Findings { migration, steps: 0, faults: Vec::new() };
         while findings.steps < request.trial_steps && findings.faults.len() < FAULTS_MAX {
             cancel.check()?;

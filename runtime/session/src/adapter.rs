@@ -1,33 +1,86 @@
 //! Implements the protocol's `Game` trait for a real [`Game`].
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use modstep_game::internal::{GameInternals, PackInternals};
-use modstep_net::{self as net, Evidence, HashQuery, HashReply, Location, Pending};
+use modstep_net::{self as net, Evidence, HashQuery, HashReply, Location, Pending, Stepped};
 use modstep_sim::SEATS;
 use modstep_world::{CHUNK_ROWS, Part, TableId};
 
 use crate::background::in_background;
-use crate::commands::decode;
+use crate::commands::{decode, encode};
 use crate::compatibility::Compatibility;
 use crate::evidence::HashWorker;
-use modstep_game::{Command, Game, Pack, Report, Snapshot, Value, World};
+use crate::step_thread::{FinishedStep, StepThread};
+use modstep_game::{Command, Game, Pack, Report, Snapshot, StepMonitor, Value, World};
 
 pub struct Adapter {
     pub pack: Pack,
+    /// There is none before the first world, and none while the step thread has it.
     pub game: Option<Game>,
     pub compatibility: Compatibility,
     hash_worker: HashWorker,
+    step_thread: Option<StepThread>,
+    step: Option<StepState>,
+    /// The seats as they were before the step in progress.
+    seats: Vec<u32>,
+}
+
+enum StepState {
+    Running(StepMonitor),
+    Ended(Result<Stepped<(Vec<Command>, Report)>, String>),
+}
+
+/// A step that nobody waits for must not go on taking the processor.
+impl Drop for Adapter {
+    fn drop(&mut self) {
+        net::Game::abandon_step(self);
+    }
 }
 
 impl Adapter {
     pub fn new(pack: Pack, game: Option<Game>) -> Self {
-        Self { compatibility: Compatibility::of(&pack), pack, game, hash_worker: HashWorker::default() }
+        Self {
+            compatibility: Compatibility::of(&pack),
+            pack,
+            game,
+            hash_worker: HashWorker::default(),
+            step_thread: None,
+            step: None,
+            seats: Vec::new(),
+        }
+    }
+
+    /// The monitor of the step in progress.
+    pub fn monitor(&self) -> Option<&StepMonitor> {
+        if let Some(StepState::Running(monitor)) = &self.step { Some(monitor) } else { None }
+    }
+
+    fn hand_over_step(&mut self, commands: Vec<Command>) -> Result<StepMonitor, String> {
+        self.seats = net::Game::seats(self);
+        let thread = self.step_thread.take().map_or_else(StepThread::start, Ok)?;
+        let game = self.game.take().expect("the protocol loads a world before it runs a step");
+        let monitor = game.monitor();
+        self.step_thread.insert(thread).begin(game, commands);
+        Ok(monitor)
     }
 
     fn running(&mut self) -> &mut Game {
         self.game.as_mut().expect("the protocol loads a world before it uses one")
     }
+}
+
+/// Makes the host's view of a step the same as that of a peer which finds the cuts among its commands.
+fn with_cuts(
+    mut commands: Vec<Command>,
+    mut report: Report,
+) -> Result<Stepped<(Vec<Command>, Report)>, String> {
+    let cuts = std::mem::take(&mut report.cuts);
+    let encoded = cuts.iter().map(encode).collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+    commands.extend(cuts);
+    report.refusals.resize(commands.len(), None);
+    Ok(Stepped { report: (commands, report), cuts: encoded })
 }
 
 /// Whether the condition holds, or `None` if it names no bool column of a singleton. A name without a dot means
@@ -69,7 +122,10 @@ impl net::Game for Adapter {
     }
 
     fn seats(&self) -> Vec<u32> {
-        self.game.iter().flat_map(|game| game.simulation().world()[SEATS].alive().iter()).collect()
+        match &self.game {
+            Some(game) => game.simulation().world()[SEATS].alive().iter().collect(),
+            None => self.seats.clone(),
+        }
     }
 
     fn is_well_formed(&self, command: &[u8]) -> bool {
@@ -86,10 +142,41 @@ impl net::Game for Adapter {
         self.game.as_ref().and_then(|game| condition(game.world(), name)) == Some(true)
     }
 
-    fn step(&mut self, commands: &[net::SeatAction]) -> Result<Self::Report, String> {
-        let commands = decode(commands);
-        let report = self.running().step(&commands).map_err(|error| error.to_string())?;
-        Ok((commands, report))
+    fn begin_step(&mut self, commands: &[net::SeatAction]) {
+        self.step = Some(match self.hand_over_step(decode(commands)) {
+            Ok(monitor) => StepState::Running(monitor),
+            Err(cause) => StepState::Ended(Err(cause)),
+        });
+    }
+
+    fn wait_for_step(&mut self, wait: Duration) -> bool {
+        if let (Some(StepState::Running(_)), Some(thread)) = (&self.step, &mut self.step_thread) {
+            let Some(FinishedStep { game, commands, outcome }) = thread.wait(wait) else { return false };
+            self.game = Some(game);
+            let outcome = outcome.map_err(|error| error.to_string());
+            self.step = Some(StepState::Ended(outcome.and_then(|report| with_cuts(commands, report))));
+        }
+        true
+    }
+
+    fn poll_step(&mut self, limit: Option<Duration>) -> Option<Result<Stepped<Self::Report>, String>> {
+        match self.step.take()? {
+            StepState::Ended(outcome) => Some(outcome),
+            StepState::Running(monitor) => {
+                if let Some(limit) = limit {
+                    monitor.cut_after(limit);
+                }
+                self.step = Some(StepState::Running(monitor));
+                None
+            }
+        }
+    }
+
+    fn abandon_step(&mut self) {
+        if let Some(StepState::Running(monitor)) = self.step.take() {
+            monitor.abandon();
+            self.step_thread = None;
+        }
     }
 
     fn fingerprint(&mut self) -> u64 {

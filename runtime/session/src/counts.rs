@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use modstep_game::FaultKind;
+
 use crate::Event;
 
 /// Running totals of a session's events, for a status line or for metrics.
@@ -12,12 +14,15 @@ pub struct Counts {
     pub checks: u64,
     /// The checks that some peer failed.
     pub desyncs: u64,
-    /// The commands that steps have taken, without those that only say that a player came or left.
+    /// The commands that steps have taken, without those that only say that a player came or left, and
+    /// without cuts.
     pub commands: u64,
     /// The commands that were refused.
     pub refusals: u64,
     /// The faults of each mod that has had any.
     pub faults: BTreeMap<String, u64>,
+    /// The runs that the host has cut short. Each is also a fault.
+    pub cuts: u64,
 }
 
 impl Counts {
@@ -27,12 +32,13 @@ impl Counts {
             Event::Agreed { .. } => self.checks += 1,
             Event::Desync(_) => self.desyncs += 1,
             Event::Stepped { commands, report } => {
-                let given = commands
-                    .iter()
-                    .filter(|command| !matches!(&*command.name, "modstep.attend" | "modstep.leave"));
+                let given = commands.iter().filter(|command| {
+                    !matches!(&*command.name, "modstep.attend" | "modstep.leave" | "modstep.cut")
+                });
                 self.commands += given.count() as u64;
                 self.refusals += report.refusals.iter().flatten().count() as u64;
                 for fault in &report.faults {
+                    self.cuts += u64::from(fault.kind == FaultKind::Cut);
                     *self.faults.entry(fault.mod_name.clone()).or_default() += 1;
                 }
             }

@@ -16,7 +16,8 @@ pub enum Event {
     /// A step has run. Until the next poll the world is as it left it, with its notices.
     #[non_exhaustive]
     Stepped {
-        /// All of its commands, as a [`Recorder`](modstep_game::Recorder) takes them.
+        /// All of its commands, as a [`Recorder`](modstep_game::Recorder) takes them. The host's cuts are the
+        /// last of them, on the host too.
         commands: Vec<Command>,
         /// Its faults, log and refusals.
         report: Report,
@@ -55,6 +56,8 @@ pub enum Event {
     SpeedCapped(bool),
     /// [`Session::rules`](crate::Session::rules) has changed.
     RulesChanged,
+    /// The host has adapted the delay, which is now this many steps.
+    DelayChanged(u32),
     /// A command or request of this peer's was not carried out.
     #[non_exhaustive]
     Denied {

@@ -27,6 +27,7 @@ mod route;
 mod rules;
 mod running;
 mod speed;
+mod step_thread;
 mod sync;
 
 pub use counts::Counts;

@@ -5,11 +5,14 @@ use std::fmt::Display;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use modstep_net::{Address, Config, Connections, Credentials, Driver, Ledger, Peer, PeerId, SeatRequest};
+use modstep_net::{
+    Address, Config, Connections, Credentials, Driver, HostAction, Ledger, Peer, PeerId, SeatRequest,
+};
 
 use crate::adapter::Adapter;
 use crate::attachment::attached_ledger;
 use crate::compatibility::Compatibility;
+use crate::problems::request_failed;
 use crate::route::{Route, resolve};
 use crate::running::check_condition;
 use crate::{Endpoint, Key, PublicKey, Rules, Session};
@@ -26,6 +29,7 @@ pub struct Participant {
     config: Config,
     listen: Option<SocketAddr>,
     tells_turns: bool,
+    block_max: Duration,
 }
 
 impl Participant {
@@ -38,6 +42,7 @@ impl Participant {
             config,
             listen: None,
             tells_turns: false,
+            block_max: Duration::MAX,
         }
     }
 
@@ -77,6 +82,16 @@ impl Participant {
     /// How long it looks for a host that it has lost: 10 minutes at first.
     pub fn patience(mut self, patience: Duration) -> Self {
         self.config.patience = patience;
+        self
+    }
+
+    /// How long [`Session::poll`] waits for a step before it lets the step go on in the background. Without this it
+    /// waits for the whole step, so a slow mod holds up the frame.
+    ///
+    /// While a step goes on in the background, [`Session::game`] is `None` and polls give no events. Draw the last
+    /// frame again, or keep a [`Snapshot`] to draw from. Choose a time that ordinary steps stay below.
+    pub fn block_at_most(mut self, time: Duration) -> Self {
+        self.block_max = time;
         self
     }
 
@@ -203,12 +218,14 @@ impl Participant {
     ) -> Result<Session, Problems> {
         check_condition(&game, rules)?;
         let connections = self.connect(route, game.pack())?;
+        let timing = rules.timing();
         let rules = rules.to_net(self.wants_seat());
         let adapter = Adapter::new(game.pack().clone(), Some(game));
-        let peer = Peer::host(self.config, adapter, ledger, turns, rules).map_err(|cause| {
+        let mut peer = Peer::host(self.config, adapter, ledger, turns, rules).map_err(|cause| {
             Problem::new(format!("cannot host: {cause}")).with_kind(ProblemKind::InvalidInput)
         })?;
-        Ok(Session::new(Driver::new(peer, connections), self.tells_turns))
+        peer.host_action(HostAction::Timing(timing)).map_err(request_failed)?;
+        Ok(Session::new(Driver::new(peer, connections), self.tells_turns, self.block_max))
     }
 
     /// Begins to join the game at an address, which may be the host's or any player's. It returns once the
@@ -248,7 +265,7 @@ impl Participant {
     fn join_on(mut self, route: &Route, pack: &Pack, addresses: Vec<Address>) -> Result<Session, Problems> {
         let connections = self.connect(route, pack)?;
         let peer = Peer::join(self.config, Adapter::new(pack.clone(), None), addresses);
-        Ok(Session::new(Driver::new(peer, connections), self.tells_turns))
+        Ok(Session::new(Driver::new(peer, connections), self.tells_turns, self.block_max))
     }
 
     fn wants_seat(&self) -> bool {

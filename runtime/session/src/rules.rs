@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use modstep_net as net;
+use modstep_net::limits::ADAPTED_DELAY_STEPS_MIN;
 
 use modstep_game::Pack;
 
 /// The pace of a pack that names none, whose steps are days.
 const DAYS_PER_SECOND: u32 = 10;
+const CUT_AFTER: Duration = Duration::from_secs(5);
 
 /// The rules of a session. Every peer has them, and they outlast a change of host.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +18,14 @@ pub struct Rules {
     /// How many steps after it is given a command runs: 1 to 240, and 2 at first. Under [`Pacing::Strict`]
     /// the game keeps its speed only if they last longer than the slowest round trip.
     pub delay_steps: u32,
+    /// Whether the host raises the delay as far as the players' round trips need, up to one second, and lowers it
+    /// again. It does at first, but only while [`Rules::delay_steps`] is 2: any other delay is fixed.
+    /// [`Session::delay_steps`](crate::Session::delay_steps) is the delay in force.
+    pub adapts_delay: bool,
+    /// How long one mod may take in one step, by the host's clock, before the host cuts its run short: 5 seconds at
+    /// first. A cut is a fault of that mod on every peer. With `None`, only [`Session::cut`](crate::Session::cut) and a
+    /// host that leaves make cuts.
+    pub cut_after: Option<Duration>,
     /// Who sets the pace.
     pub pacing: Pacing,
     /// Who may pause.
@@ -70,7 +80,13 @@ pub enum PauseRule {
 /// The usual rules, at 10 steps a second.
 impl Default for Rules {
     fn default() -> Self {
-        Self { speed: Some(DAYS_PER_SECOND), hands_over: None, ..Self::of(&net::Rules::default()) }
+        Self {
+            speed: Some(DAYS_PER_SECOND),
+            hands_over: None,
+            adapts_delay: true,
+            cut_after: Some(CUT_AFTER),
+            ..Self::of(&net::Rules::default(), net::Timing::default())
+        }
     }
 }
 
@@ -80,9 +96,11 @@ impl Rules {
         Self { speed: Some(pack.steps_per_second().unwrap_or(DAYS_PER_SECOND)), ..Self::default() }
     }
 
-    pub(crate) fn of(rules: &net::Rules) -> Self {
+    pub(crate) fn of(rules: &net::Rules, timing: net::Timing) -> Self {
         Self {
-            delay_steps: rules.delay_steps,
+            delay_steps: if timing.adapts_delay { ADAPTED_DELAY_STEPS_MIN } else { rules.delay_steps },
+            adapts_delay: timing.adapts_delay,
+            cut_after: timing.cut_after_ms.map(|ms| Duration::from_millis(ms.into())),
             pacing: if rules.pacing == net::Pacing::Strict { Pacing::Strict } else { Pacing::Host },
             pause: match rules.pause {
                 net::PauseRule::Anyone => PauseRule::Anyone,
@@ -99,6 +117,13 @@ impl Rules {
             members_max: rules.members_max,
             start_players: rules.start_players,
             last_step: rules.last_step,
+        }
+    }
+
+    pub(crate) fn timing(&self) -> net::Timing {
+        net::Timing {
+            adapts_delay: self.adapts_delay && self.delay_steps == ADAPTED_DELAY_STEPS_MIN,
+            cut_after_ms: self.cut_after.map(|limit| limit.as_millis().try_into().unwrap_or(u32::MAX)),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
-use modstep_net::{self as net, Address, Change, Driver, Ending, HostAction, Peer, Refusal};
+use modstep_net::{self as net, Address, Change, Driver, Ending, HostAction, Peer, Refusal, RequestError};
 
 use crate::adapter::{Adapter, condition};
 use crate::attachment::attach_ledger;
@@ -12,7 +12,8 @@ use crate::commands::{decode, encode};
 use crate::problems::{cannot_send, outcome, request_failed};
 use crate::{Desync, Event, Member, PublicKey, Rules};
 use modstep_game::{
-    Command, Fingerprint, Game, Pack, Problem, ProblemKind, Problems, Script, Snapshot, StepError, printable,
+    Command, Fingerprint, Game, Pack, Problem, ProblemKind, Problems, RunningSystem, Script, Snapshot,
+    StepError, printable,
 };
 
 /// One peer's part in a game over the network. It owns the [`Game`], and does all its work within
@@ -24,12 +25,16 @@ pub struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(driver: Driver<Adapter>, tells_turns: bool) -> Self {
+    pub(crate) fn new(mut driver: Driver<Adapter>, tells_turns: bool, block_max: Duration) -> Self {
+        driver.block_max = block_max;
         Self { driver, tells_turns, is_superseded: false }
     }
 
     /// Talks to the other peers and runs at most one step. It returns the next event, or `None` if there was none
     /// within `wait`. Call it until it returns `None`, at least a few times a second.
+    ///
+    /// It serves the network while it waits for a step. [`Participant::block_at_most`](crate::Participant::block_at_most)
+    /// limits that wait.
     pub fn poll(&mut self, wait: Duration) -> Option<Event> {
         let called = Instant::now();
         loop {
@@ -49,6 +54,7 @@ impl Session {
                 Change::Member(number, member) => Event::Presence(Member::of(number, &member)),
                 Change::Removed(number, member) => Event::Removed(Member::of(number, &member)),
                 Change::Rules => Event::RulesChanged,
+                Change::Delay(steps) => Event::DelayChanged(steps),
                 Change::Started => Event::Started,
                 Change::Pause(Some(member)) => Event::Paused { member },
                 Change::Pause(None) => Event::Resumed,
@@ -91,7 +97,8 @@ impl Session {
         &self.driver.peer
     }
 
-    /// The game, once its world has arrived.
+    /// The game, once its world has arrived. There is none while a step goes on in the background, which happens only
+    /// with [`Participant::block_at_most`](crate::Participant::block_at_most).
     pub fn game(&self) -> Option<&Game> {
         self.peer().ledger().and(self.peer().game().game.as_ref())
     }
@@ -106,7 +113,48 @@ impl Session {
     /// Whether the next poll gives an event at once. If not, the world and the members are as the events have told.
     #[doc(hidden)]
     pub fn has_events(&self) -> bool {
-        self.peer().has_events()
+        self.peer().has_events() && !self.peer().is_stepping()
+    }
+
+    /// How many steps have run, once the world has arrived. This is also the number of the step in progress.
+    pub fn step(&self) -> Option<u64> {
+        self.peer().ledger().map(|ledger| ledger.step)
+    }
+
+    /// How long the step that goes on in the background has lasted, or `None` if there is no such step.
+    pub fn step_time(&self) -> Option<Duration> {
+        self.driver.step_time()
+    }
+
+    /// The system that the step in the background is running at this moment.
+    pub fn running_system(&self) -> Option<RunningSystem> {
+        self.peer().game().monitor()?.running()
+    }
+
+    /// Cuts the slowest run of the step in the background, without waiting for [`Rules::cut_after`]. It returns the
+    /// system that was running.
+    ///
+    /// # Errors
+    ///
+    /// - [`ProblemKind::NotAllowed`] if this peer is not the host, or the system is native code.
+    /// - [`ProblemKind::NotFound`] if no system is running.
+    pub fn cut(&mut self) -> Result<RunningSystem, Problems> {
+        let refusal = |kind, message: &str| Problems::from(Problem::new(message).with_kind(kind));
+        if !self.is_host() {
+            return Err(refusal(ProblemKind::NotAllowed, "only the host cuts a step short"));
+        }
+        let monitor = self.peer().game().monitor().filter(|_| self.peer().may_cut());
+        let Some((monitor, running)) = monitor.zip(self.running_system()) else {
+            return Err(refusal(ProblemKind::NotFound, "no system is running, so there is nothing to cut"));
+        };
+        if !monitor.cut_after(Duration::ZERO) {
+            let message = format!(
+                "`{}` cannot be cut: it is native code, or its run is already ending",
+                running.system
+            );
+            return Err(refusal(ProblemKind::NotAllowed, &message));
+        }
+        Ok(running)
     }
 
     /// Whether it has ended because its host now runs another game, as a server does after an upgrade or a
@@ -131,8 +179,10 @@ impl Session {
     ///
     /// [`StepError::Trouble`] if this computer cannot run the command.
     pub fn try_command(&mut self, command: &Command) -> Result<Option<String>, StepError> {
+        let is_stepping = self.peer().is_stepping();
         match self.game_mut() {
             Some(game) => game.try_command(command),
+            None if is_stepping => Ok(Some("a step is running".into())),
             None => Ok(Some("the world has not arrived yet".into())),
         }
     }
@@ -190,6 +240,22 @@ impl Session {
         self.peer().lags()
     }
 
+    /// Each member's number, and the round trip to it. Only the host knows, about a second after the member arrives.
+    pub fn round_trips(&self) -> Vec<(u32, Duration)> {
+        self.peer().round_trips()
+    }
+
+    /// The players that hold the game up: those that have dropped and are awaited, and those that have made a step
+    /// late in the last two seconds. Only the host knows.
+    pub fn waiting_for(&self) -> Vec<Member> {
+        self.peer().waited_for().into_iter().filter_map(|number| self.member(number)).collect()
+    }
+
+    /// The delay that is in force. It differs from [`Rules::delay_steps`] if the host has adapted it.
+    pub fn delay_steps(&self) -> Option<u32> {
+        self.peer().ledger().map(|ledger| ledger.rules.delay_steps)
+    }
+
     /// The keys that are banned.
     pub fn bans(&self) -> Vec<PublicKey> {
         self.peer().ledger().into_iter().flat_map(|ledger| &ledger.banned).copied().map(PublicKey).collect()
@@ -197,7 +263,7 @@ impl Session {
 
     /// The rules, once they have arrived.
     pub fn rules(&self) -> Option<Rules> {
-        self.peer().ledger().map(|ledger| Rules::of(&ledger.rules))
+        self.peer().ledger().map(|ledger| Rules::of(&ledger.rules, ledger.timing))
     }
 
     /// Whether the game has started.
@@ -210,7 +276,7 @@ impl Session {
         self.peer().ledger()?.pause.map(|pause| pause.player)
     }
 
-    /// Sends a command. It runs exactly once, after [`Rules::delay_steps`], or later if the network holds it up.
+    /// Sends a command. It runs exactly once, after [`Session::delay_steps`], or later if the network holds it up.
     /// It comes from this peer's seat, whichever seat it names. A command without a seat is the host's, and runs in
     /// the next step.
     ///
@@ -250,7 +316,7 @@ impl Session {
     ///
     /// The same as [`Session::send_at`]. The commands before the one that failed are still sent.
     pub fn play(&mut self, script: &Script) -> Result<(), Problems> {
-        let now = self.game().map_or(0, |game| game.world().step());
+        let now = self.step().unwrap_or(0);
         for (step, command) in script.iter().filter(|(step, _)| *step >= now) {
             match command.seat {
                 Some(seat) => encode(command)
@@ -284,6 +350,9 @@ impl Session {
 
     /// Leaves the game. Keep polling until [`Event::Ended`]. The AI takes the seat at once, and the seat stays
     /// reserved for this key. A host hands over to a player, if the rules allow it.
+    ///
+    /// A step in the background first has the timeout to end, and a host cuts it after half of that. If it still goes
+    /// on, the session ends without a world.
     pub fn leave(&mut self) {
         self.driver.peer.leave();
     }
@@ -306,18 +375,27 @@ impl Session {
         self.host_action(HostAction::End)
     }
 
-    /// Changes the rules, such as the speed or the delay.
+    /// Changes the rules, such as the speed or the delay. Like all that only the host can do, it takes effect after
+    /// any step that goes on in the background.
     ///
     /// # Errors
     ///
     /// - [`ProblemKind::NotAllowed`] if this peer is not the host, or the session is ending.
     /// - [`ProblemKind::InvalidInput`] if a rule is out of range, or the speed cap's condition names no column.
+    /// - [`ProblemKind::Busy`] if the speed cap is changed while a step goes on in the background.
     pub fn set_rules(&mut self, rules: &Rules) -> Result<(), Problems> {
         if let Some(game) = self.game() {
             check_condition(game, rules)?;
+        } else if self.rules().is_some_and(|now| self.is_host() && !has_same_cap(&now, rules)) {
+            let problem = Problem::new("the speed cap cannot be changed while a step is running");
+            return Err(problem.with_kind(ProblemKind::Busy).with_fix("try again after the step").into());
         }
         let hands_over = self.peer().ledger().is_some_and(|ledger| ledger.rules.hands_over);
-        self.host_action(HostAction::Rules(rules.to_net(hands_over)))
+        let net_rules = rules.to_net(hands_over);
+        net_rules.check().map_err(|cause| request_failed(RequestError::Invalid(cause)))?;
+        // The timing goes first, because it decides whether the rules' delay counts.
+        self.host_action(HostAction::Timing(rules.timing()))?;
+        self.host_action(HostAction::Rules(net_rules))
     }
 
     /// Removes a member, here or not, and frees its seat. It may join again.
@@ -369,6 +447,10 @@ impl Session {
     fn host_action(&mut self, action: HostAction) -> Result<(), Problems> {
         Ok(self.driver.peer.host_action(action).map_err(request_failed)?)
     }
+}
+
+fn has_same_cap(first: &Rules, second: &Rules) -> bool {
+    first.to_net(false).speed_cap == second.to_net(false).speed_cap
 }
 
 pub(crate) fn check_condition(game: &Game, rules: &Rules) -> Result<(), Problem> {

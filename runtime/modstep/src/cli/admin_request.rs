@@ -31,7 +31,10 @@ pub enum RequestArguments {
         #[arg(value_name = "MOD")]
         name: Option<String>,
     },
-    /// Stop running a mod's systems
+    /// Cut the run that holds up a slow step; that is a fault of its mod
+    #[command(after_help = "Example:\n  modstep admin cut --config server.toml")]
+    Cut,
+    /// Stop running a mod's systems; works on a stopped server too
     #[command(after_help = "Example:\n  modstep admin suspend plague")]
     Suspend {
         /// The mod
@@ -154,6 +157,7 @@ impl From<RequestArguments> for Request {
             RequestArguments::Start => Self::Start,
             RequestArguments::Pause => Self::Pause,
             RequestArguments::Resume { name } => Self::Resume { name },
+            RequestArguments::Cut => Self::Cut,
             RequestArguments::Suspend { name } => Self::Suspend { name },
             RequestArguments::Speed { speed } => Self::Speed { speed },
             RequestArguments::Set { setting, value } => Self::Set { setting, value },

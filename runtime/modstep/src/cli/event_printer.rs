@@ -5,6 +5,7 @@ use serde_json::json;
 use tracing::Level;
 
 use crate::cli::answer::Answer;
+use crate::cli::log_limiter::LogLimiter;
 use crate::cli::terminal::Terminal;
 use crate::session::{Counts, Desync, Event, Member, Presence, Session};
 use crate::{Command, Locale, Report, Standing, printable};
@@ -14,6 +15,7 @@ const REPORTS_KEPT: usize = 16;
 
 pub struct EventPrinter<'a> {
     terminal: &'a Terminal,
+    pub limiter: LogLimiter<'a>,
     pub locale: Locale,
     me: Option<Member>,
     counts: Counts,
@@ -24,7 +26,15 @@ pub struct EventPrinter<'a> {
 
 impl<'a> EventPrinter<'a> {
     pub fn new(terminal: &'a Terminal, locale: Locale) -> Self {
-        Self { terminal, locale, me: None, counts: Counts::default(), reports: Vec::new(), lead_steps_max: 0 }
+        Self {
+            terminal,
+            limiter: LogLimiter::new(terminal, true),
+            locale,
+            me: None,
+            counts: Counts::default(),
+            reports: Vec::new(),
+            lead_steps_max: 0,
+        }
     }
 
     pub fn print(&mut self, session: &Session, event: Event) {
@@ -54,18 +64,26 @@ impl<'a> EventPrinter<'a> {
                 ("pace", format!("paused by {}", session.member(number).map_or("?".into(), |one| one.name)))
             }
             Event::Resumed => ("pace", "resumed".into()),
+            Event::DelayChanged(steps) => {
+                ("pace", format!("the delay is now {steps} steps, to suit the players' round trips"))
+            }
             Event::SpeedCapped(true) => ("pace", "the speed is capped".into()),
             Event::SpeedCapped(false) => ("pace", "the speed is no longer capped".into()),
-            Event::Denied { reason, .. } => return terminal.warn(&reason),
+            Event::Denied { reason, .. } => {
+                if self.limiter.admit_unfolded("the denied requests", Level::WARN, &reason) {
+                    terminal.warn(&reason);
+                }
+                return;
+            }
             Event::TurnedAway { name, address, reason, .. } => {
                 let caller = format!("{name} at {address}");
                 ("turned_away", format!("turned away {} (there): {reason}", caller.trim_start()))
             }
             Event::Desync(desync) => {
-                return terminal.event(Level::WARN, "desync", None, &format!("desync: {desync}"));
+                return self.tell(Level::WARN, "desync", None, &format!("desync: {desync}"));
             }
             Event::Diagnosed(desync) => {
-                terminal.event(Level::WARN, "desync", None, &format!("desync report: {desync}"));
+                self.tell(Level::WARN, "desync", None, &format!("desync report: {desync}"));
                 if self.reports.len() < REPORTS_KEPT {
                     self.reports.push(desync);
                 }
@@ -73,32 +91,43 @@ impl<'a> EventPrinter<'a> {
             }
             _ => return,
         };
-        terminal.event(Level::INFO, kind, session.game().map(|game| game.world().step()), &line);
+        self.tell(Level::INFO, kind, session.step(), &line);
     }
 
-    fn print_step(&self, session: &Session, commands: &[Command], report: &Report) {
+    /// Other peers can cause any of these events at will, so each kind has its own allowance.
+    fn tell(&mut self, level: Level, kind: &str, step: Option<u64>, text: &str) {
+        if self.limiter.admit_unfolded(&format!("the events of the kind `{kind}`"), level, text) {
+            self.terminal.event(level, kind, step, text);
+        }
+    }
+
+    fn print_step(&mut self, session: &Session, commands: &[Command], report: &Report) {
         let Some(world) = session.game().map(|game| game.world()) else { return };
         let seat = self.me.as_ref().and_then(|me| me.seat);
         let step = world.step() - 1;
         for line in &report.log {
-            self.terminal.log(line);
+            self.limiter.log(line);
         }
         for fault in &report.faults {
-            self.terminal.fault(fault, None);
+            self.limiter.fault(fault, None);
             if fault.standing == Standing::Pausing {
                 self.terminal.note("  the game waits for the host's `modstep.suspend` or `modstep.resume`");
             }
         }
         for (command, reason) in commands.iter().zip(&report.refusals) {
             if let Some(reason) = reason.as_ref().filter(|_| command.seat == seat) {
-                let line =
-                    format!("step {step}: `{}` is refused: {}", command.name, self.locale.text(reason));
-                self.terminal.warn(&printable(&line));
+                let line = format!("`{}` is refused: {}", command.name, self.locale.text(reason));
+                if self.limiter.admit("the refused commands", Level::WARN, step, &line) {
+                    self.terminal.warn(&printable(&format!("step {step}: {line}")));
+                }
             }
         }
         let Some(seat) = seat else { return };
         for notice in world.notices().filter(|notice| notice.seat().is_none_or(|to| to == seat)) {
-            self.terminal.note(&format!("step {step}: {}", printable(&self.locale.format(notice))));
+            let text = printable(&self.locale.format(notice));
+            if self.limiter.admit_unfolded("the notices", Level::INFO, &text) {
+                self.terminal.note(&format!("step {step}: {text}"));
+            }
         }
     }
 
@@ -110,7 +139,8 @@ impl<'a> EventPrinter<'a> {
         }
     }
 
-    pub fn summarise(self, session: &mut Session) -> Answer {
+    pub fn summarise(mut self, session: &mut Session) -> Answer {
+        self.limiter.summarise();
         let Some(fingerprint) = session.fingerprint() else { return Answer::new("", json!({})) };
         let step = session.game().map_or(0, |game| game.world().step());
         let Counts { checks, desyncs, commands, refusals, .. } = self.counts;
@@ -129,6 +159,8 @@ impl<'a> EventPrinter<'a> {
             "members": session.members(),
             "commands": commands,
             "refused_commands": refusals,
+            "cuts": self.counts.cuts,
+            "delay_steps": session.delay_steps(),
             "lead_steps_max": self.lead_steps_max,
             "sent_bytes": session.sent_bytes(),
             "received_bytes": session.received_bytes(),

@@ -64,7 +64,7 @@ impl Join {
             peer.evidence.as_ref().map(|folder| EvidenceFolder::new(folder, EvidenceFolder::RETENTION));
         let mut inspector = None;
         loop {
-            console.read_prompt(&mut session);
+            console.attend(&mut session);
             let event = session.poll(POLL_WAIT);
             if inspector.is_none() {
                 inspector = self.attach_inspector(&session, terminal)?;
@@ -100,6 +100,7 @@ impl Join {
         let key = self.peer.identity.as_ref().map_or_else(Key::generate, Key::read_or_create)?;
         let mut joiner = Participant::new(key, &self.name)
             .share_mods(self.peer.share_mods == Some(true))
+            .block_at_most(POLL_WAIT)
             .patience(Duration::from_secs(self.patience));
         if let Some(seconds) = self.peer.timeout {
             joiner = joiner.timeout(Duration::from_secs(seconds));

@@ -16,6 +16,7 @@ mod inspect;
 mod join;
 mod key;
 mod lobby;
+mod log_limiter;
 mod logging;
 mod migrate;
 mod new;

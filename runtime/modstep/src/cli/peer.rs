@@ -99,8 +99,9 @@ impl<'a> Console<'a> {
         })
     }
 
-    /// Carries out the lines that have been typed.
-    pub fn read_prompt(&self, session: &mut Session) {
+    /// Carries out the lines that have been typed, and sums up the log's folded lines. Call it before each poll.
+    pub fn attend(&mut self, session: &mut Session) {
+        self.printer.limiter.summarise_if_due();
         for line in self.lines.iter().flat_map(Receiver::try_recv) {
             self.terminal.warn_of(run_line(session, line.trim(), self.terminal));
         }
@@ -118,10 +119,14 @@ impl<'a> Console<'a> {
     /// Writes `--save`, and sums up the game.
     pub fn finish(self, session: &mut Session, outcome: Result<(), Problems>) -> Answer {
         let mut problems = outcome.err().unwrap_or_default();
-        if let Some(path) = &self.peer.save
-            && let Some(snapshot) = session.snapshot()
-        {
-            problems.keep(snapshot.write(path));
+        match (&self.peer.save, session.snapshot()) {
+            (Some(path), Some(snapshot)) => _ = problems.keep(snapshot.write(path)),
+            (Some(path), None) if problems.is_empty() => problems.push(
+                Problem::new("there is no world to save: it had not arrived, or a step would not end")
+                    .in_file(path)
+                    .with_fix("go on from another peer's save, or from an earlier one"),
+            ),
+            _ => {}
         }
         self.printer.summarise(session).failing(problems)
     }

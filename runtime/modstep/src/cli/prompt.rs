@@ -3,14 +3,14 @@
 use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use crate::session::{Session, Speed};
+use crate::session::{Rules, Session, Speed};
 use crate::{Command, Problem, Problems, printable, value_from_json};
 
 use crate::cli::terminal::Terminal;
 
 const LINE_BYTES_MAX: u64 = 1 << 16;
 const PROMPT_HELP: &str = "type `mod.command {\"argument\": 1}`, pause, resume, status or quit; \
-    the host also has start, end, speed N|max, delay N, kick NUMBER and `host mod.command {...}`";
+    the host also has start, end, speed N|max, delay N|auto, cut, kick NUMBER and `host mod.command {...}`";
 
 /// The thread ends with stdin, or with the process.
 pub fn read_lines() -> Receiver<String> {
@@ -37,16 +37,29 @@ pub fn run_line(session: &mut Session, line: &str, terminal: &Terminal) -> Resul
         ("quit", _) => session.leave(),
         ("start", _) => session.start()?,
         ("end", _) => session.end()?,
+        ("cut", _) => _ = session.cut()?,
         ("kick", _) => session.kick(number()?)?,
         ("speed" | "delay", Some(mut rules)) => {
-            match word {
-                "speed" => rules.speed = rest.parse::<Speed>()?.0,
-                _ => rules.delay_steps = number()?,
+            match (word, rest) {
+                ("speed", _) => rules.speed = rest.parse::<Speed>()?.0,
+                (_, "auto") => {
+                    rules.delay_steps = Rules::default().delay_steps;
+                    rules.adapts_delay = true;
+                }
+                _ => {
+                    rules.delay_steps = number()?;
+                    rules.adapts_delay = false;
+                }
             }
             session.set_rules(&rules)?;
         }
         ("status", _) => {
-            terminal.note(&format!("step {}", session.game().map_or(0, |game| game.world().step())));
+            terminal.note(&format!("step {}", session.step().unwrap_or(0)));
+            if let Some(running) = session.running_system() {
+                let seconds = running.time.as_secs_f64();
+                terminal
+                    .note(&printable(&format!("  `{}` has been running for {seconds:.1} s", running.system)));
+            }
             for member in session.members() {
                 terminal.note(&format!(
                     "  {}: {}, {}, key {}",

@@ -26,9 +26,12 @@ pub struct RuleArguments {
     /// That condition: a bool column of a singleton [default: any that is named caps_speed]
     #[arg(long, value_name = "MOD.TABLE.COLUMN")]
     speed_cap_when: Option<String>,
-    /// The steps from giving a command to running it [default: 2]
+    /// The steps from giving a command to running it [default: from 2 upwards, as the players' round trips need]
     #[arg(long, value_name = "STEPS", value_parser = clap::value_parser!(u32).range(1..=240))]
     delay: Option<u32>,
+    /// Cut a mod's run short once the mod has taken this long in one step; 0 never does [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(0..=86_400))]
+    cut_after: Option<u64>,
     /// Wait for no player: a late command runs in a later step
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     host_paced: Option<bool>,
@@ -75,7 +78,13 @@ impl RuleArguments {
         rules.speed_cap = self.speed_cap.or(rules.speed_cap);
         rules.hands_over = self.handover;
         set(&mut rules.speed_cap_condition, self.speed_cap_when.clone());
-        set(&mut rules.delay_steps, self.delay);
+        if let Some(steps) = self.delay {
+            rules.delay_steps = steps;
+            rules.adapts_delay = false;
+        }
+        if let Some(seconds) = self.cut_after {
+            rules.cut_after = (seconds > 0).then(|| Duration::from_secs(seconds));
+        }
         set(
             &mut rules.pacing,
             self.host_paced.map(|is_on| if is_on { Pacing::Host } else { Pacing::Strict }),

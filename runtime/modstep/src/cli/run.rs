@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
+use tracing::Level;
 
 use crate::cli::answer::Answer;
+use crate::cli::log_limiter::LogLimiter;
 use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
 use crate::cli::output_file::OutputFile;
 use crate::cli::output_path::{check_output, keep_apart};
@@ -51,6 +53,9 @@ pub struct Run {
     /// Let nothing sleep; values that then differ show that a mod forgets to wake something
     #[arg(long)]
     no_sleep: bool,
+    /// Print every log line, fault and refusal, without folding repeats or leaving out floods
+    #[arg(long)]
+    log_all: bool,
 }
 
 /// A game that is about to run, and what goes with it.
@@ -70,6 +75,7 @@ struct StepFiles {
 /// Prints what happens in each step.
 struct StepPrinter<'a> {
     terminal: &'a Terminal,
+    limiter: LogLimiter<'a>,
     locale: &'a Locale,
     /// The command line that plays this game, without `--steps`.
     command_line: String,
@@ -96,7 +102,8 @@ impl Run {
         let first_step = game.world().step();
         let end = first_step.saturating_add(self.steps);
         let command_line = self.play.command_line_from(&self.pack, self.load.as_deref());
-        let printer = StepPrinter { terminal, locale: &locale, command_line, first_step };
+        let limiter = LogLimiter::new(terminal, !self.log_all);
+        let mut printer = StepPrinter { terminal, limiter, locale: &locale, command_line, first_step };
         printer.print_report(first_step, &[], game.setup_report());
 
         let mut log = RunLog::new(&game);
@@ -123,6 +130,7 @@ impl Run {
             bar.inc(1);
         }
         drop(bar);
+        printer.finish();
         files.finish(&mut problems);
         if let Some(path) = &self.save {
             let mut snapshot = game.snapshot();
@@ -208,20 +216,30 @@ impl StepFiles {
 }
 
 impl StepPrinter<'_> {
-    fn print_report(&self, step: u64, commands: &[Command], report: &Report) {
+    fn print_report(&mut self, step: u64, commands: &[Command], report: &Report) {
         for line in &report.log {
-            self.terminal.log(line);
+            self.limiter.log(line);
         }
         for fault in &report.faults {
             let reproduce = format!("{} --steps {}", self.command_line, step + 1 - self.first_step);
-            self.terminal.fault(fault, Some(&reproduce));
+            self.limiter.fault(fault, Some(&reproduce));
         }
         for (command, refusal) in commands.iter().zip(&report.refusals) {
             let Some(reason) = refusal else { continue };
             let reason = self.locale.text(reason);
             let sender = command.seat.map_or("the host".into(), |seat| format!("seat {seat}"));
-            let line = format!("step {step}: `{}` from {sender} is refused: {reason}", command.name);
-            self.terminal.warn(&printable(&line));
+            let line = format!("`{}` from {sender} is refused: {reason}", command.name);
+            if self.limiter.admit("the refused commands", Level::WARN, step, &line) {
+                self.terminal.warn(&printable(&format!("step {step}: {line}")));
+            }
+        }
+        self.limiter.summarise_if_due();
+    }
+
+    fn finish(mut self) {
+        self.limiter.summarise();
+        if self.limiter.has_hidden_lines() {
+            self.terminal.note("Add --log-all to see every line.");
         }
     }
 

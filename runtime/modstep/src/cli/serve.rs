@@ -110,7 +110,7 @@ impl Serve {
                 server.stop();
             }
             if let Some(session) = server.session_mut() {
-                console.read_prompt(session);
+                console.attend(session);
             }
             let event = server.poll(POLL_WAIT);
             // This follows the line that says where the server listens, which its first poll writes.
@@ -138,6 +138,7 @@ impl Serve {
         config.metrics = self.metrics.or(config.metrics);
         config.load = self.load.clone();
         config.seat = self.seat;
+        config.blocks_during_steps = false;
         config.threads = self.engine.threads.map(usize::from).or(config.threads);
         if let Some(seed) = self.seed {
             config.seed = seed;

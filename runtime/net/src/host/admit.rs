@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Host;
 use super::client::{Client, Stage};
+use super::round_trip::RoundTrip;
 use crate::limits::{CAUGHT_UP_TURNS, NAME_CHARACTERS_MAX};
 use crate::log::Feed;
 use crate::node::Node;
@@ -56,6 +57,9 @@ impl<G: Game> Host<G> {
             stage: head.map_or(Stage::Queued, |head| Stage::Following(Feed::after(head.turn))),
             admission: None,
             progressed: node.now(),
+            last_busy: node.now(),
+            last_waited_for: None,
+            round_trip: RoundTrip::default(),
             checked_step: step,
         };
         self.clients.insert(link, client);

@@ -19,6 +19,8 @@ pub struct Checks<G: Game> {
     resyncs: BTreeMap<PublicKey, Resyncs>,
     pub search: Option<DesyncSearch<G>>,
     pub repair: Option<Repair>,
+    /// Until this time, a desync that concerns only observers is not investigated.
+    pub next_observer_search: Duration,
 }
 
 pub struct OpenCheck {
@@ -52,6 +54,7 @@ impl<G: Game> Checks<G> {
             resyncs: BTreeMap::new(),
             search: None,
             repair: None,
+            next_observer_search: Duration::ZERO,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Fingerprint checks: deciding whose world is right, and resyncing the other peers.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::Host;
 use super::check_state::{OpenCheck, Repair};
@@ -9,6 +10,8 @@ use super::desync_search::DesyncSearch;
 use crate::node::Node;
 use crate::transfer::Download;
 use crate::{Desync, Diagnosis, Ending, Event, Game, LinkId, Location, Message, Presence, Refusal};
+
+const OBSERVER_SEARCH_INTERVAL: Duration = Duration::from_secs(60);
 
 impl<G: Game> Host<G> {
     pub(super) fn handle_check(&mut self, node: &mut Node<G>, link: LinkId, step: u64, fingerprint: u64) {
@@ -95,6 +98,14 @@ impl<G: Game> Host<G> {
         let desync =
             Desync { step, outliers: std::array::from_fn(|_| names.next()), is_host_wrong: source.is_some() };
         let counterpart = source.map(|(source, _)| source).or(outliers.first().copied());
+        // Evidence is a save on the disk, and a search runs many steps again. Anyone can come as an observer with a new
+        // key and report a wrong fingerprint, so observers cause that work only once in a while.
+        let concerns_player =
+            source.is_some() || outliers.iter().any(|link| self.clients[link].seat.is_some());
+        let is_investigated = concerns_player || node.now() >= self.checks.next_observer_search;
+        if is_investigated && !concerns_player {
+            self.checks.next_observer_search = node.now() + OBSERVER_SEARCH_INTERVAL;
+        }
         for &link in self.clients.keys() {
             let keeps_evidence = counterpart == Some(link) || outliers.contains(&link);
             node.links.send(link, &Message::Desync { desync: desync.clone(), keeps_evidence });
@@ -105,7 +116,8 @@ impl<G: Game> Host<G> {
         }
         let diagnosis =
             Diagnosis { desync, first_bad_step: None, location: Location::default(), entity: None };
-        match (counterpart, node.keep_evidence(step)) {
+        let evidence = if is_investigated { node.keep_evidence(step) } else { None };
+        match (counterpart, evidence) {
             (Some(counterpart), Some(evidence)) if self.checks.search.is_none() => {
                 self.checks.search = Some(DesyncSearch::new(node, counterpart, evidence, diagnosis));
             }
@@ -168,11 +180,6 @@ impl<G: Game> Host<G> {
         if node.game.load(&save, step, fingerprint).is_err() {
             return node.links.close(link);
         }
-        if let Err(cause) = steps.iter().try_for_each(|commands| node.game.step(commands).map(drop)) {
-            node.has_world = false;
-            return self.leave(node, Ending::Trouble(cause));
-        }
-        node.restart_checkpoints();
-        node.emit(Event::Loaded);
+        node.rerun(steps);
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::round_trip::RoundTrip;
 use crate::log::Feed;
 use crate::transfer::Upload;
 use crate::{Address, Pending, Player, PublicKey};
@@ -17,6 +18,11 @@ pub struct Client {
     pub admission: Option<(Player, u64)>,
     /// When it last made progress, or had nothing to do.
     pub progressed: Duration,
+    /// When it last said that it was running a step.
+    pub last_busy: Duration,
+    /// When a step that was overdue last waited for it.
+    pub last_waited_for: Option<Duration>,
+    pub round_trip: RoundTrip,
     /// The host expects no fingerprint from it for this step or earlier.
     pub checked_step: u64,
 }

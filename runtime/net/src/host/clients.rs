@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Host;
 use super::client::{Client, ModFetch, SharedSave, Stage};
-use crate::limits::{REQUEST_MESSAGES, SAVES_MAX};
+use crate::limits::{BUSY_SLOWDOWN_MAX, BUSY_TIMEOUTS_MAX, REQUEST_MESSAGES, SAVES_MAX};
 use crate::log::Feed;
 use crate::node::Node;
 use crate::transfer::Upload;
@@ -13,6 +13,7 @@ use crate::{Event, Game, LinkId, Message, Player, Presence, Refusal};
 
 /// Joiners that come within this time share one save.
 const SAVE_REUSE_TIME: Duration = Duration::from_secs(2);
+const PING_INTERVAL: Duration = Duration::from_millis(500);
 
 impl<G: Game> Host<G> {
     pub(super) fn handle_client(&mut self, node: &mut Node<G>, link: LinkId, message: Message) {
@@ -46,10 +47,14 @@ impl<G: Game> Host<G> {
                     node.links.close(link);
                 }
             }
-            (Message::Pause(pauses), _) => match player.map(|player| node.ledger.pause_entry(player, pauses))
-            {
-                Some(Ok(Some(entry))) => self.seal_entry(node, entry),
-                Some(Ok(None)) => {}
+            (Message::Pong { is_stepping }, _) => {
+                client.round_trip.handle_pong();
+                if is_stepping {
+                    client.last_busy = now;
+                }
+            }
+            (Message::Pause(pauses), _) => match player.map(|player| self.pause(node, player, pauses)) {
+                Some(Ok(())) => {}
                 Some(Err(reason)) => deny(node, link, reason),
                 None => deny(node, link, "this peer is not in the game at the moment"),
             },
@@ -91,10 +96,12 @@ impl<G: Game> Host<G> {
         self.mod_fetches.retain(|link, _| node.links.open.contains_key(link));
     }
 
-    /// Closes the links that have made no progress for the timeout. A slow download may take any time in total.
+    /// Closes the links that have made no progress for the timeout. A slow download may take any time in total,
+    /// and a client that is running a step has longer.
     pub(super) fn drop_stalled(&mut self, node: &mut Node<G>) {
         let now = node.now();
         let timeout = node.config.timeout;
+        let busy_time_max = BUSY_TIMEOUTS_MAX * timeout + BUSY_SLOWDOWN_MAX * self.longest_step_time;
         for (link, client) in &mut self.clients {
             let is_idle = match &client.stage {
                 Stage::Queued => true,
@@ -105,7 +112,8 @@ impl<G: Game> Host<G> {
                 client.progressed = now;
             }
             let is_lost = client.turn_needed().is_some_and(|turn| node.log.step_after(turn).is_none());
-            if is_lost || now >= client.progressed + timeout {
+            let is_busy = now < client.last_busy + timeout && now < client.progressed + busy_time_max;
+            if is_lost || now >= client.progressed + timeout && !is_busy {
                 node.links.close(*link);
             }
         }
@@ -121,12 +129,16 @@ impl<G: Game> Host<G> {
     pub(super) fn pump(&mut self, node: &mut Node<G>) {
         self.encoding_saves.retain(|save| save.bytes.get().is_none());
         let needs_save = |client: &Client| matches!(client.stage, Stage::Queued);
-        let may_send_save = self.closing.is_none() && !self.checks.is_repairing();
+        let may_send_save = self.closing.is_none() && !self.checks.is_repairing() && !node.is_stepping();
+        let ping_interval = PING_INTERVAL.min(node.config.heartbeat_interval());
         let save = (may_send_save && self.clients.values().any(needs_save)).then(|| self.shared_save(node));
         for (&link, client) in &mut self.clients {
             if let Some(save) = save.as_ref().filter(|_| needs_save(client)) {
                 node.links.send_bytes(link, save.header.clone());
                 client.stage = Stage::Downloading(save.clone(), Upload::new(save.bytes.clone()));
+            }
+            if client.feed().is_some() && client.round_trip.advance(node.now(), ping_interval) {
+                node.links.send(link, &Message::Ping);
             }
             match &mut client.stage {
                 Stage::Queued => {}

@@ -1,12 +1,15 @@
 //! The host: the one peer that seals turns, and whose clock sets the pace.
 
+mod actions;
 mod admit;
 mod check_state;
 mod checks;
 mod client;
 mod clients;
+mod delay;
 mod desync_search;
 mod queue;
+mod round_trip;
 mod seal;
 mod split_brain;
 
@@ -14,14 +17,17 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
+use self::actions::Deferred;
+pub use self::actions::HostAction;
 use self::check_state::Checks;
 use self::client::{Client, ModFetch, SharedSave};
+use self::delay::DelayControl;
 use self::queue::Queue;
-use crate::limits::BANS_MAX;
+use self::split_brain::Claim;
 use crate::node::{Flow, NextRole, Node};
 use crate::{
-    Ending, Entry, Game, GameInfo, LinkId, Member, Message, Pending, Player, Presence, PublicKey, Refusal,
-    RequestError, RoleStatus, Rules, Term, check_name,
+    Ending, Entry, Game, GameInfo, LinkId, Member, Message, Pending, Player, Presence, Refusal, RoleStatus,
+    Rules, Term, check_name,
 };
 
 pub struct Host<G: Game> {
@@ -44,6 +50,17 @@ pub struct Host<G: Game> {
     next_step: Duration,
     /// Whether the next step was waiting only for `next_step` when it was last tried.
     is_running: bool,
+    /// When the latest step began, and when the last one ended.
+    step_began: Duration,
+    step_ended: Duration,
+    /// A moving average of the time that its steps take, and the longest that one has taken.
+    usual_step_time: Duration,
+    longest_step_time: Duration,
+    /// The changes that wait for the end of the step in progress.
+    deferred: Vec<Deferred>,
+    /// The latest term that another host has claimed during the step in progress.
+    deferred_claim: Option<Claim>,
+    delay: DelayControl,
     /// When a dropped player was last dialed, to find a second host.
     last_probe_time: Duration,
     last_probed_player: Player,
@@ -51,20 +68,6 @@ pub struct Host<G: Game> {
     next_term_raise: Duration,
     /// Once this is set, it seals no more turns. It ends when all clients have all turns, or at this deadline.
     closing: Option<(Duration, Ending)>,
-}
-
-/// What only a host can do.
-#[derive(Clone, Debug)]
-pub enum HostAction {
-    Start,
-    /// Ends the game for everyone.
-    End,
-    Rules(Rules),
-    /// Removes a member, and frees its seat.
-    Kick(Player),
-    Ban(PublicKey, bool),
-    /// Gives the seat of a member that is not here to another key.
-    Reissue(Player, PublicKey),
 }
 
 impl<G: Game> Host<G> {
@@ -81,6 +84,13 @@ impl<G: Game> Host<G> {
             checks: Checks::new(),
             next_step: node.now(),
             is_running: false,
+            step_began: node.now(),
+            step_ended: node.now(),
+            usual_step_time: Duration::ZERO,
+            longest_step_time: Duration::ZERO,
+            deferred: Vec::new(),
+            deferred_claim: None,
+            delay: DelayControl::default(),
             last_probe_time: node.now(),
             last_probed_player: 0,
             next_term_raise: node.now(),
@@ -158,7 +168,7 @@ impl<G: Game> Host<G> {
             return Ok(());
         }
         match message {
-            Message::Status(status) => return self.resolve_split_brain(node, link, &status),
+            Message::Status(status) => return self.handle_status(node, link, &status),
             Message::Join(join) => self.handle_join(node, link, join),
             Message::Fetch(position) => self.handle_fetch(node, link, position),
             Message::Received(bytes) => self.handle_receipt(node, link, bytes),
@@ -171,10 +181,14 @@ impl<G: Game> Host<G> {
 
     pub fn advance(&mut self, node: &mut Node<G>) -> Flow {
         self.forget_closed(node);
-        if self.closing.is_none() {
+        if let Some(claim) = self.deferred_claim.take_if(|_| !node.is_stepping()) {
+            self.resolve_split_brain(node, &claim)?;
+        }
+        if self.closing.is_none() && !node.is_stepping() {
             self.run_timers(node);
             self.advance_checks(node);
             self.admit_ready(node);
+            self.adapt_delay(node);
             self.try_step(node);
         }
         self.pump(node);
@@ -218,6 +232,11 @@ impl<G: Game> Host<G> {
 
     /// Records that a member is gone. It stays a member only if it has a seat and the game has started.
     fn mark_absent(&mut self, node: &mut Node<G>, player: Player, presence: Presence) {
+        if node.is_stepping() {
+            self.deferred
+                .retain(|change| !matches!(change, Deferred::Absence(absent, _) if *absent == player));
+            return self.deferred.push(Deferred::Absence(player, presence));
+        }
         self.expected.remove(&player);
         let Some(member) = node.ledger.members.get(&player) else { return };
         if member.seat.is_none() || !node.ledger.is_started {
@@ -227,51 +246,6 @@ impl<G: Game> Host<G> {
             self.awaited.insert(player, node.now());
         }
         self.seal_entry(node, Entry::Presence(player, presence));
-    }
-
-    pub fn apply_action(&mut self, node: &mut Node<G>, action: HostAction) -> Result<(), RequestError> {
-        if self.closing.is_some() {
-            return Err(RequestError::NotAllowed("the session is ending"));
-        }
-        let other_member = |player: Player| {
-            if player == node.ledger.term.host {
-                return Err(RequestError::NotAllowed("the host cannot do this to itself"));
-            }
-            node.ledger.members.get(&player).ok_or(RequestError::NoSuchMember(player))
-        };
-        match action {
-            HostAction::Start if node.ledger.is_started => {}
-            HostAction::Start => self.seal_entry(node, Entry::Start),
-            HostAction::End => self.end(node),
-            HostAction::Rules(rules) => {
-                rules.check().map_err(RequestError::Invalid)?;
-                self.seal_entry(node, Entry::Rules(rules));
-            }
-            HostAction::Kick(player) => self.remove_member(node, other_member(player)?.key, Refusal::Kicked),
-            HostAction::Ban(key, true) if key == node.config.key => {
-                return Err(RequestError::NotAllowed("the host cannot ban itself"));
-            }
-            HostAction::Ban(_, true) if node.ledger.banned.len() >= BANS_MAX => {
-                return Err(RequestError::TooLarge(format!("there are already {BANS_MAX} bans")));
-            }
-            HostAction::Ban(key, is_banned) => {
-                self.seal_entry(node, Entry::Ban(key, is_banned));
-                if is_banned {
-                    self.remove_member(node, key, Refusal::Banned);
-                }
-            }
-            HostAction::Reissue(player, key) => {
-                let member = other_member(player)?;
-                if member.presence == Presence::Present || node.ledger.find(key).is_some() {
-                    return Err(RequestError::NotAllowed(
-                        "a seat is reissued while its player is away, to a key that is not in the game",
-                    ));
-                }
-                self.disconnect(node, member.key, Refusal::Kicked);
-                self.seal_entry(node, Entry::Reissue(player, key));
-            }
-        }
-        Ok(())
     }
 
     fn end(&mut self, node: &mut Node<G>) {

@@ -6,7 +6,15 @@
 use super::Host;
 use crate::limits::TERMS_AHEAD_MAX;
 use crate::node::{Flow, NextRole, Node};
-use crate::{Entry, Game, LinkId, Presence, RoleStatus, Status, Term};
+use crate::{Entry, Game, LinkId, Presence, Remote, RoleStatus, Status, Term};
+
+/// What a second host of this game says about itself.
+pub struct Claim {
+    remote: Remote,
+    port: Option<u16>,
+    term: Term,
+    players: u32,
+}
 
 impl<G: Game> Host<G> {
     /// Counts this peer and the players that it has heard from lately.
@@ -42,9 +50,8 @@ impl<G: Game> Host<G> {
         }
     }
 
-    /// Handles the status of a peer that may be a second host of this game. If its term is later, this host steps
-    /// down, unless this host has more players: then it begins an even later term.
-    pub(super) fn resolve_split_brain(&mut self, node: &mut Node<G>, link: LinkId, status: &Status) -> Flow {
+    /// Handles the status of a peer that may be a second host of this game.
+    pub(super) fn handle_status(&mut self, node: &mut Node<G>, link: LinkId, status: &Status) -> Flow {
         let remote = node.links.open[&link].remote;
         let ledger = &node.ledger;
         if remote.is_dialed {
@@ -54,8 +61,25 @@ impl<G: Game> Host<G> {
         let RoleStatus::Hosting { term, players } = status.role_status else { return Ok(()) };
         let is_other_host =
             ledger.rules.hands_over && status.game == Some(ledger.game) && ledger.is_seated(remote.key);
-        let is_later = term > ledger.term && term.number - ledger.term.number <= TERMS_AHEAD_MAX;
-        if !is_other_host || !is_later || self.closing.is_some() {
+        if !is_other_host || term.number.saturating_sub(ledger.term.number) > TERMS_AHEAD_MAX {
+            return Ok(());
+        }
+        let claim = Claim { remote, port: status.port, term, players };
+        if !node.is_stepping() {
+            return self.resolve_split_brain(node, &claim);
+        }
+        if self.deferred_claim.as_ref().is_none_or(|earlier| earlier.term <= term) {
+            self.deferred_claim = Some(claim);
+        }
+        Ok(())
+    }
+
+    /// If the other host's term is later, this host steps down, unless this host has more players: then it begins an
+    /// even later term.
+    pub(super) fn resolve_split_brain(&mut self, node: &mut Node<G>, claim: &Claim) -> Flow {
+        let Claim { remote, port, term, players } = *claim;
+        let ledger = &node.ledger;
+        if term <= ledger.term || self.closing.is_some() {
             return Ok(());
         }
         let ours = self.live_players(node);
@@ -71,7 +95,7 @@ impl<G: Game> Host<G> {
             }
             return Ok(());
         }
-        if let Some(port) = status.port {
+        if let Some(port) = port {
             let address = if remote.is_dialed { remote.address } else { remote.address.with_port(port) };
             node.remember_host(address, remote.key);
         }

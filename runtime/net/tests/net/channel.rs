@@ -59,7 +59,7 @@ fn another_release_garbage_and_an_oversized_message_are_refused_at_their_first_b
     );
     assert_eq!(
         hear(b"modstep\n\x63\0\0\0").to_string(),
-        "the version of the protocol is 1 here and 99 there"
+        "the version of the protocol is 2 here and 99 there"
     );
 
     let [mut dialer, mut listener] = connect([None; 2]).unwrap();

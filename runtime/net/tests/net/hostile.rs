@@ -72,3 +72,37 @@ fn one_player_cannot_depose_the_host_by_claiming_a_later_term() {
     network.settle(3000);
     assert_eq!(network.ledger(1).term, Term { number: 10, host: 0 });
 }
+
+#[test]
+fn a_caller_is_sent_the_games_description_once() {
+    let mut network = Network::of(1, rules());
+    let caller = network.join(SeatRequest::NoSeat);
+    network.tick();
+    network.machines[caller].is_deaf = true;
+    let sent_for = |network: &mut Network, requests| {
+        let before = network.machines[0].sent_bytes;
+        for _ in 0..requests {
+            network.inject(caller, &Message::RequestInfo.to_bytes());
+        }
+        network.tick();
+        network.machines[0].sent_bytes - before
+    };
+    network.tick();
+    assert!(sent_for(&mut network, 1) > 0);
+    assert_eq!(sent_for(&mut network, 5), 0);
+}
+
+#[test]
+fn observers_with_wrong_worlds_cause_one_search_in_a_minute() {
+    let mut network = Network::of(2, rules());
+    for _ in 0..3 {
+        let observer = network.admit(SeatRequest::NoSeat);
+        network.peer_mut(observer).game_mut().world.tables[1][3] += 1;
+        network.settle(5000);
+    }
+    let count = |is_wanted: fn(&Event<_>) -> bool| {
+        network.machines[0].events.iter().filter(|one| is_wanted(one)).count()
+    };
+    assert_eq!(count(|event| matches!(event, Event::Desync(_))), 3);
+    assert_eq!(count(|event| matches!(event, Event::Evidence(_))), 1);
+}

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod channel;
+mod delay;
 mod desyncs;
 mod hostile;
 mod lobby;
@@ -10,4 +11,5 @@ mod migration;
 mod network;
 mod play;
 mod seeds;
+mod slow_steps;
 mod toy;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use modstep_net::{
-    Address, Config, Ending, Event, Input, Ledger, LinkError, LinkId, Output, Pacing, Peer, Presence,
-    PublicKey, Remote, RequestError, Rules, SeatRequest, Term,
+    Address, Config, Ending, Event, HostAction, Input, Ledger, LinkError, LinkId, Output, Pacing, Peer,
+    Presence, PublicKey, Remote, RequestError, Rules, SeatRequest, Term, Timing,
 };
 
-use crate::toy::{IDENTITY, Toy, World, command};
+use crate::toy::{IDENTITY, Toy, World, command, slow_command};
 
 pub const TICK_MS: u64 = 10;
 pub const TIMEOUT_MS: u64 = 1000;
@@ -201,6 +201,32 @@ impl Network {
         self.peer_mut(machine).order(None, false, command(number)).map(|()| number)
     }
 
+    /// Gives a command whose step takes this long on a machine of the usual speed.
+    pub fn give_slow(&mut self, machine: usize, ms: u32) -> Result<u64, RequestError> {
+        self.last_command += 1;
+        let number = self.last_command;
+        self.peer_mut(machine).order(None, false, slow_command(number, ms)).map(|()| number)
+    }
+
+    /// Gives a command for a later step.
+    pub fn plan(&mut self, machine: usize, step: u64) -> u64 {
+        self.last_command += 1;
+        let number = self.last_command;
+        self.peer_mut(machine).order(Some(step), false, command(number)).unwrap();
+        number
+    }
+
+    #[track_caller]
+    pub fn set_timing(&mut self, timing: Timing) {
+        self.peer_mut(self.hosts()[0]).host_action(HostAction::Timing(timing)).unwrap();
+    }
+
+    /// How often any peer has lost its host.
+    pub fn hosts_lost(&self) -> usize {
+        let events = self.machines.iter().flat_map(|machine| &machine.events);
+        events.filter(|event| matches!(event, Event::HostLost)).count()
+    }
+
     /// The bytes that are on their way to a machine.
     pub fn backlog_bytes(&self, machine: usize) -> usize {
         let inputs = self.machines[machine].links.values().flat_map(|pipe| &pipe.inputs);
@@ -276,7 +302,7 @@ impl Network {
             }
         };
         self.peer_mut(host).pause(true).unwrap();
-        self.until("all have the last turn", 2000, |network| {
+        self.until("all have the last turn", ms_max.max(2000), |network| {
             network.running().iter().all(|at| network.ledger(*at) == network.ledger(host))
         });
         self.running()
@@ -296,6 +322,9 @@ impl Network {
             }
             let now = Duration::from_millis(self.now_ms);
             self.feed(at, |peer| peer.handle_time(now));
+            while self.machines[at].peer.as_ref().is_some_and(Peer::has_backlog) {
+                self.feed(at, |peer| peer.handle_time(now));
+            }
         }
     }
 
@@ -320,14 +349,21 @@ impl Network {
 
     fn feed(&mut self, at: usize, feed: impl FnOnce(&mut Peer<Toy>)) {
         let Some(peer) = &mut self.machines[at].peer else { return };
+        peer.game_mut().now_ms = self.now_ms;
+        let delay_steps = peer.ledger().map_or(0, |ledger| ledger.rules.delay_steps);
+        let was_host = peer.is_host();
         feed(peer);
         while let Some(event) = self.peer_mut(at).poll_event() {
             match event {
                 Event::Turn { term, number, chain, .. } => {
+                    assert!(!was_host || !self.peer(at).is_stepping(), "a turn is sealed during a step");
                     let known = *self.chains.entry((term, number)).or_insert(chain);
                     assert_eq!(known, chain, "the logs of {term:?} part at turn {number}");
                 }
-                Event::Stepped(()) => self.check_lead(at),
+                Event::Stepped(has_cut) => {
+                    assert!(!has_cut || was_host, "machine {at} has made a cut, and is not the host");
+                    self.check_lead(at, delay_steps);
+                }
                 event => self.machines[at].events.push(event),
             }
         }
@@ -342,7 +378,7 @@ impl Network {
     }
 
     /// It looks at the other machines' worlds themselves, not at what the host believes of them.
-    fn check_lead(&self, at: usize) {
+    fn check_lead(&self, at: usize, delay_steps: u32) {
         let peer = self.peer(at);
         let ledger = self.ledger(at);
         if !peer.is_host() || ledger.rules.pacing != Pacing::Strict {
@@ -354,7 +390,7 @@ impl Network {
                 .is_some_and(|(_, one)| one.seat.is_some() && one.presence == Presence::Present);
             if is_player && self.peer(other).player().is_some() && self.ledger(other).term == ledger.term {
                 let lead = ledger.step - self.world(other).step;
-                assert!(lead <= ledger.rules.delay_steps.into(), "the host is {lead} steps ahead of {other}");
+                assert!(lead <= delay_steps.into(), "the host is {lead} steps ahead of {other}");
             }
         }
     }

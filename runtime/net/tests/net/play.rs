@@ -155,3 +155,20 @@ fn a_server_can_pause_while_it_is_empty() {
     network.admit(SeatRequest::Any);
     assert!(pace(&mut network) > 40);
 }
+
+#[test]
+fn a_client_keeps_to_the_message_limit_and_loses_nothing() {
+    let mut network = Network::of(2, rules());
+    let mut given = Vec::new();
+    for round in 0..100 {
+        given.extend(std::iter::from_fn(|| network.give(1).ok()));
+        if round < 30 {
+            network.peer_mut(1).pause(round % 2 == 0).unwrap();
+        }
+        network.tick();
+    }
+    network.run(3000);
+    network.until("all commands have run", 9000, |network| network.world(0).ran.len() == given.len());
+    assert_eq!((network.hosts_lost(), network.ledger(0).pause), (0, None));
+    assert_eq!(network.settle(3000).numbers(), given);
+}

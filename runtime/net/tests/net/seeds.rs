@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::panic::catch_unwind;
 
-use modstep_net::{Event, Pacing, Rules, SeatRequest};
+use modstep_net::{Change, Event, HostAction, Pacing, Rules, SeatRequest, Timing};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::network::{Network, TICK_MS, rules};
+use crate::network::{Network, TICK_MS, TIMEOUT_MS, rules};
 
 const FAULTY_MS: u64 = 8000;
 const RECOVERY_MS: u64 = 30_000;
@@ -37,6 +37,62 @@ struct Coverage {
     reloads: usize,
     /// Whether there were two hosts at some moment.
     splits: u32,
+    slow_steps: usize,
+    cuts: usize,
+    delay_changes: usize,
+}
+
+fn random_timing(dice: &mut Dice) -> Timing {
+    Timing { adapts_delay: !dice.one_in(3), cut_after_ms: [None, Some(100), Some(1200)][dice.below(3)] }
+}
+
+/// Now and then makes a step slow, a machine slower or faster, or the host change the delay or its timing. It returns
+/// the number of the command that it has given, if any.
+fn vary_time(network: &mut Network, dice: &mut Dice, machine: usize) -> Option<u64> {
+    let peer = network.machines[machine].peer.as_mut()?;
+    match dice.below(1000) {
+        0..4 => return network.give_slow(machine, dice.below(3 * TIMEOUT_MS as usize / 2) as u32).ok(),
+        4..14 => peer.game_mut().slowness_percent = dice.below(100) as u64,
+        14..18 => _ = peer.host_action(HostAction::Timing(random_timing(dice))),
+        18..28 => {
+            let rules = Rules { delay_steps: 1 + dice.below(8) as u32, ..peer.ledger()?.rules.clone() };
+            _ = peer.host_action(HostAction::Rules(rules));
+        }
+        _ => {}
+    }
+    None
+}
+
+/// With slow steps and uneven links, but no fault, nobody is dropped and each planned command runs in its step.
+fn play_without_faults(seed: u64) {
+    let mut dice = Dice { seed, rolls: u64::MAX / 2 };
+    let players = 2 + dice.below(3);
+    let mut network = Network::of(players, rules());
+    network.set_timing(random_timing(&mut dice));
+    let mut planned = Vec::new();
+    for _ in 0..FAULTY_MS / 2 / TICK_MS {
+        let machine = dice.below(players);
+        vary_time(&mut network, &mut dice, machine);
+        match dice.below(100) {
+            0..2 => network.machines[machine].latency_ms = dice.below(70) as u64,
+            2..30 => {
+                // This is further ahead than any delay here.
+                let step = network.world(0).step + 20 + dice.below(10) as u64;
+                planned.push((step, Some(machine as u32), network.plan(machine, step)));
+            }
+            _ => {}
+        }
+        network.tick();
+    }
+    let world = network.settle(RECOVERY_MS);
+    assert_eq!(
+        (network.hosts_lost(), network.ledger(0).term.number),
+        (0, 1),
+        "a busy peer was taken for gone"
+    );
+    for command in planned {
+        assert!(world.ran.contains(&command), "{command:?} has not run in its step");
+    }
 }
 
 fn play(seed: u64) -> Coverage {
@@ -46,6 +102,7 @@ fn play(seed: u64) -> Coverage {
     let delay_steps = 1 + dice.below(4) as u32;
     let drop_wait_ms = [0, 500, 3000][dice.below(3)];
     let mut network = Network::of(players, Rules { pacing, delay_steps, drop_wait_ms, ..rules() });
+    network.set_timing(random_timing(&mut dice));
     let mut given = Vec::new();
     let mut crashed = BTreeSet::new();
     let mut is_split = false;
@@ -77,6 +134,7 @@ fn play(seed: u64) -> Coverage {
             311 if network.machines.len() < 7 => _ = network.join(SeatRequest::NoSeat),
             _ => {}
         }
+        given.extend(vary_time(&mut network, &mut dice, machine).map(|number| (machine, number)));
         network.tick();
         is_split |= hosts.len() > 1;
     }
@@ -119,6 +177,11 @@ fn play(seed: u64) -> Coverage {
         commands: ran.len(),
         reloads: count(|event| matches!(event, Event::Loaded)) + 1 - network.machines.len(),
         splits: is_split.into(),
+        slow_steps: world.slow_steps.len(),
+        cuts: world.cut_steps.len(),
+        delay_changes: network
+            .heard(0, |event| matches!(event, Event::Changed(Change::Delay(_))).then_some(()))
+            .len(),
     }
 }
 
@@ -130,7 +193,10 @@ fn play_survives_random_faults() {
     let mut all = Coverage::default();
     let mut failed = Vec::new();
     for seed in seeds.clone() {
-        let Ok(one) = catch_unwind(|| play(seed)) else {
+        let Ok(one) = catch_unwind(|| {
+            play_without_faults(seed);
+            play(seed)
+        }) else {
             eprintln!("seed {seed} fails; run it alone with MODSTEP_SEEDS={seed}..{}", seed + 1);
             failed.push(seed);
             if failed.len() < 5 { continue } else { break }
@@ -140,6 +206,9 @@ fn play_survives_random_faults() {
         all.splits += one.splits;
         all.commands += one.commands;
         all.reloads += one.reloads;
+        all.slow_steps += one.slow_steps;
+        all.cuts += one.cuts;
+        all.delay_changes += one.delay_changes;
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
     println!("seeds {seeds:?}: {all:?}");
@@ -147,4 +216,6 @@ fn play_survives_random_faults() {
     assert!(
         count < 100 || all.terms > count / 2 && all.splits > count / 20 && all.crashes as u32 > count / 2
     );
+    let rarest = all.slow_steps.min(all.cuts).min(all.delay_changes);
+    assert!(count < 100 || rarest as u32 > count / 4);
 }

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
-use modstep_net::{Action, Evidence, Game, HashQuery, HashReply, Location, Pending, SeatAction};
+use modstep_net::{Action, Evidence, Game, HashQuery, HashReply, Location, Pending, SeatAction, Stepped};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 pub const IDENTITY: &[u8] = b"toy 1";
 pub const SEATS: u32 = 8;
 const CHUNK_ROWS: usize = 4;
+/// The host's command that leaves out the slow work of its step.
+const CUT: &[u8] = b"cut the work";
+const SLOW_MARK: &[u8] = b"slow";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct World {
@@ -18,6 +22,9 @@ pub struct World {
     pub attended: BTreeSet<u32>,
     /// The step, seat and number of each command.
     pub ran: Vec<(u64, Option<u32>, u64)>,
+    /// The steps whose slow work was done, and those in which it was cut.
+    pub slow_steps: Vec<u64>,
+    pub cut_steps: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -28,10 +35,37 @@ pub struct Toy {
     /// Makes its saves this much larger.
     pub padding_bytes: usize,
     pub is_at_war: bool,
+    /// The virtual clock, which the network sets.
+    pub now_ms: u64,
+    /// Slow work takes this many percent longer here.
+    pub slowness_percent: u64,
+    /// The commands of the step in progress, and when it began.
+    pub step: Option<(Vec<SeatAction>, u64)>,
 }
 
 pub fn command(number: u64) -> Vec<u8> {
     number.to_le_bytes().into()
+}
+
+/// A command that makes its step take this long.
+pub fn slow_command(number: u64, ms: u32) -> Vec<u8> {
+    [&command(number), SLOW_MARK, &ms.to_le_bytes()].concat()
+}
+
+fn orders(commands: &[SeatAction]) -> impl Iterator<Item = &[u8]> {
+    commands
+        .iter()
+        .filter_map(|one| if let Action::Order(bytes) = &one.action { Some(&bytes[..]) } else { None })
+}
+
+fn is_cut(commands: &[SeatAction]) -> bool {
+    orders(commands).any(|bytes| bytes == CUT)
+}
+
+fn work_ms(commands: &[SeatAction]) -> u64 {
+    let ms =
+        |bytes: &[u8]| Some(u32::from_le_bytes(bytes.get(8..)?.strip_prefix(SLOW_MARK)?.try_into().ok()?));
+    if is_cut(commands) { 0 } else { orders(commands).filter_map(ms).max().unwrap_or(0).into() }
 }
 
 fn hash(words: &[u64]) -> u64 {
@@ -48,6 +82,7 @@ impl World {
             match action {
                 Action::Attend => self.attended.extend(*seat),
                 Action::Leave => self.attended.retain(|attended| Some(*attended) != *seat),
+                Action::Order(bytes) if bytes == CUT => self.cut_steps.push(self.step),
                 Action::Order(bytes) => {
                     self.ran.push((
                         self.step,
@@ -59,6 +94,10 @@ impl World {
             }
         }
         self.tables[0][1] = hash(&[self.tables[0][1], self.attended.iter().map(|seat| 1 << seat).sum()]);
+        if work_ms(commands) > 0 {
+            self.slow_steps.push(self.step);
+            self.tables[0][2] = hash(&[self.tables[0][2], self.step]);
+        }
         self.tables[1][9] += u64::from(flaw == Some(self.step));
         self.step += 1;
     }
@@ -72,9 +111,23 @@ impl World {
     }
 }
 
+impl Toy {
+    #[track_caller]
+    fn idle_world(&self) -> &World {
+        assert!(self.step.is_none(), "the world is used during a step");
+        &self.world
+    }
+
+    fn ms_left(&self) -> u64 {
+        let (commands, began) = self.step.as_ref().expect("a step is in progress");
+        (began + work_ms(commands) * (100 + self.slowness_percent) / 100).saturating_sub(self.now_ms)
+    }
+}
+
 impl Game for Toy {
     type Snapshot = World;
-    type Report = ();
+    /// Whether this peer made a cut.
+    type Report = bool;
 
     fn difference(&self, identity: &[u8]) -> Option<String> {
         (identity != IDENTITY).then(|| format!("they have {}", identity.escape_ascii()))
@@ -93,24 +146,46 @@ impl Game for Toy {
     }
 
     fn may_step(&self, _: &[&[u8]]) -> bool {
+        self.idle_world();
         true
     }
 
     fn condition_holds(&self, condition: &str) -> bool {
+        self.idle_world();
         condition == "war" && self.is_at_war
     }
 
-    fn step(&mut self, commands: &[SeatAction]) -> Result<(), String> {
-        self.world.step(commands, self.flaw);
-        Ok(())
+    fn begin_step(&mut self, commands: &[SeatAction]) {
+        self.idle_world();
+        self.step = Some((commands.to_vec(), self.now_ms));
+    }
+
+    fn wait_for_step(&mut self, wait: Duration) -> bool {
+        self.now_ms += self.ms_left().min(wait.as_millis().try_into().unwrap_or(u64::MAX));
+        self.ms_left() == 0
+    }
+
+    fn poll_step(&mut self, limit: Option<Duration>) -> Option<Result<Stepped<bool>, String>> {
+        let is_done = self.ms_left() == 0;
+        let is_late =
+            |began: u64| limit.is_some_and(|limit| Duration::from_millis(self.now_ms - began) >= limit);
+        let (mut commands, _) = self.step.take_if(|(_, began)| is_done || is_late(*began))?;
+        let cuts = if is_done { Vec::new() } else { vec![CUT.to_vec()] };
+        commands.extend(cuts.iter().map(|cut| SeatAction { seat: None, action: Action::Order(cut.clone()) }));
+        self.world.step(&commands, self.flaw);
+        Some(Ok(Stepped { report: !is_done, cuts }))
+    }
+
+    fn abandon_step(&mut self) {
+        self.step = None;
     }
 
     fn fingerprint(&mut self) -> u64 {
-        self.world.fingerprint()
+        self.idle_world().fingerprint()
     }
 
     fn snapshot(&mut self) -> World {
-        self.world.clone()
+        self.idle_world().clone()
     }
 
     fn encode(&mut self, snapshot: World) -> Pending<Vec<u8>> {
@@ -118,6 +193,7 @@ impl Game for Toy {
     }
 
     fn load(&mut self, bytes: &[u8], step: u64, fingerprint: u64) -> Result<(), String> {
+        self.idle_world();
         let world: World = postcard::from_bytes(bytes).map_err(|error| error.to_string())?;
         if (world.step, world.fingerprint()) != (step, fingerprint) {
             return Err("its fingerprint is wrong".into());

@@ -4,13 +4,13 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use modstep_game::{Problem, ProblemKind, Problems, Snapshot, printable};
+use modstep_game::{Problem, ProblemKind, Problems, printable};
 use modstep_net::{Connections, Input, LinkError, Output};
-use serde_json::json;
 
 use super::credentials::{Address, HANDSHAKE_TIME, credentials};
 use super::reply::{Message, Reply, misunderstood};
 use super::request::{Request, Upgrade};
+use super::stopped::ask_stopped_server;
 use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, StateFolder, read_json};
 
 /// How long it waits for a server that is starting or stopping.
@@ -42,7 +42,7 @@ impl Admin {
     /// Sends a request, and waits for as long as it takes. The server answers within
     /// [`Server::poll`](crate::Server::poll), so never call this on the thread that polls it.
     ///
-    /// A local admin can also roll back and restore while the server is stopped.
+    /// A local admin can also roll back, restore, and suspend or resume a mod while the server is stopped.
     ///
     /// # Errors
     ///
@@ -85,26 +85,6 @@ fn address_of(folder: &Path) -> Result<Option<SocketAddr>, Problem> {
         std::thread::sleep(RETRY_INTERVAL);
     }
     Ok(None)
-}
-
-/// A rollback and a restore work without a server, since they are the way out when it cannot start.
-fn ask_stopped_server(folder: &Path, request: &Request) -> Result<Reply, Problems> {
-    if !matches!(request, Request::Rollback | Request::Restore { .. }) {
-        return Err(Problem::new("the server is not running")
-            .with_kind(ProblemKind::NotFound)
-            .in_file(folder)
-            .with_fix("start it")
-            .with_command_fix(|command| format!("start it with `{command} serve`"))
-            .into());
-    }
-    let mut state = StateFolder::open(folder)?;
-    let era = match request {
-        Request::Restore { save } => state.prepare(&Snapshot::read(save)?)?,
-        _ => state.previous_era()?,
-    };
-    state.switch_to(&era)?;
-    let text = format!("The server is not running. It goes on with era {} when it starts.", era.number);
-    Ok(Reply::new(text, json!({ "era": era.number, "running": false })))
 }
 
 /// Asks a server, and waits for as long as it takes to answer.

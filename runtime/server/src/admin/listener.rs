@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use modstep_game::{Problem, ProblemKind, Problems};
 use modstep_net::limits::PIECE_BYTES;
-use modstep_net::{Connections, Input, LinkId, Output};
+use modstep_net::{Connections, Input, LinkError, LinkId, Output};
 use modstep_session::Key;
 use serde_json::json;
 
@@ -15,6 +15,10 @@ use super::reply::{Message, Reply, misunderstood};
 use super::request::Request;
 use crate::log;
 use crate::state::{ADMIN_ADDRESS, ADMIN_KEY, StateFolder, write_json};
+
+/// Anyone can call with a wrong key, so the log tells of only so many in each interval.
+const REJECTION_LINES_MAX: u32 = 10;
+const REJECTION_INTERVAL: Duration = Duration::from_secs(10);
 
 /// An admin who waits for an answer.
 #[derive(Clone, Copy)]
@@ -26,6 +30,9 @@ pub struct AdminListener {
     address: SocketAddr,
     /// The links that have proved the key, and have not sent their request yet.
     admitted: BTreeSet<LinkId>,
+    /// The callers that were rejected in the present interval, and when that ends.
+    rejections: u32,
+    interval_end: Instant,
 }
 
 impl AdminListener {
@@ -38,7 +45,13 @@ impl AdminListener {
                     .with_kind(ProblemKind::Network)
                     .with_fix("name a free port at an address of this computer, or 0 for any")
             })?;
-        Ok(Self { address: tcp.address().unwrap_or(listen), tcp, admitted: BTreeSet::new() })
+        Ok(Self {
+            address: tcp.address().unwrap_or(listen),
+            tcp,
+            admitted: BTreeSet::new(),
+            rejections: 0,
+            interval_end: Instant::now(),
+        })
     }
 
     /// Notes the address in the state folder, which tells an admin that the server is ready.
@@ -60,9 +73,7 @@ impl AdminListener {
             match self.tcp.poll_input()? {
                 Input::Opened(link, remote) if remote.is_trusted => _ = self.admitted.insert(link),
                 Input::Opened(link, _) => self.tcp.handle_output(Output::Close(link)),
-                Input::Rejected(caller, error) => {
-                    log::warn("admin", None, &format!("{caller} is not let in as the admin: {error}"));
-                }
+                Input::Rejected(caller, error) => self.log_rejection(caller, &error),
                 Input::Closed(link) => _ = self.admitted.remove(&link),
                 Input::Message(link, bytes) if self.admitted.remove(&link) => {
                     match serde_json::from_slice(&bytes) {
@@ -72,6 +83,19 @@ impl AdminListener {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn log_rejection(&mut self, caller: modstep_net::Address, error: &LinkError) {
+        if Instant::now() >= self.interval_end {
+            self.interval_end = Instant::now() + REJECTION_INTERVAL;
+            self.rejections = 0;
+        }
+        self.rejections += 1;
+        if self.rejections <= REJECTION_LINES_MAX {
+            let is_last = self.rejections == REJECTION_LINES_MAX;
+            let more = if is_last { "; further callers are not logged for some seconds" } else { "" };
+            log::warn("admin", None, &format!("{caller} is not let in as the admin: {error}{more}"));
         }
     }
 

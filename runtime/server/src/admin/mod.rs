@@ -8,8 +8,9 @@ mod credentials;
 mod listener;
 mod reply;
 mod request;
+mod stopped;
 
 pub use client::Admin;
 pub(crate) use listener::{AdminListener, Caller};
 pub use reply::Reply;
-pub use request::{Request, Upgrade};
+pub use request::{Request, Upgrade, check_mod_name, command_for_mod};

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use modstep_game::{Command, ModInfo, Problem, ProblemKind, printable};
 use modstep_session::Speed;
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +26,9 @@ pub enum Request {
         /// The mod, or `None` to end a pause.
         name: Option<String>,
     },
-    /// Stops running a mod's systems.
+    /// Cuts the run that holds up a step which has lasted a second or more. That is a fault of its mod.
+    Cut,
+    /// Stops running a mod's systems. If one of them holds up a slow step, it is cut.
     Suspend {
         /// The mod.
         name: String,
@@ -122,6 +125,22 @@ impl Upgrade {
             dry_run: false,
         }
     }
+}
+
+/// The host's command `modstep.suspend` or `modstep.resume`.
+pub fn command_for_mod(verb: &str, name: &str) -> Command {
+    Command::from_host(format!("modstep.{verb}")).with("mod", name)
+}
+
+/// Checks a mod's name when there is no world to try the command on.
+pub fn check_mod_name(name: &str, mods: &[ModInfo]) -> Result<(), Problem> {
+    if mods.iter().any(|one| one.name == name) {
+        return Ok(());
+    }
+    let names: Vec<_> = mods.iter().map(|one| one.name.as_str()).collect();
+    Err(Problem::new(format!("this game has no mod `{}`", printable(name)))
+        .with_kind(ProblemKind::NotFound)
+        .with_fix(printable(&format!("name one of these: {}", names.join(", ")))))
 }
 
 /// The connection spells this switch as `"on"` or `"off"`.

@@ -94,7 +94,13 @@ impl Config {
         }
         rules.speed_cap = table.count("speed_cap", 1..=u32::MAX.into());
         set(&mut rules.speed_cap_condition, table.text("speed_cap_when"));
-        set(&mut rules.delay_steps, table.count("delay", 1..=240));
+        if let Some(steps) = table.count("delay", 1..=240) {
+            rules.delay_steps = steps;
+            rules.adapts_delay = false;
+        }
+        if let Some(limit) = table.seconds("cut_after", 0..=86_400) {
+            rules.cut_after = Some(limit).filter(|limit| !limit.is_zero());
+        }
         if table.switch("host_paced") == Some(true) {
             rules.pacing = Pacing::Host;
         }

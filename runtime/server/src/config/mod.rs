@@ -44,6 +44,10 @@ pub struct Config {
     pub timeout: Option<Duration>,
     /// How many threads the game uses, if not as many as the loader says.
     pub threads: Option<usize>,
+    /// Whether [`Server::poll`](crate::Server::poll) returns only between steps, as it does at first. The admin, the
+    /// metrics and the network are served during a step either way. If this is false, the caller too can act during a
+    /// slow step, as on a signal; [`Session::game`](modstep_session::Session::game) is then `None`.
+    pub blocks_during_steps: bool,
     /// The seed of a new game.
     pub seed: u64,
     /// A save from which a new game starts, in place of the seed. It is ignored if the state folder has a game.
@@ -119,6 +123,7 @@ impl Default for Config {
             shares_mods: false,
             timeout: None,
             threads: None,
+            blocks_during_steps: true,
             seed: 0,
             first_save: None,
             load: None,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use modstep_game::{Command, Problem, Problems};
+use modstep_game::{Command, Problem, ProblemKind, Problems};
 use modstep_session::{PublicKey, Session};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::folder::StateFolder;
 use super::json_file::{read_json, write_json};
 use super::layout::DECISIONS;
+
+/// The most commands that may wait. It is well below what a session queues for one step.
+const WAITING_MAX: usize = 256;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Decisions {
@@ -23,13 +26,13 @@ pub struct Decisions {
 }
 
 impl Decisions {
-    /// If there is no file yet, the bans are those of the save that the session started from.
-    pub fn read(state: &StateFolder, session: &Session) -> Result<Self, Problem> {
+    /// If there is no file yet, the bans are `saved_bans`, those of the save that the game goes on from.
+    pub fn read(state: &StateFolder, saved_bans: Vec<PublicKey>) -> Result<Self, Problem> {
         let path = state.path(DECISIONS);
         if let Some(decisions) = read_json(&path)? {
             return Ok(decisions);
         }
-        let first = Self { banned: session.bans().into_iter().collect(), ..Self::default() };
+        let first = Self { banned: saved_bans.into_iter().collect(), ..Self::default() };
         // It is written at once, so that a later start can tell when it has been lost.
         write_json(&path, &first)?;
         Ok(first)
@@ -40,6 +43,14 @@ impl Decisions {
         let mut changed = self.clone();
         change(&mut changed);
         write_json(&state.path(DECISIONS), &changed).map(|()| *self = changed)
+    }
+
+    pub fn add_waiting(&mut self, state: &StateFolder, command: Command) -> Result<(), Problem> {
+        if self.waiting.len() >= WAITING_MAX {
+            let problem = Problem::new(format!("{WAITING_MAX} commands are waiting for a step already"));
+            return Err(problem.with_kind(ProblemKind::Busy).with_fix("let the game go on first"));
+        }
+        self.change(state, |all| all.waiting.push(command))
     }
 
     /// Replaces the session's bans and allow-list with these.

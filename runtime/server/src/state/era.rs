@@ -66,6 +66,12 @@ impl Era {
         files
     }
 
+    /// Its newest save that is whole, or else the world that it begins with.
+    pub fn newest_world(&self) -> Option<Snapshot> {
+        let saves = self.files(SAVE).into_iter().rev().map(|(_, path)| path);
+        saves.chain([self.start()]).find_map(|path| Snapshot::read(path).ok())
+    }
+
     pub(super) fn write_head(&self, serial: u64) -> Result<(), Problem> {
         write_json(&self.folder.join(HEAD), &Head { log: serial })
     }

@@ -130,7 +130,7 @@ impl Recovery {
                 let next = saved + 1 + turns.len() as u64;
                 match Turn::from_bytes(&bytes) {
                     Ok(turn) if turn.number <= saved => {}
-                    Ok(Turn { number, body: Body::Step(_), .. })
+                    Ok(Turn { number, body: Body::Step(_) | Body::CutStep(..), .. })
                         if number == next && contents.mod_set != mod_set =>
                     {
                         return Err(other_mod_set(&path, &contents.mod_set, &mod_set));

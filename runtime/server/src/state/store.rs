@@ -140,6 +140,12 @@ impl StateStore {
         self.wait()
     }
 
+    /// Finishes the files of a session that has ended without a world. The log leads from the last save to its end.
+    pub fn close_without_save(&mut self) -> Result<(), Problem> {
+        _ = self.jobs.send(Job::EndReplay);
+        self.turn_log.sync()
+    }
+
     /// Begins the next log, and gives the world that it begins at.
     fn rotate_log(&mut self, session: &Session) -> Result<Snapshot, Problems> {
         let world = world_of(session)?;

@@ -13,7 +13,7 @@ use modstep_sim::save::{Format, FrameReader, FrameWriter, ReadError};
 use super::era::{Era, LOG};
 use super::syncer::Syncer;
 
-pub const FORMAT: Format = Format { noun: "log", signature: *b"\x89MODLOG\n", version: 1 };
+pub const FORMAT: Format = Format { noun: "log", signature: *b"\x89MODLOG\n", version: 2 };
 const MOD_SET: u8 = b'H';
 const TURN: u8 = b'T';
 /// How long a write waits for room. A save that does not fit fills the disk until it has failed and is deleted.

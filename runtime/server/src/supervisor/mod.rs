@@ -1,5 +1,6 @@
 //! What a server with a state folder does beside its session: it stores the game, and serves its admin.
 
+mod during_step;
 mod requests;
 mod status;
 mod switch;
@@ -10,14 +11,15 @@ use modstep_game::{Command, Problem, ProblemKind, Problems, Report, printable};
 use modstep_session::{Event, Session};
 use serde_json::json;
 
+use self::during_step::HeldRequest;
 use crate::admin::{AdminListener, Caller, Reply};
 use crate::launcher::Launcher;
 use crate::log;
+use crate::observer::Observer;
 use crate::opening::{Opened, open};
 use crate::state::{Decisions, Era, Saved, StateFolder, StateStore};
 use crate::upgrade::{Candidate, Trial, Verdict};
 use modstep_game::internal::thousands;
-use modstep_session::Counts;
 
 /// Without this interval, a game at full speed would check for the admin's requests after every step.
 const MAINTENANCE_INTERVAL: Duration = Duration::from_millis(10);
@@ -39,6 +41,8 @@ pub struct Supervisor {
     ending: Option<(Caller, Option<Switch>)>,
     /// Answers that go out once what they report is in the log.
     answers: Vec<(Caller, Result<Reply, Problems>)>,
+    /// The requests that wait for the end of the step in progress.
+    held: Vec<HeldRequest>,
     /// The admins who wait for a step to take their command, and since when they wait.
     awaiting_step: Vec<(Caller, Command, Instant)>,
     /// The admins who wait for a save that has not begun.
@@ -48,6 +52,8 @@ pub struct Supervisor {
     /// The host's commands that steps have taken since the last maintenance, and why they were refused.
     taken: Vec<(Command, u64, Option<String>)>,
     next_maintenance: Instant,
+    /// Whether the last maintenance was during a step, and so left some work undone.
+    is_behind: bool,
 }
 
 pub enum Switch {
@@ -94,11 +100,13 @@ impl Supervisor {
             trial: None,
             ending: None,
             answers: Vec::new(),
+            held: Vec::new(),
             awaiting_step: Vec::new(),
             awaiting_next_save: Vec::new(),
             awaiting_save: Vec::new(),
             taken: Vec::new(),
             next_maintenance: Instant::now(),
+            is_behind: false,
         };
 
         Ok((session, supervisor))
@@ -127,17 +135,23 @@ impl Supervisor {
     }
 
     /// Call it only when the session has no events, so that all that it has done is in the log.
-    pub fn maintain(&mut self, session: &mut Session, counts: &Counts) {
-        if Instant::now() < self.next_maintenance {
+    pub fn maintain(&mut self, session: &mut Session, observer: &Observer) {
+        let is_stepping = session.step_time().is_some();
+        let can_catch_up = self.is_behind && !is_stepping;
+        if Instant::now() < self.next_maintenance && !can_catch_up {
             return;
         }
+        self.is_behind = is_stepping;
         self.next_maintenance = Instant::now() + MAINTENANCE_INTERVAL;
         self.send_answers(STEP_PATIENCE);
         self.drive_saves(session);
-        if let Some((caller, trial)) = self.trial.take_if(|(_, trial)| trial.is_over()) {
+        if let Some((_, trial)) = &self.trial {
+            trial.cut_slow_run();
+        }
+        if let Some((caller, trial)) = self.trial.take_if(|(_, trial)| !is_stepping && trial.is_over()) {
             self.conclude_trial(caller, trial, session);
-        } else if let Some((caller, request)) = self.listener.poll() {
-            self.handle_request(caller, request, session, counts);
+        } else {
+            self.serve_requests(session, observer);
         }
     }
 
@@ -186,7 +200,8 @@ impl Supervisor {
         if let Some(outcome) = self.store.poll() {
             self.note_save(&outcome);
         }
-        if !self.store.is_saving() && (self.store.is_due() || !self.awaiting_next_save.is_empty()) {
+        let is_wanted = self.store.is_due() || !self.awaiting_next_save.is_empty();
+        if is_wanted && !self.store.is_saving() && session.game().is_some() {
             self.awaiting_save.append(&mut self.awaiting_next_save);
             if let Err(problems) = self.store.begin_save(session) {
                 self.note_save(&Err(problems));
@@ -212,6 +227,20 @@ impl Supervisor {
         self.awaiting_save.drain(..).for_each(|caller| self.listener.answer(caller, reply_to_save(outcome)));
     }
 
+    /// Finishes a session that has abandoned a step in order to stop, and so has no world to save.
+    pub fn finish_without_world(&mut self) -> Result<(), Problems> {
+        self.send_answers(Duration::ZERO);
+        self.refuse_held();
+        let outcome = self.store.close_without_save().map_err(Problems::from);
+        let text = "The step would not end, so there is no new save. The log holds every step before it.";
+        log::warn("stop", None, text);
+        if let Some((caller, _)) = self.ending.take() {
+            let reply = Reply::new(text, json!({ "path": null, "step": null, "fingerprint": null }));
+            self.listener.answer(caller, outcome.clone().map(|()| reply));
+        }
+        outcome
+    }
+
     /// Saves a session that has ended, and gives what follows it if the server is to go on.
     pub fn finish(
         &mut self,
@@ -219,6 +248,7 @@ impl Supervisor {
         may_go_on: bool,
     ) -> Result<Option<(Caller, Switch)>, Problems> {
         self.send_answers(Duration::ZERO);
+        self.refuse_held();
         let outcome = self.store.save_last(session);
         self.awaiting_save.append(&mut self.awaiting_next_save);
         self.note_save(&outcome);
@@ -243,6 +273,10 @@ fn reply_to_save(outcome: &Result<Saved, Problems>) -> Result<Reply, Problems> {
     let path = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
     let text = format!("Saved step {} as {}", thousands(step), printable(&path));
     Ok(Reply::new(text, json!({ "path": path, "step": step, "fingerprint": fingerprint })))
+}
+
+fn busy(reason: &str) -> Problems {
+    Problem::new(reason).with_kind(ProblemKind::Busy).with_fix("try again in a moment").into()
 }
 
 fn refused(message: &str) -> Problems {

@@ -8,15 +8,13 @@ use modstep_session::{Member, PublicKey, Session};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::{Supervisor, Switch, refused};
-use crate::admin::{Caller, Reply, Request};
+use super::{Supervisor, Switch, busy, during_step, refused};
+use crate::admin::{Caller, Reply, Request, check_mod_name, command_for_mod};
+use crate::observer::Observer;
 use crate::state::Decisions;
 use crate::upgrade::Trial;
 use crate::{log, reports};
-use modstep_session::Counts;
 
-/// The most commands that may wait. It is well below what a session queues for one step.
-const WAITING_MAX: usize = 256;
 const ALLOWED_MAX: usize = 8192;
 
 /// `None` means that the answer comes later.
@@ -28,19 +26,20 @@ impl Supervisor {
         caller: Caller,
         request: Request,
         session: &mut Session,
-        counts: &Counts,
+        observer: &Observer,
     ) {
         let is_read_only = matches!(
             request,
             Request::Status | Request::Players | Request::Bans | Request::AllowList { enforce: None }
         );
         let line = format!("the admin asks: {}", serde_json::to_string(&request).unwrap_or_default());
-        let step = session.game().map(|game| game.world().step());
         let log = if is_read_only { log::debug } else { log::info };
-        log("admin", step, &line);
+        log("admin", session.step(), &line);
         let outcome = match self.ending {
-            Some(_) if !is_read_only => Err(busy("the server is stopping or switching")),
-            _ => self.carry_out(caller, request, session, counts),
+            Some(_) if !is_read_only && !matches!(request, Request::Cut) => {
+                Err(busy("the server is stopping or switching"))
+            }
+            _ => self.carry_out(caller, request, session, observer),
         };
         self.answers.extend(outcome.transpose().map(|answer| (caller, answer)));
     }
@@ -50,19 +49,20 @@ impl Supervisor {
         caller: Caller,
         request: Request,
         session: &mut Session,
-        counts: &Counts,
+        observer: &Observer,
     ) -> Outcome {
-        let of_mod =
-            |verb: &str, name: String| Command::from_host(format!("modstep.{verb}")).with("mod", name);
         match request {
-            Request::Status => Ok(Some(self.status(session, counts))),
+            Request::Status => Ok(Some(self.status(session, observer))),
             Request::Players => Ok(Some(reports::players(session))),
             Request::Bans => Ok(Some(reports::bans(session))),
             Request::Start => session.start().and(done("The game has started.")),
             Request::Pause => session.pause().and(done("The game is paused.")),
             Request::Resume { name: None } => session.resume().and(done("The game is not paused any more.")),
-            Request::Resume { name: Some(name) } => self.command(caller, of_mod("resume", name), session),
-            Request::Suspend { name } => self.command(caller, of_mod("suspend", name), session),
+            Request::Resume { name: Some(name) } => {
+                self.command(caller, command_for_mod("resume", &name), session)
+            }
+            Request::Suspend { name } => self.suspend(caller, &name, session),
+            Request::Cut => during_step::cut(session).map(Some),
             Request::Set { setting, value } => {
                 let command = Command::from_host("modstep.set").with("setting", setting);
                 self.command(caller, command.with("value", setting_value(value)), session)
@@ -145,11 +145,27 @@ impl Supervisor {
     fn command(&mut self, caller: Caller, command: Command, session: &mut Session) -> Outcome {
         if let Some(reason) = session.try_command(&command)? {
             return Err(refused(&printable(&reason)));
-        } else if self.decisions.waiting.len() >= WAITING_MAX {
-            let problem = Problem::new(format!("{WAITING_MAX} commands are waiting for a step already"));
-            return Err(problem.with_kind(ProblemKind::Busy).with_fix("let the game go on first").into());
         }
-        self.decisions.change(&self.state, |all| all.waiting.push(command.clone()))?;
+        self.send_command(caller, command, session)
+    }
+
+    /// During a step there is no world to try the command on. If the mod itself holds the step up, its run is cut.
+    fn suspend(&mut self, caller: Caller, name: &str, session: &mut Session) -> Outcome {
+        let command = command_for_mod("suspend", name);
+        if session.step_time().is_none() {
+            return self.command(caller, command, session);
+        }
+        check_mod_name(name, &session.pack().mods())?;
+        let outcome = self.send_command(caller, command, session)?;
+        if session.running_system().is_some_and(|running| running.mod_name == name) {
+            // Native code cannot be cut, and is suspended once its run has ended.
+            _ = session.cut();
+        }
+        Ok(outcome)
+    }
+
+    fn send_command(&mut self, caller: Caller, command: Command, session: &mut Session) -> Outcome {
+        self.decisions.add_waiting(&self.state, command.clone())?;
         if let Err(problems) = session.send(&command) {
             self.decisions.change(&self.state, |all| _ = all.waiting.pop())?;
             return Err(problems);
@@ -203,10 +219,6 @@ impl Supervisor {
 
 fn done(text: impl Into<String>) -> Outcome {
     Ok(Some(Reply::new(text, json!({ "done": true }))))
-}
-
-fn busy(reason: &str) -> Problems {
-    Problem::new(reason).with_kind(ProblemKind::Busy).with_fix("try again in a moment").into()
 }
 
 /// A number keeps its digits, and a choice needs no quotes.

@@ -2,35 +2,43 @@
 
 use modstep_game::internal::{columns, thousands};
 use modstep_game::printable;
-use modstep_session::{Counts, Session, Speed};
+use modstep_session::{Member, Session, Speed};
 use serde_json::json;
 
 use super::Supervisor;
 use crate::admin::Reply;
-use crate::reports::{Activity, HeadCount, ModStatus, mod_statuses, word};
+use crate::observer::Observer;
+use crate::reports::{Activity, HeadCount, ModStatus, longest_round_trip, word};
 use crate::state::Saved;
 
 impl Supervisor {
-    pub(super) fn status(&self, session: &mut Session, counts: &Counts) -> Reply {
+    pub(super) fn status(&self, session: &mut Session, observer: &Observer) -> Reply {
+        let counts = &observer.counts;
         let fingerprint = session.fingerprint();
-        let mods = mod_statuses(session, counts);
+        let mods = observer.mods(session);
         let pack = session.pack();
-        let step = session.game().map_or(0, |game| game.world().step());
+        let step = session.step().unwrap_or(0);
         let activity = Activity::of(session, &mods);
         let HeadCount { seats, players, observers } = HeadCount::of(session);
         let speed = session.rules().and_then(|rules| rules.speed);
+        let steps_per_second = observer.steps_per_second(session);
+        let running = session.running_system().map(|running| {
+            json!({ "system": running.system, "mod": running.mod_name, "seconds": running.time.as_secs_f64() })
+        });
         let record = self.state.record();
         let Saved { path, step: saved_step, time, .. } = &self.saves.last;
         let save = std::path::absolute(path).unwrap_or_default();
         let age = time.elapsed().unwrap_or_default().as_secs();
         let text = format!(
             "{}: step {}, {}\nSpeed: {}. Players: {players} of {seats} are here. Observers: {observers}. Desyncs: {}.\n\
+         Real speed: {steps_per_second} steps a second. {}\n\
          Last save: step {}, {age} s ago. Failed saves: {}.\nMod set: {}\n\n{}",
             printable(pack.name()),
             thousands(step),
             activity.text,
             Speed(speed),
             counts.desyncs,
+            network_summary(session),
             thousands(saved_step),
             self.saves.failures,
             pack.mod_set_hash(),
@@ -48,6 +56,13 @@ impl Supervisor {
             "fingerprint": fingerprint,
             "state": activity.word,
             "speed": speed,
+            "steps_per_second": steps_per_second,
+            "step_seconds": session.step_time().map(|time| time.as_secs_f64()),
+            "running_system": running,
+            "cuts": counts.cuts,
+            "delay_steps": session.delay_steps(),
+            "adapts_delay": session.rules().map(|rules| rules.adapts_delay),
+            "waiting_for": session.waiting_for(),
             "seats": seats,
             "players": players,
             "observers": observers,
@@ -60,6 +75,19 @@ impl Supervisor {
         });
         Reply::new(text, json)
     }
+}
+
+fn network_summary(session: &Session) -> String {
+    let kind = if session.rules().is_some_and(|rules| rules.adapts_delay) { "adaptive" } else { "fixed" };
+    let mut text = format!("Delay: {} steps, {kind}.", session.delay_steps().unwrap_or(0));
+    if let Some(time) = longest_round_trip(session) {
+        text += &format!(" Longest round trip: {} ms.", time.as_millis());
+    }
+    let names: Vec<_> = session.waiting_for().iter().map(Member::to_string).collect();
+    if !names.is_empty() {
+        text += &format!(" The game waits for {}.", names.join(", "));
+    }
+    text
 }
 
 fn mod_table(mods: &[ModStatus]) -> String {
