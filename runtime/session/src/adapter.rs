@@ -12,31 +12,23 @@ use crate::background::in_background;
 use crate::commands::{decode, encode};
 use crate::compatibility::Compatibility;
 use crate::evidence::HashWorker;
-use crate::step_thread::{FinishedStep, StepThread};
+use crate::step_job::{FinishedStep, StepJob};
 use modstep_game::{Command, Game, Pack, Report, Snapshot, StepMonitor, Value, World};
 
 pub struct Adapter {
     pub pack: Pack,
-    /// There is none before the first world, and none while the step thread has it.
+    /// There is none before the first world, and none while a step has it.
     pub game: Option<Game>,
     pub compatibility: Compatibility,
     hash_worker: HashWorker,
-    step_thread: Option<StepThread>,
     step: Option<StepState>,
     /// The seats as they were before the step in progress.
     seats: Vec<u32>,
 }
 
 enum StepState {
-    Running(StepMonitor),
+    Running(StepJob),
     Ended(Result<Stepped<(Vec<Command>, Report)>, String>),
-}
-
-/// A step that nobody waits for must not go on taking the processor.
-impl Drop for Adapter {
-    fn drop(&mut self) {
-        net::Game::abandon_step(self);
-    }
 }
 
 impl Adapter {
@@ -46,7 +38,6 @@ impl Adapter {
             pack,
             game,
             hash_worker: HashWorker::default(),
-            step_thread: None,
             step: None,
             seats: Vec::new(),
         }
@@ -54,16 +45,7 @@ impl Adapter {
 
     /// The monitor of the step in progress.
     pub fn monitor(&self) -> Option<&StepMonitor> {
-        if let Some(StepState::Running(monitor)) = &self.step { Some(monitor) } else { None }
-    }
-
-    fn hand_over_step(&mut self, commands: Vec<Command>) -> Result<StepMonitor, String> {
-        self.seats = net::Game::seats(self);
-        let thread = self.step_thread.take().map_or_else(StepThread::start, Ok)?;
-        let game = self.game.take().expect("the protocol loads a world before it runs a step");
-        let monitor = game.monitor();
-        self.step_thread.insert(thread).begin(game, commands);
-        Ok(monitor)
+        if let Some(StepState::Running(job)) = &self.step { Some(&job.monitor) } else { None }
     }
 
     fn running(&mut self) -> &mut Game {
@@ -143,15 +125,14 @@ impl net::Game for Adapter {
     }
 
     fn begin_step(&mut self, commands: &[net::SeatAction]) {
-        self.step = Some(match self.hand_over_step(decode(commands)) {
-            Ok(monitor) => StepState::Running(monitor),
-            Err(cause) => StepState::Ended(Err(cause)),
-        });
+        self.seats = self.seats();
+        let game = self.game.take().expect("the protocol loads a world before it runs a step");
+        self.step = Some(StepState::Running(StepJob::begin(game, decode(commands))));
     }
 
     fn wait_for_step(&mut self, wait: Duration) -> bool {
-        if let (Some(StepState::Running(_)), Some(thread)) = (&self.step, &mut self.step_thread) {
-            let Some(FinishedStep { game, commands, outcome }) = thread.wait(wait) else { return false };
+        if let Some(StepState::Running(job)) = &mut self.step {
+            let Some(FinishedStep { game, commands, outcome }) = job.wait(wait) else { return false };
             self.game = Some(game);
             let outcome = outcome.map_err(|error| error.to_string());
             self.step = Some(StepState::Ended(outcome.and_then(|report| with_cuts(commands, report))));
@@ -160,23 +141,17 @@ impl net::Game for Adapter {
     }
 
     fn poll_step(&mut self, limit: Option<Duration>) -> Option<Result<Stepped<Self::Report>, String>> {
-        match self.step.take()? {
-            StepState::Ended(outcome) => Some(outcome),
-            StepState::Running(monitor) => {
-                if let Some(limit) = limit {
-                    monitor.cut_after(limit);
-                }
-                self.step = Some(StepState::Running(monitor));
-                None
-            }
+        if let Some((monitor, limit)) = self.monitor().zip(limit) {
+            monitor.cut_after(limit);
+        }
+        match self.step.take_if(|step| matches!(step, StepState::Ended(_))) {
+            Some(StepState::Ended(outcome)) => Some(outcome),
+            _ => None,
         }
     }
 
     fn abandon_step(&mut self) {
-        if let Some(StepState::Running(monitor)) = self.step.take() {
-            monitor.abandon();
-            self.step_thread = None;
-        }
+        self.step = None;
     }
 
     fn fingerprint(&mut self) -> u64 {

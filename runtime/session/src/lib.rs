@@ -27,7 +27,7 @@ mod route;
 mod rules;
 mod running;
 mod speed;
-mod step_thread;
+mod step_job;
 mod sync;
 
 pub use counts::Counts;

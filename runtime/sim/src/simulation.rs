@@ -51,6 +51,12 @@ impl Workers {
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.0.install(work)
     }
+
+    /// Runs `work` on one of the threads, and does not wait for it. A caller that is one of them runs it at once,
+    /// since there may be no other. `work` must not panic.
+    pub fn spawn(&self, work: impl FnOnce() + Send + 'static) {
+        if self.0.current_thread_index().is_some() { work() } else { self.0.spawn(work) }
+    }
 }
 
 impl Simulation {

@@ -160,6 +160,8 @@ fn play(seed: u64) -> Coverage {
             break;
         }
     }
+    // A command that was given under the longest delay lies further ahead than one round of this goes.
+    network.settle(RECOVERY_MS);
     let world = network.settle(RECOVERY_MS);
     assert_eq!(network.running().len(), network.machines.len(), "a peer has given up");
 
