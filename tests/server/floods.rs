@@ -3,7 +3,7 @@
 use super::{Site, pest_pack};
 use crate::support::Scratch;
 
-/// Without a limit, 60 steps of these lines are more than 800 KB.
+/// Without a limit, 60 steps of these lines are more than 600 KB.
 const CHATTER: &str = "lines = 250";
 
 #[test]

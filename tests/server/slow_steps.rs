@@ -1,7 +1,9 @@
 //! A mod that stays within its quotas, and never ends its run.
 
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
+use modstep::NativeMod;
 use modstep::server::{Admin, Config, Request, Server};
 use modstep::session::Event;
 use serde_json::{Value, json};
@@ -129,4 +131,50 @@ fn an_upgrade_to_a_mod_that_is_too_slow_is_refused() {
     site.scratch.export(&pest_pack(&site.scratch, &format!("first_stall = {next}")), "slow.modpack");
     let ran = site.admin("upgrade slow.modpack --trial-steps 3").refuses(&["`pest` faults in the trial"]);
     assert!(ran.stdout.contains("took too long"), "{ran:?}");
+}
+
+static IS_RELEASED: AtomicBool = AtomicBool::new(false);
+
+mod stuck {
+    use modstep_sdk::prelude::*;
+
+    use super::{Duration, IS_RELEASED, Instant, PATIENCE, SeqCst};
+
+    #[system]
+    fn hang(cx: &mut Cx) {
+        let began = Instant::now();
+        while cx.step() == 3 && !IS_RELEASED.load(SeqCst) && began.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    export!(hang);
+}
+
+#[test]
+fn a_server_stops_though_native_code_hangs_and_goes_on_from_its_log() {
+    let scratch = Scratch::new();
+    let mut config =
+        Config::new(scratch.write("pack.toml", "[pack]\nname = \"stuck\"\n"), scratch.path("state"));
+    config.listen.set_port(0);
+    config.rules.speed = None;
+    config.timeout = Some(Duration::from_millis(200));
+    config.blocks_during_steps = false;
+    let loader = loader().native(NativeMod::new("stuck", "1.0.0", stuck::MOD));
+    let mut server = Server::open(&loader, &config).unwrap();
+    eventually(|| {
+        while server.poll(Duration::ZERO).is_some() {}
+        server.session().unwrap().running_system().filter(|running| running.step == 3)
+    });
+    let admin = Admin::local(scratch.path("state"));
+    let asking = std::thread::spawn(move || admin.ask(&Request::Stop).unwrap());
+    let outcome = eventually(|| match server.poll(Duration::from_millis(100)) {
+        Some(Event::Ended(outcome)) => Some(outcome),
+        _ => None,
+    });
+    outcome.unwrap();
+    assert!(asking.join().unwrap().text().contains("there is no new save"));
+    IS_RELEASED.store(true, SeqCst);
+    drop(server);
+    assert_eq!(Server::open(&loader, &config).unwrap().session().unwrap().step(), Some(3));
 }

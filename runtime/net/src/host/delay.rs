@@ -53,9 +53,11 @@ impl<G: Game> Host<G> {
         let round_trip = players.filter_map(|client| client.round_trip.estimate()).max().unwrap_or_default();
         let period = Duration::from_secs(1) / node.ledger.speed().unwrap_or(UNLIMITED_SPEED);
         let period = period.max(self.usual_step_time).max(Duration::from_micros(1));
-        let needed = (round_trip + 2 * self.usual_step_time + period / 2).as_micros() / period.as_micros();
-        let longest = (ADAPTED_DELAY_MAX.as_micros() / period.as_micros()).min(DELAY_STEPS_MAX.into());
-        ((needed + 1).min(longest) as u32).max(ADAPTED_DELAY_STEPS_MIN)
+        // A longer delay does not help with steps that are slower than the speed allows.
+        let allowance = (2 * self.usual_step_time + period / 2).min(2 * period);
+        let needed = (round_trip + allowance).as_nanos().div_ceil(period.as_nanos());
+        let longest = (ADAPTED_DELAY_MAX.as_nanos() / period.as_nanos()).min(DELAY_STEPS_MAX.into());
+        (needed.min(longest) as u32).max(ADAPTED_DELAY_STEPS_MIN)
     }
 
     pub fn round_trips(&self) -> Vec<(Player, Duration)> {

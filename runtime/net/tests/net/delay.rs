@@ -74,3 +74,14 @@ fn one_player_cannot_raise_the_delay_beyond_a_second() {
     network.run(10_000);
     assert_eq!(delay(&network), 50);
 }
+
+#[test]
+fn slow_steps_alone_do_not_raise_the_delay() {
+    let mut network = Network::of(1, rules());
+    network.set_timing(Timing { adapts_delay: true, cut_after_ms: None });
+    for _ in 0..20 {
+        network.give_slow(0, 400).unwrap();
+        network.run(450);
+        assert_eq!(delay(&network), 2);
+    }
+}

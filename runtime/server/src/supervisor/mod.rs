@@ -153,6 +153,10 @@ impl Supervisor {
         } else {
             self.serve_requests(session, observer);
         }
+        // A save that was just asked for begins now, because the next step may be slow.
+        if !session.has_events() {
+            self.drive_saves(session);
+        }
     }
 
     fn conclude_trial(&mut self, caller: Caller, trial: Trial, session: &mut Session) {
