@@ -83,12 +83,15 @@ fn counts(workload: &str, rows: u64, awake: &str) -> Counts {
 #[test]
 fn no_workload_costs_more_than_it_did() {
     let ceilings = [
-        ("light", ROWS, "1", [81, 16, 1500]),
-        ("heavy", ROWS, "1", [430, 16, 1540]),
+        ("light", ROWS, "1", [71, 16, 1500]),
+        ("heavy", ROWS, "1", [342, 16, 1540]),
         ("join", ROWS, "1", [160, 31, 2190]),
         ("light", ROWS, "0.01", [2, 2, 129]),
         ("churn", ROWS, "1", [67, 17, 2850]),
         ("events", ROWS / 4, "1", [465, 32, 1990]),
+        ("chase", ROWS / 16, "1", [1580, 8, 63]),
+        ("transfer", ROWS / 16, "1", [1050, 1, 5]),
+        ("look_up", ROWS / 16, "1", [970, 8, 63]),
         ("light", 10, "1", [10_260, 1, 59]),
     ];
     let mut passed = Vec::new();

@@ -1,12 +1,13 @@
 //! Replaces the calls of the multiplication routine in one function.
 //!
-//! The routine stores its product in memory, and so does its replacement. Where a load must find that product,
-//! it takes the value from a local instead.
+//! The routine stores its product in memory. Where a load must find that product, it takes the value from a local
+//! instead. The replacement stores the product too, unless nothing else can read it.
 
 use wasm_encoder::reencode::{Error, Reencode};
 use wasm_encoder::{Encode, Function, InstructionSink, MemArg, ValType};
 use wasmparser::{FuncValidator, FunctionBody, Operator, ValidatorResources};
 
+use super::frame::FrameUses;
 use super::values::{Operand, Value, Values};
 
 /// How many products are remembered at a time.
@@ -22,6 +23,15 @@ struct Product {
     base: u32,
     offset: u64,
     low_local: u32,
+    /// The position of the call that made it.
+    position: usize,
+}
+
+/// A replaced call, which has left its address on the stack and its product in two locals.
+struct PendingStore {
+    position: usize,
+    address: Operand,
+    low_local: u32,
 }
 
 #[derive(Default)]
@@ -32,6 +42,8 @@ struct Lowering {
     first_added_local: u32,
     added_locals: u32,
     products: Vec<Product>,
+    stores: Vec<PendingStore>,
+    frame: FrameUses,
 }
 
 pub(super) fn lower<R: Reencode>(
@@ -50,19 +62,30 @@ pub(super) fn lower<R: Reencode>(
         let arity = operator.operator_arity(&validator.visitor(offset));
         validator.op(offset, operator)?;
 
+        // An instruction of unknown arity may take any operand.
+        let stack = &lowering.values.stack;
+        let taken = arity.map_or(stack.len(), |(operands, _)| operands as usize);
+        let mut operands = stack[stack.len().saturating_sub(taken)..].to_vec();
+
         let mut code = Vec::new();
         let mut sink = InstructionSink::new(&mut code);
         if matches!(operator, Operator::Call { function_index } if *function_index == import) {
             if is_reachable {
                 lowering.multiply(&mut sink);
+                operands.clear();
             } else {
                 sink.unreachable();
             }
         } else if let Some(local) = lowering.loaded_half(operator).filter(|_| is_reachable) {
             lowering.discard_top(&mut sink);
             sink.local_get(local);
+            operands.clear();
         } else {
-            if !keeps_products(operator) {
+            if let Operator::End | Operator::Else = operator {
+                // Only a product from before the block is there on every path.
+                let start = lowering.values.innermost_block();
+                lowering.products.retain(|product| product.position < start);
+            } else if !keeps_products(operator) {
                 lowering.products.clear();
             }
             rewriter.instruction(operator.clone())?.encode(&mut code);
@@ -72,7 +95,10 @@ pub(super) fn lower<R: Reencode>(
         let height = validator.operand_stack_height() as usize;
         let results = arity.map_or(height, |(_, results)| results as usize);
         lowering.values.apply(&operators, position, height, results);
+        let result = lowering.values.stack.last().map(|top| top.value);
+        lowering.frame.note(operator, &operands, result);
     }
+    lowering.store_products();
 
     let mut locals = Vec::new();
     for local in body.get_locals_reader()? {
@@ -118,11 +144,35 @@ impl Lowering {
             sink.local_get(left_high).local_get(right_low).i64_mul().i64_add();
         }
 
-        let address = self.first_added_local + ADDRESS;
-        let at = |offset| MemArg { offset, align: 3, memory_index: 0 };
         sink.local_set(high).local_set(low);
-        sink.local_tee(address).local_get(low).i64_store(at(0));
-        sink.local_get(address).local_get(high).i64_store(at(8));
+        self.stores.push(PendingStore {
+            position: self.code.len(),
+            address: address.clone(),
+            low_local: low,
+        });
+    }
+
+    /// Completes the replaced calls, now that all uses of the frame are known.
+    fn store_products(&mut self) {
+        for value in std::mem::take(&mut self.values.escaped) {
+            self.frame.escape(value);
+        }
+        for PendingStore { position, address, low_local } in std::mem::take(&mut self.stores) {
+            let offset = address.value.frame_offset();
+            let is_unread = offset.is_some_and(|offset| self.frame.is_unread(offset..offset + 16));
+            if is_unread && self.delete(&address) {
+                continue;
+            }
+            let mut sink = InstructionSink::new(&mut self.code[position]);
+            if is_unread {
+                sink.drop();
+                continue;
+            }
+            let address = self.first_added_local + ADDRESS;
+            let at = |offset| MemArg { offset, align: 3, memory_index: 0 };
+            sink.local_tee(address).local_get(low_local).i64_store(at(0));
+            sink.local_get(address).local_get(low_local + 1).i64_store(at(8));
+        }
     }
 
     /// Chooses the two locals for a product that is stored at `address`, and gives the first.
@@ -141,7 +191,7 @@ impl Lowering {
         }
         self.added_locals = self.added_locals.max(low_local + 2 - self.first_added_local);
         if let Some((base, offset)) = address {
-            self.products.push(Product { base, offset, low_local });
+            self.products.push(Product { base, offset, low_local, position: self.code.len() });
         }
         low_local
     }
@@ -175,17 +225,18 @@ impl Lowering {
 }
 
 /// Whether an instruction is known neither to write to memory nor to join paths.
+#[rustfmt::skip]
 fn keeps_products(operator: &Operator<'_>) -> bool {
     use Operator::*;
     matches!(
         operator,
-        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | GlobalGet { .. } | Block { .. } | BrIf { .. }
-    ) || matches!(
-        operator,
-        I32Const { .. } | I64Const { .. } | I32Load { .. } | I64Load { .. } | Select | Drop
-    ) || matches!(
-        operator,
-        I32Add | I32Sub | I32And | I32Or | I32Eqz | I32WrapI64 | I64ExtendI32U | I64ExtendI32S
-    ) || matches!(operator, I64Add | I64Sub | I64Mul | I64And | I64Or | I64Xor | I64Shl | I64ShrS | I64ShrU)
-        || matches!(operator, I64Eqz | I64Eq | I64Ne | I64LtS | I64LtU | I64GtS | I64GtU)
+        LocalGet { .. } | LocalSet { .. } | LocalTee { .. } | GlobalGet { .. } | Select | Drop
+        | Block { .. } | If { .. } | Br { .. } | BrIf { .. } | Return | Unreachable
+        | I32Const { .. } | I64Const { .. } | I32Load { .. } | I64Load { .. }
+        | I32Add | I32Sub | I32Mul | I32And | I32Or | I32Xor | I32Shl | I32ShrS | I32ShrU
+        | I64Add | I64Sub | I64Mul | I64And | I64Or | I64Xor | I64Shl | I64ShrS | I64ShrU | I64Clz
+        | I32Eqz | I32Eq | I32Ne | I32LtS | I32LtU | I32GtS | I32GtU | I32LeS | I32LeU | I32GeS | I32GeU
+        | I64Eqz | I64Eq | I64Ne | I64LtS | I64LtU | I64GtS | I64GtU | I64LeS | I64LeU | I64GeS | I64GeU
+        | I32WrapI64 | I64ExtendI32U | I64ExtendI32S | I64Extend32S
+    )
 }

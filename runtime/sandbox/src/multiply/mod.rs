@@ -4,9 +4,11 @@
 //! the wrong code cannot be told from correct code afterwards. So mods are compiled without them, and LLVM
 //! calls `__multi3` for each wide product. [`MULTIPLY_LINK_FLAGS`] make the linker turn that symbol into an
 //! import, which identifies the calls exactly. Each call is then replaced by code with the same effect for all
-//! arguments. Nothing here depends on the patterns that LLVM happens to emit, except for speed.
+//! arguments. Nothing here depends on the patterns that LLVM happens to emit, except for speed. [`frame`] assumes
+//! what every optimiser does: that an object on the stack is reached only through its own address.
 
 mod body;
+mod frame;
 mod values;
 
 use wasm_encoder::reencode::{self, Reencode};

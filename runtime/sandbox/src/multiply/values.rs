@@ -5,6 +5,11 @@ use std::ops::Range;
 
 use wasmparser::Operator;
 
+/// The global in which `wasm-ld` keeps the stack pointer.
+pub(super) const STACK_POINTER: u32 = 0;
+/// The number of the unknown value that is the address of the function's stack frame.
+const FRAME: u32 = 0;
+
 /// A value at run time. Two equal `Value`s are the same number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Value {
@@ -25,6 +30,11 @@ impl Value {
             (Self::Constant(low), Self::Constant(high)) => high == low >> 63,
             _ => false,
         }
+    }
+
+    /// Where in the function's stack frame this address is, if it is known to be there.
+    pub fn frame_offset(self) -> Option<u64> {
+        self.address(0).filter(|(base, _)| *base == FRAME).map(|(_, offset)| offset)
     }
 
     /// The unknown base and the offset of this address plus `offset`.
@@ -52,6 +62,8 @@ pub(super) struct Values {
     /// The position of each block that is open.
     blocks: Vec<usize>,
     unknowns: u32,
+    /// The values that were put in a local, and may have been read from there as unknown ones.
+    pub escaped: Vec<Value>,
 }
 
 impl Values {
@@ -60,9 +72,14 @@ impl Values {
         Value::Unknown(self.unknowns)
     }
 
+    /// The position of the innermost block that is open.
+    pub fn innermost_block(&self) -> usize {
+        self.blocks.last().copied().unwrap_or(0)
+    }
+
     /// Follows the instruction at `position`, which leaves `height` operands, of which `results` are new.
     pub fn apply(&mut self, operators: &[Operator<'_>], position: usize, height: usize, results: usize) {
-        let known = self.evaluate(&operators[position], position);
+        let known = Self::find_frame(operators, position).or_else(|| self.evaluate(operators, position));
         self.follow_control(operators, position);
         self.stack.truncate(height.saturating_sub(results));
         while self.stack.len() < height {
@@ -74,8 +91,19 @@ impl Values {
         }
     }
 
+    /// Recognises the subtraction with which a function takes its frame from the stack.
+    fn find_frame(operators: &[Operator<'_>], position: usize) -> Option<Operand> {
+        use Operator::{GlobalGet, I32Const, I32Sub};
+        let is_prologue = matches!(
+            operators[..=position],
+            [GlobalGet { global_index: STACK_POINTER }, I32Const { value: 1.. }, I32Sub]
+        );
+        is_prologue.then_some(Operand { value: Value::Unknown(FRAME), code: None })
+    }
+
     /// Notes a write to a local, and gives the instruction's result if anything is known about it.
-    fn evaluate(&mut self, operator: &Operator<'_>, position: usize) -> Option<Operand> {
+    fn evaluate(&mut self, operators: &[Operator<'_>], position: usize) -> Option<Operand> {
+        let operator = &operators[position];
         let alone = Some(position..position + 1);
         match *operator {
             Operator::I32Const { value } => {
@@ -89,6 +117,12 @@ impl Values {
             Operator::LocalSet { local_index } | Operator::LocalTee { local_index } => {
                 let value = self.stack.last().map(|top| top.value).unwrap_or_else(|| self.unknown());
                 self.locals.insert(local_index, value);
+                // A local is never forgotten if it is written only once, outside all blocks.
+                if value.frame_offset().is_some()
+                    && !(self.blocks.is_empty() && count_writes(operators, local_index) == 1)
+                {
+                    self.escaped.push(value);
+                }
                 matches!(operator, Operator::LocalTee { .. }).then_some(Operand { value, code: None })
             }
             Operator::I64ShrS | Operator::I32Add => {
@@ -97,6 +131,9 @@ impl Values {
                     (Operator::I64ShrS, Value::Unknown(source), Value::Constant(63)) => Value::SignOf(source),
                     (Operator::I32Add, Value::Unknown(base), Value::Constant(added)) => {
                         Value::Sum(base, added as u32)
+                    }
+                    (Operator::I32Add, Value::Sum(base, earlier), Value::Constant(added)) => {
+                        Value::Sum(base, earlier.wrapping_add(added as u32))
                     }
                     _ => return None,
                 };
@@ -123,7 +160,7 @@ impl Values {
                 self.blocks.push(position);
                 position..end_of_block(operators, position)
             }
-            Operator::Else => self.blocks.last().copied().unwrap_or(0)..position,
+            Operator::Else => self.innermost_block()..position,
             Operator::End => self.blocks.pop().unwrap_or(0)..position,
             _ => return,
         };
@@ -133,6 +170,11 @@ impl Values {
             }
         }
     }
+}
+
+fn count_writes(operators: &[Operator<'_>], local: u32) -> usize {
+    let is_write = |operator: &&Operator<'_>| matches!(operator, Operator::LocalSet { local_index } | Operator::LocalTee { local_index } if *local_index == local);
+    operators.iter().filter(is_write).count()
 }
 
 /// The position of the `end` of the block that starts at `start`.

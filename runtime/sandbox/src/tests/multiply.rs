@@ -92,9 +92,84 @@ fn a_load_sees_whatever_was_stored_last() {
         (format!("{first} {many}"), product),
         (format!("{first} (local.set $at (i32.const 512))"), 0),
         (format!("(block (br_if 0 (i32.eqz (local.get $zero))) {first})"), 0),
+        (
+            format!("(if (local.get $zero) (then {first}) (else (local.set $t (i64.load (local.get $at)))))"),
+            0,
+        ),
+        (
+            format!("{first} (if (i32.eqz (local.get $zero)) (then {}))", call("(local.get $at)", "$b")),
+            square,
+        ),
+        (format!("{first} (if (local.get $zero) (then {}))", call("(local.get $at)", "$b")), product),
         (format!("{first} (block (br 0) (call $multiply))"), product),
     ] {
         assert_gives(&format!("{body} {LOAD}"), expected);
+    }
+}
+
+/// A function with a stack frame of 64 bytes at `$at`, which leaves two cells on the stack.
+fn with_frame(body: &str) -> Vec<u8> {
+    assemble(&wat::module(&format!(
+        r#"{IMPORT} (global $stack (mut i32) (i32.const 1024))
+        (func $peek (param i32) (result i64) (i64.load (local.get 0)))
+        (func (export "run") (param $zero i32) (local $at i32) (local $other i32) (local $a i64) (local $b i64)
+          (global.set $stack (local.tee $at (i32.sub (global.get $stack) (i32.const 64))))
+          (local.set $a (i64.or (i64.const {A}) (i64.extend_i32_u (local.get $zero))))
+          (local.set $b (i64.or (i64.const {B}) (i64.extend_i32_u (local.get $zero))))
+          {body} (local.set $b) (local.set $a)
+          (i64.store (i32.const 0) (local.get $a)) (i64.store (i32.const 8) (local.get $b))
+          (call $rows.write (i32.const 0) (i32.const 0) (i32.const 2)))"#
+    )))
+}
+
+fn count_stores(module: &[u8]) -> usize {
+    let bodies = wasmparser::Parser::new(0).parse_all(module).filter_map(|payload| match payload.unwrap() {
+        wasmparser::Payload::CodeSectionEntry(body) => Some(body.get_operators_reader().unwrap()),
+        _ => None,
+    });
+    bodies.flatten().filter(|operator| matches!(operator, Ok(wasmparser::Operator::I64Store { .. }))).count()
+}
+
+#[test]
+fn a_product_is_stored_in_the_frame_only_if_something_may_read_it_there() {
+    let place = |offset: i32| format!("(i32.add (local.get $at) (i32.const {offset}))");
+    let call = format!("(call $multiply {} {} {})", place(16), signed("$a"), signed("$b"));
+    let low = "(i64.load offset=16 (local.get $at))";
+    let high = "(i64.load offset=24 (local.get $at))";
+    let through_other = "(i64.load offset=24 (local.get $other))";
+    let cases = [
+        (format!("{call} {low} {high}"), false),
+        (format!("{call} {low} {high} (drop (call $peek {}))", place(32)), false),
+        (format!("{call} {low} {high} (drop (i64.load offset=8 (local.get $at)))"), false),
+        (format!("{call} {low} (block) {high}"), false),
+        (format!("{call} {low} (loop) {high}"), true),
+        (format!("{call} {low} (i64x2.extract_lane 1 (v128.load offset=16 (local.get $at)))"), true),
+        (format!("{call} {low} (call $peek {})", place(24)), true),
+        (format!("{call} {low} (i64.load offset=24 (i32.add (local.get $at) (local.get $zero)))"), true),
+        (format!("{call} {low} (i64.load (i32.add {} (i32.const -8)))", place(32)), false),
+        (format!("{call} {low} (i64.load offset=32 {})", place(-8)), true),
+        (format!("{call} {low} (i64.load offset=24 (block (result i32) (local.get $at)))"), true),
+        (format!("(block (local.set $other (local.get $at))) {call} {low} {through_other}"), true),
+        (
+            format!(
+                "(local.set $other (local.get $at)) (if (local.get $zero) (then (local.set $other (i32.const 0))))
+                {call} {low} {through_other}"
+            ),
+            true,
+        ),
+        (
+            format!("(i32.store (i32.const 64) (local.get $at)) {call} {low} (i64.load offset=24 (i32.load (i32.const 64)))"),
+            true,
+        ),
+    ];
+    let product = i128::from(A) * i128::from(B);
+    for (body, is_stored) in cases {
+        let module = with_frame(&body);
+        let lowered = lower_multiplications(&module).unwrap();
+        let calls =
+            run(&load(&SANDBOXES[2], &componentize(&lowered).unwrap()), &[0], Mock::new(FUEL)).host.calls;
+        assert_eq!(calls, [format!("write(0, {:?})", [product as i64, (product >> 64) as i64])], "{body}");
+        assert_eq!(count_stores(&lowered) > count_stores(&module), is_stored, "{body}");
     }
 }
 
