@@ -73,7 +73,7 @@ pub mod __private {
     pub use crate::host::test_world::stub;
     #[cfg(target_arch = "wasm32")]
     pub use crate::host::{bindings, prepare};
-    pub use crate::host::{call_service, next_row};
+    pub use crate::host::{call_service, next_row_into};
     pub use crate::log::log;
     pub use crate::rows::{Reader, TileColumn, Writer, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};

@@ -159,8 +159,8 @@ impl Loops<'_> {
     }
 
     pub fn serial(&self) -> TokenStream {
-        let [entity, row, reader, written, writer] =
-            ["entity", "row", "reader", "written", "writer"].map(local);
+        let [entity, row, has_row, reader, written, writer] =
+            ["entity", "row", "has_row", "reader", "written", "writer"].map(local);
         let mut loads = TokenStream::new();
         let mut stores = TokenStream::new();
         let mut read_cells = quote!(1);
@@ -182,15 +182,16 @@ impl Loops<'_> {
         quote! {
             #begin
             let mut #written = [0_i64; #written_cells];
-            let mut #row = ::modstep_sdk::__private::next_row(&[]);
-            while !#row.is_empty() {
+            let mut #row = ::std::vec![0_i64; #read_cells];
+            let mut #has_row = ::modstep_sdk::__private::next_row_into(&[], &mut #row);
+            while #has_row {
                 let mut #reader = ::modstep_sdk::__private::Reader(&#row[..#read_cells]);
                 let #entity = #reader.take(1)[0];
                 #loads
                 #call
                 let mut #writer = ::modstep_sdk::__private::Writer(&mut #written);
                 #stores
-                #row = ::modstep_sdk::__private::next_row(&#written);
+                #has_row = ::modstep_sdk::__private::next_row_into(&#written, &mut #row);
             }
         }
     }

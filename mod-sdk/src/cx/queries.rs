@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::RangeInclusive;
 
 use super::Cx;
-use crate::values::only_cell;
+use crate::values::{only_cell, with_cells};
 use crate::{Column, Number, Point, Prototype, Ref, Singleton, Table, Value, host};
 
 /// A scan asks for about this many cells at a time, so that a table of any size fits in memory.
@@ -15,21 +15,19 @@ impl Cx {
     /// One cell, or `None` if the entity is not alive.
     #[inline]
     pub fn get<T: Table, V: Value>(&self, entity: Ref<T>, column: Column<T, V>) -> Option<V> {
-        let cells = host::get(column.id(), &[entity.some()?.to_bits()]);
-        (cells[0] != 0).then(|| V::from_cells(&cells[1..][..V::CELLS]))
+        one(column.id(), entity, V::CELLS, V::from_cells)
     }
 
     /// A copy of all the columns that `T` lists, or `None` if the entity is not alive.
     #[inline]
     pub fn row<T: Table>(&self, entity: Ref<T>) -> Option<T> {
-        let cells = host::get(T::ID, &[entity.some()?.to_bits()]);
-        (cells[0] != 0).then(|| T::from_cells(&cells[1..][..T::CELLS]))
+        one(T::ID, entity, T::CELLS, T::from_cells)
     }
 
     /// Whether the entity exists.
     #[inline]
     pub fn is_alive<T: Table>(&self, entity: Ref<T>) -> bool {
-        entity.is_some() && host::get(T::ID, &[entity.to_bits()])[0] != 0
+        one(T::ID, entity, T::CELLS, |_| ()).is_some()
     }
 
     /// [`get`](Cx::get) for many entities, in one call of the host.
@@ -78,7 +76,7 @@ impl Cx {
     /// The first entity with this value in an `#[index]` column.
     #[inline]
     pub fn find_first<T: Table, V: Value>(&self, column: Column<T, V>, value: V) -> Option<Ref<T>> {
-        self.find_range(column, value..=value, 1).pop()
+        host::find_first(column.id(), only_cell(value)).map(Ref::from_bits)
     }
 
     /// The first `limit` entities whose value in an `#[index]` column is in `range`, in order of value
@@ -135,6 +133,15 @@ impl Cx {
     pub fn named<T: Prototype>(&self, name: &str) -> Option<Ref<T>> {
         Ref::from_bits(host::named(T::ID, name)).some()
     }
+}
+
+#[inline(always)]
+fn one<T, V>(source: u64, entity: Ref<T>, width: usize, load: impl FnOnce(&[i64]) -> V) -> Option<V> {
+    let entity = entity.some()?.to_bits();
+    with_cells(1 + width, |cells| {
+        host::get_into(source, entity, cells);
+        (cells[0] != 0).then(|| load(&cells[1..]))
+    })
 }
 
 #[inline]

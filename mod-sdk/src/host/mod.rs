@@ -7,6 +7,8 @@ mod allocator;
 #[rustfmt::skip]
 #[allow(unsafe_code, missing_docs, clippy::all, clippy::undocumented_unsafe_blocks)]
 pub mod bindings;
+#[cfg(target_arch = "wasm32")]
+mod in_place;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 #[cfg(not(target_arch = "wasm32"))]

@@ -116,7 +116,6 @@ macro_rules! imports {
 
 imports! {
     Skip fn next_tile() -> u32 = 0;
-    Skip fn next_row(written: &[i64]) -> Vec<i64> = Vec::new();
     Continue fn read(parameter: u32) -> Vec<i64> = Vec::new();
     Continue fn write(parameter: u32, cells: &[i64]) -> () = ();
     Continue fn get(source: u64, entities: &[i64]) -> Vec<i64> = vec![0; entities.len()];
@@ -131,6 +130,35 @@ imports! {
     Continue fn dice_key() -> u64 = 0;
     Continue fn has_mod(name: &str) -> bool = false;
     Continue fn log(level: u8, text: &str) -> () = ();
+}
+
+/// Copies an answer to the start of `cells`, and returns its length.
+#[inline(always)]
+fn copy_answer(answer: &[i64], cells: &[Cell<i64>]) -> usize {
+    cells.iter().zip(answer).for_each(|(cell, value)| cell.set(*value));
+    answer.len()
+}
+
+/// Writes the entity, or zero if it is not alive, and then its cells. `answer` must hold zeros.
+#[inline]
+pub fn get_into(source: u64, entity: i64, answer: &mut [i64]) {
+    let answer = Cell::from_mut(answer).as_slice_of_cells();
+    call_host(AfterError::Continue, |host| Ok(copy_answer(host.get(source, &[entity])?, answer)));
+}
+
+/// The first entity with this value, if there is one.
+#[inline]
+pub fn find_first(column: u64, value: i64) -> Option<i64> {
+    call_host(AfterError::Continue, |host| Ok(host.find(column, value, value, 1)?.first().copied()))?
+}
+
+/// Hands back one row's cells, and says whether there is another row, which is then in `row`.
+#[doc(hidden)]
+#[inline]
+pub fn next_row_into(written: &[i64], row: &mut [i64]) -> bool {
+    let row = Cell::from_mut(row).as_slice_of_cells();
+    let length = call_host(AfterError::Skip, |host| Ok(copy_answer(host.next_row(written)?, row)));
+    length.is_some_and(|length| length != 0)
 }
 
 pub fn within(table: u64, left: i64, top: i64, right: i64, bottom: i64) -> Vec<i64> {

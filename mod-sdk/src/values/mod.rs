@@ -96,7 +96,8 @@ impl Description {
 pub(crate) fn with_cells<R>(count: usize, body: impl FnOnce(&mut [i64]) -> R) -> R {
     match count {
         0..=1 => body(&mut [0; 1][..count]),
-        2..=4 => body(&mut [0; 4][..count]),
+        2 => body(&mut [0; 2]),
+        3..=4 => body(&mut [0; 4][..count]),
         5..=16 => body(&mut [0; 16][..count]),
         _ => body(&mut vec![0; count]),
     }
