@@ -23,6 +23,7 @@ mod reload;
 mod saves;
 mod sdk;
 mod server;
+mod signals;
 mod structure;
 mod support;
 mod tooling;

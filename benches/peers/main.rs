@@ -11,7 +11,7 @@ mod scripts;
 mod support;
 mod timing;
 
-use modstep::{Fx, Game};
+use modstep::{Backend, Fx, Game, Loader};
 use support::{loader, milliseconds, repository, step, take_turns};
 use timing::Timing;
 
@@ -26,6 +26,11 @@ const WORKLOADS: [(&str, i64); 10] = [
     ("transfer", 20_000),
     ("look-up", 20_000),
     ("many-mods", 2_000),
+];
+const GAMES: [(&str, usize, Backend); 3] = [
+    ("modstep", 1, Backend::Cranelift),
+    ("modstep", 2, Backend::Cranelift),
+    ("modstep-no-signals", 1, Backend::CraneliftWithoutSignals),
 ];
 const ROUNDS: usize = 5;
 const STEPS_IN_A_TURN: usize = 7;
@@ -53,7 +58,7 @@ fn main() {
 
 fn print(timings: &[Timing]) {
     for Timing { workload, engine, threads, ms } in timings {
-        print!("{workload:<10} {engine:<15} {threads} thread(s) {ms:>9.3} ms");
+        print!("{workload:<10} {engine:<18} {threads} thread(s) {ms:>9.3} ms");
         for base in timings.iter().filter(|timing| ["native", "lua54"].contains(&timing.engine)) {
             print!(" {:>8.2} x {}", ms / base.ms, base.engine);
         }
@@ -64,9 +69,11 @@ fn print(timings: &[Timing]) {
 fn measure(workload: &'static str, rows: i64, engines: &[scripts::Engine]) -> Vec<Timing> {
     let mut native = native::start(workload, rows);
     let mut native_steps = 0..;
-    let mut games = [1, 2].map(|threads| start_game(workload, rows, threads));
+    let mut games =
+        GAMES.map(|(_, threads, backend)| start_game(workload, rows, loader(threads).backend(backend)));
 
-    let mut labels = vec![("native", 1), ("modstep", 1), ("modstep", 2)];
+    let mut labels = vec![("native", 1)];
+    labels.extend(GAMES.map(|(engine, threads, _)| (engine, threads)));
     let mut entrants: Vec<Box<dyn FnMut() -> f64>> = Vec::new();
     entrants.push(Box::new(|| milliseconds(|| _ = native(native_steps.next()))));
     for game in &mut games {
@@ -91,16 +98,16 @@ fn measure(workload: &'static str, rows: i64, engines: &[scripts::Engine]) -> Ve
         .collect()
 }
 
-fn start_game(workload: &str, rows: i64, threads: usize) -> Game {
+fn start_game(workload: &str, rows: i64, loader: Loader) -> Game {
     match workload {
         "many-mods" => {
             let folder = tempfile::tempdir().unwrap();
             support::write_many_mods(folder.path(), rows / 10);
-            loader(threads).load(folder.path()).unwrap().start(0).unwrap()
+            loader.load(folder.path()).unwrap().start(0).unwrap()
         }
-        "sparse" => support::workload(threads, &[("workload", "light"), ("awake", "0.01")]),
-        _ => support::workload(
-            threads,
+        "sparse" => support::workload_with(loader, &[("workload", "light"), ("awake", "0.01")]),
+        _ => support::workload_with(
+            loader,
             &[("workload", &workload.replace('-', "_")), ("rows", &rows.to_string())],
         ),
     }

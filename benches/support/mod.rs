@@ -24,9 +24,13 @@ pub fn loader(threads: usize) -> Loader {
 
 /// A game of the `workloads` mod, with these of its settings.
 pub fn workload(threads: usize, settings: &[(&str, &str)]) -> Game {
+    workload_with(loader(threads), settings)
+}
+
+pub fn workload_with(loader: Loader, settings: &[(&str, &str)]) -> Game {
     let loader = settings
         .iter()
-        .fold(loader(threads), |loader, (key, value)| loader.setting(&format!("workloads.{key}"), value));
+        .fold(loader, |loader, (key, value)| loader.setting(&format!("workloads.{key}"), value));
     let game = loader.load(repository("example-mods/packs/workloads")).unwrap().start(0).unwrap();
     assert_eq!(game.setup_report().faults, []);
     game

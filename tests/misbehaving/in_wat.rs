@@ -212,3 +212,27 @@ fn floods_of_every_unit_at_the_default_quotas() {
         assert!(trace.faults[0].reason.contains(cause), "{trace:?}");
     }
 }
+
+/// The sandbox answers such calls from a copy of the column, and the reference runtime never does.
+#[test]
+fn a_column_that_is_read_often_is_seen_as_it_is_in_each_run() {
+    let other = format!(
+        "(func $other (local $call i64) (local $sum i64)
+          (loop (if (call $rows.next-tile) (then
+            (loop
+              (i64.store (i32.const 256) (i64.add (i64.const {FIRST}) (i64.rem_u (local.get $call) (i64.const {THINGS}))))
+              (call $tables.get (i64.const 2) (i32.const 256) (i32.const 1) (i32.const 8))
+              (local.set $sum (i64.add (local.get $sum) (i64.load (i32.const 4104))))
+              (local.set $call (i64.add (local.get $call) (i64.const 1)))
+              (br_if 0 (i64.ne (i64.rem_u (local.get $call) (i64.const 100)) (i64.const 0))))
+            (i64.store (i32.const 264) (i64.rem_u (local.get $sum) (i64.const 1009)))
+            (call $effects.emit (i32.const 1) (i64.const 2) (i32.const 256) (i32.const 1) (i32.const 264) (i32.const 1))
+            (i64.store (i32.const 256) (i64.add (i64.const {FIRST}) (call $game.step)))
+            (call $effects.emit (i32.const 3) (i64.const 1) (i32.const 256) (i32.const 1) (i32.const 0) (i32.const 0))
+            (br 1)))))"
+    );
+    let system = "[[system]]\nname = \"peek\"\ntable = 1\nunit = 32\nparameters = [{ kind = \"id\" }]\n";
+    let trace = wat_with(Parallel, "", &other, system).does_no_harm();
+    assert_eq!(trace.history("unruly.thing"), [0, 1, 2, 3, 4].map(|gone| THINGS - gone));
+    assert!(trace.history("unruly.thing.count")[4] > 10 * THINGS);
+}

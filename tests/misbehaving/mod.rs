@@ -24,3 +24,16 @@ mod refused;
 mod trace;
 #[path = "../../runtime/sandbox/src/tests/wat.rs"]
 mod wat_text;
+
+/// A pack for each way in which machine code traps.
+pub fn trapping_packs() -> [case::Case; 6] {
+    [
+        "unreachable",
+        "(loop (br 0))",
+        "(call $vice)",
+        "(i64.store (i32.const 65532) (i64.const -1))",
+        "(drop (i64.div_s (i64.const 1) (i64.load (i32.const 64))))",
+        "(call_indirect (i32.const 0))",
+    ]
+    .map(|vice| case::wat_with(guest::Place::Serial, vice, "(table 1 funcref)", ""))
+}

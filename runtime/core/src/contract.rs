@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::string::String;
+use core::num::NonZeroU64;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 /// Why a call of a mod's code did not finish.
@@ -83,6 +84,15 @@ impl Interrupt {
     }
 }
 
+/// A column that [cannot change](Host::frozen_column) during a call.
+#[derive(Clone, Copy, Debug)]
+pub struct FrozenColumn {
+    /// The number of its table's slots.
+    pub slots: usize,
+    /// The fuel for a `get` of one entity.
+    pub price: u64,
+}
+
 /// What a mod can ask for: the imports of `wit/modstep.wit`, which documents each.
 ///
 /// After an error, [`Instance::run`] must return that error. Until then the mod's code may make further calls
@@ -104,6 +114,22 @@ pub trait Host {
     fn interrupt(&self) -> Option<&Interrupt> {
         None
     }
+
+    /// A number that all calls of one parallel run share, and that no other run in this process has. What
+    /// [`Host::copy_column`] gives stays right for all those calls, and without a number only for this one.
+    fn frozen_run(&self) -> Option<NonZeroU64> {
+        None
+    }
+
+    /// Describes a column of one cell that cannot change during this call. Code may then answer a `get` of one
+    /// living entity from a [copy](Host::copy_column), and take the price from its own fuel.
+    fn frozen_column(&self, _source: u64) -> Option<FrozenColumn> {
+        None
+    }
+
+    /// Fills in each slot's value, and the generation of its living entity. A generation of zero says nothing about
+    /// that slot. It costs no fuel.
+    fn copy_column(&self, _source: u64, _values: &mut [i64], _generations: &mut [u8]) {}
 
     fn next_tile(&mut self) -> Result<u32, Failure>;
     fn read(&mut self, parameter: u32) -> Result<&[i64], Failure>;

@@ -19,7 +19,7 @@ mod quota;
 mod value;
 
 pub use calendar::Date;
-pub use contract::{Code, Failure, FaultKind, Host, Instance, Interrupt, LAST_WORDS, effect};
+pub use contract::{Code, Failure, FaultKind, FrozenColumn, Host, Instance, Interrupt, LAST_WORDS, effect};
 pub use dice::{Dice, DiceKey};
 pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};

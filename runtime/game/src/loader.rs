@@ -12,11 +12,15 @@ use crate::{NativeMod, Service};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Compiles to machine code.
+    /// Compiles to machine code. It installs signal handlers for the whole process, with which it catches a mod's
+    /// traps. A handler that is installed later must pass on the signals that are not its own.
     #[default]
     Cranelift,
     /// Interprets, many times slower. It is a second opinion that needs no second computer.
     Pulley,
+    /// Compiles to machine code that checks every access itself, and installs no signal handlers. It is slower, and
+    /// is the choice beside a crash reporter, .NET or Mono.
+    CraneliftWithoutSignals,
 }
 
 /// News from a load that is under way. All text in it is safe to print.

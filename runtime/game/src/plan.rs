@@ -94,6 +94,7 @@ impl Loader {
     fn sandbox(&self) -> Result<Sandbox, Problem> {
         let backend = match self.backend {
             Backend::Cranelift => modstep_sandbox::Backend::Cranelift,
+            Backend::CraneliftWithoutSignals => modstep_sandbox::Backend::CraneliftWithoutSignals,
             Backend::Pulley => modstep_sandbox::Backend::Pulley,
         };
         let options = Options { backend, workers: self.threads, cache_folder: Some(self.code_cache()) };

@@ -93,10 +93,15 @@ impl SelfTest {
         let start = |threads, backend| {
             pack.reload(|loader| loader.threads(threads).backend(backend))?.start(self.seed)
         };
-        let mut reference = start(1, Backend::Cranelift)?;
+        // A game that does without signal handlers must not get them from a test.
+        let compiled = match pack.0.loader.backend {
+            Backend::Pulley => Backend::CraneliftWithoutSignals,
+            backend => backend,
+        };
+        let mut reference = start(1, compiled)?;
         let mut trials = Vec::new();
         for threads in THREADS {
-            trials.push(Trial::new(format!("{threads} threads"), start(threads, Backend::Cranelift)?, 0..0));
+            trials.push(Trial::new(format!("{threads} threads"), start(threads, compiled)?, 0..0));
         }
         trials.push(Trial::new("Pulley".into(), start(pack.0.loader.threads, Backend::Pulley)?, 0..0));
         // A reload at every step could hide what goes wrong only some steps after one.

@@ -7,10 +7,44 @@ use wasmparser::ValType::{self, I32, I64};
 
 /// The memory that the mod's own code uses.
 pub(crate) const GUEST_MEMORY: u32 = 0;
-/// One page of 64-bit thresholds, which only fuel checks read. A check stops the run if the fuel is at or below its
-/// threshold. They are all zero, unless another thread has raised them to interrupt the run.
-pub(crate) const THRESHOLD_MEMORY: u32 = 1;
+/// The memory that the host writes, and that only the code added by flattening reads. It holds the thresholds, and
+/// then the [`mirror`]s.
+pub(crate) const HOST_MEMORY: u32 = 1;
+pub(crate) const HOST_MEMORY_PAGES: u32 = 64;
+/// A fuel check stops the run if the fuel is at or below its 64-bit threshold. They are all zero, unless another
+/// thread has raised them to interrupt the run.
 pub(crate) const THRESHOLDS: usize = 8_192;
+
+/// Where the copies of columns are in the [`HOST_MEMORY`].
+pub(crate) mod mirror {
+    use super::{HOST_MEMORY_PAGES, THRESHOLDS};
+    use crate::limits::PAGE_BYTES;
+
+    pub const DIRECTORY: usize = 8 * THRESHOLDS;
+    pub const ENTRIES: usize = 64;
+    /// A cell for each row of each copy.
+    pub const VALUES: usize = DIRECTORY + ENTRIES * size_of::<Entry>();
+    /// A byte for each row: the generation of its entity, or zero if the host must be asked.
+    pub const GENERATIONS: usize = VALUES + 8 * ROWS_MAX;
+    pub const ROWS_MAX: usize = (HOST_MEMORY_PAGES as usize * PAGE_BYTES as usize - VALUES) / 9;
+
+    /// One column's copy. An entry that is not in use has no slots.
+    #[derive(Clone, Copy, Default)]
+    #[repr(C)]
+    pub struct Entry {
+        pub source: u64,
+        /// The fuel for one call.
+        pub price: u64,
+        pub first_row: u32,
+        pub slots: u32,
+    }
+
+    /// The only place in the directory that this column can have.
+    #[inline(always)]
+    pub fn entry_position(source: u64) -> usize {
+        source as usize % ENTRIES
+    }
+}
 
 /// `(fuel: i64, is_fresh: i32, system: i32) -> i64`. If `is_fresh`, it first initialises the instance.
 pub(crate) const RUN_EXPORT: &str = "run";
@@ -96,6 +130,9 @@ impl HostFunction {
         Self { takes_text: true, ..self }
     }
 }
+
+/// The position of `get` among the [`HOST_FUNCTIONS`].
+pub(crate) const GET: usize = 4;
 
 pub(crate) const HOST_FUNCTIONS: [HostFunction; 18] = {
     use Answer::{Cells, Nothing, Number};

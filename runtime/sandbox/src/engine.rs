@@ -18,12 +18,14 @@ pub const STACK_BYTES: usize = GUEST_STACK_BYTES + 4 * MIB;
 /// The address space of a memory whose accesses are checked, unless it outgrows that.
 const SMALL_RESERVATION_BYTES: u64 = 16 * MIB as u64;
 
-/// What executes a guest. Both give the same results for the same fuel.
+/// What executes a guest. All give the same results for the same fuel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
     /// Native code.
     #[default]
     Cranelift,
+    /// Native code that needs no signal handlers.
+    CraneliftWithoutSignals,
     /// An interpreter: much slower, and a second opinion without a second computer.
     Pulley,
 }
@@ -36,16 +38,19 @@ pub(crate) enum Target {
     /// Native code with bounds checks, for where address space is short.
     Checked,
     Pulley,
+    /// Like `Checked`, but a trap is a call and not a signal.
+    Explicit,
 }
 
 impl Target {
-    pub const ALL: [Self; 3] = [Self::Guarded, Self::Checked, Self::Pulley];
+    pub const ALL: [Self; 4] = [Self::Guarded, Self::Checked, Self::Pulley, Self::Explicit];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Guarded => "guarded",
             Self::Checked => "checked",
             Self::Pulley => "pulley",
+            Self::Explicit => "explicit",
         }
     }
 
@@ -75,6 +80,16 @@ impl Target {
         match self {
             Self::Guarded => {}
             Self::Checked => _ = config.memory_guard_size(limits::PAGE_BYTES),
+            Self::Explicit => {
+                config.signals_based_traps(false).memory_guard_size(limits::PAGE_BYTES);
+                #[allow(unsafe_code)]
+                // SAFETY: every access is still checked. These guards against speculation work by causing a signal,
+                // and a mod has no clock or thread with which it could observe speculation.
+                unsafe {
+                    config.cranelift_flag_set("enable_heap_access_spectre_mitigation", "false");
+                    config.cranelift_flag_set("enable_table_access_spectre_mitigation", "false");
+                }
+            }
             Self::Pulley => _ = config.target(if usize::BITS == 64 { "pulley64" } else { "pulley32" })?,
         }
         Ok(config)

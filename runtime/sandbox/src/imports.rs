@@ -9,13 +9,15 @@ use std::borrow::Cow;
 use std::ptr::NonNull;
 
 use modstep_core::{Failure, Host};
-use wasmtime::{Extern, Func, Memory, Result, Store};
+use wasmtime::{Extern, Func, Result, Store};
 
-use crate::abi::INLINE_CELLS;
+use crate::abi::{GET, INLINE_CELLS};
 use crate::canonical::{self, Text, cells};
 use crate::describe;
 use crate::failure::Stop;
 use crate::limiter::Limiter;
+use crate::memory::Resettable;
+use crate::mirror::Mirrors;
 
 /// The guest counts its fuel in a signed number, and an interrupt needs a threshold above any amount.
 const GUEST_FUEL_MAX: u64 = 1 << 62;
@@ -31,11 +33,13 @@ pub(crate) struct State {
     answer: Option<NonNull<[i64]>>,
     /// The fuel that the guest was last given.
     given_fuel: i64,
+    pub mirrors: Option<Mirrors>,
     pub limiter: Limiter,
     pub description: Option<String>,
 }
 
-// SAFETY: the two pointers are followed only during the `with_host` that set them, and on its thread.
+// SAFETY: the host and the answer are followed only during the `with_host` that set them, and on its thread. The
+// mirrors point into the store, which moves between threads with them.
 unsafe impl Send for State {}
 
 /// Runs guest code on the host's fuel, with its imports going to the host. `call` gets the fuel, and returns the rest.
@@ -48,6 +52,9 @@ pub(crate) fn with_host(
 ) -> Result<()> {
     let state = store.data_mut();
     let fuel = state.settle(host, state.given_fuel)?;
+    if let Some(mirrors) = &mut state.mirrors {
+        mirrors.begin(host.frozen_run());
+    }
     // SAFETY: only the lifetime changes. The pointer is followed only by imports, which run only within `call`,
     // while `host` is borrowed and otherwise unused. Should `call` panic, no guest code runs in this store until
     // this function has replaced the pointer.
@@ -93,29 +100,36 @@ impl State {
 }
 
 /// An import's view of the guest's memory.
-#[derive(Clone, Copy)]
-struct Imports(Memory);
+#[derive(Clone)]
+struct Imports(Resettable);
 
 /// The fuel, the number of cells, and the first [`INLINE_CELLS`] of them.
 type List = (i64, u32, i64, i64, i64, i64);
 
 impl Imports {
+    #[inline(always)]
+    fn split<'c>(&self, caller: &'c mut Caller<'_>) -> (&'c mut [u8], &'c mut State) {
+        // SAFETY: the memory belongs to the caller's store, which the result borrows. So no guest code can run, and
+        // nothing else can reach the memory.
+        (unsafe { self.0.bytes() }, caller.data_mut())
+    }
+
     /// An import that returns a number or nothing.
     #[inline(always)]
     fn value<T>(
-        self,
+        &self,
         mut caller: Caller<'_>,
         fuel: i64,
         ask: impl FnOnce(&mut dyn Host, &[u8]) -> Result<Result<T, Failure>>,
     ) -> Result<(i64, T)> {
-        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+        let (memory, state) = self.split(&mut caller);
         let (host, fuel) = state.enter(fuel)?;
         Ok((fuel, ask(host, memory)?.map_err(Stop::host)?))
     }
 
     #[inline(always)]
     fn nothing(
-        self,
+        &self,
         caller: Caller<'_>,
         fuel: i64,
         ask: impl FnOnce(&mut dyn Host, &[u8]) -> Result<Result<(), Failure>>,
@@ -126,12 +140,12 @@ impl Imports {
     /// An import that returns a list, which stays with the host until [`Self::copy_answer`].
     #[inline(always)]
     fn list(
-        self,
+        &self,
         mut caller: Caller<'_>,
         fuel: i64,
         ask: impl for<'h> FnOnce(&'h mut dyn Host, &[u8]) -> Result<Result<&'h [i64], Failure>>,
     ) -> Result<List> {
-        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+        let (memory, state) = self.split(&mut caller);
         let (host, fuel) = state.enter(fuel)?;
         let answer = ask(host, memory)?.map_err(Stop::host)?;
         let [a, b, c, d]: [i64; INLINE_CELLS] =
@@ -143,15 +157,27 @@ impl Imports {
         Ok((fuel, length, a, b, c, d))
     }
 
-    fn copy_answer(self, mut caller: Caller<'_>, address: u32, result: u32) -> Result<()> {
-        let (memory, state) = self.0.data_and_store_mut(&mut caller);
-        let answer = state.answer.take().expect("an adapter copies an answer right after its import");
+    #[inline(always)]
+    fn get(&self, mut caller: Caller<'_>, fuel: i64, source: u64, at: u32, length: u32) -> Result<List> {
+        let state = caller.data_mut();
+        if let (1, Some(mirrors), Some(host)) = (length, &mut state.mirrors, state.host) {
+            state.answer = None;
+            // SAFETY: as in `State::enter`.
+            mirrors.count_call(source, unsafe { host.as_ref() });
+        }
+        self.list(caller, fuel, |host, memory| Ok(host.get(source, cells(memory, at, length)?)))
+    }
+
+    fn copy_answer(&self, mut caller: Caller<'_>, address: u32, result: u32) -> Result<()> {
+        let (memory, state) = self.split(&mut caller);
+        // An answer from a mirror gets here only with a bad address, which is refused whatever the cells are.
+        let answer = state.answer.take().unwrap_or(NonNull::from(&[][..]));
         // SAFETY: the host has not been used since it lent this, or `state.answer` would be empty.
         canonical::store_cells(memory, address, unsafe { answer.as_ref() }, result)
     }
 
-    fn take_description(self, mut caller: Caller<'_>, result: u32, encoding: u32) -> Result<()> {
-        let (memory, state) = self.0.data_and_store_mut(&mut caller);
+    fn take_description(&self, mut caller: Caller<'_>, result: u32, encoding: u32) -> Result<()> {
+        let (memory, state) = self.split(&mut caller);
         let [address, length] = canonical::returned_text(memory, result)?;
         let description = Text::at(memory, address, length, encoding)?;
         if description.encoded_bytes() > describe::BYTES_MAX {
@@ -166,19 +192,22 @@ fn text(memory: &[u8], address: u32, length: u32, encoding: u32) -> Result<Cow<'
     Text::at(memory, address, length, encoding)?.decode()
 }
 
-/// The functions that a flattened mod imports, in order.
-pub(crate) fn functions(store: &mut Store<State>, memory: Memory) -> Vec<Extern> {
-    let imports = Imports(memory);
+/// The functions that a flattened mod imports, in order. `memory` must be the one that the store's guests use.
+pub(crate) fn functions(store: &mut Store<State>, memory: &Resettable) -> Vec<Extern> {
+    let imports = Imports(memory.clone());
 
     /// Each line is the method of [`Imports`] for the kind of answer, the parameters, and the call of the host.
     macro_rules! forward {
         (|$host:ident, $memory:ident| { $($kind:ident($($parameter:ident: $ty:ty),*) => $call:expr;)* }) => {
-            vec![$(Func::wrap(&mut *store, move |caller: Caller<'_>, fuel: i64, $($parameter: $ty),*| {
-                imports.$kind(caller, fuel, |$host, $memory| {
-                    let _ = $memory;
-                    Ok($call)
+            vec![$({
+                let imports = imports.clone();
+                Func::wrap(&mut *store, move |caller: Caller<'_>, fuel: i64, $($parameter: $ty),*| {
+                    imports.$kind(caller, fuel, |$host, $memory| {
+                        let _ = $memory;
+                        Ok($call)
+                    })
                 })
-            })),*]
+            }),*]
         };
     }
 
@@ -188,7 +217,6 @@ pub(crate) fn functions(store: &mut Store<State>, memory: Memory) -> Vec<Extern>
         nothing(parameter: u32, at: u32, length: u32) => host.write(parameter, cells(memory, at, length)?);
         list(at: u32, length: u32) => host.next_row(cells(memory, at, length)?);
 
-        list(source: u64, at: u32, length: u32) => host.get(source, cells(memory, at, length)?);
         list(source: u64, start: u32, limit: u32) => host.scan(source, start, limit);
         list(column: u64, low: i64, high: i64, limit: u32) => host.find(column, low, high, limit);
         list(table: u64, left: i64, top: i64, right: i64, bottom: i64) => host.within(table, [left, top, right, bottom]);
@@ -207,8 +235,13 @@ pub(crate) fn functions(store: &mut Store<State>, memory: Memory) -> Vec<Extern>
         // The canonical ABI keeps only the low bits of a `u8`.
         nothing(level: u32, at: u32, length: u32, encoding: u32) => host.log(level as u8, &text(memory, at, length, encoding)?);
     });
+    let getter = imports.clone();
+    let get =
+        move |caller: Caller<'_>, fuel, source, at, length| getter.get(caller, fuel, source, at, length);
+    functions.insert(GET, Func::wrap(&mut *store, get));
+    let copier = imports.clone();
     functions.push(Func::wrap(&mut *store, move |caller: Caller<'_>, address, result| {
-        imports.copy_answer(caller, address, result)
+        copier.copy_answer(caller, address, result)
     }));
     functions.push(Func::wrap(store, move |caller: Caller<'_>, result, encoding| {
         imports.take_description(caller, result, encoding)

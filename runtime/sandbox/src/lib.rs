@@ -25,6 +25,7 @@ mod limiter;
 mod limits;
 mod loaded;
 mod memory;
+mod mirror;
 mod multiply;
 mod names;
 mod outline;

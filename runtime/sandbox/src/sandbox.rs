@@ -42,6 +42,7 @@ impl Sandbox {
         let cache_folder = options.cache_folder.as_deref();
         let small_target = match options.backend {
             Backend::Pulley => Target::Pulley,
+            Backend::CraneliftWithoutSignals => Target::Explicit,
             Backend::Cranelift => match new_pool(Target::Guarded, slots) {
                 Ok(pool) if pool.fill().is_ok() => {
                     return Ok(Self::with(Target::Guarded, pool, cache_folder));

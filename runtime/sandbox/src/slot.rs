@@ -18,6 +18,7 @@ use crate::interrupt::{Runs, Thresholds};
 use crate::limiter::Limiter;
 use crate::limits::PAGE_BYTES;
 use crate::memory::{Creator, Resettable};
+use crate::mirror::Mirrors;
 use crate::names::Names;
 
 /// A flattened mod, compiled.
@@ -73,12 +74,16 @@ impl Slot {
         let memory = memory.ok_or_else(|| format_err!("the memory is missing"))?;
         let resettable =
             creator.claim(memory.data_ptr(&store)).ok_or_else(|| format_err!("the memory is not ours"))?;
-        let threshold_page = Memory::new(&mut store, MemoryType::new(1, Some(1)))?;
-        let thresholds = NonNull::new(threshold_page.data_ptr(&store).cast());
-        let thresholds = Thresholds(thresholds.ok_or_else(|| format_err!("a memory has no address"))?);
+        let pages = abi::HOST_MEMORY_PAGES;
+        let host_memory = Memory::new(&mut store, MemoryType::new(pages, Some(pages)))?;
+        let address = NonNull::new(host_memory.data_ptr(&store));
+        let address = address.ok_or_else(|| format_err!("a memory has no address"))?;
+        let thresholds = Thresholds(address.cast());
+        // SAFETY: the memory is new, has that size, cannot grow, and belongs to this store.
+        store.data_mut().mirrors = Some(unsafe { Mirrors::new(address) });
 
-        let mut imports = vec![memory.into(), threshold_page.into()];
-        imports.extend(imports::functions(&mut store, memory));
+        let mut imports = vec![memory.into(), host_memory.into()];
+        imports.extend(imports::functions(&mut store, &resettable));
         store.limiter(|state| &mut state.limiter);
         Ok(Self {
             store,

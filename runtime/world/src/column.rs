@@ -68,6 +68,16 @@ impl Column {
         }
     }
 
+    /// Copies the values of the first rows, in a column that is one cell wide.
+    pub fn copy_cells(&self, cells: &mut [i64]) {
+        for (page, cells) in cells.chunks_mut(PAGE_ROWS).enumerate() {
+            match self.page(page) {
+                Some(page) => cells.copy_from_slice(&page[..cells.len()]),
+                None => cells.fill(self.default[0]),
+            }
+        }
+    }
+
     /// Appends one row's value to `cells`.
     #[inline(always)]
     pub fn append(&self, slot: u32, cells: &mut Vec<i64>) {

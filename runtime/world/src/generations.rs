@@ -11,10 +11,21 @@ use crate::entity;
 pub(crate) struct Generations(Vec<u8>);
 
 impl Generations {
+    #[inline]
+    pub fn get(&self, slot: u32) -> u8 {
+        self.0.get(slot as usize).copied().unwrap_or(0)
+    }
+
+    pub fn copy_to(&self, generations: &mut [u8]) {
+        let (known, rest) = generations.split_at_mut(self.0.len().min(generations.len()));
+        known.copy_from_slice(&self.0[..known.len()]);
+        rest.fill(0);
+    }
+
     /// Whether the entity is known to be alive. If not, it may still be.
     #[inline]
     pub fn confirms(&self, id: i64) -> bool {
-        let known = self.0.get(entity::slot(id) as usize).copied().unwrap_or(0);
+        let known = self.get(entity::slot(id));
         (known != 0) & (u32::from(known) == entity::generation(id))
     }
 

@@ -64,7 +64,7 @@ pub fn warn_of_saved_settings(settings: &[(String, String)], pack: &Pack, termin
 
 impl EngineArguments {
     pub fn apply(&self, loader: Loader) -> Loader {
-        let loader = loader.backend(if self.pulley { Backend::Pulley } else { Backend::Cranelift });
+        let loader = if self.pulley { loader.backend(Backend::Pulley) } else { loader };
         match self.threads {
             Some(threads) => loader.threads(threads.into()),
             None => loader,

@@ -7,9 +7,12 @@ use wasmparser::FuncType;
 use wasmparser::ValType::{I32, I64};
 
 use super::instance::{Result, global, unexpected};
+use super::mirrored_get;
 use super::snippets::{call_without_imports, trap_if};
 use super::wiring::Lowered;
-use crate::abi::{Answer, COPY_ANSWER, GUEST_MEMORY, HOST_FUNCTIONS, HostFunction, INLINE_CELLS, TrapCause};
+use crate::abi::{
+    Answer, COPY_ANSWER, GET, GUEST_MEMORY, HOST_FUNCTIONS, HostFunction, INLINE_CELLS, TrapCause,
+};
 use crate::limits::PAGE_BYTES;
 
 /// The type with which the mod calls an import.
@@ -55,6 +58,19 @@ pub(super) fn adapter(lowered: &Lowered) -> Result<Function> {
     let code = &mut function.instructions();
 
     trap_if(code.global_get(global::IMPORTS_FORBIDDEN), TrapCause::ForbiddenImport);
+    let locals = ListLocals {
+        result: parameters,
+        length: parameters + 1,
+        address: parameters + 2,
+        first_cell: parameters + 3,
+    };
+    let is_get = lowered.import == GET;
+    if is_get {
+        // Leaving the inner block asks the host, and leaving the outer one skips that.
+        code.block(BlockType::Empty).block(BlockType::Empty);
+        mirrored_get::answer(code, locals.address, locals.first_cell);
+        code.i32_const(2).local_set(locals.length).br(1).end();
+    }
     code.global_get(global::FUEL);
     for parameter in 0..parameters {
         code.local_get(parameter);
@@ -68,16 +84,13 @@ pub(super) fn adapter(lowered: &Lowered) -> Result<Function> {
         Answer::Nothing => _ = code.global_set(global::FUEL),
         Answer::Number(_) => _ = code.local_set(parameters).global_set(global::FUEL).local_get(parameters),
         Answer::Cells => {
-            let locals = ListLocals {
-                result: parameters,
-                length: parameters + 1,
-                address: parameters + 2,
-                first_cell: parameters + 3,
-            };
             for cell in (0..INLINE_CELLS as u32).rev() {
                 code.local_set(locals.first_cell + cell);
             }
             code.local_set(locals.length).global_set(global::FUEL);
+            if is_get {
+                code.end();
+            }
             let realloc =
                 lowered.options.realloc.ok_or(unexpected("an import that returns a list has no realloc"))?;
             allocate_list(code, &locals, realloc);

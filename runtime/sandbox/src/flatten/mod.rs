@@ -10,6 +10,7 @@ mod core_module;
 mod initialise;
 mod instance;
 mod meter;
+mod mirrored_get;
 mod snippets;
 mod wiring;
 
@@ -132,7 +133,8 @@ impl Functions {
         let mut imports = ImportSection::new();
         // One memory serves mods of every size in turn. The host gives it the size that each mod declares.
         imports.import("", "memory", memory(0, None));
-        imports.import("", "thresholds", memory(1, Some(1)));
+        let host_pages = abi::HOST_MEMORY_PAGES.into();
+        imports.import("", "host memory", memory(host_pages, Some(host_pages)));
         for import in &HOST_FUNCTIONS {
             let ty = self.add_type(adapters::host_signature(import))?;
             imports.import(import.interface, import.name, EntityType::Function(ty));

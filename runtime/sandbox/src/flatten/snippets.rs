@@ -3,7 +3,7 @@
 use wasm_encoder::{BlockType, InstructionSink, MemArg};
 
 use super::instance::global;
-use crate::abi::{THRESHOLD_MEMORY, THRESHOLDS, TrapCause};
+use crate::abi::{HOST_MEMORY, THRESHOLDS, TrapCause};
 
 pub(super) fn trap(code: &mut InstructionSink<'_>, cause: TrapCause) {
     code.i32_const(cause as i32).global_set(global::TRAP_CAUSE).unreachable();
@@ -20,8 +20,7 @@ pub(super) fn trap_if(code: &mut InstructionSink<'_>, cause: TrapCause) {
 /// Each check of a function must have its own number. The compiler would otherwise reuse the threshold that an
 /// earlier check loaded, and a loop would never see it change.
 pub(super) fn check_fuel(code: &mut InstructionSink<'_>, number: usize) {
-    let threshold =
-        MemArg { offset: 8 * (number % THRESHOLDS) as u64, align: 3, memory_index: THRESHOLD_MEMORY };
+    let threshold = MemArg { offset: 8 * (number % THRESHOLDS) as u64, align: 3, memory_index: HOST_MEMORY };
     code.i32_const(0).i64_load(threshold).i64_le_s().if_(BlockType::Empty).unreachable().end();
 }
 

@@ -7,6 +7,7 @@
 mod system;
 
 use std::io;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wasmtime::{LinearMemory, MemoryCreator, MemoryType};
@@ -72,11 +73,43 @@ impl Region {
 
 /// One memory. Wasmtime holds one handle to it, and a slot another.
 #[derive(Clone)]
-pub(crate) struct Resettable(Arc<Mutex<Region>>);
+pub(crate) struct Resettable(Arc<Shared>);
+
+struct Shared {
+    region: Mutex<Region>,
+    /// Copies of the region's address and size. Every import reads them, and wasmtime takes long to find its own.
+    base: AtomicPtr<u8>,
+    size: AtomicUsize,
+}
 
 impl Resettable {
+    fn new(region: Region) -> Self {
+        let base = AtomicPtr::new(region.base());
+        let size = AtomicUsize::new(region.size);
+        Self(Arc::new(Shared { region: Mutex::new(region), base, size }))
+    }
+
     fn region(&self) -> MutexGuard<'_, Region> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.region.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Region) -> io::Result<()>) -> io::Result<()> {
+        let mut region = self.region();
+        let result = change(&mut region);
+        self.0.base.store(region.base(), Relaxed);
+        self.0.size.store(region.size, Relaxed);
+        result
+    }
+
+    /// The memory's bytes as they are now.
+    ///
+    /// # Safety
+    ///
+    /// While the result lives, nothing else may use the memory, and no guest code may run in its store.
+    #[inline(always)]
+    pub unsafe fn bytes<'a>(&self) -> &'a mut [u8] {
+        // SAFETY: these bytes are accessible and initialised, and the caller is their only user.
+        unsafe { std::slice::from_raw_parts_mut(self.0.base.load(Relaxed), self.0.size.load(Relaxed)) }
     }
 
     /// Zeroes the memory, and gives it this size.
@@ -86,7 +119,7 @@ impl Resettable {
     /// Nothing may be using the memory. Wasmtime keeps a copy of its address and size, so nothing may use it
     /// afterwards either until wasmtime has read them again. After an error, it must not be used at all.
     pub unsafe fn reset(&self, size: usize) -> io::Result<()> {
-        self.region().reset(size)
+        self.change(|region| region.reset(size))
     }
 
     /// Gives most of a large memory back to the system.
@@ -95,7 +128,7 @@ impl Resettable {
     ///
     /// The memory must not be used again before it is [reset](Self::reset).
     pub unsafe fn trim(&self) -> io::Result<()> {
-        self.region().trim()
+        self.change(Region::trim)
     }
 }
 
@@ -103,7 +136,7 @@ impl Resettable {
 // after it are inaccessible. The base moves only when the memory grows past its capacity, or in `reset`.
 unsafe impl LinearMemory for Resettable {
     fn byte_size(&self) -> usize {
-        self.region().size
+        self.0.size.load(Relaxed)
     }
 
     fn byte_capacity(&self) -> usize {
@@ -111,11 +144,11 @@ unsafe impl LinearMemory for Resettable {
     }
 
     fn grow_to(&mut self, size: usize) -> wasmtime::Result<()> {
-        Ok(self.region().grow_to(size)?)
+        Ok(self.change(|region| region.grow_to(size))?)
     }
 
     fn as_ptr(&self) -> *mut u8 {
-        self.region().base()
+        self.0.base.load(Relaxed)
     }
 }
 
@@ -145,7 +178,7 @@ unsafe impl MemoryCreator for Creator {
         let mut region =
             Region::new(reserved_bytes.unwrap_or(0), guard_bytes).map_err(|error| error.to_string())?;
         region.grow_to(minimum).map_err(|error| error.to_string())?;
-        let memory = Resettable(Arc::new(Mutex::new(region)));
+        let memory = Resettable::new(region);
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(memory.clone());
         Ok(Box::new(memory))
     }

@@ -1,9 +1,10 @@
 //! A host that writes down what it is asked.
 
 use std::fmt::Debug;
+use std::num::NonZeroU64;
 use std::sync::{Arc, mpsc};
 
-use modstep_core::{Failure, Host, Interrupt};
+use modstep_core::{Failure, FrozenColumn, Host, Interrupt};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mock {
@@ -16,7 +17,18 @@ pub struct Mock {
     /// The fuel that was left at each call.
     pub fuel_seen: Vec<u64>,
     pub answer: Vec<i64>,
+    pub column: Option<Column>,
     pub hooks: Hooks,
+}
+
+/// A column that `get` answers from truly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    pub source: u64,
+    pub rows: Vec<[i64; 2]>,
+    pub run: Option<NonZeroU64>,
+    /// Whether the sandbox may copy it.
+    pub is_frozen: bool,
 }
 
 /// How another thread takes part in a run. It is no part of the outcome, so all of them are equal.
@@ -44,6 +56,7 @@ impl Mock {
             calls: Vec::new(),
             fuel_seen: Vec::new(),
             answer: vec![-1, i64::MAX, 3],
+            column: None,
             hooks: Hooks::default(),
         }
     }
@@ -71,6 +84,19 @@ impl Host for Mock {
     fn interrupt(&self) -> Option<&Interrupt> {
         self.hooks.interrupt.as_deref()
     }
+    fn frozen_run(&self) -> Option<NonZeroU64> {
+        self.column.as_ref()?.run
+    }
+    fn frozen_column(&self, source: u64) -> Option<FrozenColumn> {
+        let column = self.column.as_ref().filter(|column| column.is_frozen && column.source == source)?;
+        Some(FrozenColumn { slots: column.rows.len(), price: self.price })
+    }
+    fn copy_column(&self, _: u64, values: &mut [i64], generations: &mut [u8]) {
+        for (slot, [entity, value]) in self.column.as_ref().unwrap().rows.iter().enumerate() {
+            values[slot] = *value;
+            generations[slot] = (entity >> 32) as u8;
+        }
+    }
     fn next_tile(&mut self) -> Result<u32, Failure> {
         self.note("next_tile", ()).map(|()| 7)
     }
@@ -84,7 +110,13 @@ impl Host for Mock {
         self.list("next_row", (written,))
     }
     fn get(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
-        self.list("get", (source, entities))
+        self.note("get", (source, entities))?;
+        match (&self.column, entities) {
+            (Some(column), &[entity]) if column.source == source => {
+                Ok(column.rows.get(entity as u32 as usize).filter(|row| row[0] == entity).unwrap_or(&[0, 0]))
+            }
+            _ => Ok(&self.answer),
+        }
     }
     fn scan(&mut self, source: u64, start: u32, limit: u32) -> Result<&[i64], Failure> {
         self.list("scan", (source, start, limit))

@@ -6,6 +6,7 @@ mod calls;
 mod generated;
 mod growth;
 mod interrupts;
+mod mirrors;
 mod mock;
 mod multiply;
 mod refusals;
@@ -29,7 +30,7 @@ const MEMORY_BYTES: u64 = 4 << 20;
 const FUEL: u64 = 10_000_000;
 
 /// One sandbox for each target, which the tests share.
-static SANDBOXES: LazyLock<[Sandbox; 3]> = LazyLock::new(|| Target::ALL.map(|target| sandbox(target, 8)));
+static SANDBOXES: LazyLock<[Sandbox; 4]> = LazyLock::new(|| Target::ALL.map(|target| sandbox(target, 8)));
 
 fn sandbox(target: Target, slots: usize) -> Sandbox {
     Sandbox::with(target, Pool::new(target.config().unwrap(), slots).unwrap(), None)
@@ -89,7 +90,7 @@ impl Outcome {
 
 /// A guest loaded for every target, and for the reference runtime.
 struct Everywhere {
-    targets: [Loaded; 3],
+    targets: [Loaded; 4],
     reference: Arc<dyn Code>,
 }
 
@@ -102,7 +103,7 @@ impl Everywhere {
         Self::on(&SANDBOXES, built, memory_bytes)
     }
 
-    fn on(sandboxes: &[Sandbox; 3], built: &Componentized, memory_bytes: u64) -> Self {
+    fn on(sandboxes: &[Sandbox; 4], built: &Componentized, memory_bytes: u64) -> Self {
         let load = |sandbox: &Sandbox| sandbox.load(&built.component, &built.names, memory_bytes).unwrap();
         Self {
             targets: sandboxes.each_ref().map(load),

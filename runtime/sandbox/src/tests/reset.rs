@@ -3,7 +3,7 @@
 use super::*;
 
 /// Sandboxes with one slot, so that each instance follows the last one in the same place.
-fn one_slot() -> [Sandbox; 3] {
+fn one_slot() -> [Sandbox; 4] {
     Target::ALL.map(|target| sandbox(target, 1))
 }
 

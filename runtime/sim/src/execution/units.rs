@@ -1,7 +1,8 @@
 //! Runs a parallel system's work units on the pool, with a result that no timing can change.
 
+use std::num::NonZeroU64;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
@@ -53,11 +54,12 @@ impl Run<'_> {
         selection: &Selection<'_>,
         units: &[Range<u32>],
     ) -> (Vec<UnitOutcome>, Sums) {
+        static NEXT_RUN: AtomicU64 = AtomicU64::new(1);
         let next_unit = AtomicUsize::new(0);
         let has_failed = AtomicBool::new(false);
         let total = Mutex::new(Usage::default());
         let busy_workers = AtomicUsize::new(0);
-        let run = Run { threads: 1, ..*self };
+        let run = Run { threads: 1, frozen_run: NonZeroU64::new(NEXT_RUN.fetch_add(1, Relaxed)), ..*self };
         let work = |_| {
             busy_workers.fetch_add(1, Relaxed);
             let mut outcomes = Vec::new();

@@ -53,6 +53,7 @@ impl StepContext {
             write_history: &self.write_history[system_id],
             sender: None,
             account: None,
+            frozen_run: None,
             threads: rayon::current_num_threads(),
         };
         Some((run, code))

@@ -25,7 +25,15 @@ impl Table {
     /// The id of whatever is in a slot, or was last.
     #[inline]
     pub fn id(&self, slot: u32) -> i64 {
-        entity::id(slot, entity::generation(self.life.cell(slot)))
+        match self.generations.get(slot) {
+            0 => entity::id(slot, entity::generation(self.life.cell(slot))),
+            generation => entity::id(slot, generation.into()),
+        }
+    }
+
+    /// Copies the generations of the first slots. Zero stands for a row that is not alive, or is of a high generation.
+    pub fn copy_generations(&self, generations: &mut [u8]) {
+        self.generations.copy_to(generations);
     }
 
     /// Appends the ids in slots that are occupied, distinct and in order.

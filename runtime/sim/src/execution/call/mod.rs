@@ -12,11 +12,12 @@ mod tiles;
 mod via;
 
 use std::fmt::Display;
+use std::num::NonZeroU64;
 use std::ops::Range;
 use std::time::Duration;
 
 pub(crate) use game::LINE_BYTES;
-use modstep_core::{DiceKey, Failure, Host, Instance, Interrupt, Quota};
+use modstep_core::{DiceKey, Failure, FrozenColumn, Host, Instance, Interrupt, Quota};
 use modstep_world::{Layout, TableId, Tables, WorldSlice};
 
 use crate::execution::account::Account;
@@ -46,6 +47,8 @@ pub(crate) struct Run<'a> {
     pub sender: Option<i64>,
     /// Whose time it takes. A run without an account cannot be cut.
     pub account: Option<&'a Account>,
+    /// Set for the units of a parallel run. No other run has the same number.
+    pub frozen_run: Option<NonZeroU64>,
     /// How many threads one call may keep busy.
     pub threads: usize,
 }
@@ -406,6 +409,18 @@ impl Host for Call<'_> {
 
     fn interrupt(&self) -> Option<&Interrupt> {
         self.run.account.map(|account| &account.interrupt)
+    }
+
+    fn frozen_run(&self) -> Option<NonZeroU64> {
+        self.run.frozen_run
+    }
+
+    fn frozen_column(&self, source: u64) -> Option<FrozenColumn> {
+        self.describe_frozen_column(source)
+    }
+
+    fn copy_column(&self, source: u64, values: &mut [i64], generations: &mut [u8]) {
+        self.copy_frozen_column(source, values, generations);
     }
 
     fn continue_after_error(&mut self) -> bool {

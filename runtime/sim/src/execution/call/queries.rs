@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use modstep_core::{Failure, Quota};
+use modstep_core::{Failure, FrozenColumn, Quota};
 use modstep_world::{Column, Table, Type, entity};
 
 use super::groups::{self, Grouping};
@@ -141,6 +141,29 @@ impl<'a> Call<'a> {
             }
         }
         Ok(&self.buffers.answer)
+    }
+
+    /// A column of one cell, if the world cannot change during this call.
+    fn find_frozen_column(&self, source: u64) -> Option<(&Table, &Column)> {
+        let (Access::Shared(world, _), Some(Item::Column(column))) =
+            (&self.access, self.run.linked.item(source))
+        else {
+            return None;
+        };
+        let bound = &self.run.linked.columns[column];
+        let place = bound.place.filter(|_| bound.layout.width() == 1 && self.cells_max >= 2)?;
+        Some((&world[place.table], world[place.table].column(place.column)))
+    }
+
+    pub(super) fn describe_frozen_column(&self, source: u64) -> Option<FrozenColumn> {
+        let (table, _) = self.find_frozen_column(source)?;
+        Some(FrozenColumn { slots: table.extent(), price: price::CALL + price_of_look_up(1, 2) })
+    }
+
+    pub(super) fn copy_frozen_column(&self, source: u64, values: &mut [i64], generations: &mut [u8]) {
+        let Some((table, column)) = self.find_frozen_column(source) else { return };
+        column.copy_cells(values);
+        table.copy_generations(generations);
     }
 
     pub(super) fn scan_rows(&mut self, source: u64, start: u32, limit: u32) -> Result<&[i64], Failure> {
