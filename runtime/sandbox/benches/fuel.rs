@@ -41,6 +41,38 @@ const RUNS: &[(&str, &str)] = &[
     ),
 ];
 
+/// System 0 links all cache lines of the memory into one scattered ring. System 1 follows it, for one unit a link.
+fn ring(mebibytes: u32) -> String {
+    let last_line = (mebibytes << 14) - 1;
+    format!(
+        r#"(memory (export "memory") {})
+        (func (export "run") (param $system i32) (local $at i32)
+          (if (local.get $system) (then (loop local.get $at {} local.set $at br 0)))
+          (loop
+            (i32.store (i32.shl (local.get $at) (i32.const 6))
+              (i32.shl (i32.and (i32.add (i32.mul (local.get $at) (i32.const 1664525)) (i32.const 1013904223))
+                (i32.const {last_line})) (i32.const 6)))
+            (br_if 0 (i32.le_u (local.tee $at (i32.add (local.get $at) (i32.const 1))) (i32.const {last_line})))))"#,
+        mebibytes * 16,
+        "i32.load ".repeat(256),
+    )
+}
+
+/// The sizes are the default `memory_bytes`, the most that a mod gets by asking, and the most that a pack can give.
+fn measure_cache_misses(sandbox: &Sandbox) {
+    for mebibytes in [4, 64, 1024] {
+        let built = componentize(&wat::parse_str(text::module(&ring(mebibytes))).unwrap()).unwrap();
+        let code = sandbox.load(&built.component, &[], u64::from(mebibytes) << 20).unwrap();
+        let mut instance = code.instance();
+        instance.run(0, &mut mock::Mock::new(1 << 40)).unwrap();
+        let start = Instant::now();
+        instance.run(1, &mut mock::Mock::new(FUEL)).unwrap_err();
+        let time = start.elapsed();
+        let name = format!("cache misses in {mebibytes} MiB");
+        println!("{name:28} {:9.2} {:9}", time.as_nanos() as f64 / FUEL as f64, time.as_micros());
+    }
+}
+
 fn main() {
     let sandbox = Sandbox::new(Options::default()).unwrap();
     let loops =
@@ -63,6 +95,7 @@ fn main() {
             let (time, fuel) = samples[samples.len() / 2];
             println!("{name:28} {:9.2} {:9}", time.as_nanos() as f64 / fuel as f64, time.as_micros());
         }
+        measure_cache_misses(&sandbox);
     };
     std::thread::scope(|scope| {
         std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, measure).unwrap();
