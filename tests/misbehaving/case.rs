@@ -149,6 +149,15 @@ impl Case {
         trace
     }
 
+    /// The vice searches a table that others could have filled, so its run is dropped and no row is quarantined.
+    #[track_caller]
+    pub fn is_short_of(self, quota: &str) {
+        let trace = self.play();
+        let [fault] = &trace.faults[..] else { panic!("not one fault: {:#?}", trace.faults) };
+        assert!(fault.caused_by.is_none() && fault.reason.contains(quota), "{fault:#?}");
+        assert_eq!(trace.history("unruly.thing.count"), [0, THINGS, 2 * THINGS, 2 * THINGS, 3 * THINGS]);
+    }
+
     /// The vice is no fault, and the same everywhere.
     #[track_caller]
     pub fn does_no_harm(self) -> Trace {

@@ -94,7 +94,7 @@ const HELPERS: &str = r#"
 "#;
 
 /// A module with these fields that gives this description.
-fn module(description: &str, fields: &str) -> Vec<u8> {
+pub fn module(description: &str, fields: &str) -> Vec<u8> {
     let text: String = description.bytes().map(|byte| format!("\\{byte:02x}")).collect();
     let describe = format!(
         r#"(data (i32.const 16384) "{text}")

@@ -13,6 +13,7 @@ macro_rules! cases {
     };
 }
 
+pub mod blame;
 mod case;
 mod cuts;
 mod golden;

@@ -98,10 +98,12 @@ mod flaky {
 }
 
 #[test]
-fn a_mod_that_keeps_faulting_is_suspended_unless_its_faults_are_far_apart() {
+fn a_native_mod_that_keeps_faulting_pauses_the_game_unless_its_faults_are_far_apart() {
     let mut game = start_with(&[("flaky", flaky::MOD)], "[faults]\nstrikes = 3\nwindow_steps = 10\n");
-    let standings: Vec<_> = faults_in(&mut game, 100).iter().map(|fault| fault.standing).collect();
-    assert_eq!(standings, [Standing::Running, Standing::Running, Standing::Suspended]);
+    let standings: Vec<_> = faults_in(&mut game, 21).iter().map(|fault| fault.standing).collect();
+    assert_eq!(standings, [Standing::Running, Standing::Running, Standing::Pausing]);
+    game.step(&[Command::from_host("modstep.suspend").with("mod", "flaky")]).unwrap();
+    run(&mut game, 20);
     assert_eq!(ints(&game, "flaky.clock.ticks"), [21]);
 
     let mut game = start_with(&[("flaky", flaky::MOD)], "[faults]\nstrikes = 3\nwindow_steps = 9\n");

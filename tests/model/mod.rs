@@ -8,6 +8,7 @@ mod native;
 mod queries;
 mod schedule;
 mod self_test;
+mod sharing;
 mod sleep;
 mod transactions;
 

@@ -282,7 +282,7 @@ fn a_metered_ai_gets_neither_endless_work_nor_endless_rows_from_a_native_handler
     let mods = [("yard", yard::MOD), ("foreman", foreman::MOD)];
     let mut game = pack_with(loader().service(toil), &mods, quotas).start(0).unwrap();
     let kinds: Vec<_> = faults_in(&mut game, 15).iter().map(|fault| fault.kind).collect();
-    assert_eq!(kinds, [FaultKind::OutOfFuel, FaultKind::QuotaExceeded]);
+    assert_eq!(kinds, [FaultKind::OutOfFuel]);
     assert!((100..=150).contains(&shifts.load(Relaxed)), "{shifts:?}");
     assert_eq!(game.world().table("yard.brick").unwrap().len(), 240_000);
     assert_eq!(game.standing("yard"), Some(Standing::Running));

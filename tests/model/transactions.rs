@@ -245,6 +245,6 @@ fn spawn_events_are_charged_to_the_mod_that_asks_for_them() {
     let mut game = super::start_with(&mods, "[quotas.hoarder]\nstate_bytes = 50_000\n");
     let faults = super::faults_in(&mut game, 4);
     assert!(faults[0].system == "hoarder.born" && faults[0].reason.contains("state_bytes"), "{faults:?}");
-    assert_eq!(ints(&game, "modstep.mod.faults"), [0, 1]);
+    assert_eq!(ints(&game, "modstep.mod.faults"), [0, 0], "the spawns were another mod's");
     assert_eq!(game.world().table("hoarder.born").unwrap().len(), 0);
 }

@@ -76,6 +76,8 @@ fn a_locked_pack_a_modpack_and_an_installation_give_the_same_worlds() {
         }
         let scratch = Scratch::new();
         scratch.modstep([Path::new("pack"), Path::new("verify"), &release.join("installation")]).succeeds();
+        let lock = ["pack", "lock", "--check", "--pack"].map(Path::new);
+        scratch.modstep(lock.into_iter().chain([&*release.join("pack")])).succeeds();
     }
 }
 

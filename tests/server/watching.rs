@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Site, eventually};
 use crate::process::{PATIENCE, Process};
-use crate::support::loader;
+use crate::support::{Scratch, loader};
 
 /// The whole response.
 pub fn get(url: &str) -> String {
@@ -140,4 +140,28 @@ fn the_pages_of_a_server_and_of_a_player_outlast_an_upgrade() {
         stream.read_to_string(&mut about).unwrap();
         assert!(about.contains(&hash), "{about}");
     }
+}
+
+#[test]
+fn an_ais_flood_is_shown_against_its_mod_and_a_players_commands_against_the_seat() {
+    let mut site = Site::new("metrics = 0\n[rules]\nspeed = 20\n");
+    let source = Scratch::new();
+    site.scratch.export(&crate::misbehaving::blame::flooding_pack(&source), "old.modpack");
+    site.run("pack install old.modpack --into mods").succeeds();
+    site.start();
+    let url = metrics_url(&site.server().stderr);
+    let mut ada = site.join("Ada");
+    ada.types(r#"realm.set_tax {"rate": 0.1}"#);
+    site.until(|status| status["seat_costs"][0]["fuel"].as_u64() > Some(0));
+    let status = site.run_on(3);
+    let [realm, taxer] = [0, 1].map(|position| &status["mods"][position]);
+    assert!(realm["faults"] == 0 && taxer["faults"].as_u64() > Some(0), "{status}");
+    let page =
+        eventually(|| Some(get(&url)).filter(|page| page.contains("modstep_seat_fuel_total{seat=\"0\"}")));
+    assert_eq!(sample(&page, "modstep_mod_faults_total{mod=\"realm\"}"), Some(0.0));
+    let status = site.ask("status");
+    let flooded_steps = status["mods"][1]["faults"].as_u64().unwrap();
+    assert!(status["mods"][1]["fuel"].as_u64().unwrap() >= flooded_steps * 19_000_000, "{status}");
+    let log = site.stop().stderr;
+    assert!(log.contains("taxer") && log.len() < 100_000, "{log}");
 }

@@ -153,7 +153,7 @@ extern void modstep_sim_effects_emit(uint32_t effect, modstep_sim_effects_item_t
 // 
 // The result can be stored in a column and be the target of an effect, but it reads as not alive
 // until the step ends. In a parallel system it is provisional, and means nothing after `run`
-// returns. It is zero for a table of an absent dependency.
+// returns. It is zero for a table of an absent dependency, or if there is no room for it.
 extern modstep_sim_effects_entity_t modstep_sim_effects_spawn(modstep_sim_effects_item_t table, modstep_sim_effects_list_cell_t *cells);
 // Command handlers and vetoes only. When `run` returns, the command is undone and its sender is
 // told the reason: a locale key or plain text, cut to 1,024 bytes.

@@ -31,7 +31,8 @@ impl Cx {
     ///
     /// The reference can be stored in a column and be the target of effects at once, but reads as not
     /// alive until then. In a parallel system it is provisional: the host replaces it wherever it is
-    /// stored, so its bits and its slot mean nothing. It is none if `T`'s mod is absent.
+    /// stored, so its bits and its slot mean nothing. It is none if `T`'s mod is absent, or if the mod has no room
+    /// left for rows and players or other mods may have used that up.
     #[inline(always)]
     pub fn spawn<T: Entity>(&mut self, row: T) -> Ref<T> {
         Ref::from_bits(with_cells(T::CELLS, |cells| {

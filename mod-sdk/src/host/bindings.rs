@@ -633,7 +633,7 @@ pub mod modstep {
             ///
             /// The result can be stored in a column and be the target of an effect, but it reads as not alive
             /// until the step ends. In a parallel system it is provisional, and means nothing after `run`
-            /// returns. It is zero for a table of an absent dependency.
+            /// returns. It is zero for a table of an absent dependency, or if there is no room for it.
             #[allow(async_fn_in_trait)]
             pub fn spawn(table: Item, cells: &[Cell]) -> Entity {
                 unsafe {

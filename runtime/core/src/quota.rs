@@ -2,9 +2,9 @@
 
 use core::ops::{Index, IndexMut};
 
-/// The version of the metering rules: fuel prices, unit and tile sizes, and the stack
-/// counter. Guests can observe all of these, so peers must agree on them.
-pub const METERING_VERSION: u32 = 1;
+/// The version of the metering rules: fuel prices, unit and tile sizes, the stack counter, and which faults bring
+/// strikes. Guests can observe all of these, so peers must agree on them.
+pub const METERING_VERSION: u32 = 2;
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use modstep_sim::{Halt, Simulation, Trouble};
 use serde::{Serialize, Serializer};
 
-use crate::{Command, Pack, Problem, Problems, Report, Standing, StepMonitor, World};
+use crate::{Command, CommandCost, Pack, Problem, Problems, Report, Standing, StepMonitor, World};
 
 /// A world, and the pack that moves it.
 pub struct Game {
@@ -27,7 +27,7 @@ pub struct Fingerprint(pub u64);
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StepError {
-    /// This mod has faulted too often, and the pack's policy is to pause. The game goes on with a step
+    /// This mod has faulted too often, and is essential or the pack's policy is to pause. The game goes on with a step
     /// whose commands include the host's `modstep.suspend` or `modstep.resume` for it.
     Paused(String),
     /// Trouble of this computer's, such as a failed allocation. No mod is blamed, and the game cannot go
@@ -64,7 +64,7 @@ pub struct SystemCost {
 }
 
 impl Pack {
-    /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is suspended; see
+    /// Makes a new world, and runs the mods' setup systems. A mod whose setup faults is stopped; see
     /// [`Game::setup_report`].
     ///
     /// # Errors
@@ -184,6 +184,12 @@ impl Game {
             }
         });
         costs.collect()
+    }
+
+    /// What the commands of each seat, and of each mod's AI, have cost in each veto and handler. It is the part of
+    /// [`Game::costs`] that those systems' mods did not cause.
+    pub fn command_costs(&self) -> Vec<CommandCost> {
+        self.simulation.command_costs()
     }
 
     /// How long the last step took, by the clock. It serves where a session runs the steps.

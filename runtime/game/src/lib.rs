@@ -49,7 +49,9 @@ pub use modstep_mods::{
 pub use modstep_sdk as sdk;
 pub use modstep_sdk::Point;
 pub use modstep_sim::migrate::Loss;
-pub use modstep_sim::{Command, Fault, LogLine, Report, RunningSystem, Standing, StepMonitor};
+pub use modstep_sim::{
+    Actor, Command, CommandCost, Fault, LogLine, Report, RunningSystem, Shortage, Standing, StepMonitor,
+};
 pub use native::{Arguments, Fuel, NativeMod, Service};
 pub use pack::{ModInfo, Pack};
 pub use recorder::Recorder;

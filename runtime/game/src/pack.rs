@@ -128,10 +128,10 @@ impl Pack {
         Self::new(change(self.0.loader.clone()), self.0.mod_set.clone(), self.0.source.clone())
     }
 
-    /// The same pack under the rules of release 0.1.0, which metered native mods like any others.
-    pub(crate) fn with_metered_native_mods(&self) -> Result<Self, Problems> {
+    /// The same pack under other rules, such as those of an earlier release.
+    pub(crate) fn relink(&self, change: impl FnOnce(&mut Plan)) -> Result<Self, Problems> {
         let mut loaded = Loaded::clone(&self.0);
-        loaded.plan.meters_native_mods = true;
+        change(&mut loaded.plan);
         let program = Program::link(&loaded.plan).map_err(|errors| link_problems(&loaded.mod_set, errors))?;
         loaded.program = Arc::new(program);
         Ok(Self(Arc::new(loaded)))
@@ -197,6 +197,8 @@ pub trait PackInternals: Sized {
     fn mod_set(&self) -> &ModSet;
     fn workers(&self) -> &Workers;
     fn program(&self) -> &Program;
+    /// The same pack, whose steps before this one follow version 1 of the metering rules.
+    fn with_metering_1_until(&self, step: u64) -> Result<Self, Problems>;
 }
 
 impl PackInternals for Pack {
@@ -222,6 +224,10 @@ impl PackInternals for Pack {
 
     fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    fn with_metering_1_until(&self, step: u64) -> Result<Self, Problems> {
+        self.relink(|plan| plan.metering_1_until = step)
     }
 }
 

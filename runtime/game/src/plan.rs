@@ -70,7 +70,8 @@ impl Loader {
             mods.extend(loaded.into_iter().filter_map(|one| problems.keep(one)));
         }
         let game = self.empty_plan(&mut problems);
-        problems.or_ok(Plan { mods, fault_policy: mod_set.fault_policy, ..game })
+        let essential_mods = mod_set.essential_mods.clone();
+        problems.or_ok(Plan { mods, fault_policy: mod_set.fault_policy, essential_mods, ..game })
     }
 
     fn empty_plan(&self, problems: &mut Problems) -> Plan {
@@ -192,7 +193,7 @@ fn setting(setting: &modstep_mods::Setting) -> Setting {
         SettingKind::Bool => Type::Bool,
         SettingKind::Int => Type::Int,
         SettingKind::Fixed => Type::Fx,
-        SettingKind::Choice(choices) => Type::Enum(choices.clone()),
+        SettingKind::Choice(choices) => Type::Enum(choices.clone().into()),
     };
     Setting { name: setting.name.clone(), scope, ty, value, min, max }
 }

@@ -83,7 +83,13 @@ impl Replay {
     /// [`ModSetMismatch`](crate::ProblemKind::ModSetMismatch), with each difference.
     pub fn start(&self, pack: &Pack) -> Result<Game, Problems> {
         pack.compare(&self.start, Compare::Stored, "replay")?;
-        let pack = &if self.meters_native_mods { pack.with_metered_native_mods()? } else { pack.clone() };
+        let pack = &match self.start.identity().metering == 1 || self.meters_native_mods {
+            true => pack.relink(|plan| {
+                plan.metering_1_until = u64::MAX;
+                plan.meters_native_mods = self.meters_native_mods;
+            })?,
+            false => pack.clone(),
+        };
         if !self.needs_setup {
             return pack.resume(&self.start);
         }
@@ -98,8 +104,9 @@ impl Replay {
         &self.start
     }
 
-    /// Whether it was recorded under other metering rules than this release has. It then plays the same unless
-    /// a mod ran out of fuel under one set of rules and not the other, which its fingerprints show.
+    /// Whether it was recorded under other metering rules than this release has. Its strikes then follow its own
+    /// rules, but prices are this release's. So it plays the same unless a mod ran out of fuel at one price and not
+    /// at the other, which its fingerprints show.
     pub fn has_other_metering(&self) -> bool {
         self.start.identity().metering != modstep_core::METERING_VERSION
     }

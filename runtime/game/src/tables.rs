@@ -88,7 +88,7 @@ impl<'a> Table<'a> {
 
     /// The row that this names: a prototype's name, a slot, or `slot:generation`.
     pub fn row(self, name: &str) -> Option<Row<'a>> {
-        let id = self.world.refer(self.name(), name).ok()?;
+        let id = self.world.refer(self.name(), name, &mut modstep_world::Hints::at_most(0)).ok()?;
         self.table.living(id).map(|slot| Row { of: self, slot })
     }
 

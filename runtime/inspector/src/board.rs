@@ -55,10 +55,22 @@ pub struct Sample {
     /// For each of [`About`]'s systems.
     pub fuel: Vec<u64>,
     pub nanos: Vec<u64>,
+    /// The parts of those that others caused.
+    pub commands: Vec<CommandSample>,
     /// The time of the whole steps, including the runtime's own work.
     pub total_nanos: u64,
     pub longest_nanos: u64,
     pub faults: usize,
+}
+
+/// What the commands of a seat, or of another mod's AI, cost in one veto or handler.
+#[derive(Serialize)]
+pub struct CommandSample {
+    /// The mod's name, or `seat 3`.
+    pub sender: String,
+    pub system: String,
+    pub fuel: u64,
+    pub nanos: u64,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -182,7 +194,7 @@ impl Message {
         Self {
             entity: fault.row(),
             backtrace: fault.backtrace.iter().take(32).map(|frame| shorten(frame)).collect(),
-            ..Self::new(fault.step, Kind::Fault, &fault.system, &fault.reason, true)
+            ..Self::new(fault.step, Kind::Fault, &fault.system, &fault.explanation(), true)
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::configure::configure;
+use crate::configure::{configure, essential_mods};
 use crate::mod_set::LoadGroup;
 use crate::pack_file::{ListedMod, PackFile};
 use crate::resolve::{check_compatibility, load_order};
@@ -25,9 +25,10 @@ pub(crate) fn assemble(
 
     let mut unordered: Vec<_> = problems.or_ok(mods)?.into_iter().map(Some).collect();
     let ordered = order.into_iter().filter_map(|position| unordered[position].take());
-    let (clients, mods) = ordered.partition(|one| one.group() == LoadGroup::Client);
+    let (clients, mods): (_, Vec<_>) = ordered.partition(|one| one.group() == LoadGroup::Client);
     let PackFile { fault_policy, steps_per_second, .. } = *pack;
-    Ok(ModSet { name: pack.name.clone(), mods, clients, fault_policy, steps_per_second })
+    let essential_mods = essential_mods(&mods, pack, options);
+    Ok(ModSet { name: pack.name.clone(), mods, clients, fault_policy, essential_mods, steps_per_second })
 }
 
 /// Gives the source mods among `mods` their components.

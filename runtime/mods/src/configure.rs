@@ -48,6 +48,20 @@ pub(crate) fn configure(
     }
 }
 
+/// Those of the simulation's mods that the pack marks as essential. A name of any other only gets a warning, so that
+/// removing a mod never leaves a pack that does not load.
+pub(crate) fn essential_mods(mods: &[LoadedMod], pack: &PackFile, options: &LoadOptions) -> Vec<String> {
+    let names = || mods.iter().map(LoadedMod::name);
+    for (name, origin) in &pack.essential_mods {
+        if !names().any(|present| present == name) {
+            let message = format!("`essential` names {}, which is not a mod of the simulation", quote(name));
+            options.warn(&Problem::invalid(message).at(origin).with_fix(suggest(name, names())).to_string());
+        }
+    }
+    let is_marked = |name: &&str| pack.essential_mods.iter().any(|(marked, _)| marked == name);
+    names().filter(is_marked).map(String::from).collect()
+}
+
 fn set_quotas(one: &mut LoadedMod, quotas: &[(Quota, u64)]) {
     for &(quota, amount) in quotas {
         one.quotas[quota] = amount;

@@ -277,6 +277,14 @@ fn compare_fault_policies(ours: &Identity, theirs: &Identity, found: &mut Vec<Mi
             found.push(Mismatch { key: Some(key.into()), ..mismatch });
         }
     }
+    let [our_names, their_names] = faults.map(|faults| BTreeSet::from_iter(&faults.essential));
+    if our_names != their_names {
+        let values = faults.map(|faults| Some(format!("{:?}", faults.essential)));
+        let fix = format!("put `essential = {:?}` under `[faults]` in pack.toml", theirs.faults.essential);
+        let mismatch =
+            Mismatch::values(MismatchKind::FaultPolicy, "the fault policy's `essential`", values, fix);
+        found.push(Mismatch { key: Some("essential".into()), ..mismatch });
+    }
 }
 
 fn metering(ours: &Identity, theirs: &Identity) -> Option<Mismatch> {

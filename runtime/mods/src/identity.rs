@@ -32,6 +32,9 @@ pub struct FaultIdentity {
     pub window_steps: u32,
     /// `suspend` or `pause`.
     pub action: String,
+    /// The mods that the pack marks as essential, in load order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub essential: Vec<String>,
 }
 
 /// One mod within an [`Identity`].
@@ -84,6 +87,7 @@ impl Identity {
                 strikes: policy.strikes,
                 window_steps: policy.window_steps,
                 action: action.collect(),
+                essential: set.essential_mods.clone(),
             },
             mods: set.mods.iter().map(ModIdentity::of).collect(),
         }
@@ -104,6 +108,12 @@ impl Identity {
             encoder.count(one.quotas.len());
             for (key, &amount) in &one.quotas {
                 encoder.text(key).number(amount);
+            }
+        }
+        if !self.faults.essential.is_empty() {
+            encoder.count(self.faults.essential.len());
+            for name in &self.faults.essential {
+                encoder.text(name);
             }
         }
         encoder.finish()

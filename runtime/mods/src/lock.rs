@@ -159,8 +159,11 @@ impl Lock {
             format!("strikes = {}", faults.strikes),
             format!("window_steps = {}", faults.window_steps),
             format!("action = {}", Value::from(&faults.action)),
-            "\n[quotas]".to_owned(),
         ];
+        if !faults.essential.is_empty() {
+            lines.push(format!("essential = {}", Value::from_iter(&faults.essential)));
+        }
+        lines.push("\n[quotas]".to_owned());
         lines.extend(default_quotas().iter().map(|(key, amount)| format!("{key} = {amount}")));
         lines.extend(mods.iter().flat_map(|one| self.lines_of_mod(one, false)));
         lines.extend(self.clients.iter().flat_map(|one| self.lines_of_mod(one, true)));

@@ -17,6 +17,8 @@ pub struct ModSet {
     pub clients: Vec<LoadedMod>,
     /// What happens to a mod that keeps faulting.
     pub fault_policy: FaultPolicy,
+    /// The mods that the pack says the game cannot do without, in load order.
+    pub essential_mods: Vec<String>,
     /// The pace that the pack is meant for, which is outside the hash.
     pub steps_per_second: Option<u32>,
 }

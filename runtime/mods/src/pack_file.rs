@@ -27,6 +27,7 @@ pub(crate) struct PackFile {
     pub quotas: Vec<(Quota, u64)>,
     pub mod_quotas: Vec<(Entry, Vec<(Quota, u64)>)>,
     pub fault_policy: FaultPolicy,
+    pub essential_mods: Vec<(String, Origin)>,
 }
 
 /// One line of `[mods]`.
@@ -89,6 +90,7 @@ impl PackFile {
             quotas,
             mod_quotas,
             fault_policy: read_faults(root.get("faults").unwrap_or(&empty), problems),
+            essential_mods: root.get("faults").unwrap_or(&empty).texts("essential", problems),
         };
         found.or_ok(pack)
     }
@@ -137,7 +139,7 @@ fn read_native(entry: &Entry, problems: &mut Problems) -> Option<(NativeMod, Ori
 }
 
 fn read_faults(table: &Node, problems: &mut Problems) -> FaultPolicy {
-    table.allow(&["strikes", "window_steps", "action"], problems);
+    table.allow(&["strikes", "window_steps", "action", "essential"], problems);
     let default = FaultPolicy::default();
     let mut count = |key| Some(table.get(key)?.count(1..=u32::MAX.into(), problems)? as u32);
     FaultPolicy {

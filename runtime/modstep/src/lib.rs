@@ -31,11 +31,11 @@ pub mod tools;
 
 pub use modstep_game::run_as_compiler;
 pub use modstep_game::{
-    Arguments, Backend, Command, Date, Divergence, DrawList, DrawnShape, Fault, FaultKind, Fingerprint, Fuel,
-    Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration, ModInfo, NativeMod, Notice, Pack,
-    Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay, Report, Row, Script, SelfTest,
-    SelfTestReport, Service, SettingInfo, SettingScope, Snapshot, Standing, StepError, SystemCost, Table,
-    Value, World, printable, value_from_json,
+    Actor, Arguments, Backend, Command, CommandCost, Date, Divergence, DrawList, DrawnShape, Fault,
+    FaultKind, Fingerprint, Fuel, Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration,
+    ModInfo, NativeMod, Notice, Pack, Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay,
+    Report, Row, Script, SelfTest, SelfTestReport, Service, SettingInfo, SettingScope, Shortage, Snapshot,
+    Standing, StepError, SystemCost, Table, Value, World, printable, value_from_json,
 };
 pub use modstep_game::{RunningSystem, SliceValue, StepMonitor, TypedColumn, TypedTable};
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};

@@ -10,7 +10,7 @@ use modstep_session::{Event, Session};
 
 use crate::log;
 use crate::observer::Observer;
-use crate::reports::{Activity, HeadCount, ModStatus, longest_round_trip};
+use crate::reports::{Activity, HeadCount, ModStatus, SeatStatus, longest_round_trip};
 use crate::slow_step::is_in_slow_step;
 use crate::supervisor::Saves;
 use modstep_http::{Request, Response};
@@ -74,6 +74,7 @@ impl Metrics {
         page.game(session, &observer.counts, &mods);
         page.pace(session, observer);
         page.mods(&mods);
+        page.seats(&observer.seats(session));
         if let Some(saves) = saves {
             page.saves(saves);
         }
@@ -170,9 +171,28 @@ impl Page {
         };
         by_mod("modstep_mod_fuel_total", "The fuel that a mod has used", |one| one.fuel.to_string());
         by_mod("modstep_mod_seconds_total", "The time that a mod has taken", |one| one.seconds.to_string());
-        by_mod("modstep_mod_faults_total", "A mod's faults", |one| one.faults.to_string());
+        by_mod("modstep_mod_faults_total", "The faults that a mod has caused", |one| one.faults.to_string());
+        by_mod("modstep_mod_shortages_total", "How often a mod ran out of something that it shares", |one| {
+            one.shortages.to_string()
+        });
         by_mod("modstep_mod_suspended", "1 while a mod does not run", |one| {
             u8::from(one.standing != Standing::Running).to_string()
+        });
+    }
+
+    fn seats(&mut self, seats: &[SeatStatus]) {
+        let mut by_seat = |name, help, value: fn(&SeatStatus) -> String| {
+            self.family(name, kind_of(name), help);
+            for one in seats {
+                self.sample(name, &[("seat", &one.seat.to_string())], value(one));
+            }
+        };
+        by_seat("modstep_seat_fuel_total", "The fuel that a seat's commands have used", |one| {
+            one.fuel.to_string()
+        });
+        by_seat("modstep_seat_seconds_total", "The time that they have taken", |one| one.seconds.to_string());
+        by_seat("modstep_seat_faults_total", "The faults that they have caused", |one| {
+            one.faults.to_string()
         });
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use modstep_session::{Counts, Event, Session};
 
 use crate::log;
-use crate::reports::{ModStatus, mod_statuses};
+use crate::reports::{ModStatus, SeatStatus, mod_statuses, seat_statuses};
 use crate::slow_step::{describe_step, is_in_slow_step};
 
 const SAMPLE_INTERVAL: Duration = Duration::from_millis(250);
@@ -18,6 +18,7 @@ pub struct Observer {
     pub counts: Counts,
     /// The mods as they were a moment before the step in progress, during which the game cannot be read.
     recent_mods: Vec<ModStatus>,
+    recent_seats: Vec<SeatStatus>,
     mods_taken: Option<Instant>,
     /// The world's step at recent times, the oldest first.
     samples: VecDeque<(Instant, u64)>,
@@ -45,6 +46,7 @@ impl Observer {
         if session.game().is_some() && (are_mods_old || may_change_standing) {
             self.mods_taken = Some(Instant::now());
             self.recent_mods = mod_statuses(session, &self.counts);
+            self.recent_seats = seat_statuses(session, &self.counts);
         }
         if is_in_slow_step(session) && self.reported_step != session.step() {
             self.reported_step = session.step();
@@ -56,6 +58,13 @@ impl Observer {
         match session.game() {
             Some(_) => mod_statuses(session, &self.counts),
             None => self.recent_mods.clone(),
+        }
+    }
+
+    pub fn seats(&self, session: &Session) -> Vec<SeatStatus> {
+        match session.game() {
+            Some(_) => seat_statuses(session, &self.counts),
+            None => self.recent_seats.clone(),
         }
     }
 

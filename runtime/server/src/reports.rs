@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use modstep_game::Standing;
+use modstep_game::{Actor, Game, Standing};
 use modstep_session::{Member, Presence, Session};
 use serde::Serialize;
 use serde_json::json;
@@ -14,7 +14,7 @@ use crate::state::Decisions;
 use modstep_game::internal::{columns, section, thousands};
 use modstep_session::Counts;
 
-/// One mod's standing, and its costs since its world was loaded.
+/// One mod's standing, and what its systems and its AI's commands have cost since its world was loaded.
 #[derive(Clone, Serialize)]
 pub struct ModStatus {
     pub name: String,
@@ -23,23 +23,59 @@ pub struct ModStatus {
     pub faults: u64,
     pub fuel: u64,
     pub seconds: f64,
+    pub shortages: u64,
+}
+
+/// What one seat's commands have cost since the world was loaded.
+#[derive(Clone, Serialize)]
+pub struct SeatStatus {
+    pub seat: u32,
+    pub faults: u64,
+    pub fuel: u64,
+    pub seconds: f64,
+}
+
+/// The fuel and the time that each mod and seat has caused. A command counts for its sender, and not for its handler.
+fn costs_by_cause(game: &Game) -> BTreeMap<Actor, (u64, Duration)> {
+    let mut costs = BTreeMap::<Actor, (u64, Duration)>::new();
+    for cost in game.costs() {
+        let (fuel, time) = costs.entry(Actor::Mod(cost.mod_name)).or_default();
+        *fuel = fuel.saturating_add(cost.fuel);
+        *time += cost.time;
+    }
+    for cost in game.command_costs() {
+        let (fuel, time) = costs.entry(Actor::Mod(cost.mod_name)).or_default();
+        *fuel = fuel.saturating_sub(cost.fuel);
+        *time = time.saturating_sub(cost.time);
+        let (fuel, time) = costs.entry(cost.sender).or_default();
+        *fuel = fuel.saturating_add(cost.fuel);
+        *time += cost.time;
+    }
+    costs
+}
+
+/// The seats that have sent commands.
+pub fn seat_statuses(session: &Session, counts: &Counts) -> Vec<SeatStatus> {
+    let costs = session.game().map(costs_by_cause).unwrap_or_default();
+    let statuses = costs.into_iter().filter_map(|(actor, (fuel, time))| {
+        let Actor::Seat(seat) = actor else { return None };
+        let faults = counts.seat_faults.get(&seat).copied().unwrap_or(0);
+        Some(SeatStatus { seat, faults, fuel, seconds: time.as_secs_f64() })
+    });
+    statuses.collect()
 }
 
 pub fn mod_statuses(session: &Session, counts: &Counts) -> Vec<ModStatus> {
     let Some(game) = session.game() else { return Vec::new() };
-    let mut costs = BTreeMap::<String, (u64, Duration)>::new();
-    for cost in game.costs() {
-        let (fuel, time) = costs.entry(cost.mod_name).or_default();
-        *fuel = fuel.saturating_add(cost.fuel);
-        *time += cost.time;
-    }
+    let mut costs = costs_by_cause(game);
     let statuses = game.pack().mods().into_iter().map(|one| {
-        let (fuel, time) = costs.remove(&one.name).unwrap_or_default();
+        let (fuel, time) = costs.remove(&Actor::Mod(one.name.clone())).unwrap_or_default();
         ModStatus {
             standing: game.standing(&one.name).unwrap_or(Standing::Running),
             faults: counts.faults.get(&one.name).copied().unwrap_or(0),
             fuel,
             seconds: time.as_secs_f64(),
+            shortages: counts.shortages.get(&one.name).copied().unwrap_or(0),
             name: one.name,
             version: one.version,
         }

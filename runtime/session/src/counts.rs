@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use modstep_game::FaultKind;
+use modstep_game::{Actor, FaultKind};
 
 use crate::Event;
 
@@ -19,10 +19,14 @@ pub struct Counts {
     pub commands: u64,
     /// The commands that were refused.
     pub refusals: u64,
-    /// The faults of each mod that has had any.
+    /// The faults that each mod has caused, if it has caused any.
     pub faults: BTreeMap<String, u64>,
     /// The runs that the host has cut short. Each is also a fault.
     pub cuts: u64,
+    /// The faults that each seat's commands have caused.
+    pub seat_faults: BTreeMap<u32, u64>,
+    /// How often each mod has had a [`Shortage`](modstep_game::Shortage).
+    pub shortages: BTreeMap<String, u64>,
 }
 
 impl Counts {
@@ -39,7 +43,14 @@ impl Counts {
                 self.refusals += report.refusals.iter().flatten().count() as u64;
                 for fault in &report.faults {
                     self.cuts += u64::from(fault.kind == FaultKind::Cut);
-                    *self.faults.entry(fault.mod_name.clone()).or_default() += 1;
+                    match &fault.caused_by {
+                        Some(Actor::Mod(name)) => *self.faults.entry(name.clone()).or_default() += 1,
+                        Some(Actor::Seat(seat)) => *self.seat_faults.entry(*seat).or_default() += 1,
+                        _ => {}
+                    }
+                }
+                for shortage in &report.shortages {
+                    *self.shortages.entry(shortage.mod_name.clone()).or_default() += 1;
                 }
             }
             _ => {}

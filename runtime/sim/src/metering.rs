@@ -5,7 +5,7 @@ use modstep_world::{PAGE_ROWS, Tables};
 
 use crate::Program;
 use crate::ids::ModId;
-use crate::program::LinkedMod;
+use crate::program::{LinkedMod, price};
 
 /// An amount of each thing that is counted within a step.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,6 +20,11 @@ impl Usage {
     #[inline]
     pub fn add(&mut self, quota: Quota, amount: u64) {
         self.0[quota as usize] = self.of(quota).saturating_add(amount);
+    }
+
+    /// Whether nothing but fuel and log has been used.
+    pub fn is_idle(&self) -> bool {
+        [Quota::Rows, Quota::Effects, Quota::Events].into_iter().all(|quota| self.of(quota) == 0)
     }
 
     pub fn add_all(&mut self, other: &Self) {
@@ -101,6 +106,24 @@ impl Allowance {
         self.limits[quota].saturating_sub(self.spent.of(quota))
     }
 
+    pub fn limit(&self, quota: Quota) -> u64 {
+        self.limits[quota]
+    }
+
+    /// Whether the step's fuel that is left cannot even start a unit.
+    pub fn is_used_up(&self) -> bool {
+        !self.has_whole_unit() && self.left(Quota::StepFuel) <= price::UNIT
+    }
+
+    /// The quota that sets a unit's budget.
+    pub fn unit_fuel_quota(&self) -> Quota {
+        if self.has_whole_unit() && self.fuel_quota == Quota::StepFuel {
+            Quota::UnitFuel
+        } else {
+            self.fuel_quota
+        }
+    }
+
     /// Whether the run pays for its work in fuel.
     pub fn is_metered(&self) -> bool {
         self.limits[Quota::StepFuel] != Quotas::UNLIMITED
@@ -147,11 +170,8 @@ impl Allowance {
     /// If a unit failed for lack of fuel, adds to its reason which quota set the budget.
     pub fn explain(&self, failure: Failure) -> Failure {
         let Failure::Fault(FaultKind::OutOfFuel, mut reason) = failure else { return failure };
-        let is_unit = self.has_whole_unit() && self.fuel_quota == Quota::StepFuel;
-        let (named, limit) = match is_unit {
-            true => (Quota::UnitFuel, self.limits[Quota::UnitFuel]),
-            false => (self.fuel_quota, self.limits[Quota::StepFuel]),
-        };
+        let named = self.unit_fuel_quota();
+        let limit = self.limits[if named == Quota::UnitFuel { named } else { Quota::StepFuel }];
         let end_of_cause = reason.find('\n').unwrap_or(reason.len());
         reason.insert_str(end_of_cause, &format!(" (its `{}` quota is {limit})", named.bounds().key));
         Failure::Fault(FaultKind::OutOfFuel, reason)
@@ -162,13 +182,17 @@ impl Allowance {
 /// table, and its columns in the tables that others fill.
 pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &impl Tables) -> u64 {
     let linked = &program.mods[mod_id];
-    let paged = |rows: usize| rows.next_multiple_of(PAGE_ROWS) as u64;
     let spawned = linked.spawns_in.iter().map(|&table| {
         let holding = world[table].holding(mod_id.creator());
         paged(holding.peak.max(holding.rows) as usize) * program.tables[table.0].row_bytes
     });
     let shared = linked.slot_bytes.iter().map(|&(table, bytes)| paged(world[table].extent()) * bytes);
     spawned.chain(shared).sum()
+}
+
+/// So many rows, rounded up to whole pages.
+pub(crate) fn paged(rows: usize) -> u64 {
+    rows.next_multiple_of(PAGE_ROWS) as u64
 }
 
 /// The entities that a mod has spawned, and that are not yet gone.
@@ -178,6 +202,14 @@ pub(crate) fn rows(linked: &LinkedMod, mod_id: ModId, world: &impl Tables) -> u6
 
 pub(crate) fn check_state(program: &Program, mod_id: ModId, world: &impl Tables) -> Result<(), Failure> {
     check_growth(program, mod_id, world, 0)
+}
+
+/// Fails unless a mod is within its `state_bytes`, and so are the mods whose added columns it writes.
+#[inline]
+pub(crate) fn check_room(program: &Program, mod_id: ModId, world: &impl Tables) -> Result<(), Failure> {
+    check_state(program, mod_id, world)?;
+    let payers = &program.mods[mod_id].column_payers;
+    payers.iter().try_for_each(|payer| check_state(program, *payer, world))
 }
 
 /// Fails unless a mod has room for so many more bytes.

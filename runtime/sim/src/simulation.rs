@@ -11,8 +11,8 @@ use crate::ids::{ModId, PerSystem, SystemId};
 use crate::metering;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
-use crate::step::{Quarantine, Step, StepContext};
-use crate::{Command, Program, Shape, StepMonitor, Trouble};
+use crate::step::{History, Quarantine, Step, StepContext};
+use crate::{Command, CommandCost, Program, Shape, StepMonitor, Trouble};
 
 /// The fewest cells that are hashed in parallel. Hashing fewer takes less time than waking another thread.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
@@ -35,6 +35,7 @@ pub struct Simulation {
     workers: Workers,
     quarantine: Quarantine,
     costs: PerSystem<Cost>,
+    history: History,
     /// Once set, the world is half way through a step and must not be used.
     trouble: Option<Trouble>,
 }
@@ -71,6 +72,7 @@ impl Simulation {
             workers,
             quarantine,
             costs,
+            history: History::default(),
             trouble: None,
         }
     }
@@ -120,8 +122,8 @@ impl Simulation {
         work: impl FnOnce(Step<'_>) -> Result<T, Trouble> + Send,
     ) -> Result<T, Trouble> {
         self.check_health()?;
-        let Self { context, world, quarantine, costs, .. } = self;
-        let result = self.workers.install(|| work(Step::new(context, world, quarantine, costs)));
+        let Self { context, world, quarantine, costs, history, .. } = self;
+        let result = self.workers.install(|| work(Step::new(context, world, quarantine, costs, history)));
         result.inspect_err(|trouble| self.trouble = Some(trouble.clone()))
     }
 
@@ -173,6 +175,11 @@ impl Simulation {
     /// What each system has cost so far, by [`SystemId::index`].
     pub fn costs(&self) -> &[Cost] {
         &self.costs
+    }
+
+    /// What each sender's commands have cost so far.
+    pub fn command_costs(&self) -> Vec<CommandCost> {
+        self.history.senders.report(self.program())
     }
 
     pub fn standing(&self, mod_id: ModId) -> Standing {

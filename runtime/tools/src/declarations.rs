@@ -178,7 +178,7 @@ impl Generator<'_> {
                 _ = writeln!(body, "    pub {}: {inner_type},", identifier(&inner.name));
             }
         } else if let Type::Enum(variants) = ty {
-            for variant in variants {
+            for variant in variants.iter() {
                 _ = writeln!(body, "    {},", camel_case(variant));
             }
         }

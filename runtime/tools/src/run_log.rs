@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use std::time::Duration;
 
 use modstep_game::internal::{columns, thousands};
-use modstep_game::{Command, Date, Fault, Fingerprint, Game, Locale, Report, Standing, Table};
+use modstep_game::{Actor, Command, Date, Fault, Fingerprint, Game, Locale, Report, Standing, Table};
 use modstep_mods::printable;
 use serde::Serialize;
 
@@ -43,6 +43,8 @@ pub struct RunSummary {
     /// Each total as `mod.table.column`. One that does not fit in 64 bits is `None`.
     totals: OrderedMap<Option<i64>>,
     mods: Vec<ModCost>,
+    /// The parts of the mods' costs that each sender of commands caused.
+    senders: Vec<SenderCost>,
     faults: Vec<Fault>,
     fault_count: usize,
     refusals: Vec<Refusal>,
@@ -64,6 +66,15 @@ struct ModCost {
     standing: Option<Standing>,
     fuel: u64,
     setup_fuel: u64,
+    ms: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct SenderCost {
+    sender: Actor,
+    #[serde(rename = "mod")]
+    mod_name: String,
+    fuel: u64,
     ms: f64,
 }
 
@@ -118,12 +129,13 @@ impl RunLog {
             }
         }
         let mods = mod_costs(game);
+        let senders = sender_costs(game);
         let step_ms = self.step_ms();
 
         let name = printable(game.pack().name());
         let mut text = format!("{name}: step {} ({})\n\n", thousands(world.step()), game_time(game));
         _ = writeln!(text, "{}", columns(&table_rows, &[1]));
-        _ = writeln!(text, "{}", mod_table(&mods, self.steps().max(1)));
+        _ = writeln!(text, "{}", mod_table(&mods, &senders, self.steps().max(1)));
         _ = writeln!(
             text,
             "A step took {:.2} ms (median), and at most {:.2} ms.",
@@ -140,6 +152,7 @@ impl RunLog {
             tables: world.tables().map(|table| (table.name().to_owned(), table.len())).collect(),
             totals: OrderedMap(totals),
             mods,
+            senders,
             faults: self.faults,
             fault_count: self.fault_count,
             refusals: self.refusals,
@@ -238,7 +251,26 @@ fn mod_costs(game: &Game) -> Vec<ModCost> {
     costs.collect()
 }
 
-fn mod_table(mods: &[ModCost], steps: u64) -> String {
+/// What each seat, and each other mod's AI, has cost in each mod's vetoes and handlers.
+fn sender_costs(game: &Game) -> Vec<SenderCost> {
+    let mut sums: BTreeMap<(String, Actor), (u64, Duration)> = BTreeMap::new();
+    for cost in game.command_costs() {
+        if cost.sender != Actor::Mod(cost.mod_name.clone()) {
+            let (fuel, time) = sums.entry((cost.mod_name, cost.sender)).or_default();
+            *fuel = fuel.saturating_add(cost.fuel);
+            *time += cost.time;
+        }
+    }
+    let costs = sums.into_iter().map(|((mod_name, sender), (fuel, time))| SenderCost {
+        sender,
+        mod_name,
+        fuel,
+        ms: time.as_secs_f64() * 1e3,
+    });
+    costs.collect()
+}
+
+fn mod_table(mods: &[ModCost], senders: &[SenderCost], steps: u64) -> String {
     let mut rows = vec![["Mod", "Fuel a step", "ms a step"].map(String::from).into()];
     for cost in mods {
         let standing = if cost.standing == Some(Standing::Running) { "" } else { "suspended" };
@@ -248,6 +280,16 @@ fn mod_table(mods: &[ModCost], steps: u64) -> String {
             format!("{:.3}", cost.ms / steps as f64),
             standing.into(),
         ]);
+        // A sender gets a line once it has caused a tenth of the mod's fuel.
+        for part in senders.iter().filter(|part| part.mod_name == cost.name && part.fuel > cost.fuel / 10) {
+            let name = format!("  of that, for {}", part.sender);
+            rows.push(vec![
+                name,
+                thousands(part.fuel / steps),
+                format!("{:.3}", part.ms / steps as f64),
+                String::new(),
+            ]);
+        }
     }
     columns(&rows, &[1, 2])
 }

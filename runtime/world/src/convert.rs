@@ -4,7 +4,8 @@ use std::fmt;
 
 use modstep_core::{Fx, Value};
 
-use crate::{Field, TableKind, Type, World, entity, suggestion};
+use crate::suggest::LISTED_MAX;
+use crate::{Field, Hints, TableKind, Type, World, entity};
 
 /// Why a value does not fit a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +40,17 @@ impl fmt::Display for ValueError {
 impl World {
     /// Appends the cells of `value` to `cells`.
     pub fn encode(&self, ty: &Type, value: &Value, cells: &mut Vec<i64>) -> Result<(), ValueError> {
+        self.encode_with_hints(ty, value, cells, &mut { Hints::UNLIMITED })
+    }
+
+    /// The same, where an error may have a hint only if any is left.
+    pub fn encode_with_hints(
+        &self,
+        ty: &Type,
+        value: &Value,
+        cells: &mut Vec<i64>,
+        hints: &mut Hints,
+    ) -> Result<(), ValueError> {
         let end = cells.len() + ty.width();
         match (ty, value) {
             (Type::Fx, Value::Number(text) | Value::Text(text)) => {
@@ -52,15 +64,15 @@ impl World {
             }
             (Type::Bool, Value::Bool(flag)) => cells.push(i64::from(*flag)),
             (Type::Enum(variants), Value::Text(name)) => {
-                let hint = || suggestion(name, variants.iter().map(String::as_str));
-                let position = variants.iter().position(|variant| variant == name);
-                cells
-                    .push(position.ok_or_else(|| format!("{} is not a choice; {}", quote(value), hint()))?
-                        as i64);
+                let position = variants.position(name).ok_or_else(|| {
+                    let known = variants.iter().map(String::as_str);
+                    hints.add(format!("{} is not a choice", quote(value)), name, known)
+                })?;
+                cells.push(position as i64);
             }
             (Type::Ref(_), Value::None) => {}
             (Type::Ref(table), Value::Number(text) | Value::Text(text)) => {
-                cells.push(self.refer(table, text)?)
+                cells.push(self.refer(table, text, hints)?)
             }
             (Type::Text(max), Value::Text(text)) if text.len() > *max as usize => {
                 return Err(format!("the text takes {} bytes; shorten it to {max}", text.len()).into());
@@ -77,10 +89,13 @@ impl World {
             (Type::List { of, .. }, Value::List(items)) => {
                 cells.push(items.len() as i64);
                 for (position, item) in items.iter().enumerate() {
-                    self.encode(of, item, cells).map_err(|error| error.inside(&format!("[{position}]")))?;
+                    self.encode_with_hints(of, item, cells, hints)
+                        .map_err(|error| error.inside(&format!("[{position}]")))?;
                 }
             }
-            (Type::Record(fields), Value::Record(given)) => self.encode_record(fields, given, cells)?,
+            (Type::Record(fields), Value::Record(given)) => {
+                self.encode_record(fields, given, cells, hints)?
+            }
             _ => return Err(format!("expected {}, but found {}", expected(ty), value.sort()).into()),
         }
         cells.resize(end, 0);
@@ -92,17 +107,18 @@ impl World {
         fields: &[Field],
         given: &[(String, Value)],
         cells: &mut Vec<i64>,
+        hints: &mut Hints,
     ) -> Result<(), ValueError> {
         if let Some((name, _)) = given.iter().find(|(name, _)| fields.iter().all(|field| field.name != *name))
         {
-            let hint = suggestion(name, fields.iter().map(|field| field.name.as_str()));
-            return Err(format!("there is no field {}; {hint}", quote(&Value::Text(name.clone()))).into());
+            let message = format!("there is no field {}", quote(&Value::Text(name.clone())));
+            return Err(hints.add(message, name, fields.iter().map(|field| field.name.as_str())).into());
         }
         for Field { name, ty } in fields {
             match given.iter().find(|(key, _)| key == name) {
-                Some((_, value)) => {
-                    self.encode(ty, value, cells).map_err(|e| e.inside(&format!(".{name}")))?
-                }
+                Some((_, value)) => self
+                    .encode_with_hints(ty, value, cells, hints)
+                    .map_err(|e| e.inside(&format!(".{name}")))?,
                 None if ty.may_be_left_out() => cells.resize(cells.len() + ty.width(), 0),
                 None => return Err(format!("`{name}` is missing; give it {}", expected(ty)).into()),
             }
@@ -111,15 +127,15 @@ impl World {
     }
 
     /// The id that `text` means: a prototype's name, `slot:generation`, or the slot of a living entity.
-    pub fn refer(&self, table_name: &str, text: &str) -> Result<i64, String> {
+    pub fn refer(&self, table_name: &str, text: &str, hints: &mut Hints) -> Result<i64, String> {
         let quoted = || quote(&Value::Text(text.to_owned()));
         let table = self.find(table_name).ok_or_else(|| format!("`{table_name}` is not in the game"))?;
         let table = &self[table];
         if table.schema().kind == TableKind::Prototype {
-            let hint = || suggestion(text, table.names().iter().map(String::as_str));
-            return table
-                .named(text)
-                .ok_or_else(|| format!("`{table_name}` has no {}; {}", quoted(), hint()));
+            return table.named(text).ok_or_else(|| {
+                let known = table.names().iter().map(String::as_str);
+                hints.add(format!("`{table_name}` has no {}", quoted()), text, known)
+            });
         }
         let id = match text.parse::<u32>() {
             Ok(slot) => table.alive().contains(slot).then(|| table.id(slot)),
@@ -169,11 +185,14 @@ fn expected(ty: &Type) -> String {
         Type::Fx => "a number".into(),
         Type::Int => "a whole number".into(),
         Type::Bool => "true or false".into(),
+        Type::Enum(variants) if variants.len() > LISTED_MAX => {
+            format!("one of \"{}\" and more", variants[..LISTED_MAX].join("\", \""))
+        }
         Type::Enum(variants) => format!("one of \"{}\"", variants.join("\", \"")),
         Type::Ref(table) => format!("one of `{table}`"),
         Type::Text(_) => "text".into(),
         Type::List { .. } => "a list".into(),
-        Type::Record(_) => format!("the fields {ty}"),
+        Type::Record(_) => format!("the fields {}", ty.abridged()),
     }
 }
 

@@ -29,6 +29,7 @@ mod table;
 mod target;
 mod timers;
 mod types;
+mod variants;
 mod world;
 
 pub use bitset::{Bitset, PageMask, runs_in, slots_in};
@@ -41,10 +42,11 @@ pub use layout::Layout;
 pub use page::Page;
 pub use schema::{ColumnSchema, TableId, TableKind, TableSchema};
 pub use slice::{Tables, WorldSlice};
-pub use suggest::suggestion;
+pub use suggest::{Hints, suggestion};
 pub use table::{CreatorRows, Table};
 pub use target::Target;
 pub use types::{Field, Type};
+pub use variants::Variants;
 pub use world::{ReadOnlyWorld, World};
 
 /// The rows that are hashed together.

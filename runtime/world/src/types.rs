@@ -1,8 +1,10 @@
 //! The types of values, and how many cells each takes.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::{Deserialize, Serialize};
+
+use crate::Variants;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
@@ -10,7 +12,7 @@ pub enum Type {
     Fx,
     Int,
     Bool,
-    Enum(Vec<String>),
+    Enum(Variants),
     /// An entity or a prototype of the table of this name.
     Ref(String),
     /// At most this many bytes of UTF-8.
@@ -74,6 +76,15 @@ impl Type {
         matches!(self, Self::Bool | Self::Ref(_) | Self::Text(_) | Self::List { .. })
     }
 
+    /// The type as a message shows it. The text of a large type is cut short, and the rest is never made.
+    pub fn abridged(&self) -> String {
+        let mut text = Abridged::default();
+        if write!(text, "{self}").is_err() {
+            text.0.push('…');
+        }
+        text.0
+    }
+
     /// Visits this type and every type inside it.
     pub fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Self)) {
         visit(self);
@@ -85,6 +96,20 @@ impl Type {
     }
 }
 
+/// A text that refuses to grow past the length of a few lines.
+#[derive(Default)]
+struct Abridged(String);
+
+impl Write for Abridged {
+    fn write_str(&mut self, part: &str) -> fmt::Result {
+        const BYTES_MAX: usize = 300;
+        if self.0.len() + part.len() > BYTES_MAX {
+            return Err(fmt::Error);
+        }
+        self.0.write_str(part)
+    }
+}
+
 /// Prints much as the SDK spells it.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -92,14 +117,20 @@ impl fmt::Display for Type {
             Self::Fx => f.write_str("Fx"),
             Self::Int => f.write_str("i64"),
             Self::Bool => f.write_str("bool"),
-            Self::Enum(variants) => write!(f, "enum {{ {} }}", variants.join(", ")),
+            Self::Enum(variants) => {
+                for (position, variant) in variants.iter().enumerate() {
+                    write!(f, "{}{variant}", if position == 0 { "enum { " } else { ", " })?;
+                }
+                f.write_str(" }")
+            }
             Self::Ref(table) => write!(f, "Ref<{table}>"),
             Self::Text(bytes) => write!(f, "Text<{bytes}>"),
             Self::List { of, max } => write!(f, "List<{of}, {max}>"),
             Self::Record(fields) => {
-                let fields: Vec<_> =
-                    fields.iter().map(|field| format!("{}: {}", field.name, field.ty)).collect();
-                write!(f, "{{ {} }}", fields.join(", "))
+                for (position, Field { name, ty }) in fields.iter().enumerate() {
+                    write!(f, "{}{name}: {ty}", if position == 0 { "{ " } else { ", " })?;
+                }
+                f.write_str(" }")
             }
         }
     }

@@ -41,6 +41,7 @@
  * @typedef {object} Sample What some consecutive steps cost in all.
  * @property {number} step
  * @property {number} steps
+ * @property {{sender: string, system: string, fuel: number, nanos: number}[]} commands What others caused.
  * @property {number[]} fuel
  * @property {number[]} nanos
  * @property {number} total_nanos

@@ -47,10 +47,22 @@ const amount = (value) => (value === 0 ? "0" : measure === "fuel" ? COMPACT.form
 function allSeries({ systems, mods }) {
   /** @type {Map<string, number[]>} */
   const groups = new Map();
-  systems.forEach((system, at) => {
-    const values = groups.get(system[grouping]) ?? samples.map(() => 0);
-    samples.forEach((sample, bar) => (values[bar] += sample[measure][at] / sample.steps));
-    groups.set(system[grouping], values);
+  const count = (/** @type {string} */ name, /** @type {number} */ bar, /** @type {number} */ cost) => {
+    const values = groups.get(name) ?? samples.map(() => 0);
+    values[bar] += cost / samples[bar].steps;
+    groups.set(name, values);
+  };
+  const byName = new Map(systems.map((system) => [system.name, system]));
+  samples.forEach((sample, bar) => {
+    const own = new Map(systems.map((system, at) => [system, sample[measure][at]]));
+    // A command counts for its sender, and not for the system that handles it.
+    for (const command of sample.commands) {
+      const system = byName.get(command.system);
+      if (system) own.set(system, (own.get(system) ?? 0) - command[measure]);
+      const name = grouping === "mod" ? command.sender : `${command.sender}: ${command.system}`;
+      count(name, bar, command[measure]);
+    }
+    own.forEach((cost, system) => count(system[grouping], bar, cost));
   });
   const ranked = [...groups].filter(([, values]) => sum(values) > 0).sort((a, b) => sum(b[1]) - sum(a[1]));
   const largest = ranked.slice(0, COLOURS.length).map(([name]) => name);

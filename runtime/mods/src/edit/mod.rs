@@ -195,10 +195,17 @@ pub fn check_lock(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> 
             .with_fix("lock the pack")
             .with_command_fix(|command| format!("run `{command} pack lock`"))
     };
-    let old = Lock::beside(&draft.original)?
+    let mut old = Lock::beside(&draft.original)?
         .ok_or_else(|| refuse("the pack has no lockfile".into()).with_kind(ProblemKind::NotFound))?;
     let set = draft.load(draft.select(&Pins::of(Some(&old)), options)?, options, builder)?;
     let new = Lock::of(&set);
+    // Updating modstep must not fail a check of a pack that has not changed.
+    if old.identity.metering < new.identity.metering {
+        options.warn(
+            "pack.lock was written under earlier metering rules; lock the pack to record its present hash",
+        );
+        old.identity.metering = new.identity.metering;
+    }
     let mismatches = difference(&new.identity, &old.identity, Compare::Lobby).mismatches;
     let mut causes: Vec<_> = mismatches.into_iter().map(|mismatch| mismatch.message).collect();
     if causes.is_empty() {

@@ -90,7 +90,12 @@ pub fn sync_pack(
     }
     let by_name = mods.iter().map(|one| (one.name(), one)).collect();
     for mismatch in difference(&plain, &goal.lock.identity, goal.compare).mismatches {
-        write_their_value(&mut draft, &mismatch, &by_name);
+        if mismatch.kind == MismatchKind::FaultPolicy && mismatch.key.as_deref() == Some("essential") {
+            let names: Vec<_> = goal.lock.identity.faults.essential.iter().map(String::as_str).collect();
+            draft.text.set_list(&["faults"], "essential", &names);
+        } else {
+            write_their_value(&mut draft, &mismatch, &by_name);
+        }
     }
 
     let set = assemble(&draft.pack()?, mods, options)?;

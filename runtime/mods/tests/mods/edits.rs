@@ -234,3 +234,18 @@ fn sync_takes_what_it_can_of_another_releases_rules() {
     assert!(modstep_mods::difference(&ours, &theirs, Compare::Stored).is_empty());
     assert_eq!(modstep_mods::difference(&ours, &theirs, Compare::Lobby).mismatches.len(), 3);
 }
+
+#[test]
+fn essential_mods_are_hashed_locked_and_synced() {
+    let theirs = Scratch::with_mods(&[("a", ""), ("b", "")], "[faults]\nessential = [\"b\", \"gone\"]\n");
+    let set = theirs.lock(None).unwrap().set;
+    assert_eq!(set.essential_mods, ["b"]);
+    assert_eq!(modstep_mods::Lock::read(&theirs.path("pack.lock")).unwrap().identity, set.identity());
+
+    let ours = Scratch::with_mods(&[("a", ""), ("b", "")], "");
+    let difference =
+        modstep_mods::difference(&ours.load().unwrap().identity(), &set.identity(), Compare::Lobby);
+    assert!(difference.to_string().contains("put `essential = [\"b\"]` under `[faults]`"), "{difference}");
+    ours.sync(Some(Goal::new(set.identity(), Compare::Lobby))).unwrap();
+    assert_eq!(ours.load().unwrap().hash(), set.hash());
+}

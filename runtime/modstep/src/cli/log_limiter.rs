@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use tracing::Level;
 
 use crate::cli::terminal::Terminal;
-use crate::{Fault, FaultKind, LogLine, Standing, printable};
+use crate::{Actor, Fault, FaultKind, LogLine, Standing, printable};
 
 /// How often the lines that were folded or left out are summed up.
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
@@ -65,9 +65,18 @@ impl<'a> LogLimiter<'a> {
     /// A cut and a suspension are rare and important, so they are always shown.
     pub fn fault(&mut self, fault: &Fault, reproduce: Option<&str>) {
         let is_important = fault.kind == FaultKind::Cut || fault.standing != Standing::Running;
-        let source = format!("the faults of `{}`", fault.mod_name);
+        let source = match &fault.caused_by {
+            Some(Actor::Mod(name)) => format!("the faults of `{name}`"),
+            Some(_) => "the faults of players' commands".into(),
+            None => format!("the dropped runs of `{}`", fault.mod_name),
+        };
         if is_important
-            || self.admit(&source, Level::WARN, fault.step, &format!("{}: {}", fault.system, fault.reason))
+            || self.admit(
+                &source,
+                Level::WARN,
+                fault.step,
+                &format!("{}: {}", fault.system, fault.explanation()),
+            )
         {
             self.terminal.fault(fault, reproduce);
         }

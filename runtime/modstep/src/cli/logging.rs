@@ -105,9 +105,15 @@ pub fn mod_line(LogLine { step, mod_name, level, text, .. }: &LogLine) {
 }
 
 pub fn fault(fault: &Fault) {
-    let Fault { step, mod_name, system, reason, standing, .. } = fault;
+    let Fault { step, mod_name, system, standing, .. } = fault;
+    let reason = fault.explanation();
+    let caused_by = fault.caused_by.as_ref().map(ToString::to_string);
     let place = fault.row().map(|entity| format!(" at {entity}")).unwrap_or_default();
-    let outcome = if *standing == Standing::Running { "" } else { ", and its mod is suspended" };
+    let outcome = match standing {
+        Standing::Running => "",
+        Standing::Pausing => ", and the game is paused",
+        _ => ", and its mod is suspended",
+    };
     let line = printable(&format!("step {step}: `{system}` faults{place}{outcome}: {reason}"));
-    tracing::warn!(event = "fault", step, r#mod = mod_name, system, "{line}");
+    tracing::warn!(event = "fault", step, r#mod = mod_name, system, caused_by, "{line}");
 }

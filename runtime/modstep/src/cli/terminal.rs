@@ -124,7 +124,7 @@ impl Terminal {
         let place = fault.row().map(|entity| format!(", at {entity}")).unwrap_or_default();
         let mut lines = vec![format!(
             "\x1b[1;31mfault\x1b[0m: step {step}, {system}{place}: {}",
-            printable(&fault.reason)
+            printable(&fault.explanation())
         )];
         lines.extend(
             fault
@@ -134,8 +134,10 @@ impl Terminal {
                 .map(|frame| format!("    {}", printable(frame))),
         );
         lines.extend(reproduce.map(|command| format!("  reproduce: {command}")));
-        if fault.standing != Standing::Running {
-            lines.push(format!("  the mod `{mod_name}` is suspended"));
+        match fault.standing {
+            Standing::Running => {}
+            Standing::Pausing => lines.push(format!("  the mod `{mod_name}` has paused the game")),
+            _ => lines.push(format!("  the mod `{mod_name}` is suspended")),
         }
         self.note(&lines.join("\n"));
     }

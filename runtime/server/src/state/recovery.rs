@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use modstep_game::internal::PackInternals;
 use modstep_game::{Pack, Problem, ProblemKind, Problems, Snapshot, printable};
-use modstep_mods::failed;
+use modstep_mods::{Identity, failed};
 use modstep_net::{Body, Turn};
 use modstep_session::internal::attached_ledger;
 use modstep_session::{Participant, Rules, Session};
@@ -32,6 +33,8 @@ pub struct Recovery {
     damaged: Vec<(PathBuf, String)>,
     /// The serial number of the first log that is needed and is not there.
     missing_log: Option<u64>,
+    /// How many of the steps after the save ran under version 1 of the metering rules.
+    metering_1_steps: u64,
 }
 
 impl Recovery {
@@ -49,6 +52,7 @@ impl Recovery {
             base: None,
             damaged: Vec::new(),
             missing_log: None,
+            metering_1_steps: 0,
         };
         if !era.has_been_played() && era.start().exists() {
             let start = Snapshot::read(era.start())?;
@@ -60,6 +64,10 @@ impl Recovery {
         let logs = era.files(LOG).into_iter().filter(|(of_log, _)| *of_log >= serial);
         let turns = recovery.gather(logs.map(|(_, path)| path), turn, pack)?;
         recovery.turns = turns.len();
+        let pack = &match recovery.metering_1_steps {
+            0 => pack.clone(),
+            steps => pack.with_metering_1_until(save.step() + steps)?,
+        };
         let path = recovery.source.clone();
         let time = path
             .metadata()
@@ -107,7 +115,9 @@ impl Recovery {
         pack: &Pack,
     ) -> Result<Vec<Vec<u8>>, Problem> {
         let mod_set = pack.mod_set_hash();
+        let mod_set_of_metering_1 = Identity { metering: 1, ..pack.mod_set().identity() }.hash().to_string();
         let mut turns = Vec::new();
+        let mut steps = 0;
         for path in logs {
             check_readable(&path, &turn_log::FORMAT)?;
             // A killed server may have left it unsynced, and it must be on the disk before the next log is.
@@ -130,10 +140,14 @@ impl Recovery {
                 let next = saved + 1 + turns.len() as u64;
                 match Turn::from_bytes(&bytes) {
                     Ok(turn) if turn.number <= saved => {}
-                    Ok(Turn { number, body: Body::Step(_) | Body::CutStep(..), .. })
-                        if number == next && contents.mod_set != mod_set =>
-                    {
-                        return Err(other_mod_set(&path, &contents.mod_set, &mod_set));
+                    Ok(Turn { number, body: Body::Step(_) | Body::CutStep(..), .. }) if number == next => {
+                        steps += 1;
+                        if contents.mod_set == mod_set_of_metering_1 {
+                            self.metering_1_steps = steps;
+                        } else if contents.mod_set != mod_set {
+                            return Err(other_mod_set(&path, &contents.mod_set, &mod_set));
+                        }
+                        turns.push(bytes);
                     }
                     Ok(turn) if turn.number == next => turns.push(bytes),
                     _ => {

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Supervisor;
 use crate::admin::Reply;
 use crate::observer::Observer;
-use crate::reports::{Activity, HeadCount, ModStatus, longest_round_trip, word};
+use crate::reports::{Activity, HeadCount, ModStatus, SeatStatus, longest_round_trip, word};
 use crate::state::Saved;
 
 impl Supervisor {
@@ -16,6 +16,7 @@ impl Supervisor {
         let counts = &observer.counts;
         let fingerprint = session.fingerprint();
         let mods = observer.mods(session);
+        let seat_costs = observer.seats(session);
         let pack = session.pack();
         let step = session.step().unwrap_or(0);
         let activity = Activity::of(session, &mods);
@@ -42,7 +43,7 @@ impl Supervisor {
             thousands(saved_step),
             self.saves.failures,
             pack.mod_set_hash(),
-            mod_table(&mods),
+            cost_table(&mods, &seat_costs),
         );
         let json = json!({
             "release": env!("CARGO_PKG_VERSION"),
@@ -72,6 +73,7 @@ impl Supervisor {
             "failed_saves": self.saves.failures,
             "waiting_commands": self.decisions.waiting.len(),
             "mods": mods,
+            "seat_costs": seat_costs,
         });
         Reply::new(text, json)
     }
@@ -90,9 +92,10 @@ fn network_summary(session: &Session) -> String {
     text
 }
 
-fn mod_table(mods: &[ModStatus]) -> String {
-    let mut rows =
-        vec![["mod", "version", "standing", "faults", "fuel", "seconds"].map(String::from).to_vec()];
+fn cost_table(mods: &[ModStatus], seats: &[SeatStatus]) -> String {
+    let mut rows = vec![
+        ["mod", "version", "standing", "faults", "fuel", "seconds", "shortages"].map(String::from).to_vec(),
+    ];
     rows.extend(mods.iter().map(|one| {
         vec![
             one.name.clone(),
@@ -101,7 +104,13 @@ fn mod_table(mods: &[ModStatus]) -> String {
             thousands(one.faults),
             thousands(one.fuel),
             format!("{:.2}", one.seconds),
+            thousands(one.shortages),
         ]
     }));
-    columns(&rows, &[3, 4, 5])
+    rows.extend(seats.iter().map(|one| {
+        let name = format!("seat {}", one.seat);
+        let seconds = format!("{:.2}", one.seconds);
+        vec![name, "-".into(), "-".into(), thousands(one.faults), thousands(one.fuel), seconds, "-".into()]
+    }));
+    columns(&rows, &[3, 4, 5, 6])
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use modstep_core::{Failure, Quota};
 
-use crate::execution::call::{LINE_BYTES, Run, UnitOutcome};
+use crate::execution::call::{LINE_BYTES, Run, Searched, UnitOutcome};
 use crate::metering::Usage;
 use crate::report::{Cost, LogLine};
 
@@ -27,11 +27,20 @@ pub(crate) struct FailedRun {
     /// The rows that it was working on.
     pub suspects: Vec<u32>,
     pub is_suspect_to_blame: bool,
+    /// Whether a unit failed, rather than all of them together using too much.
+    pub is_of_one_unit: bool,
+    pub searched: Searched,
 }
 
 impl From<Failure> for FailedRun {
     fn from(failure: Failure) -> Self {
-        Self { failure, suspects: Vec::new(), is_suspect_to_blame: false }
+        Self {
+            failure,
+            suspects: Vec::new(),
+            is_suspect_to_blame: false,
+            is_of_one_unit: false,
+            searched: Searched::default(),
+        }
     }
 }
 
@@ -54,7 +63,13 @@ impl RunTotals {
         match outcome.failure.take() {
             Some(failure) => {
                 let suspects = std::mem::take(&mut outcome.suspects);
-                Err(FailedRun { failure, suspects, is_suspect_to_blame: outcome.is_suspect_to_blame })
+                Err(FailedRun {
+                    failure,
+                    suspects,
+                    is_suspect_to_blame: outcome.is_suspect_to_blame,
+                    is_of_one_unit: true,
+                    searched: outcome.searched,
+                })
             }
             None => Ok(run.allowance.check(&self.usage)?),
         }
@@ -78,10 +93,12 @@ impl RunTotals {
 
     /// Passes on the lines that were logged, and says so when this run used up the quota.
     pub fn note_log(&mut self, run: &Run<'_>, step: u64, log: &mut Vec<LogLine>) {
-        const WARNING: u8 = 2;
         let left = run.allowance.left(Quota::LogBytes);
         if left > 0 && self.usage.of(Quota::LogBytes) > left {
-            self.log.push((WARNING, "(the rest of this step's log is past the `log_bytes` quota)".into()));
+            self.log.push((
+                LogLine::WARNING,
+                "(the rest of this step's log is past the `log_bytes` quota)".into(),
+            ));
         }
         let mod_name = &run.linked.spec.name;
         log.extend(self.log.drain(..).map(|(level, text)| LogLine {

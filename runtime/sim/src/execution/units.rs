@@ -100,7 +100,7 @@ impl Run<'_> {
             }
             (outcomes, sums)
         };
-        let workers = rayon::current_num_threads().min(units.len());
+        let workers = if self.room.is_some() { 1 } else { rayon::current_num_threads() }.min(units.len());
         let partials: Vec<_> = (0..workers).into_par_iter().with_max_len(1).map(work).collect();
         let mut outcomes = Vec::new();
         let mut sums = Sums::default();

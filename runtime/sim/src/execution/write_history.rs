@@ -6,6 +6,21 @@ use modstep_world::TableId;
 
 use crate::program::LinkedMod;
 
+/// The positions of those of a mod's listings and columns that are of one table.
+pub(crate) struct TableItems {
+    listings: Vec<usize>,
+    columns: Vec<usize>,
+}
+
+impl LinkedMod {
+    pub(crate) fn items_in(&self, table: TableId) -> TableItems {
+        let listings: Vec<_> =
+            (0..self.listings.len()).filter(|at| self.listings[*at].table == Some(table)).collect();
+        let columns = listings.iter().flat_map(|at| self.listings[*at].columns.clone()).collect();
+        TableItems { listings, columns }
+    }
+}
+
 /// Which of its mod's columns, and the rows of which tables, a system has changed so far.
 pub(crate) struct WriteHistory {
     columns: Box<[AtomicBool]>,
@@ -26,6 +41,12 @@ impl WriteHistory {
     #[inline]
     pub fn listing(&self, listing: usize) {
         set_flag(&self.listings[listing]);
+    }
+
+    /// Whether it has changed anything in a table.
+    pub fn includes_any(&self, items: &TableItems) -> bool {
+        items.listings.iter().any(|at| self.listings[*at].load(Relaxed))
+            || items.columns.iter().any(|at| self.columns[*at].load(Relaxed))
     }
 
     /// Whether it has changed this column, or with `None` the life or sleep of this table's rows.

@@ -67,6 +67,10 @@ fn first_tables(mods: &PerMod<LinkedMod>, tables: &[LinkedTable]) -> PerMod<Tabl
 
 /// The last table of another owner that a mod can read. It is `None` if the mod can change such a table.
 fn last_foreign_read(linked: &LinkedMod, tables: &[LinkedTable]) -> Option<TableId> {
+    // Its runs check the room of the mods whose added columns it writes, which reads their tables.
+    if !linked.column_payers.is_empty() {
+        return None;
+    }
     let is_foreign = |table: &TableId| tables[table.0].schema.owner() != linked.spec.name;
     // Every mod reads the runtime's tables, of which this is the first.
     let mut last = TableId(0);

@@ -24,6 +24,9 @@ impl Linker<'_> {
             services: Vec::new(),
             spawns_in: Vec::new(),
             slot_bytes: Vec::new(),
+            is_essential: spec.is_native() || self.plan.essential_mods.contains(&spec.name),
+            is_load_shared: false,
+            column_payers: Vec::new(),
         };
         let mut items = Vec::new();
         for text in &spec.description.tables {
@@ -120,6 +123,8 @@ impl Linker<'_> {
             layout: self.layout([&text.ty]),
             writable: (owner == spec.name || text.write) && !text.setting && !spec.client,
             is_locked: false,
+            is_added: false,
+            is_frozen: false,
             wakes: false,
             indexed: false,
         };
@@ -134,6 +139,7 @@ impl Linker<'_> {
             return mistake(format!("`{owner}` gives this table no such column"), fix);
         };
         let kind = linked.schema.kind;
+        bound.is_added = kind == TableKind::Entity && table != SEATS && linked.schema.owner() != owner;
         let actual = &mut linked.schema.columns[column];
         if actual.ty != text.ty {
             let message = format!("it is listed as {}, but `{owner}` declares {}", text.ty, actual.ty);

@@ -5,6 +5,7 @@ mod bind;
 mod events;
 mod order;
 mod parameters;
+mod sharing;
 mod systems;
 mod tables;
 
@@ -68,14 +69,19 @@ impl Program {
         // would only report their consequences.
         linker.declare_tables();
         linker.stop_at_errors()?;
-        let mods: PerMod<_> = plan.mods.iter().map(|spec| linker.bind(spec)).collect();
+        let mut mods: PerMod<_> = plan.mods.iter().map(|spec| linker.bind(spec)).collect();
         let subscriptions = linker.link_events(&mods);
         linker.stop_at_errors()?;
         let mut systems = linker.link_systems(&mods);
         linker.stop_at_errors()?;
         let schedule = linker.order(&mut systems);
         linker.stop_at_errors()?;
-        let Linker { tables, settings, .. } = linker;
+        let Linker { mut tables, settings, .. } = linker;
+        sharing::note_sharing(&mut mods, &mut tables);
+        let mut settings_by_name = BTreeMap::new();
+        for (position, setting) in settings.iter().enumerate() {
+            settings_by_name.entry(setting.name.clone()).or_insert(position);
+        }
         let batches = batches::batches(&mods, &tables, &systems, &schedule);
         Ok(Self {
             mods,
@@ -84,8 +90,10 @@ impl Program {
             schedule,
             batches,
             settings,
+            settings_by_name,
             subscriptions,
             fault_policy: plan.fault_policy,
+            metering_1_until: plan.metering_1_until,
         })
     }
 }

@@ -15,11 +15,15 @@ pub struct Plan {
     /// The simulation's mods in load order, and then the client mods.
     pub mods: Vec<Mod>,
     pub fault_policy: FaultPolicy,
+    /// The mods that the policy never suspends, beside the native ones.
+    pub essential_mods: Vec<String>,
     /// In order.
     pub stages: Vec<String>,
     pub services: Vec<Service>,
     /// Whether native mods are held to all their quotas, as they were in release 0.1.0. Its replays need that.
     pub meters_native_mods: bool,
+    /// The steps before this one follow version 1 of the metering rules, under which a replay or a log recorded them.
+    pub metering_1_until: u64,
 }
 
 impl Plan {
@@ -28,16 +32,17 @@ impl Plan {
         Self {
             mods,
             fault_policy: FaultPolicy::default(),
+            essential_mods: Vec::new(),
             stages,
             services: Vec::new(),
             meters_native_mods: false,
+            metering_1_until: 0,
         }
     }
 
     /// The quotas that are enforced on one of its mods.
     pub(crate) fn enforced_quotas(&self, spec: &Mod) -> Quotas {
-        let is_native = spec.code.as_ref().is_some_and(|code| code.is_native());
-        if is_native && !self.meters_native_mods { spec.quotas.for_native_mod() } else { spec.quotas }
+        if spec.is_native() && !self.meters_native_mods { spec.quotas.for_native_mod() } else { spec.quotas }
     }
 }
 
@@ -53,6 +58,12 @@ pub struct Mod {
     pub settings: Vec<Setting>,
     pub description: Description,
     pub code: Option<Arc<dyn Code>>,
+}
+
+impl Mod {
+    pub(crate) fn is_native(&self) -> bool {
+        self.code.as_ref().is_some_and(|code| code.is_native())
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -60,7 +60,9 @@ impl Program {
         }
         for (table, rows) in known {
             for (slot, (_, record)) in (0..).zip(rows) {
-                match encode_record(&world, &self.tables[table.0], record) {
+                match encode_record(&world, &self.tables[table.0], record, &mut {
+                    modstep_world::Hints::UNLIMITED
+                }) {
                     Ok(values) => {
                         for (column, value) in values {
                             world[table].set(column, slot, &value);

@@ -63,7 +63,7 @@ pub(crate) fn schemas() -> [TableSchema; 4] {
         sleeps: false,
         columns: columns.iter().map(|(name, ty)| ColumnSchema::new(RUNTIME, name, ty.clone())).collect(),
     };
-    let standing = Type::Enum(["running", "suspended", "pausing"].map(String::from).into());
+    let standing = Type::Enum(["running", "suspended", "pausing"].map(String::from).to_vec().into());
     [
         table("seat", TableKind::Entity, &[("attended", Type::Bool)]),
         table("settings", TableKind::Singleton, &[]),

@@ -11,7 +11,7 @@ pub(crate) enum Item {
 /// Almost every call of the host looks up an id, so a hash table gives the position to try first.
 ///
 /// The mod chooses the ids. If they collide, a binary search follows, so no choice makes a look-up slow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct ItemMap {
     sorted: Vec<(u64, Item)>,
     /// For each hash, a position in `sorted`. A description has too few items to overflow it.

@@ -7,9 +7,10 @@ mod item_map;
 pub(crate) mod price;
 pub(crate) mod record;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use modstep_core::{FaultPolicy, Quotas};
+use modstep_core::{FaultPolicy, METERING_VERSION, Quotas};
 use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
 use semver::Version;
 
@@ -29,8 +30,11 @@ pub struct Program {
     /// The same systems in the same order, divided by which can run at the same time.
     pub(crate) batches: Vec<Batch>,
     pub(crate) settings: Vec<LinkedSetting>,
+    /// Positions in `settings`.
+    pub(crate) settings_by_name: BTreeMap<String, usize>,
     pub(crate) subscriptions: Vec<Subscription>,
     pub(crate) fault_policy: FaultPolicy,
+    pub(crate) metering_1_until: u64,
 }
 
 /// Consecutive groups, of different mods in load order, none of which can affect another.
@@ -48,6 +52,7 @@ pub(crate) struct Group {
     pub is_last_of_mod: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct LinkedMod {
     pub spec: Mod,
     /// The quotas that are enforced, which for a native mod are fewer than `spec` states.
@@ -62,9 +67,16 @@ pub(crate) struct LinkedMod {
     pub spawns_in: Vec<TableId>,
     /// The bytes that it is charged for each slot of a table, whichever mod spawned the row.
     pub slot_bytes: Vec<(TableId, u64)>,
+    /// Whether the game cannot do without it, so that the fault policy pauses instead of suspending it.
+    pub is_essential: bool,
+    /// Whether a player or another mod can change how much its systems have to do.
+    pub is_load_shared: bool,
+    /// The other mods whose `state_bytes` pay for added columns that it writes.
+    pub column_payers: Vec<ModId>,
 }
 
 /// A table as one mod's description lists it.
+#[derive(Clone)]
 pub(crate) struct Listing {
     pub name: String,
     /// `None` if its owner is absent.
@@ -80,6 +92,7 @@ pub(crate) struct Listing {
 }
 
 /// A column as one mod's description lists it.
+#[derive(Clone)]
 pub(crate) struct ListedColumn {
     /// `mod.table.column`.
     pub label: String,
@@ -91,6 +104,10 @@ pub(crate) struct ListedColumn {
     pub writable: bool,
     /// Whether it keeps its default in the rows that this mod spawns.
     pub is_locked: bool,
+    /// Whether it was added to another mod's table, so that it grows with rows that its owner did not spawn.
+    pub is_added: bool,
+    /// Whether it would be writable, but the mod that pays for it has no room.
+    pub is_frozen: bool,
     pub wakes: bool,
     pub indexed: bool,
 }
@@ -102,6 +119,7 @@ pub(crate) struct ColumnId {
     pub column: usize,
 }
 
+#[derive(Clone)]
 pub(crate) struct LinkedService {
     pub service: Service,
     pub takes: Layout,
@@ -111,6 +129,8 @@ pub(crate) struct LinkedService {
 #[derive(Default)]
 pub(crate) struct LinkedTable {
     pub schema: TableSchema,
+    /// `None` for the runtime.
+    pub owner: Option<ModId>,
     pub locked: bool,
     /// For each column: whether only its owner may write it.
     pub locked_columns: Vec<bool>,
@@ -205,6 +225,17 @@ pub(crate) struct Subscription {
 }
 
 impl Program {
+    /// The version of the metering rules that a step follows.
+    #[inline]
+    pub(crate) fn metering_version(&self, step: u64) -> u32 {
+        if step < self.metering_1_until { 1 } else { METERING_VERSION }
+    }
+
+    /// Whether a mod that runs out of something in this step may be innocent of that.
+    pub(crate) fn is_load_shared(&self, mod_id: ModId, step: u64) -> bool {
+        self.mods[mod_id].is_load_shared && self.metering_version(step) > 1
+    }
+
     /// How many mods are in the simulation. They come before the client mods.
     pub(crate) fn simulated_mods(&self) -> usize {
         self.mods.partition_point(|linked| !linked.spec.client)

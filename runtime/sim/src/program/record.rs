@@ -3,7 +3,7 @@
 use std::fmt;
 
 use modstep_core::Value;
-use modstep_world::{TableKind, ValueError, World, suggestion};
+use modstep_world::{Hints, TableKind, ValueError, World};
 
 use crate::RUNTIME;
 use crate::program::LinkedTable;
@@ -27,6 +27,7 @@ pub(crate) fn encode_record(
     world: &World,
     table: &LinkedTable,
     record: &Value,
+    hints: &mut Hints,
 ) -> Result<Vec<(usize, Vec<i64>)>, Vec<FieldError>> {
     let fields = match record {
         Value::Record(fields) => &fields[..],
@@ -38,41 +39,44 @@ pub(crate) fn encode_record(
             }]);
         }
     };
+    // Only a command's first error is reported, so no peer should spend time on finding the others.
+    let errors_max = if table.schema.kind == TableKind::Command { 1 } else { usize::MAX };
     let mut values = Vec::new();
     let mut errors = Vec::new();
     let mut is_given = vec![false; table.required.len()];
     // A record with more fields than the table has columns must be wrong, so there is no need to read
     // further.
     for (name, value) in fields.iter().take(is_given.len() + 1) {
-        let encoded = column_of(table, name).and_then(|column| {
+        let encoded = column_of(table, name, hints).and_then(|column| {
             if std::mem::replace(&mut is_given[column], true) {
                 return Err(format!("`{name}` is given twice"));
             }
             let mut cells = Vec::new();
             let inside = |ValueError { path, cause }| format!("`{name}{path}`: {cause}");
-            world.encode(&table.schema.columns[column].ty, value, &mut cells).map_err(inside)?;
+            world
+                .encode_with_hints(&table.schema.columns[column].ty, value, &mut cells, hints)
+                .map_err(inside)?;
             Ok((column, cells))
         });
         match encoded {
             Ok(value) => values.push(value),
             Err(message) => errors.push(FieldError { field: Some(name.clone()), message }),
         }
-        // Only a command's first error is reported, so no peer should spend time on finding the others.
-        if table.schema.kind == TableKind::Command && !errors.is_empty() {
+        if errors.len() == errors_max {
             return Err(errors);
         }
     }
     let missing =
         table.schema.columns.iter().enumerate().filter(|(at, _)| table.required[*at] && !is_given[*at]);
-    errors.extend(missing.map(|(_, column)| FieldError {
+    errors.extend(missing.take(errors_max).map(|(_, column)| FieldError {
         field: None,
-        message: format!("`{}` is missing; give it a value of type {}", column.name, column.ty),
+        message: format!("`{}` is missing; give it a value of type {}", column.name, column.ty.abridged()),
     }));
     if errors.is_empty() { Ok(values) } else { Err(errors) }
 }
 
 /// A field is `name`, or `mod.name` where several mods have added a column of that name.
-fn column_of(table: &LinkedTable, name: &str) -> Result<usize, String> {
+fn column_of(table: &LinkedTable, name: &str, hints: &mut Hints) -> Result<usize, String> {
     let schema = &table.schema;
     let (owner, short_name) = name.split_once('.').unwrap_or((schema.owner(), name));
     let open = || schema.columns.iter().enumerate().filter(|(_, column)| column.owner != RUNTIME);
@@ -86,8 +90,8 @@ fn column_of(table: &LinkedTable, name: &str) -> Result<usize, String> {
         }
         [] => {
             let shown: String = name.chars().take(64).flat_map(char::escape_debug).collect();
-            let hint = suggestion(name, open().map(|(_, column)| column.name.as_str()));
-            Err(format!("`{}` has no field `{shown}`; {hint}", schema.name))
+            let known = open().map(|(_, column)| column.name.as_str());
+            Err(hints.add(format!("`{}` has no field `{shown}`", schema.name), name, known))
         }
     }
 }

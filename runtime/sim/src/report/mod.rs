@@ -1,6 +1,8 @@
 //! Faults, log lines, costs and shapes. None of these is part of the world.
 
+pub(crate) mod senders;
 pub(crate) mod shape;
+pub(crate) mod shortage;
 pub(crate) mod trouble;
 
 use std::time::{Duration, Instant};
@@ -11,7 +13,7 @@ use serde::Serialize;
 
 use crate::ids::ModId;
 use crate::metering::Usage;
-use crate::{Command, Program, Standing};
+use crate::{Actor, Command, Program, Shortage, Standing};
 use trouble::FaultCause;
 
 /// What happened in a step, in setup or in a view pass.
@@ -20,7 +22,9 @@ use trouble::FaultCause;
 pub struct Report {
     /// The runs of systems that were dropped.
     pub faults: Vec<Fault>,
-    /// What mods logged.
+    /// What mods ran out of, where players or other mods may have used it up.
+    pub shortages: Vec<Shortage>,
+    /// What mods logged, and the warnings of shortages.
     pub log: Vec<LogLine>,
     /// For each command that was given, in the order given: why it was refused, if it was. A reason is a
     /// locale key or plain text, and may come from a mod.
@@ -36,11 +40,14 @@ pub struct Report {
 pub struct Fault {
     /// The number of the step in which it happened.
     pub step: u64,
-    /// The mod that is responsible for it.
+    /// The mod whose system it is.
     #[serde(rename = "mod")]
     pub mod_name: String,
     /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.
     pub system: String,
+    /// Whom it is counted against: the mod itself, the sender of the command, or the other mod that spawned or sent the
+    /// row. It is `None` if the run was dropped because of a [`Shortage`].
+    pub caused_by: Option<Actor>,
     /// The table of the row that caused it, if one did.
     pub table: Option<String>,
     /// That row, as `slot:generation`.
@@ -62,6 +69,16 @@ impl Fault {
         Some(format!("{} {}", self.table.as_ref()?, self.entity.as_ref()?))
     }
 
+    /// The reason, followed by who caused the fault unless that is the system's own mod.
+    pub fn explanation(&self) -> String {
+        let reason = &self.reason;
+        match &self.caused_by {
+            Some(Actor::Mod(name)) if *name == self.mod_name => reason.clone(),
+            Some(actor) => format!("{reason} (caused by {actor})"),
+            None => format!("{reason} (no strike, because others share that load)"),
+        }
+    }
+
     pub(crate) fn new(
         program: &Program,
         world: &World,
@@ -74,6 +91,7 @@ impl Fault {
             step: world.step,
             mod_name: program.mods[blamed].spec.name.clone(),
             system: system.to_owned(),
+            caused_by: Some(Actor::Mod(program.mods[blamed].spec.name.clone())),
             table: None,
             entity: None,
             kind: cause.kind,
@@ -90,12 +108,16 @@ impl Fault {
 pub struct LogLine {
     /// The number of the step in which it was written.
     pub step: u64,
-    /// Who wrote it.
+    /// Who wrote it. The runtime's own warnings are from `modstep`.
     pub mod_name: String,
     /// 0 is debug, 1 info, 2 warning and 3 error.
     pub level: u8,
     /// The mod's own text, which may hold any characters.
     pub text: String,
+}
+
+impl LogLine {
+    pub(crate) const WARNING: u8 = 2;
 }
 
 /// What one system has cost so far.

@@ -1,8 +1,10 @@
 //! The boundary between steps, where rows and messages appear and disappear.
 
-use modstep_core::Failure;
+use modstep_core::{Failure, Quota};
 use modstep_world::{Table, entity};
 
+use super::blame::Lack;
+use super::shortages::ShortageNote;
 use super::{Quarantine, Step};
 use crate::Fault;
 use crate::ids::ModId;
@@ -60,14 +62,19 @@ impl Step<'_> {
             && let Err(Failure::Fault(kind, text)) =
                 check_growth(self.program, *mod_id, self.world, slots.len() as u64 * linked_table.row_bytes)
         {
-            self.strike(*mod_id, false);
-            return self.report.faults.push(Fault::new(
-                self.program,
-                self.world,
-                *mod_id,
-                &linked_table.schema.name,
-                &FaultCause { kind, text },
-            ));
+            let name = &linked_table.schema.name;
+            let is_shared = self.program.is_load_shared(*mod_id, self.world.step);
+            if is_shared {
+                let lack = Lack { quota: Some(Quota::StateBytes), table: Some(*source) };
+                self.context.shortages.add(ShortageNote::new(*mod_id, name, lack));
+            } else {
+                self.strike(*mod_id, false);
+            }
+            let fault = Fault::new(self.program, self.world, *mod_id, name, &FaultCause { kind, text });
+            return self
+                .report
+                .faults
+                .push(Fault { caused_by: fault.caused_by.filter(|_| !is_shared), ..fault });
         }
         let mut value = Vec::new();
         for slot in slots.into_iter().take(self.world[*event].room()) {

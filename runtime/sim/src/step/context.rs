@@ -1,23 +1,27 @@
 //! What stays the same from step to step, and is shared with the worker threads.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use modstep_core::{Code, DiceKey};
 use modstep_world::{Tables, WorldSlice};
 
+use super::shortages::ShortageNotes;
 use crate::Program;
 use crate::execution::call::{Run, Spares};
 use crate::execution::write_history::WriteHistory;
-use crate::ids::{ModId, PerSystem, SystemId};
+use crate::ids::{ModId, PerMod, PerSystem, SystemId};
 use crate::metering::Allowance;
 use crate::monitor::Monitor;
-use crate::program::System;
 use crate::program::builtin::Standing;
+use crate::program::{LinkedMod, System};
 
 pub(crate) struct StepContext {
     pub program: Arc<Program>,
     pub monitor: Arc<Monitor>,
     pub spares: Spares,
+    pub shortages: ShortageNotes,
+    /// Each mod with its added columns frozen, once it has been past its `state_bytes`.
+    pub frozen_mods: PerMod<OnceLock<LinkedMod>>,
     pub write_history: PerSystem<WriteHistory>,
     /// If this is false, every row runs in every step. That reveals a mod that forgot to wake a row.
     pub may_sleep: bool,
@@ -27,7 +31,16 @@ impl StepContext {
     pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
         let write_history = program.systems.map(|system| WriteHistory::new(&program.mods[system.mod_id]));
         let monitor = Arc::new(Monitor::new(program.clone()));
-        Self { program, monitor, spares: Spares::default(), write_history, may_sleep }
+        let frozen_mods = program.mods.map(|_| OnceLock::new());
+        Self {
+            program,
+            monitor,
+            spares: Spares::default(),
+            shortages: ShortageNotes::default(),
+            frozen_mods,
+            write_history,
+            may_sleep,
+        }
     }
 
     /// Prepares a run of a system, and gives its mod's code.
@@ -54,6 +67,7 @@ impl StepContext {
             sender: None,
             account: None,
             frozen_run: None,
+            room: None,
             threads: rayon::current_num_threads(),
         };
         Some((run, code))

@@ -2,33 +2,62 @@
 //! between computers.
 
 use modstep_core::{FaultAction, Value};
-use modstep_world::{TableKind, entity};
+use modstep_world::{TableId, TableKind, entity};
 
 use super::Step;
 use super::runner::RunFault;
+use super::shortages::ShortageNote;
 use crate::ids::{ModId, SystemId};
 use crate::program::builtin::{
     ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
 };
 use crate::report::Fault;
+use crate::report::senders::Sender;
+
+/// The most rows that one system passes over, of those that other mods spawned. They bring no strikes, so nothing else
+/// would limit them.
+const FOREIGN_QUARANTINE_MAX: usize = 256;
 
 impl Step<'_> {
     pub(super) fn record_fault(&mut self, fault: RunFault) {
-        let RunFault { system_id, culprit, cause } = fault;
+        let RunFault { system_id, culprit, cause, shortage } = fault;
         let system = &self.program.systems[system_id];
+        let culprit = system.subject.table().zip(culprit);
+        let spawner = culprit.and_then(|(table, slot)| self.foreign_spawner(system.mod_id, table, slot));
         // A failed setup stops the mod at once, because it has no data to work on.
-        self.strike(system.mod_id, system.role.prepares());
-        let culprit = system.subject.table().zip(culprit).map(|(table, slot)| {
+        if let Some(lack) = shortage {
+            self.context.shortages.add(ShortageNote::new(system.mod_id, &system.name, lack));
+            if system.role.prepares() {
+                self.set_standing(system.mod_id, Standing::Pausing);
+            }
+        } else if spawner.is_none() {
+            self.strike(system.mod_id, system.role.prepares());
+        }
+        let culprit = culprit.map(|(table, slot)| {
             let schema = &self.program.tables[table.0].schema;
             let id = self.world[table].id(slot);
             if matches!(schema.kind, TableKind::Entity | TableKind::Prototype) {
-                self.quarantine(system_id, id);
+                self.quarantine(
+                    system_id,
+                    id,
+                    if spawner.is_some() { FOREIGN_QUARANTINE_MAX } else { usize::MAX },
+                );
             }
             (schema.name.clone(), entity::label(id))
         });
         let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &cause);
+        let blamed = Sender::Mod(spawner.unwrap_or(system.mod_id));
+        let caused_by = shortage.is_none().then(|| blamed.to_actor(self.program));
         let (table, entity) = culprit.unzip();
-        self.report.faults.push(Fault { table, entity, ..fault });
+        self.report.faults.push(Fault { caused_by, table, entity, ..fault });
+    }
+
+    /// The mod that spawned or sent a row, unless that is the table's owner or the mod that faulted on it. Such a row is
+    /// like a command: its sender chose its values, so it must not get anybody else suspended.
+    fn foreign_spawner(&self, faulted: ModId, table: TableId, slot: u32) -> Option<ModId> {
+        let spawner = ModId::from_creator(self.world[table].creator(slot))?;
+        let is_foreign = spawner != faulted && Some(spawner) != self.program.tables[table.0].owner;
+        (is_foreign && self.program.is_load_shared(faulted, self.world.step)).then_some(spawner)
     }
 
     /// Records a fault of a mod. A step counts as one strike however many of its systems fault, because one
@@ -49,21 +78,26 @@ impl Step<'_> {
         records.set(STRIKES, slot, &[strikes]);
         records.set(LAST_FAULT, slot, &[now]);
         if is_fatal || strikes >= policy.strikes.into() {
-            let standing = match policy.action {
-                FaultAction::Suspend => Standing::Suspended,
-                FaultAction::Pause => Standing::Pausing,
-            };
-            records.set(STANDING, slot, &[standing as i64]);
+            let is_essential =
+                self.program.mods[mod_id].is_essential && self.program.metering_version(self.world.step) > 1;
+            let pauses = is_essential || policy.action == FaultAction::Pause;
+            self.set_standing(mod_id, if pauses { Standing::Pausing } else { Standing::Suspended });
         }
     }
 
-    fn quarantine(&mut self, system_id: SystemId, id: i64) {
+    fn quarantine(&mut self, system_id: SystemId, id: i64, rows_max: usize) {
         let system = &self.program.systems[system_id];
+        let mut rows = 0;
         // Records of entities that have since died are dropped here, so that they do not pile up.
         for &(id, record) in &self.quarantine.0[system_id] {
             if system.subject.table().is_none_or(|table| self.world[table].living(id).is_none()) {
                 self.world[QUARANTINE].despawn(record);
+            } else {
+                rows += 1;
             }
+        }
+        if rows >= rows_max {
+            return;
         }
         let ty = &self.program.tables[QUARANTINE.0].schema.columns[SYSTEM].ty;
         let mut name = Vec::new();
@@ -75,8 +109,9 @@ impl Step<'_> {
         }
     }
 
-    /// Suspends or resumes a mod for the host. Resuming clears its strikes and its quarantined rows.
+    /// Stops or resumes a mod. Resuming clears its strikes and its quarantined rows.
     pub(super) fn set_standing(&mut self, mod_id: ModId, standing: Standing) {
+        self.active_receivers.clear();
         self.world[MODS].set(STANDING, mod_id.slot(), &[standing as i64]);
         if standing == Standing::Running {
             self.world[MODS].set(STRIKES, mod_id.slot(), &[0]);

@@ -1,6 +1,7 @@
 //! One step: timers, commands, systems, and the boundary.
 
 mod batches;
+mod blame;
 mod boundary;
 mod commands;
 mod context;
@@ -8,23 +9,41 @@ mod culprit;
 mod cuts;
 mod faults;
 mod quarantine;
+mod rationing;
+mod receivers;
 mod runner;
 mod runtime_commands;
+mod shortages;
 mod systems;
 mod view;
 
-use modstep_world::World;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use modstep_world::{Hints, TableId, World};
 
 pub(crate) use context::StepContext;
 pub(crate) use quarantine::Quarantine;
 
-use crate::ids::{PerMod, PerSystem};
+use crate::ids::{PerMod, PerSystem, SystemId};
 use crate::metering::Usage;
 use crate::monitor::Party;
+use crate::report::senders::SenderCosts;
 use crate::report::{Cost, Report};
 use crate::{Command, Program, Trouble};
 use cuts::Cut;
 use runner::ThreadState;
+use shortages::Warnings;
+
+/// Only so many of a step's refusals say what their sender may have meant, because every peer works that out.
+const HINTS_A_STEP: usize = 8;
+
+/// What the steps so far have shown about who causes what. It serves reports, and never affects the world.
+#[derive(Default)]
+pub(crate) struct History {
+    pub senders: SenderCosts,
+    warnings: Warnings,
+}
 
 pub(crate) struct Step<'a> {
     context: &'a StepContext,
@@ -32,7 +51,14 @@ pub(crate) struct Step<'a> {
     world: &'a mut World,
     quarantine: &'a mut Quarantine,
     costs: &'a mut PerSystem<Cost>,
+    history: &'a mut History,
     spent: PerMod<Usage>,
+    hints: Hints,
+    /// For each command so far: its vetoes and handlers that run, or none if no handler does. It is cleared whenever a
+    /// mod's standing changes.
+    active_receivers: BTreeMap<TableId, Arc<[SystemId]>>,
+    /// Whether a command is only being tried.
+    is_trial: bool,
     thread: ThreadState<'a>,
     pub report: Report,
 }
@@ -43,11 +69,25 @@ impl<'a> Step<'a> {
         world: &'a mut World,
         quarantine: &'a mut Quarantine,
         costs: &'a mut PerSystem<Cost>,
+        history: &'a mut History,
     ) -> Self {
         let program = &*context.program;
         let spent = program.mods.map(|_| Usage::default());
         let thread = ThreadState::new(context);
-        Self { context, program, world, quarantine, costs, spent, thread, report: Report::default() }
+        Self {
+            context,
+            program,
+            world,
+            quarantine,
+            costs,
+            history,
+            spent,
+            hints: Hints::at_most(HINTS_A_STEP),
+            active_receivers: BTreeMap::new(),
+            is_trial: false,
+            thread,
+            report: Report::default(),
+        }
     }
 
     pub fn run(mut self, commands: &[Command]) -> Result<Report, Trouble> {
@@ -76,6 +116,7 @@ impl<'a> Step<'a> {
         }
         self.expire_messages();
         self.boundary(|_| true);
+        self.report_shortages();
         self.world.step += 1;
         Ok(())
     }

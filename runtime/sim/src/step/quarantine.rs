@@ -1,5 +1,7 @@
 //! The rows that each system skips, because they made it fault.
 
+use std::collections::BTreeMap;
+
 use modstep_core::Value;
 use modstep_world::{Tables, World};
 
@@ -15,10 +17,15 @@ impl Quarantine {
     pub fn read(program: &Program, world: &World) -> Self {
         let records = &world[QUARANTINE];
         let mut by_system = program.systems.map(|_| Vec::new());
+        let mut ids = BTreeMap::new();
+        if !records.alive().is_empty() {
+            ids.extend(program.systems.entries().map(|(id, system)| (system.name.as_str(), id)));
+        }
         for slot in records.alive().iter() {
             let name = world.decode(&records.schema().columns[SYSTEM].ty, records.column(SYSTEM).get(slot));
-            let is_named = |system: &System| matches!(&name, Value::Text(name) if *name == system.name);
-            if let Some((system_id, _)) = program.systems.entries().find(|(_, system)| is_named(system)) {
+            if let Value::Text(name) = name
+                && let Some(&system_id) = ids.get(name.as_str())
+            {
                 by_system[system_id].push((records.column(ENTITY).cell(slot), slot));
             }
         }

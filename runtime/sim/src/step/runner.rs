@@ -9,14 +9,16 @@ use std::time::{Duration, Instant};
 use modstep_core::{Code, FaultKind, Instance, Quota};
 use modstep_world::{Bitset, PAGE_ROWS, WorldSlice};
 
+use super::blame::Lack;
 use super::cuts::Cut;
 use super::{Quarantine, StepContext};
 use crate::execution::account::Admission;
+use crate::execution::call::room::Room;
 use crate::execution::call::{Access, Run, Scratch};
 use crate::execution::selection::Selection;
 use crate::execution::totals::{FailedRun, RunTotals};
 use crate::ids::{IdSlice, ModId, SystemId};
-use crate::metering::{Allowance, Usage, check_state};
+use crate::metering::{Allowance, Usage, check_room, check_state};
 use crate::monitor::Party;
 use crate::program::builtin::ATTENDED;
 use crate::program::cadence::{Due, Slice};
@@ -50,6 +52,8 @@ pub(super) struct RunFault {
     /// The slot of the row that caused it, if one did.
     pub culprit: Option<u32>,
     pub cause: FaultCause,
+    /// What it ran out of, if others may have used that up. Its mod is then not to blame.
+    pub shortage: Option<Lack>,
 }
 
 /// Which rows a run is for, in a form that does not borrow the world.
@@ -62,7 +66,7 @@ struct RowFilter {
 
 impl RunFault {
     pub fn cut(system_id: SystemId) -> Self {
-        Self { system_id, culprit: None, cause: Cut::cause() }
+        Self { system_id, culprit: None, cause: Cut::cause(), shortage: None }
     }
 }
 
@@ -171,7 +175,9 @@ impl<'a> Runner<'a, '_> {
         {
             if allowance.left(Quota::StepFuel) == 0 {
                 let cause = FaultCause::of(allowance.exceeded(Quota::StepFuel))?;
-                return Ok(Some(RunFault { system_id, culprit: None, cause }));
+                let is_shared = context.program.is_load_shared(system.mod_id, self.world.step);
+                let shortage = is_shared.then_some(Lack { quota: Some(Quota::StepFuel), table: Some(table) });
+                return Ok(Some(RunFault { system_id, culprit: None, cause, shortage }));
             }
             // Finding a slice looks at every page, however few rows the slice has.
             let pages = self.world[table].extent() / PAGE_ROWS;
@@ -194,12 +200,14 @@ impl<'a> Runner<'a, '_> {
         run.account = Some(account);
         let mut totals = RunTotals::default();
         let units = std::mem::take(&mut self.thread.scratch.units);
-        let result = self.run_units(run, *code, &filter, &units, &mut totals);
-        self.thread.scratch.units = units;
-        let fault = match result {
+        let fault = match self.run_units(run, *code, &filter, &units, &mut totals) {
             Ok(()) => None,
-            Err(failed) => Some(self.explain(system_id, run, *code, failed, &totals)?),
+            Err(failed) if self.may_ration(run, &failed, &totals) => {
+                self.run_rationed(system_id, run, *code, &filter, &units, &mut totals)?
+            }
+            Err(failed) => Some(self.explain(system_id, run, *code, failed, &totals, None)?),
         };
+        self.thread.scratch.units = units;
         let ended = Instant::now();
         account.stop_clock(ended);
         if fault.as_ref().is_some_and(|fault| fault.cause.kind == FaultKind::Cut) {
@@ -212,6 +220,41 @@ impl<'a> Runner<'a, '_> {
         Ok(fault)
     }
 
+    /// Whether a run failed for lack of room that others may have used up. A setup is never rationed, because half a
+    /// world is of no use.
+    #[cold]
+    fn may_ration(&self, run: &Run<'_>, failed: &FailedRun, totals: &RunTotals) -> bool {
+        run.program.is_load_shared(run.system.mod_id, self.world.step)
+            && !run.system.role.prepares()
+            && Lack::of(run, failed, totals, &self.world).is_some_and(Lack::is_of_room)
+    }
+
+    /// Makes a run again that had too little room. Only this second attempt counts, and is paid for.
+    #[cold]
+    fn run_rationed(
+        &mut self,
+        system_id: SystemId,
+        run: &Run<'_>,
+        code: &'a dyn Code,
+        filter: &RowFilter,
+        units: &[Range<u32>],
+        totals: &mut RunTotals,
+    ) -> Result<Option<RunFault>, Trouble> {
+        self.thread.shared = None;
+        *totals = RunTotals::default();
+        let context = self.context;
+        context.monitor.account(Party::Systems(run.system.mod_id)).restart_clock(system_id, Instant::now());
+        let room = Room::new(run, &self.world);
+        let rationed = context.ration(run, &room, &self.world).map_err(FailedRun::from);
+        match rationed.and_then(|rationed| self.run_units(&rationed, code, filter, units, totals)) {
+            Ok(()) => {
+                context.note_refused_spawns(run, &room, &self.world);
+                Ok(None)
+            }
+            Err(failed) => self.explain(system_id, run, code, failed, totals, Some(&room)).map(Some),
+        }
+    }
+
     fn run_units(
         &mut self,
         run: &Run<'_>,
@@ -220,7 +263,13 @@ impl<'a> Runner<'a, '_> {
         units: &[Range<u32>],
         totals: &mut RunTotals,
     ) -> Result<(), FailedRun> {
-        check_state(run.program, run.system.mod_id, &self.world)?;
+        match run.room {
+            Some(_) => {}
+            None if run.program.metering_version(self.world.step) == 1 => {
+                check_state(run.program, run.system.mod_id, &self.world)?
+            }
+            None => check_room(run.program, run.system.mod_id, &self.world)?,
+        }
         match units {
             _ if run.system.serial => self.run_serial(run, code, filter, units, totals),
             [unit] => self.run_one_unit(run, code, filter, unit, totals),
@@ -236,6 +285,7 @@ impl<'a> Runner<'a, '_> {
             may_sleep: self.context.may_sleep,
             visits_sleepers: run.system.sleepers,
             is_parallel,
+            is_rationed: run.room.is_some(),
         }
     }
 
@@ -303,7 +353,10 @@ impl<'a> Runner<'a, '_> {
             self.thread.shared = (units.len() == 1).then_some((mod_id, instance));
             totals.count(run, outcome)
         });
-        let result = result.and_then(|()| Ok(check_state(run.program, mod_id, &self.world)?));
+        let result = result.and_then(|()| match run.room {
+            Some(_) => Ok(()),
+            None => Ok(check_state(run.program, mod_id, &self.world)?),
+        });
         let undo_log = &mut self.thread.scratch.undo_log;
         match result {
             Ok(()) => undo_log.commit(&mut self.world, self.context.may_sleep),

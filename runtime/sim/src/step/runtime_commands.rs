@@ -1,11 +1,11 @@
 //! The commands that the runtime itself takes, named `modstep.*`.
 
 use modstep_core::Value;
-use modstep_world::{Type, suggestion};
+use modstep_world::Type;
 
 use super::Step;
-use super::commands::Verdict;
 use super::cuts::Cut;
+use super::receivers::Verdict;
 use crate::program::builtin::{ATTENDED, SEATS, Standing};
 use crate::{Command, Scope};
 
@@ -52,7 +52,7 @@ impl Step<'_> {
                 let simulated = self.program.simulated_mods();
                 let mod_id = self.program.find_simulated_mod(mod_name).ok_or_else(|| {
                     let known = self.program.mods().take(simulated).map(|spec| spec.name.as_str());
-                    format!("there is no such mod; {}", suggestion(mod_name, known))
+                    self.hints.add("there is no such mod".into(), mod_name, known)
                 })?;
                 if commits {
                     self.set_standing(
@@ -67,19 +67,18 @@ impl Step<'_> {
             ("suspend" | "resume" | "cut", Some(_)) => {
                 Err("only the host may do this; leave the seat out".into())
             }
-            _ => Err(format!("the runtime has no such command; {}", suggestion(name, NAMES))),
+            _ => Err(self.hints.add("the runtime has no such command".into(), name, NAMES)),
         }
     }
 
     fn change_setting(&mut self, command: &Command, commits: bool) -> Verdict {
         let name = command.text("setting")?;
         let settings = &self.program.settings;
-        let setting = settings.iter().find(|setting| setting.name == name).ok_or_else(|| {
-            format!(
-                "there is no such setting; {}",
-                suggestion(name, settings.iter().map(|setting| setting.name.as_str()))
-            )
+        let position = self.program.settings_by_name.get(name).ok_or_else(|| {
+            let known = settings.iter().map(|setting| setting.name.as_str());
+            self.hints.add("there is no such setting".into(), name, known)
         })?;
+        let setting = &settings[*position];
         let Some(place) = setting.place else {
             return Err(format!("`{name}` is fixed when the game starts"));
         };
@@ -91,7 +90,10 @@ impl Step<'_> {
         };
         let ty = &setting.spec.ty;
         let mut value = Vec::new();
-        self.world.encode(ty, command.argument("value")?, &mut value).map_err(|error| error.to_string())?;
+        let given = command.argument("value")?;
+        self.world
+            .encode_with_hints(ty, given, &mut value, &mut self.hints)
+            .map_err(|error| error.to_string())?;
         let (min, max) = (setting.spec.min, setting.spec.max);
         if matches!(ty, Type::Fx | Type::Int) && !(min..=max).contains(&value[0]) {
             let [min, max] = [min, max].map(|bound| self.world.decode(ty, &[bound]));

@@ -65,6 +65,7 @@ impl<'a> Step<'a> {
             }
             self.thread.shared = None;
             self.boundary(has_entered);
+            self.report_shortages();
         }
         Ok(())
     }

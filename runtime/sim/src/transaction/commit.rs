@@ -32,6 +32,8 @@ pub(crate) struct Commit<'a> {
     /// Whether other threads may help. While this one waits for them it may start other mods' code, so it
     /// must hold no instance.
     pub is_parallel: bool,
+    /// Whether each spawn has been checked against the mod's room already.
+    pub is_rationed: bool,
 }
 
 impl Commit<'_> {
@@ -66,7 +68,9 @@ impl Commit<'_> {
     fn spawn(&self, world: &mut WorldSlice<'_>, outputs: &mut [&mut UnitOutput]) -> Result<(), Failure> {
         let mut undo_log = UndoLog::default();
         let taken = outputs.iter_mut().try_for_each(|output| self.take_slots(world, output, &mut undo_log));
-        let result = taken.and_then(|()| check_state(self.program, self.mod_id, world));
+        let result = taken.and_then(|()| {
+            if self.is_rationed { Ok(()) } else { check_state(self.program, self.mod_id, world) }
+        });
         result.inspect_err(|_| undo_log.roll_back(world))
     }
 
@@ -93,7 +97,7 @@ impl Commit<'_> {
             let start = output.slots.len();
             undo_log.spawn(world, listing, self.mod_id, batch.targets, &mut output.slots)?;
             let seats = &output.effect_cells[batch.start..][..batch.targets];
-            new_rows::address(world, self.program, listing, &output.slots[start..], seats);
+            new_rows::address(world, self.program, listing, &output.slots[start..], seats, undo_log);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use modstep_world::{TableKind, WorldSlice};
 
 use crate::Program;
 use crate::program::{LinkedMod, ListedColumn, Listing};
+use crate::transaction::undo_log::UndoLog;
 
 /// Gives rows that were just spawned through `listing` the cells that the mod handed over.
 pub(crate) fn fill(
@@ -28,6 +29,7 @@ pub(crate) fn address(
     listing: &Listing,
     slots: &[u32],
     seats: &[i64],
+    undo_log: &mut UndoLog,
 ) {
     let Some((table, column)) = listing.table.and_then(|table| Some((table, program.tables[table.0].seat?)))
     else {
@@ -35,9 +37,7 @@ pub(crate) fn address(
     };
     world[table].fill(column, slots, seats, 1);
     if listing.kind == TableKind::Command {
-        let commands =
-            world.writable_tables().iter().filter(|table| table.schema().kind == TableKind::Command);
-        let sent: i64 = commands.map(|table| table.arriving().len() as i64).sum();
+        let sent = undo_log.count_commands(world, slots.len()) as i64;
         let sequence: Vec<i64> = (sent + 1 - slots.len() as i64..=sent).collect();
         world[table].fill(column + 1, slots, &sequence, 1);
     }

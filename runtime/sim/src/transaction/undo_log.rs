@@ -1,7 +1,7 @@
 //! The undo log of a transaction that changes the world in place.
 
 use modstep_core::{Failure, FaultKind};
-use modstep_world::{Table, TableId, WorldSlice};
+use modstep_world::{Table, TableId, TableKind, WorldSlice};
 
 use crate::ids::ModId;
 use crate::program::builtin::{SEATS, SEATS_MAX};
@@ -23,6 +23,8 @@ pub(crate) struct UndoLog {
     spawned: Vec<(TableId, usize)>,
     /// Changes that are applied only at the commit. Nothing in the transaction can observe them.
     deferred: Vec<(TableId, u32, Change)>,
+    /// How many commands have been sent in this step, once the transaction has sent one.
+    commands_sent: Option<usize>,
 }
 
 impl UndoLog {
@@ -80,6 +82,17 @@ impl UndoLog {
         Ok(())
     }
 
+    /// Notes that the last spawn was of so many commands, and returns how many the step now has. Only the first
+    /// call of a transaction looks at the tables, whose number no price covers.
+    pub fn count_commands(&mut self, world: &WorldSlice<'_>, new: usize) -> usize {
+        let count = || {
+            let tables = world.writable_tables().iter();
+            let commands = tables.filter(|table| table.schema().kind == TableKind::Command);
+            commands.map(|table| table.arriving().len()).sum()
+        };
+        *self.commands_sent.insert(self.commands_sent.map_or_else(count, |sent| sent + new))
+    }
+
     /// Ends the transaction and keeps its changes. The log is then empty.
     pub fn commit(&mut self, world: &mut WorldSlice<'_>, may_sleep: bool) {
         let now = world.step;
@@ -109,6 +122,7 @@ impl UndoLog {
         self.old_cells.clear();
         self.spawned.clear();
         self.deferred.clear();
+        self.commands_sent = None;
     }
 
     /// About how much memory it holds.

@@ -81,6 +81,9 @@ impl Call<'_> {
     ) -> Result<(), Failure> {
         let (column, bound) = self.column(subject)?;
         if !bound.writable {
+            if bound.is_frozen {
+                return Err(bound.frozen_fault());
+            }
             return fault(format_args!(
                 "it changed `{}`, which it has not declared that it may write",
                 bound.label

@@ -6,6 +6,7 @@ mod effects;
 mod game;
 mod groups;
 mod queries;
+pub mod room;
 mod rows;
 mod spawns;
 mod tiles;
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 pub(crate) use game::LINE_BYTES;
 use modstep_core::{DiceKey, Failure, FrozenColumn, Host, Instance, Interrupt, Quota};
-use modstep_world::{Layout, TableId, Tables, WorldSlice};
+use modstep_world::{Layout, Table, TableId, Tables, WorldSlice};
 
 use crate::execution::account::Account;
 use crate::execution::pool::{Pool, Reusable};
@@ -32,6 +33,7 @@ use crate::transaction::spare_pages::{PageSupply, SparePages};
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
 use crate::{Program, Shape};
+use room::Room;
 
 /// What all the calls of one run of a system share.
 #[derive(Clone, Copy)]
@@ -49,6 +51,8 @@ pub(crate) struct Run<'a> {
     pub account: Option<&'a Account>,
     /// Set for the units of a parallel run. No other run has the same number.
     pub frozen_run: Option<NonZeroU64>,
+    /// If there is one, a spawn that does not fit in it gives no entity, and is no fault.
+    pub room: Option<&'a Room>,
     /// How many threads one call may keep busy.
     pub threads: usize,
 }
@@ -72,6 +76,7 @@ pub(crate) struct UnitOutcome {
     pub shared_time: Duration,
     pub memory_bytes: u64,
     pub query_cells_max: usize,
+    pub searched: Searched,
     pub output: UnitOutput,
     pub shapes: Vec<Shape>,
     /// Each line's level and text.
@@ -79,8 +84,37 @@ pub(crate) struct UnitOutcome {
     pub refusal: Option<String>,
     /// The rows that the mod was working on when it failed.
     pub suspects: Vec<u32>,
-    /// Whether a serial system failed at its one suspect with most of its fuel and all its quotas to spare.
+    /// Whether it failed before its first row, or at a serial system's one suspect, with most of its fuel and all its
+    /// quotas to spare.
     pub is_suspect_to_blame: bool,
+}
+
+/// What a call has had from scans, searches and sums of tables that are not small.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Searched {
+    pub rows: u64,
+    /// The table that gave most of them, as far as one pass can tell.
+    pub table: Option<TableId>,
+}
+
+impl Searched {
+    /// Work for no more rows than this does not count as growing with a table.
+    pub const FEW_ROWS: u64 = 100;
+
+    pub fn is_few(self) -> bool {
+        self.rows <= Self::FEW_ROWS
+    }
+
+    #[inline(always)]
+    fn add(&mut self, table: Option<TableId>, content: &Table, rows: usize) {
+        if content.alive().len() as u64 <= Self::FEW_ROWS {
+            return;
+        }
+        if rows as u64 > self.rows {
+            self.table = table;
+        }
+        self.rows += rows as u64;
+    }
 }
 
 pub(crate) struct Call<'a> {
@@ -161,6 +195,7 @@ impl UnitOutcome {
             shared_time,
             memory_bytes,
             query_cells_max,
+            searched,
             output,
             shapes,
             log,
@@ -175,6 +210,7 @@ impl UnitOutcome {
         *shared_time = Duration::ZERO;
         *memory_bytes = 0;
         *query_cells_max = 0;
+        *searched = Searched::default();
         output.clear();
         shapes.clear();
         log.clear();
@@ -254,7 +290,10 @@ impl<'a> Call<'a> {
             (failure, _) => failure,
         });
         self.outcome.output.clear();
-        if self.run.system.serial {
+        if self.taken == 0 {
+            self.outcome.is_suspect_to_blame =
+                self.run.allowance.has_whole_unit() && self.outcome.usage.is_idle();
+        } else if self.run.system.serial {
             let row = self.current_row();
             self.outcome.suspects.extend(row);
             let has_quota = self.run.allowance.check(&self.outcome.usage).is_ok();

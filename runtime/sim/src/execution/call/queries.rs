@@ -176,6 +176,7 @@ impl<'a> Call<'a> {
             return Ok(&[]);
         };
         pay(&mut self.fuel, price::SEARCH)?;
+        self.outcome.searched.add(source.listing.table, table, limit.min(table.alive().len()));
         for slot in table.alive().iter_from(start).take(limit) {
             pay(&mut self.fuel, each)?;
             source.append(table, slot, table.id(slot), &mut self.buffers.answer);
@@ -207,10 +208,11 @@ impl<'a> Call<'a> {
             return Ok(&self.short_answer[..1]);
         }
         self.buffers.answer.clear();
-        for slot in table.find(place.column, low, high).take(limit) {
-            pay(&mut self.fuel, price::LOOKUP)?;
-            self.buffers.answer.push(table.id(slot));
-        }
+        let paid = table.find(place.column, low, high).take(limit).try_for_each(|slot| {
+            pay(&mut self.fuel, price::LOOKUP).map(|()| self.buffers.answer.push(table.id(slot)))
+        });
+        self.outcome.searched.add(Some(place.table), table, self.buffers.answer.len());
+        paid?;
         self.check_answer(self.buffers.answer.len())?;
         Ok(&self.buffers.answer)
     }
@@ -224,7 +226,9 @@ impl<'a> Call<'a> {
         let slots = &mut self.buffers.slots;
         slots.clear();
         let charge = |is_search| pay(&mut self.fuel, if is_search { price::SEARCH } else { price::NEARBY });
-        table.within(area, slots, charge)?;
+        let paid = table.within(area, slots, charge);
+        self.outcome.searched.add(listing.table, table, slots.len());
+        paid?;
         self.buffers.answer.clear();
         table.gather_ids(slots, &mut self.buffers.answer);
         self.check_answer(self.buffers.answer.len())?;
@@ -256,6 +260,7 @@ impl<'a> Call<'a> {
             return Ok(if by.is_some() { &[] } else { &[0] });
         };
         let rows = table.alive().len() as u64;
+        self.outcome.searched.add(listing.table, table, table.alive().len());
         let terms = match summed.map(|bound| bound.place) {
             Some(Some(place)) => table.column(place.column),
             // A count is a sum of ones, and a column of an absent mod holds zeros.

@@ -28,6 +28,9 @@ impl Call<'_> {
         self.check_new_rows(listing, 1, cells)?;
         let Some(table) = listing.table else { return Ok(entity::NONE) };
         self.pay(self.row_price(table))?;
+        if self.run.room.is_some_and(|room| !room.take(self.run, listing, table, self.world())) {
+            return Ok(entity::NONE);
+        }
         self.consume(Quota::Rows, 1)?;
         self.consume(Quota::StateBytes, self.run.program.tables[table.0].row_bytes as usize)?;
         self.run.write_history.listing(position);
@@ -85,7 +88,7 @@ impl Call<'_> {
         };
         self.buffers.slots.clear();
         undo_log.spawn(world, listing, self.run.system.mod_id, seats.len(), &mut self.buffers.slots)?;
-        new_rows::address(world, self.run.program, listing, &self.buffers.slots, seats);
+        new_rows::address(world, self.run.program, listing, &self.buffers.slots, seats, undo_log);
         new_rows::fill(world, self.run.linked, listing, &self.buffers.slots, cells);
         Ok(())
     }

@@ -1,0 +1,110 @@
+//! Whether a run that ran out of something is to blame for that.
+//!
+//! Players and other mods can fill a mod's tables, and the tables that it reads. So running out is a mod's own fault
+//! only if that would have happened whatever the size of those tables. The answer decides strikes, so it may depend
+//! only on the world. docs/limits.md states the rules.
+
+use modstep_core::{Failure, FaultKind, Quota};
+use modstep_world::{TableId, Tables};
+
+use crate::execution::call::room::RefusedSpawns;
+use crate::execution::call::{Run, Searched};
+use crate::execution::totals::{FailedRun, RunTotals};
+use crate::program::builtin::SEATS;
+
+/// What a run had too little of.
+#[derive(Clone, Copy)]
+pub(super) struct Lack {
+    /// `None` if a table is full.
+    pub quota: Option<Quota>,
+    /// The table whose size is the most likely reason.
+    pub table: Option<TableId>,
+}
+
+impl Lack {
+    /// What a run that failed had too little of, if that is why it failed.
+    pub fn of(run: &Run<'_>, failed: &FailedRun, totals: &RunTotals, world: &impl Tables) -> Option<Self> {
+        let quota = match failed.failure {
+            Failure::Fault(FaultKind::OutOfFuel, _) if failed.is_of_one_unit => {
+                run.allowance.unit_fuel_quota()
+            }
+            Failure::Fault(FaultKind::OutOfFuel, _) => run.allowance.fuel_quota,
+            Failure::Fault(FaultKind::QuotaExceeded, _) => exceeded_quota(run, totals),
+            Failure::Fault(FaultKind::Crash, _) if may_lack_memory(run, failed, totals) => Quota::MemoryBytes,
+            _ => return None,
+        };
+        let table = match quota {
+            Quota::Rows | Quota::StateBytes => largest_table(run, world),
+            _ if failed.searched.is_few() => run.system.subject.table().or(failed.searched.table),
+            _ => failed.searched.table,
+        };
+        Some(Self { quota: Some(quota), table })
+    }
+
+    /// What a run had too little of, whose spawns did not all fit.
+    pub fn of_spawns(
+        RefusedSpawns { quota, table, .. }: RefusedSpawns,
+        run: &Run<'_>,
+        world: &impl Tables,
+    ) -> Self {
+        Self { quota, table: quota.and_then(|_| largest_table(run, world)).or(Some(table)) }
+    }
+
+    /// Whether it is of room in the world, which outlasts the step.
+    pub fn is_of_room(self) -> bool {
+        matches!(self.quota, None | Some(Quota::Rows | Quota::StateBytes))
+    }
+
+    /// Whether a run for a single row, which has no culprit to look for, would have failed with little else to do.
+    pub fn is_own_doing(self, run: &Run<'_>, failed: &FailedRun, totals: &RunTotals) -> bool {
+        let has_used_most = match self.quota {
+            Some(Quota::UnitFuel | Quota::QueryCells) => true,
+            Some(Quota::StepFuel | Quota::SetupFuel | Quota::MemoryBytes) | None => false,
+            Some(quota) => totals.usage.of(quota) > run.allowance.limit(quota) / 2,
+        };
+        has_used_most && failed.searched.is_few()
+    }
+
+    /// Whether a setup system or a migration had to deal with many rows that other mods spawned.
+    pub fn involves_rows_of_others(self, run: &Run<'_>, failed: &FailedRun, world: &impl Tables) -> bool {
+        let mut tables: Vec<_> =
+            run.system.subject.table().into_iter().chain(failed.searched.table).collect();
+        if self.quota == Some(Quota::StateBytes) {
+            tables.extend(run.linked.slot_bytes.iter().map(|(table, _)| *table));
+            tables.extend(run.linked.spawns_in.iter().filter(|table| **table == SEATS));
+        }
+        tables.into_iter().any(|table| {
+            let own_rows = world[table].holding(run.system.mod_id.creator()).rows;
+            (world[table].alive().len() as u64).saturating_sub(own_rows.into()) > Searched::FEW_ROWS
+        })
+    }
+}
+
+fn exceeded_quota(run: &Run<'_>, totals: &RunTotals) -> Quota {
+    let counted = [Quota::Rows, Quota::Effects, Quota::Events, Quota::Timers];
+    match counted.into_iter().find(|quota| run.allowance.check_one(*quota, &totals.usage).is_err()) {
+        Some(quota) => quota,
+        None if totals.query_cells_max > run.allowance.left(Quota::QueryCells) => Quota::QueryCells,
+        None => Quota::StateBytes,
+    }
+}
+
+/// A mod that cannot allocate just traps. That is likely the reason if it has read much, and cannot double its
+/// memory or take its largest answer.
+fn may_lack_memory(run: &Run<'_>, failed: &FailedRun, totals: &RunTotals) -> bool {
+    let wanted = (2 * totals.memory_bytes_max).max(8 * totals.query_cells_max);
+    !failed.searched.is_few()
+        && totals.memory_bytes_max > 0
+        && totals.memory_bytes_max + wanted > run.linked.quotas[Quota::MemoryBytes]
+}
+
+/// The table that takes most of a mod's `state_bytes`.
+fn largest_table(run: &Run<'_>, world: &impl Tables) -> Option<TableId> {
+    let spawned = run.linked.spawns_in.iter().map(|&table| {
+        let rows = world[table].holding(run.system.mod_id.creator()).rows;
+        (u64::from(rows) * run.program.tables[table.0].row_bytes, table)
+    });
+    let added =
+        run.linked.slot_bytes.iter().map(|&(table, bytes)| (world[table].extent() as u64 * bytes, table));
+    spawned.chain(added).max().map(|(_, table)| table)
+}

@@ -1,0 +1,135 @@
+//! Mods that stay within their own quotas, and try to get the base game blamed.
+
+use std::path::PathBuf;
+
+use modstep::{Actor, Command, Recorder, Replay, Snapshot, Standing, StepError};
+use modstep_game::internal::PackInternals;
+use modstep_sandbox::componentize;
+use modstep_sim::save::{self, Save};
+
+use super::guest;
+use crate::support::{Scratch, loader, repository};
+
+/// A pack of `realm` and one mod in WAT, with `rules` at the end of its `pack.toml`.
+fn beside_realm(scratch: &Scratch, name: &str, description: &str, run: &str, rules: &str) -> PathBuf {
+    let module =
+        guest::module(description, &format!(r#"(func (export "run") (param i32) (local $at i32) {run})"#));
+    scratch.write("other/mod.wasm", componentize(&module).unwrap().component);
+    scratch.write(
+        "other/mod.toml",
+        format!("[mod]\nname = {name:?}\nversion = \"1.0.0\"\n[dependencies]\nrealm = \"1\"\n"),
+    );
+    let realm = repository("example-mods/realm");
+    let mods = format!("[mods]\nrealm.path = {realm:?}\n{name}.path = \"other\"\n");
+    scratch
+        .write("pack.toml", format!("[pack]\nname = \"test\"\n{mods}[settings.realm]\npops = 2000\n{rules}"))
+}
+
+/// Pops grow by a fifth a day, so `realm` divides them until it has no room.
+fn booming_pack(scratch: &Scratch) -> PathBuf {
+    let description = r#"version = 1
+        table = [{ id = 1, name = "pop", from = "realm", column = [{ id = 2, name = "size", type = "fx", write = true }] }]
+        system = [{ name = "boom", table = 1, parameters = [{ kind = "write", column = 2 }] }]"#;
+    let run = "(loop $tiles (if (call $rows.next-tile) (then
+        (call $rows.read (i32.const 0) (i32.const 8))
+        (local.set $at (i32.shl (i32.load (i32.const 12)) (i32.const 3)))
+        (loop (local.set $at (i32.sub (local.get $at) (i32.const 8)))
+          (i64.store offset=4096 (local.get $at) (i64.mul (i64.div_s (i64.load offset=4096 (local.get $at)) (i64.const 5)) (i64.const 6)))
+          (br_if 0 (local.get $at)))
+        (call $rows.write (i32.const 0) (i32.const 4096) (i32.load (i32.const 12)))
+        (br $tiles))))";
+    beside_realm(scratch, "boom", description, run, "[quotas.realm]\nrows = 4000\n")
+}
+
+/// Its AI sends 19,200 legal commands a step, which is within its `events` quota.
+pub fn flooding_pack(scratch: &Scratch) -> PathBuf {
+    let description = r#"version = 1
+        table = [{ id = 1, name = "seat", from = "modstep" },
+                 { id = 2, name = "set_tax", from = "realm", spawn = true, column = [{ id = 3, name = "rate", type = "fx" }] }]
+        system = [{ name = "think", table = 1, role = "ai", serial = true }]"#;
+    let run = "(loop $seats (call $first_row) (if (i32.load (i32.const 12)) (then
+        (local.set $at (i32.const 1600))
+        (loop (call $effects.emit (i32.const 7) (i64.const 2) (i32.const 4096) (i32.const 1) (i32.const 64) (i32.const 1))
+          (br_if 0 (local.tee $at (i32.sub (local.get $at) (i32.const 1)))))
+        (br $seats))))";
+    beside_realm(scratch, "taxer", description, run, "[quotas.taxer]\nstep_fuel = 20_000_000\n")
+}
+
+#[test]
+fn a_mod_that_makes_pops_grow_gets_the_base_game_no_strike() {
+    let scratch = Scratch::new();
+    scratch.export(&booming_pack(&scratch), "boom.modpack");
+    let ran = scratch.modstep(["run", "boom.modpack", "--steps", "120", "--json"]).succeeds();
+    let summary = ran.json();
+    assert_eq!((&summary["fault_count"], &summary["mods"][0]["standing"]), (&0.into(), &"running".into()));
+    let warnings: Vec<_> = ran.stderr.lines().filter(|line| line.contains("is short of")).collect();
+    let [warning] = warnings[..] else { panic!("{}", ran.stderr) };
+    assert!(
+        warning.contains("`rows` for `realm.pop`") && warning.contains("to the table: boom."),
+        "{warning}"
+    );
+}
+
+#[test]
+fn a_replay_of_the_first_metering_rules_keeps_its_strikes() {
+    let scratch = Scratch::new();
+    let pack = loader().load(booming_pack(&scratch)).unwrap();
+    let mut game = pack.with_metering_1_until(u64::MAX).unwrap().start(0).unwrap();
+    let Save { mut about, world, fingerprint, attachments } =
+        save::read::<serde_json::Value>(&game.snapshot().to_bytes().unwrap()[..], 1).unwrap();
+    about["mod_set"]["metering"] = 1.into();
+    let mut start = Vec::new();
+    save::write(&Save { about, world: &world.image(), fingerprint, attachments }, 1, &mut start).unwrap();
+    let mut recorder =
+        Recorder::create(scratch.path("old.replay"), &Snapshot::from_bytes(&start).unwrap()).unwrap();
+    for _ in 0..200 {
+        game.step(&[]).unwrap();
+        recorder.step(&[], Some(game.fingerprint())).unwrap();
+    }
+    recorder.finish().unwrap();
+    assert_eq!(game.standing("realm"), Some(Standing::Suspended));
+
+    let replay = Replay::open(scratch.path("old.replay")).unwrap();
+    let mut game = replay.start(&pack).unwrap();
+    for recorded in replay.map(Result::unwrap) {
+        game.step(&recorded.commands).unwrap();
+        assert_eq!(Some(game.fingerprint()), recorded.fingerprint);
+    }
+}
+
+#[test]
+fn an_ais_flood_of_commands_is_one_fault_a_step_of_its_own_mod() {
+    let scratch = Scratch::new();
+    let mut game = loader().load(flooding_pack(&scratch)).unwrap().start(0).unwrap();
+    game.step(&[]).unwrap();
+    let taxer = Actor::Mod("taxer".into());
+    for _ in 0..8 {
+        let report = game.step(&[]).unwrap();
+        let [fault] = &report.faults[..] else { panic!("{} faults", report.faults.len()) };
+        assert_eq!((&*fault.mod_name, fault.caused_by.as_ref()), ("taxer", Some(&taxer)));
+        assert!(fault.reason.contains("more commands than its quotas pay for"), "{fault:?}");
+    }
+    let cost = game.command_costs().into_iter().find(|cost| cost.sender == taxer).unwrap();
+    assert_eq!(cost.system, "realm.set_tax");
+    assert!(cost.fuel <= 8 * 20_000_000 && cost.runs < 8 * 10_000, "the refused ones never ran: {cost:?}");
+}
+
+#[test]
+fn a_mod_that_the_pack_marks_as_essential_pauses_the_game_instead_of_being_suspended() {
+    let scratch = Scratch::new();
+    let load = |rules| {
+        let description = "version = 1\nsystem = [{ name = \"crash\" }]";
+        loader().load(beside_realm(&scratch, "frail", description, "unreachable", rules)).unwrap()
+    };
+    let (plain, marked) = (load(""), load("[faults]\nessential = [\"frail\"]\n"));
+    assert_ne!(plain.mod_set_hash(), marked.mod_set_hash());
+    for (pack, standing) in [(plain, Standing::Suspended), (marked, Standing::Pausing)] {
+        let mut game = pack.start(0).unwrap();
+        let standings: Vec<_> = (0..5).map(|_| game.step(&[]).unwrap().faults[0].standing).collect();
+        assert_eq!(standings[3..], [Standing::Running, standing]);
+        let pause = (standing == Standing::Pausing).then(|| StepError::Paused("frail".into()));
+        assert_eq!(game.step(&[]).err(), pause);
+        game.step(&[Command::from_host("modstep.suspend").with("mod", "frail")]).unwrap();
+        assert_eq!(game.standing("frail"), Some(Standing::Suspended));
+    }
+}
