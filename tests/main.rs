@@ -11,6 +11,7 @@ mod factory;
 mod harbour_tools;
 mod lockstep;
 mod manager;
+mod memory;
 mod misbehaving;
 mod model;
 mod outputs;

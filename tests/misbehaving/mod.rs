@@ -17,7 +17,7 @@ pub mod blame;
 mod case;
 mod cuts;
 mod golden;
-mod guest;
+pub mod guest;
 mod in_rust;
 mod in_wat;
 mod machines;

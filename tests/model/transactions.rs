@@ -248,3 +248,40 @@ fn spawn_events_are_charged_to_the_mod_that_asks_for_them() {
     assert_eq!(ints(&game, "modstep.mod.faults"), [0, 0], "the spawns were another mod's");
     assert_eq!(game.world().table("hoarder.born").unwrap().len(), 0);
 }
+
+mod scribe {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Scroll {
+        marks: List<i64, 100>,
+    }
+
+    #[system(setup)]
+    fn fill(cx: &mut Cx) {
+        (0..5).for_each(|_| _ = cx.spawn(Scroll::default()));
+    }
+
+    /// Each scroll gets longer, shorter and then stays the same, by its own amounts.
+    #[system(Scroll)]
+    fn write(id: Ref<Scroll>, marks: &mut List<i64, 100>, cx: &Cx) {
+        let length = id.slot() as i64 * [25, 2, 2][cx.step() as usize];
+        *marks = (1..=length).collect();
+    }
+
+    export!(fill, write);
+}
+
+#[test]
+fn a_wide_value_is_written_whole_however_little_of_it_changes() {
+    let mut game = start(&[("scribe", scribe::MOD)]);
+    for each in [25, 2, 2] {
+        run(&mut game, 1);
+        // Resuming checks that the room which a list does not use is zero.
+        game = game.pack().resume(&game.snapshot()).unwrap();
+        for (row, slot) in game.world().table("scribe.scroll").unwrap().rows().zip(0..) {
+            let expected = (1..=slot * each).map(|mark: i64| mark.into()).collect();
+            assert_eq!(row.get("marks"), Some(modstep::Value::List(expected)));
+        }
+    }
+}

@@ -3,6 +3,7 @@
 mod admin;
 mod config;
 mod floods;
+mod memory;
 mod mishaps;
 mod networks;
 mod restarts;

@@ -7,13 +7,15 @@ use std::time::{Duration, Instant};
 use modstep_sim::{Halt, Simulation, Trouble};
 use serde::{Serialize, Serializer};
 
-use crate::{Command, CommandCost, Pack, Problem, Problems, Report, Standing, StepMonitor, World};
+use crate::pinned::PinnedImages;
+use crate::{Command, CommandCost, Pack, Problem, Problems, Progress, Report, Standing, StepMonitor, World};
 
 /// A world, and the pack that moves it.
 pub struct Game {
     id: u64,
     pub(crate) pack: Pack,
     pub(crate) simulation: Simulation,
+    pub(crate) pinned: PinnedImages,
     setup_report: Report,
     last_step_started: Option<Instant>,
     last_step_time: Duration,
@@ -92,9 +94,20 @@ impl Game {
             id: NEXT_ID.fetch_add(1, Relaxed),
             pack,
             simulation,
+            pinned: PinnedImages::default(),
             setup_report,
             last_step_started: None,
             last_step_time: Duration::ZERO,
+        }
+    }
+
+    fn trim_snapshots(&mut self) {
+        let loader = &self.pack.0.loader;
+        if let Err(error) = self.pinned.trim(&self.simulation, self.last_step_time, &loader.cache_folder) {
+            let folder = crate::printable(&loader.cache_folder.to_string_lossy());
+            loader.tell(Progress::Warning(&format!(
+                "snapshots stay in memory, because they cannot be moved to {folder}: {error}"
+            )));
         }
     }
 
@@ -104,6 +117,7 @@ impl Game {
     ///
     /// A [`StepError`]. A mod's fault and a refused command are no errors, and are in the report.
     pub fn step(&mut self, commands: &[Command]) -> Result<Report, StepError> {
+        self.trim_snapshots();
         let started = Instant::now();
         let outcome = self.simulation.step(commands);
         self.last_step_started = Some(started);
@@ -250,6 +264,8 @@ pub trait GameInternals {
     fn id(&self) -> u64;
     /// When the last step began, if one has run.
     fn last_step_started(&self) -> Option<Instant>;
+    /// The bytes that are in memory only because its snapshots have them.
+    fn pinned_bytes(&self) -> u64;
     fn simulation(&self) -> &Simulation;
     fn simulation_mut(&mut self) -> &mut Simulation;
     fn into_simulation(self) -> Simulation;
@@ -262,6 +278,10 @@ impl GameInternals for Game {
 
     fn last_step_started(&self) -> Option<Instant> {
         self.last_step_started
+    }
+
+    fn pinned_bytes(&self) -> u64 {
+        self.pinned.bytes(self.simulation.world())
     }
 
     fn simulation(&self) -> &Simulation {

@@ -26,7 +26,7 @@ impl Loader {
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Pack, Problems> {
         let source = PackSource { path: path.as_ref().to_owned(), load_started: SystemTime::now() };
         let mod_set = modstep_mods::load_pack(path.as_ref(), &self.load_options(), &*self.builder())?;
-        Pack::new(self.clone(), Arc::new(mod_set), Some(source))
+        Pack::new(self.clone(), Arc::new(mod_set), Some(source)).inspect(Pack::warn_of_memory)
     }
 }
 
@@ -35,6 +35,8 @@ impl Loader {
 pub trait LoaderInternals {
     /// Runs mods' systems with this instead of the sandbox, so that tests can compare the two.
     fn other_runtime(self, load: OtherRuntime) -> Self;
+    /// Stops its games with trouble before they need much more memory than this.
+    fn memory_limit(self, bytes: u64) -> Self;
     /// The folder of downloads and compiled code.
     fn cache_path(&self) -> &Path;
     /// Passes news to the listener, if there is one.
@@ -52,6 +54,11 @@ pub trait LoaderInternals {
 impl LoaderInternals for Loader {
     fn other_runtime(mut self, load: OtherRuntime) -> Self {
         self.other_runtime = Some(load);
+        self
+    }
+
+    fn memory_limit(mut self, bytes: u64) -> Self {
+        self.memory_limit = Some(bytes);
         self
     }
 

@@ -60,6 +60,7 @@ pub struct Loader {
     pub(crate) cache_folder: PathBuf,
     pub(crate) compiler_program: Option<PathBuf>,
     pub(crate) other_runtime: Option<OtherRuntime>,
+    pub(crate) memory_limit: Option<u64>,
     pub(crate) settings: Vec<String>,
     pub(crate) builds_sources: bool,
     listener: Option<Listener>,
@@ -85,6 +86,7 @@ impl Loader {
             cache_folder: modstep_mods::cache_folder(),
             compiler_program: None,
             other_runtime: None,
+            memory_limit: None,
             settings: Vec::new(),
             builds_sources: false,
             listener: None,
@@ -143,7 +145,7 @@ impl Loader {
         self
     }
 
-    /// Where downloads and compiled code are kept, instead of `$MODSTEP_CACHE` or the platform's cache
+    /// Where downloads, compiled code and the snapshots of large games are kept, instead of `$MODSTEP_CACHE` or the platform's cache
     /// folder. Whoever can write there can run code as this process.
     pub fn cache_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.cache_folder = folder.into();

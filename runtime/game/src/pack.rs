@@ -138,7 +138,12 @@ impl Pack {
     }
 
     pub(crate) fn simulate(&self, world: modstep_world::World) -> Simulation {
-        Simulation::new(self.0.program.clone(), world, self.0.workers.clone(), self.0.loader.may_sleep)
+        let mut simulation =
+            Simulation::new(self.0.program.clone(), world, self.0.workers.clone(), self.0.loader.may_sleep);
+        if let Some(bytes) = self.0.loader.memory_limit {
+            simulation.limit_memory(bytes);
+        }
+        simulation
     }
 
     /// The name in its `pack.toml`.

@@ -13,12 +13,16 @@ use modstep_sim::save::{self, Attachments, Format, ReadError, Save};
 use modstep_world::WorldImage;
 
 use crate::pack::{About, mod_info};
+use crate::stored_image::StoredImage;
 use crate::{Fingerprint, Game, ModInfo, Pack, Report, World};
 
 /// A world between two steps, and the mod set that made it: a save, in memory.
 ///
 /// It shares the game's storage, so taking one is nearly free, and so is a clone. All the work is in
 /// its methods: send it to another thread, and the game does not wait for them.
+///
+/// It keeps the old copy of each page that the game then changes. If a game's snapshots would take more memory than
+/// the world does nearly twice over, a step first moves the oldest to a temporary file in the loader's cache folder.
 ///
 /// ```no_run
 /// # fn autosave(game: &modstep::Game) {
@@ -34,10 +38,9 @@ pub struct Snapshot {
 
 struct State {
     about: Arc<About>,
-    image: WorldImage,
+    image: Arc<StoredImage>,
     /// What left the game half way through a step, if anything did.
     trouble: Option<Trouble>,
-    fingerprint: OnceLock<u64>,
     world: OnceLock<Result<modstep_world::World, String>>,
 }
 
@@ -45,7 +48,10 @@ impl Game {
     /// The world as it is now. After [`StepError::Trouble`](crate::StepError::Trouble) there is none, and the
     /// snapshot refuses to be saved or resumed.
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::of(&self.pack, self.simulation.world().image(), self.simulation.check_health().err())
+        let snapshot =
+            Snapshot::of(&self.pack, self.simulation.world().image(), self.simulation.check_health().err());
+        self.pinned.add(&snapshot.state.image);
+        snapshot
     }
 }
 
@@ -60,7 +66,9 @@ impl Pack {
         self.compare(snapshot, Compare::Save, "save")?;
         let world = snapshot.restored()?;
         self.check_fit(world)?;
-        Ok(Game::new(self.clone(), self.simulate(world.clone()), Report::default()))
+        let game = Game::new(self.clone(), self.simulate(world.clone()), Report::default());
+        game.pinned.add(&snapshot.state.image);
+        Ok(game)
     }
 
     pub(crate) fn compare(&self, snapshot: &Snapshot, compare: Compare, noun: &str) -> Result<(), Problems> {
@@ -105,9 +113,8 @@ impl Snapshot {
         Self {
             state: Arc::new(State {
                 about,
-                image,
+                image: Arc::new(StoredImage::new(image, None)),
                 trouble,
-                fingerprint: OnceLock::new(),
                 world: OnceLock::new(),
             }),
             attachments: Attachments::new(),
@@ -139,11 +146,11 @@ impl Snapshot {
         let Save { about, world, fingerprint, attachments } = save::read::<About>(source, cores())?;
         let state = State {
             about: Arc::new(about),
-            image: world.image(),
+            image: Arc::new(StoredImage::new(world.image(), Some(fingerprint))),
             trouble: None,
-            fingerprint: fingerprint.into(),
             world: Ok(world).into(),
         };
+        state.image.mark_as_lent();
         Ok(Self { state: Arc::new(state), attachments })
     }
 
@@ -173,7 +180,7 @@ impl Snapshot {
     fn encode(&self, sink: impl Write) -> io::Result<()> {
         let save = Save {
             about: &*self.state.about,
-            world: &self.state.image,
+            world: &*self.state.image,
             fingerprint: self.fingerprint().0,
             attachments: self.attachments.clone(),
         };
@@ -188,7 +195,7 @@ impl Snapshot {
 
     /// What [`Game::fingerprint`] was. The first call may have to hash the whole world.
     pub fn fingerprint(&self) -> Fingerprint {
-        Fingerprint(*self.state.fingerprint.get_or_init(|| self.state.image.fingerprint()))
+        Fingerprint(self.state.image.fingerprint())
     }
 
     /// The tables, for reading. The first call may have to rebuild their indexes.
@@ -256,8 +263,14 @@ impl SnapshotInternals for Snapshot {
 
     fn restored(&self) -> Result<&modstep_world::World, Problem> {
         self.check_health()?;
-        let restore =
-            || modstep_world::World::restore(self.state.image.clone(), self.identity().mods.len() + 1);
+        let restore = || {
+            let image = self
+                .state
+                .image
+                .lend()
+                .map_err(|error| format!("its temporary file cannot be read: {error}"))?;
+            modstep_world::World::restore(image, self.identity().mods.len() + 1)
+        };
         let world = self.state.world.get_or_init(restore).as_ref();
         world.map_err(|cause| {
             Problem::new(format!("the world is not sound: {cause}"))

@@ -35,7 +35,7 @@ pub use modstep_game::{
     FaultKind, Fingerprint, Fuel, Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration,
     ModInfo, NativeMod, Notice, Pack, Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay,
     Report, Row, Script, SelfTest, SelfTestReport, Service, SettingInfo, SettingScope, Shortage, Snapshot,
-    Standing, StepError, SystemCost, Table, Value, World, printable, value_from_json,
+    Standing, StepError, SystemCost, Table, Value, World, WorstCaseMemory, printable, value_from_json,
 };
 pub use modstep_game::{RunningSystem, SliceValue, StepMonitor, TypedColumn, TypedTable};
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};

@@ -53,6 +53,8 @@ pub const PIECE_BYTES: usize = 64 * KIB;
 pub const DOWNLOAD_BYTES_MAX: u64 = 2048 * MIB as u64;
 /// The saves that are being sent at one time. Further joiners share the newest.
 pub const SAVES_MAX: usize = 4;
+/// They also share it once the saves are together this large.
+pub const SAVES_BYTES_MAX: usize = 64 * MIB;
 
 /// Fingerprints are compared whenever the step is a multiple of this.
 pub const CHECK_STEPS: u64 = 30;

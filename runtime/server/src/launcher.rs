@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use modstep_game::internal::LoaderInternals;
 use modstep_game::{Game, Loader, Pack, Problem, ProblemKind, Problems, Report, Snapshot};
 use modstep_session::{Key, Participant, Rules, Session, read_password};
 
@@ -44,6 +45,9 @@ impl Launcher {
         let mut loader = loader.clone();
         if let Some(threads) = config.threads {
             loader = loader.threads(threads);
+        }
+        if let Some(megabytes) = config.memory_limit {
+            loader = loader.memory_limit(megabytes.saturating_mul(1_000_000));
         }
         Ok(Self {
             config: config.clone(),

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use modstep_game::{Loader, ProblemKind, Problems, Report};
+use modstep_game::internal::GameInternals;
+use modstep_game::{Loader, Problem, ProblemKind, Problems, Report};
 use modstep_inspector::{Inspector, Options};
 use modstep_session::{Event, EvidenceFolder, Session};
 
@@ -43,6 +44,8 @@ pub struct Server {
     /// Whether the present session has been polled. Until then it has not even started its game.
     is_polled: bool,
     phase: Phase,
+    /// Why the server is stopping, if its game has outgrown the memory limit.
+    memory_problem: Option<Problem>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,6 +104,7 @@ impl Server {
             is_announced: false,
             is_polled: false,
             phase: Phase::Running,
+            memory_problem: None,
         };
         server.begin(session);
         Ok(server)
@@ -185,6 +189,7 @@ impl Server {
         self.is_announced = true;
         let address = session.address().map(|address| address.to_string()).unwrap_or_default();
         log::info("start", None, &format!("Mod set: {}", session.pack().mod_set_hash()));
+        log::info("start", None, &session.pack().worst_case_memory().to_string());
         log::info("listening", None, &format!("Listening on {address}"));
     }
 
@@ -193,6 +198,13 @@ impl Server {
         let Some(session) = &mut self.session else { return Ok(None) };
         // While events are waiting, the world and the members are ahead of the log.
         if self.is_polled && !session.has_events() {
+            if self.phase == Phase::Running
+                && let Some(Err(trouble)) = session.game().map(|game| game.simulation().check_memory())
+            {
+                let fix = "raise `memory_limit`, or remove a large mod";
+                self.memory_problem = Some(Problem::new(trouble.0).with_fix(fix));
+                self.phase = Phase::StopWanted;
+            }
             if self.phase == Phase::StopWanted {
                 self.phase = Phase::Stopping;
                 session.leave();
@@ -232,6 +244,7 @@ impl Server {
     /// Saves a session that has ended, and begins the next one if the admin has asked for a switch.
     fn end_session(&mut self, outcome: Result<(), Problems>) -> Event {
         let mut problems = outcome.err().unwrap_or_default();
+        problems.extend(self.memory_problem.take());
         let (Some(supervisor), Some(session)) = (&mut self.supervisor, &self.session) else {
             return self.shut_down(problems);
         };

@@ -11,6 +11,7 @@ mod execution;
 mod formats;
 mod ids;
 mod link;
+pub mod memory;
 mod metering;
 pub mod migrate;
 mod monitor;

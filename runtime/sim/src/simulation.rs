@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use semver::Version;
 
 use crate::ids::{ModId, PerSystem, SystemId};
+use crate::memory::MemoryLimit;
 use crate::metering;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
@@ -77,6 +78,22 @@ impl Simulation {
         }
     }
 
+    /// Makes it trouble if the mods' state grows so much within a step that the game needs far more than this.
+    pub fn limit_memory(&mut self, bytes: u64) {
+        self.context.memory_limit = Some(MemoryLimit::new(self.program(), &self.world, bytes));
+    }
+
+    /// Fails if the game has a memory limit, and its next step could need more. The world stays whole.
+    pub fn check_memory(&self) -> Result<(), Trouble> {
+        let Some(limit) = &self.context.memory_limit else { return Ok(()) };
+        limit.check_between_steps(self.program(), &self.world)
+    }
+
+    /// The most that one run holds of new values for its own rows, until it commits.
+    pub fn buffered_bytes_max(&self) -> u64 {
+        self.program().buffered_bytes_max(&self.world)
+    }
+
     /// Runs every mod's setup systems, in load order.
     pub fn set_up(&mut self) -> Result<Report, Trouble> {
         self.enter_mods(&|_| None)
@@ -96,7 +113,7 @@ impl Simulation {
             for (system_id, mod_id) in due {
                 step.run_preparation(system_id, |other| other <= mod_id || versions[other].is_some())?;
             }
-            step.provide_seats();
+            step.provide_seats()?;
             Ok(step.report)
         })
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use modstep_game::internal::{LoaderInternals, PackInternals};
-use modstep_game::{Loader, Pack};
+use modstep_game::{Loader, Pack, WorstCaseMemory};
 use modstep_mods::{Problems, RelationKind};
 
 use crate::checked_mod::{CheckedMod, built_in_position};
@@ -41,13 +41,27 @@ pub fn build(loader: &Loader, path: impl AsRef<Path>) -> Result<CheckedMod, Prob
 ///
 /// Every problem that is found.
 pub fn check(loader: &Loader, path: impl AsRef<Path>) -> Result<(), Problems> {
+    check_and_estimate(loader, path).map(drop)
+}
+
+/// Checks as [`check`] does. For a pack, it also gives the memory that its games need at worst.
+///
+/// # Errors
+///
+/// Every problem that is found.
+pub fn check_and_estimate(
+    loader: &Loader,
+    path: impl AsRef<Path>,
+) -> Result<Option<WorstCaseMemory>, Problems> {
     let path = path.as_ref();
     let is_pack = modstep_mods::is_pack(path) && built_in_position(loader, path).is_none();
     if !is_pack || path.join("mod.toml").exists() {
         build(loader, path)?;
     }
-    if is_pack {
-        loader.load(path)?.mod_set().check_files()?;
+    if !is_pack {
+        return Ok(None);
     }
-    Ok(())
+    let pack = loader.load(path)?;
+    pack.mod_set().check_files()?;
+    Ok(Some(pack.worst_case_memory()))
 }

@@ -18,7 +18,7 @@ mod save_diff;
 mod scenario;
 mod watch;
 
-pub use check::{build, check};
+pub use check::{build, check, check_and_estimate};
 pub use checked_mod::CheckedMod;
 pub use componentize::componentize;
 pub use describe::Description;

@@ -19,8 +19,11 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        tools::check(&terminal.loader(), &self.path)?;
+        let memory = tools::check_and_estimate(&terminal.loader(), &self.path)?;
+        if let Some(memory) = &memory {
+            terminal.note(&memory.to_string());
+        }
         let text = format!("{}: no problems", printable(&self.path.to_string_lossy()));
-        Ok(Answer::new(text, json!({ "problems": [] })))
+        Ok(Answer::new(text, json!({ "problems": [], "worst_case_memory": memory })))
     }
 }

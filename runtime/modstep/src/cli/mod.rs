@@ -2,6 +2,7 @@
 
 mod admin;
 mod admin_request;
+mod allocator;
 mod answer;
 mod build;
 mod check;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{ArgGroup, Args};
 use tracing::Level;
 
+use crate::cli::allocator::return_large_blocks;
 use crate::cli::answer::Answer;
 use crate::cli::logging::{self, FormatFlag, LevelFlag};
 use crate::cli::options::{EngineArguments, parse_setting, set, warn_of_saved_settings, with_settings};
@@ -42,6 +43,9 @@ pub struct Serve {
     /// How often the game is saved there [default: 300]
     #[arg(long, value_name = "SECONDS", requires = "lasting", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     autosave: Option<u64>,
+    /// Save and stop if the game needs more memory than this
+    #[arg(long, value_name = "MEGABYTES", value_parser = clap::value_parser!(u64).range(1..=u32::MAX.into()))]
+    memory_limit: Option<u64>,
     /// An address and a port, such as 0.0.0.0:7777; a port alone is on loopback [default: 7777]
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: Option<SocketAddr>,
@@ -85,6 +89,7 @@ impl Serve {
         let key_file = config.key_file.clone().or_else(|| Some(config.state.as_ref()?.join("server.key")));
         self.peer.check_save(key_file.as_deref(), config.password_file.as_deref())?;
         allow_many_connections();
+        return_large_blocks();
         let loader = self.engine.apply(with_settings(terminal.loader(), &self.settings));
         let mut server = Server::open(&loader, &config)?;
         let signals = StopSignals::catch()?;
@@ -145,6 +150,7 @@ impl Serve {
             config.first_save = None;
         }
         set(&mut config.autosave, self.autosave.map(Duration::from_secs));
+        config.memory_limit = self.memory_limit.or(config.memory_limit);
         set(&mut config.listen, self.listen);
         set(&mut config.admin, self.admin);
         set(&mut config.log_format, self.log_format.map(Into::into));

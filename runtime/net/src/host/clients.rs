@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Host;
 use super::client::{Client, ModFetch, SharedSave, Stage};
-use crate::limits::{BUSY_SLOWDOWN_MAX, BUSY_TIMEOUTS_MAX, REQUEST_MESSAGES, SAVES_MAX};
+use crate::limits::{BUSY_SLOWDOWN_MAX, BUSY_TIMEOUTS_MAX, REQUEST_MESSAGES, SAVES_BYTES_MAX, SAVES_MAX};
 use crate::log::Feed;
 use crate::node::Node;
 use crate::transfer::Upload;
@@ -161,8 +161,11 @@ impl<G: Game> Host<G> {
     /// A save for new joiners: the newest one if it is still usable, or else a fresh one.
     fn shared_save(&mut self, node: &mut Node<G>) -> Arc<SharedSave> {
         self.shared_saves.retain(|save| save.strong_count() > 0);
+        let size = |save: Arc<SharedSave>| Some(save.bytes.get()?.as_ref().ok()?.len());
+        let bytes: usize = self.shared_saves.iter().filter_map(Weak::upgrade).filter_map(size).sum();
+        let has_enough = self.shared_saves.len() >= SAVES_MAX || bytes >= SAVES_BYTES_MAX;
         let is_usable = |save: &Arc<SharedSave>| {
-            let is_wanted = node.now() < save.taken + SAVE_REUSE_TIME || self.shared_saves.len() >= SAVES_MAX;
+            let is_wanted = node.now() < save.taken + SAVE_REUSE_TIME || has_enough;
             is_wanted && node.log.step_after(save.turn).is_some()
         };
         if let Some(save) = self.shared_saves.last().and_then(Weak::upgrade).filter(is_usable) {

@@ -80,6 +80,7 @@ impl Config {
         set(&mut self.shares_mods, top.switch("share_mods"));
         self.timeout = top.seconds("timeout", 1..=3600);
         self.threads = top.count("threads", 1..=1024);
+        self.memory_limit = top.count("memory_limit", 1..=u32::MAX.into());
         set(&mut self.admin, top.address("admin"));
         self.metrics = top.address("metrics");
         self.view = top.address("view");

@@ -48,6 +48,9 @@ pub struct Config {
     /// metrics and the network are served during a step either way. If this is false, the caller too can act during a
     /// slow step, as on a signal; [`Session::game`](modstep_session::Session::game) is then `None`.
     pub blocks_during_steps: bool,
+    /// The megabytes of memory that the server may need. If the game outgrows them, it is saved and the server ends
+    /// with an error that names the largest mods.
+    pub memory_limit: Option<u64>,
     /// The seed of a new game.
     pub seed: u64,
     /// A save from which a new game starts, in place of the seed. It is ignored if the state folder has a game.
@@ -124,6 +127,7 @@ impl Default for Config {
             timeout: None,
             threads: None,
             blocks_during_steps: true,
+            memory_limit: None,
             seed: 0,
             first_save: None,
             load: None,

@@ -6,23 +6,24 @@ use modstep_world::{Table, entity};
 use super::blame::Lack;
 use super::shortages::ShortageNote;
 use super::{Quarantine, Step};
-use crate::Fault;
 use crate::ids::ModId;
 use crate::metering::check_growth;
 use crate::program::Subscription;
 use crate::program::builtin::{QUARANTINE, RUNTIME_CREATOR, SEATS, Standing};
 use crate::report::trouble::FaultCause;
+use crate::{Fault, Trouble};
 
 impl Step<'_> {
     /// Creates default seats if no mod has created any.
-    pub fn provide_seats(&mut self) {
+    pub fn provide_seats(&mut self) -> Result<(), Trouble> {
         const DEFAULT_SEATS: usize = 8;
         if self.world[SEATS].alive().is_empty() {
             for _ in 0..DEFAULT_SEATS {
                 self.world[SEATS].spawn(RUNTIME_CREATOR);
             }
-            self.boundary(|_| true);
+            self.boundary(|_| true)?;
         }
+        Ok(())
     }
 
     /// Despawns the messages of the previous step. A message lasts only for the step after the one in which
@@ -34,12 +35,13 @@ impl Step<'_> {
 
     /// Applies the step's spawns and despawns. `has_entered` says which mods are in the world so far; only
     /// those get events about them.
-    pub(super) fn boundary(&mut self, has_entered: impl Fn(ModId) -> bool) {
+    pub(super) fn boundary(&mut self, has_entered: impl Fn(ModId) -> bool) -> Result<(), Trouble> {
         for subscription in &self.program.subscriptions {
             if has_entered(subscription.mod_id)
                 && Standing::of(self.world, subscription.mod_id) == Standing::Running
             {
                 self.send_lifecycle_events(subscription);
+                self.context.check_memory(subscription.mod_id, self.world)?;
             }
         }
         self.wake_targets();
@@ -49,6 +51,7 @@ impl Step<'_> {
         if has_quarantine_changed {
             *self.quarantine = Quarantine::read(self.program, self.world);
         }
+        Ok(())
     }
 
     fn send_lifecycle_events(

@@ -6,18 +6,20 @@ use modstep_core::{Code, DiceKey};
 use modstep_world::{Tables, WorldSlice};
 
 use super::shortages::ShortageNotes;
-use crate::Program;
 use crate::execution::call::{Run, Spares};
 use crate::execution::write_history::WriteHistory;
 use crate::ids::{ModId, PerMod, PerSystem, SystemId};
+use crate::memory::MemoryLimit;
 use crate::metering::Allowance;
 use crate::monitor::Monitor;
 use crate::program::builtin::Standing;
 use crate::program::{LinkedMod, System};
+use crate::{Program, Trouble};
 
 pub(crate) struct StepContext {
     pub program: Arc<Program>,
     pub monitor: Arc<Monitor>,
+    pub memory_limit: Option<MemoryLimit>,
     pub spares: Spares,
     pub shortages: ShortageNotes,
     /// Each mod with its added columns frozen, once it has been past its `state_bytes`.
@@ -35,6 +37,7 @@ impl StepContext {
         Self {
             program,
             monitor,
+            memory_limit: None,
             spares: Spares::default(),
             shortages: ShortageNotes::default(),
             frozen_mods,
@@ -71,6 +74,13 @@ impl StepContext {
             threads: rayon::current_num_threads(),
         };
         Some((run, code))
+    }
+
+    /// Fails if a mod's state takes the game far past its memory limit.
+    #[inline]
+    pub fn check_memory(&self, mod_id: ModId, world: &impl Tables) -> Result<(), Trouble> {
+        let Some(limit) = &self.memory_limit else { return Ok(()) };
+        limit.check_within_step(&self.program, mod_id, world)
     }
 
     /// Whether its mod is running, and nothing that replaces it is.

@@ -115,7 +115,7 @@ impl<'a> Step<'a> {
             self.run_batch(&batch.groups)?;
         }
         self.expire_messages();
-        self.boundary(|_| true);
+        self.boundary(|_| true)?;
         self.report_shortages();
         self.world.step += 1;
         Ok(())

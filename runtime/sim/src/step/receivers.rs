@@ -130,6 +130,9 @@ impl Step<'_> {
             return Ok(self.refuse_cut(system_id, share.sender));
         }
         share.spent(system.mod_id).add_all(&totals.usage);
+        if !self.is_trial {
+            context.check_memory(system.mod_id, self.world)?;
+        }
         totals.note_cost(started, ended, &mut self.costs[system_id]);
         totals.note_log(&run, self.world.step, &mut self.report.log);
         let changes = [Quota::Rows, Quota::Effects, Quota::Events].map(|quota| totals.usage.of(quota));

@@ -217,6 +217,7 @@ impl<'a> Runner<'a, '_> {
         totals.note_cost(started, ended, &mut self.costs[system_id]);
         totals.note_log(run, self.world.step, self.log);
         self.spent[system.mod_id].add_all(&totals.usage);
+        context.check_memory(system.mod_id, &self.world)?;
         Ok(fault)
     }
 

@@ -64,7 +64,7 @@ impl<'a> Step<'a> {
                 self.record_fault(fault);
             }
             self.thread.shared = None;
-            self.boundary(has_entered);
+            self.boundary(has_entered)?;
             self.report_shortages();
         }
         Ok(())

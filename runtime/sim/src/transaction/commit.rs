@@ -21,6 +21,8 @@ const EFFECT_ORDER: [u32; 6] =
     [effect::SLEEP, effect::SET, effect::MULTIPLY, effect::ADD, effect::WAKE, effect::DESPAWN];
 /// The fewest changes that are handed to another thread. Applying fewer takes less time than that.
 const THREAD_CHANGES_MIN: usize = 1_000;
+/// A unit's writes to its own rows are freed as soon as they are applied, if they have so many cells.
+const LARGE_OUTPUT_CELLS: usize = 1 << 19;
 
 pub(crate) struct Commit<'a> {
     pub program: &'a Program,
@@ -49,6 +51,9 @@ impl Commit<'_> {
         }
         for output in outputs.iter_mut().filter(|output| !output.pages.is_empty()) {
             self.swap_pages(&mut world, output);
+        }
+        for output in outputs.iter_mut().filter(|output| output.scattered_cells.len() >= LARGE_OUTPUT_CELLS) {
+            self.write_and_release(&mut world, output);
         }
         if self.is_parallel {
             let counts = self.count_changes(outputs, &sums);
@@ -108,6 +113,15 @@ impl Commit<'_> {
             world[place.table].swap_page(place.column, page, cells)
         });
         self.spare_pages.retire(retired);
+    }
+
+    /// Writing copies the pages that a snapshot shares. If all the buffers were kept until the end, the memory would
+    /// hold a table three times.
+    #[cold]
+    fn write_and_release(&self, world: &mut WorldSlice<'_>, output: &mut UnitOutput) {
+        self.write_rows(world, output);
+        output.scattered.clear();
+        output.scattered_cells = Vec::new();
     }
 
     /// The table that a batch of effects changes.
@@ -180,12 +194,17 @@ impl Commit<'_> {
     }
 
     fn write_rows(&self, world: &mut WorldSlice<'_>, output: &UnitOutput) {
-        for Scattered { column, slots, cells } in &output.scattered {
+        for Scattered { column, slots, cells, has_starts } in &output.scattered {
             let bound = &self.linked().columns[*column];
             let Some(place) = bound.place.filter(|place| world.can_write(place.table)) else { continue };
             let table = &mut world[place.table];
             let slots = &output.scattered_slots[slots.clone()];
-            table.scatter(place.column, slots, &output.scattered_cells[cells.clone()]);
+            let cells = &output.scattered_cells[cells.clone()];
+            if *has_starts {
+                table.scatter_starts(place.column, slots, cells);
+            } else {
+                table.scatter(place.column, slots, cells);
+            }
             if self.visits_sleepers && bound.wakes {
                 for &slot in slots {
                     table.wake(slot);

@@ -32,6 +32,8 @@ pub(crate) struct Scattered {
     pub slots: Range<usize>,
     /// Positions in [`UnitOutput::scattered_cells`].
     pub cells: Range<usize>,
+    /// Whether each value is a length and then only so many of its first cells. It has no references then.
+    pub has_starts: bool,
 }
 
 /// One call of `emit`.
@@ -94,9 +96,23 @@ impl UnitOutput {
         let cells = first_cell..self.scattered_cells.len();
         let rows = slots.len();
         if rows > 0 {
-            self.scattered.push(Scattered { column, slots, cells });
+            self.scattered.push(Scattered { column, slots, cells, has_starts: false });
         }
         rows
+    }
+
+    /// Buffers new starts for the values of some rows of a column. An empty one changes nothing.
+    pub fn scatter_starts<'a>(&mut self, column: usize, rows: impl Iterator<Item = (u32, &'a [i64])>) {
+        let changed = self.scatter(column, |slots, cells| {
+            for (slot, start) in rows.filter(|(_, start)| !start.is_empty()) {
+                slots.push(slot);
+                cells.push(start.len() as i64);
+                cells.extend_from_slice(start);
+            }
+        });
+        if let Some(last) = self.scattered.last_mut().filter(|_| changed > 0) {
+            last.has_starts = true;
+        }
     }
 
     /// Puts the ids of the new rows in place of provisional references.

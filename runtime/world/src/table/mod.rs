@@ -147,6 +147,17 @@ impl Table {
         }
     }
 
+    /// Overwrites the start of the value in each of `slots`, in a column that has no index. For each slot, `cells` has
+    /// a length and then so many cells.
+    pub fn scatter_starts(&mut self, column: usize, slots: &[u32], mut cells: &[i64]) {
+        assert!(!self.is_indexed(column));
+        for &slot in slots {
+            let start;
+            (start, cells) = cells[1..].split_at(cells[0] as usize);
+            self.columns[column].update_runs(&[slot], |_, value| value[..start.len()].copy_from_slice(start));
+        }
+    }
+
     /// Gives rows that are arriving their values, each `stride` cells after the one before.
     pub fn fill(&mut self, column: usize, slots: &[u32], values: &[i64], stride: usize) {
         let column = &mut self.columns[column];

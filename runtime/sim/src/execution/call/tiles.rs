@@ -9,6 +9,16 @@ use crate::execution::tile::Tile;
 use crate::program::price;
 use crate::program::{ListedColumn, Parameter};
 
+/// Most of a value that is this wide is usually the unused room of a list or a text, which need not be buffered.
+const WIDE_CELLS: usize = 32;
+
+/// The start of `new`, after which it is the same as `old`.
+fn changed_start<'a>(old: &[i64], new: &'a [i64]) -> &'a [i64] {
+    const CHUNK_CELLS: usize = 8;
+    let last = old.chunks(CHUNK_CELLS).zip(new.chunks(CHUNK_CELLS)).rposition(|(old, new)| old != new);
+    &new[..last.map_or(0, |last| new.len().min((last + 1) * CHUNK_CELLS))]
+}
+
 impl<'a> Call<'a> {
     pub(super) fn take_tile(&mut self) -> Result<u32, Failure> {
         if self.run.system.serial {
@@ -98,6 +108,12 @@ impl<'a> Call<'a> {
                 tile.merge(old.unwrap_or(cells), cells, new.make_mut());
                 output.pages.push((position, page, new));
                 self.pages.prefetch_next();
+            }
+            _ if width >= WIDE_CELLS && bound.layout.references().is_empty() => {
+                output.scatter_starts(
+                    position,
+                    rows.map(|(slot, value)| (slot, changed_start(column.get(slot), value))),
+                );
             }
             _ => {
                 output.scatter(position, |slots, new_cells| {

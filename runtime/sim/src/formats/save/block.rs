@@ -28,7 +28,7 @@ impl Span {
         (0..extent.div_ceil(CHUNK_ROWS)).map(move |chunk| Self { chunk, extent })
     }
 
-    fn pages(self) -> Range<usize> {
+    pub fn pages(self) -> Range<usize> {
         self.chunk * CHUNK_PAGES..self.extent.div_ceil(PAGE_ROWS).min((self.chunk + 1) * CHUNK_PAGES)
     }
 

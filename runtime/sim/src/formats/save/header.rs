@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use modstep_world::{PAGE_ROWS, TableImage, TableSchema};
+use modstep_world::{PAGE_ROWS, TableId, TableImage, TableSchema};
 use serde::{Deserialize, Serialize};
+
+use super::block::Span;
 
 /// The memory that loading any save may use, however small the file is.
 pub const FREE_BYTES: u64 = 32 << 20;
@@ -59,6 +61,18 @@ impl<About> Header<About> {
     /// The number of possible creators of rows: the runtime and each mod.
     pub fn creators(&self) -> usize {
         1 + self.tables.get(crate::program::builtin::MODS.0).map_or(0, |mods| mods.names.len())
+    }
+
+    /// Each block in order: its table, its position among the stored columns, that column's width, and its rows.
+    pub fn blocks(&self) -> impl Iterator<Item = (TableId, usize, usize, Span)> {
+        (0..).map(TableId).zip(&self.tables).flat_map(|(id, table)| {
+            // The life and the sleep column come first.
+            let widths =
+                [1, 1].into_iter().chain(table.schema.columns.iter().map(|column| column.default.len()));
+            widths.enumerate().flat_map(move |(column, width)| {
+                Span::all(table.extent).map(move |span| (id, column, width, span))
+            })
+        })
     }
 
     /// The memory that the tables take when all their pages are allocated.

@@ -6,9 +6,10 @@ mod threads;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::sync::Arc;
 
-use modstep_world::{Column, TableImage, World, WorldImage};
+use modstep_world::{Column, PAGE_ROWS, TableId, TableImage, World, WorldImage};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -26,8 +27,8 @@ const ATTACHMENT: u8 = b'A';
 const BLOCK: u8 = b'B';
 const END: u8 = b'E';
 
-/// How many blocks are compressed before any is written, which bounds the writer's memory.
-const BATCH_BLOCKS: usize = 256;
+/// How many cells are compressed before any is written, which bounds the writer's memory.
+const BATCH_CELLS: usize = 4 << 20;
 
 /// Bytes by name, which the runtime keeps with a world and does not look into.
 pub type Attachments = BTreeMap<String, Arc<[u8]>>;
@@ -40,30 +41,60 @@ pub struct Save<About, State> {
     pub attachments: Attachments,
 }
 
+/// A world that is being saved. Its pages need not all be in memory at once.
+pub trait ImageSource: Sync {
+    /// Lends the image, which may lack any of its pages.
+    fn with_outline<T>(&self, read: impl FnOnce(&WorldImage) -> T) -> T;
+
+    /// One of a table's stored columns, with these of its pages.
+    fn pages(&self, table: TableId, column: usize, pages: Range<usize>) -> io::Result<Column>;
+}
+
+impl ImageSource for WorldImage {
+    fn with_outline<T>(&self, read: impl FnOnce(&WorldImage) -> T) -> T {
+        read(self)
+    }
+
+    fn pages(&self, table: TableId, column: usize, pages: Range<usize>) -> io::Result<Column> {
+        Ok(self.tables[table.0].stored().nth(column).expect("the table has this column").share_pages(pages))
+    }
+}
+
 /// The same world always gives the same bytes, on any number of threads.
-pub fn write(save: &Save<impl Serialize, &WorldImage>, threads: usize, sink: impl Write) -> io::Result<()> {
+pub fn write(
+    save: &Save<impl Serialize, &impl ImageSource>,
+    threads: usize,
+    sink: impl Write,
+) -> io::Result<()> {
     let Save { about, world, fingerprint, attachments } = save;
-    let header = Header {
+    let header = world.with_outline(|world| Header {
         about,
         seed: world.seed,
         step: world.step,
         fingerprint: *fingerprint,
         tables: world.tables.iter().map(TableHeader::of).collect(),
         attachments: attachments.keys().cloned().collect(),
-    };
+    });
     let text = serde_json::to_vec(&header)?;
     let mut packer = Packer::default();
     let mut frames = FrameWriter::open(sink, &FORMAT)?;
     frames.write(HEADER, &packer.pack_bytes(&text)?)?;
     attachments.values().try_for_each(|bytes| frames.write(ATTACHMENT, &packer.pack_bytes(bytes)?))?;
 
-    let blocks = world.tables.iter().flat_map(|table| {
-        table.stored().flat_map(|column| Span::all(table.extent).map(move |span| (column, span)))
-    });
-    for batch in blocks.collect::<Vec<_>>().chunks(BATCH_BLOCKS) {
-        let packed =
-            parallel_map(batch, threads, |packer: &mut Packer, (column, span)| packer.pack(column, *span));
-        packed.into_iter().try_for_each(|block| frames.write(BLOCK, &block?))?;
+    let mut batch = Vec::new();
+    let mut batch_cells = 0;
+    let mut blocks = header.blocks().peekable();
+    while let Some((table, column, width, span)) = blocks.next() {
+        batch.push((table, column, span));
+        batch_cells += width * span.pages().len() * PAGE_ROWS;
+        if batch_cells >= BATCH_CELLS || blocks.peek().is_none() {
+            let packed = parallel_map(&batch, threads, |packer: &mut Packer, &(table, column, span)| {
+                packer.pack(&world.pages(table, column, span.pages())?, span)
+            });
+            packed.into_iter().try_for_each(|block| frames.write(BLOCK, &block?))?;
+            batch.clear();
+            batch_cells = 0;
+        }
     }
 
     // A very regular world compresses so well that the reader would refuse it as a decompression bomb.
