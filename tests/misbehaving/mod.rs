@@ -16,6 +16,7 @@ macro_rules! cases {
 pub mod blame;
 mod case;
 mod cuts;
+mod generated;
 mod golden;
 pub mod guest;
 mod in_rust;
