@@ -328,7 +328,7 @@ mod retagger {
 }
 
 #[test]
-fn added_columns_that_others_have_grown_too_large_are_frozen_and_the_rest_of_their_mod_runs() {
+fn added_columns_that_others_have_grown_too_large_are_blocked_and_the_rest_of_their_mod_runs() {
     let mods = [("pond", pond::MOD), ("tagger", tagger::MOD), ("retagger", retagger::MOD)];
     let mut game = start_with(&mods, "[quotas.tagger]\nstate_bytes = 50000\n");
     without_strikes(&mut game, 1);

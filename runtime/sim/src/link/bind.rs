@@ -124,7 +124,7 @@ impl Linker<'_> {
             writable: (owner == spec.name || text.write) && !text.setting && !spec.client,
             is_locked: false,
             is_added: false,
-            is_frozen: false,
+            is_blocked: false,
             wakes: false,
             indexed: false,
         };

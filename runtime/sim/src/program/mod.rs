@@ -107,7 +107,7 @@ pub(crate) struct ListedColumn {
     /// Whether it was added to another mod's table, so that it grows with rows that its owner did not spawn.
     pub is_added: bool,
     /// Whether it would be writable, but the mod that pays for it has no room.
-    pub is_frozen: bool,
+    pub is_blocked: bool,
     pub wakes: bool,
     pub indexed: bool,
 }

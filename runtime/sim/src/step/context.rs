@@ -22,8 +22,8 @@ pub(crate) struct StepContext {
     pub memory_limit: Option<MemoryLimit>,
     pub spares: Spares,
     pub shortages: ShortageNotes,
-    /// Each mod with its added columns frozen, once it has been past its `state_bytes`.
-    pub frozen_mods: PerMod<OnceLock<LinkedMod>>,
+    /// Each mod with its added columns blocked, once it has been past its `state_bytes`.
+    pub blocked_mods: PerMod<OnceLock<LinkedMod>>,
     pub write_history: PerSystem<WriteHistory>,
     /// If this is false, every row runs in every step. That reveals a mod that forgot to wake a row.
     pub may_sleep: bool,
@@ -33,14 +33,14 @@ impl StepContext {
     pub fn new(program: Arc<Program>, may_sleep: bool) -> Self {
         let write_history = program.systems.map(|system| WriteHistory::new(&program.mods[system.mod_id]));
         let monitor = Arc::new(Monitor::new(program.clone()));
-        let frozen_mods = program.mods.map(|_| OnceLock::new());
+        let blocked_mods = program.mods.map(|_| OnceLock::new());
         Self {
             program,
             monitor,
             memory_limit: None,
             spares: Spares::default(),
             shortages: ShortageNotes::default(),
-            frozen_mods,
+            blocked_mods,
             write_history,
             may_sleep,
         }

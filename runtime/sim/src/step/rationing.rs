@@ -15,7 +15,7 @@ impl StepContext {
     /// The same run, in which a spawn that does not fit in `room` gives no entity.
     ///
     /// If the mod is past its `state_bytes` already, rows of others have made its added columns grow. Those take
-    /// memory only once they are written, so they are frozen, and its other work goes on. A system that has one as a
+    /// memory only once they are written, so they are blocked, and its other work goes on. A system that has one as a
     /// parameter to write cannot run at all.
     #[cold]
     pub(super) fn ration<'r>(
@@ -26,13 +26,14 @@ impl StepContext {
     ) -> Result<Run<'r>, Failure> {
         let mut rationed = Run { room: Some(room), ..*run };
         if check_room(run.program, run.system.mod_id, world).is_err() {
-            rationed.linked = self.frozen_mods[run.system.mod_id].get_or_init(|| freeze(run.linked));
+            rationed.linked =
+                self.blocked_mods[run.system.mod_id].get_or_init(|| block_added_columns(run.linked));
         }
         for parameter in &run.system.parameters {
             if let Parameter::Write(column) | Parameter::Add { column, .. } = *parameter
-                && rationed.linked.columns[column].is_frozen
+                && rationed.linked.columns[column].is_blocked
             {
-                return Err(rationed.linked.columns[column].frozen_fault());
+                return Err(rationed.linked.columns[column].blocked_fault());
             }
         }
         Ok(rationed)
@@ -50,7 +51,7 @@ impl StepContext {
 
 impl crate::program::ListedColumn {
     #[cold]
-    pub(crate) fn frozen_fault(&self) -> Failure {
+    pub(crate) fn blocked_fault(&self) -> Failure {
         let reason = format!(
             "`{}` cannot be changed, because the mod that added it is past its `state_bytes`",
             self.label
@@ -59,11 +60,11 @@ impl crate::program::ListedColumn {
     }
 }
 
-fn freeze(linked: &LinkedMod) -> LinkedMod {
-    let mut frozen = linked.clone();
-    for column in frozen.columns.iter_mut().filter(|column| column.is_added) {
-        column.is_frozen = column.writable || linked.listings[column.listing].may_spawn;
+fn block_added_columns(linked: &LinkedMod) -> LinkedMod {
+    let mut blocked = linked.clone();
+    for column in blocked.columns.iter_mut().filter(|column| column.is_added) {
+        column.is_blocked = column.writable || linked.listings[column.listing].may_spawn;
         column.writable = false;
     }
-    frozen
+    blocked
 }

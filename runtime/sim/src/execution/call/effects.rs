@@ -81,8 +81,8 @@ impl Call<'_> {
     ) -> Result<(), Failure> {
         let (column, bound) = self.column(subject)?;
         if !bound.writable {
-            if bound.is_frozen {
-                return Err(bound.frozen_fault());
+            if bound.is_blocked {
+                return Err(bound.blocked_fault());
             }
             return fault(format_args!(
                 "it changed `{}`, which it has not declared that it may write",

@@ -62,11 +62,11 @@ impl Room {
         let before = ledger.tables.entry(table).or_insert_with(|| Occupancy::of(&world[table], creator));
         let after = before.with_one_more_row();
         let growth = after.bytes(run, table) - before.bytes(run, table);
-        let has_frozen_column =
-            run.linked.columns[listing.columns.clone()].iter().any(|column| column.is_frozen);
+        let has_blocked_column =
+            run.linked.columns[listing.columns.clone()].iter().any(|column| column.is_blocked);
         let quota = if ledger.rows_left == 0 {
             Some(Quota::Rows)
-        } else if growth > ledger.bytes_left || has_frozen_column {
+        } else if growth > ledger.bytes_left || has_blocked_column {
             Some(Quota::StateBytes)
         } else if after.extent > if table == SEATS { SEATS_MAX } else { SLOTS_MAX } {
             None
