@@ -15,7 +15,7 @@ use wasmtime::Engine;
 use crate::limits;
 
 /// Raise this whenever `flatten` gives other code for the same component, or `abi` changes.
-const CODE_FORMAT: u32 = 6;
+const CODE_FORMAT: u32 = 7;
 const EXTENSION: &str = "code";
 const CHECKSUM_BYTES: usize = 32;
 /// When the folder grows past this, the oldest entries are removed.

@@ -8,7 +8,7 @@ use wasmparser::ValType::{I32, I64};
 
 use super::instance::{Result, global, unexpected};
 use super::mirrored_get;
-use super::snippets::{call_without_imports, trap_if};
+use super::snippets::{call_without_imports, forget_owed, trap_if};
 use super::wiring::Lowered;
 use crate::abi::{
     Answer, COPY_ANSWER, GET, GUEST_MEMORY, HOST_FUNCTIONS, HostFunction, INLINE_CELLS, TrapCause,
@@ -71,6 +71,7 @@ pub(super) fn adapter(lowered: &Lowered) -> Result<Function> {
         mirrored_get::answer(code, locals.address, locals.first_cell);
         code.i32_const(2).local_set(locals.length).br(1).end();
     }
+    forget_owed(code);
     code.global_get(global::FUEL);
     for parameter in 0..parameters {
         code.local_get(parameter);
@@ -89,6 +90,7 @@ pub(super) fn adapter(lowered: &Lowered) -> Result<Function> {
             }
             code.local_set(locals.length).global_set(global::FUEL);
             if is_get {
+                mirrored_get::note_owed(code, locals.address);
                 code.end();
             }
             let realloc =

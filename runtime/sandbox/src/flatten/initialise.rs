@@ -8,7 +8,7 @@ use wasmparser::{ConstExpr, DataKind, ElementItems, ElementKind, Operator};
 
 use super::analysis::Analysis;
 use super::instance::{Instance, Result, global};
-use super::snippets::{call_without_imports, check_fuel};
+use super::snippets::{call_without_imports, check_fuel, forget_owed};
 use super::wiring::{Lifted, Wiring};
 use crate::abi::{GUEST_MEMORY, TAKE_DESCRIPTION, TrapCause};
 use crate::limits::STACK_SLOTS;
@@ -141,6 +141,7 @@ pub(super) fn run_export(run: Lifted, initialiser: u32) -> Function {
     let mut function = Function::new([]);
     let code = &mut function.instructions();
     code.local_get(fuel).global_set(global::FUEL);
+    forget_owed(code);
     code.local_get(is_fresh).if_(BlockType::Empty).call(initialiser).end();
     code.local_get(system).call(run.function);
     if let Some(post_return) = run.options.post_return {

@@ -22,8 +22,10 @@ pub(super) mod global {
     pub const TRAP_CAUSE: u32 = 1;
     /// Nonzero while `cabi_realloc` or a post-return function runs.
     pub const IMPORTS_FORBIDDEN: u32 = 2;
+    /// The price of the last import, if that was a `get` of a copied column and nothing has grown since. Otherwise zero.
+    pub const OWED: u32 = 3;
     /// The free slots of the first module's logical stack. Those of the other modules follow.
-    pub const FIRST_STACK: u32 = 3;
+    pub const FIRST_STACK: u32 = 4;
     pub const COUNT: u32 = FIRST_STACK + super::limits::MODULES.max as u32;
 }
 

@@ -22,7 +22,7 @@ use wasmparser::Operator;
 use super::analysis::Forwarder;
 use super::core_module::all;
 use super::instance::{Instance, Result, global, unexpected};
-use super::snippets::{check_fuel, trap, trap_if};
+use super::snippets::{check_fuel, forget_owed, trap, trap_if};
 use crate::abi::TrapCause;
 use crate::function::Frame;
 use crate::prices;
@@ -165,6 +165,9 @@ impl Meter<'_> {
                 trap(&mut self.function.instructions(), TrapCause::Unreachable);
                 self.falls_through = false;
                 return Ok(());
+            }
+            Operator::MemoryGrow { .. } | Operator::TableGrow { .. } => {
+                forget_owed(&mut self.function.instructions())
             }
             Operator::Call { .. } | Operator::CallIndirect { .. } => return self.call(operator),
             _ => {}

@@ -188,7 +188,7 @@ fn globals(wiring: &Wiring<'_>) -> Result<GlobalSection> {
     let mut section = GlobalSection::new();
     for index in 0..global::COUNT {
         let (val_type, zero) = match index {
-            global::FUEL => (wasm_encoder::ValType::I64, Constant::I64(0)),
+            global::FUEL | global::OWED => (wasm_encoder::ValType::I64, Constant::I64(0)),
             _ => (wasm_encoder::ValType::I32, Constant::I32(0)),
         };
         section.global(GlobalType { val_type, mutable: true, shared: false }, &zero.expression());

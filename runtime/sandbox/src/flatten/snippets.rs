@@ -24,6 +24,11 @@ pub(super) fn check_fuel(code: &mut InstructionSink<'_>, number: usize) {
     code.i32_const(0).i64_load(threshold).i64_le_s().if_(BlockType::Empty).unreachable().end();
 }
 
+/// Sends the next `get` to the host, which has fuel to settle.
+pub(super) fn forget_owed(code: &mut InstructionSink<'_>) {
+    code.i64_const(0).global_set(global::OWED);
+}
+
 /// Calls `cabi_realloc` or a post-return function, neither of which may call an import.
 pub(super) fn call_without_imports(code: &mut InstructionSink<'_>, function: u32) {
     code.i32_const(1).global_set(global::IMPORTS_FORBIDDEN);
