@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use modstep::{Actor, Command, Recorder, Replay, Snapshot, Standing, StepError};
+use modstep::{Actor, Command, Replay, Standing, StepError};
 use modstep_game::internal::PackInternals;
 use modstep_sandbox::componentize;
+use modstep_sim::replay::{Start, Writer};
 use modstep_sim::save::{self, Save};
 
 use super::guest;
@@ -80,13 +81,14 @@ fn a_replay_of_the_first_metering_rules_keeps_its_strikes() {
     about["mod_set"]["metering"] = 1.into();
     let mut start = Vec::new();
     save::write(&Save { about, world: &world.image(), fingerprint, attachments }, 1, &mut start).unwrap();
-    let mut recorder =
-        Recorder::create(scratch.path("old.replay"), &Snapshot::from_bytes(&start).unwrap()).unwrap();
+    let start = Start { save: start, needs_setup: false, has_unmetered_mods: false };
+    let mut writer =
+        Writer::open(std::fs::File::create(scratch.path("old.replay")).unwrap(), &start).unwrap();
     for _ in 0..200 {
         game.step(&[]).unwrap();
-        recorder.step(&[], Some(game.fingerprint())).unwrap();
+        writer.step(&[], Some(game.fingerprint().0)).unwrap();
     }
-    recorder.finish().unwrap();
+    writer.end().unwrap();
     assert_eq!(game.standing("realm"), Some(Standing::Suspended));
 
     let replay = Replay::open(scratch.path("old.replay")).unwrap();
@@ -132,4 +134,54 @@ fn a_mod_that_the_pack_marks_as_essential_pauses_the_game_instead_of_being_suspe
         game.step(&[Command::from_host("modstep.suspend").with("mod", "frail")]).unwrap();
         assert_eq!(game.standing("frail"), Some(Standing::Suspended));
     }
+}
+
+/// A pack of mods in WAT, each of which depends on the first. `rules` go at the end of its `pack.toml`.
+fn pack_of(scratch: &Scratch, mods: &[(&str, &str, &str)], rules: &str) -> modstep::Pack {
+    let mut pack = "[pack]\nname = \"test\"\n[mods]\n".to_owned();
+    for (position, (name, description, run)) in mods.iter().enumerate() {
+        let module = guest::module(description, &format!(r#"(func (export "run") (param i32) {run})"#));
+        let dependency = if position == 0 { String::new() } else { format!("{} = \"1\"", mods[0].0) };
+        let manifest = format!("[mod]\nname = {name:?}\nversion = \"1.0.0\"\n[dependencies]\n{dependency}\n");
+        scratch.write(&format!("{name}/mod.wasm"), componentize(&module).unwrap().component);
+        scratch.write(&format!("{name}/mod.toml"), manifest);
+        pack += &format!("{name}.path = {name:?}\n");
+    }
+    loader().load(scratch.write("pack.toml", pack + rules)).unwrap()
+}
+
+const BASE: &str = r#"version = 1
+    table = [{ id = 1, name = "thing", column = [{ id = 2, name = "count", type = "int" }] }]"#;
+const SPAWNER: &str = r#"version = 1
+    table = [{ id = 1, name = "thing", from = "base", spawn = true, column = [{ id = 2, name = "count", type = "int" }] }]"#;
+
+#[test]
+fn a_row_of_a_third_mod_brings_the_handler_of_its_spawn_event_no_strike() {
+    let spawner = format!("{SPAWNER}\nsystem = [{{ name = \"add\" }}]");
+    let watcher = r#"version = 1
+        table = [{ id = 1, name = "thing", from = "base" },
+                 { id = 2, name = "born", kind = "event", spawned = "base.thing", column = [{ id = 3, name = "count", type = "int" }] }]
+        system = [{ name = "greet", table = 2, serial = true }]"#;
+    let mods = [
+        ("base", BASE, ""),
+        ("spawner", &spawner, "(call $spawn_many (i32.const 1) (i32.const 1))"),
+        ("watcher", watcher, "(call $first_row) unreachable"),
+    ];
+    let mut game = pack_of(&Scratch::new(), &mods, "").start(0).unwrap();
+    let faults: Vec<_> = (0..10).flat_map(|_| game.step(&[]).unwrap().faults).collect();
+    assert_eq!(faults.len(), 9);
+    assert!(faults.iter().all(|fault| fault.system == "watcher.greet" && fault.caused_by.is_none()));
+    assert_eq!(game.standing("watcher"), Some(Standing::Running));
+}
+
+#[test]
+fn attempts_that_lack_room_are_not_free_without_end() {
+    let systems: Vec<_> = (0..40).map(|number| format!("{{ name = \"fill{number}\" }}")).collect();
+    let spawner = format!("{SPAWNER}\nsystem = [{}]", systems.join(", "));
+    let mods = [("base", BASE, ""), ("spawner", &spawner, "(call $spawn_many (i32.const 1) (i32.const 20))")];
+    let quotas = "[quotas.spawner]\nrows = 10\nunit_fuel = 1_000_000\nstep_fuel = 10_000_000\n";
+    let mut game = pack_of(&Scratch::new(), &mods, quotas).start(0).unwrap();
+    game.step(&[]).unwrap();
+    let costs = game.costs();
+    assert!(costs.iter().map(|cost| cost.fuel).sum::<u64>() >= 9_000_000, "{costs:#?}");
 }

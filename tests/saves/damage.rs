@@ -156,7 +156,11 @@ fn a_save_and_a_replay_from_other_metering_rules_go_on() {
     let (scratch, pack, save) = (Scratch::new(), farm::first(), Snapshot::from_bytes(&forged).unwrap());
     assert_ne!(save.mod_set_hash(), pack.mod_set_hash());
     assert_eq!(pack.resume(&save).unwrap().fingerprint(), save.fingerprint());
-    modstep::Recorder::create(scratch.path("old.replay"), &save).unwrap().finish().unwrap();
+    modstep::Recorder::create(scratch.path("new.replay"), &save).unwrap().finish().unwrap();
+    assert!(!modstep::Replay::open(scratch.path("new.replay")).unwrap().has_other_metering());
+    let start = modstep_sim::replay::Start { save: forged, needs_setup: false, has_unmetered_mods: true };
+    let file = std::fs::File::create(scratch.path("old.replay")).unwrap();
+    modstep_sim::replay::Writer::open(file, &start).unwrap().end().unwrap();
     let replay = modstep::Replay::open(scratch.path("old.replay")).unwrap();
     assert!(replay.has_other_metering());
     assert_eq!(replay.start(&pack).unwrap().fingerprint(), save.fingerprint());

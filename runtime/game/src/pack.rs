@@ -56,7 +56,7 @@ pub struct ModInfo {
 }
 
 /// What a save says of its origin.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct About {
     /// The release of modstep.
     pub release: String,

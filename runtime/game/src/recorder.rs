@@ -27,7 +27,8 @@ impl Recorder {
     ///
     /// The file cannot be written, or the snapshot is of a game that had trouble.
     pub fn create(path: impl AsRef<Path>, start: &Snapshot) -> Result<Self, Problems> {
-        Self::open(path.as_ref(), start, false)
+        // A game that goes on from an old save follows today's rules, and so must its replay.
+        Self::open(path.as_ref(), &start.with_present_metering(), false)
     }
 
     /// Begins a replay of the game that [`Pack::start`] makes from this seed. It is small, however large the world.

@@ -121,6 +121,20 @@ impl Snapshot {
         }
     }
 
+    /// The same world, as the start of a game that follows this release's metering rules.
+    pub(crate) fn with_present_metering(&self) -> Self {
+        let mut about = About::clone(&self.state.about);
+        about.mod_set.metering = modstep_core::METERING_VERSION;
+        let State { image, trouble, .. } = &*self.state;
+        let state = State {
+            about: Arc::new(about),
+            image: image.clone(),
+            trouble: trouble.clone(),
+            world: OnceLock::new(),
+        };
+        Self { state: Arc::new(state), attachments: self.attachments.clone() }
+    }
+
     /// Reads a save, and checks all of it.
     ///
     /// # Errors

@@ -22,6 +22,8 @@ pub(crate) struct Account {
     runs_begun: AtomicU64,
     /// The run that is cut, or [`NONE`].
     cut_run: AtomicU64,
+    /// The fuel of the attempts that were made again for lack of room.
+    retried_fuel: AtomicU64,
     /// The system in progress, or [`NONE`].
     system: AtomicU64,
     run_started: AtomicU64,
@@ -52,6 +54,7 @@ impl Account {
             epoch: Instant::now(),
             runs_begun: AtomicU64::new(0),
             cut_run: AtomicU64::new(NONE),
+            retried_fuel: AtomicU64::new(0),
             system: AtomicU64::new(NONE),
             run_started: AtomicU64::new(0),
             earlier_runs_time: AtomicU64::new(0),
@@ -65,7 +68,15 @@ impl Account {
         }
         self.runs_begun.store(0, Relaxed);
         self.cut_run.store(NONE, Relaxed);
+        self.retried_fuel.store(0, Relaxed);
         self.earlier_runs_time.store(0, Relaxed);
+    }
+
+    /// Counts an attempt that is made again, and returns the fuel of all such attempts in this step.
+    pub fn add_retried_fuel(&self, fuel: u64) -> u64 {
+        let total = self.retried_fuel.load(Relaxed).saturating_add(fuel);
+        self.retried_fuel.store(total, Relaxed);
+        total
     }
 
     pub fn cut(&self, run: u64) {

@@ -24,13 +24,15 @@ impl Step<'_> {
         let system = &self.program.systems[system_id];
         let culprit = system.subject.table().zip(culprit);
         let spawner = culprit.and_then(|(table, slot)| self.foreign_spawner(system.mod_id, table, slot));
+        let is_foreign = spawner.is_some()
+            || culprit.is_some_and(|(table, _)| self.reports_foreign_rows(system.mod_id, table));
         // A failed setup stops the mod at once, because it has no data to work on.
         if let Some(lack) = shortage {
             self.context.shortages.add(ShortageNote::new(system.mod_id, &system.name, lack));
             if system.role.prepares() {
                 self.set_standing(system.mod_id, Standing::Pausing);
             }
-        } else if spawner.is_none() {
+        } else if !is_foreign {
             self.strike(system.mod_id, system.role.prepares());
         }
         let culprit = culprit.map(|(table, slot)| {
@@ -47,7 +49,8 @@ impl Step<'_> {
         });
         let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &cause);
         let blamed = Sender::Mod(spawner.unwrap_or(system.mod_id));
-        let caused_by = shortage.is_none().then(|| blamed.to_actor(self.program));
+        let caused_by =
+            (shortage.is_none() && is_foreign == spawner.is_some()).then(|| blamed.to_actor(self.program));
         let (table, entity) = culprit.unzip();
         self.report.faults.push(Fault { caused_by, table, entity, ..fault });
     }
@@ -58,6 +61,21 @@ impl Step<'_> {
         let spawner = ModId::from_creator(self.world[table].creator(slot))?;
         let is_foreign = spawner != faulted && Some(spawner) != self.program.tables[table.0].owner;
         (is_foreign && self.program.is_load_shared(faulted, self.world.step)).then_some(spawner)
+    }
+
+    /// Whether a table is of the spawn or despawn events of rows that a third mod can spawn. An event does not say who
+    /// did, so a fault on it is put down to nobody.
+    fn reports_foreign_rows(&self, faulted: ModId, events: TableId) -> bool {
+        let subscription =
+            self.program.subscriptions.iter().find(|subscription| subscription.event == events);
+        let Some(source) = subscription.map(|subscription| subscription.source) else { return false };
+        let is_third = |mod_id| mod_id != faulted && Some(mod_id) != self.program.tables[source.0].owner;
+        self.program.is_load_shared(faulted, self.world.step)
+            && self
+                .program
+                .mods
+                .entries()
+                .any(|(mod_id, linked)| is_third(mod_id) && linked.spawns_in.contains(&source))
     }
 
     /// Records a fault of a mod. A step counts as one strike however many of its systems fault, because one

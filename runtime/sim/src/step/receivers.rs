@@ -46,13 +46,15 @@ pub(super) struct Share {
     /// A seat has a share of each mod's quotas. A mod's AI has one share, which is kept under the mod itself.
     spent: BTreeMap<ModId, Usage>,
     faults: u64,
+    /// Whether a veto or a handler of another mod than the sender has taken some of its time.
+    has_run_others: bool,
     /// How many commands were refused because the share was used up.
     pub refused: u64,
 }
 
 impl Share {
     pub fn new(sender: Sender) -> Self {
-        Self { sender, spent: BTreeMap::new(), faults: 0, refused: 0 }
+        Self { sender, spent: BTreeMap::new(), faults: 0, has_run_others: false, refused: 0 }
     }
 
     fn party(&self) -> Party {
@@ -101,9 +103,10 @@ impl Step<'_> {
         }
         context.monitor.check_abandoned()?;
         let account = context.monitor.account(share.party());
+        share.has_run_others |= share.sender != Sender::Mod(system.mod_id);
         match account.begin(system_id, started) {
             Admission::Run => run.account = Some(account),
-            Admission::Cut => return Ok(self.refuse_cut(system_id, share.sender)),
+            Admission::Cut => return Ok(self.refuse_cut(system_id, share)),
             Admission::Skip => return Ok(Err("an earlier command in this step took too long".into())),
         }
         run.sender = Some(sent.seat);
@@ -127,7 +130,7 @@ impl Step<'_> {
                 system_id,
                 SenderCost { time: ended - started, ..SenderCost::default() },
             );
-            return Ok(self.refuse_cut(system_id, share.sender));
+            return Ok(self.refuse_cut(system_id, share));
         }
         share.spent(system.mod_id).add_all(&totals.usage);
         if !self.is_trial {
@@ -192,10 +195,12 @@ impl Step<'_> {
         Err(format!("the mod `{}` has no room for this", run.linked.spec.name))
     }
 
-    /// Records that a veto or a handler was cut. As with any fault, only a mod's own command brings it a strike.
-    fn refuse_cut(&mut self, system_id: SystemId, sender: Sender) -> Verdict {
+    /// Records that a veto or a handler was cut. As with any fault, only a mod's own commands bring it a strike, and
+    /// only if no other mod's code has taken their time.
+    fn refuse_cut(&mut self, system_id: SystemId, share: &Share) -> Verdict {
         let system = &self.program.systems[system_id];
-        if sender == Sender::Mod(system.mod_id) {
+        let sender = share.sender;
+        if !share.has_run_others {
             self.strike(system.mod_id, false);
         }
         let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &Cut::cause());

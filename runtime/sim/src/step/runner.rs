@@ -230,7 +230,8 @@ impl<'a> Runner<'a, '_> {
             && Lack::of(run, failed, totals, &self.world).is_some_and(Lack::is_of_room)
     }
 
-    /// Makes a run again that had too little room. Only this second attempt counts, and is paid for.
+    /// Makes a run again that had too little room. Only this second attempt counts. A mod's first attempts are free up
+    /// to one `step_fuel` in a step, since others may have filled its tables.
     #[cold]
     fn run_rationed(
         &mut self,
@@ -242,9 +243,13 @@ impl<'a> Runner<'a, '_> {
         totals: &mut RunTotals,
     ) -> Result<Option<RunFault>, Trouble> {
         self.thread.shared = None;
-        *totals = RunTotals::default();
+        let first_fuel = std::mem::take(totals).usage.of(Quota::StepFuel);
         let context = self.context;
-        context.monitor.account(Party::Systems(run.system.mod_id)).restart_clock(system_id, Instant::now());
+        let account = context.monitor.account(Party::Systems(run.system.mod_id));
+        account.restart_clock(system_id, Instant::now());
+        if account.add_retried_fuel(first_fuel) > run.linked.quotas[Quota::StepFuel] {
+            totals.usage.add(Quota::StepFuel, first_fuel);
+        }
         let room = Room::new(run, &self.world);
         let rationed = context.ration(run, &room, &self.world).map_err(FailedRun::from);
         match rationed.and_then(|rationed| self.run_units(&rationed, code, filter, units, totals)) {
