@@ -17,6 +17,7 @@ mod fx;
 pub mod golden;
 mod quota;
 mod value;
+mod whole_number;
 
 pub use calendar::Date;
 pub use contract::{Code, Failure, FaultKind, FrozenColumn, Host, Instance, Interrupt, LAST_WORDS, effect};
@@ -24,6 +25,7 @@ pub use dice::{Dice, DiceKey};
 pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};
 pub use value::Value;
+pub use whole_number::whole_number;
 
 /// Where this crate's sources are, for the build of the command that hands them out.
 #[cfg(not(target_arch = "wasm32"))]

@@ -86,6 +86,9 @@ impl LoaderInternals for Loader {
             overrides: self.settings.clone(),
             natives: self.natives.iter().map(|native| native.files.clone()).collect(),
             cache: Some(self.cache_folder.clone()),
+            tokens: self.tokens.clone(),
+            authorities: self.authorities.clone(),
+            accepted_keys: Default::default(),
             listener: Some(Arc::new(listener)),
             cancel: self.cancel.clone(),
         }

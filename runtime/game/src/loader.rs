@@ -65,6 +65,8 @@ pub struct Loader {
     pub(crate) builds_sources: bool,
     listener: Option<Listener>,
     pub(crate) cancel: CancelToken,
+    pub(crate) tokens: Vec<(String, String)>,
+    pub(crate) authorities: Vec<Vec<u8>>,
 }
 
 impl Default for Loader {
@@ -91,6 +93,8 @@ impl Loader {
             builds_sources: false,
             listener: None,
             cancel: CancelToken::new(),
+            tokens: Vec::new(),
+            authorities: Vec::new(),
         }
     }
 
@@ -149,6 +153,19 @@ impl Loader {
     /// folder. Whoever can write there can run code as this process.
     pub fn cache_folder(mut self, folder: impl Into<PathBuf>) -> Self {
         self.cache_folder = folder.into();
+        self
+    }
+
+    /// Sends this bearer token to the repository at `address`, and to those beneath it, in place of the one in
+    /// the environment. It is sent only over HTTPS or to this computer, and is never stored or shown.
+    pub fn repository_token(mut self, address: impl Into<String>, token: impl Into<String>) -> Self {
+        self.tokens.push((address.into(), token.into()));
+        self
+    }
+
+    /// Trusts the certificate authorities in this PEM text for downloads, beside the public ones and the system's.
+    pub fn certificate_authority(mut self, pem: impl Into<Vec<u8>>) -> Self {
+        self.authorities.push(pem.into());
         self
     }
 

@@ -12,13 +12,14 @@ use modstep_sim::Program;
 use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};
 
 use crate::plan::link_problems;
-use crate::{Fault, Game, LogLine, Loss, Pack, Snapshot};
+use crate::{Fault, Game, LogLine, Loss, Pack, Snapshot, renames, saved_settings};
 
 /// What a migration may do.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct MigrateOptions {
     accepts_losses: bool,
+    settings_from_pack: Vec<String>,
 }
 
 /// A world under its new mod set, and what it took to get there.
@@ -57,6 +58,13 @@ impl MigrateOptions {
         self.accepts_losses = accepts;
         self
     }
+
+    /// Gives the runtime or per-seat setting `mod.key` the value that the new pack has, for every seat.
+    /// Otherwise a world keeps its own value. A name that is not such a setting has no effect.
+    pub fn setting_from_pack(mut self, name: impl Into<String>) -> Self {
+        self.settings_from_pack.push(name.into());
+        self
+    }
 }
 
 impl Pack {
@@ -70,7 +78,11 @@ impl Pack {
     /// of the new pack.
     pub fn migrate(&self, snapshot: &Snapshot, options: &MigrateOptions) -> Result<Migration, Problems> {
         let loaded = &*self.0;
-        let old = snapshot.identity();
+        let renamed = renames::rename(snapshot.identity(), snapshot.restored()?, &loaded.mod_set)?;
+        let (old, saved) = match &renamed {
+            Some(renamed) => (&renamed.identity, &renamed.world),
+            None => (snapshot.identity(), snapshot.restored()?),
+        };
         let new = &loaded.about.mod_set;
         let is_kept = |one: &ModIdentity| {
             new.mods.iter().any(|other| other.name == one.name && other.digest == one.digest)
@@ -86,8 +98,8 @@ impl Pack {
             blank: &loaded.blank_world,
             workers: &loaded.workers,
         };
-        let Migrated { world, losses, systems, log } =
-            destination.take_in(snapshot.restored()?, &previous).map_err(problems)?;
+        let Migrated { mut world, losses, systems, log } =
+            destination.take_in(saved, &previous).map_err(problems)?;
         if !options.accepts_losses && !losses.is_empty() {
             let refusal = |loss| {
                 Problem::new(format!("the migration would lose {loss}"))
@@ -96,9 +108,14 @@ impl Pack {
             };
             return Err(losses.iter().map(refusal).collect());
         }
+        let set = &loaded.mod_set;
+        let mut changes = renamed.as_ref().map(|renamed| renamed.changes.clone()).unwrap_or_default();
+        changes.extend(changes_of_mods(old, new, snapshot.identity()));
+        changes.extend(saved_settings::take_from_pack(set, &mut world, &options.settings_from_pack));
+        changes.extend(saved_settings::kept(set, &world, &saved_settings::changed_in_pack(set, saved)));
         let mut migrated = Snapshot::of(self, world.image(), None);
         migrated.attachments = snapshot.attachments.clone();
-        Ok(Migration { snapshot: migrated, changes: changes(old, new), systems, log, losses })
+        Ok(Migration { snapshot: migrated, changes, systems, log, losses })
     }
 }
 
@@ -121,7 +138,12 @@ impl Game {
     }
 }
 
-fn changes(old: &Identity, new: &Identity) -> Vec<String> {
+/// `old` has the new names of mods that others stand in for, and `saved` their old ones.
+fn changes_of_mods(old: &Identity, new: &Identity, saved: &Identity) -> Vec<String> {
+    let is_replacement = |mismatch: &Mismatch| {
+        matches!(mismatch.kind, MismatchKind::Version | MismatchKind::Content)
+            && saved.mods.iter().all(|one| Some(&one.name) != mismatch.name.as_ref())
+    };
     let sentence = |Mismatch { kind, name, key, ours, theirs, message, .. }| {
         let [name, key, new, old] = [name, key, ours, theirs].map(Option::unwrap_or_default);
         printable(&match kind {
@@ -134,8 +156,12 @@ fn changes(old: &Identity, new: &Identity) -> Vec<String> {
             _ => message,
         })
     };
-    let mut changes: Vec<_> =
-        modstep_mods::difference(new, old, Compare::Save).mismatches.into_iter().map(sentence).collect();
+    let mut changes: Vec<_> = modstep_mods::difference(new, old, Compare::Save)
+        .mismatches
+        .into_iter()
+        .filter(|mismatch| !is_replacement(mismatch))
+        .map(sentence)
+        .collect();
     for (before, after) in
         old.mods.iter().filter_map(|one| Some((one, new.mods.iter().find(|other| other.name == one.name)?)))
     {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use modstep_core::Value;
-use modstep_mods::{LoadedMod, ModSet, Problem, ProblemKind, Problems};
+use modstep_mods::{Change, LoadedMod, ModSet, Problem, ProblemKind, Problems};
 use modstep_sim::{DataError, Plan, Program, Prototypes, Simulation, Workers};
 use serde::Serialize;
 
@@ -186,6 +186,9 @@ impl Pack {
     ///
     /// A mod's locale file is wrong.
     pub fn locale(&self, language: &str) -> Result<Locale, Problems> {
+        if let Some(warning) = self.0.mod_set.missing_language(language) {
+            self.0.loader.tell(crate::Progress::Warning(&warning));
+        }
         self.0.mod_set.locale(language).map(Locale)
     }
 }
@@ -236,6 +239,14 @@ impl PackInternals for Pack {
     }
 }
 
+/// The full name of the deleted prototype that a message of `World::refer` is about, and what deleted it.
+fn deletion_behind<'a>(message: &str, data: &'a modstep_mods::Prototypes) -> Option<(String, &'a Change)> {
+    let (before, after) = message.split_once("` has no ")?;
+    let table = before.rsplit('`').next()?;
+    let name = after.split(['`', '"']).nth(1)?;
+    Some((format!("{table}.{name}"), data.get(table)?.deleted.get(name)?))
+}
+
 pub(crate) fn blank_world(
     program: &Program,
     data: &modstep_mods::Prototypes,
@@ -255,6 +266,14 @@ pub(crate) fn blank_world(
         let origin = field
             .and_then(|field| prototype.fields.get(&field))
             .map_or(&prototype.origin, |field| &field.origin);
+        if let Some((name, deletion)) = deletion_behind(&message, data) {
+            let Change { by, origin: place, .. } = deletion;
+            let user = format!("{table}.{}", prototype.name);
+            return Problem::new(format!("`{user}` refers to `{name}`, which `{by}` deleted at {place}"))
+                .with_kind(ProblemKind::InvalidInput)
+                .at(origin)
+                .with_fix(format!("in `{by}`, patch or delete `{user}` too, or keep `{name}`"));
+        }
         Problem::new(format!("in `{table}.{}`, {message}", prototype.name))
             .with_kind(ProblemKind::InvalidInput)
             .at(origin)

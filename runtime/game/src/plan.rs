@@ -9,7 +9,7 @@ use modstep_mods::{
     printable,
 };
 use modstep_sandbox::{LoadError, Options, Refusal, Sandbox};
-use modstep_sim::{Description, LinkError, Mod, Plan, Scope, Setting, Workers};
+use modstep_sim::{Description, LinkError, Mod, Plan, Scope, Setting, StandIns, Workers};
 use modstep_world::Type;
 use rayon::prelude::*;
 
@@ -70,8 +70,12 @@ impl Loader {
             mods.extend(loaded.into_iter().filter_map(|one| problems.keep(one)));
         }
         let game = self.empty_plan(&mut problems);
+        let stand_ins = StandIns(mod_set.stand_ins());
+        for one in &mut mods {
+            stand_ins.rename_in_description(&mut one.description);
+        }
         let essential_mods = mod_set.essential_mods.clone();
-        problems.or_ok(Plan { mods, fault_policy: mod_set.fault_policy, essential_mods, ..game })
+        problems.or_ok(Plan { mods, stand_ins, fault_policy: mod_set.fault_policy, essential_mods, ..game })
     }
 
     fn empty_plan(&self, problems: &mut Problems) -> Plan {

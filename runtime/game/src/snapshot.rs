@@ -13,6 +13,7 @@ use modstep_sim::save::{self, Attachments, Format, ReadError, Save};
 use modstep_world::WorldImage;
 
 use crate::pack::{About, mod_info};
+use crate::saved_settings;
 use crate::stored_image::StoredImage;
 use crate::{Fingerprint, Game, ModInfo, Pack, Report, World};
 
@@ -66,6 +67,10 @@ impl Pack {
         self.compare(snapshot, Compare::Save, "save")?;
         let world = snapshot.restored()?;
         self.check_fit(world)?;
+        let changed = saved_settings::changed_in_pack(&self.0.mod_set, world);
+        for warning in saved_settings::kept(&self.0.mod_set, world, &changed) {
+            self.0.loader.tell(crate::Progress::Warning(&warning));
+        }
         let game = Game::new(self.clone(), self.simulate(world.clone()), Report::default());
         game.pinned.add(&snapshot.state.image);
         Ok(game)

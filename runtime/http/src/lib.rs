@@ -130,8 +130,17 @@ fn accept(
 }
 
 fn handle_connection(stream: &TcpStream, answer: &impl Fn(&Request) -> Response) -> io::Result<()> {
-    let Response { status, content_type, body } = read_request(&mut Timed::new(stream, REQUEST_TIME))?
-        .map_or_else(|refusal| refusal, |request| answer(&request));
+    let mut request = read_request(&mut Timed::new(stream, REQUEST_TIME))?;
+    // HEAD gets the head of the answer to GET, and no body.
+    let mut wants_body = true;
+    if let Ok(request) = &mut request
+        && request.method == "HEAD"
+    {
+        request.method = "GET".into();
+        wants_body = false;
+    }
+    let Response { status, content_type, body } =
+        request.map_or_else(|refusal| refusal, |request| answer(&request));
     let phrase = if status == 200 { "OK" } else { "Refused" };
     let length = body.len();
     let head = format!(
@@ -140,7 +149,9 @@ fn handle_connection(stream: &TcpStream, answer: &impl Fn(&Request) -> Response)
     stream.set_nodelay(true)?;
     let mut sink = Timed::new(stream, RESPONSE_TIME);
     sink.write_all(head.as_bytes())?;
-    sink.write_all(&body)?;
+    if wants_body {
+        sink.write_all(&body)?;
+    }
     // Closing with bytes unread would reset the connection, and could take the answer with it.
     stream.shutdown(Shutdown::Write)?;
     io::copy(&mut Timed::new(stream, LINGER).take(4 * BODY_BYTES_MAX as u64), &mut io::sink()).map(drop)
@@ -244,5 +255,29 @@ impl Write for Timed<'_> {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn head_gets_the_head_of_get_and_no_body() {
+        let server = Server::listen((Ipv4Addr::LOCALHOST, 0).into(), |request| {
+            match (&*request.method, &*request.path) {
+                ("GET", "/metrics") => Response::new(200, "text/plain", "steps 7".into()),
+                _ => Response::refusal(404, "there is no such page"),
+            }
+        });
+        let server = server.unwrap();
+        let ask = |line: &str| {
+            let mut stream = TcpStream::connect(server.address()).unwrap();
+            write!(stream, "{line} HTTP/1.1\r\n\r\n").unwrap();
+            io::read_to_string(stream).unwrap()
+        };
+        assert!(ask("HEAD /metrics").starts_with("HTTP/1.1 200"));
+        assert_eq!(ask("HEAD /metrics") + "steps 7", ask("GET /metrics"));
+        assert_eq!(ask("HEAD /other") + "there is no such page", ask("GET /other"));
     }
 }

@@ -85,10 +85,16 @@ impl Manager {
         repositories: &[&str],
     ) -> Result<PathBuf, Problems> {
         self.options().cancel.check()?;
-        modstep_mods::init_pack(folder.as_ref(), name, &to_strings(repositories))
+        let path = modstep_mods::init_pack(folder.as_ref(), name, &to_strings(repositories))?;
+        if repositories.iter().any(|place| place.contains("://") && place.contains(['@', '?'])) {
+            self.warn("pack.toml holds the whole address, with any password or token in it; a token in the environment stays out of it");
+        }
+        Ok(path)
     }
 
     /// Adds mods, with all that they require. Other mods keep their versions where that is possible.
+    ///
+    /// A disabled mod is enabled. A mod that stands in for one in the pack takes its place and its settings.
     ///
     /// # Errors
     ///
@@ -106,6 +112,57 @@ impl Manager {
     /// of [`summary`](Self::summary).
     pub fn remove(&self, pack: impl AsRef<Path>, names: &[&str]) -> Result<Edit, Problems> {
         modstep_mods::remove_mods(pack.as_ref(), &to_strings(names), &self.options(), &*self.builder())
+            .map(Edit::of)
+    }
+
+    /// Takes mods out of the set for now, with those that only they required. All keep their lines, settings,
+    /// quotas, places in `order` and pins.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`remove`](Self::remove).
+    pub fn disable(&self, pack: impl AsRef<Path>, names: &[&str]) -> Result<Edit, Problems> {
+        modstep_mods::disable_mods(pack.as_ref(), &to_strings(names), &self.options(), &*self.builder())
+            .map(Edit::of)
+    }
+
+    /// Brings disabled mods back, in the versions that they had.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if `pack.toml` does not list a mod; `Unresolvable` if it requires one that stays disabled; those
+    /// of [`summary`](Self::summary).
+    pub fn enable(&self, pack: impl AsRef<Path>, names: &[&str]) -> Result<Edit, Problems> {
+        modstep_mods::enable_mods(pack.as_ref(), &to_strings(names), &self.options(), &*self.builder())
+            .map(Edit::of)
+    }
+
+    /// The names of the pack's disabled mods, in the order of `pack.toml`.
+    ///
+    /// # Errors
+    ///
+    /// `InvalidInput` for a mistake in `pack.toml`.
+    pub fn list_disabled(&self, pack: impl AsRef<Path>) -> Result<Vec<String>, Problems> {
+        modstep_mods::list_disabled(pack.as_ref())
+    }
+
+    /// Rules out one release of a mod, which may be a dependency. If the pack has that release, it moves to another.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if there is no such release; `Unresolvable` if no other fits; those of [`summary`](Self::summary).
+    pub fn exclude(&self, pack: impl AsRef<Path>, name: &str, version: &str) -> Result<Edit, Problems> {
+        modstep_mods::exclude_release(pack.as_ref(), name, version, true, &self.options(), &*self.builder())
+            .map(Edit::of)
+    }
+
+    /// Allows an excluded release again. The pack moves to it only with an update.
+    ///
+    /// # Errors
+    ///
+    /// `NotFound` if the pack does not exclude it, and those of [`summary`](Self::summary).
+    pub fn undo_exclude(&self, pack: impl AsRef<Path>, name: &str, version: &str) -> Result<Edit, Problems> {
+        modstep_mods::exclude_release(pack.as_ref(), name, version, false, &self.options(), &*self.builder())
             .map(Edit::of)
     }
 

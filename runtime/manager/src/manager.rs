@@ -1,9 +1,10 @@
 //! The mod manager itself. Each other file adds the operations on one kind of thing.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use modstep_game::Loader;
 use modstep_game::internal::LoaderInternals;
+use modstep_game::{Loader, Progress};
 use modstep_mods::{Builder, LoadOptions};
 
 /// Lists repositories, and changes, compares and installs packs.
@@ -20,16 +21,32 @@ use modstep_mods::{Builder, LoadOptions};
 #[derive(Clone)]
 pub struct Manager {
     loader: Loader,
+    accepted_keys: BTreeMap<String, Option<String>>,
 }
 
 impl Manager {
     /// A manager that loads packs as `loader` does.
     pub fn new(loader: Loader) -> Self {
-        Self { loader }
+        Self { loader, accepted_keys: BTreeMap::new() }
+    }
+
+    /// A manager that takes the mod `name` only if it is signed by this public key, or with `None` only if it is
+    /// unsigned, whatever key the lockfile pins. The next change to the pack pins that.
+    ///
+    /// Without this, a mod whose key differs from the pinned one is refused as
+    /// [`UntrustedKey`](modstep_game::ProblemKind::UntrustedKey).
+    #[must_use]
+    pub fn accept_key(mut self, name: impl Into<String>, key: Option<&str>) -> Self {
+        self.accepted_keys.insert(name.into(), key.map(str::to_owned));
+        self
     }
 
     pub(crate) fn options(&self) -> LoadOptions {
-        self.loader.load_options()
+        LoadOptions { accepted_keys: self.accepted_keys.clone(), ..self.loader.load_options() }
+    }
+
+    pub(crate) fn warn(&self, text: &str) {
+        self.loader.tell(Progress::Warning(text));
     }
 
     pub(crate) fn builder(&self) -> Box<dyn Builder + '_> {

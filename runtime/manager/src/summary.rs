@@ -1,5 +1,6 @@
 //! What a pack holds.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use modstep_game::internal::loaded_mod_info;
@@ -49,6 +50,16 @@ pub struct ModDetails {
     pub is_built_in: bool,
     /// Its dependencies and conflicts.
     pub relations: Vec<Relation>,
+    /// The name to show, if its author gave one.
+    pub title: Option<String>,
+    /// Its home page: an HTTP(S) address.
+    pub homepage: Option<String>,
+    /// Words to find it by.
+    pub tags: Vec<String>,
+    /// The mods that it stands in for, each with the version that it counts as.
+    pub provides: BTreeMap<String, String>,
+    /// The public key that signed it.
+    pub key: Option<String>,
 }
 
 /// A mod's dependency on another, or its conflict with another.
@@ -73,7 +84,8 @@ impl Manager {
     ///
     /// `InvalidInput`, `Damaged`, `TooLarge` or `NewerFormat` for a file of the pack or of a mod;
     /// `Unresolvable` if the mods do not fit together; `ModSetMismatch` if a mod is not the one that the
-    /// lockfile pins; `Network` if a download fails; `BuildFailed` or `Unsupported` for a source mod.
+    /// lockfile pins; `UntrustedKey` if its key is not the pinned one; `Network` if a download fails;
+    /// `BuildFailed` or `Unsupported` for a source mod.
     pub fn summary(&self, pack: impl AsRef<Path>) -> Result<PackSummary, Problems> {
         Ok(PackSummary::of(&self.load(pack.as_ref())?))
     }
@@ -105,8 +117,17 @@ impl ModDetails {
             license: manifest.license.clone(),
             is_built_in: one.location == Location::Native,
             relations: relations_of(manifest),
+            title: manifest.presentation.title.clone(),
+            homepage: manifest.presentation.homepage.clone(),
+            tags: manifest.presentation.tags.clone(),
+            provides: provided_by(manifest),
+            key: one.package.signer().map(str::to_owned),
         }
     }
+}
+
+pub(crate) fn provided_by(manifest: &Manifest) -> BTreeMap<String, String> {
+    manifest.provides.iter().map(|(name, version)| (name.clone(), version.to_string())).collect()
 }
 
 pub(crate) fn relations_of(manifest: &Manifest) -> Vec<Relation> {

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use modstep_mods::{CancelToken, LoadOptions, NoBuilder, Package, load_pack, lock_pack, write_index};
+use modstep_mods::{LoadOptions, NoBuilder, Package, load_pack, lock_pack, write_index};
 
 const SIZES: [usize; 2] = [1_000, 10_000];
 const GROWTH_MAX: u32 = 15;
@@ -69,7 +69,7 @@ fn write_pack(root: &Path, mods: usize, source: Source, is_chain: bool) {
             pack += &format!("m{number} = \"1\"\n");
         }
     }
-    write_index(&root.join("repo"), &CancelToken::new()).unwrap();
+    write_index(&root.join("repo"), &LoadOptions::default()).unwrap();
     fs::write(root.join("pack.toml"), pack).unwrap();
 }
 

@@ -39,7 +39,7 @@ impl Bundle {
     /// Reads a `.modpack` file.
     pub fn read(path: &Path) -> Result<Self, Problems> {
         let bytes = disk::read(path, BUNDLE_BYTES_MAX)?;
-        let files = archive::unpack(path, &bytes, BUNDLE_BYTES_MAX)?;
+        let files = archive::unpack(path, &bytes, BUNDLE_BYTES_MAX)?.files;
         Ok(Self { root: path.to_owned(), files, packed_bytes: bytes.len() as u64 })
     }
 
@@ -113,9 +113,9 @@ impl Bundle {
             let message = format!("this is not the file of `{}` that pack.lock pins", wanted.name);
             return Err(damaged(message, "the pack").in_file(file).into());
         }
-        let files = archive::unpack(&file, bytes, bytes_left.get().min(PACKAGE_BYTES_MAX))?;
-        bytes_left.update(|left| left - files.values().map(|bytes| bytes.len() as u64).sum::<u64>());
-        Ok(LoadedMod::new(Package::from_files(&file, files)?, Location::Archive(file)))
+        let unpacked = archive::unpack(&file, bytes, bytes_left.get().min(PACKAGE_BYTES_MAX))?;
+        bytes_left.update(|left| left - unpacked.files.values().map(|bytes| bytes.len() as u64).sum::<u64>());
+        Ok(LoadedMod::new(Package::from_unpacked(&file, unpacked)?, Location::Archive(file)))
     }
 }
 

@@ -22,6 +22,7 @@ pub(crate) fn configure(
     for (entry, quotas) in &pack.mod_quotas {
         match by_name.get_mut(&entry.key) {
             Some(one) => set_quotas(one, quotas),
+            None if pack.may_be_absent(&entry.key, options) => {}
             None => problems.push_with(|| no_mod(&entry.key, &by_name).at(&entry.origin)),
         }
     }
@@ -31,7 +32,9 @@ pub(crate) fn configure(
 
     for table in &pack.settings {
         let Some(one) = by_name.get_mut(&table.key) else {
-            problems.push_with(|| no_mod(&table.key, &by_name).at(&table.origin));
+            if !pack.may_be_absent(&table.key, options) {
+                problems.push_with(|| no_mod(&table.key, &by_name).at(&table.origin));
+            }
             continue;
         };
         if options.is_placeholder(one) {
@@ -105,9 +108,12 @@ fn apply_override(
     Ok(())
 }
 
-fn no_mod<T>(name: &str, by_name: &BTreeMap<String, T>) -> Problem {
-    Problem::invalid(format!("the pack has no mod {}", quote(name)))
-        .with_fix(suggest(name, by_name.keys().map(String::as_str)))
+fn no_mod(name: &str, by_name: &BTreeMap<String, &mut LoadedMod>) -> Problem {
+    let fix = match by_name.values().find(|one| one.manifest().provides.contains_key(name)) {
+        Some(one) => format!("`{}` stands in for it, so use that name", one.name()),
+        None => suggest(name, by_name.keys().map(String::as_str)),
+    };
+    Problem::invalid(format!("the pack has no mod {}", quote(name))).with_fix(fix)
 }
 
 fn setting<'a>(one: &'a mut LoadedMod, key: &str) -> Result<&'a mut Setting, Problem> {

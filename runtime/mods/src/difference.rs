@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::text::{listed, quote};
+use crate::package::composed;
+use crate::text::{is_name, listed, quote};
 use crate::{Identity, ModIdentity, Problem, ProblemKind, Problems, command_hint, command_name, printable};
 
 /// What two mod sets must agree on.
@@ -96,7 +97,47 @@ pub fn difference(ours: &Identity, theirs: &Identity, compare: Compare) -> Diffe
         found.extend(metering(ours, theirs));
     }
     found.sort_by_key(|mismatch| mismatch.kind);
+    join_commands(&mut found, &our_mods, &their_mods);
     Difference { mismatches: found }
+}
+
+/// Gives all mods that are to be added one command, and likewise those that are to be removed. One at a time they
+/// could be refused, because they may depend on each other.
+fn join_commands(
+    found: &mut [Mismatch],
+    ours: &BTreeMap<&str, &ModIdentity>,
+    theirs: &BTreeMap<&str, &ModIdentity>,
+) {
+    const NAMES_MAX: usize = 12;
+    let Some(command) = command_name() else { return };
+    let mut added = Vec::new();
+    let mut removed = Vec::new();
+    for mismatch in found {
+        let name = mismatch.name.as_deref().unwrap_or_default();
+        match (mismatch.kind, ours.get(name), theirs.get(name)) {
+            (MismatchKind::Missing | MismatchKind::Version, _, Some(their))
+                if !their.native && is_name(name) =>
+            {
+                added.push((format!("{name}@={}", their.version), mismatch));
+            }
+            (MismatchKind::Extra, Some(our), _) if !our.native && is_name(name) => {
+                removed.push((our.name.clone(), mismatch))
+            }
+            _ => {}
+        }
+    }
+    let moves_versions = added.iter().any(|(_, mismatch)| mismatch.kind == MismatchKind::Version);
+    let condition = if moves_versions { " after `pack add`, for those that are still there" } else { "" };
+    for (verb, group, condition) in [("add", added, ""), ("remove", removed, condition)] {
+        let words: Vec<&str> = group.iter().map(|(word, _)| &**word).collect();
+        let fix = match words.len() {
+            0..=NAMES_MAX => format!("run `{command} pack {verb} {}`{condition}", words.join(" ")),
+            _ => format!("take their mods with `{command} pack sync`"),
+        };
+        for (_, mismatch) in group {
+            mismatch.fix.clone_from(&fix);
+        }
+    }
 }
 
 fn by_name(identity: &Identity) -> BTreeMap<&str, &ModIdentity> {
@@ -140,10 +181,7 @@ fn fix_to_get(their: &ModIdentity) -> String {
     if their.native {
         format!("use the release of the game that provides {} {}", quote(&their.name), their.version)
     } else {
-        let ModIdentity { name, version, .. } = their;
-        command_hint(format!("add {} {version} to the pack", quote(name)), |command| {
-            format!("run `{command} pack add {name}@={version}`")
-        })
+        format!("add {} {} to the pack", quote(&their.name), their.version)
     }
 }
 
@@ -157,9 +195,7 @@ fn extra(our: &ModIdentity) -> Mismatch {
     let message = format!("{} {} is extra: it is only here", quote(&our.name), our.version);
     let fix = match our.native {
         true => "use the same release of the game".into(),
-        false => command_hint(format!("remove {} from the pack", quote(&our.name)), |command| {
-            format!("run `{command} pack remove {}`", our.name)
-        }),
+        false => format!("remove {} from the pack", quote(&our.name)),
     };
     let mismatch = Mismatch::new(MismatchKind::Extra, message, fix);
     Mismatch { ours: Some(our.version.to_string()), ..mismatch }.about(our, None)
@@ -174,7 +210,9 @@ fn compare_mod(our: &ModIdentity, their: &ModIdentity, compare: Compare, found: 
         found.push(
             Mismatch::values(MismatchKind::Version, &subject, versions, fix_to_get(their)).about(our, None),
         );
-    } else if our.digest != their.digest {
+    } else if our.digest != their.digest
+        && (compare == Compare::Lobby || !differs_only_in_spelling(our, their))
+    {
         found.push(content(our, their));
     }
     // If the mods differ, a setting that only one of them has is expected, and is not reported.
@@ -216,7 +254,16 @@ fn fix_to_set(key: &str, value: &Option<String>, section: &str) -> String {
     format!("put `{key} = {value}` under `[{section}]` in pack.toml")
 }
 
+/// Whether the files are the same, but for the Unicode form of their names. Release 0.1.0 hashed either form.
+fn differs_only_in_spelling(our: &ModIdentity, their: &ModIdentity) -> bool {
+    let files = |one: &ModIdentity| -> BTreeSet<_> {
+        one.files.iter().map(|(path, digest)| (composed(path), *digest)).collect()
+    };
+    our.files != their.files && files(our) == files(their)
+}
+
 fn content(our: &ModIdentity, their: &ModIdentity) -> Mismatch {
+    let is_respelled = differs_only_in_spelling(our, their);
     let paths = keys(&our.files, &their.files).into_iter();
     let files: Vec<_> = paths.filter(|&path| our.files.get(path) != their.files.get(path)).cloned().collect();
     let changes =
@@ -225,6 +272,8 @@ fn content(our: &ModIdentity, their: &ModIdentity) -> Mismatch {
             [true, false] => format!("{} is only here", quote(path)),
             [false, _] => format!("{} is only there", quote(path)),
         }));
+    let changes =
+        if is_respelled { "its accented file names are in another Unicode form".into() } else { changes };
     let message =
         format!("{} {} has the same version but other content: {changes}", quote(&our.name), our.version);
     let fix = if our.native || their.native {

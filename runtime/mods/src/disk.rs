@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use crate::text::is_misnamed;
 use crate::{Origin, Problem, ProblemKind};
 
 pub(crate) const MIB: u64 = 1 << 20;
@@ -134,6 +135,14 @@ pub fn write_atomically_with<T>(
 /// Makes the names in a folder survive a power cut, where the system allows that.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
+/// The name of a file beside `path` that was plainly meant to have its name.
+pub(crate) fn misnamed(path: &Path) -> Option<String> {
+    let wanted = path.file_name()?.to_str()?;
+    let names =
+        fs::read_dir(parent(path)).ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+    names.filter(|name| is_misnamed(name, wanted)).min()
 }
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {

@@ -4,12 +4,12 @@
 
 use std::ops::RangeInclusive;
 
-use modstep_core::Value;
+use modstep_core::{Value, whole_number};
 use semver::Version;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::text::{NAME_BYTES_MAX, is_name, quote, suggest, whole_number};
+use crate::text::{NAME_BYTES_MAX, is_name, quote, suggest};
 use crate::{Origin, Problem, Problems, Requirement};
 
 const DEPTH_MAX: usize = 32;
@@ -73,6 +73,9 @@ fn parse_here(file: &Origin) -> Result<Node, Problems> {
                 problem.with_fix("retype the line's spaces: it has a no-break space")
             }
             line if line.contains(['“', '”', '‘', '’']) => problem.with_fix("use straight quotes"),
+            line if line.starts_with("```") => {
+                problem.with_fix("remove this line: it is a fence from Markdown")
+            }
             _ => problem,
         }
     };
@@ -215,6 +218,9 @@ impl Node {
                 .and_then(|number| u64::try_from(number).ok())
                 .filter(|number| range.contains(number))
                 .ok_or_else(|| self.problem(format!("expected {wanted}, found {}", quote(digits)))),
+            Content::Single(Value::Text(text)) if whole_number(text).is_some() => {
+                Err(self.expected(&wanted).with_fix("remove the quotes"))
+            }
             _ => Err(self.expected(&wanted)),
         })
     }

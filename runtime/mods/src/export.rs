@@ -45,12 +45,17 @@ pub(crate) fn make_bundle(
             .retain(|path, _| path == PACK_FILE || path == LOCK_FILE || mods.contains(&*root.join(path)));
         return Ok((bundle, set));
     }
-    let pack = read_pack_file(path)?;
-    let set = load_file(&pack, &LoadOptions { overrides: Vec::new(), ..options.clone() }, builder)?;
+    let mut pack = read_pack_file(path)?;
+    let set = load_file(&mut pack, &LoadOptions { overrides: Vec::new(), ..options.clone() }, builder)?;
     let mut text = PackText::parse(&pack.file)?;
     let mut lock = Lock::of(&set);
     let mut files = Files::new();
     text.remove(&["pack"], "repositories");
+    text.remove(&[], "exclude");
+    let present: BTreeSet<_> = set.all().map(|one| one.name()).collect();
+    for name in pack.mentioned().filter(|name| !present.contains(name)) {
+        text.remove_mod(name);
+    }
     for one in set.all() {
         options.cancel.check()?;
         if one.location == Location::Native {

@@ -12,6 +12,7 @@
 
 mod archive;
 mod assemble;
+mod bisect;
 mod bundle;
 mod cancel;
 mod check_files;
@@ -43,6 +44,7 @@ mod pack_file;
 mod pack_text;
 mod package;
 mod path_kind;
+mod presentation;
 mod problem;
 mod problem_kind;
 mod repository;
@@ -50,9 +52,12 @@ mod requirement;
 mod resolve;
 mod scenario;
 mod setting;
+mod signing_key;
 mod text;
+mod trust;
 
 pub use archive::Files;
+pub use bisect::{Culprits, bisect_pack};
 pub use cancel::{CANCEL_POLL_INTERVAL, CancelToken};
 pub use command_name::{command_hint, command_name, set_command_name};
 pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
@@ -63,14 +68,15 @@ pub use disk::{
     write_atomically_with,
 };
 pub use edit::{
-    Edited, Goal, ModRequest, Update, add_mods, check_lock, init_pack, lock_pack, remove_mods, sync_pack,
+    Edited, Goal, ModRequest, Update, add_mods, check_lock, disable_mods, enable_mods, exclude_release,
+    init_pack, lock_pack, remove_mods, sync_pack,
 };
 pub use export::export_pack;
 pub use identity::{FaultIdentity, Identity, ModIdentity, SettingIdentity};
 pub use inputs::{PackInputs, mod_files, pack_inputs, repository_files};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};
 pub use load::load_pack;
-pub use local::list_available;
+pub use local::{list_available, list_disabled, list_outdated};
 pub use lock::Lock;
 pub use lone_mod::assemble_lone_mod;
 pub use manifest::{API_VERSION, Manifest, Relation, RelationKind, check_mod_name};
@@ -80,11 +86,14 @@ pub use options::{Listener, LoadOptions, Notice};
 pub use origin::Origin;
 pub use package::{Builder, Built, NoBuilder, Package};
 pub use path_kind::is_pack;
+pub use presentation::Presentation;
 pub use problem::{Problem, Problems};
 pub use problem_kind::ProblemKind;
-pub use repository::{Listing, list_repository, write_index};
+pub use repository::{Indexed, Listing, list_repository, publish, withdraw, write_index, write_unpublished};
 pub use requirement::Requirement;
+pub use resolve::Newer;
 pub use scenario::{Expectation, Scenario, ScenarioCommand};
 pub use semver::Version;
 pub use setting::{Setting, SettingKind, SettingScope};
+pub use signing_key::SigningKey;
 pub use text::{closest, printable};

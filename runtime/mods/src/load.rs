@@ -18,7 +18,7 @@ pub fn load_pack(path: &Path, options: &LoadOptions, builder: &dyn Builder) -> R
         if !options.natives.is_empty() && lone_mod::is_lone_mod(path) {
             return lone_mod::load(path, options, builder);
         }
-        return load_file(&read_pack_file(path)?, options, builder);
+        return load_file(&mut read_pack_file(path)?, options, builder);
     };
     let mut set = bundle.load(options)?;
     apply_overrides(&mut set, options)?;

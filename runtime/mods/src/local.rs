@@ -8,29 +8,39 @@ use crate::pack_file::{ListedMod, PACK_FILE, PackFile};
 use crate::package::MANIFEST;
 use crate::path_kind::{is_installation, is_modpack};
 use crate::repository::Repositories;
-use crate::resolve::{Pins, select};
+use crate::resolve::{Newer, Pins, outdated, select};
+use crate::scenario::misplaced_scenarios;
+use crate::text::quote;
+use crate::trust::{Occasion, check_keys};
 use crate::{
     Builder, Listing, LoadOptions, LoadedMod, Location, Lock, ModSet, Package, Problem, ProblemKind,
     Problems, command_hint, disk, native,
 };
 
 pub(crate) fn load_file(
-    pack: &PackFile,
+    pack: &mut PackFile,
     options: &LoadOptions,
     builder: &dyn Builder,
 ) -> Result<ModSet, Problems> {
-    let lock = Lock::beside(pack)?;
-    let local = local_mods(pack, options, |wanted, path| read_from_disk(pack, wanted, path))?;
+    let lock = Lock::beside(pack, options)?;
+    let pack = &*pack;
+    for warning in misplaced_scenarios(disk::parent(pack.file.file())) {
+        options.warn(&warning);
+    }
+    let mut local = local_mods(pack, options, |wanted, path| read_from_disk(pack, wanted, path))?;
     if let Some(lock) = &lock {
+        lock.keep_spellings(&mut local);
         lock.check_archives(&local)?;
     }
-    let mut set = assemble(pack, select(pack, local, &Pins::of(lock.as_ref()), options)?, options)?;
+    let mods = select(pack, local, &Pins::of(lock.as_ref()), options)?;
+    check_keys(&mods, lock.as_ref(), Occasion::Load, options)?;
+    let mut set = assemble(pack, mods, options)?;
     apply_overrides(&mut set, options)?;
     build_sources(set.all_mut(), builder)?;
     let Some(lock) = lock else { return Ok(set) };
     // Without the game, the pack cannot be compared with a lockfile that the game wrote.
     let needs_game = lock.warn_of_placeholders(&set, options);
-    if !needs_game && options.overrides.is_empty() && lock != Lock::of(&set) {
+    if !needs_game && options.overrides.is_empty() && lock != Lock::after(Some(&lock), &set, pack) {
         let remedy = command_hint("locking the pack again", |command| format!("`{command} pack lock`"));
         options.warn(&format!("pack.lock is out of date; {remedy} records the pack as it is now"));
     }
@@ -52,11 +62,13 @@ pub(crate) fn pack_file_of(path: &Path) -> Result<PathBuf, Problem> {
                 )
             })
     } else if path.is_dir() && !file.exists() {
-        Problem::of_kind(ProblemKind::NotFound, "this folder has no pack.toml")
-            .with_fix("name a pack's folder")
-            .with_command_fix(|command| {
+        let problem = Problem::of_kind(ProblemKind::NotFound, "this folder has no pack.toml");
+        match disk::misnamed(&file) {
+            Some(name) => problem.with_fix(format!("rename {} to `{PACK_FILE}`", quote(&name))),
+            None => problem.with_fix("name a pack's folder").with_command_fix(|command| {
                 format!("name a pack's folder, or start one with `{command} pack init`")
-            })
+            }),
+        }
     } else {
         return Ok(file);
     };
@@ -71,6 +83,19 @@ pub(crate) fn read_pack_file(path: &Path) -> Result<PackFile, Problems> {
 pub fn list_available(path: &Path, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
     let repositories = Repositories::new(&read_pack_file(path)?, options)?;
     Ok(repositories.offers()?.values().flatten().map(|offer| offer.listing.clone()).collect())
+}
+
+/// The names of the disabled mods of the pack at `path`.
+pub fn list_disabled(path: &Path) -> Result<Vec<String>, Problems> {
+    Ok(read_pack_file(path)?.disabled.into_iter().map(|one| one.name).collect())
+}
+
+/// The mods of the pack at `path` that have newer releases or are withdrawn, by name.
+pub fn list_outdated(path: &Path, options: &LoadOptions) -> Result<Vec<Newer>, Problems> {
+    let mut pack = read_pack_file(path)?;
+    let lock = Lock::beside(&mut pack, options)?;
+    let local = local_mods(&pack, options, |wanted, path| read_from_disk(&pack, wanted, path))?;
+    outdated(&pack, &local, lock.as_ref(), options)
 }
 
 pub(crate) fn read_from_disk(

@@ -1,7 +1,6 @@
 //! `pack.lock`: a pack's exact mods, and all else that its hash covers.
 
-use std::collections::BTreeMap;
-
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use modstep_core::Quota;
@@ -27,6 +26,10 @@ pub struct Lock {
     pub(crate) clients: Vec<ModIdentity>,
     /// The hash of each `.mod` file from a repository, which pins translations and assets too.
     pub(crate) archives: BTreeMap<String, Digest>,
+    /// The public key of each signed mod.
+    pub(crate) keys: BTreeMap<String, String>,
+    /// The mods that have left the set while some are disabled, by name. Their pins wait for their return.
+    pub(crate) dormant: Vec<ModIdentity>,
 }
 
 #[derive(Deserialize)]
@@ -43,6 +46,8 @@ struct Stored {
     quotas: BTreeMap<String, u64>,
     #[serde(default, rename = "mod")]
     mods: Vec<StoredMod>,
+    #[serde(default)]
+    disabled: Vec<StoredMod>,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +56,7 @@ struct StoredMod {
     version: Version,
     digest: Digest,
     sha256: Option<Digest>,
+    key: Option<String>,
     #[serde(default)]
     client: bool,
     #[serde(default)]
@@ -85,7 +91,40 @@ impl Lock {
             _ => None,
         });
         let clients = set.clients.iter().map(ModIdentity::of).collect();
-        Self { identity: set.identity(), clients, archives: archives.collect() }
+        let keys =
+            set.all().filter_map(|one| Some((one.name().to_owned(), one.package.signer()?.to_owned())));
+        Self {
+            clients,
+            archives: archives.collect(),
+            keys: keys.collect(),
+            ..Self::of_identity(set.identity())
+        }
+    }
+
+    pub(crate) fn of_identity(identity: Identity) -> Self {
+        Self {
+            identity,
+            clients: Vec::new(),
+            archives: BTreeMap::new(),
+            keys: BTreeMap::new(),
+            dormant: Vec::new(),
+        }
+    }
+
+    /// The lock that follows `old`. While `pack` has disabled mods, it keeps the pins of those that have left.
+    pub(crate) fn after(old: Option<&Self>, set: &ModSet, pack: &PackFile) -> Self {
+        let mut lock = Self::of(set);
+        let Some(old) = old.filter(|_| !pack.disabled.is_empty()) else { return lock };
+        let present: BTreeSet<&str> = set.all().map(LoadedMod::name).collect();
+        let is_dormant =
+            |one: &&ModIdentity| !present.contains(&*one.name) && pack.locked.contains(&one.name);
+        for one in old.remembered().filter(is_dormant) {
+            lock.archives.extend(old.archives.get(&one.name).map(|&sha256| (one.name.clone(), sha256)));
+            lock.keys.extend(old.keys.get(&one.name).map(|key| (one.name.clone(), key.clone())));
+            lock.dormant.push(one.clone());
+        }
+        lock.dormant.sort_by(|left, right| left.name.cmp(&right.name));
+        lock
     }
 
     /// Reads a lockfile.
@@ -98,9 +137,21 @@ impl Lock {
         pack.file.file().with_extension("lock")
     }
 
-    pub(crate) fn beside(pack: &PackFile) -> Result<Option<Self>, Problem> {
+    /// Reads the pack's lockfile if it has one, and tells the pack which mods that knows.
+    pub(crate) fn beside(pack: &mut PackFile, options: &LoadOptions) -> Result<Option<Self>, Problem> {
         let path = Self::path_for(pack);
-        path.exists().then(|| Self::read(&path)).transpose()
+        if !path.exists() {
+            if let Some(name) = disk::misnamed(&path) {
+                options.warn(&format!(
+                    "`{name}` is ignored, so the pack is not locked; rename it to {}",
+                    path.display()
+                ));
+            }
+            return Ok(None);
+        }
+        let lock = Self::read(&path)?;
+        pack.locked = lock.remembered().map(|one| one.name.clone()).collect();
+        Ok(Some(lock))
     }
 
     pub(crate) fn parse(file: &Origin) -> Result<Self, Problem> {
@@ -129,16 +180,24 @@ impl Lock {
             return Err(damaged("it has too many quotas"));
         }
         let identity = Identity { metering: stored.metering, faults: stored.faults, mods: Vec::new() };
-        let mut lock = Self { identity, clients: Vec::new(), archives: BTreeMap::new() };
-        for StoredMod { name, version, digest, sha256, client, native, files, settings, quotas } in
-            stored.mods
-        {
+        let mut lock = Self::of_identity(identity);
+        let enabled = stored.mods.into_iter().map(|one| (one, false));
+        for (one, is_dormant) in enabled.chain(stored.disabled.into_iter().map(|one| (one, true))) {
+            let StoredMod { name, version, digest, sha256, key, client, native, files, settings, quotas } =
+                one;
+            lock.keys.extend(key.map(|key| (name.clone(), key)));
             check_name(&name, "mod").map_err(|problem| damaged(problem.message()))?;
             if let Some(sha256) = sha256 {
                 lock.archives.insert(name.clone(), sha256);
             }
             let quotas = stored.quotas.clone().into_iter().chain(quotas).collect();
-            let list = if client { &mut lock.clients } else { &mut lock.identity.mods };
+            let list = if is_dormant {
+                &mut lock.dormant
+            } else if client {
+                &mut lock.clients
+            } else {
+                &mut lock.identity.mods
+            };
             list.push(ModIdentity { name, version, native, digest, files, settings, quotas });
         }
         if lock.identity.hash() != stored.hash {
@@ -165,14 +224,15 @@ impl Lock {
         }
         lines.push("\n[quotas]".to_owned());
         lines.extend(default_quotas().iter().map(|(key, amount)| format!("{key} = {amount}")));
-        lines.extend(mods.iter().flat_map(|one| self.lines_of_mod(one, false)));
-        lines.extend(self.clients.iter().flat_map(|one| self.lines_of_mod(one, true)));
+        lines.extend(mods.iter().flat_map(|one| self.lines_of_mod("mod", one, false)));
+        lines.extend(self.clients.iter().flat_map(|one| self.lines_of_mod("mod", one, true)));
+        lines.extend(self.dormant.iter().flat_map(|one| self.lines_of_mod("disabled", one, false)));
         lines.join("\n") + "\n"
     }
 
-    fn lines_of_mod(&self, one: &ModIdentity, is_client: bool) -> Vec<String> {
+    fn lines_of_mod(&self, heading: &str, one: &ModIdentity, is_client: bool) -> Vec<String> {
         let mut lines = vec![
-            "\n[[mod]]".to_owned(),
+            format!("\n[[{heading}]]"),
             format!("name = \"{}\"", one.name),
             format!("version = \"{}\"", one.version),
         ];
@@ -185,6 +245,9 @@ impl Lock {
         lines.push(format!("digest = \"{}\"", one.digest));
         if let Some(sha256) = self.archives.get(&one.name) {
             lines.push(format!("sha256 = \"{sha256}\""));
+        }
+        if let Some(key) = self.keys.get(&one.name) {
+            lines.push(format!("key = {}", Value::from(key)));
         }
         for (path, digest) in &one.files {
             lines.push(format!("files.{} = \"{digest}\"", Key::new(path)));
@@ -206,6 +269,11 @@ impl Lock {
         self.identity.mods.iter().chain(&self.clients)
     }
 
+    /// All its mods, and then the dormant ones.
+    pub(crate) fn remembered(&self) -> impl Iterator<Item = &ModIdentity> {
+        self.all().chain(&self.dormant)
+    }
+
     /// Warns if a placeholder in `set` lacks files that this lock pins. Returns whether one does.
     pub(crate) fn warn_of_placeholders(&self, set: &ModSet, options: &LoadOptions) -> bool {
         let lacks_files = |one: &&LoadedMod| {
@@ -220,6 +288,16 @@ impl Lock {
             one.name()
         ));
         true
+    }
+
+    /// Gives accented file names the Unicode form that is pinned, so that their mods keep their digests.
+    pub(crate) fn keep_spellings(&self, mods: &mut [LoadedMod]) {
+        let pins: BTreeMap<_, _> = self.remembered().map(|pin| (&*pin.name, pin)).collect();
+        for one in mods {
+            if let Some(pin) = pins.get(one.name()) {
+                one.package.keep_spelling_of(&pin.files);
+            }
+        }
     }
 
     /// Refuses a `.mod` file that changed under its version. A folder may change, since its author works in it.

@@ -1,17 +1,20 @@
 //! `mod.toml`.
 
+use std::collections::BTreeMap;
+
 use modstep_core::Quota;
 use semver::Version;
 
 use crate::document::{self, Entry, Node, check_name};
 use crate::text::quote;
-use crate::{Origin, Problem, ProblemKind, Problems, Requirement, Setting};
+use crate::{Origin, Presentation, Problem, ProblemKind, Problems, Requirement, Setting};
 
 /// The version of the interface that this engine offers to mods.
 pub const API_VERSION: Version = Version::new(1, 0, 0);
 
 /// `modstep` names the built-in tables, and `patch` is a key of data files.
 const RESERVED_NAMES: [&str; 2] = ["modstep", "patch"];
+const PROVIDED_MAX: usize = 16;
 const SETTINGS_MAX: usize = 1_024;
 
 /// What a mod says about itself.
@@ -25,6 +28,10 @@ pub struct Manifest {
     pub client: bool,
     /// A line about it.
     pub description: Option<String>,
+    /// Its title, home page and tags.
+    pub presentation: Presentation,
+    /// The mods that it stands in for, each with the version that it counts as.
+    pub provides: BTreeMap<String, Version>,
     /// Who made it.
     pub authors: Vec<String>,
     /// Its licence, as the author wrote it.
@@ -89,14 +96,36 @@ impl Manifest {
         let rest = if api.matches(&API_VERSION) { &mut problems } else { &mut ignored };
         root.allow(&["mod", "dependencies", "conflicts", "settings", "quotas", "metadata"], rest);
         if let Some(header) = header {
-            header.allow(&["name", "version", "client", "description", "authors", "license", "api"], rest);
+            header.allow(
+                &[
+                    "name",
+                    "version",
+                    "client",
+                    "description",
+                    "authors",
+                    "license",
+                    "api",
+                    "title",
+                    "homepage",
+                    "tags",
+                    "provides",
+                ],
+                rest,
+            );
         }
         let [description, license] =
             ["description", "license"].map(|key| Some(get(key)?.text(rest)?.to_owned()));
         let authors = header.map_or(Vec::new(), |header| header.texts("authors", rest));
         let authors = authors.into_iter().map(|(author, _)| author).collect();
         let client = get("client").and_then(|client| client.boolean(rest)).unwrap_or(false);
-        let relations = read_relations(&root, name, rest);
+        let presentation = header.map(|header| Presentation::read(header, rest)).unwrap_or_default();
+        let mut relations = read_relations(&root, name, rest);
+        let provides = match (get("provides"), name, &version) {
+            (Some(node), Some(name), Some(version)) => {
+                read_provided(node, name, version, &mut relations, rest)
+            }
+            _ => BTreeMap::new(),
+        };
         let settings = root.section("settings", rest);
         if let Some(excess) = settings.get(SETTINGS_MAX) {
             rest.push(excess.problem(format!("a mod has at most {SETTINGS_MAX} settings")));
@@ -115,6 +144,8 @@ impl Manifest {
             version,
             client,
             description,
+            presentation,
+            provides,
             authors,
             license,
             api,
@@ -167,6 +198,51 @@ pub fn check_mod_name(name: &str) -> Result<&str, Problem> {
 fn read_name<'a>(node: &'a Node, problems: &mut Problems) -> Option<&'a str> {
     let checked = check_mod_name(node.text(problems)?);
     problems.keep(checked.map_err(|problem| problem.at(&node.origin)))
+}
+
+/// Reads `provides`: a list of names, which count as this mod's own version, or a table of names and versions.
+fn read_provided(
+    node: &Node,
+    own_name: &str,
+    own_version: &Version,
+    relations: &mut Vec<Relation>,
+    problems: &mut Problems,
+) -> BTreeMap<String, Version> {
+    let mut provided = BTreeMap::new();
+    if node.is_table() {
+        for entry in node.entries(problems) {
+            let name = problems.keep(check_mod_name(&entry.key).map_err(|problem| problem.at(&entry.origin)));
+            provided.extend(name.map(str::to_owned).zip(entry.value.version(problems)));
+        }
+    } else {
+        for item in node.items(problems) {
+            provided.extend(read_name(item, problems).map(|name| (name.to_owned(), own_version.clone())));
+        }
+    }
+    if provided.contains_key(own_name) {
+        problems.push(
+            node.problem(format!("`{own_name}` provides itself")).with_fix("name only its earlier names"),
+        );
+    }
+    if provided.len() > PROVIDED_MAX {
+        problems.push(
+            node.problem(format!("a mod provides at most {PROVIDED_MAX} others")).with_fix("remove some"),
+        );
+    }
+    // It can never be in a set with a mod that it provides, so a conflict with one says nothing more.
+    for relation in relations.extract_if(.., |relation| provided.contains_key(&relation.name)) {
+        if relation.kind != RelationKind::Conflict {
+            let problem =
+                Problem::invalid(format!("`{own_name}` both provides `{}` and depends on it", relation.name));
+            problems.push(problem.at(&relation.origin).with_fix("remove one of the two"));
+        }
+    }
+    provided
+}
+
+/// The mod among `mods` that stands in for each name.
+pub(crate) fn stand_ins<'a>(mods: impl IntoIterator<Item = &'a Manifest>) -> BTreeMap<&'a str, &'a Manifest> {
+    mods.into_iter().flat_map(|one| one.provides.keys().map(move |name| (&**name, one))).collect()
 }
 
 fn read_relations(root: &Node, own_name: Option<&str>, problems: &mut Problems) -> Vec<Relation> {

@@ -1,9 +1,11 @@
 //! A pack once it is loaded: mods in order, with their settings and quotas settled.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use modstep_core::{FaultPolicy, Quotas};
 
+use crate::manifest::stand_ins;
 use crate::{Digest, Manifest, Package, Setting};
 
 /// Everything that a game needs of a pack.
@@ -119,8 +121,17 @@ impl ModSet {
         self.mods.iter_mut().chain(&mut self.clients)
     }
 
+    /// For each name that a mod provides, the name of that mod.
+    pub fn stand_ins(&self) -> BTreeMap<String, String> {
+        let found = stand_ins(self.all().map(LoadedMod::manifest)).into_iter();
+        found.map(|(name, provider)| (name.to_owned(), provider.name.clone())).collect()
+    }
+
     /// The file at `path` within the `assets` folder of the mod `name`.
     pub fn asset(&self, name: &str, path: &str) -> Option<&[u8]> {
-        self.all().find(|one| one.name() == name)?.package.asset(path)
+        self.all()
+            .find(|one| one.name() == name || one.manifest().provides.contains_key(name))?
+            .package
+            .asset(path)
     }
 }

@@ -1,5 +1,6 @@
 //! Options and progress reports of a load.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,6 +15,12 @@ pub struct LoadOptions {
     pub natives: Vec<NativeMod>,
     /// Where downloads are kept, if not in [`cache_folder`](crate::cache_folder).
     pub cache: Option<PathBuf>,
+    /// The addresses of repositories, each with its token.
+    pub tokens: Vec<(String, String)>,
+    /// Certificate authorities in PEM, which are trusted beside the public ones and the system's.
+    pub authorities: Vec<Vec<u8>>,
+    /// The mods whose signing key may change, each with its new key or with none.
+    pub accepted_keys: BTreeMap<String, Option<String>>,
     /// Who is told of downloads and warnings.
     pub listener: Option<Listener>,
     /// Stops the operation early.

@@ -1,5 +1,6 @@
 //! `pack.toml`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use modstep_core::{FaultPolicy, Quota};
@@ -8,7 +9,8 @@ use semver::Version;
 use crate::document::{self, Entry, Node};
 use crate::identity::FAULT_ACTIONS;
 use crate::manifest::read_quota;
-use crate::{NativeMod, Origin, ProblemKind, Problems, Requirement};
+use crate::text::quote;
+use crate::{LoadOptions, NativeMod, Origin, ProblemKind, Problems, Requirement};
 
 pub(crate) const PACK_FILE: &str = "pack.toml";
 
@@ -19,7 +21,12 @@ pub(crate) struct PackFile {
     pub steps_per_second: Option<u32>,
     pub repositories: Vec<(String, Origin)>,
     pub order: Vec<(String, Origin)>,
+    /// The mods of `[mods]` that are enabled.
     pub mods: Vec<ListedMod>,
+    pub disabled: Vec<ListedMod>,
+    /// The mods that its lockfile knows. Those that are absent now may be needed by a disabled mod.
+    pub locked: BTreeSet<String>,
+    pub excluded: Vec<Exclusion>,
     /// The game's own mods, for tools that run without the game.
     pub natives: Vec<(NativeMod, Origin)>,
     /// A table for each mod, which is checked once that mod's settings are known.
@@ -37,6 +44,16 @@ pub(crate) struct ListedMod {
     /// Relative to the pack's folder. Without one, the mod comes from a repository.
     pub path: Option<PathBuf>,
     pub origin: Origin,
+    /// Whether its requirement has a `+BUILD` that has no effect.
+    pub has_unused_build: bool,
+    is_enabled: bool,
+}
+
+/// One release in `[exclude]`.
+pub(crate) struct Exclusion {
+    pub name: String,
+    pub version: Version,
+    pub origin: Origin,
 }
 
 impl PackFile {
@@ -51,7 +68,7 @@ impl PackFile {
         let header = header.unwrap_or(&empty);
         // Check this first, because a pack for a newer engine may use keys that this one does not know.
         check_engine(header)?;
-        root.allow(&["pack", "mods", "native", "settings", "quotas", "faults"], problems);
+        root.allow(&["pack", "mods", "exclude", "native", "settings", "quotas", "faults"], problems);
         header
             .allow(&["name", "description", "engine", "repositories", "order", "steps_per_second"], problems);
         if let Some(description) = header.get("description") {
@@ -69,6 +86,14 @@ impl PackFile {
                 quotas.extend(read_quota(entry, problems));
             }
         }
+        let listed =
+            root.section("mods", problems).iter().filter_map(|entry| read_listed_mod(entry, problems));
+        let (mods, disabled) = listed.partition(|one| one.is_enabled);
+        let excluded = root
+            .section("exclude", problems)
+            .iter()
+            .flat_map(|entry| read_exclusions(entry, problems))
+            .collect();
         let pace = header.get("steps_per_second").and_then(|pace| pace.count(1..=1_000_000, problems));
         let pack = Self {
             file: file.clone(),
@@ -76,11 +101,10 @@ impl PackFile {
             steps_per_second: pace.map(|pace| pace as u32),
             repositories: header.texts("repositories", problems),
             order: header.texts("order", problems),
-            mods: root
-                .section("mods", problems)
-                .iter()
-                .filter_map(|entry| read_listed_mod(entry, problems))
-                .collect(),
+            mods,
+            disabled,
+            locked: BTreeSet::new(),
+            excluded,
             natives: root
                 .section("native", problems)
                 .iter()
@@ -93,6 +117,37 @@ impl PackFile {
             essential_mods: root.get("faults").unwrap_or(&empty).texts("essential", problems),
         };
         found.or_ok(pack)
+    }
+
+    /// Each mod that it lists, orders or configures, perhaps more than once.
+    pub fn mentioned(&self) -> impl Iterator<Item = &str> {
+        let listed = self.mods.iter().chain(&self.disabled).map(|one| &one.name);
+        let configured = self.settings.iter().chain(self.mod_quotas.iter().map(|quotas| &quotas.0));
+        let ordered = self.order.iter().map(|(name, _)| name);
+        listed.chain(configured.map(|entry| &entry.key)).chain(ordered).map(String::as_str)
+    }
+
+    pub fn is_disabled(&self, name: &str) -> bool {
+        self.disabled.iter().any(|one| one.name == name)
+    }
+
+    /// Whether settings, quotas and a place in `order` may wait for a mod that is not in the set.
+    pub fn may_be_absent(&self, name: &str, options: &LoadOptions) -> bool {
+        let has_disabled = !self.disabled.is_empty();
+        if has_disabled && !self.is_disabled(name) && !self.locked.contains(name) {
+            options.warn(&format!(
+                "pack.toml configures {}, which is not in the pack; unless a disabled mod needs it, correct the name",
+                quote(name)
+            ));
+        }
+        has_disabled
+    }
+
+    /// The entry of `[exclude]` that rules this release out.
+    pub fn exclusion(&self, name: &str, version: &Version) -> Option<&Exclusion> {
+        self.excluded
+            .iter()
+            .find(|one| one.name == name && Requirement::exactly(&one.version).matches(version))
     }
 
     /// What its paths are relative to. It is empty for the working folder.
@@ -123,14 +178,41 @@ fn read_listed_mod(entry: &Entry, problems: &mut Problems) -> Option<ListedMod> 
     let node = &entry.value;
     let mut version = Some(node);
     if node.is_table() {
-        node.allow(&["path", "version"], problems);
+        node.allow(&["path", "enabled", "version"], problems);
         version = node.get("version");
     }
+    let names_build =
+        version.and_then(|node| node.text(&mut Problems::new())).is_some_and(|text| text.contains('+'));
     let version = version.and_then(|version| version.requirement(problems)).unwrap_or(Requirement::ANY);
     // Accept backslashes, so that a pack that was written on Windows works everywhere.
     let path =
         node.get("path").and_then(|path| path.text(problems)).map(|path| path.replace('\\', "/").into());
-    Some(ListedMod { name: entry.name("mod", problems)?.into(), version, path, origin: entry.origin.clone() })
+    let is_enabled = node.get("enabled").and_then(|flag| flag.boolean(problems)).unwrap_or(true);
+    let has_unused_build = names_build && version.exact().is_none();
+    Some(ListedMod {
+        has_unused_build,
+        name: entry.name("mod", problems)?.into(),
+        version,
+        path,
+        is_enabled,
+        origin: entry.origin.clone(),
+    })
+}
+
+fn read_exclusions(entry: &Entry, problems: &mut Problems) -> Vec<Exclusion> {
+    let Some(name) = entry.name("mod", problems) else { return Vec::new() };
+    let items = match &entry.value.content {
+        document::Content::List(items) => items,
+        _ => std::slice::from_ref(&entry.value),
+    };
+    let exclusion = |item: &Node| {
+        Some(Exclusion {
+            name: name.to_owned(),
+            version: item.version(problems)?,
+            origin: item.origin.clone(),
+        })
+    };
+    items.iter().filter_map(exclusion).collect()
 }
 
 fn read_native(entry: &Entry, problems: &mut Problems) -> Option<(NativeMod, Origin)> {

@@ -60,9 +60,69 @@ impl PackText {
         self.set(table, key, list);
     }
 
-    /// Lists a mod by path.
+    /// Lists a mod by path, and enables it.
     pub fn set_path(&mut self, name: &str, path: &str) {
-        self.set(&["mods"], name, InlineTable::from_iter([("path", path)]));
+        self.set_source(name, "path", path);
+    }
+
+    /// Lists a mod from the repositories, and enables it.
+    pub fn set_requirement(&mut self, name: &str, requirement: &str) {
+        self.set_source(name, "version", requirement);
+    }
+
+    fn set_source(&mut self, name: &str, key: &str, value: &str) {
+        self.edit_mod(name, |table| {
+            for old in ["path", "version", "enabled"].into_iter().filter(|old| *old != key) {
+                table.remove(old);
+            }
+            table.insert(key, toml_edit::value(value));
+        });
+    }
+
+    pub fn set_enabled(&mut self, name: &str, is_enabled: bool) {
+        self.edit_mod(name, |table| {
+            match is_enabled {
+                true => table.remove("enabled"),
+                false => table.insert("enabled", toml_edit::value(false)),
+            };
+        });
+    }
+
+    /// Changes a mod's entry in `[mods]` as a table. A line with only a version gets its short form.
+    fn edit_mod(&mut self, name: &str, change: impl FnOnce(&mut dyn TableLike)) {
+        let mut line = match self.item(&["mods", name]) {
+            Some(Item::Table(table)) => return change(table),
+            Some(Item::Value(Value::InlineTable(table))) if table.is_dotted() => return change(table),
+            Some(Item::Value(Value::InlineTable(table))) => table.clone(),
+            Some(Item::Value(version)) => InlineTable::from_iter([("version", version.clone())]),
+            _ => InlineTable::new(),
+        };
+        change(&mut line);
+        line.fmt();
+        match line.get("version").filter(|_| line.len() == 1) {
+            Some(version) => self.set(&["mods"], name, version.clone()),
+            None => self.set(&["mods"], name, line),
+        }
+    }
+
+    /// Gives the settings, the quotas and the place in `order` of one mod to another, unless that has its own.
+    pub fn hand_over(&mut self, from: &str, to: &str) {
+        for section in ["settings", "quotas"] {
+            if let Some(tables) = self.item(&[section]).and_then(Item::as_table_like_mut)
+                && tables.get(from).is_some_and(Item::is_table_like)
+                && !tables.contains_key(to)
+                && let Some(table) = tables.remove(from)
+            {
+                tables.insert(to, table);
+            }
+        }
+        if let Some(order) = self.item(&["pack", "order"]).and_then(Item::as_array_mut) {
+            let [old, new] =
+                [from, to].map(|name| order.iter().position(|listed| listed.as_str() == Some(name)));
+            if let (Some(position), None) = (old, new) {
+                order.replace(position, to);
+            }
+        }
     }
 
     /// Removes a value or a table. Comment lines above it stay, since they may head a whole group.

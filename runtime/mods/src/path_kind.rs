@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::archive;
-use crate::disk::has_extension;
+use crate::disk::{has_extension, misnamed};
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
 
@@ -13,7 +13,11 @@ pub(crate) const RECORD_FILE: &str = "installation.json";
 /// Whether `path` is something that [`load_pack`](crate::load_pack) takes, judging by names alone.
 pub fn is_pack(path: &Path) -> bool {
     if path.is_dir() {
-        return path.join(PACK_FILE).exists() || is_installation(path);
+        let file = path.join(PACK_FILE);
+        // A misnamed pack.toml counts, so that loading says what is wrong with it.
+        return file.exists()
+            || is_installation(path)
+            || !path.join(MANIFEST).exists() && misnamed(&file).is_some();
     }
     has_extension(path, "modpack") || has_extension(path, "toml") && !path.ends_with(MANIFEST)
 }

@@ -56,6 +56,8 @@ pub enum ProblemKind {
     Cancelled,
     /// None of the other kinds fits.
     Other,
+    /// A mod is signed by another key than the lockfile pins, or by none.
+    UntrustedKey,
 }
 
 impl From<io::ErrorKind> for ProblemKind {

@@ -1,11 +1,14 @@
 //! A scenario file: commands to give a pack, and what to expect of its world.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use modstep_core::Value;
 
 use crate::document::{self, Node};
 use crate::{Origin, Problems, disk};
+
+const FOLDER: &str = "scenarios";
 
 const STEPS_MAX: u64 = 1 << 40;
 
@@ -160,4 +163,33 @@ fn read_expectation(node: &Node, steps: u64, problems: &mut Problems) -> Option<
         max,
         origin: node.get("column").unwrap_or(table).origin.clone(),
     })
+}
+
+/// A sentence for each file or folder in a pack's folder that nearly is a scenario, and so would never be played.
+pub(crate) fn misplaced_scenarios(pack_folder: &Path) -> Vec<String> {
+    let names = |folder: &Path| -> BTreeSet<String> {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter(|name| !name.starts_with('.'))
+            .collect()
+    };
+    let folder = pack_folder.join(FOLDER);
+    let mut warnings = Vec::new();
+    if !folder.exists() {
+        let near = names(pack_folder)
+            .into_iter()
+            .filter(|name| matches!(&*name.to_lowercase(), FOLDER | "scenario"));
+        let is_mod = |name: &String| pack_folder.join(name).join("mod.toml").exists();
+        for name in near.filter(|name| pack_folder.join(name).is_dir() && !is_mod(name)) {
+            warnings.push(format!(
+                "the scenarios in `{name}/` are never played; rename the folder to `{FOLDER}/`"
+            ));
+        }
+    }
+    for name in names(&folder).iter().filter(|name| name.to_lowercase().ends_with(".toml.txt")) {
+        warnings
+            .push(format!("the scenario `{FOLDER}/{name}` is never played; take the `.txt` off its name"));
+    }
+    warnings
 }

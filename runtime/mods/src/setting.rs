@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use modstep_core::{Fx, Value};
+use modstep_core::{Fx, Value, whole_number};
 
 use crate::document::{Entry, Node};
-use crate::text::{quote, suggest, whole_number};
+use crate::text::{quote, suggest};
 use crate::{Problem, Problems};
 
 const CHOICES_MAX: usize = 1_024;

@@ -69,17 +69,17 @@ pub(crate) fn is_name(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'))
 }
 
-/// The integer that decimal text spells exactly, such as `1_000`, `5.0` or `2e9`.
-pub(crate) fn whole_number(text: &str) -> Option<i64> {
-    let text = text.replace('_', "");
-    let (significand, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
-    let (whole, fraction) = significand.split_once('.').unwrap_or((significand, ""));
-    let fraction = fraction.trim_end_matches('0');
-    if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
-        return None;
-    }
-    let zeros = exponent.parse::<u32>().ok()?.checked_sub(fraction.len().try_into().ok()?)?;
-    format!("{whole}{fraction}").parse::<i64>().ok()?.checked_mul(10i64.checked_pow(zeros)?)
+/// Whether a file's name is `wanted` in other letter case, or with an extension that an editor added.
+pub(crate) fn is_misnamed(name: &str, wanted: &str) -> bool {
+    let lower = name.trim().to_ascii_lowercase();
+    let added = lower.strip_prefix(&wanted.to_ascii_lowercase());
+    name != wanted && matches!(added, Some("" | ".txt" | ".toml"))
+}
+
+/// Whether two names differ at most in letter case, and in `-` for `_`.
+pub(crate) fn looks_alike(left: &str, right: &str) -> bool {
+    let fold = |byte: u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+    left.bytes().map(fold).eq(right.bytes().map(fold))
 }
 
 #[cfg(test)]
@@ -89,15 +89,5 @@ mod tests {
     #[test]
     fn control_characters_are_escaped_and_other_text_is_kept() {
         assert_eq!(printable("é\u{1b}[2J\n\u{9b}\u{202e}"), r"é\u{1b}[2J\n\u{9b}\u{202e}");
-    }
-
-    #[test]
-    fn whole_numbers_are_exact() {
-        for (text, number) in [("1_000", 1000), ("-5.00", -5), ("2.5e9", 2_500_000_000), ("+7", 7)] {
-            assert_eq!(whole_number(text), Some(number), "{text}");
-        }
-        for text in ["1.5", "1e-1", "1e19", "", "1.0000000000000000000001", ".-1e2", "ten"] {
-            assert_eq!(whole_number(text), None, "{text}");
-        }
     }
 }

@@ -69,7 +69,7 @@ const CASES: &[Case] = &[
         scratch.write("repo/index.json", "rot").ask_for("a = '1'").load().unwrap_err()
     }),
     ("repo index", ProblemKind::Damaged, |scratch| {
-        write_index(&scratch.publish("a", "").path("repo"), &CancelToken::new()).unwrap();
+        write_index(&scratch.publish("a", "").path("repo"), &LoadOptions::default()).unwrap();
         scratch.publish("a", "# edited").ask_for("a = '1'").load().unwrap_err()
     }),
     ("build", ProblemKind::Unsupported, |scratch| {

@@ -27,7 +27,7 @@
 //! ```
 
 pub use modstep_manager::{
-    ChangeKind, Comparison, Edit, Finding, FindingKind, Installed, Manager, Mismatch, MismatchKind,
-    ModChange, ModDetails, ModRequest, ModSet, PackSummary, Relation, RelationKind, Release, RepositoryIndex,
-    Verification,
+    Bisection, ChangeKind, Comparison, Edit, Finding, FindingKind, Installed, Manager, Mismatch,
+    MismatchKind, ModChange, ModDetails, ModRequest, ModSet, Outdated, OutdatedMod, PackSummary, Relation,
+    RelationKind, Release, RepositoryIndex, SearchResults, SigningKey, Verification,
 };

@@ -23,12 +23,13 @@ mod step;
 mod transaction;
 
 pub use command::Command;
-pub use command::json::{Json, value_from_json};
+pub use command::json::{Json, fields_from_json, value_from_json};
 pub use formats::{replay, save};
 pub use ids::{ModId, SystemId};
 pub use link::LinkError;
 pub use monitor::{RunningSystem, StepMonitor};
 pub use plan::description::{Description, Role};
+pub use plan::stand_ins::StandIns;
 pub use plan::{Mod, Plan, Scope, Service, ServiceFunction, Setting};
 pub use program::blank::{DataError, Prototypes};
 pub use program::builtin::{ATTENDED, RUNTIME, SEATS, Standing};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use modstep_game::internal::{LoaderInternals, PackInternals};
-use modstep_game::{Loader, Pack, WorstCaseMemory};
+use modstep_game::{Loader, Pack, Progress, WorstCaseMemory};
 use modstep_mods::{Problems, RelationKind};
 
 use crate::checked_mod::{CheckedMod, built_in_position};
@@ -62,6 +62,9 @@ pub fn check_and_estimate(
         return Ok(None);
     }
     let pack = loader.load(path)?;
+    for warning in pack.mod_set().locale_warnings() {
+        loader.tell(Progress::Warning(&warning));
+    }
     pack.mod_set().check_files()?;
     Ok(Some(pack.worst_case_memory()))
 }

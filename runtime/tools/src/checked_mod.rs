@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use modstep_game::internal::{self, LoaderInternals, loaded_mod_info};
-use modstep_game::{Loader, ModInfo};
+use modstep_game::{Loader, ModInfo, Progress};
 use modstep_mods::{LoadedMod, Location, Package, Problem, ProblemKind, Problems};
 use modstep_sim::{Description, Plan};
 use modstep_world::suggestion;
@@ -47,6 +47,9 @@ impl CheckedMod {
                 read_mod(loader, path)?
             }
         };
+        for warning in loaded.package.warnings().chain(loaded.package.locale_warnings()) {
+            loader.tell(Progress::Warning(&warning));
+        }
         let mut problems = loaded.package.check_files().err().unwrap_or_default();
         let description = problems.keep(internal::describe(loader, &loaded)).unwrap_or_default();
         problems.or_ok(Self { loaded, description, game })
@@ -66,14 +69,15 @@ impl CheckedMod {
     ///
     /// # Errors
     ///
-    /// If the file cannot be written, or [`ProblemKind::InvalidInput`] if the mod is built into the game.
+    /// If the file cannot be written, or [`ProblemKind::InvalidInput`] if the mod is built into the game, or
+    /// [`ProblemKind::AlreadyExists`] if it would change a file that a repository's index has published.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Problems> {
         if self.is_built_in() {
             let message = format!("`{}` is built into the game, so it has no .mod file", self.loaded.name());
             let problem = Problem::new(message).with_kind(ProblemKind::InvalidInput);
             return Err(problem.with_fix(format!("to name a folder, write ./{}", self.loaded.name())).into());
         }
-        Ok(self.loaded.package.write(path.as_ref())?)
+        Ok(modstep_mods::write_unpublished(&self.loaded.package, path.as_ref())?)
     }
 
     /// A Rust module that declares its tables, for a mod that depends on it. For the game's first built-in

@@ -19,7 +19,7 @@ pub enum FileKind {
     Mod,
     /// A pack with all its mods: a `.modpack` file.
     Modpack,
-    /// The secret key of a player or a server.
+    /// The secret key of a player, a server or an author.
     Key,
     /// A text file that defines a mod, a pack or a server, such as a manifest, a data file or a lockfile.
     Definition,
@@ -45,7 +45,8 @@ impl FileKind {
         } else if start.starts_with(&replay::FORMAT.signature) {
             Some(Self::Replay)
         } else {
-            start.starts_with(b"modstep-secret-key-").then_some(Self::Key)
+            (start.starts_with(b"modstep-secret-key-") || start.starts_with(b"untrusted comment: "))
+                .then_some(Self::Key)
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use modstep_core::{Fx, Value};
+use modstep_core::{Fx, Value, whole_number};
 
 use crate::suggest::LISTED_MAX;
 use crate::{Field, Hints, TableKind, Type, World, entity};
@@ -59,7 +59,8 @@ impl World {
             }
             (Type::Int, Value::Number(text) | Value::Text(text)) => {
                 cells.push(
-                    text.parse().map_err(|_| format!("{} is not a 64-bit whole number", quote(value)))?,
+                    whole_number(text)
+                        .ok_or_else(|| format!("{} is not a 64-bit whole number", quote(value)))?,
                 );
             }
             (Type::Bool, Value::Bool(flag)) => cells.push(i64::from(*flag)),
@@ -137,9 +138,9 @@ impl World {
                 hints.add(format!("`{table_name}` has no {}", quoted()), text, known)
             });
         }
-        let id = match text.parse::<u32>() {
-            Ok(slot) => table.alive().contains(slot).then(|| table.id(slot)),
-            Err(_) => entity::parse(text).filter(|id| table.has_issued(*id)),
+        let id = match whole_number(text).and_then(|slot| u32::try_from(slot).ok()) {
+            Some(slot) => table.alive().contains(slot).then(|| table.id(slot)),
+            None => entity::parse(text).filter(|id| table.has_issued(*id)),
         };
         id.ok_or_else(|| {
             format!("`{table_name}` has no entity {}; give a slot, or \"slot:generation\"", quoted())

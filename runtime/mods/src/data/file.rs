@@ -46,7 +46,9 @@ pub(crate) struct Patch {
 /// A mod's definitions and patches, by file path and then place in the file.
 pub(crate) fn read(package: &Package, problems: &mut Problems) -> (Vec<Definition>, Vec<Patch>) {
     let manifest = package.manifest();
-    let owners = manifest.dependencies().map(|other| &*other.name).chain([&*manifest.name]).collect();
+    let own_names = manifest.provides.keys().chain([&manifest.name]);
+    let owners =
+        manifest.dependencies().map(|other| &other.name).chain(own_names).map(String::as_str).collect();
     let reader = Reader { by: &manifest.name, owners };
     let mut definitions = Vec::new();
     let mut patches = Vec::new();

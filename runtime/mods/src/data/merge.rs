@@ -12,10 +12,20 @@ impl ModSet {
     /// Reads all data files: each mod in load order adds its prototypes, then applies its patches.
     pub fn prototypes(&self) -> Result<Prototypes, Problems> {
         let present: BTreeSet<&str> = self.mods.iter().map(|one| one.name()).collect();
+        let stand_ins = self.stand_ins();
         let mut merge = Merge::default();
         let mut problems = Problems::new();
         for one in &self.mods {
-            let (definitions, patches) = read(&one.package, &mut problems);
+            let (mut definitions, mut patches) = read(&one.package, &mut problems);
+            let defined = definitions.iter_mut().map(|definition| &mut definition.target.owner);
+            let patched = patches
+                .iter_mut()
+                .flat_map(|patch| patch.conditions.iter_mut().chain([&mut patch.target.owner]));
+            for name in defined.chain(patched) {
+                if let Some(stand_in) = stand_ins.get(name) {
+                    name.clone_from(stand_in);
+                }
+            }
             // `read` accepts only tables of the mod's dependencies, so an absent owner is an optional dependency.
             for definition in definitions.into_iter().filter(|found| present.contains(&*found.target.owner)) {
                 problems.keep(merge.define(definition, one.name()));
@@ -109,8 +119,12 @@ impl Merge {
     }
 
     fn finish(self) -> Prototypes {
-        let finish = |Table { origin, slots, .. }| PrototypeTable {
+        let finish = |Table { origin, slots, by_name }| PrototypeTable {
             origin,
+            deleted: by_name
+                .into_iter()
+                .filter_map(|(name, slot)| Some((name, slots[slot].as_ref().err()?.clone())))
+                .collect(),
             prototypes: slots.into_iter().flatten().collect(),
         };
         self.tables.into_iter().map(|(name, table)| (name, finish(table))).collect()

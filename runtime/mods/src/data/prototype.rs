@@ -16,6 +16,8 @@ pub struct PrototypeTable {
     pub origin: Origin,
     /// In the order of definition: by load order, then file path, then place in the file.
     pub prototypes: Vec<Prototype>,
+    /// The change that deleted each prototype that is gone, by the prototype's name.
+    pub deleted: BTreeMap<String, Change>,
 }
 
 /// A named record.

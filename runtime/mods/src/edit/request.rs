@@ -42,10 +42,15 @@ impl ModRequest {
 
     /// What a person typed: `NAME`, `NAME@REQUIREMENT`, or the path of a folder or a `.mod` file.
     ///
-    /// A name that is also a mod's folder in the working folder means that folder, with a warning.
+    /// A name that is also a mod's folder in the working folder means that folder. If a repository has a mod of
+    /// that name too, adding it is refused.
     pub fn parse(text: &str) -> Self {
         let path = Path::new(text);
-        if text.contains(['/', '\\']) || has_extension(path, "mod") || path.join(MANIFEST).is_file() {
+        if text.contains(['/', '\\'])
+            || has_extension(path, "mod")
+            || has_extension(path, "zip")
+            || path.join(MANIFEST).is_file()
+        {
             return Self(Source::Path { path: path.to_owned(), is_ambiguous: is_name(text) });
         }
         match text.split_once('@') {

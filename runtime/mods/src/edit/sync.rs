@@ -12,6 +12,7 @@ use crate::local::{local_mods, read_from_disk};
 use crate::mod_set::LoadGroup;
 use crate::repository::{FindError, Pin, Repositories};
 use crate::resolve::Pins;
+use crate::trust::{Occasion, check_keys};
 use crate::{
     Builder, Compare, Digest, Identity, LoadOptions, LoadedMod, Location, Lock, Mismatch, MismatchKind,
     ModIdentity, Problem, ProblemKind, Problems, SettingKind, difference,
@@ -27,7 +28,7 @@ pub struct Goal {
 impl Goal {
     /// The mods of a save or a lobby. With [`Compare::Save`], the pack keeps its quotas and fault policy.
     pub fn new(identity: Identity, compare: Compare) -> Self {
-        Self { lock: Lock { identity, clients: Vec::new(), archives: BTreeMap::new() }, compare }
+        Self { lock: Lock::of_identity(identity), compare }
     }
 
     /// The simulation's mods and rules.
@@ -58,11 +59,9 @@ pub fn sync_pack(
     options: &LoadOptions,
     builder: &dyn Builder,
 ) -> Result<Edited, Problems> {
-    let mut draft = Draft::open(path)?;
-    let own_lock = match Lock::beside(&draft.original) {
-        Err(_) if goal.is_some() => None,
-        lock => lock?,
-    };
+    let mut draft =
+        if goal.is_some() { Draft::open_for_repair(path, options)? } else { Draft::open(path, options)? };
+    let own_lock = draft.lock.as_deref().cloned();
     let goal = goal.or_else(|| own_lock.clone().map(Goal::from)).ok_or_else(|| {
         Problem::of_kind(ProblemKind::NotFound, "the pack has no lockfile to match")
             .in_file(path)
@@ -73,8 +72,12 @@ pub fn sync_pack(
     })?;
     for one in goal.lock.all() {
         check_name(&one.name, "mod")?;
+        if draft.original.is_disabled(&one.name) {
+            draft.enable(&one.name);
+        }
     }
     let mods = collect_mods(&draft, &goal, own_lock.as_ref(), options, builder)?;
+    check_keys(&mods, own_lock.as_ref(), Occasion::Change, options)?;
     list_mods(&mut draft, &mods, own_lock.as_ref(), options);
 
     // Assemble without `order` first. What then still differs from the goal must be written into pack.toml.
@@ -109,7 +112,7 @@ pub fn sync_pack(
         options.warn(&format!("{}; {}", mismatch.message, mismatch.fix));
     }
     rest.problems().or_ok(())?;
-    draft.save(set, own_lock.as_ref(), options)
+    draft.save(set, options)
 }
 
 /// The goal's mods in its order, then the pack's own native and client mods.
@@ -123,6 +126,7 @@ fn collect_mods(
     let pack = &draft.original;
     let wanted: BTreeMap<&str, &ModIdentity> = goal.lock.all().map(|one| (&*one.name, one)).collect();
     let mut local = local_mods(pack, options, |wanted, path| read_from_disk(pack, wanted, path))?;
+    goal.lock.keep_spellings(&mut local);
     local.retain(|one| match wanted.get(one.name()) {
         _ if one.group() == LoadGroup::Native => true,
         Some(wanted) => wanted.version == one.manifest().version,
@@ -160,8 +164,10 @@ fn collect_mods(
 
     let mut mods = problems.or_ok(mods)?;
     let present: BTreeSet<String> = mods.iter().map(|one| one.name().to_owned()).collect();
-    let own_clients =
-        own_lock.iter().flat_map(|lock| &lock.clients).filter(|one| !present.contains(&one.name));
+    let own_clients = own_lock
+        .iter()
+        .flat_map(|lock| &lock.clients)
+        .filter(|one| !present.contains(&one.name) && !pack.is_disabled(&one.name));
     for &pin in own_clients.filter_map(|one| own_pins.get(&*one.name)) {
         mods.push(repositories.find(pin)?);
     }
@@ -194,6 +200,10 @@ fn unlocked_clients(
     for wanted in draft.original.mods.iter().filter(|one| one.path.is_none() && !present.contains(&one.name))
     {
         let offers = repositories.offers()?.get(&wanted.name).into_iter().flatten();
+        let offers = offers.filter(|offer| {
+            offer.listing.withdrawn.is_none()
+                && draft.original.exclusion(&wanted.name, &offer.listing.version).is_none()
+        });
         let fitting = offers.filter(|offer| wanted.version.matches(&offer.listing.version));
         let newest = fitting.max_by_key(|offer| &offer.listing.version);
         if let Some(offer) = newest.filter(|offer| repositories.manifest(offer).client) {
@@ -222,11 +232,21 @@ fn find(
 fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>, options: &LoadOptions) {
     let by_name: BTreeMap<&str, _> = mods.iter().map(|one| (one.name(), one)).collect();
     let Draft { original, text, .. } = draft;
+    for one in mods {
+        for old in one.manifest().provides.keys().filter(|old| !original.is_disabled(old)) {
+            text.hand_over(old, one.name());
+        }
+    }
+    let dormant = own_lock.into_iter().flat_map(|lock| &lock.dormant).map(|one| &one.name);
+    let waiting: BTreeSet<_> = dormant
+        .chain(original.disabled.iter().map(|one| &one.name))
+        .filter(|_| !original.disabled.is_empty())
+        .collect();
     let listed = original.mods.iter().map(|wanted| &wanted.name);
     let configured = original.settings.iter().chain(original.mod_quotas.iter().map(|quotas| &quotas.0));
-    let locked = own_lock.into_iter().flat_map(Lock::all).map(|one| &one.name);
+    let locked = own_lock.into_iter().flat_map(Lock::remembered).map(|one| &one.name);
     let known = listed.chain(configured.map(|entry| &entry.key)).chain(locked);
-    for name in known.filter(|name| !by_name.contains_key(name.as_str())) {
+    for name in known.filter(|name| !by_name.contains_key(name.as_str()) && !waiting.contains(name)) {
         text.remove_mod(name);
     }
 
@@ -254,7 +274,7 @@ fn list_mods(draft: &mut Draft, mods: &[LoadedMod], own_lock: Option<&Lock>, opt
             None => !reached.contains(one.name()),
         };
         if is_fetched && needs_line {
-            text.set(&["mods"], one.name(), format!("={version}"));
+            text.set_requirement(one.name(), &format!("={version}"));
         }
         let mut unvisited = vec![one];
         while let Some(one) = unvisited.pop() {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::archive::is_litter;
 use crate::disk::MIB;
 
 pub(crate) const MANIFEST: &str = "mod.toml";
@@ -24,7 +25,7 @@ pub(super) fn role(path: &str) -> Role {
     let is_toml = path.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("toml"));
     match path.split_once('/') {
         // Editors and file managers leave hidden files everywhere.
-        _ if path.split('/').any(|part| part.starts_with('.')) => Role::Stray,
+        _ if path.split('/').any(|part| part.starts_with('.')) || is_litter(path) => Role::Stray,
         None if path == MANIFEST => Role::Text,
         None if path == COMPONENT || path == NAMES => Role::Binary,
         Some(("data" | "locale", _)) if is_toml => Role::Text,
@@ -35,7 +36,7 @@ pub(super) fn role(path: &str) -> Role {
 
 /// Whether `path` is that of a data file, a locale file or an asset.
 pub(crate) fn is_content(path: &str) -> bool {
-    path.contains('/') && role(path) != Role::Stray
+    path.contains('/') && (role(path) != Role::Stray || path.starts_with("assets/") && is_litter(path))
 }
 
 pub(super) fn is_source(folder: &Path) -> bool {

@@ -3,6 +3,9 @@
 mod builder;
 mod folder;
 mod layout;
+mod misplaced;
+mod signature;
+mod spelling;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -11,11 +14,12 @@ use std::path::{Path, PathBuf};
 pub use self::builder::{Builder, Built, NoBuilder};
 use self::layout::{BUILT_IN_CODE, COMPONENT, NAMES, Role, role};
 pub(crate) use self::layout::{MANIFEST, PACKAGE_BYTES_MAX, is_content};
-use crate::archive::{self, Files};
+use self::signature::Signature;
+pub(crate) use self::spelling::composed;
+use crate::archive::{self, Files, Unpacked};
 use crate::digest::Encoder;
 use crate::disk::{self, MIB};
-use crate::text::quote;
-use crate::{Digest, Manifest, Origin, Problem, ProblemKind, Problems};
+use crate::{Digest, Manifest, Origin, Problem, ProblemKind, Problems, printable};
 
 /// Parsed TOML takes many times the memory of its text, so TOML files have lower limits.
 const TEXT_BYTES_MAX: u64 = 4 * MIB;
@@ -29,6 +33,10 @@ pub struct Package {
     binaries: Files,
     file_digests: BTreeMap<String, Digest>,
     source_files: Vec<PathBuf>,
+    signature: Option<Signature>,
+    /// The paths that were written in another Unicode form: as they were, and as they are now.
+    respelled: Vec<(String, String)>,
+    warnings: Vec<String>,
 }
 
 impl Package {
@@ -44,11 +52,19 @@ impl Package {
 
     /// Reads a folder or a `.mod` file without building it, or asking whether this engine can run it.
     pub fn read(path: &Path) -> Result<Self, Problems> {
-        if path.is_dir() {
-            Self::from_files(path, folder::read(path)?)
-        } else {
-            Self::from_archive(path, &disk::read(path, PACKAGE_BYTES_MAX)?)
+        if !path.is_dir() {
+            return Self::from_archive(path, &disk::read(path, PACKAGE_BYTES_MAX)?);
         }
+        let files = folder::read(path)?;
+        let candidates = misplaced::candidates_in(path);
+        let paths = candidates.iter().map(String::as_str).collect();
+        if !files.contains_key(MANIFEST) {
+            return Err(no_manifest(path, &paths).into());
+        }
+        let mut package = Self::from_files(path, files)?;
+        package.warnings = misplaced::warnings(&paths, true);
+        package.compose_paths();
+        Ok(package)
     }
 
     /// Whether `path` is a folder whose component comes from a [`Builder`].
@@ -58,22 +74,29 @@ impl Package {
 
     /// Reads the bytes of a `.mod` file. `label` names it in messages.
     pub fn from_archive(label: &Path, bytes: &[u8]) -> Result<Self, Problems> {
-        Self::from_files(label, archive::unpack(label, bytes, PACKAGE_BYTES_MAX)?)
+        Self::from_unpacked(label, archive::unpack(label, bytes, PACKAGE_BYTES_MAX)?)
+    }
+
+    pub(crate) fn from_unpacked(
+        label: &Path,
+        Unpacked { mut files, is_own }: Unpacked,
+    ) -> Result<Self, Problems> {
+        let signature = Signature::take(&mut files);
+        let warnings = misplaced::warnings(&files.keys().map(String::as_str).collect(), false);
+        let mut package = Self { warnings, ..Self::from_files(label, files)? };
+        if let Some(files) = signature {
+            package.signature =
+                Some(Signature::verify(files, &package).map_err(|problem| problem.in_file(label))?);
+        } else if !is_own {
+            package.compose_paths();
+        }
+        Ok(package)
     }
 
     /// A mod of these files, without those that do not belong to a mod. `label` names it in messages.
     pub fn from_files(label: &Path, files: Files) -> Result<Self, Problems> {
         if !files.contains_key(MANIFEST) {
-            let fix = match files.keys().find(|path| path.ends_with("/mod.toml")) {
-                Some(nested) => {
-                    format!("archive the folder's contents, not the folder: it has {}", quote(nested))
-                }
-                None => "a mod has a mod.toml at its top, with its name and version under `[mod]`".into(),
-            };
-            return Err(Problem::invalid("this is not a mod: it has no mod.toml")
-                .in_file(label)
-                .with_fix(fix)
-                .into());
+            return Err(no_manifest(label, &files.keys().map(String::as_str).collect()).into());
         }
         let mut problems = Problems::new();
         let mut texts = BTreeMap::new();
@@ -104,7 +127,16 @@ impl Package {
             .map(|(path, text)| (path.clone(), Digest::of(text.text().as_bytes())))
             .chain(binaries.get(COMPONENT).map(|component| (COMPONENT.into(), Digest::of(component))))
             .collect();
-        let package = Self { manifest, texts, binaries, file_digests, source_files: Vec::new() };
+        let package = Self {
+            manifest,
+            texts,
+            binaries,
+            file_digests,
+            source_files: Vec::new(),
+            signature: None,
+            respelled: Vec::new(),
+            warnings: Vec::new(),
+        };
         if package.texts_under("data/").map(|(_, file)| file.text().len() as u64).sum::<u64>()
             > DATA_BYTES_MAX
         {
@@ -166,6 +198,13 @@ impl Package {
         &self.source_files
     }
 
+    /// What is amiss with its files, though it loads. Each sentence names the mod, and is printable.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.warnings
+            .iter()
+            .map(|warning| printable(&format!("in the mod `{}`, {warning}", self.manifest.name)))
+    }
+
     /// Its `mod.toml`.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
@@ -183,7 +222,7 @@ impl Package {
 
     /// The file at `path` within its `assets` folder.
     pub fn asset(&self, path: &str) -> Option<&[u8]> {
-        self.binaries.get(&format!("assets/{path}")).map(Vec::as_slice)
+        self.binary(&format!("assets/{path}"))
     }
 
     /// All its files, by path.
@@ -220,15 +259,24 @@ impl Package {
         format!("{}-{}.mod", self.manifest.name, self.manifest.version)
     }
 
-    /// The bytes of its `.mod` file, which follow from its files alone.
+    /// The bytes of its `.mod` file, which follow from its files and its signature alone.
     pub fn to_archive(&self) -> Result<Vec<u8>, Problem> {
-        archive::pack(&self.files())
+        let mut files = self.files();
+        let signature = self.signature.iter().flat_map(|signature| &signature.files);
+        files.extend(signature.map(|(path, bytes)| (&**path, &**bytes)));
+        archive::pack(&files)
     }
 
     /// Writes its `.mod` file, atomically.
     pub fn write(&self, path: &Path) -> Result<(), Problem> {
         disk::write_atomically(path, &self.to_archive()?)
     }
+}
+
+fn no_manifest(label: &Path, paths: &BTreeSet<&str>) -> Problem {
+    Problem::invalid("this is not a mod: it has no mod.toml")
+        .in_file(label)
+        .with_fix(misplaced::fix_for_no_manifest(paths))
 }
 
 impl fmt::Debug for Package {

@@ -3,6 +3,7 @@
 #[cfg(feature = "http")]
 mod http;
 mod index;
+mod publish;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -13,8 +14,10 @@ use semver::Version;
 #[cfg(feature = "http")]
 use self::http::{Request, Server};
 use self::index::INDEX_BYTES_MAX;
-pub(crate) use self::index::INDEX_FILE;
-pub use self::index::{Listing, write_index};
+pub use self::index::Listing;
+pub(crate) use self::index::{INDEX_FILE, find_release, parse_version};
+pub(crate) use self::publish::read_built;
+pub use self::publish::{Indexed, publish, withdraw, write_index, write_unpublished};
 use crate::pack_file::PackFile;
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::text::quote;
@@ -39,7 +42,7 @@ impl Repository {
         match text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase()).as_deref() {
             None => Ok(Self::Folder(base.join(text.replace('\\', "/")))),
             #[cfg(feature = "http")]
-            Some("http" | "https") => Ok(Self::Web(Server::new(text))),
+            Some("http" | "https") => Ok(Self::Web(Server::new(text)?)),
             #[cfg(not(feature = "http"))]
             Some("http" | "https") => {
                 Err(Problem::of_kind(ProblemKind::Unsupported, "this game was built without downloads")
@@ -61,10 +64,11 @@ impl Repository {
         }
     }
 
-    fn list(&self, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
+    /// What makes the list doubtful, though it can be read, is added to `problems`.
+    fn list(&self, options: &LoadOptions, problems: &mut Problems) -> Result<Vec<Listing>, Problems> {
         options.cancel.check()?;
         match self {
-            Self::Folder(folder) => index::list_folder(folder, &options.cancel),
+            Self::Folder(folder) => index::list_folder(folder, options, problems),
             #[cfg(feature = "http")]
             Self::Web(server) => {
                 let request = Request {
@@ -73,7 +77,7 @@ impl Repository {
                     progress: &drop,
                     check: &|_| Ok(()),
                 };
-                Ok(index::parse(&server.label(INDEX_FILE), &server.fetch(&request, options)?)?)
+                Ok(index::parse(&server.label(INDEX_FILE), &server.fetch(&request, options)?)?.mods)
             }
         }
     }
@@ -81,7 +85,9 @@ impl Repository {
 
 /// The mods in the repository at `place`, which is a folder's path or a web address.
 pub fn list_repository(place: &str, options: &LoadOptions) -> Result<Vec<Listing>, Problems> {
-    Repository::new(place, Path::new(""))?.list(options)
+    let mut problems = Problems::new();
+    let listings = Repository::new(place, Path::new(""))?.list(options, &mut problems)?;
+    problems.or_ok(listings)
 }
 
 /// One `.mod` file in one repository.
@@ -140,7 +146,7 @@ pub(crate) struct Repositories<'a> {
     repositories: Vec<Repository>,
     options: &'a LoadOptions,
     cache: PathBuf,
-    offers: OnceCell<Result<Offers, Problems>>,
+    offers: OnceCell<(Offers, Problems)>,
 }
 
 /// By name, and then in the order of the repositories.
@@ -149,28 +155,40 @@ pub(crate) type Offers = BTreeMap<String, Vec<Offer>>;
 impl<'a> Repositories<'a> {
     pub fn new(pack: &PackFile, options: &'a LoadOptions) -> Result<Self, Problems> {
         let mut problems = Problems::new();
-        let named = pack
-            .repositories
-            .iter()
-            .map(|(text, origin)| Repository::new(text, pack.folder()).map_err(|problem| problem.at(origin)));
+        let named = pack.repositories.iter().map(|(text, origin)| {
+            // The line is not shown if it may hold a password.
+            let may_hold_secret = origin.line_parts().concat().contains(['@', '?']);
+            Repository::new(text, pack.folder()).map_err(|problem| {
+                if may_hold_secret { problem.in_file(origin.file()) } else { problem.at(origin) }
+            })
+        });
         let repositories = named.filter_map(|repository| problems.keep(repository)).collect();
         let cache = options.cache.clone().unwrap_or_else(cache_folder).join("mods");
         problems.or_ok(Self { repositories, options, cache, offers: OnceCell::new() })
     }
 
+    /// All that the repositories offer. It fails unless every one of them is in order.
     pub fn offers(&self) -> Result<&Offers, Problems> {
-        let read = || {
+        let (offers, problems) = self.read();
+        problems.clone().or_ok(offers)
+    }
+
+    /// What could be read, and what could not.
+    fn read(&self) -> &(Offers, Problems) {
+        self.offers.get_or_init(|| {
             let mut offers = Offers::new();
             let mut problems = Problems::new();
             for (repository, source) in self.repositories.iter().enumerate() {
-                self.options.cancel.check()?;
-                for listing in problems.keep(source.list(self.options)).unwrap_or_default() {
+                let listings = source.list(self.options, &mut problems);
+                for listing in problems.keep(listings).unwrap_or_default() {
                     offers.entry(listing.name.clone()).or_default().push(Offer { listing, repository });
                 }
+                if problems.has(ProblemKind::Cancelled) {
+                    break;
+                }
             }
-            problems.or_ok(offers)
-        };
-        self.offers.get_or_init(read).as_ref().map_err(Problems::clone)
+            (offers, problems)
+        })
     }
 
     pub fn manifest(&self, offer: &Offer) -> Manifest {
@@ -183,7 +201,8 @@ impl<'a> Repositories<'a> {
         if let Some(one) = pin.sha256.and_then(|sha256| self.cached(sha256, pin)) {
             return Ok(one);
         }
-        let offers = self.offers()?.get(pin.name).into_iter().flatten();
+        // Trouble with a repository does not matter if the very file that is pinned can be had.
+        let offers = self.read().0.get(pin.name).into_iter().flatten();
         let offers: Vec<_> = offers.filter(|offer| offer.listing.version == *pin.version).collect();
         let is_pinned = |listing: &Listing| {
             listing.digest == pin.digest && pin.sha256.is_none_or(|sha256| sha256 == listing.sha256)
@@ -191,6 +210,7 @@ impl<'a> Repositories<'a> {
         if let Some(offer) = offers.iter().find(|offer| is_pinned(&offer.listing)) {
             return Ok(self.fetch(offer)?);
         }
+        self.offers()?;
         let label = format!("{} {}", quote(pin.name), pin.version);
         let Some(digest) = offers.first().map(|offer| offer.listing.digest) else {
             let problem = Problem::of_kind(ProblemKind::NotFound, format!("no repository has {label}"));
@@ -210,6 +230,9 @@ impl<'a> Repositories<'a> {
         self.options.cancel.check()?;
         let Listing { ref name, ref version, ref file, size, sha256, digest, .. } = offer.listing;
         let pin = Pin { name, version, digest, sha256: Some(sha256) };
+        if let Some(withdrawal) = offer.listing.withdrawal() {
+            self.options.warn(&format!("{} {withdrawal}", offer.listing.label()));
+        }
         let check = |bytes: &[u8]| match Digest::of(bytes) {
             found if found == sha256 => Ok(()),
             _ if (bytes.len() as u64) < size => {
@@ -229,9 +252,9 @@ impl<'a> Repositories<'a> {
                         format!("this is not the file that was indexed: {cause}"),
                     )
                     .in_file(&path)
-                    .with_fix("restore it, or write the index again if it was changed on purpose")
+                    .with_fix("restore it; or give the changed mod a new version, and write the index again")
                     .with_command_fix(|command| {
-                        format!("restore it, or run `{command} repo index` if it was changed on purpose")
+                        format!("restore it; or give the changed mod a new version, and run `{command} repo index`")
                     })
                 })?;
                 open(&path, &path, &bytes, sha256, pin)
@@ -279,7 +302,8 @@ fn open(
     sha256: Digest,
     pin: Pin<'_>,
 ) -> Result<LoadedMod, Problems> {
-    let package = Package::from_archive(label, bytes)?;
+    let mut package = Package::from_archive(label, bytes)?;
+    package.keep_spelling_for(pin.digest);
     let manifest = package.manifest();
     let digest = package.digest();
     if (&*manifest.name, &manifest.version, digest) != (pin.name, pin.version, pin.digest) {

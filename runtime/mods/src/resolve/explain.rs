@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pubgrub::{DerivationTree, External, Ranges};
 
-use super::graph::{Graph, ROOT};
+use super::graph::{Candidate, Graph, ROOT, Source};
 use crate::text::{closest, listed};
 use crate::{API_VERSION, Manifest, Problem, ProblemKind, Relation, RelationKind};
 
@@ -126,7 +126,10 @@ impl Failure {
         let mut lines: Vec<_> = ordered.iter().flat_map(|&pair| self.sentences(pair, graph)).collect();
         let targets: BTreeSet<_> =
             root_causes.iter().filter(|pair| pair.0 != pair.1).map(|pair| pair.1).collect();
-        lines.extend(targets.into_iter().filter_map(|one| available_versions(one, graph)));
+        for one in targets {
+            lines.extend(available_versions(one, graph));
+            lines.extend(self.notes(one, graph));
+        }
         if lines.len() > FACTS_MAX {
             let skipped = FACTS_MAX / 2..lines.len() - FACTS_MAX / 2;
             lines.splice(skipped.clone(), [format!("({} more)", skipped.len())]);
@@ -192,12 +195,36 @@ impl Failure {
         self.relations(pair, graph).into_values().map(sentence).collect()
     }
 
+    /// Why releases of a mod that look as if they would do cannot be chosen.
+    fn notes(&self, one: usize, graph: &Graph<'_, '_>) -> Vec<String> {
+        let pairs = self.facts.keys().filter(|pair| pair.1 == one && pair.0 != one);
+        let relations =
+            pairs.flat_map(|&pair| self.relations(pair, graph).into_values()).map(|found| found.0);
+        let wanted: Vec<_> = relations
+            .filter(|relation| relation.kind != RelationKind::Conflict)
+            .map(|relation| &relation.version)
+            .collect();
+        let available = &graph.mods[one];
+        let barred = available
+            .barred
+            .iter()
+            .rev()
+            .filter(|(version, _)| wanted.iter().any(|wanted| wanted.matches(version)));
+        let mut versions = available.candidates.iter().map(|candidate| &candidate.manifest.version);
+        let rule =
+            versions.find_map(|version| wanted.iter().find_map(|wanted| wanted.prerelease_rule(version)));
+        barred.map(|(version, why)| format!("`{}` {version} {why}", graph.names[one])).chain(rule).collect()
+    }
+
     /// A title and a fix.
     fn title_and_fix(&self, pair @ (from, to): (usize, usize), graph: &Graph<'_, '_>) -> (String, String) {
         let [dependent, name] = [from, to].map(|one| &graph.names[one]);
         if from == to {
             let fix = "use a newer engine, or allow a version of the mod that was made for this one";
             (format!("`{name}` was made for another engine"), fix.into())
+        } else if graph.mods[to].candidates.is_empty() && !graph.mods[to].barred.is_empty() {
+            let fix = "take a release out of `[exclude]`, or ask for a withdrawn one by its exact version, like \"=1.2.3\"";
+            (format!("no version of `{name}` may be used"), fix.into())
         } else if graph.mods[to].candidates.is_empty() {
             let existing =
                 graph.names.iter().zip(&graph.mods).filter(|(_, available)| !available.candidates.is_empty());
@@ -227,7 +254,13 @@ fn available_versions(one: usize, graph: &Graph<'_, '_>) -> Option<String> {
     if available.candidates.is_empty() {
         return None;
     }
-    let holder = if available.is_local() { "the pack has" } else { "the repositories have" };
+    let holder = match &available.candidates[0] {
+        Candidate { source: Source::Local(_), .. } => "the pack has".into(),
+        Candidate { source: Source::StandIn, manifest } => {
+            format!("`{}` stands in for", manifest.relations[0].name)
+        }
+        _ => "the repositories have".to_owned(),
+    };
     let manifests = available.candidates.iter().map(|candidate| &candidate.manifest).collect();
     Some(format!("{holder} `{}` {}", graph.names[one], versions(manifests)))
 }

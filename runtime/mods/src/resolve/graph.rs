@@ -29,6 +29,15 @@ pub(super) enum Source<'a> {
     /// Pinned and already fetched, at this position.
     Pinned(usize),
     Offered(&'a Offer),
+    /// Another mod provides this one. The manifest requires only that mod.
+    StandIn,
+}
+
+impl Source<'_> {
+    pub fn withdrawal(self) -> Option<String> {
+        let Self::Offered(offer) = self else { return None };
+        offer.listing.withdrawal()
+    }
 }
 
 pub(super) struct Candidate<'a> {
@@ -42,6 +51,8 @@ pub(super) struct Versions<'a, 'pin> {
     pub candidates: Vec<Candidate<'a>>,
     pub pinned: Option<&'pin Version>,
     pub is_updating: bool,
+    /// The releases that may not be chosen, each with the end of a sentence that says why.
+    pub barred: BTreeMap<Version, String>,
 }
 
 impl Versions<'_, '_> {
@@ -49,10 +60,15 @@ impl Versions<'_, '_> {
         matches!(self.candidates.first(), Some(Candidate { source: Source::Local(_), .. }))
     }
 
-    fn sort(&mut self) {
+    pub fn sort(&mut self) {
         let pinned = self.pinned;
-        self.candidates.sort_by_cached_key(|Candidate { manifest: Manifest { version, .. }, .. }| {
-            Reverse((pinned == Some(version), version.pre.is_empty(), version.clone()))
+        self.candidates.sort_by_cached_key(|Candidate { manifest: Manifest { version, .. }, source }| {
+            Reverse((
+                pinned == Some(version),
+                source.withdrawal().is_none(),
+                version.pre.is_empty(),
+                version.clone(),
+            ))
         });
         // The sort is stable, so the first repository that has a version provides it.
         self.candidates.dedup_by(|later, earlier| later.manifest.version == earlier.manifest.version);
@@ -77,7 +93,11 @@ pub(super) struct Graph<'a, 'n> {
 }
 
 impl<'a, 'n> Graph<'a, 'n> {
-    pub fn new(pack: &PackFile, mut by_name: BTreeMap<&str, Versions<'a, 'n>>, cancel: CancelToken) -> Self {
+    pub fn new(
+        pack: &PackFile,
+        mut by_name: BTreeMap<String, Versions<'a, 'n>>,
+        cancel: CancelToken,
+    ) -> Self {
         let require = |name: &str, version, origin: &crate::Origin| Relation {
             name: name.to_owned(),
             version,
@@ -97,12 +117,9 @@ impl<'a, 'n> Graph<'a, 'n> {
         let candidates = by_name.values().flat_map(|available| &available.candidates);
         let relations = candidates.flat_map(|one| &one.manifest.relations).chain(&wanted);
         let named: BTreeSet<&str> =
-            relations.map(|other| &*other.name).chain(by_name.keys().copied()).collect();
+            relations.map(|other| &*other.name).chain(by_name.keys().map(String::as_str)).collect();
         let names: Vec<String> = [""].into_iter().chain(named).map(str::to_owned).collect();
-        let mut mods: Vec<_> = names.iter().map(|name| by_name.remove(&**name).unwrap_or_default()).collect();
-        for available in &mut mods {
-            available.sort();
-        }
+        let mods: Vec<_> = names.iter().map(|name| by_name.remove(&**name).unwrap_or_default()).collect();
         let numbers = names.iter().cloned().zip(0..).collect();
         Self {
             names,
@@ -130,6 +147,9 @@ impl<'a, 'n> Graph<'a, 'n> {
         let candidates = self.mods[self.number(relation)].candidates[first - 1..].iter().zip(first..);
         let allowed = candidates.filter(|(candidate, _)| match relation.kind {
             RelationKind::Conflict => !relation.version.covers(&candidate.manifest.version),
+            _ if matches!(candidate.source, Source::Local(_)) => {
+                relation.version.matches_any_build(&candidate.manifest.version)
+            }
             _ => relation.version.matches(&candidate.manifest.version),
         });
         allowed.map(|(_, version)| version)

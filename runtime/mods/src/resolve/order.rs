@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use crate::manifest::stand_ins;
 use crate::mod_set::LoadGroup;
 use crate::text::{quote, suggest};
 use crate::{Manifest, Origin, Problem, ProblemKind, Problems};
@@ -22,10 +23,13 @@ pub(crate) fn load_order(
 ) -> Result<Vec<usize>, Problems> {
     let positions: BTreeMap<&str, usize> =
         mods.iter().map(|(manifest, _)| &*manifest.name).zip(0..).collect();
+    let stand_ins = stand_ins(mods.iter().map(|&(manifest, _)| manifest));
+    let position_of =
+        |name: &str| positions.get(name).or_else(|| positions.get(&*stand_ins.get(name)?.name)).copied();
     let mut edges: Vec<Vec<Edge>> = Vec::with_capacity(mods.len());
     for (manifest, _) in mods {
         let ordered = manifest.dependencies().filter(|dependency| dependency.ordered);
-        let present = ordered.filter_map(|other| Some((*positions.get(&*other.name)?, &other.origin)));
+        let present = ordered.filter_map(|other| Some((position_of(&other.name)?, &other.origin)));
         edges.push(present.map(|(first, origin)| Edge { first, origin, is_listed: false }).collect());
     }
 

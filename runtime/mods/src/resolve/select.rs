@@ -1,35 +1,17 @@
 //! Completing a pack's local mods with those from its repositories.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
-use super::check::check_compatibility;
-use super::graph::{Candidate, Source, Versions};
+use super::candidates::candidates;
+use super::check::{check_compatibility, check_disabled};
+use super::graph::Source;
+use super::newer::warn_of_held_mods;
+use super::pins::Pins;
 use super::solve::solve;
+use crate::manifest::stand_ins;
 use crate::pack_file::PackFile;
 use crate::repository::{FindError, Pin, Repositories};
-use crate::{LoadOptions, LoadedMod, Lock, Problems, Requirement, command_hint};
-
-/// The versions to keep where that is possible.
-#[derive(Default)]
-pub(crate) struct Pins<'a> {
-    pub kept: BTreeMap<&'a str, Pin<'a>>,
-    /// Mods that get their newest version even if others must then move.
-    pub updating: BTreeSet<&'a str>,
-}
-
-impl<'a> Pins<'a> {
-    /// The mods that `lock` took from repositories.
-    pub fn of(lock: Option<&'a Lock>) -> Self {
-        let Some(lock) = lock else { return Self::default() };
-        let pins = lock.all().map(|one| Pin::of(one, lock)).filter(|pin| pin.sha256.is_some());
-        Self { kept: pins.map(|pin| (pin.name, pin)).collect(), updating: BTreeSet::new() }
-    }
-
-    pub fn unpin(&mut self, name: &'a str) {
-        self.kept.remove(name);
-        self.updating.insert(name);
-    }
-}
+use crate::{LoadOptions, LoadedMod, Manifest, Problems, Requirement, command_hint};
 
 /// `local`, and all that the pack and its mods require besides.
 pub(crate) fn select(
@@ -40,41 +22,24 @@ pub(crate) fn select(
 ) -> Result<Vec<LoadedMod>, Problems> {
     let repositories = Repositories::new(pack, options)?;
     let (pinned, is_complete) = follow_pins(pack, &local, pins, &repositories)?;
+    let known: Vec<_> = local.iter().chain(&pinned).map(LoadedMod::manifest).collect();
+    check_disabled(pack, &known)?;
     // No index is read, and so no network is used, if the pinned mods are all that is needed. The same holds
     // if all mods are local, because then no other version could solve a conflict.
     let is_settled =
-        pack.repositories.is_empty() || is_complete && (pinned.is_empty() || are_compatible(&local, &pinned));
+        pack.repositories.is_empty() || is_complete && (pinned.is_empty() || are_compatible(&known));
     if is_settled {
         local.extend(pinned);
         return Ok(local);
     }
 
-    let mut mods: BTreeMap<&str, Versions> = BTreeMap::new();
-    for one in &local {
-        let candidate = Candidate { manifest: one.manifest().clone(), source: Source::Local(one.group()) };
-        mods.insert(one.name(), Versions { candidates: vec![candidate], ..Versions::default() });
-    }
-    let kept = pinned
-        .iter()
-        .enumerate()
-        .map(|(position, one)| (one.name(), one.manifest().clone(), Source::Pinned(position)));
-    let offers = repositories.offers()?.values().flatten();
-    let offered =
-        offers.map(|offer| (&*offer.listing.name, repositories.manifest(offer), Source::Offered(offer)));
-    for (name, manifest, source) in kept.chain(offered) {
-        let available = mods.entry(name).or_default();
-        available.pinned = pins.kept.get(name).map(|pin| pin.version);
-        available.is_updating = pins.updating.contains(name);
-        if !available.is_local() {
-            available.candidates.push(Candidate { manifest, source });
-        }
-    }
+    let mods = candidates(pack, &local, &pinned, pins, &repositories)?;
     let mut fetched = Vec::new();
     let mut chosen_pins = BTreeSet::new();
     let mut problems = Problems::new();
     for source in solve(pack, mods, &options.cancel)? {
         match source {
-            Source::Local(_) => {}
+            Source::Local(_) | Source::StandIn => {}
             Source::Pinned(position) => {
                 chosen_pins.insert(position);
             }
@@ -92,15 +57,14 @@ pub(crate) fn select(
         }
     }
     local.extend(fetched);
-    problems.or_ok(local)
+    let mods = problems.or_ok(local)?;
+    warn_of_held_mods(pack, &mods, pins, repositories.offers()?, options);
+    Ok(mods)
 }
 
-fn are_compatible(local: &[LoadedMod], pinned: &[LoadedMod]) -> bool {
+fn are_compatible(mods: &[&Manifest]) -> bool {
     let mut problems = Problems::new();
-    check_compatibility(
-        &local.iter().chain(pinned).map(LoadedMod::manifest).collect::<Vec<_>>(),
-        &mut problems,
-    );
+    check_compatibility(mods, &|_| {}, &mut problems);
     problems.is_empty()
 }
 
@@ -115,18 +79,22 @@ fn follow_pins(
         one.manifest().required().map(|other| (other.name.clone(), other.version.clone()))
     }
     let mut seen: BTreeSet<String> = local.iter().map(|one| one.name().to_owned()).collect();
+    seen.extend(local.iter().flat_map(|one| one.manifest().provides.keys().cloned()));
     let wanted = pack.mods.iter().map(|wanted| (wanted.name.clone(), wanted.version.clone()));
     // The pack's own requirements come first, so that a pin which they rule out is never fetched.
     let mut needs: VecDeque<_> = wanted.chain(local.iter().flat_map(required)).collect();
     let mut pinned = Vec::new();
-    let mut is_complete = true;
+    let mut unpinned = Vec::new();
     let mut problems = Problems::new();
     while let Some((name, version)) = needs.pop_front() {
         if !seen.insert(name.clone()) {
             continue;
         }
-        let Some(&pin) = pins.kept.get(&*name).filter(|pin| version.matches(pin.version)) else {
-            is_complete = false;
+        let fits = |pin: &&Pin<'_>| {
+            version.matches_any_build(pin.version) && pack.exclusion(&name, pin.version).is_none()
+        };
+        let Some(&pin) = pins.kept.get(&*name).filter(fits) else {
+            unpinned.push(name);
             continue;
         };
         if let Some(one) = find(pin, repositories, &mut problems)? {
@@ -134,6 +102,10 @@ fn follow_pins(
             pinned.push(one);
         }
     }
+    let stand_ins = stand_ins(pinned.iter().map(LoadedMod::manifest));
+    let is_provided =
+        |name: &String| stand_ins.contains_key(&**name) && pack.mods.iter().all(|one| one.name != *name);
+    let is_complete = unpinned.iter().all(is_provided);
     problems.or_ok((pinned, is_complete))
 }
 

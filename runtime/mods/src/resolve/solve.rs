@@ -18,7 +18,7 @@ const ROUNDS_MAX: usize = 100;
 /// The source of each mod that the pack needs, or every reason why no choice of versions works.
 pub(super) fn solve<'a>(
     pack: &PackFile,
-    mods: BTreeMap<&str, Versions<'a, '_>>,
+    mods: BTreeMap<String, Versions<'a, '_>>,
     cancel: &CancelToken,
 ) -> Result<Vec<Source<'a>>, Problems> {
     let mut graph = Graph::new(pack, mods, cancel.clone());
@@ -34,7 +34,8 @@ pub(super) fn solve<'a>(
         }
         match pubgrub::resolve(&graph, ROOT, 1usize) {
             Ok(solution) => {
-                let chosen = graph.needed(&solution.into_iter().collect());
+                let mut chosen = graph.needed(&solution.into_iter().collect());
+                chosen.retain(|one| !matches!(one.source, Source::StandIn));
                 let group = |one: &Candidate| match one.source {
                     Source::Local(group) => group,
                     _ if one.manifest.client => LoadGroup::Client,

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use modstep_mods::{
-    CancelToken, Goal, LoadOptions, Lock, NoBuilder, Notice, load_pack, lock_pack, sync_pack, write_index,
+    Goal, LoadOptions, Lock, NoBuilder, Notice, load_pack, lock_pack, sync_pack, write_index,
 };
 use tiny_http::Response;
 
@@ -62,7 +62,7 @@ impl Drop for Server {
 fn serve(answer: Answer) -> (Scratch, Server) {
     let scratch = Scratch::new();
     scratch.publish("base 1.0.0+b1", "").publish("app", "[dependencies]\nbase = \"1\"").publish("other", "");
-    write_index(&scratch.path("repo"), &CancelToken::new()).unwrap();
+    write_index(&scratch.path("repo"), &LoadOptions::default()).unwrap();
     let server = Server::start(&scratch, answer);
     server.ask_for(&scratch, "app = \"1\"");
     (scratch, server)

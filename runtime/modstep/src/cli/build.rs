@@ -25,7 +25,7 @@ pub struct Build {
 
 impl Build {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let built = tools::build(&terminal.loader(), &self.dir)?;
+        let built = tools::build(&terminal.without_repeats().loader(), &self.dir)?;
         let path = match self.output {
             Some(folder) if names_folder(&folder) => folder.join(built.file_name()),
             Some(file) => file,

@@ -19,11 +19,18 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
+        let terminal = terminal.without_repeats();
         let memory = tools::check_and_estimate(&terminal.loader(), &self.path)?;
         if let Some(memory) = &memory {
             terminal.note(&memory.to_string());
         }
-        let text = format!("{}: no problems", printable(&self.path.to_string_lossy()));
-        Ok(Answer::new(text, json!({ "problems": [], "worst_case_memory": memory })))
+        let warnings = terminal.warnings_of_loads();
+        let verdict = match warnings.len() {
+            0 => "no problems".into(),
+            1 => "no errors, 1 warning".into(),
+            count => format!("no errors, {count} warnings"),
+        };
+        let text = format!("{}: {verdict}", printable(&self.path.to_string_lossy()));
+        Ok(Answer::new(text, json!({ "problems": [], "warnings": warnings, "worst_case_memory": memory })))
     }
 }

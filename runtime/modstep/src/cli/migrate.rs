@@ -42,7 +42,16 @@ impl Migrate {
         let original = Snapshot::read(&self.save)?;
         let pack = self.engine.apply(self.pack.loader(terminal)).load(&self.pack.pack)?;
         // Losses are accepted here so that they can be listed. Without the flag, nothing is then written.
-        let migration = pack.migrate(&original, &MigrateOptions::new().accept_losses(true))?;
+        let mut options = MigrateOptions::new().accept_losses(true);
+        for (name, _) in &self.pack.settings {
+            options = options.setting_from_pack(name);
+            if pack.settings().iter().any(|setting| setting.name == *name && setting.is_client) {
+                terminal.warn(&format!(
+                    "`{name}` belongs to a client mod, so no save holds it; set it in pack.toml"
+                ));
+            }
+        }
+        let migration = pack.migrate(&original, &options)?;
         let Migration { snapshot, changes, systems, log, losses, .. } = &migration;
         for line in log {
             terminal.log(line);

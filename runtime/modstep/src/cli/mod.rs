@@ -4,6 +4,7 @@ mod admin;
 mod admin_request;
 mod allocator;
 mod answer;
+mod bisect;
 mod build;
 mod check;
 mod completions;

@@ -1,5 +1,6 @@
 //! The arguments that several commands share.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use crate::{Backend, Loader, Pack, Problems, Script, SettingScope};
@@ -41,6 +42,14 @@ pub struct PlayArguments {
 
 impl PackArguments {
     pub fn loader(&self, terminal: &Terminal) -> Loader {
+        let mut given = BTreeMap::new();
+        for (name, value) in &self.settings {
+            if let Some(earlier) = given.insert(name, value).filter(|earlier| *earlier != value) {
+                terminal.warn(&crate::printable(&format!(
+                    "--set gives `{name}` both {earlier} and {value}; the later one counts, so remove the other"
+                )));
+            }
+        }
         with_settings(terminal.loader(), &self.settings)
     }
 
@@ -109,7 +118,12 @@ pub fn quote(word: &str) -> String {
 
 pub fn parse_setting(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it like plague.spread=0.1")?;
-    Ok((name.to_owned(), value.to_owned()))
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+pub fn parse_release(text: &str) -> Result<(String, String), String> {
+    let (name, version) = text.split_once('@').ok_or("write it like plague@1.2.1")?;
+    Ok((name.to_owned(), version.to_owned()))
 }
 
 /// Where a path leads, or will once the folders in it have been made.

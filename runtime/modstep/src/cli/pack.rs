@@ -1,20 +1,19 @@
-//! `modstep pack`, and what `modstep diff` says of two packs.
+//! `modstep pack`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use crate::cli::answer::Answer;
-use crate::cli::options::{command_name, quote};
+use crate::cli::bisect::Bisect;
+use crate::cli::options::{command_name, parse_release};
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
 use crate::manager::{Edit, Manager, ModRequest, ModSet, PackSummary};
 use crate::tools::FileKind;
 use crate::{Problem, ProblemKind, Problems, Replay, Snapshot, printable};
-
-/// A path that is longer than this is not used to align another.
-const PATH_WIDTH_MAX: usize = 120;
 
 /// Choose a pack's mods, and export or install it
 #[derive(Subcommand)]
@@ -50,6 +49,60 @@ pub enum Pack {
         #[command(flatten)]
         edited: EditedPack,
     },
+    /// Take mods out for now, keeping their settings, places and versions
+    #[command(after_help = "Example:\n  modstep pack disable plague")]
+    Disable {
+        /// Mods that pack.toml lists
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
+        #[command(flatten)]
+        edited: EditedPack,
+    },
+    /// Bring disabled mods back
+    #[command(after_help = "Example:\n  modstep pack enable plague")]
+    Enable {
+        /// Mods that are disabled
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
+        #[command(flatten)]
+        edited: EditedPack,
+    },
+    /// Never use one bad release, even as a dependency
+    #[command(after_help = "Example:\n  modstep pack exclude plague@1.2.1")]
+    Exclude {
+        /// The release
+        #[arg(value_name = "NAME@VERSION", value_parser = parse_release)]
+        release: (String, String),
+        /// Allow it again
+        #[arg(long)]
+        undo: bool,
+        #[command(flatten)]
+        edited: EditedPack,
+    },
+    /// List the mods that have newer releases or are withdrawn, and change nothing
+    #[command(after_help = "Example:\n  modstep pack outdated")]
+    Outdated {
+        /// The same as --pack
+        #[arg(value_name = "PACK", conflicts_with = "pack")]
+        path: Option<PathBuf>,
+        /// A pack.toml, or a folder that holds one
+        #[arg(short, long, default_value = ".")]
+        pack: PathBuf,
+    },
+    /// Find mods in the pack's repositories by name, title, tag or description
+    #[command(after_help = "Example:\n  modstep pack search trade routes")]
+    Search {
+        /// Words that must all be found [default: list every mod]
+        #[arg(value_name = "WORD")]
+        words: Vec<String>,
+        /// A pack.toml, or a folder that holds one
+        #[arg(short, long, default_value = ".")]
+        pack: PathBuf,
+        /// Search this folder or HTTP(S) address instead
+        #[arg(long, value_name = "PLACE", conflicts_with = "pack")]
+        repository: Option<String>,
+    },
+    Bisect(Bisect),
     /// Write pack.lock, keeping the versions that it already pins
     #[command(after_help = "Example:\n  modstep pack lock --check")]
     Lock {
@@ -117,12 +170,44 @@ pub struct EditedPack {
     /// A pack.toml, or a folder that holds one
     #[arg(short, long, default_value = ".")]
     pack: PathBuf,
+    /// Take a mod only under this signing key, or with `none` only unsigned, and pin that; may be given several times
+    #[arg(long = "accept-key", value_name = "NAME=KEY", value_parser = parse_key)]
+    keys: Vec<(String, String)>,
+}
+
+fn parse_key(text: &str) -> Result<(String, String), String> {
+    let (name, key) = text.split_once('=').ok_or("write it like plague=RWQ..., or plague=none")?;
+    Ok((name.trim().to_owned(), key.trim().to_owned()))
 }
 
 impl Pack {
+    fn manager(&self, terminal: &Terminal) -> Result<Manager, Problem> {
+        let mut manager = Manager::new(terminal.without_repeats().loader());
+        let (Self::Add { edited, .. }
+        | Self::Remove { edited, .. }
+        | Self::Disable { edited, .. }
+        | Self::Enable { edited, .. }
+        | Self::Exclude { edited, .. }
+        | Self::Lock { edited, .. }
+        | Self::Update { edited, .. }
+        | Self::Sync { edited, .. }) = self
+        else {
+            return Ok(manager);
+        };
+        let mut given = BTreeMap::new();
+        for (name, key) in &edited.keys {
+            if given.insert(name, key).is_some_and(|earlier| earlier != key) {
+                let problem = Problem::new(format!("--accept-key gives `{name}` two different keys"));
+                return Err(problem.with_kind(ProblemKind::InvalidInput).with_fix("give it one"));
+            }
+            manager = manager.accept_key(name, (key != "none").then_some(key));
+        }
+        Ok(manager)
+    }
+
     /// No component is run, but source mods are built, with their build scripts.
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
-        let manager = Manager::new(terminal.loader());
+        let manager = self.manager(terminal)?;
         match self {
             Self::Init { dir, name, repositories } => {
                 let path = manager.init(dir, name.as_deref(), &as_strs(&repositories))?;
@@ -136,6 +221,31 @@ impl Pack {
             Self::Remove { names, edited } => {
                 manager.remove(edited.pack, &as_strs(&names)).map(describe_edit)
             }
+            Self::Disable { names, edited } => {
+                manager.disable(edited.pack, &as_strs(&names)).map(describe_edit)
+            }
+            Self::Enable { names, edited } => {
+                manager.enable(edited.pack, &as_strs(&names)).map(describe_edit)
+            }
+            Self::Exclude { release: (name, version), undo: false, edited } => {
+                manager.exclude(edited.pack, &name, &version).map(describe_edit)
+            }
+            Self::Exclude { release: (name, version), undo: true, edited } => {
+                manager.undo_exclude(edited.pack, &name, &version).map(describe_edit)
+            }
+            Self::Outdated { path, pack } => {
+                let outdated = manager.outdated(path.unwrap_or(pack))?;
+                Ok(Answer::new(outdated.to_string(), outdated))
+            }
+            Self::Search { words, pack, repository } => {
+                let found = match repository {
+                    Some(place) => manager.search_repository(&place, &words.join(" "))?,
+                    None => manager.search(pack, &words.join(" "))?,
+                };
+                let text = if found.mods.is_empty() { "No mod was found.".into() } else { found.to_string() };
+                Ok(Answer::new(text, found))
+            }
+            Self::Bisect(bisect) => bisect.run(&manager, terminal),
             Self::Lock { path, check: false, edited } => {
                 manager.lock(path.unwrap_or(edited.pack)).map(describe_edit)
             }
@@ -210,31 +320,4 @@ fn mod_set_of(source: &Path, manager: &Manager) -> Result<ModSet, Problems> {
         Some(FileKind::Replay) => Ok(ModSet::from(&Replay::open(source)?)),
         _ => manager.read_mod_set(source),
     }
-}
-
-/// Compares two packs or lockfiles. It fails if their hashes differ.
-pub fn diff(a: &Path, b: &Path, terminal: &Terminal) -> Result<Answer, Problems> {
-    let manager = Manager::new(terminal.loader());
-    let mut problems = Problems::new();
-    let [Some(ours), Some(theirs)] = [a, b].map(|path| problems.keep(manager.read_mod_set(path))) else {
-        return Err(problems);
-    };
-    let comparison = ours.diff(&theirs);
-    if comparison.same {
-        return Ok(Answer::new(format!("The same mod set, hash {}", ours.hash()), comparison));
-    }
-    let [our_path, their_path] = [a, b].map(shown);
-    let width = our_path.chars().count().max(their_path.chars().count()).min(PATH_WIDTH_MAX);
-    let text = format!(
-        "  here   {our_path:width$}  {}\n  there  {their_path:width$}  {}\n\n{comparison}",
-        ours.hash(),
-        theirs.hash()
-    );
-    let [a, b] = [a, b].map(|path| quote(&path.to_string_lossy()));
-    let problem = Problem::new("the mod sets differ")
-        .with_kind(ProblemKind::ModSetMismatch)
-        .with_command_fix(|command| {
-            format!("make the changes listed, or let `{command} pack sync {b} --pack {a}` make them")
-        });
-    Ok(Answer::new(text, comparison).failing(problem))
 }

@@ -101,6 +101,12 @@ impl Run {
         let mut files = StepFiles { fingerprints, recorder };
         let first_step = game.world().step();
         let end = first_step.saturating_add(self.steps);
+        if script.iter().next().is_some() && !script.iter().any(|(step, _)| (first_step..end).contains(&step))
+        {
+            terminal.warn(&format!(
+                "none of the commands is played: this run starts at step {first_step}, and stops before step {end}"
+            ));
+        }
         let command_line = self.play.command_line_from(&self.pack, self.load.as_deref());
         let limiter = LogLimiter::new(terminal, !self.log_all);
         let mut printer = StepPrinter { terminal, limiter, locale: &locale, command_line, first_step };

@@ -1,5 +1,6 @@
 //! Results on stdout, and progress and diagnostics on stderr. Colour and bars only on a terminal.
 
+use std::collections::BTreeSet;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,11 +20,24 @@ pub struct Terminal {
     game: Loader,
     bars: MultiProgress,
     download: Arc<Mutex<Option<ProgressBar>>>,
+    /// The warnings that loads have given, if each is to be shown only once.
+    warned: Option<Arc<Mutex<BTreeSet<String>>>>,
 }
 
 impl Terminal {
     pub fn new(json: bool, game: Loader) -> Self {
-        Self { json, game, bars: MultiProgress::new(), download: Arc::default() }
+        Self { json, game, bars: MultiProgress::new(), download: Arc::default(), warned: None }
+    }
+
+    /// The same terminal for a command that reads a mod more than once. It shows each warning of a load once.
+    pub fn without_repeats(&self) -> Self {
+        Self { warned: Some(Arc::default()), ..self.clone() }
+    }
+
+    /// What a terminal from [`Self::without_repeats`] has warned of.
+    pub fn warnings_of_loads(&self) -> BTreeSet<String> {
+        let warned = self.warned.as_ref().map(|warned| warned.lock().unwrap_or_else(PoisonError::into_inner));
+        warned.map(|warned| warned.clone()).unwrap_or_default()
     }
 
     pub fn wants_json(&self) -> bool {
@@ -44,7 +58,14 @@ impl Terminal {
     fn show(&self, progress: Progress<'_>) {
         match progress {
             Progress::Working(what) => self.note(what),
-            Progress::Warning(text) => self.warn(text),
+            Progress::Warning(text) => {
+                let is_new = self.warned.as_ref().is_none_or(|warned| {
+                    warned.lock().unwrap_or_else(PoisonError::into_inner).insert(text.to_owned())
+                });
+                if is_new {
+                    self.warn(text);
+                }
+            }
             Progress::Download { file, bytes, total_bytes, .. } => {
                 let mut download = self.download.lock().unwrap_or_else(PoisonError::into_inner);
                 let start = || {

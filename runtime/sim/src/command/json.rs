@@ -36,6 +36,11 @@ pub fn value_from_json(json: &RawValue) -> Result<Value, String> {
     convert(json, DEPTH_MAX)
 }
 
+/// An object's fields in order, repeated ones too, or `None` if `json` is not an object.
+pub fn fields_from_json(json: &RawValue) -> Option<Vec<(String, &RawValue)>> {
+    serde_json::Deserializer::from_str(json.get()).deserialize_map(Fields).ok()
+}
+
 fn convert(json: &RawValue, depth_left: usize) -> Result<Value, String> {
     let text = json.get();
     let describe = |error: serde_json::Error| error.to_string();

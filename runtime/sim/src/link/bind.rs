@@ -13,7 +13,7 @@ use crate::program::{
 
 impl Linker<'_> {
     pub(super) fn bind(&mut self, spec: &Mod) -> LinkedMod {
-        let is_present = |name: &&String| self.mods_by_name.contains_key(name.as_str());
+        let is_present = |name: &&String| self.mods_by_name.contains_key(self.plan.stand_ins.of(name));
         let mut linked = LinkedMod {
             spec: spec.clone(),
             quotas: self.plan.enforced_quotas(spec),

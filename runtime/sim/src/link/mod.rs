@@ -120,7 +120,7 @@ impl Linker<'_> {
         if other == spec.name || other == RUNTIME {
             return Ok(true);
         }
-        if !spec.dependencies.iter().any(|dependency| dependency == other) {
+        if !spec.dependencies.iter().any(|dependency| self.plan.stand_ins.of(dependency) == other) {
             return mistake(
                 format!("`{other}` is not one of the mod's dependencies"),
                 format!("add `{other}` under [dependencies] in mod.toml"),

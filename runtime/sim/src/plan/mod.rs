@@ -1,6 +1,7 @@
 //! What a simulation is made from: mods in load order, and what the game adds.
 
 pub(crate) mod description;
+pub(crate) mod stand_ins;
 
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use modstep_core::{Code, FaultPolicy, Quotas};
 use modstep_world::Type;
 use semver::Version;
 
-use crate::Description;
+use crate::{Description, StandIns};
 
 #[derive(Clone)]
 pub struct Plan {
@@ -20,6 +21,8 @@ pub struct Plan {
     /// In order.
     pub stages: Vec<String>,
     pub services: Vec<Service>,
+    /// The mods that stand in for others. The descriptions have the new names already.
+    pub stand_ins: StandIns,
     /// Whether native mods are held to all their quotas, as they were in release 0.1.0. Its replays need that.
     pub meters_native_mods: bool,
     /// The steps before this one follow version 1 of the metering rules, under which a replay or a log recorded them.
@@ -35,6 +38,7 @@ impl Plan {
             essential_mods: Vec::new(),
             stages,
             services: Vec::new(),
+            stand_ins: StandIns::default(),
             meters_native_mods: false,
             metering_1_until: 0,
         }

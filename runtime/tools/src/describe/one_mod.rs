@@ -20,7 +20,13 @@ pub struct ModData {
     version: String,
     digest: String,
     client: bool,
+    title: Option<String>,
     description: Option<String>,
+    homepage: Option<String>,
+    tags: Vec<String>,
+    provides: OrderedMap<String>,
+    /// The public key that signed it.
+    key: Option<String>,
     authors: Vec<String>,
     license: Option<String>,
     setting_descriptions: OrderedMap<String>,
@@ -90,7 +96,16 @@ impl ModData {
             version,
             digest,
             client: manifest.client,
+            title: manifest.presentation.title.clone(),
             description: manifest.description.clone(),
+            homepage: manifest.presentation.homepage.clone(),
+            tags: manifest.presentation.tags.clone(),
+            provides: manifest
+                .provides
+                .iter()
+                .map(|(name, version)| (name.clone(), version.to_string()))
+                .collect(),
+            key: one.package.signer().map(str::to_owned),
             authors: manifest.authors.clone(),
             license: manifest.license.clone(),
             setting_descriptions: setting_descriptions.collect(),
@@ -115,8 +130,8 @@ impl ModData {
             text += " (built in)";
         }
         text += "\n";
-        if let Some(description) = &self.description {
-            _ = writeln!(text, "{}", printable(description));
+        for line in self.title.iter().chain(&self.description) {
+            _ = writeln!(text, "{}", printable(line));
         }
         let authors = self.authors.join(", ");
         if !authors.is_empty() {
@@ -124,6 +139,18 @@ impl ModData {
         }
         if let Some(license) = &self.license {
             _ = writeln!(text, "Licence: {}", printable(license));
+        }
+        let provided: Vec<_> =
+            self.provides.0.iter().map(|(name, version)| format!("{name} {version}")).collect();
+        for (label, value) in [
+            ("Home page", self.homepage.clone().unwrap_or_default()),
+            ("Tags", self.tags.join(", ")),
+            ("Stands in for", provided.join(", ")),
+            ("Signed by", self.key.clone().unwrap_or_default()),
+        ] {
+            if !value.is_empty() {
+                _ = writeln!(text, "{label}: {}", printable(&value));
+            }
         }
         _ = writeln!(text, "Digest: {}", self.digest);
 

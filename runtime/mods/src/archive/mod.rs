@@ -1,5 +1,7 @@
 //! Reading untrusted zip archives into memory, and writing reproducible ones.
 
+mod foreign;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Cursor, Read, Write};
 use std::path::Path;
@@ -8,6 +10,7 @@ use zip::result::ZipResult;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipArchive, ZipWriter};
 
+pub(crate) use self::foreign::is_litter;
 use crate::disk::MIB;
 use crate::text::quote;
 use crate::{Problem, ProblemKind, Problems};
@@ -49,8 +52,16 @@ pub(crate) fn check_path(path: &str) -> Result<(), Problem> {
     )))
 }
 
+/// What an archive holds.
+pub(crate) struct Unpacked {
+    pub files: Files,
+    /// Whether every entry has the date and the mode that [`pack`] gives it.
+    pub is_own: bool,
+}
+
 /// The files in an archive, which may unpack to `bytes_max` in all. `label` names it in messages.
-pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files, Problems> {
+pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Unpacked, Problems> {
+    foreign::check_format(bytes).map_err(|problem| problem.in_file(label))?;
     let refuse = |message: String| Problem::invalid(message).in_file(label);
     let too_large = |message: String| refuse(message).with_kind(ProblemKind::TooLarge);
     let damaged = |cause: &dyn std::fmt::Display| {
@@ -69,12 +80,15 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
     let mut wanted = Vec::new();
     let mut seen = BTreeSet::new();
     let mut total_bytes = 0u64;
+    let mut is_own = true;
     for index in 0..archive.len() {
         let entry = archive.by_index_data(index).map_err(|error| damaged(&error))?;
-        let name = entry.name().map_err(|error| damaged(&error))?;
+        is_own &= entry.last_modified() == Some(DateTime::default()) && entry.unix_mode() == Some(0o100_644);
+        // Windows PowerShell puts backslashes between a path's parts.
+        let name = entry.name().map_err(|error| damaged(&error))?.replace('\\', "/");
         let path = name.trim_start_matches("./");
         let is_folder = name.ends_with('/');
-        if is_folder && path.is_empty() {
+        if is_folder && path.is_empty() || is_litter(path) {
             continue;
         } else if let Err(problem) = check_path(path.strip_suffix('/').unwrap_or(path)) {
             problems.push(problem.in_file(label));
@@ -83,6 +97,8 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
         } else if !is_folder && !seen.insert(path.to_lowercase()) {
             problems.push(refuse(format!("the archive has duplicate names: {}, ignoring case", quote(path))));
         } else if !is_folder {
+            foreign::check_entry(path, entry.compression(), entry.encrypted())
+                .map_err(|problem| problem.in_file(label))?;
             total_bytes = total_bytes.saturating_add(entry.size());
             wanted.push((index, path.to_owned(), entry.size()));
         }
@@ -108,7 +124,7 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Files
         }
         files.insert(path, contents);
     }
-    Ok(files)
+    Ok(Unpacked { files: foreign::without_top_folders(files), is_own })
 }
 
 /// Makes an archive. The same `files` always give the same bytes.

@@ -1,5 +1,17 @@
 //! The commands `pack`, `repo` and `diff`, as a server admin uses them.
 
+mod bisect;
+mod choosing;
+mod files;
+mod fixes;
+mod misplaced;
+mod publishing;
+mod saved_settings;
+mod signing;
+mod stand_ins;
+mod web;
+mod web_server;
+
 use std::fs;
 use std::path::Path;
 
@@ -28,6 +40,51 @@ fn write_mod(scratch: &Scratch, name: &str, version: &str, rest: &str) {
         &format!("{name}/mod.toml"),
         format!("[mod]\nname = \"{name}\"\nversion = \"{version}\"\n{rest}"),
     );
+}
+
+/// Builds a mod without code into the folder `repo`.
+fn publish(scratch: &Scratch, name: &str, version: &str, rest: &str) {
+    let manifest = format!("[mod]\nname = \"{name}\"\nversion = \"{version}\"\n{rest}");
+    let package =
+        modstep_mods::Package::from_files(Path::new(name), [("mod.toml".into(), manifest.into())].into());
+    package.unwrap().write(&scratch.path(&format!("repo/{name}-{version}.mod"))).unwrap();
+}
+
+/// Writes a `pack.toml` at the top, with the repository `repo`, that ends with `rest`.
+fn ask_for(scratch: &Scratch, rest: &str) {
+    scratch.write("pack.toml", format!("[pack]\nname = \"p\"\nrepositories = [\"repo\"]\n{rest}"));
+}
+
+/// The mods of a pack as `NAME VERSION`, in load order and separated by commas.
+fn mods_of(scratch: &Scratch, pack: &str) -> String {
+    let label =
+        |one: &Value| format!("{} {}", one["name"].as_str().unwrap(), one["version"].as_str().unwrap());
+    json_of(scratch, &format!("hash {pack}"))["mods"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(label)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn read(scratch: &Scratch, path: &str) -> String {
+    fs::read_to_string(scratch.path(path)).unwrap()
+}
+
+/// The arguments of each `modstep` command line that `text` suggests, without repeats.
+fn suggestions(text: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = text.split('`').filter_map(|part| part.strip_prefix("modstep ")).collect();
+    let mut seen = std::collections::BTreeSet::new();
+    lines.retain(|line| seen.insert(*line));
+    lines
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
 }
 
 /// Writes a pack of these mods' folders, in the folder `name`.
@@ -66,15 +123,15 @@ fn two_modpacks() -> Scratch {
 #[test]
 fn an_admin_builds_a_pack_from_a_web_server_and_a_player_syncs_to_it() {
     let scratch = Scratch::new();
-    let publish = |name: &str, version: &str, rest: &str| {
+    let release = |name: &str, version: &str, rest: &str| {
         write_mod(&scratch, name, version, rest);
         run(&scratch, &format!("build {name} -o repo/{name}-{version}.mod")).succeeds();
         fs::remove_dir_all(scratch.path(name)).unwrap();
         run(&scratch, "repo index repo").succeeds();
     };
-    publish("base", "1.0.0", "");
-    publish("plague", "1.2.0", "[dependencies]\nbase = \"1\"");
-    publish("trade", "0.3.0", "");
+    release("base", "1.0.0", "");
+    release("plague", "1.2.0", "[dependencies]\nbase = \"1\"");
+    release("trade", "0.3.0", "");
 
     let server = std::sync::Arc::new(tiny_http::Server::http("127.0.0.1:0").unwrap());
     let (incoming, folder) = (server.clone(), scratch.path("repo"));
@@ -98,7 +155,7 @@ fn an_admin_builds_a_pack_from_a_web_server_and_a_player_syncs_to_it() {
     assert_eq!(removed["updates"], json!([{ "name": "trade", "from": "0.3.0", "to": null }]));
     fs::copy(scratch.path("server/pack.lock"), scratch.path("before.lock")).unwrap();
 
-    publish("base", "1.1.0", "");
+    release("base", "1.1.0", "");
     assert_eq!(json_of(&scratch, "pack lock server --check")["hash"], removed["hash"]);
     assert!(run(&scratch, "pack update --pack server").succeeds().stdout.contains("base  1.0.0 -> 1.1.0"));
 

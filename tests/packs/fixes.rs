@@ -1,0 +1,101 @@
+//! Each command that a message suggests is run, and must make the message go away.
+
+use std::fs;
+
+use super::{ask_for, hash, publish, read, run, suggestions, write_mod};
+use crate::support::Scratch;
+
+/// A command, and what goes wrong with a locked pack of `app`, which needs `base`, before it is run.
+type Case = (&'static str, fn(&Scratch));
+
+const CASES: &[Case] = &[
+    ("pack lock --check", |scratch| fs::remove_file(scratch.path("pack.lock")).unwrap()),
+    ("pack sync", |scratch| fs::remove_file(scratch.path("pack.lock")).unwrap()),
+    ("hash .", |scratch| _ = scratch.write("pack.lock", "rot")),
+    ("hash .", |scratch| ask_for(scratch, "[mods]\nbase = '1'")),
+    ("hash .", |scratch| publish(scratch, "base", "1.0.0", "# edited")),
+    ("hash .", |scratch| {
+        run(scratch, "pack add repo/app-1.0.0.mod").succeeds();
+        publish(scratch, "app", "1.0.0", "# edited");
+    }),
+    ("hash .", |scratch| {
+        fs::remove_file(scratch.path("repo/base-1.0.0.mod")).unwrap();
+        publish(scratch, "base", "1.0.1", "");
+    }),
+    ("hash .", |scratch| {
+        for line in
+            ["repo keygen a.key", "repo sign repo/app-1.0.0.mod --key a.key", "pack add repo/app-1.0.0.mod"]
+        {
+            run(scratch, line).succeeds();
+        }
+        publish(scratch, "app", "1.0.0", "[dependencies]\nbase = '1'");
+    }),
+    ("pack update app", |scratch| publish(scratch, "app", "2.0.0+b", "")),
+    ("pack update app", |scratch| _ = run(scratch, "pack disable app").succeeds()),
+    ("pack search --repository repo", |scratch| _ = scratch.write("repo/index.json", "rot")),
+];
+
+fn locked_pack() -> Scratch {
+    let scratch = Scratch::new();
+    publish(&scratch, "base", "1.0.0", "");
+    publish(&scratch, "app", "1.0.0", "[dependencies]\nbase = '1'");
+    ask_for(&scratch, "[mods]\napp = '1'");
+    run(&scratch, "pack lock").succeeds();
+    scratch
+}
+
+#[test]
+fn a_suggested_command_fixes_the_problem() {
+    for (line, spoil) in CASES {
+        let scratch = locked_pack();
+        spoil(&scratch);
+        let said = run(&scratch, line).stderr;
+        let [fix] = suggestions(&said)[..] else { panic!("`{line}` suggests no single command:\n{said}") };
+        // The repository's owner runs this one in its folder.
+        run(&scratch, &fix.replace("repo index", "repo index repo")).succeeds();
+        assert_eq!(run(&scratch, line).succeeds().stderr, "", "after `{fix}`");
+    }
+}
+
+#[test]
+fn the_commands_that_diff_suggests_make_the_packs_the_same() {
+    let scratch = locked_pack();
+    publish(&scratch, "base", "2.0.0", "");
+    publish(&scratch, "app", "2.0.0", "[dependencies]\nbase = '2'");
+    for version in ["0.5.0", "0.5.0+mc1.19", "0.5.0+mc1.20"] {
+        publish(&scratch, "api", version, "");
+    }
+    write_mod(&scratch, "own", "1.0.0", "");
+    let write_packs = |sides: [&str; 2]| {
+        for (name, mods) in ["here", "there"].into_iter().zip(sides) {
+            _ = fs::remove_dir_all(scratch.path(name));
+            scratch.write(
+                &format!("{name}/pack.toml"),
+                format!("[pack]\nname = 'p'\nrepositories = ['../repo']\n[mods]\n{mods}"),
+            );
+            run(&scratch, &format!("pack lock {name}")).succeeds();
+        }
+    };
+    for sides in [
+        ["api = '0.5'", "api = '=0.5.0+mc1.19'"],
+        ["api = '0.5'", "api = '=0.5.0'"],
+        ["app = '1'\nbase = '1'", "app = '2'"],
+        ["app = '1'", "api = '0.5'"],
+        ["own = { path = '../own', enabled = false }", "own = { path = '../own' }"],
+    ] {
+        for (here, uses_sync) in [("here", false), ("here/pack.lock", true)] {
+            write_packs(sides);
+            let diff = run(&scratch, &format!("diff {here} there")).refuses(&[]);
+            for fix in suggestions(if uses_sync { &diff.stderr } else { &diff.stdout }) {
+                run(&scratch, fix).succeeds();
+            }
+            assert_eq!(
+                hash(&scratch, "here"),
+                hash(&scratch, "there"),
+                "{}{}",
+                diff.stdout,
+                read(&scratch, "here/pack.toml")
+            );
+        }
+    }
+}
