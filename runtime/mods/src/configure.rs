@@ -56,7 +56,7 @@ pub(crate) fn configure(
 pub(crate) fn essential_mods(mods: &[LoadedMod], pack: &PackFile, options: &LoadOptions) -> Vec<String> {
     let names = || mods.iter().map(LoadedMod::name);
     for (name, origin) in &pack.essential_mods {
-        if !names().any(|present| present == name) {
+        if !names().any(|present| present == name) && !pack.is_disabled(name) {
             let message = format!("`essential` names {}, which is not a mod of the simulation", quote(name));
             options.warn(&Problem::invalid(message).at(origin).with_fix(suggest(name, names())).to_string());
         }

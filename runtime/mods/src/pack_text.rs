@@ -105,7 +105,7 @@ impl PackText {
         }
     }
 
-    /// Gives the settings, the quotas and the place in `order` of one mod to another, unless that has its own.
+    /// Gives the settings, the quotas and the places in `order` and `essential` of one mod to another, unless that has its own.
     pub fn hand_over(&mut self, from: &str, to: &str) {
         for section in ["settings", "quotas"] {
             if let Some(tables) = self.item(&[section]).and_then(Item::as_table_like_mut)
@@ -116,11 +116,12 @@ impl PackText {
                 tables.insert(to, table);
             }
         }
-        if let Some(order) = self.item(&["pack", "order"]).and_then(Item::as_array_mut) {
+        for path in [["pack", "order"], ["faults", "essential"]] {
+            let Some(list) = self.item(&path).and_then(Item::as_array_mut) else { continue };
             let [old, new] =
-                [from, to].map(|name| order.iter().position(|listed| listed.as_str() == Some(name)));
+                [from, to].map(|name| list.iter().position(|listed| listed.as_str() == Some(name)));
             if let (Some(position), None) = (old, new) {
-                order.replace(position, to);
+                list.replace(position, to);
             }
         }
     }

@@ -32,7 +32,7 @@ pub struct Description {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 enum Data {
-    Mod(one_mod::ModData),
+    Mod(Box<one_mod::ModData>),
     Pack(pack::PackData),
     Prototype(prototype::PrototypeData),
     Save(saves::SaveData),
@@ -69,7 +69,7 @@ impl Description {
             }
         }
         let (text, data) = one_mod::describe(&CheckedMod::load(loader, path)?);
-        Ok(Self::new(text, Data::Mod(data)))
+        Ok(Self::new(text, Data::Mod(data.into())))
     }
 
     /// Describes a pack's mods, settings, quotas, tables and systems.
