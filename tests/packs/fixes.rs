@@ -99,3 +99,28 @@ fn the_commands_that_diff_suggests_make_the_packs_the_same() {
         }
     }
 }
+
+#[test]
+fn the_lines_that_diff_suggests_make_the_packs_the_same() {
+    let scratch = Scratch::new();
+    let settings = "[settings.rate]\ntype = 'fixed'\ndefault = 1\n\
+                    [settings.mode]\ntype = 'choice'\nchoices = ['calm', 'say \"hi\"']\ndefault = 'calm'";
+    write_mod(&scratch, "a", "1.0.0", settings);
+    write_mod(&scratch, "b", "1.0.0", "");
+    let start = "[mods]\na = { path = 'a' }\nb = { path = 'b' }\n[pack]\nname = 'p'\n";
+    for theirs in [
+        "order = ['b', 'a']",
+        "[settings.a]\nrate = -0.1",
+        "[settings.a]\nmode = 'say \"hi\"'",
+        "[quotas.b]\nevents = 7",
+        "[faults]\naction = 'pause'",
+    ] {
+        scratch.write("here.toml", start);
+        scratch.write("there.toml", format!("{start}{theirs}"));
+        let said = run(&scratch, "diff here.toml there.toml").refuses(&[]).stdout;
+        let fix: Vec<_> = said.split_once("fix: put ").unwrap().1.split('`').collect();
+        let heading = if fix[3] == "[pack]" { "" } else { fix[3] };
+        scratch.write("here.toml", format!("{start}{heading}\n{}", fix[1]));
+        assert_eq!(hash(&scratch, "here.toml"), hash(&scratch, "there.toml"), "{said}");
+    }
+}
