@@ -117,6 +117,19 @@ fn an_ais_flood_of_commands_is_one_fault_a_step_of_its_own_mod() {
 }
 
 #[test]
+fn a_setup_that_hangs_on_a_row_of_the_base_game_stops_only_its_own_mod() {
+    let scratch = Scratch::new();
+    let description = r#"version = 1
+        table = [{ id = 1, name = "pop", from = "realm" }]
+        system = [{ name = "count", table = 1, role = "setup" }]"#;
+    let run = "(drop (call $rows.next-tile)) (loop (br 0))";
+    let pack = beside_realm(&scratch, "stuck", description, run, "[quotas.stuck]\nsetup_fuel = 10_000_000\n");
+    let mut game = loader().load(pack).unwrap().start(0).unwrap();
+    assert_eq!(game.standing("stuck"), Some(Standing::Suspended));
+    assert_eq!(game.step(&[]).unwrap().faults, []);
+}
+
+#[test]
 fn a_mod_that_the_pack_marks_as_essential_pauses_the_game_instead_of_being_suspended() {
     let scratch = Scratch::new();
     let load = |rules| {

@@ -73,7 +73,16 @@ impl Runner<'_, '_> {
         let lack = refused.or_else(|| Lack::of(run, &failed, totals, &self.world));
         let lack = lack.filter(|_| run.program.is_load_shared(mod_id, self.world.step));
         if run.system.role.prepares() {
-            return fault(None, lack.filter(|lack| lack.involves_rows_of_others(run, &failed, &self.world)));
+            let lack = lack.filter(|lack| lack.involves_rows_of_others(run, &failed, &self.world));
+            // Without this search, an endless loop would pause the game instead of stopping only its own mod.
+            if lack.is_some_and(|lack| lack.quota == Some(Quota::SetupFuel))
+                && run.system.subject != Subject::Nothing
+            {
+                let finding = self.find_culprit(run, code, failed.suspects, 0)?;
+                self.spent[mod_id].add(Quota::StepFuel, finding.fuel);
+                return fault(None, lack.filter(|_| finding.culprit.is_none() || !finding.searched.is_few()));
+            }
+            return fault(None, lack);
         }
         // A row that is run alone has no more room than this run had, so it would look guilty.
         let is_out_of_room =

@@ -12,11 +12,11 @@ use crate::program::{ListedColumn, Parameter};
 /// Most of a value that is this wide is usually the unused room of a list or a text, which need not be buffered.
 const WIDE_CELLS: usize = 32;
 
-/// The start of `new`, after which it is the same as `old`.
+/// A start of `new`, after which it is the same as `old`. Only a few lengths are tried, because one long comparison is
+/// faster than many short ones.
 fn changed_start<'a>(old: &[i64], new: &'a [i64]) -> &'a [i64] {
-    const CHUNK_CELLS: usize = 8;
-    let last = old.chunks(CHUNK_CELLS).zip(new.chunks(CHUNK_CELLS)).rposition(|(old, new)| old != new);
-    &new[..last.map_or(0, |last| new.len().min((last + 1) * CHUNK_CELLS))]
+    let mut ends = [0, 8, 32, 128].into_iter().take_while(|end| *end < new.len());
+    &new[..ends.find(|end| old[*end..] == new[*end..]).unwrap_or(new.len())]
 }
 
 impl<'a> Call<'a> {
