@@ -151,7 +151,7 @@ impl Case {
 
     /// The vice searches a table that others could have filled, so its run is dropped and no row is quarantined.
     #[track_caller]
-    pub fn is_short_of(self, quota: &str) {
+    pub fn runs_short_of(self, quota: &str) {
         let trace = self.play();
         let [fault] = &trace.faults[..] else { panic!("not one fault: {:#?}", trace.faults) };
         assert!(fault.caused_by.is_none() && fault.reason.contains(quota), "{fault:#?}");

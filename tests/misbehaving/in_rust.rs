@@ -15,7 +15,7 @@ cases! {
     event_flood: rust(Serial, "event_flood").faults("`events` quota");
     notice_flood: rust(Command, "notice_flood").faults("`events` quota");
     log_flood: rust(Parallel, "log_flood").faults("out of fuel");
-    costly_queries: rust(Parallel, "costly_queries").is_short_of("unit_fuel");
+    costly_queries: rust(Parallel, "costly_queries").runs_short_of("unit_fuel");
     a_forged_reference: rust(Serial, "forged_reference").faults("bad value");
     an_index_out_of_bounds: rust(Parallel, "index_out_of_bounds").faults("index out of bounds");
     a_panic_within_a_panic: rust(Parallel, "panic_within_panic").faults("");

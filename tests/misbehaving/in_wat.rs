@@ -54,7 +54,7 @@ cases! {
     endless_loop_in_a_serial_system: wat(Serial, FOR_EVER).faults("`unit_fuel` quota");
     endless_loop_in_a_command: wat(Command, FOR_EVER).faults("`unit_fuel` quota");
     endless_bulk_copies: wat(Parallel, &repeat("(memory.copy (i32.const 0) (i32.const 1) (i32.const 65535))")).faults("out of fuel");
-    costly_sums: wat(Parallel, &repeat("(call $tables.sum (i64.const 2) (i32.const 1) (i64.const 3) (i32.const 8))")).is_short_of("unit_fuel");
+    costly_sums: wat(Parallel, &repeat("(call $tables.sum (i64.const 2) (i32.const 1) (i64.const 3) (i32.const 8))")).runs_short_of("unit_fuel");
     costly_scans: wat(Serial, &repeat("(call $tables.scan (i64.const 31) (i32.const 0) (i32.const -1) (i32.const 8))")).faults("out of fuel");
 
     deep_recursion: wat(Parallel, "(call $vice)").faults(OVERFLOW);
