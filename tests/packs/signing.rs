@@ -114,3 +114,64 @@ fn a_key_is_private_and_is_never_written_over() {
         0o600
     );
 }
+
+#[test]
+fn a_mod_of_the_pack_cannot_take_the_place_of_a_signed_one_unasked() {
+    let scratch = Scratch::new();
+    keygen(&scratch, "ada");
+    publish_signed(&scratch, "trade", "1.0.0", "", "ada");
+    publish(&scratch, "app", "1.0.0", "[dependencies]\ntrade = '1'");
+    publish(&scratch, "other", "1.0.0", "");
+    ask_for(&scratch, "");
+    run(&scratch, "pack add app other").succeeds();
+    publish(&scratch, "other", "1.1.0", "provides = ['trade']");
+    refuse_then_accept(&scratch, "pack add repo/other-1.1.0.mod", "pack.lock has `trade` signed by");
+    assert_eq!(mods_of(&scratch, "."), "other 1.1.0, app 1.0.0");
+}
+
+#[test]
+fn an_install_under_another_key_or_none_waits_for_the_admin() {
+    let scratch = Scratch::new();
+    let [ada, eve] = ["ada", "eve"].map(|name| keygen(&scratch, name));
+    publish_signed(&scratch, "trade", "1.0.0", "", "ada");
+    publish_signed(&scratch, "trade", "2.0.0", "", "ada");
+    publish_signed(&scratch, "trade", "3.0.0", "", "eve");
+    publish(&scratch, "trade", "4.0.0", "");
+    for version in 1..=4 {
+        ask_for(&scratch, &format!("[mods]\ntrade = '{version}'"));
+        run(&scratch, &format!("pack export . -o {version}.modpack")).succeeds();
+    }
+    let install = |rest: &str| run(&scratch, &format!("pack install --into server {rest}"));
+    install(&format!("1.modpack --accept-key trade={eve}")).refuses(&[&ada, "only if"]);
+    assert!(!scratch.path("server").exists());
+    install("1.modpack").succeeds();
+    install("2.modpack").succeeds();
+    for (pack, key) in [("3.modpack", &*eve), ("4.modpack", "none")] {
+        let before = mods_of(&scratch, "server");
+        let flag = format!("--accept-key trade={key}");
+        install(pack).refuses(&["the installation has `trade` signed by", &flag]);
+        assert_eq!(mods_of(&scratch, "server"), before);
+        install(&format!("{pack} {flag}")).succeeds();
+    }
+    run(&scratch, "pack rollback server").succeeds();
+    assert_eq!(mods_of(&scratch, "server"), "trade 3.0.0");
+
+    // A damaged installation can still be repaired, and then holds to its keys again.
+    for file in super::files(&scratch.path("server")).iter().filter(|file| file.ends_with("pack.lock")) {
+        scratch.write(&format!("server/{file}"), "rot");
+    }
+    assert_eq!(install("3.modpack").succeeds().stderr, "");
+    install("4.modpack").refuses(&["is not signed"]);
+
+    // A modpack whose lock hides a key would leave the next install unchecked.
+    let mut original = ZipArchive::new(fs::File::open(scratch.path("3.modpack")).unwrap()).unwrap();
+    let lock = std::io::read_to_string(original.by_name("pack.lock").unwrap()).unwrap();
+    let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+    for path in ["pack.toml", "mods/trade-3.0.0.mod"] {
+        writer.raw_copy_file(original.by_name(path).unwrap()).unwrap();
+    }
+    writer.start_file("pack.lock", SimpleFileOptions::default()).unwrap();
+    writer.write_all(lock.replace("\nkey = ", "\n# ").as_bytes()).unwrap();
+    scratch.write("hidden.modpack", writer.finish().unwrap().into_inner());
+    install("hidden.modpack").refuses(&["`trade` has another signing key"]);
+}

@@ -161,3 +161,26 @@ fn a_restore_goes_back_to_a_save_and_can_be_undone() {
     site.run("pack install new.modpack --into mods").succeeds();
     site.run(&site.serve_line()).refuses(&["modstep pack rollback", "modstep admin upgrade"]);
 }
+
+#[test]
+fn an_upgrade_under_another_key_waits_for_the_admin_and_its_rollback_does_not() {
+    let scratch = crate::support::Scratch::new();
+    scratch.write("words/mod.toml", "[mod]\nname = 'words'\nversion = '1.0.0'");
+    let keys = ["ada", "eve"].map(|name| {
+        let (key, file) = (format!("{name}.key"), format!("{name}.mod"));
+        let public = scratch.modstep(["repo", "keygen", &key, "--json"]).succeeds().json()["key"].take();
+        scratch.modstep(["build", "words", "-o", &file]).succeeds();
+        scratch.modstep(["repo", "sign", &file, "--key", &key]).succeeds();
+        scratch.write(&format!("{name}.toml"), format!("[pack]\nname = 'p'\n[mods]\nwords.path = '{file}'"));
+        public.as_str().unwrap().to_owned()
+    });
+    let pack = scratch.path("ada.toml");
+    let mut site = Site::install(scratch, &pack, "[rules]\npause_when_empty = true\n");
+    site.start();
+    let flag = format!("--accept-key words={}", keys[1]);
+    site.admin("upgrade eve.toml").refuses(&["the installation has `words` signed by", &flag]);
+    assert_eq!(site.ask(&format!("upgrade eve.toml --trial-steps 1 {flag}"))["switched"], true);
+    site.admin("upgrade ada.toml").refuses(&[&format!("--accept-key words={}", keys[0])]);
+    site.ask("rollback");
+    assert_eq!(site.ask("upgrade ada.toml")["switched"], false);
+}

@@ -81,7 +81,8 @@ impl Manager {
     ///
     /// # Errors
     ///
-    /// `InvalidInput` if `folder` holds a `pack.toml` or a mod, and those of [`summary`](Self::summary).
+    /// `InvalidInput` if `folder` holds a `pack.toml` or a mod; `UntrustedKey` if an installed mod would change its signing
+    /// key without [`accept_key`](Self::accept_key); and those of [`summary`](Self::summary).
     pub fn install(&self, pack: impl AsRef<Path>, folder: impl AsRef<Path>) -> Result<Installed, Problems> {
         let installed =
             Installation::new(folder.as_ref()).install(pack.as_ref(), &self.options(), &*self.builder())?;

@@ -31,7 +31,7 @@ impl Manager {
     }
 
     /// A manager that takes the mod `name` only if it is signed by this public key, or with `None` only if it is
-    /// unsigned, whatever key the lockfile pins. The next change to the pack pins that.
+    /// unsigned, whatever key the lockfile or the installation pins. The next change or install pins that.
     ///
     /// Without this, a mod whose key differs from the pinned one is refused as
     /// [`UntrustedKey`](modstep_game::ProblemKind::UntrustedKey).

@@ -86,6 +86,16 @@ impl Bundle {
             keep_quotas(&mut set, &lock);
         }
 
+        // An installation's lock is what later installs are held to, so it must tell the truth about keys.
+        let has_other_key =
+            |one: &&LoadedMod| one.package.signer() != lock.keys.get(one.name()).map(String::as_str);
+        if let Some(one) = set.all().find(has_other_key) {
+            let message = format!(
+                "this pack does not match its own pack.lock: `{}` has another signing key",
+                one.name()
+            );
+            return Err(damaged(message, "it").in_file(&self.root).into());
+        }
         lock.warn_of_placeholders(&set, options);
         // Built-in mods come with the game and not with the bundle, so they may differ from the lockfile.
         let mut ours = set.identity();

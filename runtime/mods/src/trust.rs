@@ -14,22 +14,27 @@ fn signed_by(key: Option<&str>) -> String {
 pub(crate) enum Occasion {
     Load,
     Change,
+    /// The lock is that of the installed pack, which this one is to replace.
+    Install,
 }
 
-pub(crate) fn check_keys(
-    mods: &[LoadedMod],
+pub(crate) fn check_keys<'a>(
+    mods: impl IntoIterator<Item = &'a LoadedMod>,
     lock: Option<&Lock>,
     occasion: Occasion,
     options: &LoadOptions,
 ) -> Result<(), Problems> {
     let mut problems = Problems::new();
-    let names = || mods.iter().map(LoadedMod::name);
+    let mods: Vec<_> = mods.into_iter().collect();
+    let names = || mods.iter().map(|one| one.name());
     for name in options.accepted_keys.keys().filter(|name| names().all(|other| other != *name)) {
         let message = format!("a key is accepted for {}, but the pack has no such mod", quote(name));
         problems.push(Problem::of_kind(ProblemKind::NotFound, message).with_fix(suggest(name, names())));
     }
     let locked: BTreeSet<&str> =
         lock.iter().flat_map(|lock| lock.remembered()).map(|one| &*one.name).collect();
+    let enabled: BTreeSet<&str> = lock.iter().flat_map(|lock| lock.all()).map(|one| &*one.name).collect();
+    let holder = if matches!(occasion, Occasion::Install) { "the installation" } else { "pack.lock" };
     for one in mods {
         let name = one.name();
         let key = one.package.signer();
@@ -48,13 +53,14 @@ pub(crate) fn check_keys(
             }
             continue;
         }
-        // A new mod that stands in for a signed one is an update of that one.
-        let provided = one.manifest().provides.keys().map(String::as_str).filter(|_| !locked.contains(name));
+        // A mod that begins to stand in for a signed one is an update of that one, even if it was in the pack before.
+        let is_taken_over = |old: &&str| !locked.contains(name) || enabled.contains(old);
+        let provided = one.manifest().provides.keys().map(String::as_str).filter(is_taken_over);
         let mut pinned =
             [name].into_iter().chain(provided).filter_map(|name| Some((name, lock?.keys.get(name)?)));
         if let Some((pinned_name, pinned)) = pinned.find(|(_, pinned)| Some(pinned.as_str()) != key) {
             let message =
-                format!("{}, but pack.lock has `{pinned_name}` {}", found(), signed_by(Some(pinned)));
+                format!("{}, but {holder} has `{pinned_name}` {}", found(), signed_by(Some(pinned)));
             let ask = "ask its author whether that change is theirs, and if it is,";
             let flag = format!("--accept-key {name}={}", key.unwrap_or("none"));
             problems.push(
@@ -62,7 +68,9 @@ pub(crate) fn check_keys(
                     .with_fix(format!("{ask} accept it"))
                     .with_command_fix(|command| match occasion {
                         Occasion::Load => format!("{ask} run `{command} pack lock {flag}`"),
-                        Occasion::Change => format!("{ask} run this command again with `{flag}`"),
+                        Occasion::Change | Occasion::Install => {
+                            format!("{ask} run this command again with `{flag}`")
+                        }
                     }),
             );
         }

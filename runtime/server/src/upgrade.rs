@@ -12,7 +12,7 @@ use modstep_game::{
     Fault, Loader, MigrateOptions, Migration, Pack, Problem, ProblemKind, Problems, Snapshot, StepMonitor,
     printable,
 };
-use modstep_mods::{Installation, NoBuilder};
+use modstep_mods::{Installation, LoadOptions, NoBuilder};
 use modstep_session::Session;
 use serde_json::json;
 
@@ -181,11 +181,16 @@ impl TrialInput {
         // Installing it over itself changes nothing, and shows that the server may write there.
         Installation::new(&installation).install(&installation, &options, &NoBuilder)?;
         let export = |pack| -> Result<_, Problems> {
-            modstep_mods::export_pack(pack, &era.pack(), &options, &NoBuilder)?;
-            Ok(modstep_mods::Digest::of(&modstep_mods::read_file(&era.pack(), u32::MAX.into())?))
+            let set = modstep_mods::export_pack(pack, &era.pack(), &options, &NoBuilder)?;
+            Ok((modstep_mods::Digest::of(&modstep_mods::read_file(&era.pack(), u32::MAX.into())?), set))
         };
         // The copy in the era's folder is tried and installed, so a later change to the admin's file has no effect.
-        if export(&installation)? == export(&request.pack)? {
+        let old_digest = export(&installation)?.0;
+        let (new_digest, set) = export(&request.pack)?;
+        let accepting = LoadOptions { accepted_keys: request.accept_keys.clone(), ..options.clone() };
+        Installation::new(&installation).check_keys(&set, &accepting)?;
+        drop(set);
+        if old_digest == new_digest {
             return Ok(None);
         }
         let pack = loader.load(era.pack())?;

@@ -17,10 +17,13 @@ use self::record::{Record, SetRecord, serial_of};
 use crate::archive::Files;
 use crate::bundle::{BUNDLE_BYTES_MAX, Bundle};
 use crate::disk::{self, UNFINISHED_PREFIX, failed};
+use crate::lock::LOCK_FILE;
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
 use crate::path_kind::{RECORD_FILE, is_installation};
-use crate::{CANCEL_POLL_INTERVAL, CancelToken, Digest, LoadOptions, ModSet, Problem, ProblemKind, Problems};
+use crate::{
+    CANCEL_POLL_INTERVAL, CancelToken, Digest, LoadOptions, Lock, ModSet, Problem, ProblemKind, Problems,
+};
 
 const LOCK_FILE_NAME: &str = ".installing";
 const SETS: &str = "sets";
@@ -51,12 +54,19 @@ impl Installation {
         is_installation(folder)
     }
 
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Makes `bundle`, which loads as `set`, the current set.
+    ///
+    /// If that replaces another set, `check` is given the other's lock while no other install can run.
     pub(crate) fn replace_current(
         &self,
         bundle: &Bundle,
         set: ModSet,
         cancel: &CancelToken,
+        check: impl FnOnce(&ModSet, Result<Lock, Problem>) -> Result<(), Problems>,
     ) -> Result<Installed, Problems> {
         if let Some(file) = [PACK_FILE, MANIFEST].iter().find(|file| self.folder.join(file).exists()) {
             let problem =
@@ -69,6 +79,16 @@ impl Installation {
         self.remove_leftovers(old.as_ref());
 
         let files = bundle.files.iter().map(|(path, bytes)| (path.clone(), Digest::of(bytes))).collect();
+        if let Some(old) = &old {
+            // When a set is repaired, its files on the disk may be damaged, and the bundle has the same lock.
+            let is_same = old.current.files == files;
+            let lock = if is_same {
+                bundle.text(LOCK_FILE).and_then(|text| Lock::parse(&text))
+            } else {
+                self.read_lock(&old.current)
+            };
+            check(&set, lock)?;
+        }
         let serials = self.names_in(SETS).filter_map(|name| serial_of(&name));
         let recorded = old.iter().flat_map(Record::sets).filter_map(|set| serial_of(&set.folder));
         let serial = serials.chain(recorded).max().unwrap_or(0).saturating_add(1);
@@ -125,6 +145,16 @@ impl Installation {
     pub(crate) fn current(&self, cancel: &CancelToken) -> Result<Bundle, Problems> {
         let _lock = self.lock_shared(cancel)?;
         self.read_set(&self.record()?.current)
+    }
+
+    /// The lock of the current set.
+    pub(crate) fn current_lock(&self, cancel: &CancelToken) -> Result<Lock, Problem> {
+        let _lock = self.lock_shared(cancel)?;
+        self.read_lock(&self.record()?.current)
+    }
+
+    fn read_lock(&self, set: &SetRecord) -> Result<Lock, Problem> {
+        Lock::read(&self.set_folder(set).join(LOCK_FILE))
     }
 
     fn record(&self) -> Result<Record, Problem> {

@@ -35,7 +35,7 @@ impl Admin {
             Some((address, key_file)) => server::Admin::remote(address, key_file),
             None => server::Admin::local(self.state_folder()?),
         };
-        let reply = admin.ask(&self.request.into())?;
+        let reply = admin.ask(&self.request.try_into()?)?;
         Ok(Answer::of_parts(reply.text().into(), reply.json().into(), reply.problems().clone()))
     }
 

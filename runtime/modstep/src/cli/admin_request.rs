@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 
+use crate::Problem;
+use crate::cli::options::KeyArguments;
 use crate::server::{Request, Upgrade};
 use crate::session::Speed;
 
@@ -143,14 +145,18 @@ pub struct UpgradeArguments {
     /// Go ahead though mods fault in the trial
     #[arg(long)]
     accept_faults: bool,
+    #[command(flatten)]
+    keys: KeyArguments,
     /// Do everything but switch
     #[arg(long)]
     dry_run: bool,
 }
 
-impl From<RequestArguments> for Request {
-    fn from(arguments: RequestArguments) -> Self {
-        match arguments {
+impl TryFrom<RequestArguments> for Request {
+    type Error = Problem;
+
+    fn try_from(arguments: RequestArguments) -> Result<Self, Problem> {
+        Ok(match arguments {
             RequestArguments::Status => Self::Status,
             RequestArguments::Players => Self::Players,
             RequestArguments::Save => Self::Save,
@@ -179,9 +185,10 @@ impl From<RequestArguments> for Request {
                 upgrade.trial_steps = arguments.trial_steps;
                 upgrade.accept_losses = arguments.accept_losses;
                 upgrade.accept_faults = arguments.accept_faults;
+                upgrade.accept_keys = arguments.keys.by_mod()?;
                 upgrade.dry_run = arguments.dry_run;
                 Self::Upgrade(upgrade)
             }
-        }
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use crate::{Backend, Loader, Pack, Problems, Script, SettingScope};
+use crate::{Backend, Loader, Pack, Problem, ProblemKind, Problems, Script, SettingScope};
 use clap::Args;
 
 use crate::cli::terminal::Terminal;
@@ -16,6 +16,34 @@ pub struct PackArguments {
     /// Override a setting; may be given several times
     #[arg(long = "set", value_name = "MOD.KEY=VALUE", value_parser = parse_setting)]
     pub settings: Vec<(String, String)>,
+}
+
+/// The signing keys that the admin accepts.
+#[derive(Args)]
+pub struct KeyArguments {
+    /// Take a mod only under this signing key, or with `none` only unsigned, and pin that; may be given several times
+    #[arg(long = "accept-key", value_name = "NAME=KEY", value_parser = parse_key)]
+    keys: Vec<(String, String)>,
+}
+
+impl KeyArguments {
+    /// Each mod with its key, or with none if it is to be unsigned.
+    pub fn by_mod(&self) -> Result<BTreeMap<String, Option<String>>, Problem> {
+        let mut given = BTreeMap::new();
+        for (name, key) in &self.keys {
+            let key = (key != "none").then(|| key.clone());
+            if given.insert(name.clone(), key.clone()).is_some_and(|earlier| earlier != key) {
+                let problem = Problem::new(format!("--accept-key gives `{name}` two different keys"));
+                return Err(problem.with_kind(ProblemKind::InvalidInput).with_fix("give it one"));
+            }
+        }
+        Ok(given)
+    }
+}
+
+fn parse_key(text: &str) -> Result<(String, String), String> {
+    let (name, key) = text.split_once('=').ok_or("write it like plague=RWQ..., or plague=none")?;
+    Ok((name.trim().to_owned(), key.trim().to_owned()))
 }
 
 /// How this computer runs a pack. None of it changes what is computed.

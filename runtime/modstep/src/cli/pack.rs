@@ -1,6 +1,5 @@
 //! `modstep pack`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
@@ -8,12 +7,12 @@ use serde_json::json;
 
 use crate::cli::answer::Answer;
 use crate::cli::bisect::Bisect;
-use crate::cli::options::{command_name, parse_release};
+use crate::cli::options::{KeyArguments, command_name, parse_release};
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::terminal::Terminal;
 use crate::manager::{Edit, Manager, ModRequest, ModSet, PackSummary};
 use crate::tools::FileKind;
-use crate::{Problem, ProblemKind, Problems, Replay, Snapshot, printable};
+use crate::{Problem, Problems, Replay, Snapshot, printable};
 
 /// Choose a pack's mods, and export or install it
 #[derive(Subcommand)]
@@ -149,6 +148,8 @@ pub enum Pack {
         /// The installation's folder, which is made if need be
         #[arg(long, value_name = "DIR")]
         into: PathBuf,
+        #[command(flatten)]
+        keys: KeyArguments,
     },
     /// Name each changed, missing or stray file of an installation
     #[command(after_help = "Example:\n  modstep pack verify /srv/game/mods")]
@@ -170,39 +171,29 @@ pub struct EditedPack {
     /// A pack.toml, or a folder that holds one
     #[arg(short, long, default_value = ".")]
     pack: PathBuf,
-    /// Take a mod only under this signing key, or with `none` only unsigned, and pin that; may be given several times
-    #[arg(long = "accept-key", value_name = "NAME=KEY", value_parser = parse_key)]
-    keys: Vec<(String, String)>,
-}
-
-fn parse_key(text: &str) -> Result<(String, String), String> {
-    let (name, key) = text.split_once('=').ok_or("write it like plague=RWQ..., or plague=none")?;
-    Ok((name.trim().to_owned(), key.trim().to_owned()))
+    #[command(flatten)]
+    keys: KeyArguments,
 }
 
 impl Pack {
     fn manager(&self, terminal: &Terminal) -> Result<Manager, Problem> {
-        let mut manager = Manager::new(terminal.without_repeats().loader());
-        let (Self::Add { edited, .. }
-        | Self::Remove { edited, .. }
-        | Self::Disable { edited, .. }
-        | Self::Enable { edited, .. }
-        | Self::Exclude { edited, .. }
-        | Self::Lock { edited, .. }
-        | Self::Update { edited, .. }
-        | Self::Sync { edited, .. }) = self
-        else {
-            return Ok(manager);
+        let manager = Manager::new(terminal.without_repeats().loader());
+        let keys = match self {
+            Self::Add { edited, .. }
+            | Self::Remove { edited, .. }
+            | Self::Disable { edited, .. }
+            | Self::Enable { edited, .. }
+            | Self::Exclude { edited, .. }
+            | Self::Lock { edited, .. }
+            | Self::Update { edited, .. }
+            | Self::Sync { edited, .. } => &edited.keys,
+            Self::Install { keys, .. } => keys,
+            _ => return Ok(manager),
         };
-        let mut given = BTreeMap::new();
-        for (name, key) in &edited.keys {
-            if given.insert(name, key).is_some_and(|earlier| earlier != key) {
-                let problem = Problem::new(format!("--accept-key gives `{name}` two different keys"));
-                return Err(problem.with_kind(ProblemKind::InvalidInput).with_fix("give it one"));
-            }
-            manager = manager.accept_key(name, (key != "none").then_some(key));
-        }
-        Ok(manager)
+        Ok(keys
+            .by_mod()?
+            .into_iter()
+            .fold(manager, |manager, (name, key)| manager.accept_key(name, key.as_deref())))
     }
 
     /// No component is run, but source mods are built, with their build scripts.
@@ -271,7 +262,7 @@ impl Pack {
                 json["path"] = output.to_string_lossy().into();
                 Ok(Answer::new(format!("Wrote {}\n{}", shown(&output), brief(&summary)), json))
             }
-            Self::Install { file, into } => {
+            Self::Install { file, into, .. } => {
                 let installed = manager.install(file, &into)?;
                 let done = if installed.changed { "Installed in" } else { "Already installed in" };
                 Ok(Answer::new(format!("{done} {}\n{}", shown(&into), brief(&installed.pack)), installed))

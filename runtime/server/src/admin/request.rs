@@ -1,5 +1,6 @@
 //! What an admin can ask of a server.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use modstep_game::{Command, ModInfo, Problem, ProblemKind, printable};
@@ -110,18 +111,22 @@ pub struct Upgrade {
     pub accept_losses: bool,
     /// Whether to go ahead though mods fault in the trial.
     pub accept_faults: bool,
+    /// The mods whose signing key may differ from the installed one, each with its new public key or with none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub accept_keys: BTreeMap<String, Option<String>>,
     /// Whether to do everything except the switch.
     pub dry_run: bool,
 }
 
 impl Upgrade {
-    /// An upgrade that is refused if anything would be lost or any mod faults.
+    /// An upgrade that is refused if anything would be lost, any mod faults or a signed mod changes its key.
     pub fn new(pack: impl Into<PathBuf>) -> Self {
         Self {
             pack: pack.into(),
             trial_steps: 1000,
             accept_losses: false,
             accept_faults: false,
+            accept_keys: BTreeMap::new(),
             dry_run: false,
         }
     }

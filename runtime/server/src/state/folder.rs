@@ -155,7 +155,7 @@ impl StateFolder {
             return Ok(());
         }
         self.keep_previous_pack(installation, loader)?;
-        Installation::new(installation).install(&due, &loader.load_options(), &NoBuilder)?;
+        Installation::new(installation).install_accepted(&due, &loader.load_options())?;
         Ok(fs::remove_file(&due).map_err(failed("delete the file", &due))?)
     }
 
