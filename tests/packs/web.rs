@@ -166,3 +166,18 @@ fn plain_http_has_its_own_proxy_and_exceptions() {
         assert_eq!(proxy.take_heads().len(), connections, "{variables:?}");
     }
 }
+
+#[test]
+fn a_mistake_on_the_line_of_an_address_does_not_show_its_password() {
+    let scratch = Scratch::new();
+    for line in [
+        "repositorys = ['http://ada:s3cret@127.0.0.1:1']",
+        "repositories = 'http://ada:s3cret@127.0.0.1:1'",
+        "repositories = ['http://127.0.0.1:1/?sig=s3cret' 'repo']",
+        "repositories = ['ftp://ada:s3cret@127.0.0.1:1']",
+    ] {
+        scratch.write("pack.toml", format!("[pack]\nname = 'p'\n{line}\n[mods]\na = '1'"));
+        let said = super::run(&scratch, "hash .").refuses(&["pack.toml:3"]).stderr;
+        assert!(!said.contains("s3cret"), "{said}");
+    }
+}

@@ -65,6 +65,12 @@ impl Origin {
             .map(|part| &text[part])
     }
 
+    /// Whether its line has a web address that may hold a password or a query, and so must not be shown.
+    pub(crate) fn may_hold_secret(&self) -> bool {
+        let line = self.line_parts().concat();
+        line.split_once("://").is_some_and(|(_, rest)| rest.contains(['@', '?']))
+    }
+
     fn line_starts(&self) -> &[usize] {
         let after_line_feeds = || self.text().match_indices('\n').map(|(offset, _)| offset + 1);
         self.source.line_starts.get_or_init(|| [0].into_iter().chain(after_line_feeds()).collect())

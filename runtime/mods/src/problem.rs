@@ -138,7 +138,10 @@ impl Problem {
         let by_line = |text: &str| text.lines().map(printable).collect::<Vec<_>>().join("\n");
         let mut group = Group::with_title(Level::ERROR.primary_title(by_line(&self.message)));
         let file = self.file().map(|file| printable(&file.to_string_lossy()));
-        if let Some(origin) = self.origin() {
+        if let (Some(origin), Some(file)) = (self.origin().filter(|origin| origin.may_hold_secret()), &file) {
+            let place = annotate_snippets::Origin::path(file.clone());
+            group = group.element(place.line(origin.line()).char_column(origin.column()));
+        } else if let Some(origin) = self.origin() {
             let [before, within, after] = origin.line_parts();
             let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
             let [within, after] =

@@ -155,13 +155,10 @@ pub(crate) type Offers = BTreeMap<String, Vec<Offer>>;
 impl<'a> Repositories<'a> {
     pub fn new(pack: &PackFile, options: &'a LoadOptions) -> Result<Self, Problems> {
         let mut problems = Problems::new();
-        let named = pack.repositories.iter().map(|(text, origin)| {
-            // The line is not shown if it may hold a password.
-            let may_hold_secret = origin.line_parts().concat().contains(['@', '?']);
-            Repository::new(text, pack.folder()).map_err(|problem| {
-                if may_hold_secret { problem.in_file(origin.file()) } else { problem.at(origin) }
-            })
-        });
+        let named = pack
+            .repositories
+            .iter()
+            .map(|(text, origin)| Repository::new(text, pack.folder()).map_err(|problem| problem.at(origin)));
         let repositories = named.filter_map(|repository| problems.keep(repository)).collect();
         let cache = options.cache.clone().unwrap_or_else(cache_folder).join("mods");
         problems.or_ok(Self { repositories, options, cache, offers: OnceCell::new() })
