@@ -78,8 +78,16 @@ pub(crate) fn is_misnamed(name: &str, wanted: &str) -> bool {
 
 /// Whether two names differ at most in letter case, and in `-` for `_`.
 pub(crate) fn looks_alike(left: &str, right: &str) -> bool {
-    let fold = |byte: u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
     left.bytes().map(fold).eq(right.bytes().map(fold))
+}
+
+/// A key that is the same for all names that [look alike](looks_alike).
+pub(crate) fn likeness(name: &str) -> Vec<u8> {
+    name.bytes().map(fold).collect()
+}
+
+fn fold(byte: u8) -> u8 {
+    if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() }
 }
 
 #[cfg(test)]

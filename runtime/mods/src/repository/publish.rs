@@ -32,10 +32,12 @@ pub fn publish(folder: &Path, files: &[&Path], options: &LoadOptions) -> Result<
         index.mods = scan(folder, Vec::new(), options, &mut problems)?;
     }
     let mut copies = Vec::new();
+    let mut by_file: BTreeMap<_, _> = index.mods.iter().map(|one| one.file.clone()).zip(0..).collect();
+    let mut by_label: BTreeMap<_, _> = index.mods.iter().map(Listing::label).zip(0..).collect();
     for file in files {
         let Some((listing, bytes)) = problems.keep(read_release(file)) else { continue };
-        let is_rival = |other: &&Listing| other.file == listing.file || other.label() == listing.label();
-        match index.mods.iter().find(is_rival) {
+        let rival: Option<&usize> = by_file.get(&listing.file).or(by_label.get(&listing.label()));
+        match rival.map(|&position| &index.mods[position]) {
             Some(other) if other.sha256 == listing.sha256 => {
                 options.warn(&format!("{} is there already", listing.label()))
             }
@@ -44,6 +46,8 @@ pub fn publish(folder: &Path, files: &[&Path], options: &LoadOptions) -> Result<
             }
             None => {
                 copies.push((folder.join(&listing.file), bytes));
+                by_file.insert(listing.file.clone(), index.mods.len());
+                by_label.insert(listing.label(), index.mods.len());
                 index.mods.push(listing);
             }
         }

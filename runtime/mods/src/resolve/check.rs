@@ -1,20 +1,21 @@
 //! Whether mods whose versions are settled can be in one set.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use semver::Version;
 
 use crate::manifest::stand_ins;
 use crate::pack_file::PackFile;
-use crate::text::{closest, looks_alike};
+use crate::text::{closest, likeness};
 use crate::{Manifest, Problem, ProblemKind, Problems, Relation, RelationKind};
 
 /// Refuses each mod that needs a disabled one.
 pub(crate) fn check_disabled(pack: &PackFile, mods: &[&Manifest]) -> Result<(), Problems> {
     let stand_ins = stand_ins(mods.iter().copied());
+    let disabled: BTreeSet<&str> = pack.disabled.iter().map(|one| &*one.name).collect();
     let needs = mods.iter().flat_map(|one| one.required().map(move |other| (one, other)));
     let unmet =
-        needs.filter(|(_, other)| pack.is_disabled(&other.name) && !stand_ins.contains_key(&*other.name));
+        needs.filter(|(_, other)| disabled.contains(&*other.name) && !stand_ins.contains_key(&*other.name));
     let problem = |(one, other): (&&Manifest, &Relation)| {
         let [name, needed] = [&one.name, &other.name];
         let is_listed = pack.mods.iter().any(|listed| listed.name == *name);
@@ -61,6 +62,7 @@ pub(crate) fn check_compatibility(mods: &[&Manifest], warn: &dyn Fn(&str), probl
             );
         }
     }
+    let by_likeness: BTreeMap<_, _> = by_name.keys().map(|&name| (likeness(name), name)).collect();
     for manifest in by_name.values() {
         problems.keep(manifest.check_api());
         for relation in &manifest.relations {
@@ -84,8 +86,9 @@ pub(crate) fn check_compatibility(mods: &[&Manifest], warn: &dyn Fn(&str), probl
                     problems.push_with(|| missing(manifest, relation, by_name.keys().copied()));
                 }
                 None => {
-                    let mut others = by_name.keys().filter(|other| **other != manifest.name);
-                    if let Some(likely) = others.find(|other| looks_alike(other, name)) {
+                    if let Some(likely) =
+                        by_likeness.get(&likeness(name)).filter(|other| **other != manifest.name)
+                    {
                         warn(&format!(
                             "{origin}: `{}` names `{name}`, which is not in the pack; did it mean `{likely}`?",
                             manifest.name
