@@ -124,3 +124,57 @@ fn the_lines_that_diff_suggests_make_the_packs_the_same() {
         assert_eq!(hash(&scratch, "here.toml"), hash(&scratch, "there.toml"), "{said}");
     }
 }
+
+/// A message that names a command without its arguments leaves those to the reader.
+#[test]
+fn a_suggested_command_that_needs_arguments_fixes_the_problem() {
+    let cases = [
+        ("pack lock empty", "pack init", "empty", "pack lock empty"),
+        ("pack init", "pack add", "base", "pack lock --check"),
+        ("pack verify empty", "pack install FILE --into DIR", "", "pack verify empty"),
+        ("pack rollback server", "pack install", "other.toml --into server", "pack rollback server"),
+        ("repo withdraw app@1.0.0 repo", "repo index", "repo", "repo withdraw app@1.0.0 repo"),
+        ("repo publish own --into repo", "build", "own -o own.mod", "repo publish own.mod --into repo"),
+        (
+            "repo sign repo/app-1.0.0.mod --key pack.toml",
+            "repo keygen",
+            "a.key",
+            "repo sign repo/app-1.0.0.mod --key a.key",
+        ),
+    ];
+    for (line, fix, arguments, again) in cases {
+        let scratch = locked_pack();
+        fs::create_dir(scratch.path("empty")).unwrap();
+        write_mod(&scratch, "own", "1.0.0", "");
+        scratch.write("other.toml", "[pack]\nname = 'other'");
+        run(&scratch, "pack install . --into server").succeeds();
+        assert_eq!(suggestions(&run(&scratch, line).refuses(&[]).stderr), [fix], "{line}");
+        let fix = format!("{fix} {arguments}").replace("FILE", ".").replace("DIR", "empty");
+        run(&scratch, fix.trim_end()).succeeds();
+        assert_eq!(run(&scratch, again).succeeds().stderr, "", "after `{fix}`");
+    }
+}
+
+#[test]
+fn the_command_that_outdated_suggests_takes_the_release() {
+    let scratch = locked_pack();
+    publish(&scratch, "app", "2.0.0", "");
+    let said = run(&scratch, "pack outdated").succeeds().stdout;
+    let [fix] = suggestions(&said)[..] else { panic!("no single command in:\n{said}") };
+    run(&scratch, fix).succeeds();
+    assert_eq!(super::mods_of(&scratch, "."), "app 2.0.0");
+}
+
+#[test]
+fn the_name_that_a_warning_suggests_for_a_file_ends_the_warning() {
+    for path in ["Data/a.toml", "locales/en.toml", "asset/icon.png", "locale/de.toml.txt", "data/a.tmol"] {
+        let scratch = Scratch::new();
+        write_mod(&scratch, "mead", "1.0.0", "");
+        scratch.write(&format!("mead/{path}"), "");
+        let said = run(&scratch, "check mead").succeeds().stderr;
+        let quoted: Vec<_> = said.split('`').skip(1).step_by(2).collect();
+        let ["mead", from, .., to] = quoted[..] else { panic!("no two names in:\n{said}") };
+        fs::rename(scratch.path(&format!("mead/{from}")), scratch.path(&format!("mead/{to}"))).unwrap();
+        assert_eq!(run(&scratch, "check mead").succeeds().stderr, "", "after {said}");
+    }
+}
