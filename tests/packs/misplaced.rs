@@ -83,3 +83,21 @@ fn near_misses_around_a_pack_are_named() {
         &["`scenarios/first.toml.txt` is never played"],
     );
 }
+
+#[test]
+fn a_condition_that_nearly_names_a_mod_is_named() {
+    let scratch = Scratch::new();
+    write_mod(&scratch, "electronics", "1.0.0", "");
+    write_mod(&scratch, "addon", "1.0.0", "");
+    write_pack(&scratch, "pack", &["electronics", "addon"], "");
+    let check = |key: &str, name: &str| {
+        let patch = format!("[[patch]]\ntarget = 'addon.item.gear'\n{key} = '{name}'\ndelete = true");
+        scratch.write("addon/data/a.toml", patch);
+        run(&scratch, "check pack")
+    };
+    check("iff", "plague").refuses(&["did you mean `if`"]);
+    assert_has(&check("if", "plague").succeeds().stdout, &["no problems"]);
+    assert_has(&check("if", "electronic").succeeds().stderr, &["a.toml:3", "did you mean `electronics`"]);
+    write_mod(&scratch, "addon", "1.0.0", "[dependencies]\nelectronic = { optional = true }");
+    assert_has(&check("if", "electronic").succeeds().stdout, &["no problems"]);
+}

@@ -102,7 +102,8 @@ impl Pack {
             .map_err(|trouble| Problem::new(trouble.0))?;
         let mut problems = Problems::new();
         let plan = problems.keep(loader.plan(&mod_set, &workers));
-        let data = problems.keep(mod_set.prototypes());
+        let data = problems
+            .keep(mod_set.prototypes_with_warnings(&|text| loader.tell(crate::Progress::Warning(text))));
         let program =
             plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
         let program = program.and_then(|program| problems.keep(program));
@@ -239,14 +240,6 @@ impl PackInternals for Pack {
     }
 }
 
-/// The full name of the deleted prototype that a message of `World::refer` is about, and what deleted it.
-fn deletion_behind<'a>(message: &str, data: &'a modstep_mods::Prototypes) -> Option<(String, &'a Change)> {
-    let (before, after) = message.split_once("` has no ")?;
-    let table = before.rsplit('`').next()?;
-    let name = after.split(['`', '"']).nth(1)?;
-    Some((format!("{table}.{name}"), data.get(table)?.deleted.get(name)?))
-}
-
 pub(crate) fn blank_world(
     program: &Program,
     data: &modstep_mods::Prototypes,
@@ -258,7 +251,7 @@ pub(crate) fn blank_world(
         });
         Prototypes { table: table.clone(), rows: rows.collect() }
     });
-    let problem = |DataError { table, prototype, field, message }| {
+    let problem = |DataError { table, prototype, field, message, missing_row }| {
         let content = &data[&table];
         let Some(prototype) = prototype.map(|position| &content.prototypes[position]) else {
             return Problem::new(message).with_kind(ProblemKind::InvalidInput).at(&content.origin);
@@ -266,7 +259,10 @@ pub(crate) fn blank_world(
         let origin = field
             .and_then(|field| prototype.fields.get(&field))
             .map_or(&prototype.origin, |field| &field.origin);
-        if let Some((name, deletion)) = deletion_behind(&message, data) {
+        if let Some((target, row)) = missing_row.as_deref()
+            && let Some(deletion) = data.get(target).and_then(|content| content.deleted.get(row))
+        {
+            let name = format!("{target}.{row}");
             let Change { by, origin: place, .. } = deletion;
             let user = format!("{table}.{}", prototype.name);
             return Problem::new(format!("`{user}` refers to `{name}`, which `{by}` deleted at {place}"))

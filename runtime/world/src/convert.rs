@@ -13,6 +13,8 @@ pub struct ValueError {
     /// Where in the value, such as `[2].item`; empty for the whole of it.
     pub path: String,
     pub cause: String,
+    /// The table and the name of the row, if the cause is a reference to a row that is not there.
+    pub missing_row: Option<Box<(String, String)>>,
 }
 
 impl ValueError {
@@ -24,7 +26,7 @@ impl ValueError {
 
 impl From<String> for ValueError {
     fn from(cause: String) -> Self {
-        Self { path: String::new(), cause }
+        Self { path: String::new(), cause, missing_row: None }
     }
 }
 
@@ -73,7 +75,11 @@ impl World {
             }
             (Type::Ref(_), Value::None) => {}
             (Type::Ref(table), Value::Number(text) | Value::Text(text)) => {
-                cells.push(self.refer(table, text, hints)?)
+                let missing = |cause: String| ValueError {
+                    missing_row: Some(Box::new((table.to_string(), text.to_string()))),
+                    ..cause.into()
+                };
+                cells.push(self.refer(table, text, hints).map_err(missing)?)
             }
             (Type::Text(max), Value::Text(text)) if text.len() > *max as usize => {
                 return Err(format!("the text takes {} bytes; shorten it to {max}", text.len()).into());

@@ -37,8 +37,8 @@ pub(crate) struct Definition {
 
 pub(crate) struct Patch {
     pub target: Target,
-    /// Mods that must all be present.
-    pub conditions: Vec<String>,
+    /// Mods that must all be present, each with where it is named.
+    pub conditions: Vec<(String, Origin)>,
     pub changes: Vec<(String, Change)>,
     pub delete: Option<Change>,
 }
@@ -134,7 +134,7 @@ impl Reader<'_> {
         };
         let condition = |node: &Node| {
             let name = check_name(node.text(problems)?, "mod").map_err(|problem| problem.at(&node.origin));
-            problems.keep(name).map(str::to_owned)
+            problems.keep(name).map(|name| (name.to_owned(), node.origin.clone()))
         };
         let conditions = conditions.iter().filter_map(condition).collect();
 

@@ -5,12 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::file::{Definition, Patch, Target, read};
 use super::patch;
 use super::prototype::{Change, Field, Prototype, PrototypeTable, Prototypes};
-use crate::text::{closest, quote};
+use crate::text::{closest, printable, quote};
 use crate::{ModSet, Origin, Problem, Problems};
+
+/// How many absent mods in conditions are compared with all other names. Each comparison reads every name.
+const SPELLINGS_MAX: usize = 256;
 
 impl ModSet {
     /// Reads all data files: each mod in load order adds its prototypes, then applies its patches.
     pub fn prototypes(&self) -> Result<Prototypes, Problems> {
+        self.prototypes_with_warnings(&|_| {})
+    }
+
+    /// The same, and `warn` is told of each patch's `if` that nearly names a mod. Its text is printable.
+    pub fn prototypes_with_warnings(&self, warn: &dyn Fn(&str)) -> Result<Prototypes, Problems> {
+        let mut compared = BTreeSet::new();
         let present: BTreeSet<&str> = self.mods.iter().map(|one| one.name()).collect();
         let stand_ins = self.stand_ins();
         let mut merge = Merge::default();
@@ -18,9 +27,9 @@ impl ModSet {
         for one in &self.mods {
             let (mut definitions, mut patches) = read(&one.package, &mut problems);
             let defined = definitions.iter_mut().map(|definition| &mut definition.target.owner);
-            let patched = patches
-                .iter_mut()
-                .flat_map(|patch| patch.conditions.iter_mut().chain([&mut patch.target.owner]));
+            let patched = patches.iter_mut().flat_map(|patch| {
+                patch.conditions.iter_mut().map(|(name, _)| name).chain([&mut patch.target.owner])
+            });
             for name in defined.chain(patched) {
                 if let Some(stand_in) = stand_ins.get(name) {
                     name.clone_from(stand_in);
@@ -30,9 +39,24 @@ impl ModSet {
             for definition in definitions.into_iter().filter(|found| present.contains(&*found.target.owner)) {
                 problems.keep(merge.define(definition, one.name()));
             }
+            let declared: BTreeSet<&str> =
+                one.manifest().relations.iter().map(|other| &*other.name).collect();
+            for (name, origin) in patches.iter().flat_map(|patch| &patch.conditions) {
+                let is_known = present.contains(&**name) || declared.contains(&**name);
+                if is_known || compared.len() == SPELLINGS_MAX || !compared.insert(name.clone()) {
+                    continue;
+                }
+                let others = present.union(&declared).copied().filter(|other| *other != one.name());
+                if let Some(likely) = closest(name, others) {
+                    warn(&printable(&format!(
+                        "{origin}: this patch is skipped, because the pack has no mod `{name}`; did you mean `{likely}`? \
+                         If not, list `{name}` as an optional dependency"
+                    )));
+                }
+            }
             for patch in patches {
-                if patch.conditions.iter().chain([&patch.target.owner]).all(|name| present.contains(&**name))
-                {
+                let conditions = patch.conditions.iter().map(|(name, _)| name);
+                if conditions.chain([&patch.target.owner]).all(|name| present.contains(&**name)) {
                     merge.patch(patch, one.name(), &mut problems);
                 }
             }

@@ -22,6 +22,8 @@ pub struct DataError {
     pub prototype: Option<usize>,
     pub field: Option<String>,
     pub message: String,
+    /// The table and the name of the row, if the data refers to a row that is not there.
+    pub missing_row: Option<Box<(String, String)>>,
 }
 
 impl Program {
@@ -51,7 +53,13 @@ impl Program {
                         self.schemas().skip(MODS.0 + 1).filter(|schema| schema.kind == TableKind::Prototype);
                     let hint = suggestion(name, tables.map(|schema| schema.name.as_str()));
                     let message = format!("no mod declares prototypes of `{}`; {hint}", name.escape_debug());
-                    errors.push(DataError { table: name.clone(), prototype: None, field: None, message });
+                    errors.push(DataError {
+                        table: name.clone(),
+                        prototype: None,
+                        field: None,
+                        message,
+                        missing_row: None,
+                    });
                 }
             }
         }
@@ -73,6 +81,7 @@ impl Program {
                         prototype: Some(slot as usize),
                         field: error.field,
                         message: error.message,
+                        missing_row: error.missing_row,
                     })),
                 }
             }

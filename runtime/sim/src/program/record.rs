@@ -14,6 +14,8 @@ pub struct FieldError {
     /// The field at fault, if one that was given is.
     pub field: Option<String>,
     pub message: String,
+    /// As in [`ValueError`].
+    pub missing_row: Option<Box<(String, String)>>,
 }
 
 impl fmt::Display for FieldError {
@@ -36,6 +38,7 @@ pub(crate) fn encode_record(
             return Err(vec![FieldError {
                 field: None,
                 message: format!("expected named values, but found {}", other.sort()),
+                missing_row: None,
             }]);
         }
     };
@@ -47,12 +50,16 @@ pub(crate) fn encode_record(
     // A record with more fields than the table has columns must be wrong, so there is no need to read
     // further.
     for (name, value) in fields.iter().take(is_given.len() + 1) {
+        let mut missing_row = None;
         let encoded = column_of(table, name, hints).and_then(|column| {
             if std::mem::replace(&mut is_given[column], true) {
                 return Err(format!("`{name}` is given twice"));
             }
             let mut cells = Vec::new();
-            let inside = |ValueError { path, cause }| format!("`{name}{path}`: {cause}");
+            let inside = |ValueError { path, cause, missing_row: row }| {
+                missing_row = row;
+                format!("`{name}{path}`: {cause}")
+            };
             world
                 .encode_with_hints(&table.schema.columns[column].ty, value, &mut cells, hints)
                 .map_err(inside)?;
@@ -60,7 +67,7 @@ pub(crate) fn encode_record(
         });
         match encoded {
             Ok(value) => values.push(value),
-            Err(message) => errors.push(FieldError { field: Some(name.clone()), message }),
+            Err(message) => errors.push(FieldError { field: Some(name.clone()), message, missing_row }),
         }
         if errors.len() == errors_max {
             return Err(errors);
@@ -71,6 +78,7 @@ pub(crate) fn encode_record(
     errors.extend(missing.take(errors_max).map(|(_, column)| FieldError {
         field: None,
         message: format!("`{}` is missing; give it a value of type {}", column.name, column.ty.abridged()),
+        missing_row: None,
     }));
     if errors.is_empty() { Ok(values) } else { Err(errors) }
 }
