@@ -185,13 +185,18 @@ impl<G: Game> Node<G> {
     pub fn become_member(&mut self, player: Player) {
         self.emit(Event::Admitted(player));
         self.outbox.learn_seat(self.ledger.members.get(&player).and_then(|member| member.seat));
-        let dropped = self.outbox.attach(player, self.sequence(player), self.ledger.step, self.open_step());
+        let dropped = self.outbox.attach(
+            player,
+            self.sequence(player),
+            self.ledger.step,
+            self.ledger.rules.delay_steps,
+        );
         if dropped > 0 {
             self.emit(Event::Denied(format!("{dropped} commands were for steps that ran without this peer")));
         }
     }
 
     pub fn release_orders(&mut self, player: Player, count_max: usize) -> Vec<Order> {
-        self.outbox.release(self.sequence(player), self.open_step(), count_max)
+        self.outbox.release(self.sequence(player), self.ledger.step, self.ledger.rules.delay_steps, count_max)
     }
 }

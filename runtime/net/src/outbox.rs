@@ -24,6 +24,8 @@ pub struct Outbox {
     sent: usize,
     last_sequence: u64,
     player: Option<Player>,
+    /// The longest delay under which commands were numbered.
+    longest_delay_steps: u32,
 }
 
 struct TentativeOrder {
@@ -74,7 +76,7 @@ impl Outbox {
 
     /// Starts over with a host whose log has this member's commands up to `sequence`. It returns the number
     /// of commands that have to be dropped.
-    pub fn attach(&mut self, player: Player, sequence: u64, step: u64, open_step: u64) -> usize {
+    pub fn attach(&mut self, player: Player, sequence: u64, step: u64, delay_steps: u32) -> usize {
         let dropped = match self.player.replace(player) {
             // Drop the commands for steps that ran before this peer joined.
             None => {
@@ -88,16 +90,25 @@ impl Outbox {
         self.last_sequence = self.last_sequence.max(sequence);
         self.sealed = self.numbered.partition_point(|order| order.sequence <= sequence);
         self.sent = self.sealed;
-        // The previous host may have been far ahead of this one, so move the commands to the nearest open step.
+        // The previous host may have been far ahead of this one, and a command for a distant step would hold up all
+        // that follow it. A command that is ahead only because the delay has fallen since keeps its step.
+        let furthest_step = step + u64::from(delay_steps.max(self.longest_delay_steps));
         for order in self.numbered.iter_mut().chain(&mut self.urgent) {
-            order.step = order.step.min(open_step);
+            order.step = order.step.min(furthest_step);
         }
         dropped
     }
 
-    /// The commands to send now: those for `open_step` or earlier, as many as fit in the host's queue, and at
+    /// The commands to send now: those for the steps within the delay, as many as fit in the host's queue, and at
     /// most `count_max`.
-    pub fn release(&mut self, sealed_sequence: u64, open_step: u64, count_max: usize) -> Vec<Order> {
+    pub fn release(
+        &mut self,
+        sealed_sequence: u64,
+        step: u64,
+        delay_steps: u32,
+        count_max: usize,
+    ) -> Vec<Order> {
+        let open_step = step + u64::from(delay_steps);
         self.sealed = self.numbered.partition_point(|order| order.sequence <= sealed_sequence);
         let forgotten = self.sealed.saturating_sub(OUTBOX_COMMANDS_MAX);
         self.numbered.drain(..forgotten);
@@ -109,6 +120,7 @@ impl Outbox {
         }
         self.urgent.sort_by_key(|order| order.step);
         for order in self.urgent.drain(..) {
+            self.longest_delay_steps = self.longest_delay_steps.max(delay_steps);
             self.last_sequence = self.last_sequence.saturating_add(1);
             self.numbered.push_back(Order { sequence: self.last_sequence, ..order });
         }

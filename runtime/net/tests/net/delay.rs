@@ -85,3 +85,19 @@ fn slow_steps_alone_do_not_raise_the_delay() {
         assert_eq!(delay(&network), 2);
     }
 }
+
+#[test]
+fn planned_commands_keep_their_steps_when_the_delay_falls_while_their_player_is_away() {
+    let mut network = adaptive(Rules { drop_wait_ms: 30_000, hands_over: false, ..rules() });
+    network.machines[1].latency_ms = 100;
+    network.run(3000);
+    let first = network.ledger(0).step + 20;
+    let planned: Vec<_> = (first..first + 60).map(|step| (step, Some(1), network.plan(1, step))).collect();
+    network.run(600);
+    network.isolate(1);
+    network.until("the delay has fallen", 9000, |network| delay(network) == 2);
+    network.cuts.clear();
+    network.machines[1].latency_ms = 0;
+    network.run(5000);
+    assert_eq!(network.world(0).ran, planned);
+}
