@@ -11,6 +11,8 @@ use crate::{Actor, Fault, FaultKind, LogLine, Standing, printable};
 
 /// How often the lines that were folded or left out are summed up.
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
+/// The same for a log that goes by steps. There a step counts as a second.
+const SUMMARY_STEPS: u64 = 100;
 /// What one source may write at once, and then in each second.
 const BURST_BYTES: usize = 128 << 10;
 const BYTES_PER_SECOND: usize = 1 << 10;
@@ -119,19 +121,33 @@ impl<'a> LogLimiter<'a> {
         self.has_hidden_lines
     }
 
+    /// Call it after each step, in place of [`Self::summarise_if_due`], for a log that is the same in every run.
+    pub fn summarise_by_steps(&mut self, steps_run: u64) {
+        if steps_run.is_multiple_of(SUMMARY_STEPS) {
+            self.earn(SUMMARY_STEPS);
+            self.summarise();
+        }
+    }
+
     /// Call it often, also while nothing is logged.
     pub fn summarise_if_due(&mut self) {
         if self.last_summary.elapsed() >= SUMMARY_INTERVAL {
+            self.earn(self.last_summary.elapsed().as_secs());
+            self.last_summary = Instant::now();
             self.summarise();
+        }
+    }
+
+    fn earn(&mut self, seconds: u64) {
+        let earned = seconds as usize * BYTES_PER_SECOND;
+        for source in self.sources.values_mut() {
+            source.allowance_bytes = (source.allowance_bytes + earned).min(BURST_BYTES);
         }
     }
 
     /// Tells what was not shown. Call it at the end too.
     pub fn summarise(&mut self) {
-        let earned = self.last_summary.elapsed().as_secs() as usize * BYTES_PER_SECOND;
-        self.last_summary = Instant::now();
         for (name, source) in &mut self.sources {
-            source.allowance_bytes = (source.allowance_bytes + earned).min(BURST_BYTES);
             let mut tell = |text: String| {
                 self.has_hidden_lines = true;
                 self.terminal.event(source.level, "folded", None, &printable(&text));

@@ -123,6 +123,7 @@ impl Run {
             let fingerprint_written = files.write_fingerprint(&mut game);
             log.record(commands, &report, started.elapsed(), &locale);
             printer.print_report(step, commands, &report);
+            printer.limiter.summarise_by_steps(step + 1 - first_step);
             let is_checked = (step + 1) % self.check_every == 0 || step + 1 == end;
             let step_recorded = files.record_step(&mut game, commands, is_checked);
             if problems.keep(fingerprint_written.and(step_recorded)).is_none() {
@@ -239,7 +240,6 @@ impl StepPrinter<'_> {
                 self.terminal.warn(&printable(&format!("step {step}: {line}")));
             }
         }
-        self.limiter.summarise_if_due();
     }
 
     fn finish(mut self) {
