@@ -115,3 +115,15 @@ fn a_player_types_commands_is_killed_and_returns_by_key_and_the_seats_are_saved(
     Process::start(&scratch, &format!("join {address} realm.modpack --identity keys/ada"))
         .says("as player (seat 3)");
 }
+
+#[test]
+fn quitting_before_the_world_arrives_succeeds_without_a_save() {
+    let scratch = Scratch::new();
+    write_packs(&scratch);
+    let silent_host = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = silent_host.local_addr().unwrap();
+    let mut guest = Process::start(&scratch, &format!("join {address} guest.toml --prompt --save end.save"));
+    guest.types("quit");
+    assert!(guest.finish(PATIENCE).succeeds().stderr.contains("nothing is saved"));
+    assert!(!scratch.path("end.save").exists());
+}

@@ -49,7 +49,7 @@ fn expected() -> Fingerprint {
 fn four_peers_in_one_process() {
     let mut rules = rules(realm(), 4);
     rules.last_step = Some(steps());
-    rules.adapts_delay = false;
+    rules.fix_delay(2);
     let mut party = Party::of(&[realm(); 3], &rules);
     let slow = SlowLink::new(party.at(0).address().unwrap(), LAG_MS..=LAG_MS);
     party.add(participant("slow").join(realm(), slow.address).unwrap());

@@ -1,10 +1,10 @@
 //! Steps that outlast the timeout, in sessions that a frame loop polls.
 
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use modstep::session::Event;
-use modstep::{Command, FaultKind, NativeMod, ProblemKind};
+use modstep::session::{Event, Rules, Session};
+use modstep::{Command, FaultKind, NativeMod, Pack, ProblemKind};
 
 use super::{Party, participant, rules};
 use crate::process::{PATIENCE, Process};
@@ -150,4 +150,117 @@ fn players_keep_their_host_through_a_step_longer_than_the_timeout() {
         );
     }
     assert_eq!(host.json()["fingerprint"], ada.json()["fingerprint"]);
+}
+
+/// Polls a host of the pest, whose step 3 never ends by itself, until that step's slow system is running.
+fn host_in_a_slow_step(pack: &Pack, cut_after: Option<Duration>) -> Party {
+    let mut rules = rules(pack, 1);
+    rules.cut_after = cut_after;
+    let mut party = Party::default();
+    party
+        .add(participant("host").block_at_most(Duration::ZERO).host(pack.start(1).unwrap(), &rules).unwrap());
+    party.until("the host is in the step", |party| {
+        party.at(0).running_system().is_some_and(|one| one.step == 3 && one.system == "pest.stall")
+    });
+    party
+}
+
+#[test]
+fn the_time_that_a_host_stands_still_does_not_count_against_a_mod() {
+    let scratch = Scratch::new();
+    let pack = loader().threads(1).load(pest_pack(&scratch, "first_stall = 3")).unwrap();
+    let limit = Duration::from_secs(1);
+    let mut party = host_in_a_slow_step(&pack, Some(limit));
+    std::thread::sleep(limit);
+    let woken = Instant::now();
+    party.until("the run is cut", |party| party.at(0).step() > Some(3));
+    assert!(woken.elapsed() > limit / 4);
+}
+
+#[test]
+fn changes_of_the_rules_during_one_step_add_up() {
+    let scratch = Scratch::new();
+    let pack = loader().threads(1).load(pest_pack(&scratch, "first_stall = 3")).unwrap();
+    let mut party = host_in_a_slow_step(&pack, None);
+    let changes: [fn(&mut Rules); 2] = [|rules| rules.delay_steps = 5, |rules| rules.speed = Some(7)];
+    for change in changes {
+        let mut rules = party.at(0).rules().unwrap();
+        change(&mut rules);
+        party.at(0).set_rules(&rules).unwrap();
+        assert_eq!(party.at(0).rules(), Some(rules));
+    }
+    party.at(0).cut().unwrap();
+    party.until("the delay has changed", |party| party.at(0).delay_steps() == Some(5));
+    let rules = party.at(0).rules().unwrap();
+    assert_eq!((rules.speed, rules.adapts_delay()), (Some(7), false));
+}
+
+#[test]
+fn the_rules_give_the_delay_in_force_and_only_a_change_of_it_fixes_it() {
+    let scratch = Scratch::new();
+    let pack = loader().threads(1).load(pest_pack(&scratch, "")).unwrap();
+    let mut rules = rules(&pack, 2);
+    assert!(rules.adapts_delay());
+    rules.delay_steps = 9;
+    assert!(!rules.adapts_delay());
+    rules.adapt_delay();
+    let mut host = participant("host").host(pack.start(1).unwrap(), &rules).unwrap();
+    let mut rules = host.rules().unwrap();
+    rules.speed = Some(7);
+    host.set_rules(&rules).unwrap();
+    let delay = |host: &Session| host.rules().map(|rules| (rules.delay_steps, rules.adapts_delay()));
+    assert_eq!(delay(&host), Some((9, true)));
+    rules.delay_steps = 2;
+    host.set_rules(&rules).unwrap();
+    assert_eq!(delay(&host), Some((2, false)));
+}
+
+static IS_STUCK: AtomicBool = AtomicBool::new(true);
+
+mod stuck {
+    use modstep_sdk::prelude::*;
+
+    use super::{Duration, IS_STUCK, Instant, PATIENCE, SeqCst};
+
+    #[table(from = "modstep", name = "seat", spawn)]
+    struct Player {}
+
+    #[system(setup)]
+    fn open(cx: &mut Cx) {
+        cx.spawn(Player::default());
+    }
+
+    #[command]
+    struct Wait {}
+
+    #[system(Wait)]
+    fn wait(_cx: &mut Cx) {
+        let began = Instant::now();
+        while IS_STUCK.load(SeqCst) && began.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    export!(Player, Wait, open, wait);
+}
+
+#[test]
+fn a_game_goes_on_from_the_last_checkpoint_before_an_abandoned_step() {
+    let scratch = Scratch::new();
+    let path = scratch.write("pack.toml", "[pack]\nname = \"stuck\"\n");
+    let pack = loader().threads(1).native(NativeMod::new("stuck", "1.0.0", stuck::MOD)).load(&path).unwrap();
+    let rules = rules(&pack, 1);
+    let host = participant("host").timeout(TIMEOUT / 5).block_at_most(Duration::ZERO);
+    let mut party = Party::default();
+    party.add(host.clone().host(pack.start(1).unwrap(), &rules).unwrap());
+    party.at(0).send_at(35, &Command::new(0, "stuck.wait")).unwrap();
+    party.until("the host is in the step", |party| {
+        party.at(0).running_system().is_some_and(|one| one.system == "stuck.wait")
+    });
+    party.at(0).leave();
+    party.until("the host has left", |party| party.ending(0).is_some());
+    IS_STUCK.store(false, SeqCst);
+    assert!(party.at(0).has_abandoned_step() && party.at(0).snapshot().is_none());
+    let resumed = host.resume(&pack, &party.at(0).rescued_snapshot().unwrap(), &rules).unwrap();
+    assert_eq!((resumed.step(), resumed.members().len()), (Some(30), 1));
 }

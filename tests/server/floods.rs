@@ -36,3 +36,17 @@ fn a_run_folds_its_log_unless_it_is_told_to_show_all() {
     assert_eq!(folded.matches("info: line ").count() + left_out.parse::<usize>().unwrap(), 60 * 250);
     assert_eq!(run(" --log-all").matches("pest, info: ").count(), 60 * 251);
 }
+
+#[test]
+fn a_run_sums_up_its_log_by_steps_and_a_host_can_show_all() {
+    let scratch = Scratch::new();
+    scratch.export(&pest_pack(&scratch, "lines = 1"), "pest.modpack");
+    let log = |line: &str| scratch.modstep(line.split(' ')).succeeds().stderr;
+    let folded = log("run pest.modpack --steps 200");
+    for step in [99, 199] {
+        let summary = format!("99 more in the log of `pest`, up to step {step}: the same again");
+        assert!(folded.contains(&summary), "{folded}");
+    }
+    let all = log("serve pest.modpack --listen 0 --steps 20 --speed max --log-all");
+    assert_eq!(all.matches("says: the same again").count(), 20);
+}

@@ -1,14 +1,17 @@
-//! The worlds at the latest checks, and the commands between them. They are the evidence if a check fails.
+//! The worlds at the latest checks, and the commands between them. They are the evidence if a check fails, and
+//! the last of them is what can be saved if a step is abandoned.
 
 use std::collections::VecDeque;
 
-use crate::{Evidence, SeatAction};
+use crate::{Evidence, Ledger, SeatAction};
 
 pub struct Checkpoints<S>(VecDeque<Checkpoint<S>>);
 
 struct Checkpoint<S> {
     step: u64,
     snapshot: S,
+    /// The ledger as it was when the next step began.
+    ledger: Option<Ledger>,
     /// The commands of each step from here to the next checkpoint.
     steps: Vec<Vec<SeatAction>>,
 }
@@ -19,8 +22,20 @@ impl<S: Clone> Checkpoints<S> {
     }
 
     pub fn push(&mut self, step: u64, snapshot: S, count_max: usize) {
-        self.0.push_back(Checkpoint { step, snapshot, steps: Vec::new() });
+        self.0.push_back(Checkpoint { step, snapshot, ledger: None, steps: Vec::new() });
         self.0.drain(..self.0.len().saturating_sub(count_max));
+    }
+
+    /// Call it when a step begins, since the ledger may change between a check and the step after it.
+    pub fn note_ledger(&mut self, ledger: &Ledger) {
+        if let Some(last) = self.0.back_mut().filter(|last| last.step == ledger.step) {
+            last.ledger = Some(ledger.clone());
+        }
+    }
+
+    pub fn last(&self) -> Option<(&S, &Ledger)> {
+        let last = self.0.back()?;
+        Some((&last.snapshot, last.ledger.as_ref()?))
     }
 
     pub fn note_step(&mut self, commands: Vec<SeatAction>) {

@@ -11,7 +11,7 @@ use crate::seek::Seeker;
 use crate::stepping::Applied;
 use crate::{
     Address, Config, Ending, Event, Game, HostAction, Input, Ledger, LinkError, LinkId, Message, Output,
-    Player, Refusal, RequestError, RoleStatus, Rules, SeatRequest, Status,
+    Player, Refusal, RequestError, RoleStatus, Rules, SeatRequest, Status, Timing,
 };
 
 /// How often timeouts are checked, and the results of background work are collected.
@@ -93,6 +93,25 @@ impl<G: Game> Peer<G> {
     /// `None` while it has no world.
     pub fn ledger(&self) -> Option<&Ledger> {
         self.node.has_world.then_some(&self.node.ledger)
+    }
+
+    /// The rules and the timing, with the changes that wait for the step in progress.
+    pub fn latest_rules(&self) -> Option<(Rules, Timing)> {
+        let ledger = self.ledger()?;
+        Some(match &self.role {
+            Role::Hosting(host) => host.latest_rules(ledger),
+            _ => (ledger.rules.clone(), ledger.timing),
+        })
+    }
+
+    /// Whether it gave up a step in order to leave.
+    pub fn has_abandoned_step(&self) -> bool {
+        self.node.has_abandoned_step
+    }
+
+    /// The last checkpoint before a step that was abandoned, and the ledger that goes with it.
+    pub fn rescued_world(&self) -> Option<(&G::Snapshot, &Ledger)> {
+        self.node.checkpoints.last().filter(|_| self.has_abandoned_step())
     }
 
     pub fn config(&self) -> &Config {
@@ -216,8 +235,8 @@ impl<G: Game> Peer<G> {
 
     /// Says goodbye. A host ends once the others have its last turn.
     ///
-    /// A step in progress has the timeout to end, and a host cuts it after half of that. A step that still goes on is
-    /// abandoned, which leaves this peer without a world.
+    /// A step in progress has the timeout to end, and after half of that a host cuts whatever runs. A step that still
+    /// goes on is abandoned, which leaves this peer with only [`Peer::rescued_world`].
     pub fn leave(&mut self) {
         if self.is_stepping() {
             self.leave_deadline.get_or_insert(self.node.now() + self.node.config.timeout);
@@ -304,7 +323,11 @@ impl<G: Game> Peer<G> {
     fn poll_step(&mut self) -> Flow {
         let node = &mut self.node;
         if let Role::Hosting(host) = &mut self.role {
-            host.poll_step(node, self.leave_deadline.is_some());
+            // Each mod has a limit of its own, so only a limit of zero bounds the time that they take together.
+            let half = node.config.timeout / 2;
+            let limit = |deadline| if node.now() + half >= deadline { Duration::ZERO } else { half };
+            let leaving_limit = self.leave_deadline.map(limit);
+            host.poll_step(node, leaving_limit);
             return Ok(());
         }
         let applied = node.poll_step(None).map_err(|cause| node.after_failed_step(cause))?;

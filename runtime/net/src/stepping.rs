@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::checkpoints::Checkpoints;
 use crate::node::{Node, StepInProgress};
 use crate::{Action, Body, Event, Game, Ledger, Order, Player, SeatAction, Stepped, Turn};
 
@@ -55,6 +56,7 @@ impl<G: Game> Node<G> {
         };
         let mut commands = self.ledger.commands_of(&orders);
         commands.extend(cuts.into_iter().map(host_command));
+        self.checkpoints.note_ledger(&self.ledger);
         self.game.begin_step(&commands);
         self.step_in_progress = Some(StepInProgress::Received { bytes, orders, commands });
         self.poll_step(None)
@@ -63,6 +65,7 @@ impl<G: Game> Node<G> {
     /// Begins the host's next step.
     pub fn begin_unsealed_step(&mut self, orders: Vec<(Player, Order)>) {
         let commands = self.ledger.commands_of(&orders);
+        self.checkpoints.note_ledger(&self.ledger);
         self.game.begin_step(&commands);
         self.step_in_progress = Some(StepInProgress::Unsealed { orders, commands });
     }
@@ -114,10 +117,14 @@ impl<G: Game> Node<G> {
 
     /// Gives up the step in progress, and the world with it.
     pub fn abandon_step(&mut self) {
-        if self.step_in_progress.take().is_some() {
-            self.game.abandon_step();
-            self.has_world = false;
+        let Some(step) = self.step_in_progress.take() else { return };
+        if matches!(step, StepInProgress::Rerun(_)) {
+            // These checkpoints are of the wrong world, which the rerun was to replace.
+            self.checkpoints = Checkpoints::new();
         }
+        self.game.abandon_step();
+        self.has_world = false;
+        self.has_abandoned_step = true;
     }
 
     /// Encodes the turn that continues the log.

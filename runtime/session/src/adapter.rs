@@ -141,8 +141,8 @@ impl net::Game for Adapter {
     }
 
     fn poll_step(&mut self, limit: Option<Duration>) -> Option<Result<Stepped<Self::Report>, String>> {
-        if let Some((monitor, limit)) = self.monitor().zip(limit) {
-            monitor.cut_after(limit);
+        if let (Some(StepState::Running(job)), Some(limit)) = (&mut self.step, limit) {
+            job.cut_after(limit);
         }
         match self.step.take_if(|step| matches!(step, StepState::Ended(_))) {
             Some(StepState::Ended(outcome)) => Some(outcome),

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use modstep_net as net;
-use modstep_net::limits::ADAPTED_DELAY_STEPS_MIN;
 
 use modstep_game::Pack;
 
@@ -12,16 +11,17 @@ const DAYS_PER_SECOND: u32 = 10;
 const CUT_AFTER: Duration = Duration::from_secs(5);
 
 /// The rules of a session. Every peer has them, and they outlast a change of host.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct Rules {
     /// How many steps after it is given a command runs: 1 to 240, and 2 at first. Under [`Pacing::Strict`]
     /// the game keeps its speed only if they last longer than the slowest round trip.
+    ///
+    /// At first the host [adapts](Rules::adapt_delay) it. Changing this field fixes the delay, and
+    /// [`Rules::fix_delay`] does so even at the value that it already has.
     pub delay_steps: u32,
-    /// Whether the host raises the delay as far as the players' round trips need, up to one second, and lowers it
-    /// again. It does at first, but only while [`Rules::delay_steps`] is 2: any other delay is fixed.
-    /// [`Session::delay_steps`](crate::Session::delay_steps) is the delay in force.
-    pub adapts_delay: bool,
+    /// The delay adapts as long as `delay_steps` has this value, so that a change of that field fixes it.
+    adapting_delay_steps: Option<u32>,
     /// How long one mod may take in one step, by the host's clock, before the host cuts its run short: 5 seconds at
     /// first. A cut is a fault of that mod on every peer. With `None`, only [`Session::cut`](crate::Session::cut) and a
     /// host that leaves make cuts.
@@ -80,13 +80,23 @@ pub enum PauseRule {
 /// The usual rules, at 10 steps a second.
 impl Default for Rules {
     fn default() -> Self {
+        let timing = net::Timing { adapts_delay: true, ..net::Timing::default() };
         Self {
             speed: Some(DAYS_PER_SECOND),
             hands_over: None,
-            adapts_delay: true,
             cut_after: Some(CUT_AFTER),
-            ..Self::of(&net::Rules::default(), net::Timing::default())
+            ..Self::of(&net::Rules::default(), timing)
         }
+    }
+}
+
+/// Two fixed delays of the same length are equal, however they came to be fixed.
+impl PartialEq for Rules {
+    fn eq(&self, other: &Self) -> bool {
+        let rest = |rules: &Self| (rules.adapts_delay(), rules.cut_after, rules.drop_wait, rules.hands_over);
+        self.to_net(false) == other.to_net(false)
+            && self.speed_cap_condition == other.speed_cap_condition
+            && rest(self) == rest(other)
     }
 }
 
@@ -96,10 +106,27 @@ impl Rules {
         Self { speed: Some(pack.steps_per_second().unwrap_or(DAYS_PER_SECOND)), ..Self::default() }
     }
 
+    /// Whether the host adapts the delay to the players' round trips.
+    pub fn adapts_delay(&self) -> bool {
+        self.adapting_delay_steps == Some(self.delay_steps)
+    }
+
+    /// Lets the host raise the delay as far as the players' round trips need, up to one second, and lower it again, down
+    /// to 2 steps. A new session begins with [`Rules::delay_steps`], and one that is under way with the delay in force.
+    pub fn adapt_delay(&mut self) {
+        self.adapting_delay_steps = Some(self.delay_steps);
+    }
+
+    /// Sets [`Rules::delay_steps`], and keeps the host from adapting it.
+    pub fn fix_delay(&mut self, steps: u32) {
+        self.delay_steps = steps;
+        self.adapting_delay_steps = None;
+    }
+
     pub(crate) fn of(rules: &net::Rules, timing: net::Timing) -> Self {
         Self {
-            delay_steps: if timing.adapts_delay { ADAPTED_DELAY_STEPS_MIN } else { rules.delay_steps },
-            adapts_delay: timing.adapts_delay,
+            delay_steps: rules.delay_steps,
+            adapting_delay_steps: timing.adapts_delay.then_some(rules.delay_steps),
             cut_after: timing.cut_after_ms.map(|ms| Duration::from_millis(ms.into())),
             pacing: if rules.pacing == net::Pacing::Strict { Pacing::Strict } else { Pacing::Host },
             pause: match rules.pause {
@@ -122,7 +149,7 @@ impl Rules {
 
     pub(crate) fn timing(&self) -> net::Timing {
         net::Timing {
-            adapts_delay: self.adapts_delay && self.delay_steps == ADAPTED_DELAY_STEPS_MIN,
+            adapts_delay: self.adapts_delay(),
             cut_after_ms: self.cut_after.map(|limit| limit.as_millis().try_into().unwrap_or(u32::MAX)),
         }
     }

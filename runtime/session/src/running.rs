@@ -194,6 +194,20 @@ impl Session {
         Some(snapshot)
     }
 
+    /// Whether [`Session::leave`] gave up a step that would not end. The session then has no world.
+    pub fn has_abandoned_step(&self) -> bool {
+        self.peer().has_abandoned_step()
+    }
+
+    /// What can still be saved after a step was abandoned: the world, members, seats and bans at the last check of
+    /// fingerprints, which is less than 30 steps earlier. There is none if a desync was being repaired on this host.
+    pub fn rescued_snapshot(&self) -> Option<Snapshot> {
+        let (snapshot, ledger) = self.peer().rescued_world()?;
+        let mut snapshot = snapshot.clone();
+        attach_ledger(&mut snapshot, ledger);
+        Some(snapshot)
+    }
+
     /// The TCP address on which this peer listens. There is none over a game's transport.
     pub fn address(&self) -> Option<SocketAddr> {
         self.driver.connections.address()
@@ -251,7 +265,7 @@ impl Session {
         self.peer().waited_for().into_iter().filter_map(|number| self.member(number)).collect()
     }
 
-    /// The delay that is in force. It differs from [`Rules::delay_steps`] if the host has adapted it.
+    /// The delay that is in force. [`Session::rules`] has it too, unless a change waits for a step.
     pub fn delay_steps(&self) -> Option<u32> {
         self.peer().ledger().map(|ledger| ledger.rules.delay_steps)
     }
@@ -261,9 +275,10 @@ impl Session {
         self.peer().ledger().into_iter().flat_map(|ledger| &ledger.banned).copied().map(PublicKey).collect()
     }
 
-    /// The rules, once they have arrived.
+    /// The rules, once they have arrived, with the delay that is in force. On the host they include the changes that
+    /// wait for a step in the background, so that a further change builds on those.
     pub fn rules(&self) -> Option<Rules> {
-        self.peer().ledger().map(|ledger| Rules::of(&ledger.rules, ledger.timing))
+        self.peer().latest_rules().map(|(rules, timing)| Rules::of(&rules, timing))
     }
 
     /// Whether the game has started.
@@ -351,8 +366,8 @@ impl Session {
     /// Leaves the game. Keep polling until [`Event::Ended`]. The AI takes the seat at once, and the seat stays
     /// reserved for this key. A host hands over to a player, if the rules allow it.
     ///
-    /// A step in the background first has the timeout to end, and a host cuts it after half of that. If it still goes
-    /// on, the session ends without a world.
+    /// A step in the background first has the timeout to end, and after half of that a host cuts whatever runs. If
+    /// the step still goes on, it is abandoned, and only [`Session::rescued_snapshot`] is left of the world.
     pub fn leave(&mut self) {
         self.driver.peer.leave();
     }
@@ -390,7 +405,7 @@ impl Session {
             let problem = Problem::new("the speed cap cannot be changed while a step is running");
             return Err(problem.with_kind(ProblemKind::Busy).with_fix("try again after the step").into());
         }
-        let hands_over = self.peer().ledger().is_some_and(|ledger| ledger.rules.hands_over);
+        let hands_over = self.peer().latest_rules().is_some_and(|(rules, _)| rules.hands_over);
         let net_rules = rules.to_net(hands_over);
         net_rules.check().map_err(|cause| request_failed(RequestError::Invalid(cause)))?;
         // The timing goes first, because it decides whether the rules' delay counts.

@@ -25,10 +25,10 @@ pub struct EventPrinter<'a> {
 }
 
 impl<'a> EventPrinter<'a> {
-    pub fn new(terminal: &'a Terminal, locale: Locale) -> Self {
+    pub fn new(terminal: &'a Terminal, locale: Locale, logs_all: bool) -> Self {
         Self {
             terminal,
-            limiter: LogLimiter::new(terminal, true),
+            limiter: LogLimiter::new(terminal, !logs_all),
             locale,
             me: None,
             counts: Counts::default(),

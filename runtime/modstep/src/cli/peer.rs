@@ -54,6 +54,9 @@ pub struct PeerArguments {
     /// The language of notices and refusals
     #[arg(long, default_value = "en")]
     pub language: String,
+    /// Print every log line, fault and refusal, without folding repeats or leaving out floods
+    #[arg(long)]
+    log_all: bool,
 }
 
 /// Reads the prompt and prints events. It outlasts a session, since a server's upgrade begins another.
@@ -94,7 +97,7 @@ impl<'a> Console<'a> {
         Ok(Self {
             peer,
             terminal,
-            printer: EventPrinter::new(terminal, pack.locale(&peer.language)?),
+            printer: EventPrinter::new(terminal, pack.locale(&peer.language)?, peer.log_all),
             lines: (peer.prompt || std::io::stdin().is_terminal()).then(read_lines),
         })
     }
@@ -119,15 +122,28 @@ impl<'a> Console<'a> {
     /// Writes `--save`, and sums up the game.
     pub fn finish(self, session: &mut Session, outcome: Result<(), Problems>) -> Answer {
         let mut problems = outcome.err().unwrap_or_default();
-        match (&self.peer.save, session.snapshot()) {
-            (Some(path), Some(snapshot)) => _ = problems.keep(snapshot.write(path)),
-            (Some(path), None) if problems.is_empty() => problems.push(
-                Problem::new("there is no world to save: it had not arrived, or a step would not end")
-                    .in_file(path)
-                    .with_fix("go on from another peer's save, or from an earlier one"),
-            ),
-            _ => {}
+        if let Some(path) = &self.peer.save {
+            problems.keep(self.save(session, path));
         }
         self.printer.summarise(session).failing(problems)
+    }
+
+    fn save(&self, session: &Session, path: &Path) -> Result<(), Problems> {
+        if let Some(snapshot) = session.snapshot() {
+            snapshot.write(path)?;
+        } else if let Some(snapshot) = session.rescued_snapshot() {
+            snapshot.write(path)?;
+            let step = snapshot.step();
+            self.terminal.warn(&format!(
+                "a step would not end, so the save is of the last checkpoint, at step {step}"
+            ));
+        } else if session.has_abandoned_step() {
+            let problem =
+                Problem::new("there is no world to save, because a step would not end").in_file(path);
+            return Err(problem.with_fix("go on from another peer's save, or from an earlier one").into());
+        } else {
+            self.terminal.warn("nothing is saved, because this peer has no world");
+        }
+        Ok(())
     }
 }

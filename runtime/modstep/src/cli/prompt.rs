@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use crate::session::{Rules, Session, Speed};
+use crate::session::{Session, Speed};
 use crate::{Command, Problem, Problems, printable, value_from_json};
 
 use crate::cli::terminal::Terminal;
@@ -42,14 +42,8 @@ pub fn run_line(session: &mut Session, line: &str, terminal: &Terminal) -> Resul
         ("speed" | "delay", Some(mut rules)) => {
             match (word, rest) {
                 ("speed", _) => rules.speed = rest.parse::<Speed>()?.0,
-                (_, "auto") => {
-                    rules.delay_steps = Rules::default().delay_steps;
-                    rules.adapts_delay = true;
-                }
-                _ => {
-                    rules.delay_steps = number()?;
-                    rules.adapts_delay = false;
-                }
+                (_, "auto") => rules.adapt_delay(),
+                _ => rules.fix_delay(number()?),
             }
             session.set_rules(&rules)?;
         }

@@ -79,8 +79,7 @@ impl RuleArguments {
         rules.hands_over = self.handover;
         set(&mut rules.speed_cap_condition, self.speed_cap_when.clone());
         if let Some(steps) = self.delay {
-            rules.delay_steps = steps;
-            rules.adapts_delay = false;
+            rules.fix_delay(steps);
         }
         if let Some(seconds) = self.cut_after {
             rules.cut_after = (seconds > 0).then(|| Duration::from_secs(seconds));

@@ -3,7 +3,7 @@
 use super::Host;
 use crate::limits::BANS_MAX;
 use crate::node::Node;
-use crate::{Entry, Event, Game, Player, Presence, PublicKey, Refusal, RequestError, Rules, Timing};
+use crate::{Entry, Event, Game, Ledger, Player, Presence, PublicKey, Refusal, RequestError, Rules, Timing};
 
 /// What only a host can do.
 #[derive(Clone, Debug)]
@@ -39,10 +39,8 @@ impl<G: Game> Host<G> {
             HostAction::Start if node.ledger.is_started => {}
             HostAction::Start => self.seal_entry(node, Entry::Start),
             HostAction::End => self.end(node),
-            HostAction::Rules(mut rules) => {
-                if node.ledger.timing.adapts_delay {
-                    rules.delay_steps = node.ledger.rules.delay_steps;
-                }
+            HostAction::Rules(rules) => {
+                let rules = keep_adapted_delay(rules, &node.ledger.rules, node.ledger.timing);
                 self.seal_entry(node, Entry::Rules(rules));
             }
             HostAction::Timing(timing) if timing == node.ledger.timing => {}
@@ -62,6 +60,21 @@ impl<G: Game> Host<G> {
             }
         }
         Ok(())
+    }
+
+    /// The rules and the timing as they will be once the changes that wait for the step are carried out.
+    pub fn latest_rules(&self, ledger: &Ledger) -> (Rules, Timing) {
+        let (mut rules, mut timing) = (ledger.rules.clone(), ledger.timing);
+        for change in &self.deferred {
+            match change {
+                Deferred::Action(HostAction::Rules(new)) => {
+                    rules = keep_adapted_delay(new.clone(), &rules, timing)
+                }
+                Deferred::Action(HostAction::Timing(new)) => timing = *new,
+                _ => {}
+            }
+        }
+        (rules, timing)
     }
 
     fn check_action(&self, node: &Node<G>, action: &HostAction) -> Result<(), RequestError> {
@@ -124,4 +137,8 @@ impl<G: Game> Host<G> {
             }
         }
     }
+}
+
+fn keep_adapted_delay(new: Rules, present: &Rules, timing: Timing) -> Rules {
+    if timing.adapts_delay { Rules { delay_steps: present.delay_steps, ..new } } else { new }
 }

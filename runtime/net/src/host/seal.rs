@@ -84,13 +84,13 @@ impl<G: Game> Host<G> {
         self.step_began = now;
         let orders = self.take_due(node.ledger.step, me);
         node.begin_unsealed_step(orders);
-        self.poll_step(node, false);
+        self.poll_step(node, None);
     }
 
     /// Seals the step in progress if it has ended, and otherwise lets the game cut what has taken too long.
-    pub fn poll_step(&mut self, node: &mut Node<G>, is_leaving: bool) {
+    pub fn poll_step(&mut self, node: &mut Node<G>, leaving_limit: Option<Duration>) {
         let by_rule = node.ledger.timing.cut_after_ms.map(|ms| Duration::from_millis(ms.into()));
-        let limit = by_rule.into_iter().chain(is_leaving.then_some(node.config.timeout / 2)).min();
+        let limit = by_rule.into_iter().chain(leaving_limit).min();
         match node.poll_step(limit) {
             Ok(Applied::Running) => return,
             Ok(Applied::Rerun) => {}

@@ -113,4 +113,31 @@ fn a_client_that_leaves_during_a_step_abandons_it_after_the_timeout() {
     network.run(TIMEOUT_MS + 100);
     assert_eq!((network.ending(1), network.peer(1).ledger()), (Some(Ending::Left), None));
     assert_eq!(network.presence(1), Some(Presence::Left));
+    let (world, ledger) = network.peer(1).rescued_world().unwrap();
+    assert_eq!((world.step, ledger.members.len()), (ledger.step, 2));
+}
+
+#[test]
+fn a_host_that_leaves_cuts_mods_that_are_slow_only_together() {
+    let mut network = Network::of(2, rules());
+    network.peer_mut(0).game_mut().mod_time_ms = Some(TIMEOUT_MS * 45 / 100);
+    begin_slow_step(&mut network, SLOW_MS);
+    network.peer_mut(0).leave();
+    network.until("the host has left", TIMEOUT_MS, |network| network.ending(0) == Some(Ending::Left));
+    assert_eq!(network.ledger(0).step, network.world(0).cut_steps[0] + 1);
+    assert!(network.peer(0).rescued_world().is_none());
+}
+
+#[test]
+fn rules_that_wait_for_a_step_build_on_each_other() {
+    let mut network = Network::of(2, rules());
+    begin_slow_step(&mut network, 500);
+    let host = network.peer_mut(0);
+    host.host_action(HostAction::Rules(Rules { speed: Some(25), ..host.latest_rules().unwrap().0 })).unwrap();
+    host.host_action(HostAction::Rules(Rules { delay_steps: 5, ..host.latest_rules().unwrap().0 })).unwrap();
+    host.host_action(HostAction::Timing(cutting_after(900))).unwrap();
+    let latest = host.latest_rules().unwrap();
+    assert_eq!((latest.0.speed, latest.0.delay_steps, latest.1), (Some(25), 5, cutting_after(900)));
+    network.run(2000);
+    assert_eq!(network.peer(1).latest_rules(), Some(latest));
 }

@@ -39,6 +39,8 @@ pub struct Toy {
     pub now_ms: u64,
     /// Slow work takes this many percent longer here.
     pub slowness_percent: u64,
+    /// Its slow work is shared among mods that each take this long, so only a limit up to that cuts it.
+    pub mod_time_ms: Option<u64>,
     /// The commands of the step in progress, and when it began.
     pub step: Option<(Vec<SeatAction>, u64)>,
 }
@@ -167,8 +169,8 @@ impl Game for Toy {
 
     fn poll_step(&mut self, limit: Option<Duration>) -> Option<Result<Stepped<bool>, String>> {
         let is_done = self.ms_left() == 0;
-        let is_late =
-            |began: u64| limit.is_some_and(|limit| Duration::from_millis(self.now_ms - began) >= limit);
+        let mod_time = |began: u64| (self.now_ms - began).min(self.mod_time_ms.unwrap_or(u64::MAX));
+        let is_late = |began: u64| limit.is_some_and(|limit| Duration::from_millis(mod_time(began)) >= limit);
         let (mut commands, _) = self.step.take_if(|(_, began)| is_done || is_late(*began))?;
         let cuts = if is_done { Vec::new() } else { vec![CUT.to_vec()] };
         commands.extend(cuts.iter().map(|cut| SeatAction { seat: None, action: Action::Order(cut.clone()) }));

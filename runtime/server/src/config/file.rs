@@ -96,8 +96,7 @@ impl Config {
         rules.speed_cap = table.count("speed_cap", 1..=u32::MAX.into());
         set(&mut rules.speed_cap_condition, table.text("speed_cap_when"));
         if let Some(steps) = table.count("delay", 1..=240) {
-            rules.delay_steps = steps;
-            rules.adapts_delay = false;
+            rules.fix_delay(steps);
         }
         if let Some(limit) = table.seconds("cut_after", 0..=86_400) {
             rules.cut_after = Some(limit).filter(|limit| !limit.is_zero());

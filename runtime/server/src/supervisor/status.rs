@@ -62,7 +62,7 @@ impl Supervisor {
             "running_system": running,
             "cuts": counts.cuts,
             "delay_steps": session.delay_steps(),
-            "adapts_delay": session.rules().map(|rules| rules.adapts_delay),
+            "adapts_delay": session.rules().map(|rules| rules.adapts_delay()),
             "waiting_for": session.waiting_for(),
             "seats": seats,
             "players": players,
@@ -80,7 +80,7 @@ impl Supervisor {
 }
 
 fn network_summary(session: &Session) -> String {
-    let kind = if session.rules().is_some_and(|rules| rules.adapts_delay) { "adaptive" } else { "fixed" };
+    let kind = if session.rules().is_some_and(|rules| rules.adapts_delay()) { "adaptive" } else { "fixed" };
     let mut text = format!("Delay: {} steps, {kind}.", session.delay_steps().unwrap_or(0));
     if let Some(time) = longest_round_trip(session) {
         text += &format!(" Longest round trip: {} ms.", time.as_millis());
