@@ -44,9 +44,11 @@ impl Recorder {
 
     fn open(path: &Path, snapshot: &Snapshot, needs_setup: bool) -> Result<Self, Problems> {
         let has_unmetered_mods = snapshot.identity().mods.iter().any(|one| one.native);
-        let start = Start { save: snapshot.to_bytes()?, needs_setup, has_unmetered_mods };
+        snapshot.check_health()?;
+        let start = Start { save: Vec::new(), needs_setup, has_unmetered_mods };
         let open = |file: &mut File| {
-            let mut writer = Writer::open(BufWriter::new(file.try_clone()?), &start)?;
+            let sink = BufWriter::new(file.try_clone()?);
+            let mut writer = Writer::open_with(sink, &start, |pieces| snapshot.encode(pieces))?;
             writer.sink().flush().map(|()| writer)
         };
         let writer = modstep_mods::write_atomically_with(path, open)?;

@@ -196,7 +196,7 @@ impl Snapshot {
         Ok(bytes)
     }
 
-    fn encode(&self, sink: impl Write) -> io::Result<()> {
+    pub(crate) fn encode(&self, sink: impl Write) -> io::Result<()> {
         let save = Save {
             about: &*self.state.about,
             world: &*self.state.image,
@@ -252,7 +252,7 @@ impl Snapshot {
         self.attachments.iter().map(|(name, bytes)| (name.as_str(), &**bytes))
     }
 
-    fn check_health(&self) -> Result<(), Problem> {
+    pub(crate) fn check_health(&self) -> Result<(), Problem> {
         self.state.trouble.as_ref().map_or(Ok(()), |trouble| {
             Err(Problem::new(format!("the game stopped half way through a step: {trouble}"))
                 .with_fix("go on from an earlier save"))

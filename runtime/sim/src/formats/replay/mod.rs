@@ -58,10 +58,46 @@ pub enum Entry {
 
 pub struct Writer<W>(FrameWriter<W>);
 
+/// Cuts a save into frames as it is written.
+struct Pieces<W> {
+    frames: FrameWriter<W>,
+    piece: Vec<u8>,
+}
+
+impl<W: Write> Write for Pieces<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.piece.len() == PIECE_BYTES {
+            self.flush()?;
+        }
+        let taken = bytes.len().min(PIECE_BYTES - self.piece.len());
+        self.piece.extend_from_slice(&bytes[..taken]);
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if !self.piece.is_empty() {
+            self.frames.write(PIECE, &self.piece)?;
+            self.piece.clear();
+        }
+        Ok(())
+    }
+}
+
 impl<W: Write> Writer<W> {
     pub fn open(sink: W, start: &Start) -> io::Result<Self> {
-        let mut frames = FrameWriter::open(sink, &FORMAT)?;
-        start.save.chunks(PIECE_BYTES).try_for_each(|piece| frames.write(PIECE, piece))?;
+        Self::open_with(sink, start, |pieces| pieces.write_all(&start.save))
+    }
+
+    /// The same, but `write_save` gives the save in place of `start`, so that it is never all in memory.
+    pub fn open_with(
+        sink: W,
+        start: &Start,
+        write_save: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let mut pieces = Pieces { frames: FrameWriter::open(sink, &FORMAT)?, piece: Vec::new() };
+        write_save(&mut pieces)?;
+        pieces.flush()?;
+        let mut frames = pieces.frames;
         let flags: &[u8] = if start.has_unmetered_mods { &[UNMETERED_MODS] } else { &[] };
         frames.write(if start.needs_setup { SET_UP } else { RESUME }, flags)?;
         Ok(Self(frames))
