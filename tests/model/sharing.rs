@@ -408,3 +408,31 @@ fn a_setup_that_the_rows_of_others_overwhelm_pauses_the_game_without_a_strike() 
     assert_eq!(ints(&game, "modstep.mod.strikes"), [0, 0]);
     assert_eq!(game.step(&[]).unwrap_err(), StepError::Paused("watcher".into()));
 }
+
+mod doorman {
+    use modstep_sdk::prelude::*;
+
+    #[event(spawned = Seat)]
+    struct Seated {
+        entity: Ref<Seat>,
+    }
+
+    #[table]
+    struct Guest {}
+
+    #[system(setup)]
+    fn invite(cx: &mut Cx) {
+        cx.spawn(Guest {});
+    }
+
+    export!(Seat, Seated, Guest, invite);
+}
+
+#[test]
+fn a_shortage_that_the_default_seats_cause_is_in_the_setups_report() {
+    // The guest's page takes all the room.
+    let pack = pack_with(loader(), &[("doorman", doorman::MOD)], "[quotas]\nstate_bytes = 8200\n");
+    let mut game = pack.start(0).unwrap();
+    assert_eq!(game.setup_report().shortages[0].system, "doorman.seated");
+    assert_eq!(game.step(&[]).unwrap().shortages, []);
+}

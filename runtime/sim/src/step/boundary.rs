@@ -22,6 +22,7 @@ impl Step<'_> {
                 self.world[SEATS].spawn(RUNTIME_CREATOR);
             }
             self.boundary(|_| true)?;
+            self.report_shortages();
         }
         Ok(())
     }
