@@ -150,7 +150,7 @@ fn a_mod_that_the_pack_marks_as_essential_pauses_the_game_instead_of_being_suspe
 }
 
 /// A pack of mods in WAT, each of which depends on the first. `rules` go at the end of its `pack.toml`.
-fn pack_of(scratch: &Scratch, mods: &[(&str, &str, &str)], rules: &str) -> modstep::Pack {
+fn pack_of(scratch: &Scratch, mods: &[(&str, &str, &str)], rules: &str) -> PathBuf {
     let mut pack = "[pack]\nname = \"test\"\n[mods]\n".to_owned();
     for (position, (name, description, run)) in mods.iter().enumerate() {
         let module = guest::module(description, &format!(r#"(func (export "run") (param i32) {run})"#));
@@ -160,7 +160,7 @@ fn pack_of(scratch: &Scratch, mods: &[(&str, &str, &str)], rules: &str) -> modst
         scratch.write(&format!("{name}/mod.toml"), manifest);
         pack += &format!("{name}.path = {name:?}\n");
     }
-    loader().load(scratch.write("pack.toml", pack + rules)).unwrap()
+    scratch.write("pack.toml", pack + rules)
 }
 
 const BASE: &str = r#"version = 1
@@ -180,7 +180,7 @@ fn a_row_of_a_third_mod_brings_the_handler_of_its_spawn_event_no_strike() {
         ("spawner", &spawner, "(call $spawn_many (i32.const 1) (i32.const 1))"),
         ("watcher", watcher, "(call $first_row) unreachable"),
     ];
-    let mut game = pack_of(&Scratch::new(), &mods, "").start(0).unwrap();
+    let mut game = loader().load(pack_of(&Scratch::new(), &mods, "")).unwrap().start(0).unwrap();
     let faults: Vec<_> = (0..10).flat_map(|_| game.step(&[]).unwrap().faults).collect();
     assert_eq!(faults.len(), 9);
     assert!(faults.iter().all(|fault| fault.system == "watcher.greet" && fault.caused_by.is_none()));
@@ -193,8 +193,33 @@ fn attempts_that_lack_room_are_not_free_without_end() {
     let spawner = format!("{SPAWNER}\nsystem = [{}]", systems.join(", "));
     let mods = [("base", BASE, ""), ("spawner", &spawner, "(call $spawn_many (i32.const 1) (i32.const 20))")];
     let quotas = "[quotas.spawner]\nrows = 10\nunit_fuel = 1_000_000\nstep_fuel = 10_000_000\n";
-    let mut game = pack_of(&Scratch::new(), &mods, quotas).start(0).unwrap();
+    let mut game = loader().load(pack_of(&Scratch::new(), &mods, quotas)).unwrap().start(0).unwrap();
     game.step(&[]).unwrap();
     let costs = game.costs();
     assert!(costs.iter().map(|cost| cost.fuel).sum::<u64>() >= 9_000_000, "{costs:#?}");
+}
+
+#[test]
+fn the_first_unit_gets_the_last_room_however_slow_it_is() {
+    let systems = r#"system = [{ name = "fill", role = "setup" },
+        { name = "split", table = 1, unit = 32, parameters = [{ kind = "id" }] }]"#;
+    // Each unit spawns a row that counts its first slot plus one, and the first unit dawdles before that.
+    let run = "(if (i32.eqz (local.get 0)) (then (call $spawn_many (i32.const 1) (i32.const 128)) return))
+        (drop (call $rows.next-tile))
+        (call $rows.read (i32.const 0) (i32.const 8))
+        (local.set 0 (select (i32.const 1) (i32.const 15000000) (i32.load (i32.const 4096))))
+        (loop (br_if 0 (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))
+        (i64.store (i32.const 64) (i64.add (i64.load32_u (i32.const 4096)) (i64.const 1)))
+        (call $spawn_many (i32.const 1) (i32.const 1))";
+    let scratch = Scratch::new();
+    let spawner = format!("{SPAWNER}\n{systems}");
+    let path = pack_of(
+        &scratch,
+        &[("base", BASE, ""), ("spawner", &spawner, run)],
+        "[quotas.spawner]\nrows = 129\n",
+    );
+    let mut game = loader().threads(4).load(path).unwrap().start(0).unwrap();
+    assert_eq!(game.step(&[]).unwrap().faults, []);
+    let things = game.world().table("base.thing").unwrap();
+    assert_eq!((things.len(), things.total("count")), (129, Some(1)));
 }

@@ -52,7 +52,15 @@ fn precompile_on_second_machine(scratch: &Scratch, component: &[u8]) {
 /// Checks that every machine plays the pack as in `trace`, and gives what this one said.
 pub fn replay(scratch: &Scratch, (path, pack): (&Path, &Pack), commands: &Path, trace: &Trace) -> Ran {
     let steps = trace.fingerprints.lines().count().to_string();
-    let arguments = ["--steps", &steps, "--commands", commands.to_str().unwrap(), "--fingerprints", "prints"];
+    let arguments = [
+        "--steps",
+        &steps,
+        "--commands",
+        commands.to_str().unwrap(),
+        "--fingerprints",
+        "prints",
+        "--log-all",
+    ];
     let replay = |command, machine: &str| {
         let ran = run(scratch, command, path, &arguments).succeeds();
         let json = ran.json();
