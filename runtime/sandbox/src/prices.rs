@@ -1,7 +1,7 @@
 //! What a guest's own work costs. These are metering rules: a change needs a new `METERING_VERSION`.
 //!
 //! The aim is that no unit of fuel buys more than about ten times what it does in plain arithmetic, as the
-//! `fuel` benchmark measures. Imports are priced by the host.
+//! `fuel` benchmark measures. Cache misses are the exception, and only a cut bounds those. Imports are priced by the host.
 
 use wasmparser::Operator;
 
