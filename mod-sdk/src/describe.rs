@@ -31,18 +31,43 @@ pub struct Description {
     text: String,
     /// Every table that has been mentioned, so that `export!` need not list those.
     tables: Vec<(u64, Describe)>,
+    /// The features that an older host lacks, which it then refuses by name.
+    features: Vec<&'static str>,
 }
 
 impl Description {
     pub fn of(items: fn(&mut Self)) -> String {
-        let mut description = Self { text: "version = 1\n".into(), tables: Vec::new() };
+        let mut description = Self { text: String::new(), tables: Vec::new(), features: Vec::new() };
         items(&mut description);
         let mut done = 0;
         while let Some(&(_, describe)) = description.tables.get(done) {
             describe(&mut description);
             done += 1;
         }
-        description.text
+        let body = std::mem::take(&mut description.text);
+        description.write_header();
+        description.text + &body
+    }
+
+    fn write_header(&mut self) {
+        self.text("version = 1\n");
+        if self.features.is_empty() {
+            return;
+        }
+        self.text("requires = [");
+        for feature in std::mem::take(&mut self.features) {
+            self.quoted(feature);
+            self.text(",");
+        }
+        self.text("]\n");
+    }
+
+    /// Lists a feature in `requires`.
+    #[inline(never)]
+    pub fn require(&mut self, feature: &'static str) {
+        if !self.features.contains(&feature) {
+            self.features.push(feature);
+        }
     }
 
     #[inline(never)]

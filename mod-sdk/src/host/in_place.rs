@@ -19,7 +19,7 @@ thread_local! {
 /// The address and the length of a list that the host returns.
 type ReturnedList = [usize; 2];
 
-#[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+#[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
 unsafe extern "C" {
     #[link_name = "get"]
     fn import_get(source: u64, entities: *const i64, count: usize, list: *mut ReturnedList);
@@ -27,7 +27,7 @@ unsafe extern "C" {
     fn import_find(column: u64, low: i64, high: i64, limit: u32, list: *mut ReturnedList);
 }
 
-#[link(wasm_import_module = "modstep:sim/rows@1.0.0")]
+#[link(wasm_import_module = "modstep:sim/rows@1.1.0")]
 unsafe extern "C" {
     #[link_name = "next-row"]
     fn import_next_row(written: *const i64, count: usize, list: *mut ReturnedList);

@@ -10,7 +10,12 @@ use crate::text::quote;
 use crate::{Origin, Presentation, Problem, ProblemKind, Problems, Requirement, Setting};
 
 /// The version of the interface that this engine offers to mods.
-pub const API_VERSION: Version = Version::new(1, 0, 0);
+pub const API_VERSION: Version = Version::new(1, 1, 0);
+
+/// Whether this engine runs a mod that asks for this. Versions only add, so it offers the earlier ones too.
+fn offers_api(wanted: &Requirement) -> bool {
+    (0..=API_VERSION.minor).any(|minor| wanted.matches(&Version::new(API_VERSION.major, minor, 0)))
+}
 
 /// `modstep` names the built-in tables, and `patch` is a key of data files.
 const RESERVED_NAMES: [&str; 2] = ["modstep", "patch"];
@@ -93,7 +98,7 @@ impl Manifest {
 
         // A mod for another engine may use keys that this one does not know.
         let mut ignored = Problems::new();
-        let rest = if api.matches(&API_VERSION) { &mut problems } else { &mut ignored };
+        let rest = if offers_api(&api) { &mut problems } else { &mut ignored };
         root.allow(&["mod", "dependencies", "conflicts", "settings", "quotas", "metadata"], rest);
         if let Some(header) = header {
             header.allow(
@@ -158,7 +163,7 @@ impl Manifest {
 
     /// Refuses a mod that this engine cannot run.
     pub fn check_api(&self) -> Result<(), Problem> {
-        if self.api.matches(&API_VERSION) {
+        if offers_api(&self.api) {
             return Ok(());
         }
         let needs = format!("{} needs the mod API {}", self.label(), self.api);

@@ -12,9 +12,10 @@ use modstep_core::METERING_VERSION;
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 
-use crate::limits;
+use crate::{abi, limits};
 
-/// Raise this whenever `flatten` gives other code for the same component, or `abi` changes.
+/// Raise this whenever `flatten` gives other code for the same component, or `abi` changes in more than its list
+/// of imports.
 const CODE_FORMAT: u32 = 7;
 const EXTENSION: &str = "code";
 const CHECKSUM_BYTES: usize = 32;
@@ -43,6 +44,10 @@ impl Cache {
         let mut rules = Sha256Hasher(Sha256::new());
         engine.precompile_compatibility_hash().hash(&mut rules);
         (env!("CARGO_PKG_VERSION"), METERING_VERSION, limits::STACK_SLOTS, CODE_FORMAT).hash(&mut rules);
+        // Code calls an import by its position.
+        for import in &abi::HOST_FUNCTIONS {
+            (import.name, import.parameters).hash(&mut rules);
+        }
         // A hit skips validation, so the entry must have passed the same limits.
         for limit in limits::ALL {
             limit.max.hash(&mut rules);

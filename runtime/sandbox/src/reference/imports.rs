@@ -98,7 +98,7 @@ macro_rules! forward {
     ($linker:ident, $interface:literal, |$host:ident, $store:ident| {
         $($name:literal ($($parameter:ident: $ty:ty),*) => $body:expr;)*
     }) => {
-        let mut interface = $linker.instance(concat!("modstep:sim/", $interface, "@1.0.0"))?;
+        let mut interface = $linker.instance(concat!("modstep:sim/", $interface, "@1.1.0"))?;
         $(interface.func_wrap($name, |mut $store: Context<'_>, ($($parameter,)*): ($($ty,)*)| {
             // SAFETY: this is an import, and the host goes nowhere but into its result.
             let $host = unsafe { enter(&mut $store) }?;

@@ -6,6 +6,10 @@ use serde::Deserialize;
 
 const VERSION: u32 = 1;
 
+/// What a description may list in `requires`.
+const FEATURES: [&str; 9] =
+    ["heap", "variants", "grids", "keys", "data-systems", "functions", "stats", "panels", "labels"];
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Description {
@@ -212,7 +216,7 @@ impl Description {
                 header.version
             ));
         }
-        if let Some(feature) = header.requires.first() {
+        if let Some(feature) = header.requires.iter().find(|name| !FEATURES.contains(&name.as_str())) {
             return Err(format!("it requires the feature {feature:?}, which only a newer modstep has"));
         }
         let mut description: Self = toml::from_str(text).map_err(located)?;

@@ -87,7 +87,7 @@ impl Contents<'_> {
     fn manifest(&self) -> String {
         let name = self.name;
         let mut text =
-            format!("[mod]\nname = \"{name}\"\nversion = \"0.1.0\"\napi = \"1.0\"\n\n[dependencies]\n");
+            format!("[mod]\nname = \"{name}\"\nversion = \"0.1.0\"\napi = \"1.1\"\n\n[dependencies]\n");
         for Dependency { checked, .. } in self.dependencies {
             let info = checked.info();
             _ = writeln!(text, "{} = \"{}\"", info.name, info.version);
