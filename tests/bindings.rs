@@ -1,7 +1,6 @@
 //! The checked-in bindings are what wit-bindgen makes of the WIT.
 
 use std::fs;
-use std::path::Path;
 
 use wit_bindgen_core::wit_parser::Resolve;
 use wit_bindgen_core::{Files, WorldGenerator};
@@ -17,12 +16,13 @@ fn check(generator: &mut dyn WorldGenerator, checked_in: impl Fn(&str) -> String
     let mut files = Files::default();
     generator.generate(&mut resolve, world, &mut files).unwrap();
     assert!(files.iter().count() > 0);
-    if let Some((name, fresh)) =
-        files.iter().find(|(name, fresh)| read(&checked_in(name)).as_bytes() != *fresh)
-    {
-        let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
-        fs::write(&copy, fresh).unwrap();
-        panic!("{} is out of date; replace it with {}", checked_in(name), copy.display());
+    for (name, fresh) in files.iter().filter(|(name, fresh)| read(&checked_in(name)).as_bytes() != *fresh) {
+        let path = checked_in(name);
+        assert!(
+            std::env::var_os("WRITE_BINDINGS").is_some(),
+            "{path} is out of date; test again with WRITE_BINDINGS=1"
+        );
+        fs::write(repository(&path), fresh).unwrap();
     }
 }
 

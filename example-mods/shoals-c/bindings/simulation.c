@@ -3,66 +3,66 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Imported Functions from `modstep:sim/rows@1.0.0`
+// Imported Functions from `modstep:sim/rows@1.1.0`
 
-__attribute__((__import_module__("modstep:sim/rows@1.0.0"), __import_name__("next-tile")))
+__attribute__((__import_module__("modstep:sim/rows@1.1.0"), __import_name__("next-tile")))
 extern int32_t __wasm_import_modstep_sim_rows_next_tile(void);
 
-__attribute__((__import_module__("modstep:sim/rows@1.0.0"), __import_name__("read")))
+__attribute__((__import_module__("modstep:sim/rows@1.1.0"), __import_name__("read")))
 extern void __wasm_import_modstep_sim_rows_read(int32_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/rows@1.0.0"), __import_name__("write")))
+__attribute__((__import_module__("modstep:sim/rows@1.1.0"), __import_name__("write")))
 extern void __wasm_import_modstep_sim_rows_write(int32_t, uint8_t *, size_t);
 
-__attribute__((__import_module__("modstep:sim/rows@1.0.0"), __import_name__("next-row")))
+__attribute__((__import_module__("modstep:sim/rows@1.1.0"), __import_name__("next-row")))
 extern void __wasm_import_modstep_sim_rows_next_row(uint8_t *, size_t, uint8_t *);
 
-// Imported Functions from `modstep:sim/tables@1.0.0`
+// Imported Functions from `modstep:sim/tables@1.1.0`
 
-__attribute__((__import_module__("modstep:sim/tables@1.0.0"), __import_name__("get")))
+__attribute__((__import_module__("modstep:sim/tables@1.1.0"), __import_name__("get")))
 extern void __wasm_import_modstep_sim_tables_get(int64_t, uint8_t *, size_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/tables@1.0.0"), __import_name__("scan")))
+__attribute__((__import_module__("modstep:sim/tables@1.1.0"), __import_name__("scan")))
 extern void __wasm_import_modstep_sim_tables_scan(int64_t, int32_t, int32_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/tables@1.0.0"), __import_name__("find")))
+__attribute__((__import_module__("modstep:sim/tables@1.1.0"), __import_name__("find")))
 extern void __wasm_import_modstep_sim_tables_find(int64_t, int64_t, int64_t, int32_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/tables@1.0.0"), __import_name__("within")))
+__attribute__((__import_module__("modstep:sim/tables@1.1.0"), __import_name__("within")))
 extern void __wasm_import_modstep_sim_tables_within(int64_t, int64_t, int64_t, int64_t, int64_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/tables@1.0.0"), __import_name__("sum")))
+__attribute__((__import_module__("modstep:sim/tables@1.1.0"), __import_name__("sum")))
 extern void __wasm_import_modstep_sim_tables_sum(int64_t, int32_t, int64_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/tables@1.0.0"), __import_name__("named")))
+__attribute__((__import_module__("modstep:sim/tables@1.1.0"), __import_name__("named")))
 extern int64_t __wasm_import_modstep_sim_tables_named(int64_t, uint8_t *, size_t);
 
-// Imported Functions from `modstep:sim/effects@1.0.0`
+// Imported Functions from `modstep:sim/effects@1.1.0`
 
-__attribute__((__import_module__("modstep:sim/effects@1.0.0"), __import_name__("emit")))
+__attribute__((__import_module__("modstep:sim/effects@1.1.0"), __import_name__("emit")))
 extern void __wasm_import_modstep_sim_effects_emit(int32_t, int64_t, uint8_t *, size_t, uint8_t *, size_t);
 
-__attribute__((__import_module__("modstep:sim/effects@1.0.0"), __import_name__("spawn")))
+__attribute__((__import_module__("modstep:sim/effects@1.1.0"), __import_name__("spawn")))
 extern int64_t __wasm_import_modstep_sim_effects_spawn(int64_t, uint8_t *, size_t);
 
-__attribute__((__import_module__("modstep:sim/effects@1.0.0"), __import_name__("refuse")))
+__attribute__((__import_module__("modstep:sim/effects@1.1.0"), __import_name__("refuse")))
 extern void __wasm_import_modstep_sim_effects_refuse(uint8_t *, size_t);
 
-// Imported Functions from `modstep:sim/game@1.0.0`
+// Imported Functions from `modstep:sim/game@1.1.0`
 
-__attribute__((__import_module__("modstep:sim/game@1.0.0"), __import_name__("step")))
+__attribute__((__import_module__("modstep:sim/game@1.1.0"), __import_name__("step")))
 extern int64_t __wasm_import_modstep_sim_game_step(void);
 
-__attribute__((__import_module__("modstep:sim/game@1.0.0"), __import_name__("dice-key")))
+__attribute__((__import_module__("modstep:sim/game@1.1.0"), __import_name__("dice-key")))
 extern int64_t __wasm_import_modstep_sim_game_dice_key(void);
 
-__attribute__((__import_module__("modstep:sim/game@1.0.0"), __import_name__("has-mod")))
+__attribute__((__import_module__("modstep:sim/game@1.1.0"), __import_name__("has-mod")))
 extern int32_t __wasm_import_modstep_sim_game_has_mod(uint8_t *, size_t);
 
-__attribute__((__import_module__("modstep:sim/game@1.0.0"), __import_name__("call")))
+__attribute__((__import_module__("modstep:sim/game@1.1.0"), __import_name__("call")))
 extern void __wasm_import_modstep_sim_game_call(int64_t, uint8_t *, size_t, uint8_t *);
 
-__attribute__((__import_module__("modstep:sim/game@1.0.0"), __import_name__("log")))
+__attribute__((__import_module__("modstep:sim/game@1.1.0"), __import_name__("log")))
 extern void __wasm_import_modstep_sim_game_log(int32_t, uint8_t *, size_t);
 
 // Exported Functions from `simulation`

@@ -82,7 +82,7 @@ typedef struct {
   size_t len;
 } modstep_sim_game_list_cell_t;
 
-// Imported Functions from `modstep:sim/rows@1.0.0`
+// Imported Functions from `modstep:sim/rows@1.1.0`
 // Parallel systems only. Moves to the next tile and gives its number of rows, at most 1,024;
 // zero when none is left.
 extern uint32_t modstep_sim_rows_next_tile(void);
@@ -104,7 +104,7 @@ extern void modstep_sim_rows_write(uint32_t parameter, modstep_sim_rows_list_cel
 // it does not undo an effect on the same cell.
 extern void modstep_sim_rows_next_row(modstep_sim_rows_list_cell_t *written, modstep_sim_rows_list_cell_t *ret);
 
-// Imported Functions from `modstep:sim/tables@1.0.0`
+// Imported Functions from `modstep:sim/tables@1.1.0`
 // For each entity: the entity, then its cells. For one that is not alive, as many zeros.
 extern void modstep_sim_tables_get(modstep_sim_tables_item_t source, modstep_sim_tables_list_entity_t *entities, modstep_sim_tables_list_cell_t *ret);
 // The living entities from slot `start` on, each followed by its cells: `limit` of them, or fewer
@@ -125,7 +125,7 @@ extern void modstep_sim_tables_sum(modstep_sim_tables_item_t source, modstep_sim
 // The prototype of this name, or zero.
 extern modstep_sim_tables_entity_t modstep_sim_tables_named(modstep_sim_tables_item_t table, simulation_string_t *name);
 
-// Imported Functions from `modstep:sim/effects@1.0.0`
+// Imported Functions from `modstep:sim/effects@1.1.0`
 // Does the same thing to each target, with an equal share of `cells` for each. Effects 0 to 5 skip
 // a target that is zero, or no longer alive.
 // 
@@ -159,7 +159,7 @@ extern modstep_sim_effects_entity_t modstep_sim_effects_spawn(modstep_sim_effect
 // told the reason: a locale key or plain text, cut to 1,024 bytes.
 extern void modstep_sim_effects_refuse(simulation_string_t *reason);
 
-// Imported Functions from `modstep:sim/game@1.0.0`
+// Imported Functions from `modstep:sim/game@1.1.0`
 // The number of the step that is running; the first is zero.
 extern uint64_t modstep_sim_game_step(void);
 // The key from which this run's dice follow. docs/numbers.md gives the function from key, stream,

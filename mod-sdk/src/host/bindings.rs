@@ -101,7 +101,7 @@ pub mod modstep {
             pub fn next_tile() -> u32 {
                 unsafe {
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/rows@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/rows@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "next-tile"]
                         fn wit_import0() -> i32;
@@ -134,7 +134,7 @@ pub mod modstep {
                     );
                     let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/rows@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/rows@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "read"]
                         fn wit_import1(_: i32, _: *mut u8);
@@ -165,7 +165,7 @@ pub mod modstep {
                     let ptr0 = vec0.as_ptr().cast::<u8>();
                     let len0 = vec0.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/rows@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/rows@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "write"]
                         fn wit_import1(_: i32, _: *mut u8, _: usize);
@@ -206,7 +206,7 @@ pub mod modstep {
                     let len0 = vec0.len();
                     let ptr1 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/rows@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/rows@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "next-row"]
                         fn wit_import2(_: *mut u8, _: usize, _: *mut u8);
@@ -264,7 +264,7 @@ pub mod modstep {
                     let len0 = vec0.len();
                     let ptr1 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "get"]
                         fn wit_import2(_: i64, _: *mut u8, _: usize, _: *mut u8);
@@ -309,7 +309,7 @@ pub mod modstep {
                     );
                     let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "scan"]
                         fn wit_import1(_: i64, _: i32, _: i32, _: *mut u8);
@@ -364,7 +364,7 @@ pub mod modstep {
                     );
                     let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "find"]
                         fn wit_import1(_: i64, _: i64, _: i64, _: i32, _: *mut u8);
@@ -421,7 +421,7 @@ pub mod modstep {
                     );
                     let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "within"]
                         fn wit_import1(
@@ -490,7 +490,7 @@ pub mod modstep {
                     };
                     let ptr1 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "sum"]
                         fn wit_import2(_: i64, _: i32, _: i64, _: *mut u8);
@@ -525,7 +525,7 @@ pub mod modstep {
                     let ptr0 = vec0.as_ptr().cast::<u8>();
                     let len0 = vec0.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/tables@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/tables@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "named"]
                         fn wit_import1(_: i64, _: *mut u8, _: usize) -> i64;
@@ -594,7 +594,7 @@ pub mod modstep {
                     let ptr1 = vec1.as_ptr().cast::<u8>();
                     let len1 = vec1.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/effects@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/effects@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "emit"]
                         fn wit_import2(
@@ -641,7 +641,7 @@ pub mod modstep {
                     let ptr0 = vec0.as_ptr().cast::<u8>();
                     let len0 = vec0.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/effects@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/effects@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "spawn"]
                         fn wit_import1(_: i64, _: *mut u8, _: usize) -> i64;
@@ -668,7 +668,7 @@ pub mod modstep {
                     let ptr0 = vec0.as_ptr().cast::<u8>();
                     let len0 = vec0.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/effects@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/effects@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "refuse"]
                         fn wit_import1(_: *mut u8, _: usize);
@@ -696,7 +696,7 @@ pub mod modstep {
             pub fn step() -> u64 {
                 unsafe {
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/game@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/game@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "step"]
                         fn wit_import0() -> i64;
@@ -716,7 +716,7 @@ pub mod modstep {
             pub fn dice_key() -> u64 {
                 unsafe {
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/game@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/game@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "dice-key"]
                         fn wit_import0() -> i64;
@@ -738,7 +738,7 @@ pub mod modstep {
                     let ptr0 = vec0.as_ptr().cast::<u8>();
                     let len0 = vec0.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/game@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/game@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "has-mod"]
                         fn wit_import1(_: *mut u8, _: usize) -> i32;
@@ -772,7 +772,7 @@ pub mod modstep {
                     let len0 = vec0.len();
                     let ptr1 = ret_area.0.as_mut_ptr().cast::<u8>();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/game@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/game@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "call"]
                         fn wit_import2(_: i64, _: *mut u8, _: usize, _: *mut u8);
@@ -809,7 +809,7 @@ pub mod modstep {
                     let ptr0 = vec0.as_ptr().cast::<u8>();
                     let len0 = vec0.len();
                     #[cfg(target_arch = "wasm32")]
-                    #[link(wasm_import_module = "modstep:sim/game@1.0.0")]
+                    #[link(wasm_import_module = "modstep:sim/game@1.1.0")]
                     unsafe extern "C" {
                         #[link_name = "log"]
                         fn wit_import1(_: i32, _: *mut u8, _: usize);
@@ -961,18 +961,18 @@ macro_rules! __export_simulation_impl {
         $($path_to_types_root)*:: __export_world_simulation_cabi!($ty with_types_in
         $($path_to_types_root)*); const _ : () = { #[rustfmt::skip] #[cfg(target_arch =
         "wasm32")] #[unsafe (link_section =
-        "component-type:wit-bindgen:0.60.0:modstep:sim@1.0.0:simulation:imports and exports")]
+        "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation:imports and exports")]
         #[doc(hidden)] #[allow(clippy::octal_escapes)] pub static
         __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1143] = *
         b"\
 \0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xf6\x07\x01A\x02\x01\
 A\x12\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
-entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.0.0\x05\
+entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
 \0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
 ad\x01\x04\x01@\x02\x09parametery\x05cells\x03\x01\0\x04\0\x05write\x01\x05\x01@\
 \x01\x07written\x03\0\x03\x04\0\x08next-row\x01\x06\x03\0\x16modstep:sim/rows@1.\
-0.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
+1.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
 \x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\
 \0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\x02\x03\x02\x01\x05\x04\0\x04it\
 em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\0\
@@ -981,18 +981,18 @@ em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\
 \x01\x0c\x01@\x05\x05table\x07\x04left\x05\x03top\x05\x05right\x05\x06bottom\x05\
 \0\x08\x04\0\x06within\x01\x0d\x01k\x07\x01@\x02\x06source\x07\x02by\x0e\0\x09\x04\
 \0\x03sum\x01\x0f\x01@\x02\x05table\x07\x04names\0\x03\x04\0\x05named\x01\x10\x03\
-\0\x18modstep:sim/tables@1.0.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
+\0\x18modstep:sim/tables@1.1.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
 l\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\
 \x04item\x03\0\x04\x01p\x03\x01p\x01\x01@\x04\x06effecty\x07subject\x05\x07targe\
 ts\x06\x05cells\x07\x01\0\x04\0\x04emit\x01\x08\x01@\x02\x05table\x05\x05cells\x07\
 \0\x03\x04\0\x05spawn\x01\x09\x01@\x01\x06reasons\x01\0\x04\0\x06refuse\x01\x0a\x03\
-\0\x19modstep:sim/effects@1.0.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
+\0\x19modstep:sim/effects@1.1.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
 ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x01\
 \x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
 p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
-\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.0.0\x05\
+\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
 \x08\x01@\0\0s\x04\0\x08describe\x01\x09\x01@\x01\x06systemy\x01\0\x04\0\x03run\x01\
-\x0a\x04\0\x1cmodstep:sim/simulation@1.0.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\
+\x0a\x04\0\x1cmodstep:sim/simulation@1.1.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\
 \0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-\
 bindgen-rust\x060.60.0";
         };
@@ -1003,19 +1003,19 @@ pub use __export_simulation_impl as __export_simulation;
 #[rustfmt::skip]
 #[cfg(target_arch = "wasm32")]
 #[unsafe(
-    link_section = "component-type:wit-bindgen:0.60.0:modstep:sim@1.0.0:simulation-with-all-of-its-exports-removed:encoded world"
+    link_section = "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation-with-all-of-its-exports-removed:encoded world"
 )]
 #[doc(hidden)]
 #[allow(clippy::octal_escapes)]
 pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1168] = *b"\
 \0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xef\x07\x01A\x02\x01\
 A\x0e\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
-entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.0.0\x05\
+entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
 \0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
 ad\x01\x04\x01@\x02\x09parametery\x05cells\x03\x01\0\x04\0\x05write\x01\x05\x01@\
 \x01\x07written\x03\0\x03\x04\0\x08next-row\x01\x06\x03\0\x16modstep:sim/rows@1.\
-0.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
+1.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
 \x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\
 \0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\x02\x03\x02\x01\x05\x04\0\x04it\
 em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\0\
@@ -1024,17 +1024,17 @@ em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\
 \x01\x0c\x01@\x05\x05table\x07\x04left\x05\x03top\x05\x05right\x05\x06bottom\x05\
 \0\x08\x04\0\x06within\x01\x0d\x01k\x07\x01@\x02\x06source\x07\x02by\x0e\0\x09\x04\
 \0\x03sum\x01\x0f\x01@\x02\x05table\x07\x04names\0\x03\x04\0\x05named\x01\x10\x03\
-\0\x18modstep:sim/tables@1.0.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
+\0\x18modstep:sim/tables@1.1.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
 l\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\
 \x04item\x03\0\x04\x01p\x03\x01p\x01\x01@\x04\x06effecty\x07subject\x05\x07targe\
 ts\x06\x05cells\x07\x01\0\x04\0\x04emit\x01\x08\x01@\x02\x05table\x05\x05cells\x07\
 \0\x03\x04\0\x05spawn\x01\x09\x01@\x01\x06reasons\x01\0\x04\0\x06refuse\x01\x0a\x03\
-\0\x19modstep:sim/effects@1.0.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
+\0\x19modstep:sim/effects@1.1.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
 ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x01\
 \x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
 p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
-\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.0.0\x05\
-\x08\x04\0<modstep:sim/simulation-with-all-of-its-exports-removed@1.0.0\x04\0\x0b\
+\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
+\x08\x04\0<modstep:sim/simulation-with-all-of-its-exports-removed@1.1.0\x04\0\x0b\
 0\x01\0*simulation-with-all-of-its-exports-removed\x03\0\0\0G\x09producers\x01\x0c\
 processed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
 #[inline(never)]

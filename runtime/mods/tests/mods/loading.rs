@@ -63,6 +63,13 @@ fn every_problem_of_a_set_is_in_one_report() {
 }
 
 #[test]
+fn a_mod_may_ask_for_exactly_any_version_of_the_api_so_far() {
+    let mods = [("first", "api = \"=1.0\""), ("second", "api = \"=1.1\"")];
+    assert!(Scratch::with_mods(&mods, "").load().is_ok());
+    assert_refused(Scratch::with_mods(&[("third", "api = \"1.2\"")], "").load(), &["needs the mod API ^1.2"]);
+}
+
+#[test]
 fn a_manifest_reports_each_mistake_with_its_line() {
     let rest = "licence = \"MIT\"\n[dependancies]\n[settings.speed]\ntype = \"fixd\"\n[settings.size]\n\
                 type = \"int\"\ndefault = 11\nmax = 10\n[quotas]\nrow = 5\n[conflicts]\nb = \"one\"";
