@@ -5,6 +5,7 @@ mod commands;
 mod density;
 mod faults;
 mod native;
+mod notices;
 mod queries;
 mod schedule;
 mod self_test;

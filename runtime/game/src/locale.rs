@@ -18,9 +18,13 @@ pub struct Notice<'a>(Row<'a>);
 pub struct Locale(pub(crate) BTreeMap<String, String>);
 
 impl<'a> World<'a> {
-    /// What mods told players in the last step.
+    /// What mods told players in the last step, in the order in which they told it. A save does not hold that order, so
+    /// a snapshot or a game that has just been loaded gives them table by table.
     pub fn notices(self) -> impl Iterator<Item = Notice<'a>> {
-        self.tables().filter(|table| table.kind() == "notice").flat_map(|table| table.rows().map(Notice))
+        let tables = self.tables().filter(|table| table.kind() == "notice");
+        let mut rows: Vec<_> = tables.flat_map(|table| table.rows()).collect();
+        rows.sort_by_key(|row| row.send_time());
+        rows.into_iter().map(Notice)
     }
 }
 

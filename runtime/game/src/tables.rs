@@ -118,6 +118,10 @@ impl<'a> Table<'a> {
 }
 
 impl<'a> Row<'a> {
+    pub(crate) fn send_time(self) -> modstep_world::SendTime {
+        self.of.table.send_time(self.slot)
+    }
+
     /// Its place in the table, which it keeps for life. For a seat it is the seat's number.
     pub fn slot(self) -> u32 {
         self.slot

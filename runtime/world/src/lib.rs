@@ -45,7 +45,7 @@ pub use pages::PageId;
 pub use schema::{ColumnSchema, TableId, TableKind, TableSchema};
 pub use slice::{Tables, WorldSlice};
 pub use suggest::{Hints, suggestion};
-pub use table::{CreatorRows, Table};
+pub use table::{CreatorRows, SendTime, Table};
 pub use target::Target;
 pub use types::{Field, Type};
 pub use variants::Variants;

@@ -15,6 +15,7 @@ use crate::program::builtin::{ATTENDED, RUNTIME, RUNTIME_CREATOR, SEATS, Standin
 use crate::program::record::encode_record;
 use crate::report::senders::Sender;
 use crate::report::trouble::FaultCause;
+use crate::transaction::send_order::SendClock;
 use crate::transaction::undo_log::UndoLog;
 use crate::{Command, Fault, Role, Trouble};
 
@@ -176,6 +177,8 @@ impl Step<'_> {
             return Ok(Err("no system handles this command".into()));
         }
         let mut undo_log = UndoLog::default();
+        undo_log.send_clock = SendClock::of_command(self.commands_run);
+        self.commands_run = self.commands_run.saturating_add(1);
         let mut verdict = Ok(());
         for &system_id in receivers.iter() {
             verdict = self.run_receiver(system_id, sent, share, &mut undo_log)?;

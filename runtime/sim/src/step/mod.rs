@@ -59,6 +59,7 @@ pub(crate) struct Step<'a> {
     active_receivers: BTreeMap<TableId, Arc<[SystemId]>>,
     /// Whether a command is only being tried.
     is_trial: bool,
+    commands_run: u32,
     thread: ThreadState<'a>,
     pub report: Report,
 }
@@ -85,6 +86,7 @@ impl<'a> Step<'a> {
             hints: Hints::at_most(HINTS_A_STEP),
             active_receivers: BTreeMap::new(),
             is_trial: false,
+            commands_run: 0,
             thread,
             report: Report::default(),
         }

@@ -26,6 +26,7 @@ use crate::program::{Subject, price};
 use crate::report::trouble::FaultCause;
 use crate::report::{Cost, LogLine};
 use crate::transaction::commit::Commit;
+use crate::transaction::send_order::SendClock;
 use crate::transaction::sums::Sums;
 use crate::{Role, Trouble};
 
@@ -292,6 +293,7 @@ impl<'a> Runner<'a, '_> {
             visits_sleepers: run.system.sleepers,
             is_parallel,
             is_rationed: run.room.is_some(),
+            send_clock: SendClock::of_system(run.system),
         }
     }
 
@@ -348,6 +350,7 @@ impl<'a> Runner<'a, '_> {
         totals: &mut RunTotals,
     ) -> Result<(), FailedRun> {
         let mod_id = run.system.mod_id;
+        self.thread.scratch.undo_log.send_clock = SendClock::of_system(run.system);
         let result = units.iter().try_for_each(|unit| {
             let mut instance = self.thread.instance(run, code, units.len(), totals);
             let mut rest = *run;

@@ -12,6 +12,7 @@ use crate::program::{LinkedMod, Listing};
 use crate::transaction::change::{self, Change};
 use crate::transaction::new_rows;
 use crate::transaction::output::{Batch, Scattered, UnitOutput};
+use crate::transaction::send_order::SendClock;
 use crate::transaction::spare_pages::SparePages;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
@@ -36,6 +37,7 @@ pub(crate) struct Commit<'a> {
     pub is_parallel: bool,
     /// Whether each spawn has been checked against the mod's room already.
     pub is_rationed: bool,
+    pub send_clock: SendClock,
 }
 
 impl Commit<'_> {
@@ -72,6 +74,7 @@ impl Commit<'_> {
     /// provisional references.
     fn spawn(&self, world: &mut WorldSlice<'_>, outputs: &mut [&mut UnitOutput]) -> Result<(), Failure> {
         let mut undo_log = UndoLog::default();
+        undo_log.send_clock = self.send_clock;
         let taken = outputs.iter_mut().try_for_each(|output| self.take_slots(world, output, &mut undo_log));
         let result = taken.and_then(|()| {
             if self.is_rationed { Ok(()) } else { check_state(self.program, self.mod_id, world) }

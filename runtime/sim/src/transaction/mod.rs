@@ -7,6 +7,7 @@ pub mod change;
 pub mod commit;
 pub mod new_rows;
 pub mod output;
-pub mod spare_pages;
+pub(crate) mod send_order;
+pub(crate) mod spare_pages;
 pub mod sums;
 pub mod undo_log;

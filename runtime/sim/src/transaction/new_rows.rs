@@ -22,7 +22,7 @@ pub(crate) fn fill(
     }
 }
 
-/// Gives notices or commands their seats, and commands their places in the step's sequence.
+/// Gives notices or commands their seats, and their places in the step's sequence.
 pub(crate) fn address(
     world: &mut WorldSlice<'_>,
     program: &Program,
@@ -40,5 +40,7 @@ pub(crate) fn address(
         let sent = undo_log.count_commands(world, slots.len()) as i64;
         let sequence: Vec<i64> = (sent + 1 - slots.len() as i64..=sent).collect();
         world[table].fill(column + 1, slots, &sequence, 1);
+    } else {
+        undo_log.send_clock.stamp(&mut world[table], slots);
     }
 }

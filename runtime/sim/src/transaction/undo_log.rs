@@ -7,6 +7,7 @@ use crate::ids::ModId;
 use crate::program::builtin::{SEATS, SEATS_MAX};
 use crate::program::{ColumnId, Listing};
 use crate::transaction::change::Change;
+use crate::transaction::send_order::SendClock;
 
 /// Where a value was overwritten.
 struct Cell {
@@ -25,6 +26,7 @@ pub(crate) struct UndoLog {
     deferred: Vec<(TableId, u32, Change)>,
     /// How many commands have been sent in this step, once the transaction has sent one.
     commands_sent: Option<usize>,
+    pub send_clock: SendClock,
 }
 
 impl UndoLog {

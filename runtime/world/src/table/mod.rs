@@ -3,12 +3,14 @@
 mod life;
 mod read_only;
 mod restore;
+mod send_time;
 mod sleep;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use life::CreatorRows;
+pub use send_time::SendTime;
 
 use crate::generations::Generations;
 use crate::index::Index;
@@ -31,6 +33,8 @@ pub struct Table {
     // Spawned and despawned since the last boundary.
     arriving: Vec<u32>,
     leaving: Vec<u32>,
+    /// For notices, by slot.
+    send_times: Vec<SendTime>,
 
     // The remaining fields are derived from those above, and are not saved.
     slots_by_name: BTreeMap<String, u32>,
@@ -59,6 +63,7 @@ impl Table {
             holdings: Vec::new(),
             arriving: Vec::new(),
             leaving: Vec::new(),
+            send_times: Vec::new(),
             slots_by_name: BTreeMap::new(),
             has_reused_slot: false,
             generations: Generations::default(),

@@ -19,6 +19,7 @@ impl Table {
             holdings: self.holdings.clone(),
             arriving: Vec::new(),
             leaving: Vec::new(),
+            send_times: self.send_times.clone(),
             slots_by_name: Default::default(),
             has_reused_slot: self.has_reused_slot,
             generations: Generations::default(),
