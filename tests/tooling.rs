@@ -49,6 +49,15 @@ fn a_new_mod_runs_passes_its_scenario_and_can_use_all_its_dependencies_tables() 
 }
 
 #[test]
+fn the_declarations_of_a_mod_say_how_its_tables_sleep_and_can_be_searched() {
+    let declared = Scratch::new().modstep(["inspect", &example("factory"), "--rust"]).succeeds().stdout;
+    let chest = declared.split("\n\n").find(|table| table.contains("struct Chest ")).unwrap();
+    for part in ["`sleeps`", "#[position(8)]\n    pub position", "#[index]", "#[watch]"] {
+        assert!(chest.contains(part), "{part} is missing from {chest}");
+    }
+}
+
+#[test]
 fn the_mod_in_the_readme_runs_on_the_realm() {
     let scratch = Scratch::new();
     scratch.modstep(["new", "herds", "--from", &example("realm")]).succeeds();

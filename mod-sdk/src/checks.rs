@@ -68,3 +68,20 @@ pub fn own_id<Row, Id: IdOf<Row>>(entity: i64) -> Id {
 
 #[doc(hidden)]
 pub const fn number<V: Number>() {}
+
+/// Whether a system may change a column. Calling `write` warns if it may not.
+#[doc(hidden)]
+pub struct Writable<const IS_WRITABLE: bool>;
+
+impl Writable<true> {
+    #[inline(always)]
+    pub fn write() {}
+}
+
+impl Writable<false> {
+    #[deprecated(
+        note = "this mod may only read the column, so this call will fault; mark the field `#[write]`"
+    )]
+    #[inline(always)]
+    pub fn write() {}
+}

@@ -6,7 +6,7 @@ use modstep_core::{DiceKey, effect};
 
 use crate::cx::{Run, RunState};
 use crate::host::test_world::WORLD;
-use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table};
+use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table, host};
 
 /// A [`Cx`] with a small world of its own, for calling a system from a unit test.
 ///
@@ -48,11 +48,9 @@ impl Cx {
 
 /// Preparing the test.
 impl Detached {
-    /// Adds a row of any kind of table, alive at once.
+    /// Adds a row of any kind of table, alive at once. A singleton has a row of defaults until this replaces it.
     pub fn insert<T: Table>(&mut self, row: T) -> Ref<T> {
-        let mut cells = vec![0; T::CELLS];
-        row.to_cells(&mut cells);
-        Ref::from_bits(WORLD.with_borrow_mut(|world| world.insert(T::ID, T::LAYOUT, cells)))
+        insert(row)
     }
 
     /// Adds a prototype that [`Cx::named`] finds.
@@ -145,6 +143,19 @@ impl Detached {
     /// The lines that were logged, in order.
     pub fn logged(&self) -> Vec<String> {
         WORLD.with_borrow(|world| world.lines.clone())
+    }
+}
+
+fn insert<T: Table>(row: T) -> Ref<T> {
+    let mut cells = vec![0; T::CELLS];
+    row.to_cells(&mut cells);
+    Ref::from_bits(WORLD.with_borrow_mut(|world| world.insert(T::ID, T::KIND, T::LAYOUT, cells)))
+}
+
+/// Gives a singleton that a unit test uses its row, which a game always has.
+pub(crate) fn provide_singleton<T: Table>() {
+    if host::is_detached() && !WORLD.with_borrow(|world| world.has_rows(T::ID)) {
+        insert(T::default());
     }
 }
 

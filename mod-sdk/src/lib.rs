@@ -66,7 +66,7 @@ pub mod prelude {
 /// What the macros' output calls. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::checks::{Holds, IdOf, Leads, holding, number, own_id, target_columns};
+    pub use crate::checks::{Holds, IdOf, Leads, Writable, holding, number, own_id, target_columns};
     pub use crate::cx::Run;
     pub use crate::describe::{Description, Item, System};
     #[cfg(not(target_arch = "wasm32"))]

@@ -13,6 +13,7 @@ mod service;
 mod system;
 mod table;
 mod value;
+mod write_warning;
 
 use proc_macro::TokenStream;
 use table::Kind;

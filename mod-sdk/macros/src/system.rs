@@ -10,6 +10,7 @@ use crate::options::{Options, fail, text};
 use crate::parameter::Parameter;
 use crate::run::Loops;
 use crate::value::refuse_generics;
+use crate::write_warning;
 
 const PERIODS: [&str; 4] = ["day", "week", "month", "year"];
 
@@ -19,6 +20,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     if let Some(word) = function.sig.asyncness {
         return fail(word, "a system cannot be async; to wait, use `cx.sleep_for`");
     }
+    write_warning::add_checks(&mut function)?;
     let mut options = Options::parse(options)?;
     let table = take_table(&mut options);
     let table = table.as_ref();

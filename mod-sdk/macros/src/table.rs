@@ -14,7 +14,9 @@ use crate::value::{layout, named_fields};
 
 /// The attributes of a field that are keys of the description, and true when present.
 const FLAGS: [&str; 9] = ["added", "write", "locked", "watch", "index", "target", "total", "setting", "old"];
-const OWNERS_FLAGS: [&str; 5] = ["locked", "watch", "index", "target", "total"];
+const OWNERS_FLAGS: [&str; 3] = ["locked", "target", "total"];
+/// On another mod's column these, and `position`, only repeat what its owner declares.
+const REPEATED_FLAGS: [&str; 2] = ["watch", "index"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -35,6 +37,8 @@ struct Column {
     from: Option<String>,
     default: Option<Expr>,
     position: Option<Expr>,
+    /// Whether a detached context searches it by area.
+    is_position: bool,
     writable: bool,
 }
 
@@ -64,15 +68,17 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
         columns.push(column);
     }
     let describe = script.text("]\n").function("describe_table");
+    if from.is_some() {
+        assume_position(&mut columns);
+    }
 
     let derives = missing_derives(&item.attrs);
     let defaults = columns.iter().map(|Column { ident, value, default, .. }| {
         let default = default.as_ref().map_or_else(|| zero(value), |default| quote!(#default));
         quote!(#ident: #default)
     });
-    let layouts = columns.iter().map(|Column { id, name, value, position, .. }| {
-let cells = cells(value);
-let is_position = position.is_some();
+    let layouts = columns.iter().map(|Column { id, name, value, is_position, .. }| {
+        let cells = cells(value);
         quote!(::modstep_sdk::__private::Layout { id: #id, name: #name, cells: #cells, is_position: #is_position })
     });
     let handles = columns.iter().map(|Column { ident, value, id, writable, name, .. }| {
@@ -138,6 +144,16 @@ let doc = format!("The column `{name}`.");
     })
 }
 
+/// A view of a table need not repeat its `#[position]`. If the view has only one `Point`, that is taken to be it.
+fn assume_position(columns: &mut [Column]) {
+    let is_point = |column: &&mut Column| matches!(&column.value, Type::Path(ty) if ty.path.segments.last().is_some_and(|last| last.ident == "Point"));
+    if !columns.iter().any(|column| column.is_position)
+        && let [only] = &mut columns.iter_mut().filter(is_point).collect::<Vec<_>>()[..]
+    {
+        only.is_position = true;
+    }
+}
+
 fn describe_options(kind: Kind, mut options: Options, script: &mut DescriptionCode) -> Result<()> {
     for flag in ["spawn", "despawn", "sleeps", "locked", "old"] {
         if options.flag(flag)?.is_some() {
@@ -181,6 +197,7 @@ impl Column {
             from: None,
             default: None,
             position: None,
+            is_position: false,
             writable: false,
         };
         let mut owners_attribute = None;
@@ -204,7 +221,7 @@ impl Column {
                     None => field.attrs.push(attribute.clone()),
                 },
             }
-            if OWNERS_FLAGS.contains(&word.as_str()) || word == "default" || word == "position" {
+            if OWNERS_FLAGS.contains(&word.as_str()) || word == "default" {
                 owners_attribute = Some(attribute);
             }
         }
@@ -214,6 +231,11 @@ impl Column {
                 attribute,
                 "only a column's owner says this; if the column is new, mark it `#[added]`",
             );
+        }
+        column.is_position = column.position.is_some();
+        if !is_own {
+            column.flags.retain(|flag| !REPEATED_FLAGS.contains(flag));
+            column.position = None;
         }
         column.writable = is_own || column.flags.contains(&"write");
         Ok(column)

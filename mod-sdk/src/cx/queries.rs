@@ -57,6 +57,8 @@ impl Cx {
     /// A singleton's one row, as the target of an effect; none if its mod is absent.
     #[inline]
     pub fn singleton<T: Singleton>(&self) -> Ref<T> {
+        #[cfg(not(target_arch = "wasm32"))]
+        crate::detached::provide_singleton::<T>();
         let cells = host::scan(T::ID, 0, 1);
         Ref::from_bits(cells.first().copied().unwrap_or(0))
     }
@@ -64,6 +66,8 @@ impl Cx {
     /// A singleton's cell; zero if its mod is absent. An `#[of]` parameter is faster.
     #[inline]
     pub fn single<T: Singleton, V: Value>(&self, column: Column<T, V>) -> V {
+        #[cfg(not(target_arch = "wasm32"))]
+        crate::detached::provide_singleton::<T>();
         host::scan(column.id(), 0, 1).get(1..).map_or(V::ZERO, V::from_cells)
     }
 

@@ -57,6 +57,12 @@ pub fn run_with_host(host: &mut dyn Host, system: impl FnOnce()) -> Result<(), F
     })
 }
 
+/// Whether calls go to the test world.
+#[inline]
+pub fn is_detached() -> bool {
+    CONNECTION.get().is_none()
+}
+
 /// What becomes of a call once the run has had an error.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum AfterError {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use modstep_core::{Failure, Host, effect};
 
 use crate::Fx;
-use crate::table::Layout;
+use crate::table::{Kind, Layout};
 
 const FIRST_GENERATION: i64 = 1 << 32;
 
@@ -57,7 +57,8 @@ pub struct World {
 }
 
 impl World {
-    pub fn insert(&mut self, table: u64, layout: &[Layout], cells: Vec<i64>) -> i64 {
+    /// Adds a row. That of a singleton takes the place of the one that it has.
+    pub fn insert(&mut self, table: u64, kind: Kind, layout: &[Layout], cells: Vec<i64>) -> i64 {
         self.sources.insert(table, Source { table, cells: 0..cells.len(), is_table: true });
         let mut start = 0;
         for column in layout {
@@ -69,8 +70,15 @@ impl World {
             start += column.cells;
         }
         let rows = self.tables.entry(table).or_default();
+        if kind == Kind::Singleton {
+            rows.clear();
+        }
         rows.push(cells);
         FIRST_GENERATION + rows.len() as i64 - 1
+    }
+
+    pub fn has_rows(&self, table: u64) -> bool {
+        self.tables.contains_key(&table)
     }
 
     /// Each entity with its cells of this source.
@@ -152,7 +160,7 @@ impl Host for World {
         for (entity, cells) in self.rows(table) {
             let Some(&at) = self.positions.get(&table) else {
                 return Err(Failure::invalid_call(
-                    "to search a detached table by area, mark a column #[position]",
+                    "to search a detached table by area, mark its position `#[position(1)]`, even in a dependency's table",
                 ));
             };
             if (left..=right).contains(&cells[at]) && (top..=bottom).contains(&cells[at + 1]) {

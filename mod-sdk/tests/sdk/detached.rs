@@ -19,6 +19,7 @@ struct Herd {
 
 #[singleton]
 struct Weather {
+    #[default(2)]
     rain: i64,
 }
 
@@ -57,14 +58,40 @@ fn queries_see_what_was_inserted_and_changed() {
 fn a_table_without_rows_reads_as_empty() {
     let mut cx = Cx::detached();
     let stale = cx.insert(Herd::default());
-    let mut cx = Cx::detached();
+    let cx = Cx::detached();
     assert_eq!((cx.row(stale), cx.rows(&[stale, stale]), cx.is_alive(stale)), (None, vec![None; 2], false));
-    assert_eq!((cx.single(Weather::rain), cx.singleton::<Weather>()), (0, Ref::NONE));
+}
 
-    cx.insert(Weather { rain: 3 });
+#[test]
+fn a_singleton_has_its_one_row_without_being_inserted() {
+    let mut cx = Cx::detached();
+    assert_eq!(cx.single(Weather::rain), 2);
     let weather = cx.singleton();
-    cx.add(weather, Weather::rain, 1);
-    assert_eq!(cx.single(Weather::rain), 4);
+    cx.add(weather, Weather::rain, 5);
+    assert_eq!(cx.single(Weather::rain), 7);
+
+    assert_eq!(cx.insert(Weather { rain: 3 }), weather);
+    assert_eq!((cx.single(Weather::rain), cx.count::<Weather>()), (3, 1));
+}
+
+#[test]
+fn a_dependencys_table_can_be_searched_by_area() {
+    #[table(from = "realm")]
+    struct Town {
+        at: Point,
+    }
+    #[table(from = "realm")]
+    struct Army {
+        goal: Point,
+        #[position(8)]
+        at: Point,
+    }
+    let mut cx = Cx::detached();
+    let [near, far] = [1, 9].map(|x| Point::from_ints(x, 0));
+    let towns = [near, far].map(|at| cx.insert(Town { at }));
+    let armies = [(near, far), (far, near)].map(|(goal, at)| cx.insert(Army { goal, at }));
+    assert_eq!(cx.within(near, near), [towns[0]]);
+    assert_eq!(cx.within(near, near), [armies[1]]);
 }
 
 #[test]

@@ -6,3 +6,4 @@ mod description;
 mod detached;
 mod loops;
 mod values;
+mod warnings;

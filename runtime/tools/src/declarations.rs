@@ -68,6 +68,7 @@ fn tables_with_own_columns(owner: &str, description: &Description) -> Vec<TableS
             Some(table) => {
                 listed.columns.retain(|column| table.column(owner, &column.name).is_none());
                 table.columns.append(&mut listed.columns);
+                table.sleeps |= listed.sleeps;
             }
             None => tables.push(listed),
         }
@@ -107,6 +108,15 @@ impl Generator<'_> {
             if table.owner() != self.owner {
                 _ = writeln!(fields, "    #[from(\"{}\")]", self.owner);
             }
+            if column.index {
+                fields += "    #[index]\n";
+            }
+            if let Some(side) = column.position {
+                _ = writeln!(fields, "    #[position({side})]");
+            }
+            if column.watch {
+                fields += "    #[watch]\n";
+            }
             let field = identifier(&column.name);
             if field.trim_start_matches("r#") != column.name {
                 _ = writeln!(fields, "    #[name(\"{}\")]", column.name);
@@ -114,7 +124,13 @@ impl Generator<'_> {
             _ = writeln!(fields, "    pub {field}: {},", self.rust_type(&column.ty, &column.name, short));
         }
         let line_break = if fields.is_empty() { "" } else { "\n" };
-        format!("\n#[{attribute}({options})]\npub struct {name} {{{line_break}{fields}}}\n")
+        // As an option, `sleeps` asks for a permission, which a locked table or a client mod would be refused.
+        let sleeps = if table.sleeps {
+            "/// Its rows can sleep. To put them to sleep, add the option `sleeps`.\n"
+        } else {
+            ""
+        };
+        format!("\n{sleeps}#[{attribute}({options})]\npub struct {name} {{{line_break}{fields}}}\n")
     }
 
     /// The game does not name a service's parameters, so they are numbered.

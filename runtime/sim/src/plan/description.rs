@@ -233,10 +233,11 @@ impl Description {
     /// Its tables as it lists them: its own whole, and of others the columns that it uses.
     pub fn schemas(&self, owner: &str) -> Vec<TableSchema> {
         let schemas = self.tables.iter().filter(|table| !table.old).map(|table| {
-            let columns =
-                table.columns.iter().filter(|column| !column.old).map(|column| {
-                    ColumnSchema::new(column.owner(table, owner), &column.name, column.ty.clone())
-                });
+            let columns = table.columns.iter().filter(|column| !column.old).map(|column| {
+                let ColumnText { watch, index, position, .. } = *column;
+                let plain = ColumnSchema::new(column.owner(table, owner), &column.name, column.ty.clone());
+                ColumnSchema { watch, index, position, ..plain }
+            });
             let name = table.full_name(owner);
             let kind = table.kind.unwrap_or_default();
             TableSchema { name, kind, sleeps: table.sleeps, columns: columns.collect() }
