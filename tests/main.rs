@@ -27,6 +27,7 @@ mod server;
 mod signals;
 mod structure;
 mod support;
+mod texts;
 mod tooling;
 mod typed;
 mod view;

@@ -190,7 +190,7 @@ impl Pack {
         if let Some(warning) = self.0.mod_set.missing_language(language) {
             self.0.loader.tell(crate::Progress::Warning(&warning));
         }
-        self.0.mod_set.locale(language).map(Locale)
+        self.0.mod_set.locale(language).map(|translations| Locale::new(language, translations))
     }
 }
 

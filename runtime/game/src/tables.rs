@@ -110,6 +110,14 @@ impl<'a> Table<'a> {
             .collect()
     }
 
+    pub(crate) fn schema(self) -> &'a modstep_world::TableSchema {
+        self.table.schema()
+    }
+
+    pub(crate) fn world(self) -> World<'a> {
+        World(self.world)
+    }
+
     fn find(self, column: &str) -> Option<(usize, &'a Type)> {
         let schema = self.table.schema();
         let (owner, name) = column.split_once('.').unwrap_or((schema.owner(), column));

@@ -77,6 +77,7 @@ pub use inputs::{PackInputs, mod_files, pack_inputs, repository_files};
 pub use installation::{Finding, FindingKind, Installation, Installed, Verified};
 pub use load::load_pack;
 pub use local::{list_available, list_disabled, list_outdated};
+pub use locale::{Branches, Format, NoticeArguments, NumberStyle, Part, Placeholder, Template, Translation};
 pub use lock::Lock;
 pub use lone_mod::assemble_lone_mod;
 pub use manifest::{API_VERSION, Manifest, Relation, RelationKind, check_mod_name};

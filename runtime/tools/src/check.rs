@@ -62,7 +62,11 @@ pub fn check_and_estimate(
         return Ok(None);
     }
     let pack = loader.load(path)?;
-    for warning in pack.mod_set().locale_warnings() {
+    let notices = pack.program().schemas().filter(|schema| schema.kind.word() == "notice").map(|schema| {
+        let arguments = (0..schema.columns.len()).map(|column| schema.label(column));
+        (schema.name.clone(), arguments.filter(|name| !name.starts_with("modstep.")).collect())
+    });
+    for warning in pack.mod_set().locale_warnings(&notices.collect()) {
         loader.tell(Progress::Warning(&warning));
     }
     pack.mod_set().check_files()?;

@@ -47,11 +47,16 @@ impl CheckedMod {
                 read_mod(loader, path)?
             }
         };
-        for warning in loaded.package.warnings().chain(loaded.package.locale_warnings()) {
+        for warning in loaded.package.warnings() {
             loader.tell(Progress::Warning(&warning));
         }
         let mut problems = loaded.package.check_files().err().unwrap_or_default();
         let description = problems.keep(internal::describe(loader, &loaded)).unwrap_or_default();
+        let notices =
+            description.notices().map(|(name, arguments)| (format!("{}.{name}", loaded.name()), arguments));
+        for warning in loaded.package.locale_warnings(&notices.collect()) {
+            loader.tell(Progress::Warning(&warning));
+        }
         problems.or_ok(Self { loaded, description, game })
     }
 

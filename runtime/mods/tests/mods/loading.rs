@@ -205,7 +205,10 @@ fn later_mods_override_translations_and_english_fills_gaps() {
     scratch.write("b/locale/pt.toml", "a.one = \"Uma\"").write("b/locale/en.toml", "a.two = \"2\"");
     scratch.write("b/assets/icons/x.png", "pixels");
     let set = scratch.load().unwrap();
-    assert_eq!(set.locale("pt_BR").unwrap().into_values().collect::<Vec<_>>(), ["Uma", "Three", "Dois"]);
+    assert_eq!(
+        set.locale("pt_BR").unwrap().into_values().map(|one| one.text).collect::<Vec<_>>(),
+        ["Uma", "Three", "Dois"]
+    );
     assert_eq!(set.asset("b", "icons/x.png"), Some(&b"pixels"[..]));
     assert_eq!(set.asset("b", "../mod.toml"), None);
 

@@ -1,6 +1,7 @@
 //! What a simulation is made from: mods in load order, and what the game adds.
 
 pub(crate) mod description;
+mod notices;
 pub(crate) mod stand_ins;
 
 use std::sync::Arc;

@@ -1,0 +1,99 @@
+//! The values that texts are filled in with.
+
+use std::borrow::Cow;
+
+use modstep_core::{Fx, Value};
+use modstep_world::Type;
+
+use crate::{Row, World};
+
+/// A value for a placeholder.
+#[derive(Clone)]
+pub(crate) enum Argument<'a> {
+    None,
+    Bool(bool),
+    Int(i64),
+    Fx(Fx),
+    /// Shown as it is.
+    Text(Cow<'a, str>),
+    /// A locale key, shown as its text.
+    Key(&'a str),
+    /// A prototype or an entity, shown as its name.
+    Row(Row<'a>),
+    /// A variant's name and its fields.
+    Variant(Cow<'a, str>, Vec<(&'a str, Argument<'a>)>),
+    List(Vec<Argument<'a>>),
+    Record(Vec<(&'a str, Argument<'a>)>),
+}
+
+impl<'a> Argument<'a> {
+    /// A value that the world has decoded as `ty`.
+    pub fn of_value(world: World<'a>, ty: &'a Type, value: Value) -> Self {
+        match (ty, value) {
+            (_, Value::None) => Self::None,
+            (_, Value::Bool(flag)) => Self::Bool(flag),
+            (Type::Fx, Value::Number(digits)) => Fx::parse(&digits).map_or(Self::None, Self::Fx),
+            (_, Value::Number(digits)) => digits.parse().map_or(Self::None, Self::Int),
+            (Type::Enum(_), Value::Text(name)) => Self::Variant(name.into(), Vec::new()),
+            (Type::Ref(table), Value::Text(id)) => {
+                let row = world.table(table).and_then(|table| table.row(&id));
+                row.map_or(Self::Text(id.into()), Self::Row)
+            }
+            (_, Value::Text(text)) => Self::Text(text.into()),
+            (Type::List { of, .. }, Value::List(items)) => {
+                Self::List(items.into_iter().map(|item| Self::of_value(world, of, item)).collect())
+            }
+            (Type::Record(fields), Value::Record(values)) => {
+                let named = fields.iter().zip(values).map(|(field, (_, value))| {
+                    (field.name.as_str(), Self::of_value(world, &field.ty, value))
+                });
+                Self::Record(named.collect())
+            }
+            (_, other) => Self::Text(other.to_string().into()),
+        }
+    }
+
+    /// The argument that a placeholder names, which may be a field of one: `at.x`.
+    pub(super) fn find<'b>(arguments: &'b [(&str, Self)], path: &str) -> Option<&'b Self> {
+        let named = |wanted: &str| arguments.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value);
+        named(path).or_else(|| {
+            let (name, rest) = path.split_once('.')?;
+            match named(name)? {
+                Self::Record(fields) | Self::Variant(_, fields) => Self::find(fields, rest),
+                _ => None,
+            }
+        })
+    }
+
+    /// The word by which `select` and `name` choose a text.
+    pub(super) fn word(&self) -> Cow<'_, str> {
+        match self {
+            Self::Text(word) | Self::Variant(word, _) => Cow::Borrowed(word),
+            Self::Key(key) => Cow::Borrowed(key),
+            _ => match self.to_value() {
+                Value::Text(id) => id.into(),
+                other => other.to_string().into(),
+            },
+        }
+    }
+
+    /// The value as a data file would have it.
+    pub(super) fn to_value(&self) -> Value {
+        let record = |fields: &[(&str, Self)]| {
+            Value::Record(fields.iter().map(|(name, field)| ((*name).to_owned(), field.to_value())).collect())
+        };
+        match self {
+            Self::None => Value::None,
+            Self::Bool(flag) => (*flag).into(),
+            Self::Int(number) => (*number).into(),
+            Self::Fx(number) => (*number).into(),
+            Self::Text(text) => text.as_ref().into(),
+            Self::Key(key) => (*key).into(),
+            Self::Row(row) => row.id().into(),
+            Self::Variant(name, fields) if fields.is_empty() => name.as_ref().into(),
+            Self::Variant(name, fields) => Value::Record(vec![(name.to_string(), record(fields))]),
+            Self::List(items) => Value::List(items.iter().map(Self::to_value).collect()),
+            Self::Record(fields) => record(fields),
+        }
+    }
+}
