@@ -1,5 +1,8 @@
 //! `modstep view`, through the calls that its page makes. The page itself is tested in `tests/browser`.
 
+mod playing;
+mod searching;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Stdio};

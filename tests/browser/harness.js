@@ -18,6 +18,8 @@ const LIFETIME_MS = 600_000;
 export const repository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const MODSTEP = process.env.MODSTEP ?? repository("target/release/modstep");
 
+export const PHONE = { width: 375, height: 720, deviceScaleFactor: 2 };
+
 export function launch() {
   return puppeteer.launch({
     executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
@@ -61,12 +63,12 @@ export function start(test, words) {
   return { child, read, address };
 }
 
-/** @param {Pick<TestContext, "after">} test @param {string[]} words */
+/** Starts `view`, or `dev` if that is the first word. @param {Pick<TestContext, "after">} test @param {string[]} words */
 export async function view(test, ...words) {
   const fromDisk = process.env.PAGE_FROM_DISK
     ? ["--page-folder", repository("runtime/inspector/src/page")]
     : [];
-  const started = start(test, ["view", ...words, ...fromDisk]);
+  const started = start(test, [...(words[0] === "dev" ? [] : ["view"]), ...words, ...fromDisk]);
   return { ...started, url: await started.read(/^http:\S+/) };
 }
 
@@ -96,7 +98,7 @@ export async function open(test, browser, url) {
   const page = await browser.newPage();
   /** @type {string[]} */
   const wrongs = [];
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 60_000));
   page.on("pageerror", (error) => wrongs.push(String(error)));
   page.on(
     "console",
@@ -123,9 +125,9 @@ export async function sees(page, selector, text) {
 }
 
 /** @param {Page} page @param {string} name */
-export async function screenshot(page, name) {
+export async function screenshot(page, name, fullPage = false) {
   mkdirSync(repository("target/screenshots"), { recursive: true });
-  writeFileSync(repository(`target/screenshots/${name}.png`), await page.screenshot());
+  writeFileSync(repository(`target/screenshots/${name}.png`), await page.screenshot({ fullPage }));
 }
 
 /** Where a point of the world is on the screen, by the camera in the URL. @param {Page} page @param {number} x @param {number} y */
@@ -157,5 +159,32 @@ export function pixels(page, selector) {
       light += (colour & 0xff) + ((colour >>> 8) & 0xff) + ((colour >>> 16) & 0xff);
     }
     return { light, colours: [...counts.values()].filter((count) => count > 100).length };
+  });
+}
+
+/** The controls and headings that cover each other, or that reach past the screen's edge. @param {Page} page */
+export function overlaps(page) {
+  return page.$$eval("button, input, select, h1, h2, #clock, #pulse, #map-note, #map-facts span", (all) => {
+    const shown = all.flatMap((element) => {
+      let { left, top, right, bottom } = element.getBoundingClientRect();
+      // What has been scrolled out of sight covers nothing.
+      for (let box = element.parentElement; box && box !== document.body; box = box.parentElement) {
+        if (getComputedStyle(box).overflow === "visible") continue;
+        const edge = box.getBoundingClientRect();
+        [left, top] = [Math.max(left, edge.left), Math.max(top, edge.top)];
+        [right, bottom] = [Math.min(right, edge.right), Math.min(bottom, edge.bottom)];
+      }
+      // Rows pass beneath a table's heading.
+      const isSeen = right > left && bottom > top && !element.closest("#rows tbody");
+      return isSeen ? [{ name: element.id || element.textContent, left, top, right, bottom }] : [];
+    });
+    return shown.flatMap((one, at) => [
+      ...(one.right > innerWidth || one.left < 0 ? [`${one.name} is off the screen`] : []),
+      ...shown
+        .slice(at + 1)
+        .filter((other) => Math.min(one.right, other.right) - Math.max(one.left, other.left) > 1)
+        .filter((other) => Math.min(one.bottom, other.bottom) - Math.max(one.top, other.top) > 1)
+        .map((other) => `${one.name} covers ${other.name}`),
+    ]);
   });
 }

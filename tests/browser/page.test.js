@@ -132,6 +132,12 @@ test("watching two million pops leaves the fingerprint as it was", async (t) => 
   const page = await open(t, browser, url);
   await sees(page, "#map-place", "at step 0");
   await screenshot(page, "realm-scale");
+  await page.click("#show-tables");
+  await page.locator("#table-list [value='realm.pop']").click();
+  await page.locator("#rows th [value=size]").click();
+  await page.waitForSelector("#rows th[aria-sort=descending]");
+  await sees(page, "#table-range", "1–100 of 2,000,000");
+  await page.click("#show-world");
   await page.click("#play");
   await page.waitForFunction(() => !document.querySelector("#map-place")?.textContent?.endsWith("step 0"));
   assert.equal(await read(/(?<=Fingerprint: )\w+/), runJson("run", REALM_SCALE, "--steps", "90").fingerprint);

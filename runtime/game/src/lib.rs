@@ -30,6 +30,7 @@ mod renames;
 mod replay;
 mod saved_settings;
 mod script;
+mod search;
 mod self_test;
 mod settings;
 mod snapshot;

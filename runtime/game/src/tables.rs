@@ -114,6 +114,15 @@ impl<'a> Table<'a> {
         self.table.schema()
     }
 
+    pub(crate) fn stored(self) -> &'a modstep_world::Table {
+        self.table
+    }
+
+    /// The row in a slot that is alive.
+    pub(crate) fn at(self, slot: u32) -> Row<'a> {
+        Row { of: self, slot }
+    }
+
     pub(crate) fn world(self) -> World<'a> {
         World(self.world)
     }
@@ -178,7 +187,7 @@ impl<'a> Row<'a> {
         self.of
     }
 
-    fn value(self, position: usize) -> Value {
+    pub(crate) fn value(self, position: usize) -> Value {
         let Table { world, table } = self.of;
         world.decode(&table.schema().columns[position].ty, table.column(position).get(self.slot))
     }

@@ -25,10 +25,14 @@ const RESPONSE_TIME: Duration = Duration::from_secs(20);
 const LINGER: Duration = Duration::from_millis(500);
 
 /// The page loads nothing from elsewhere, cannot turn text into markup, and no other page can embed it.
-const POLICY: &str = "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; \
+const PAGE_POLICY: &str = "Content-Security-Policy: default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
-    require-trusted-types-for 'script'; trusted-types 'none'\r\n\
-    Cross-Origin-Opener-Policy: same-origin\r\n\
+    require-trusted-types-for 'script'; trusted-types 'none'\r\n";
+/// A browser saves such a file instead of opening it. One that opens it anyway runs no script, and gives it no origin.
+const UNTRUSTED_POLICY: &str = "Content-Security-Policy: default-src 'none'; style-src 'unsafe-inline'; \
+    img-src data:; frame-ancestors 'none'; sandbox\r\n\
+    Content-Disposition: attachment\r\n";
+const COMMON_HEADERS: &str = "Cross-Origin-Opener-Policy: same-origin\r\n\
     Cross-Origin-Resource-Policy: same-origin\r\n\
     Referrer-Policy: same-origin\r\n\
     X-Content-Type-Options: nosniff\r\n\
@@ -45,6 +49,7 @@ pub struct Request {
 pub struct Response {
     status: u16,
     content_type: &'static str,
+    policy: &'static str,
     body: Vec<u8>,
 }
 
@@ -139,12 +144,12 @@ fn handle_connection(stream: &TcpStream, answer: &impl Fn(&Request) -> Response)
         request.method = "GET".into();
         wants_body = false;
     }
-    let Response { status, content_type, body } =
+    let Response { status, content_type, policy, body } =
         request.map_or_else(|refusal| refusal, |request| answer(&request));
     let phrase = if status == 200 { "OK" } else { "Refused" };
     let length = body.len();
     let head = format!(
-        "HTTP/1.1 {status} {phrase}\r\nContent-Type: {content_type}\r\nContent-Length: {length}\r\n{POLICY}\r\n"
+        "HTTP/1.1 {status} {phrase}\r\nContent-Type: {content_type}\r\nContent-Length: {length}\r\n{policy}{COMMON_HEADERS}\r\n"
     );
     stream.set_nodelay(true)?;
     let mut sink = Timed::new(stream, RESPONSE_TIME);
@@ -214,7 +219,12 @@ impl Request {
 
 impl Response {
     pub fn new(status: u16, content_type: &'static str, body: Vec<u8>) -> Self {
-        Self { status, content_type, body }
+        Self { status, content_type, policy: PAGE_POLICY, body }
+    }
+
+    /// A file from a mod, which a page may show as an image and nothing else.
+    pub fn untrusted(content_type: &'static str, body: Vec<u8>) -> Self {
+        Self { status: 200, content_type, policy: UNTRUSTED_POLICY, body }
     }
 
     pub fn json(content: &impl Serialize) -> Self {

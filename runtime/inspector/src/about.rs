@@ -10,8 +10,10 @@ use serde::Serialize;
 pub struct About {
     /// Counts the games that this inspector has shown, so that a page knows when to ask again.
     pub epoch: u64,
-    /// Whether the page may command the game.
+    /// Whether the page may command the whole game.
     pub is_local: bool,
+    /// Whether it may command one seat of a network game.
+    pub is_player: bool,
     pack: String,
     hash: String,
     /// As text, since JavaScript's numbers would round it.
@@ -57,7 +59,7 @@ struct Column {
 }
 
 impl About {
-    pub fn of(game: &Game, epoch: u64, is_local: bool) -> Self {
+    pub fn of(game: &Game, epoch: u64, is_local: bool, is_player: bool) -> Self {
         let pack = game.pack();
         let tables = pack.program().schemas().map(|schema| {
             let columns = schema.columns.iter().enumerate().map(|(position, column)| Column {
@@ -79,6 +81,7 @@ impl About {
         Self {
             epoch,
             is_local,
+            is_player,
             pack: pack.name().to_owned(),
             hash: pack.mod_set_hash(),
             seed: game.world().seed().to_string(),

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use modstep_game::{Fault, Fingerprint, Report, Standing};
+use modstep_game::{Fault, Fingerprint, Game, Locale, Pack, Report, Standing, StepMonitor};
 use serde::Serialize;
 
 use crate::about::About;
+use crate::activity::Activity;
 use modstep_session::Speed;
 
 const SAMPLES_KEPT: usize = 240;
@@ -19,12 +21,19 @@ const TEXT_BYTES_MAX: usize = 2000;
 pub struct Status {
     pub is_paused: bool,
     pub speed: Option<Speed>,
-    /// The world's fingerprint, during a pause of a local run.
+    /// The world's fingerprint, during a pause of a game that the page commands.
     pub fingerprint: Option<Fingerprint>,
     /// Something that needs a person, shown across the top of the page.
     pub alert: Option<String>,
+    /// The page gets it by way of [`Activity::after`].
+    #[serde(skip)]
+    pub activity: Activity,
+    /// The host's name, if that is another peer.
+    pub remote_host: Option<String>,
     pub players: Vec<Player>,
     pub desyncs: Vec<Desync>,
+    /// How many steps had run at the last check that this peer passed.
+    pub agreed_step: Option<u64>,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -93,6 +102,10 @@ pub struct Message {
     /// For a fault: `mod.table slot:generation`.
     pub entity: Option<String>,
     pub backtrace: Vec<String>,
+    /// For the outcome of an order from a page: that order's number.
+    pub ticket: Option<u64>,
+    /// For a notice to the page's own seat or to all, and for the refusal of an order: what to tell the player.
+    pub for_player: Option<String>,
 }
 
 /// Something posted, and its place in the order of all posts.
@@ -103,8 +116,21 @@ pub struct Post<T> {
     content: T,
 }
 
+/// One game that the page shows.
+#[derive(Clone)]
+pub struct Shown {
+    pub pack: Pack,
+    pub locale: Locale,
+    pub monitor: StepMonitor,
+}
+
 pub struct Board {
     pub about: Arc<About>,
+    pub shown: Shown,
+    /// The seat that the page plays.
+    pub seat: Option<u32>,
+    /// When the last step ended, or the game last had a reason to stand still.
+    pub moved_at: Instant,
     pub status: Arc<Status>,
     pub step: u64,
     /// For each of the simulation's mods.
@@ -116,6 +142,9 @@ pub struct Board {
 
 /// The board, as far as a page has not seen it. It shares its parts, so the loop never waits for JSON.
 pub struct News {
+    pub seat: Option<u32>,
+    pub still: Duration,
+    pub monitor: StepMonitor,
     pub about: Arc<About>,
     pub status: Arc<Status>,
     pub step: u64,
@@ -125,9 +154,18 @@ pub struct News {
     pub messages: Vec<Arc<Post<Message>>>,
 }
 
+impl Shown {
+    pub fn of(game: &Game, locale: &Locale) -> Self {
+        Self { pack: game.pack().clone(), locale: locale.clone(), monitor: game.monitor() }
+    }
+}
+
 impl Board {
-    pub fn new(about: About) -> Self {
+    pub fn new(about: About, shown: Shown) -> Self {
         Self {
+            shown,
+            seat: None,
+            moved_at: Instant::now(),
             about: Arc::new(about),
             status: Arc::default(),
             step: 0,
@@ -139,8 +177,9 @@ impl Board {
     }
 
     /// Switches to another game. The samples are dropped, since it may have other systems.
-    pub fn begin(&mut self, about: About) {
+    pub fn begin(&mut self, about: About, shown: Shown) {
         self.about = Arc::new(about);
+        self.shown = shown;
         self.samples.clear();
     }
 
@@ -159,6 +198,9 @@ impl Board {
             self.messages.iter().flatten().filter(|post| post.serial > seen).cloned().collect();
         messages.sort_by_key(|post| post.serial);
         News {
+            seat: self.seat,
+            still: self.moved_at.elapsed(),
+            monitor: self.shown.monitor.clone(),
             about: self.about.clone(),
             status: self.status.clone(),
             step: self.step,
@@ -187,7 +229,13 @@ impl Message {
             is_bad,
             entity: None,
             backtrace: Vec::new(),
+            ticket: None,
+            for_player: None,
         }
+    }
+
+    pub fn telling_player(self, text: Option<&str>) -> Self {
+        Self { for_player: text.map(shorten), ..self }
     }
 
     pub fn of_fault(fault: &Fault) -> Self {

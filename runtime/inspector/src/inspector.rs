@@ -6,23 +6,28 @@ use std::sync::mpsc::{Sender, SyncSender, channel};
 use std::time::Instant;
 
 use modstep_game::internal::{GameInternals, LoaderInternals, PackInternals, ReadOnlyGame};
-use modstep_game::{Command, Game, Locale, Problem, ProblemKind, Problems, Progress, Report};
+use modstep_game::{
+    Command, Fingerprint, Game, Locale, Notice, Problem, ProblemKind, Problems, Progress, Report,
+};
 use modstep_session::{Event, Session};
 
 use crate::Options;
 use crate::about::About;
-use crate::board::{Board, Kind, Message, Status};
+use crate::activity::State;
+use crate::board::{Board, Kind, Message, Shown, Status};
 use crate::costs::CostSampler;
+use crate::orders::{self, Order, Orders};
+use crate::player::Player;
 use crate::roster::Roster;
 use crate::routes::Site;
-use crate::shared::{Control, Shared};
+use crate::shared::Shared;
 use crate::world_thread::{Offer, WorldThread};
 
 /// How many of one step's notices, and of its commands, are listed. Formatting more would slow the step.
 const MESSAGES_MAX: usize = 16;
 
-/// A web page that watches a game that your own loop runs. It changes nothing in the game, and none of its
-/// methods waits for a browser. Dropping it stops the page and frees its port.
+/// A web page that watches a game that your own loop runs. It changes nothing in the game, unless
+/// [`Options::play`] lets it. None of its methods waits for a browser. Dropping it stops the page and frees its port.
 ///
 /// With a [`Game`], call [`after_step`](Self::after_step) after each step and [`update`](Self::update) in each
 /// frame. With a [`Session`], call only [`after_poll`](Self::after_poll). If the game is replaced, as by a
@@ -38,6 +43,10 @@ pub struct Inspector {
     game_id: u64,
     costs: CostSampler,
     roster: Roster,
+    /// There is one if the page plays a seat of a network game.
+    player: Option<Player>,
+    /// The fingerprint that a player's page shows during a pause.
+    fingerprint: Option<Fingerprint>,
 }
 
 impl Inspector {
@@ -50,11 +59,11 @@ impl Inspector {
         Self::listen(game, options, None)
     }
 
-    /// With `controls`, the page may command the game.
+    /// With `local_orders`, the page may command the whole game.
     pub(crate) fn listen(
         game: &Game,
         options: &Options,
-        controls: Option<SyncSender<Control>>,
+        local_orders: Option<SyncSender<Order>>,
     ) -> Result<Self, Problems> {
         let cannot_serve = |error: std::io::Error| {
             Problem::new(format!("cannot serve the page at {}: {error}", options.address))
@@ -63,13 +72,18 @@ impl Inspector {
         };
         let locale = game.pack().locale(&options.language)?;
         let token = new_token()?;
-        let shared = Arc::new(Shared::new(Board::new(About::of(game, 0, controls.is_some()))));
+        let is_local = local_orders.is_some();
+        let (peer_orders, received) = (options.plays && !is_local).then(orders::queue).unzip();
+        let about = About::of(game, 0, is_local, peer_orders.is_some());
+        let shared = Arc::new(Shared::new(Board::new(about, Shown::of(game, &locale))));
+        shared.board().seat = is_local.then_some(0);
+        let orders = Orders::new(shared.clone(), local_orders.or(peer_orders));
         let (offers, offered) = channel();
         let site = Site {
             token: token.clone(),
             shared: shared.clone(),
             world_thread: WorldThread::start(shared.clone(), offered).map_err(cannot_serve)?,
-            controls,
+            orders,
             folder: options.page_folder.clone(),
         };
         let server = modstep_http::Server::listen(options.address, move |request| site.answer(request))
@@ -88,6 +102,8 @@ impl Inspector {
             game_id: game.id(),
             costs: CostSampler::new(game),
             roster: Roster::new(),
+            player: received.map(Player::new),
+            fingerprint: None,
         };
         inspector.begin(game, Vec::new());
         Ok(inspector)
@@ -100,15 +116,43 @@ impl Inspector {
 
     /// Shows a step's costs, commands, notices, log and faults.
     pub fn after_step(&mut self, game: &Game, commands: &[Command], report: &Report) {
+        let tickets = self.player.as_mut().map(|player| player.tickets(commands)).unwrap_or_default();
+        self.show_step(game, commands, &tickets, report);
+    }
+
+    /// `tickets` has an entry for each command, or none at all.
+    pub(crate) fn show_step(
+        &mut self,
+        game: &Game,
+        commands: &[Command],
+        tickets: &[Option<u64>],
+        report: &Report,
+    ) {
         self.follow(game);
         self.costs.note_step(game, report);
+        self.fingerprint = None;
         let world = game.world();
         let step = world.step().saturating_sub(1);
-        let outcomes = commands.iter().zip(&report.refusals).rev().take(MESSAGES_MAX).rev();
-        let outcomes = outcomes.map(|(command, refusal)| self.outcome(step, command, refusal.as_deref()));
-        let notices = world.notices().take(MESSAGES_MAX).map(|notice| {
+        let outcomes =
+            commands.iter().zip(&report.refusals).enumerate().filter_map(|(at, (command, refusal))| {
+                let ticket = tickets.get(at).copied().flatten();
+                let is_listed = ticket.is_some() || at + MESSAGES_MAX >= commands.len();
+                is_listed.then(|| self.outcome(step, command, ticket, refusal.as_deref()))
+            });
+        // The notices of other seats must not crowd out the player's own.
+        let seat = self.shared.board().seat;
+        let is_own = |notice: &Notice<'_>| notice.seat().is_none() || notice.seat() == seat;
+        let mut listed = [0; 2];
+        let notices = world.notices().filter(|notice| {
+            let count = &mut listed[usize::from(is_own(notice))];
+            *count += 1;
+            *count <= MESSAGES_MAX
+        });
+        let notices = notices.map(|notice| {
             let whom = notice.seat().map(|seat| format!("To seat {seat}: ")).unwrap_or_default();
-            Message::new(step, Kind::Notice, notice.key(), &(whom + &self.locale.format(notice)), false)
+            let text = self.locale.format(notice);
+            Message::new(step, Kind::Notice, notice.key(), &(whom + &text), false)
+                .telling_player(is_own(&notice).then_some(&text))
         });
         self.post(game, outcomes.chain(notices).chain(Message::of_report(report)).collect());
         if self.costs.is_due() {
@@ -124,33 +168,71 @@ impl Inspector {
         self.offer(game);
     }
 
-    /// Does all that the other methods do for a game over the network, and shows its players and desyncs.
-    /// Call it after every [`Session::poll`], with the event that this gave.
-    pub fn after_poll(&mut self, session: &Session, event: Option<&Event>) {
-        if let Some(Event::Desync(desync) | Event::Diagnosed(desync)) = event {
-            self.roster.note_desync(desync);
+    /// Gives the session what the page has ordered, if [`Options::play`] lets it order anything. Call it before every
+    /// [`Session::poll`].
+    pub fn before_poll(&mut self, session: &mut Session) {
+        let Some(player) = &mut self.player else { return };
+        for failure in player.attend(session) {
+            self.show_failure(session, &failure.source, Some(failure.ticket), &failure.reason);
         }
-        let Some(game) = session.game() else { return };
-        match event {
-            Some(Event::Stepped { commands, report, .. }) => self.after_step(game, commands, report),
-            _ => self.update(game),
-        }
-        if let Some(status) = self.roster.status_if_due(session, game) {
-            self.show(game, status);
+        if self.fingerprint.is_none() && session.paused_by().is_some() {
+            self.fingerprint = session.fingerprint();
         }
     }
 
-    pub(crate) fn show(&mut self, game: &Game, status: Status) {
-        self.follow(game);
-        if status.is_paused {
-            self.sample(game);
+    /// Does all that [`after_step`](Self::after_step) and [`update`](Self::update) do for a game over the network, and
+    /// shows its players and desyncs. Call it after every [`Session::poll`], with the event that this gave.
+    pub fn after_poll(&mut self, session: &Session, event: Option<&Event>) {
+        if let Some(event) = event {
+            self.roster.note(session, event);
         }
-        self.shared.board().status = Arc::new(status);
+        if self.player.is_some() {
+            if let Some(Event::Admitted(me)) = event {
+                self.shared.board().seat = me.seat;
+            } else if let Some(Event::Denied { reason, .. }) = event {
+                self.show_failure(session, "order", None, reason);
+            }
+        }
+        match (session.game(), event) {
+            (Some(game), Some(Event::Stepped { commands, report, .. })) => {
+                self.after_step(game, commands, report)
+            }
+            (Some(game), _) => self.update(game),
+            (None, _) => {}
+        }
+        if let Some(status) = self.roster.status_if_due(session) {
+            if let Some(me) = session.me().filter(|_| self.player.is_some()) {
+                self.shared.board().seat = me.seat;
+            }
+            let fingerprint = self.fingerprint.filter(|_| status.is_paused);
+            self.show(session.game(), Status { fingerprint, ..status });
+        }
+    }
+
+    pub(crate) fn show(&mut self, game: Option<&Game>, status: Status) {
+        if let Some(game) = game {
+            self.follow(game);
+            if status.is_paused {
+                self.sample(game);
+            }
+        }
+        let mut board = self.shared.board();
+        if board.status.activity.state != State::Live {
+            board.moved_at = Instant::now();
+        }
+        board.status = Arc::new(status);
     }
 
     /// Shows a command that never reached a step.
-    pub(crate) fn show_refusal(&self, step: u64, command: &Command, reason: &str) {
-        self.shared.board().post(self.outcome(step, command, Some(reason)));
+    pub(crate) fn show_refusal(&self, step: u64, command: &Command, ticket: u64, reason: &str) {
+        self.shared.board().post(self.outcome(step, command, Some(ticket), Some(reason)));
+    }
+
+    /// Shows an order that the session or the host did not take.
+    fn show_failure(&self, session: &Session, source: &str, ticket: Option<u64>, reason: &str) {
+        let step = session.step().unwrap_or(0);
+        let message = Message::new(step, Kind::Command, source, &format!("Refused: {reason}"), true);
+        self.shared.board().post(Message { ticket, ..message.telling_player(Some(reason)) });
     }
 
     /// Turns to `game` if the page shows another one.
@@ -176,8 +258,9 @@ impl Inspector {
         self.game_id = game.id();
         self.costs = CostSampler::new(game);
         let before = self.shared.board().about.clone();
-        let about = About::of(game, before.epoch + 1, before.is_local);
-        self.shared.board().begin(about);
+        let about = About::of(game, before.epoch + 1, before.is_local, before.is_player);
+        self.shared.board().begin(about, Shown::of(game, &self.locale));
+        self.fingerprint = None;
         messages.extend(Message::of_report(game.setup_report()));
         self.post(game, messages);
         self.sample(game);
@@ -196,13 +279,15 @@ impl Inspector {
         }
     }
 
-    fn outcome(&self, step: u64, command: &Command, refusal: Option<&str>) -> Message {
+    fn outcome(&self, step: u64, command: &Command, ticket: Option<u64>, refusal: Option<&str>) -> Message {
+        let refusal = refusal.map(|reason| self.locale.text(reason));
         let sender = command.seat.map_or("the host".into(), |seat| format!("seat {seat}"));
         let text = match refusal {
-            Some(reason) => format!("Refused for {sender}: {}", self.locale.text(reason)),
+            Some(reason) => format!("Refused for {sender}: {reason}"),
             None => format!("Carried out for {sender}"),
         };
-        Message::new(step, Kind::Command, &command.name, &text, refusal.is_some())
+        let message = Message::new(step, Kind::Command, &command.name, &text, refusal.is_some());
+        Message { ticket, ..message.telling_player(ticket.and(refusal)) }
     }
 
     /// Notes that the world has changed, and posts the messages of that change.
@@ -210,6 +295,7 @@ impl Inspector {
         self.shared.version.fetch_add(1, SeqCst);
         let mut board = self.shared.board();
         board.step = game.world().step();
+        board.moved_at = Instant::now();
         for message in messages {
             board.post(message);
         }

@@ -4,11 +4,15 @@
 #![warn(missing_docs)]
 
 mod about;
+mod activity;
+mod assets;
 mod board;
 mod costs;
 mod inspector;
 mod local_run;
 mod options;
+mod orders;
+mod player;
 mod roster;
 mod routes;
 mod scene;

@@ -1,21 +1,22 @@
 //! A game on one computer that the page can pause, step and command.
 
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use modstep_game::{Command, Game, Problems, Report, StepError};
 use modstep_session::{Rules, Speed};
 
+use crate::activity::{Activity, State};
 use crate::board::Status;
-use crate::shared::Control;
+use crate::orders::{self, Control, Order, QUEUED_MAX};
 use crate::{Inspector, Options};
 
 /// The longest that [`LocalRun::poll`] waits, so that a page never waits long for the world.
 const WAIT_MAX: Duration = Duration::from_millis(10);
 /// A game that has fallen further behind than this does not hurry to catch up.
 const CATCH_UP_MAX: Duration = Duration::from_millis(100);
-/// How many of the page's requests wait to be read, and how many of its commands wait for a step.
-const QUEUED_MAX: usize = 64;
+/// The page's tickets begin at one.
+const NO_TICKET: u64 = 0;
 
 /// A game on this computer alone, with an inspector that can also pause it, step it and send it commands.
 ///
@@ -23,14 +24,14 @@ const QUEUED_MAX: usize = 64;
 pub struct LocalRun {
     game: Game,
     inspector: Inspector,
-    controls: Receiver<Control>,
+    orders: Receiver<Order>,
     speed: Speed,
     is_paused: bool,
     /// The single steps that the page has asked for during a pause.
     steps_owed: u32,
     next_step_at: Instant,
-    /// The page's commands, which go with the next step.
-    queued: Vec<Command>,
+    /// The page's commands, which go with the next step, and their tickets.
+    queued: Vec<(Command, u64)>,
     /// Why the last step did not run.
     halt: Option<String>,
     alert: Option<String>,
@@ -53,12 +54,12 @@ impl LocalRun {
     ///
     /// As for [`Inspector::attach`].
     pub fn new(game: Game, options: &Options) -> Result<Self, Problems> {
-        let (sender, controls) = sync_channel(QUEUED_MAX);
+        let (sender, orders) = orders::queue();
         let mut run = Self {
             inspector: Inspector::listen(&game, options, Some(sender))?,
             speed: Speed(Rules::new(game.pack()).speed),
             game,
-            controls,
+            orders,
             is_paused: false,
             steps_owed: 0,
             next_step_at: Instant::now(),
@@ -87,12 +88,12 @@ impl LocalRun {
 
     /// Changes the speed, as the page can.
     pub fn set_speed(&mut self, speed: Speed) {
-        self.apply(Control::Speed(speed));
+        self.apply(Control::Speed(speed), NO_TICKET);
     }
 
     /// Pauses or resumes, as the page can.
     pub fn set_paused(&mut self, is_paused: bool) {
-        self.apply(if is_paused { Control::Pause } else { Control::Resume });
+        self.apply(if is_paused { Control::Pause } else { Control::Resume }, NO_TICKET);
     }
 
     /// Shows a text across the top of the page, or with `None` takes it away.
@@ -110,13 +111,10 @@ impl LocalRun {
     /// someone can suspend or resume the mod there; go on polling.
     pub fn poll(&mut self, wait: Duration, commands: &[Command]) -> Result<Option<Step>, StepError> {
         let wait = wait.min(self.time_to_step().unwrap_or(WAIT_MAX)).min(WAIT_MAX);
-        let control = if wait.is_zero() {
-            self.controls.try_recv().ok()
-        } else {
-            self.controls.recv_timeout(wait).ok()
-        };
-        if let Some(control) = control {
-            self.apply(control);
+        let first =
+            if wait.is_zero() { self.orders.try_recv().ok() } else { self.orders.recv_timeout(wait).ok() };
+        if let Some(Order { control, ticket }) = first {
+            self.apply(control, ticket);
         }
         self.inspector.update(&self.game);
         if self.time_to_step() != Some(Duration::ZERO) {
@@ -134,7 +132,7 @@ impl LocalRun {
         }
     }
 
-    fn apply(&mut self, control: Control) {
+    fn apply(&mut self, control: Control, ticket: u64) {
         match control {
             Control::Pause => {
                 self.is_paused = true;
@@ -152,10 +150,10 @@ impl LocalRun {
                 self.speed = speed;
                 self.next_step_at = Instant::now();
             }
-            Control::Command(command) if self.has_room_for(&command) => self.queued.push(command),
+            Control::Command(command) if self.has_room_for(&command) => self.queued.push((command, ticket)),
             Control::Command(command) => {
                 let reason = format!("{QUEUED_MAX} commands already wait for the next step");
-                self.inspector.show_refusal(self.game.world().step(), &command, &reason);
+                self.inspector.show_refusal(self.game.world().step(), &command, ticket, &reason);
             }
         }
         self.show_status();
@@ -163,20 +161,23 @@ impl LocalRun {
 
     /// The host's commands are counted separately, since it may take one of those to end a pause.
     fn has_room_for(&self, command: &Command) -> bool {
-        self.queued.iter().filter(|other| other.seat.is_some() == command.seat.is_some()).count() < QUEUED_MAX
+        self.queued.iter().filter(|(other, _)| other.seat.is_some() == command.seat.is_some()).count()
+            < QUEUED_MAX
     }
 
     fn step(&mut self, given: &[Command]) -> Result<Step, StepError> {
         let started = Instant::now();
-        let commands = [given, &self.queued].concat();
+        let given = given.iter().map(|command| (command.clone(), None));
+        let queued = self.queued.iter().map(|(command, ticket)| (command.clone(), Some(*ticket)));
+        let (commands, tickets): (Vec<_>, Vec<_>) = given.chain(queued).unzip();
         self.steps_owed = self.steps_owed.saturating_sub(1);
         let report = self.game.step(&commands).inspect_err(|error| {
             let advice = if matches!(error, StepError::Paused(_)) { "; suspend or resume it" } else { "" };
             self.halt = Some(format!("{error}{advice}"));
-            self.apply(Control::Pause);
+            self.set_paused(true);
         })?;
         self.queued.clear();
-        self.inspector.after_step(&self.game, &commands, &report);
+        self.inspector.show_step(&self.game, &commands, &tickets, &report);
         let interval =
             self.speed.0.and_then(|steps| Duration::from_secs(1).checked_div(steps)).unwrap_or_default();
         let earliest = started.checked_sub(CATCH_UP_MAX).unwrap_or(started);
@@ -194,8 +195,9 @@ impl LocalRun {
             speed: Some(self.speed),
             fingerprint: self.is_paused.then(|| self.game.fingerprint()),
             alert: self.halt.clone().or_else(|| self.alert.clone()),
+            activity: if self.is_paused { Activity::new(State::Paused, "") } else { Activity::default() },
             ..Status::default()
         };
-        self.inspector.show(&self.game, status);
+        self.inspector.show(Some(&self.game), status);
     }
 }

@@ -10,6 +10,7 @@ pub struct Options {
     pub(crate) address: SocketAddr,
     pub(crate) language: String,
     pub(crate) page_folder: Option<PathBuf>,
+    pub(crate) plays: bool,
 }
 
 impl Default for Options {
@@ -21,7 +22,12 @@ impl Default for Options {
 impl Options {
     /// A page in English, at a free port on loopback.
     pub fn new() -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), language: "en".into(), page_folder: None }
+        Self {
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            language: "en".into(),
+            page_folder: None,
+            plays: false,
+        }
     }
 
     /// Where to serve the page. Port 0 is any free one. Nothing is encrypted, so an address that other
@@ -34,6 +40,14 @@ impl Options {
     /// The language of notices and refusals, such as `pt-BR`.
     pub fn language(mut self, language: impl Into<String>) -> Self {
         self.language = language.into();
+        self
+    }
+
+    /// Lets whoever has the URL play this peer's seat, and no other: send its commands, and pause the game as far as
+    /// the rules allow. On the host it can also start the game and set its speed. This needs
+    /// [`Inspector::before_poll`](crate::Inspector::before_poll).
+    pub fn play(mut self, plays: bool) -> Self {
+        self.plays = plays;
         self
     }
 

@@ -3,12 +3,13 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::mpsc::SyncSender;
 
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::shared::{Control, Shared};
+use crate::assets;
+use crate::orders::Orders;
+use crate::shared::Shared;
 use crate::world_thread::WorldThread;
 use modstep_http::{Request, Response};
 
@@ -19,7 +20,8 @@ macro_rules! files {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = files![
     "index.html", "icon.svg", "style.css", "api.js", "chart.js", "command.js", "controls.js", "dom.js",
-    "entity.js", "main.js", "messages.js", "roster.js", "shapes.js", "tables.js", "values.js", "world.js"
+    "entity.js", "fields.js", "keys.js", "main.js", "messages.js", "place.js", "roster.js",
+    "shapes.js", "tables.js", "toasts.js", "values.js", "world.js"
 ];
 
 pub struct Site {
@@ -27,8 +29,7 @@ pub struct Site {
     pub token: String,
     pub shared: Arc<Shared>,
     pub world_thread: WorldThread,
-    /// `None` if the page may only watch.
-    pub controls: Option<SyncSender<Control>>,
+    pub orders: Orders,
     pub folder: Option<PathBuf>,
 }
 
@@ -57,14 +58,22 @@ impl Site {
     fn route(&self, request: &Request, path: &str) -> Result<Response, Response> {
         match (request.method.as_str(), path) {
             ("GET", "") => self.file("index.html"),
-            ("GET", _) => self.file(path),
+            ("GET", _) => match path.strip_prefix("assets/") {
+                Some(path) => {
+                    let pack = self.shared.board().shown.pack.clone();
+                    assets::serve(&pack, path)
+                }
+                None => self.file(path),
+            },
             ("POST", "api/about") => {
                 let about = self.shared.board().about.clone();
                 Ok(Response::json(&*about))
             }
             ("POST", "api/news") => Ok(self.news(parse(request)?)),
             ("POST", "api/world") => Ok(self.world_thread.ask(parse(request)?)),
-            ("POST", "api/order") => self.order(parse(request)?),
+            ("POST", "api/order") => {
+                Ok(Response::json(&json!({ "ticket": self.orders.give(parse(request)?)? })))
+            }
             ("POST", _) => Err(Response::refusal(404, "there is no such call")),
             _ => Err(Response::refusal(405, "only GET and POST are served")),
         }
@@ -89,7 +98,12 @@ impl Site {
 
     fn news(&self, seen: u64) -> Response {
         let news = self.shared.board().news(seen);
+        let status = &news.status;
+        let activity =
+            status.activity.after(news.still, news.monitor.running(), status.remote_host.as_deref());
         Response::json(&json!({
+            "activity": activity,
+            "seat": news.seat,
             "epoch": news.about.epoch,
             "serial": news.serial,
             "step": news.step,
@@ -99,17 +113,6 @@ impl Site {
             "messages": news.messages.iter().map(|post| &**post).collect::<Vec<_>>(),
         }))
     }
-
-    fn order(&self, order: Control) -> Result<Response, Response> {
-        let controls = self
-            .controls
-            .as_ref()
-            .ok_or_else(|| Response::refusal(403, "the page can only watch this game"))?;
-        controls
-            .try_send(order)
-            .map_err(|_| Response::refusal(503, "the game has yet to take earlier orders"))?;
-        Ok(Response::json(&json!({})))
-    }
 }
 
 /// Requires JSON, because a form cannot send it and another site's script needs a preflight request to do so.
@@ -118,7 +121,8 @@ fn parse<T: DeserializeOwned>(request: &Request) -> Result<T, Response> {
     if content_type != Some("application/json") {
         return Err(Response::refusal(415, "send application/json"));
     }
-    serde_json::from_slice(&request.body).map_err(|error| Response::refusal(400, &error.to_string()))
+    serde_json::from_slice(&request.body)
+        .map_err(|error| Response::refusal(400, &format!("the game cannot read this request: {error}")))
 }
 
 /// Another site can point a name of its own at this computer, but it cannot be an address or `localhost`.

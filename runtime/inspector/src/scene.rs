@@ -1,14 +1,16 @@
 //! What a page can ask of the world, and the answers.
 
 use modstep_game::Point;
-use modstep_game::internal::GameInternals;
-use modstep_game::{Fx, Game, Report, Row, Value};
+use modstep_game::internal::{GameInternals, Search, names, referrers};
+use modstep_game::{Fx, Game, Locale, Report, Row, Value};
 use serde::Deserialize;
 use serde_json::json;
 
 use modstep_http::Response;
 
 const ROWS_MAX: usize = 100;
+/// How many of the rows that refer to one are named, for each column.
+const REFERRERS_MAX: usize = 3;
 /// A larger picture keeps its lowest layers.
 const SHAPES_MAX: usize = 150_000;
 
@@ -33,11 +35,22 @@ pub enum Query {
         table: String,
         id: String,
     },
+    /// A page of a table that is filtered and sorted.
+    Search {
+        table: String,
+        search: Search,
+    },
+    /// What refers to a row.
+    Referrers {
+        table: String,
+        id: String,
+    },
 }
 
 /// A game at one moment.
 pub struct Scene<'a> {
     pub game: &'a Game,
+    pub locale: &'a Locale,
     pub version: u64,
 }
 
@@ -60,11 +73,50 @@ impl Scene<'_> {
                 json!({ "rows": shown, "next": rows.next().map(Row::slot) })
             }
             Query::Row { table, id } => {
-                json!({ "row": world.table(table).and_then(|table| table.row(id)).map(row) })
+                let found = self.find(table, id);
+                let names = names(found.as_slice(), self.locale);
+                json!({ "row": found.map(row), "names": names, "position": found.and_then(|row| self.position(row)) })
             }
+            Query::Search { table, search } => self.search(table, search),
+            Query::Referrers { table, id } => self.referrers(table, id),
         };
         answer["step"] = world.step().into();
         Ok((Response::json(&answer), None))
+    }
+
+    fn find(&self, table: &str, id: &str) -> Option<Row<'_>> {
+        self.game.world().table(table)?.row(id)
+    }
+
+    fn position(&self, row: Row<'_>) -> Option<[f64; 2]> {
+        let world = self.game.simulation().world();
+        let table = &world[world.find(row.table().name())?];
+        let &[x, y] = table.column(table.schema().position_column()?).get(row.slot()) else { return None };
+        Some([x, y].map(units))
+    }
+
+    /// A mistake in the search is part of the answer, since a filter that is half typed has one.
+    fn search(&self, table: &str, search: &Search) -> serde_json::Value {
+        let table = self.game.world().table(table).ok_or_else(|| "there is no such table".to_owned());
+        match table.and_then(|table| search.run(table, self.locale, ROWS_MAX)) {
+            Ok(found) => json!({
+                "names": names(&found.rows, self.locale),
+                "rows": found.rows.into_iter().map(row).collect::<Vec<_>>(),
+                "skipped": found.skipped,
+                "total": found.total,
+            }),
+            Err(mistake) => json!({ "mistake": mistake }),
+        }
+    }
+
+    fn referrers(&self, table: &str, id: &str) -> serde_json::Value {
+        let groups = self.find(table, id).map(|row| referrers(row, REFERRERS_MAX)).unwrap_or_default();
+        let groups = groups.into_iter().map(|group| {
+            let rows = group.rows.iter().map(|row| json!({ "id": row.id(), "name": self.locale.name(*row) }));
+            let rows: Vec<_> = rows.collect();
+            json!({ "table": group.table.name(), "column": group.column, "total": group.total, "rows": rows })
+        });
+        json!({ "referrers": groups.collect::<Vec<_>>() })
     }
 
     /// Three doubles (the version, the step, and how many shapes were left out), and then the shapes.
@@ -91,9 +143,12 @@ impl Scene<'_> {
                 count += 1;
             }
         }
-        let area = area.map(|bits| bits as f64 / Fx::ONE.to_bits() as f64);
-        json!({ "area": (count > 0).then_some(area), "count": count })
+        json!({ "area": (count > 0).then(|| area.map(units)), "count": count })
     }
+}
+
+fn units(bits: i64) -> f64 {
+    bits as f64 / Fx::ONE.to_bits() as f64
 }
 
 fn row(row: Row<'_>) -> serde_json::Value {

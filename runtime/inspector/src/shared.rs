@@ -3,22 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use modstep_game::Command;
-use serde::Deserialize;
-
 use crate::board::Board;
-use modstep_session::Speed;
-
-/// What the page asks of a local run.
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Control {
-    Pause,
-    Resume,
-    Step,
-    Speed(Speed),
-    Command(Command),
-}
 
 pub struct Shared {
     board: Mutex<Board>,
@@ -26,11 +11,13 @@ pub struct Shared {
     pub version: AtomicU64,
     /// Set while the world thread waits for the loop to offer it the world.
     pub wants_world: AtomicBool,
+    /// The number of the next order.
+    pub tickets: AtomicU64,
 }
 
 impl Shared {
     pub fn new(board: Board) -> Self {
-        Self { board: Mutex::new(board), version: 0.into(), wants_world: false.into() }
+        Self { board: Mutex::new(board), version: 0.into(), wants_world: false.into(), tickets: 1.into() }
     }
 
     /// Nobody holds it for longer than it takes to move a few pointers.

@@ -116,7 +116,8 @@ impl Worker {
             self.reader.open(game).map_err(|problems| problems.to_string())?;
         }
         let game = self.reader.game().ok_or("the game is busy")?;
-        let (response, report) = Scene { game, version: self.version }.answer(query)?;
+        let locale = self.shared.board().shown.locale.clone();
+        let (response, report) = Scene { game, locale: &locale, version: self.version }.answer(query)?;
         if let Some(report) = report {
             self.post_view_report(report);
         }

@@ -85,7 +85,9 @@ impl Server {
         };
         let inspector = match (config.view, session.game()) {
             (Some(address), Some(game)) => {
-                Some(Inspector::attach(game, &Options::new().listen(address).language(&config.language))?)
+                let options =
+                    Options::new().listen(address).language(&config.language).play(config.view_plays);
+                Some(Inspector::attach(game, &options)?)
             }
             _ => None,
         };
@@ -211,6 +213,9 @@ impl Server {
             } else {
                 if let Some(metrics) = &mut self.metrics {
                     metrics.publish(session, &self.observer, self.supervisor.as_ref().map(Supervisor::saves));
+                }
+                if let Some(inspector) = &mut self.inspector {
+                    inspector.before_poll(session);
                 }
                 if let Some(supervisor) = &mut self.supervisor {
                     supervisor.maintain(session, &self.observer);

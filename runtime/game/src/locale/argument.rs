@@ -26,6 +26,14 @@ pub(crate) enum Argument<'a> {
     Record(Vec<(&'a str, Argument<'a>)>),
 }
 
+impl<'a> Row<'a> {
+    /// Its value in the column at this position.
+    pub(crate) fn argument(self, position: usize) -> Argument<'a> {
+        let table = self.table();
+        Argument::of_value(table.world(), &table.schema().columns[position].ty, self.value(position))
+    }
+}
+
 impl<'a> Argument<'a> {
     /// A value that the world has decoded as `ty`.
     pub fn of_value(world: World<'a>, ty: &'a Type, value: Value) -> Self {
@@ -58,15 +66,32 @@ impl<'a> Argument<'a> {
         let named = |wanted: &str| arguments.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value);
         named(path).or_else(|| {
             let (name, rest) = path.split_once('.')?;
-            match named(name)? {
-                Self::Record(fields) | Self::Variant(_, fields) => Self::find(fields, rest),
-                _ => None,
-            }
+            named(name)?.field(rest)
         })
     }
 
+    /// A field of a record or of a variant, or a field of that.
+    pub fn field(&self, path: &str) -> Option<&Self> {
+        match self {
+            Self::Record(fields) | Self::Variant(_, fields) => Self::find(fields, path),
+            _ => None,
+        }
+    }
+
+    /// Whether `test` holds for it, or for any value within it.
+    pub fn any(&self, test: &mut impl FnMut(&Self) -> bool) -> bool {
+        test(self)
+            || match self {
+                Self::List(items) => items.iter().any(|item| item.any(test)),
+                Self::Record(fields) | Self::Variant(_, fields) => {
+                    fields.iter().any(|(_, field)| field.any(test))
+                }
+                _ => false,
+            }
+    }
+
     /// The word by which `select` and `name` choose a text.
-    pub(super) fn word(&self) -> Cow<'_, str> {
+    pub fn word(&self) -> Cow<'_, str> {
         match self {
             Self::Text(word) | Self::Variant(word, _) => Cow::Borrowed(word),
             Self::Key(key) => Cow::Borrowed(key),

@@ -101,10 +101,8 @@ impl Locale {
     /// can also ask for a plural form, a list or a format of numbers, as `{count, number}` does. The result is
     /// mods' and players' text: escape it as such.
     pub fn format(&self, notice: Notice<'_>) -> String {
-        let table = notice.0.table();
-        let names = table.columns();
-        let values = table.schema().columns.iter().zip(notice.0.values());
-        let values = values.map(|(column, value)| Argument::of_value(table.world(), &column.ty, value));
+        let names = notice.0.table().columns();
+        let values = (0..names.len()).map(|position| notice.0.argument(position));
         let arguments = names.iter().map(String::as_str).zip(values).filter(|(name, _)| *name != SEAT);
         let mut text = String::new();
         self.write(&mut text, notice.key(), &arguments.collect::<Vec<_>>());

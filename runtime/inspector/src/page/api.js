@@ -1,13 +1,18 @@
 // The calls that the page makes, and the types of their answers. Paths are relative, so each has the token.
 
 /**
- * @typedef {"fx" | "int" | "bool" | {enum: string[]} | {ref: string} | {text: number}
- *   | {list: {of: Type, max: number}} | {record: {name: string, type: Type}[]}} Type
+ * @typedef {"fx" | "int" | "bool" | "string" | {enum: string[]} | {ref: string} | {text: number}
+ *   | {list: {of: Type, max: number}} | {record: {name: string, type: Type}[]} | {vec: Type} | {option: Type}
+ *   | {array: {of: Type, length: number}} | {union: {name: string, type?: Type}[]}} Type
  * @typedef {null | boolean | string | unknown[] | Record<string, unknown>} Value Numbers come as text.
  * @typedef {{name: string, type: Type, spelling: string}} Column
  * @typedef {{name: string, kind: string, columns: Column[]}} Table
  * @typedef {{id: string, asleep: boolean, values: Value[]}} Row
  * @typedef {{table: string, id: string}} Entity
+ * @typedef {Record<string, Record<string, string>>} Names What rows are called, by table and id.
+ * @typedef {{filter: string, sort: string | null, descending: boolean, skip: number, around?: string}} Search
+ * @typedef {{rows: Row[], names: Names, skipped: number, total: number}} Found
+ * @typedef {{table: string, column: string, total: number, rows: {id: string, name: string}[]}} Referrers
  * @typedef {{name: string, version: string, digest: string}} Mod
  * @typedef {[left: number, top: number, right: number, bottom: number]} Area
  */
@@ -16,6 +21,7 @@
  * @typedef {object} About
  * @property {number} epoch
  * @property {boolean} is_local
+ * @property {boolean} is_player Whether the page plays one seat of a network game.
  * @property {string} pack
  * @property {string} hash
  * @property {string} seed
@@ -33,6 +39,8 @@
  * @property {string | null} speed
  * @property {string | null} fingerprint
  * @property {string | null} alert
+ * @property {string | null} remote_host
+ * @property {number | null} agreed_step
  * @property {{name: string, seat: number | null, state: string | null, lag_steps: number | null}[]} players
  * @property {{step: number, player: string, report: string}[]} desyncs
  */
@@ -58,6 +66,8 @@
  * @property {boolean} is_bad
  * @property {string | null} entity
  * @property {string[]} backtrace
+ * @property {number | null} ticket
+ * @property {string | null} for_player
  */
 
 /**
@@ -65,6 +75,8 @@
  * @property {number} epoch
  * @property {number} serial
  * @property {number} step
+ * @property {number | null} seat
+ * @property {{state: string, cause: string}} activity
  * @property {Status} status
  * @property {string[]} standings
  * @property {Sample[]} samples
@@ -72,6 +84,7 @@
  */
 
 /** @typedef {{seat?: number, command: string, args: Record<string, unknown>}} Command */
+/** @typedef {"pause" | "resume" | "step" | {speed: string} | {command: Command}} Order */
 
 const PATIENCE_MS = 20_000;
 
@@ -106,7 +119,7 @@ export const about = () => json("about", null);
 /** @type {(seen: number) => Promise<News>} */
 export const news = (seen) => json("news", seen);
 
-/** @type {(order: "pause" | "resume" | "step" | {speed: string} | {command: Command}) => Promise<unknown>} */
+/** @type {(order: Order) => Promise<{ticket: number}>} */
 export const order = (order) => json("order", order);
 
 /** @type {(area: Area, known: number | null) => Promise<ArrayBuffer>} */
@@ -121,8 +134,14 @@ export const counts = () => json("world", "counts");
 /** @type {(table: string, from: number) => Promise<{rows: Row[], next: number | null}>} */
 export const rows = (table, from) => json("world", { rows: { table, from } });
 
-/** @type {(entity: Entity) => Promise<{row: Row | null}>} */
+/** @type {(entity: Entity) => Promise<{row: Row | null, names: Names, position: [number, number] | null}>} */
 export const row = (entity) => json("world", { row: entity });
+
+/** @type {(table: string, search: Search) => Promise<Found | {mistake: string}>} */
+export const search = (table, search) => json("world", { search: { table, search } });
+
+/** @type {(entity: Entity) => Promise<{referrers: Referrers[]}>} */
+export const referrers = (entity) => json("world", { referrers: entity });
 
 /**
  * Runs a task again and again while the page is visible, never twice at once. After a failed call it waits
@@ -134,6 +153,8 @@ export function poll(intervalMs, task) {
   let isHurried = false;
   let wake = () => {};
   (async () => {
+    // The caller's module may have yet to define what the task uses.
+    await Promise.resolve();
     for (;;) {
       let due = performance.now() + intervalMs;
       isHurried = false;

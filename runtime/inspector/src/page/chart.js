@@ -1,6 +1,6 @@
 // Fuel and time a step, by mod or by system, as stacked bars over the last minute or so.
 
-/** @import {About, Sample} from "./api.js" */
+/** @import {About, News, Sample} from "./api.js" */
 import { blankContext, choice, find, make, span, swatch, thousands, update, write } from "./dom.js";
 
 /** @typedef {{name: string, colour: string, values: number[]}} Series A value for each sample: the mean of its steps. */
@@ -17,6 +17,8 @@ const canvas = find("chart", HTMLCanvasElement);
 let about;
 /** @type {Sample[]} */
 let samples = [];
+/** The mods that no longer run. @type {string[]} */
+let suspended = [];
 /** @type {"fuel" | "nanos"} */
 let measure = "fuel";
 /** @type {"mod" | "name"} */
@@ -90,9 +92,16 @@ function render() {
   // The legend tells of the bar under the pointer, or else of them all.
   const weights = samples.map(({ steps }, bar) => (!samples[pointed] || bar === pointed ? steps : 0));
   const [told, steps] = [samples.filter((_, bar) => weights[bar] > 0), sum(weights)];
-  const lines = series.map(({ name, colour, values }) => {
-    const mean = sum(values.map((value, bar) => value * weights[bar])) / steps;
-    return make("li", { title: name }, swatch(colour), span("name", name), span("faint push", amount(mean)));
+  const entries = series.map(({ name, colour, values }) => ({
+    name,
+    colour,
+    mean: sum(values.map((value, bar) => value * weights[bar])) / steps,
+    isSuspended: !samples[pointed] && suspended.includes(name.split(/[.:]/)[0]),
+  }));
+  entries.sort((a, b) => Number(a.isSuspended) - Number(b.isSuspended) || b.mean - a.mean);
+  const lines = entries.map(({ name, colour, mean, isSuspended }) => {
+    const figure = span("faint push", isSuspended ? "suspended" : amount(mean));
+    return make("li", { title: name }, swatch(colour), span("name", name), figure);
   });
   update(find("legend"), steps > 0 ? lines : []);
   const mean = duration(sum(told.map((sample) => sample.total_nanos)) / steps);
@@ -166,8 +175,10 @@ export function begin(game) {
   render();
 }
 
-/** @param {Sample[]} fresh */
-export function add(fresh) {
+/** @param {News} news */
+export function add({ samples: fresh, standings }) {
+  const before = suspended;
+  suspended = (about?.mods ?? []).filter((_, at) => standings[at] === "suspended").map(({ name }) => name);
   samples = [...samples, ...fresh].slice(-BARS_MAX);
-  if (fresh.length > 0) render();
+  if (fresh.length > 0 || String(before) !== String(suspended)) render();
 }

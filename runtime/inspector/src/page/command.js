@@ -1,21 +1,27 @@
 // The form that sends a command. Its fields follow from the command's schema.
 
-/** @import {About, News, Table, Type} from "./api.js" */
+/** @import {About, Message, News, Table, Type} from "./api.js" */
+/** @import {Field} from "./fields.js" */
 import * as api from "./api.js";
 import { send } from "./controls.js";
 import { find, make, span, update } from "./dom.js";
+import { field, readAll } from "./fields.js";
 
-/** @typedef {{element: HTMLElement, read: () => unknown}} Field It reads as `undefined` while it is blank. */
 /**
  * @typedef {object} Entry One choice of the menu.
  * @property {string} command
  * @property {{name: string, type: Type}[]} asked The arguments that get a field.
- * @property {Record<string, unknown>} [given] The others.
+ * @property {string} [setting] The setting that it changes.
  * @property {boolean} [isHosts]
  */
+/** @typedef {{chosen: string, seat: string, typed: [string, string | boolean][]}} Draft */
+
+const SEAT_MAX = 2 ** 32 - 1;
+const OUTCOMES_KEPT = 200;
 
 const names = find("command-name", HTMLSelectElement);
 const seat = find("command-seat", HTMLInputElement);
+const sendButton = find("command-send", HTMLButtonElement);
 
 /** @type {Map<string, Entry>} */
 const entries = new Map();
@@ -23,135 +29,143 @@ const entries = new Map();
 let tables = [];
 /** @type {[string, Field][]} */
 let fields = [];
-/** The command whose outcome has yet to be shown. */
-let awaited = "";
+/** Until it is edited, the field of a setting follows that setting. */
+let isEdited = false;
+/** The ticket of the last command sent. @type {number | undefined} */
+let awaited;
+/** An outcome can arrive before its ticket does. @type {Message[]} */
+let outcomes = [];
 
-/** @param {[string, Field][]} named */
-function readAll(named) {
-  return Object.fromEntries(
-    named.map(([name, { read }]) => [name, read()]).filter(([, value]) => value !== undefined),
-  );
+function controls() {
+  const found = find("command-arguments").querySelectorAll("[name]");
+  return /** @type {HTMLInputElement[]} */ ([...found]);
 }
 
-/** @param {string} name @param {string[]} variants */
-function menu(name, variants) {
-  const element = make(
-    "select",
-    { name },
-    ...["", ...variants].map((value) => make("option", { value }, value)),
-  );
-  return { element, read: () => element.value || undefined };
+/** @param {HTMLInputElement} control @param {unknown} value */
+function fill(control, value) {
+  if (control.type === "checkbox") control.checked = value === true;
+  else control.value = String(value);
+  control.dispatchEvent(new Event("change"));
 }
 
-/** @param {string} name @param {string} placeholder @param {(text: string) => unknown} parse */
-function input(name, placeholder, parse = (text) => text) {
-  const element = make("input", { name, placeholder, autocomplete: "off", spellcheck: false });
-  return { element, read: () => (element.value === "" ? undefined : parse(element.value)) };
+function keepDraft() {
+  const typed = controls().map((one) => [one.name, one.type === "checkbox" ? one.checked : one.value]);
+  const draft = { chosen: names.value, seat: seat.value, typed: isEdited ? typed : [] };
+  sessionStorage.setItem("command", JSON.stringify(draft));
 }
 
-/** Numbers are put in quotes first, so that none passes through a float. @param {string} text */
-function parseList(text) {
-  return JSON.parse(
-    text.replace(/"(?:\\.|[^"\\])*"|-?\d[\d.eE+-]*/g, (token) => (token[0] === '"' ? token : `"${token}"`)),
-  );
-}
-
-/** @param {string} name @param {Type} type @param {string} [hint] @returns {Field} */
-function field(name, type, hint) {
-  if (type === "bool") {
-    const element = make("input", { name, type: "checkbox" });
-    return { element, read: () => element.checked };
-  }
-  if (typeof type === "string") return input(name, hint ?? (type === "fx" ? "number" : "whole number"));
-  if ("enum" in type) return menu(name, type.enum);
-  if ("text" in type) return input(name, hint ?? "text");
-  if ("list" in type) return input(name, "[a list, as JSON]", parseList);
-  if ("ref" in type) {
-    const isPrototype = tables.some((table) => table.name === type.ref && table.kind === "prototype");
-    const { element, read } = input(name, `${isPrototype ? "name" : "slot"} in ${type.ref}`);
-    if (isPrototype) element.onfocus = () => suggest(element, type.ref);
-    return { element, read };
-  }
-  /** @type {[string, Field][]} */
-  const parts = type.record.map((part) => [part.name, field(`${name}.${part.name}`, part.type, part.name)]);
-  const element = make("div", { className: "fields" }, ...parts.map(([, part]) => part.element));
-  return { element, read: () => (Object.keys(readAll(parts)).length > 0 ? readAll(parts) : undefined) };
-}
-
-/** Offers a table's first prototypes. @param {HTMLInputElement} element @param {string} table */
-async function suggest(element, table) {
-  const { rows } = await api.rows(table, 0).catch(() => ({ rows: [] }));
-  const list = make(
-    "datalist",
-    { id: `names-of-${table}` },
-    ...rows.map(({ id }) => make("option", { value: id })),
-  );
-  element.after(list);
-  element.setAttribute("list", list.id);
-  element.onfocus = null;
-}
-
-function buildForm() {
+/** @param {Draft} [draft] */
+function buildForm(draft) {
   const entry = entries.get(names.value);
-  fields = (entry?.asked ?? []).map(({ name, type }) => [name, field(name, type)]);
+  fields = (entry?.asked ?? []).map(({ name, type }) => [name, field(tables, name, type)]);
   find("command-arguments").replaceChildren(
     ...fields.map(([name, { element }]) => make("label", {}, name, element)),
   );
-  seat.value = entry?.isHosts ? "" : seat.value || "0";
+  const typed = new Map(draft?.typed);
+  controls().forEach((control) => typed.has(control.name) && fill(control, typed.get(control.name)));
+  isEdited = typed.size > 0;
+  if (!seat.disabled) seat.value = draft?.seat ?? (entry?.isHosts ? "" : seat.value || "0");
+  // An empty box that stands for a setting that is on must not be sent.
+  sendButton.disabled = entry?.setting !== undefined && !isEdited;
+  awaited = undefined;
   tell("", "");
+  keepDraft();
+  followSetting();
 }
+
+const followSetting = api.poll(500, async () => {
+  const entry = entries.get(names.value);
+  const [asked, seatText] = [fields, seat.value];
+  if (!entry?.setting || isEdited) return;
+  const table = entry.isHosts ? "modstep.settings" : "modstep.seat";
+  const { row } = await api.row({ table, id: entry.isHosts ? "0" : seatText });
+  if (fields !== asked || seat.value !== seatText || isEdited) return;
+  const columns = tables.find(({ name }) => name === table)?.columns ?? [];
+  const value = row?.values[columns.findIndex(({ name }) => name === entry.setting)];
+  if (value !== undefined) fill(controls()[0], value);
+  sendButton.disabled = false;
+});
 
 /** @param {string} tone @param {string} text */
 function tell(tone, text) {
   update(find("command-outcome"), text ? [span(tone, text)] : []);
 }
 
-names.onchange = buildForm;
-find("command").onsubmit = async (event) => {
+function showOutcome() {
+  const outcome = outcomes.find(({ ticket }) => ticket === awaited);
+  if (!outcome) return;
+  tell(outcome.is_bad ? "bad" : "good", outcome.text);
+  awaited = undefined;
+  if (!outcome.is_bad && entries.get(names.value)?.setting) isEdited = false;
+  keepDraft();
+}
+
+names.onchange = () => buildForm();
+seat.oninput = () => {
+  sendButton.disabled = entries.get(names.value)?.setting !== undefined && !isEdited;
+  keepDraft();
+  followSetting();
+};
+find("command-arguments").oninput = () => {
+  isEdited = true;
+  sendButton.disabled = false;
+  keepDraft();
+};
+find("command").addEventListener("submit", async (event) => {
   event.preventDefault();
   const entry = entries.get(names.value);
   if (!entry) return;
+  awaited = undefined;
+  if (!/^\d*$/.test(seat.value) || Number(seat.value) > SEAT_MAX)
+    return tell(
+      "bad",
+      `There is no seat ${seat.value}. Give a seat's number, or leave it blank for the host.`,
+    );
   let args;
   try {
-    args = { ...entry.given, ...readAll(fields) };
+    args = { setting: entry.setting, ...readAll(fields) };
   } catch {
     return tell("bad", "Write a list like [1, 2, 3].");
   }
-  awaited = entry.command;
   tell("faint", "It goes with the next step.");
-  const command = { command: entry.command, args, seat: seat.value === "" ? undefined : seat.valueAsNumber };
-  if (!(await send({ command }))) tell("bad", "It could not be sent.");
-};
+  const command = { command: entry.command, args, seat: seat.value === "" ? undefined : Number(seat.value) };
+  awaited = await send({ command });
+  if (awaited === undefined) tell("bad", "It could not be sent.");
+  else showOutcome();
+});
 
 /** @param {About} about */
 export function begin(about) {
-  const chosen = names.value;
   tables = about.tables;
   entries.clear();
   for (const { name: command, columns } of tables.filter(({ kind }) => kind === "command")) {
     entries.set(command, { command, asked: columns.filter(({ name }) => !name.startsWith("modstep.")) });
   }
   for (const { name: setting, type, is_per_seat } of about.settings) {
-    const asked = [{ name: "value", type }];
-    entries.set(`set ${setting}`, {
+    const entry = {
       command: "modstep.set",
-      asked,
-      given: { setting },
+      asked: [{ name: "value", type }],
+      setting,
       isHosts: !is_per_seat,
-    });
+    };
+    if (is_per_seat || about.is_local) entries.set(`set ${setting}`, entry);
   }
   for (const command of ["modstep.attend", "modstep.leave"]) entries.set(command, { command, asked: [] });
+  /** @type {Draft | null} */
+  const draft = JSON.parse(sessionStorage.getItem("command") ?? "null");
   names.replaceChildren(
-    ...[...entries.keys()].map((value) => make("option", { value, selected: value === chosen }, value)),
+    ...[...entries.keys()].map((value) =>
+      make("option", { value, selected: value === draft?.chosen }, value),
+    ),
   );
-  find("command-panel").hidden = !about.is_local;
-  buildForm();
+  find("command-panel").hidden = !about.is_local && !about.is_player;
+  seat.disabled = !about.is_local;
+  buildForm(draft?.chosen === names.value ? draft : undefined);
 }
 
 /** @param {News} news */
-export function show({ messages }) {
-  const outcome = messages.findLast(({ kind, source }) => kind === "command" && source === awaited);
-  if (!outcome) return;
-  tell(outcome.is_bad ? "bad" : "good", outcome.text);
-  awaited = "";
+export function show(news) {
+  if (seat.disabled) seat.value = String(news.seat ?? "");
+  outcomes = [...outcomes, ...news.messages.filter(({ ticket }) => ticket !== null)].slice(-OUTCOMES_KEPT);
+  showOutcome();
 }

@@ -3,7 +3,7 @@
 /** @import {About, Mod, News, Status} from "./api.js" */
 import { modColour } from "./chart.js";
 import { send } from "./controls.js";
-import { find, make, span, swatch, thousands, update } from "./dom.js";
+import { find, make, span, swatch, thousands, update, write } from "./dom.js";
 
 /** @param {About} about @param {News} news */
 export function show(about, { standings, status }) {
@@ -34,7 +34,7 @@ export function show(about, { standings, status }) {
     find("players"),
     players.length > 0 ? players : [make("li", { className: "faint" }, "Nobody has joined.")],
   );
-  showDesyncs(status.desyncs);
+  showDesyncs(status);
 }
 
 /** @param {Mod} one @param {string} colour */
@@ -51,11 +51,7 @@ function decisions(mod, standing, { is_paused }) {
     const onclick = async () =>
       (await send({ command: { command: `modstep.${verb}`, args: { mod } } })) && is_paused && send("step");
     const title = `${verb} ${mod}${is_paused ? ", and run one step" : ""}`;
-    return make(
-      "button",
-      { className: standing === "running" ? "quiet" : "", value: verb, title, onclick },
-      verb,
-    );
+    return make("button", { value: verb, title, onclick }, verb);
   });
 }
 
@@ -70,8 +66,10 @@ function playerEntry({ name, seat, state, lag_steps }, pace) {
   return item;
 }
 
-/** @param {Status["desyncs"]} desyncs */
-function showDesyncs(desyncs) {
+/** @param {Status} status */
+function showDesyncs({ desyncs, agreed_step }) {
+  find("show-world").classList.toggle("alarmed", desyncs.length > 0);
+  write("agreed", agreed_step === null ? "" : `agreed at step ${thousands(agreed_step)}`);
   const reports = [...desyncs].reverse().map(({ step, player, report }) => {
     const heading = make("p", { className: "bad" }, make("span", {}, player), ` at step ${thousands(step)}`);
     return make("div", {}, heading, make("pre", {}, report));

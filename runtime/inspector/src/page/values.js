@@ -1,10 +1,14 @@
 // Cells as people read them.
 
-/** @import {Entity, Type, Value} from "./api.js" */
+/** @import {Entity, Names, Type, Value} from "./api.js" */
 import { make, span } from "./dom.js";
+import { select } from "./place.js";
+
+/** The rest of a longer list is only counted. */
+const ITEMS_MAX = 256;
 
 /**
- * A button that selects an entity, by an event that any part of the page can listen for.
+ * A button that selects an entity.
  * @param {Entity} entity
  * @param {string} text
  */
@@ -18,40 +22,49 @@ export function link(entity, text = entity.id) {
   return button;
 }
 
-/** @param {Entity | null} entity */
-export function select(entity) {
-  document.dispatchEvent(new CustomEvent("entity", { detail: entity }));
-}
-
-/** @param {(entity: Entity | null) => void} listener */
-export function onSelect(listener) {
-  document.addEventListener("entity", (event) => listener(/** @type {CustomEvent} */ (event).detail));
+/** @param {Names} names @param {Entity} entity @returns {string | undefined} */
+export function nameOf(names, { table, id }) {
+  // A prototype may be called `constructor`.
+  return Object.hasOwn(names[table] ?? {}, id) ? names[table][id] : undefined;
 }
 
 /**
  * @param {Type} type
  * @param {Value} value
+ * @param {Names} names
  * @returns {(Node | string)[]}
  */
-export function show(type, value) {
+export function show(type, value, names) {
   if (value === null) return [span("faint", "none")];
   if (type === "fx") return [make("span", { title: String(value) }, shorten(String(value)))];
-  if (typeof type === "string") return [String(value)];
-  if ("ref" in type) return [link({ table: type.ref, id: String(value) })];
-  if ("list" in type) {
-    const items = /** @type {Value[]} */ (value).map((item) => show(type.list.of, item));
-    return ["[", ...join(items), "]"];
+  if (type === "int" || type === "bool") return [String(value)];
+  if (type === "string" || typeof value === "boolean") return [make("span", {}, String(value))];
+  if ("ref" in type) {
+    const entity = { table: type.ref, id: String(value) };
+    return [link(entity, nameOf(names, entity))];
+  }
+  if ("option" in type) return show(type.option, value, names);
+  if (typeof value === "string") return [make("span", {}, value)];
+  const parts = /** @type {Record<string, Value>} */ (value);
+  if ("union" in type) {
+    const [[name, content]] = Object.entries(parts);
+    const variant = type.union.find((one) => one.name === name);
+    return [make("span", {}, name), " ", ...(variant?.type ? show(variant.type, content, names) : [])];
   }
   if ("record" in type) {
-    const record = /** @type {Record<string, Value>} */ (value);
     const isPoint = type.record.map((field) => field.name).join() === "x,y";
     const fields = type.record.map(({ name, type }) => [
-      ...(isPoint ? [] : [span("faint", `${name} `)]),
-      ...show(type, record[name]),
+      ...(isPoint || Array.isArray(value) ? [] : [span("faint", `${name} `)]),
+      ...show(type, parts[name], names),
     ]);
     return ["(", ...join(fields), ")"];
   }
-  return [make("span", {}, String(value))];
+  const itemType =
+    "list" in type ? type.list.of : "array" in type ? type.array.of : "vec" in type ? type.vec : "string";
+  const all = Object.values(parts);
+  const items = all.slice(0, ITEMS_MAX).map((item) => show(itemType, item, names));
+  if (all.length > ITEMS_MAX) items.push([span("faint", `${all.length - ITEMS_MAX} more`)]);
+  return ["[", ...join(items), "]"];
 }
 
 /** @param {(Node | string)[][]} items */

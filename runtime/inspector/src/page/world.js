@@ -1,10 +1,10 @@
 // The live picture, and the camera. The camera is kept in the URL's fragment, as `#x,y,scale`.
 
-/** @import {About, Area, Entity} from "./api.js" */
+/** @import {About, Area} from "./api.js" */
 import * as api from "./api.js";
 import { blankContext, find, thousands, write } from "./dom.js";
+import { amend, onMove, onSelect, place, select } from "./place.js";
 import { Frame } from "./shapes.js";
-import { onSelect, select } from "./values.js";
 
 const FRAME_MS = 1000 / 30;
 const [SCALE_MIN, SCALE_MAX] = [1e-6, 1000];
@@ -24,8 +24,8 @@ let camera = cameraInUrl();
 let about;
 /** @type {Frame | undefined} */
 let frame;
-/** @type {Entity | null} */
-let selected = null;
+/** Where on the canvas the pointer is. @type {[number, number] | undefined} */
+let pointer;
 /** @type {{x: number, y: number, isDrag: boolean} | undefined} */
 let press;
 let isPaintDue = false;
@@ -67,8 +67,19 @@ function look(x, y, scale) {
   camera = { x: clamp(x, -EDGE, EDGE), y: clamp(y, -EDGE, EDGE), scale: clamp(scale, SCALE_MIN, SCALE_MAX) };
   const fragment = `#${camera.x.toFixed(2)},${camera.y.toFixed(2)},${camera.scale.toPrecision(4)}`;
   clearTimeout(urlTimer);
-  urlTimer = window.setTimeout(() => history.replaceState(null, "", fragment), 200);
+  urlTimer = window.setTimeout(() => history.replaceState(place, "", fragment), 200);
   repaint();
+}
+
+/** Moves the camera to the selected entity, if that has a position. @param {boolean} evenIfSeen */
+export async function bringIntoView(evenIfSeen) {
+  const answer = place.selected && (await api.row(place.selected).catch(() => null));
+  if (!answer?.position) return;
+  if (!camera) await fit();
+  const [x, y] = answer.position;
+  const [[left, top], [right, bottom]] = [worldAt(0, 0), worldAt(canvas.clientWidth, canvas.clientHeight)];
+  const isSeen = x > left && x < right && y > top && y < bottom;
+  if (camera && (evenIfSeen || !isSeen)) look(x, y, camera.scale);
 }
 
 /** @param {number} value @param {number} min @param {number} max */
@@ -102,6 +113,7 @@ function paint() {
   const scale = camera.scale * devicePixelRatio;
   frame.paint(context, { left, top, scale }, dim.checked);
 
+  const { selected } = place;
   const table = about?.tables.findIndex(({ name }) => name === selected?.table) ?? -1;
   const [slot, generation] = selected?.id.split(":").map(Number) ?? [];
   const outline = selected && frame.outline({ table, slot, generation });
@@ -118,10 +130,17 @@ function paint() {
     }
   }
 
+  showPointer();
   write("map-place", `${thousands(frame.count)} shapes at step ${thousands(frame.step)}`);
   find("map-note").hidden = frame.count > 0 && frame.leftOut === 0;
   const tooMany = `${thousands(frame.leftOut)} more shapes are left out. Zoom in to see them.`;
   write("map-note", frame.leftOut > 0 ? tooMany : "No view system draws anything here.");
+}
+
+function showPointer() {
+  const decimals = clamp(Math.floor(Math.log10(camera?.scale ?? 1)), 0, 3);
+  const coordinates = pointer ? worldAt(...pointer) : [];
+  write("map-pointer", coordinates.map((value) => Number(value.toFixed(decimals)) + 0).join(", "));
 }
 
 /** Zooms, and keeps one point of the canvas in place. @param {number} factor @param {number} across @param {number} down */
@@ -144,6 +163,8 @@ canvas.addEventListener("pointerdown", ({ button, pointerId, offsetX, offsetY })
 });
 
 canvas.addEventListener("pointermove", ({ offsetX: x, offsetY: y }) => {
+  pointer = [x, y];
+  showPointer();
   if (!press || (!press.isDrag && Math.hypot(x - press.x, y - press.y) < DRAG_PIXELS)) return;
   pan(press.x - x, press.y - y);
   press = { x, y, isDrag: true };
@@ -156,6 +177,11 @@ canvas.addEventListener("pointerup", ({ offsetX, offsetY }) => {
   const owner = frame?.pick(x, y, DRAG_PIXELS / camera.scale);
   const table = owner && about?.tables[owner.table];
   select(table ? { table: table.name, id: `${owner.slot}:${owner.generation}` } : null);
+});
+
+canvas.addEventListener("pointerleave", () => {
+  pointer = undefined;
+  showPointer();
 });
 
 canvas.addEventListener("lostpointercapture", () => {
@@ -179,14 +205,18 @@ canvas.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
 
 dim.onchange = repaint;
 find("fit").onclick = () => (camera = undefined);
+find("zoom-in").onclick = () => zoom(1.5, canvas.clientWidth / 2, canvas.clientHeight / 2);
+find("zoom-out").onclick = () => zoom(1 / 1.5, canvas.clientWidth / 2, canvas.clientHeight / 2);
 new ResizeObserver(repaint).observe(canvas);
 window.onhashchange = () => {
   camera = cameraInUrl();
   repaint();
 };
-onSelect((entity) => {
-  selected = entity;
-  repaint();
+onSelect(repaint);
+onMove(() => {
+  if (place.tab === "tables" || place.unseenIn !== "map") return;
+  amend({ unseenIn: null });
+  bringIntoView(false);
 });
 
 /** @param {About} game */

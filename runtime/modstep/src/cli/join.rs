@@ -17,10 +17,10 @@ use crate::cli::terminal::Terminal;
 use crate::inspector::{Inspector, Options};
 use crate::server::parse_address;
 
-/// Join a game as a headless player or observer
+/// Join a game as a player or an observer, headless or with --play in the browser
 #[derive(Args)]
 #[command(
-    after_help = "Example:\n  modstep join localhost:7777 example-mods/packs/realm --name Ada --identity ada.key"
+    after_help = "Example:\n  modstep join localhost:7777 example-mods/packs/realm --name Ada --identity ada.key --play"
 )]
 pub struct Join {
     /// The host, as NAME:PORT
@@ -35,7 +35,7 @@ pub struct Join {
     #[arg(long)]
     seat: Option<u32>,
     /// Watch without a seat
-    #[arg(long, conflicts_with = "seat")]
+    #[arg(long, conflicts_with_all = ["seat", "play"])]
     observer: bool,
     /// Take the host's mods and settings, fetching from it what is missing
     #[arg(long)]
@@ -62,9 +62,12 @@ impl Join {
         let mut console = Console::new(peer, session.pack(), terminal)?;
         let mut evidence =
             peer.evidence.as_ref().map(|folder| EvidenceFolder::new(folder, EvidenceFolder::RETENTION));
-        let mut inspector = None;
+        let mut inspector: Option<Inspector> = None;
         loop {
             console.attend(&mut session);
+            if let Some(inspector) = &mut inspector {
+                inspector.before_poll(&mut session);
+            }
             let event = session.poll(POLL_WAIT);
             if inspector.is_none() {
                 inspector = self.attach_inspector(&session, terminal)?;
@@ -118,16 +121,18 @@ impl Join {
         })
     }
 
-    /// Gives `None` without `--view`, and until the world has arrived.
+    /// Gives `None` without `--view` or `--play`, and until the world has arrived.
     fn attach_inspector(
         &self,
         session: &Session,
         terminal: &Terminal,
     ) -> Result<Option<Inspector>, Problems> {
-        let (Some(address), Some(game)) = (self.peer.view, session.game()) else { return Ok(None) };
-        let inspector =
-            Inspector::attach(game, &Options::new().listen(address).language(&self.peer.language))?;
-        terminal.announce(inspector.url());
+        let (Some(address), Some(game)) = (self.peer.page_address(None), session.game()) else {
+            return Ok(None);
+        };
+        let options = Options::new().listen(address).language(&self.peer.language).play(self.peer.play);
+        let inspector = Inspector::attach(game, &options)?;
+        self.peer.announce_page(inspector.url(), terminal);
         Ok(Some(inspector))
     }
 

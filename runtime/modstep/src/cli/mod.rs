@@ -5,6 +5,7 @@ mod admin_request;
 mod allocator;
 mod answer;
 mod bisect;
+mod browser;
 mod build;
 mod check;
 mod completions;

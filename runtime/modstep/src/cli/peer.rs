@@ -1,7 +1,7 @@
 //! What `serve` and `join` share: a peer's flags, and its console.
 
 use std::io::IsTerminal;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::cli::answer::Answer;
+use crate::cli::browser::open_page;
 use crate::cli::event_printer::EventPrinter;
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::prompt::{read_lines, run_line};
@@ -51,6 +52,12 @@ pub struct PeerArguments {
     /// Serve the inspector page here, and print its URL; a port alone is on loopback
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     pub view: Option<SocketAddr>,
+    /// Play in the browser: open the page, and let it command this peer's seat
+    #[arg(long)]
+    pub play: bool,
+    /// With --play, only print the page's URL
+    #[arg(long, requires = "play")]
+    no_open: bool,
     /// The language of notices and refusals
     #[arg(long, default_value = "en")]
     pub language: String,
@@ -75,6 +82,18 @@ impl PeerArguments {
             keep_apart(input, save)?;
         }
         check_output(save, Some(FileKind::Save))
+    }
+
+    /// Where the page is served, if it is: `--view`, or else `configured`, or else for `--play` a free port.
+    pub fn page_address(&self, configured: Option<SocketAddr>) -> Option<SocketAddr> {
+        self.view.or(configured).or(self.play.then_some((Ipv4Addr::LOCALHOST, 0).into()))
+    }
+
+    pub fn announce_page(&self, url: &str, terminal: &Terminal) {
+        terminal.announce(url);
+        if self.play && !self.no_open {
+            open_page(url, terminal);
+        }
     }
 
     pub fn script(&self) -> Result<Script, Problems> {

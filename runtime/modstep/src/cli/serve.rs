@@ -21,11 +21,11 @@ use crate::server::{Config, Server, parse_address};
 use crate::session::Event;
 use crate::{Problem, ProblemKind, Problems};
 
-/// Host a game: as a headless server, or with --seat as a player
+/// Host a game: as a headless server, or with --play or --seat as a player
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("lasting").args(["config", "state"]).multiple(true),
-    after_help = "Example:\n  modstep serve example-mods/packs/realm --listen 7777 --players 2\n  modstep serve --config server.toml"
+    after_help = "Example:\n  modstep serve example-mods/packs/realm --listen 7777 --players 2\n  modstep serve example-mods/packs/realm --play\n  modstep serve --config server.toml"
 )]
 pub struct Serve {
     /// A pack.toml, a folder that holds one, a .modpack file or an installation
@@ -67,7 +67,7 @@ pub struct Serve {
     /// Go on from this save, whose players keep their seats
     #[arg(long, value_name = "SAVE", conflicts_with = "seed")]
     load: Option<PathBuf>,
-    /// Play this seat, instead of being a dedicated server
+    /// Play this seat, instead of being a dedicated server [default with --play: 0]
     #[arg(long)]
     seat: Option<u32>,
     /// What the others see [default: host]
@@ -120,7 +120,7 @@ impl Serve {
             let event = server.poll(POLL_WAIT);
             // This follows the line that says where the server listens, which its first poll writes.
             if let Some(url) = unannounced_url.take() {
-                terminal.announce(&url);
+                self.peer.announce_page(&url, terminal);
             }
             match (event, server.session_mut()) {
                 (Some(Event::Ended(outcome)), Some(session)) => return Ok(console.finish(session, outcome)),
@@ -142,7 +142,7 @@ impl Serve {
         config.state = self.state.clone().or(config.state);
         config.metrics = self.metrics.or(config.metrics);
         config.load = self.load.clone();
-        config.seat = self.seat;
+        config.seat = self.seat.or(self.peer.play.then_some(0));
         config.blocks_during_steps = false;
         config.threads = self.engine.threads.map(usize::from).or(config.threads);
         if let Some(seed) = self.seed {
@@ -163,7 +163,8 @@ impl Serve {
         config.password = password_from_environment();
         config.password_file = peer.password_file.clone().or(config.password_file);
         config.timeout = peer.timeout.map(Duration::from_secs).or(config.timeout);
-        config.view = peer.view.or(config.view);
+        config.view = peer.page_address(config.view);
+        config.view_plays = peer.play;
         config.evidence_folder = peer.evidence.clone();
         config.language = peer.language.clone();
         set(&mut config.shares_mods, peer.share_mods);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::cli::answer::Answer;
+use crate::cli::browser::open_page;
 use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
 use crate::cli::terminal::Terminal;
 use crate::inspector::{LocalRun, Options, Step};
@@ -39,6 +40,9 @@ pub struct View {
     /// Wait for the page to start the game
     #[arg(long)]
     paused: bool,
+    /// Open the page in the browser
+    #[arg(long)]
+    open: bool,
     /// End after N steps, and sum up the world
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
@@ -98,6 +102,9 @@ impl View {
             run.set_speed(speed);
         }
         terminal.announce(run.url());
+        if self.open {
+            open_page(run.url(), terminal);
+        }
         Ok(Viewing { run, locale: pack.locale(&self.language)?, language: self.language, script, end, log })
     }
 }

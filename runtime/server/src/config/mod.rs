@@ -25,6 +25,8 @@ pub struct Config {
     pub metrics: Option<SocketAddr>,
     /// Where the inspector page is served.
     pub view: Option<SocketAddr>,
+    /// Whether that page plays the server's [`seat`](Self::seat). Otherwise it only watches.
+    pub view_plays: bool,
     /// The language of the inspector's notices and refusals: `en` at first.
     pub language: String,
     /// What the others see: `host` at first.
@@ -117,6 +119,7 @@ impl Default for Config {
             admin: (Ipv4Addr::LOCALHOST, 0).into(),
             metrics: None,
             view: None,
+            view_plays: false,
             language: "en".into(),
             name: "host".into(),
             seat: None,
