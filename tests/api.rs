@@ -60,6 +60,13 @@ fn facts(line: &str) -> Vec<String> {
         }
         text = inline + &rest;
     }
+    // Only the SDK's macros implement its traits, so those may gain supertraits.
+    if let Some((name, bounds)) = text.strip_prefix("pub trait ").and_then(|rest| rest.split_once(": "))
+        && item.starts_with("modstep_sdk::")
+    {
+        let bounds = bounds.trim_end_matches([' ', '{', '}']).split(" + ");
+        return bounds.map(|bound| format!("{item}: pub trait {name}: {bound}")).collect();
+    }
     // A type may gain a fixed layout, and must not lose one.
     match text.strip_prefix("#[repr(C)]") {
         Some(declaration) => vec![format!("{item}: #[repr(C)]"), format!("{item}: {declaration}")],

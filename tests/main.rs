@@ -9,6 +9,7 @@ mod dev;
 mod embedding;
 mod factory;
 mod harbour_tools;
+mod heap;
 mod lockstep;
 mod manager;
 mod memory;

@@ -1,6 +1,7 @@
 //! Bounds through which rustc explains a mistake in a system's parameters.
 
-use crate::{Column, Number, Ref, Table};
+use crate::any::Table;
+use crate::{Column, Number, Ref};
 
 /// Relates a column's type to that of a parameter.
 #[doc(hidden)]

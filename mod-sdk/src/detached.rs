@@ -4,9 +4,10 @@ use std::ops::{Deref, DerefMut};
 
 use modstep_core::{DiceKey, effect};
 
+use crate::any::{Command, Entity, Event, Notice, Table};
 use crate::cx::{Run, RunState};
 use crate::host::test_world::WORLD;
-use crate::{Command, Cx, Entity, Event, Notice, Ref, Shape, Table, host};
+use crate::{Cx, Ref, Shape, host};
 
 /// A [`Cx`] with a small world of its own, for calling a system from a unit test.
 ///
@@ -147,7 +148,7 @@ impl Detached {
 }
 
 fn insert<T: Table>(row: T) -> Ref<T> {
-    let mut cells = vec![0; T::CELLS];
+    let mut cells = vec![0; row.cell_count()];
     row.to_cells(&mut cells);
     Ref::from_bits(WORLD.with_borrow_mut(|world| world.insert(T::ID, T::KIND, T::LAYOUT, cells)))
 }

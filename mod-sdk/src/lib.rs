@@ -29,6 +29,7 @@
 // The macros' output names this crate, and is used within it too.
 extern crate self as modstep_sdk;
 
+pub mod any;
 mod checks;
 mod cx;
 mod describe;
@@ -73,10 +74,11 @@ pub mod __private {
     pub use crate::host::test_world::stub;
     #[cfg(target_arch = "wasm32")]
     pub use crate::host::{bindings, prepare};
-    pub use crate::host::{call_service, next_row_into};
+    pub use crate::host::{call_service, next_row, next_row_into};
     pub use crate::log::log;
-    pub use crate::rows::{Reader, TileColumn, Writer, tile_rows};
+    pub use crate::rows::{TileColumn, replace_row, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};
+    pub use crate::values::{Reader, Writer, append, widest};
 
     /// The crates that make up the SDK: the place of each in the repository, and where it is now.
     #[cfg(not(target_arch = "wasm32"))]

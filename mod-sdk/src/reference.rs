@@ -5,8 +5,9 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
+use crate::Value;
+use crate::any::{self, Table};
 use crate::describe::Description;
-use crate::{Table, Value};
 
 /// A reference to an entity or a prototype of table `T`, or to none.
 ///
@@ -66,6 +67,10 @@ impl<T: Table> Ref<T> {
 
 impl<T: Table> Value for Ref<T> {
     const ZERO: Self = Self::NONE;
+}
+
+impl<T: Table> any::Value for Ref<T> {
+    const BLANK: Self = Self::NONE;
     const CELLS: usize = 1;
 
     #[inline(always)]

@@ -43,6 +43,14 @@ pub fn tile_rows() -> usize {
     host::next_tile() as u16 as usize
 }
 
+/// Hands back one row's cells, and says whether there is another row. That is then in `row`, whatever its length.
+#[doc(hidden)]
+#[inline]
+pub fn replace_row(written: &[i64], row: &mut Vec<i64>) -> bool {
+    *row = host::next_row(written);
+    !row.is_empty()
+}
+
 /// One parameter's cells for a tile, in the list that the host returned.
 #[doc(hidden)]
 pub struct TileColumn(Vec<i64>);
@@ -64,34 +72,20 @@ impl TileColumn {
         &mut self.0[..count]
     }
 
+    /// All the cells, for heap values.
+    #[inline(always)]
+    pub fn all(&mut self) -> &mut [i64] {
+        &mut self.0
+    }
+
     #[inline(always)]
     pub fn write(&self, parameter: u32) {
         host::write(parameter, &self.0);
     }
-}
 
-/// Takes cells from the front of a list.
-#[doc(hidden)]
-pub struct Reader<'a>(pub &'a [i64]);
-
-impl<'a> Reader<'a> {
+    /// Writes heap values, which cannot be changed in place.
     #[inline(always)]
-    pub fn take(&mut self, count: usize) -> &'a [i64] {
-        let front;
-        (front, self.0) = self.0.split_at(count);
-        front
-    }
-}
-
-/// Hands out the cells at the front of a list, to be filled.
-#[doc(hidden)]
-pub struct Writer<'a>(pub &'a mut [i64]);
-
-impl<'a> Writer<'a> {
-    #[inline(always)]
-    pub fn take(&mut self, count: usize) -> &'a mut [i64] {
-        let front;
-        (front, self.0) = std::mem::take(&mut self.0).split_at_mut(count);
-        front
+    pub fn write_new(parameter: u32, cells: &[i64]) {
+        host::write(parameter, cells);
     }
 }

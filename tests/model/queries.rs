@@ -104,8 +104,8 @@ mod guide {
 
 #[test]
 fn a_service_that_gives_a_bad_result_is_trouble_of_the_game_and_no_fault_of_the_mod() {
-    use modstep::sdk::{Ref, Value};
-    let forger = Service::new("nearest", |(), _| Ok(Ref::<guide::Place>::from_cells(&[1 << 40])));
+    use modstep::sdk::Ref;
+    let forger = Service::new("nearest", |(), _| Ok(Ref::<guide::Place>::from_bits(1 << 40)));
     let mut game = pack_with(loader().service(forger), &[("guide", guide::MOD)], "").start(0).unwrap();
     for _ in 0..2 {
         assert!(matches!(game.step(&[]), Err(StepError::Trouble(cause)) if cause.contains("nearest")));

@@ -11,7 +11,7 @@ use super::{assert_mentions, farm, small_game};
 use crate::support::Scratch;
 
 #[path = "../fuzz/src/sealing.rs"]
-mod sealing;
+pub mod sealing;
 
 fn small_save() -> Vec<u8> {
     let mut snapshot = small_game(&farm::first()).snapshot();
@@ -50,7 +50,8 @@ fn every_truncation_and_every_changed_byte_is_refused() {
 #[test]
 fn a_save_from_a_newer_release_says_so() {
     let mut save = small_save();
-    save[8] = 2;
+    assert_eq!(save[8], 1, "a world with nothing new is saved in the first version");
+    save[8] = save::FORMAT.version as u8 + 1;
     assert_mentions(Snapshot::from_bytes(&save), &["newer release", "update the game"]);
     assert_mentions(Snapshot::from_bytes(b"[pack]\nname = \"realm\""), &["not a modstep save"]);
 }

@@ -1,6 +1,6 @@
 //! Saves, replays and migrations.
 
-mod damage;
+pub mod damage;
 mod farm;
 mod migrations;
 mod reloads;

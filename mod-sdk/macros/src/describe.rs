@@ -41,7 +41,9 @@ impl DescriptionCode {
 
     pub fn value_type(&mut self, value: &Type) -> &mut Self {
         let description = local("description");
-        self.code(quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::describe(#description);))
+        self.code(
+            quote_spanned!(value.span()=> <#value as ::modstep_sdk::any::Value>::describe(#description);),
+        )
     }
 
     pub fn finish(&mut self) -> TokenStream {
@@ -64,30 +66,42 @@ pub fn item_id(path: &str) -> TokenStream {
 
 /// A member of the type's `Value`. All uses of the trait are spelt alike, so that for a type that lacks it
 /// rustc folds their errors into one.
-fn member(value: &Type, name: &str) -> TokenStream {
+pub fn member(value: &Type, name: &str) -> TokenStream {
     let name = Ident::new(name, value.span());
-    quote_spanned!(value.span()=> <#value as ::modstep_sdk::Value>::#name)
+    quote_spanned!(value.span()=> <#value as ::modstep_sdk::any::Value>::#name)
 }
 
-/// The number of cells of a value.
+/// The number of cells of a value whose `Vec`s and `String`s are empty.
 pub fn cells(value: &Type) -> TokenStream {
     member(value, "CELLS")
 }
 
 pub fn zero(value: &Type) -> TokenStream {
-    member(value, "ZERO")
+    member(value, "BLANK")
+}
+
+/// Whether any of these types has a `Vec` or a `String`, as a constant expression.
+pub fn is_heap<'a>(values: impl IntoIterator<Item = &'a Type>) -> TokenStream {
+    let each = values.into_iter().map(|value| member(value, "IS_HEAP"));
+    quote!((false #(| #each)*))
+}
+
+/// The number of cells of the value in `place`.
+pub fn cell_count(value: &Type, place: impl ToTokens) -> TokenStream {
+    let cell_count = member(value, "cell_count");
+    quote!(#cell_count(&#place))
 }
 
 /// The next value of a `Reader`.
 pub fn take(reader: &Ident, value: &Type) -> TokenStream {
     let from_cells = member(value, "from_cells");
-    let cells = cells(value);
-    quote!(#from_cells(#reader.take(#cells)))
+    let measure = member(value, "measure");
+    quote!(#from_cells(#reader.take(#measure(#reader.0))))
 }
 
 /// Gives a `Writer` its next value.
 pub fn put(writer: &Ident, value: &Type, place: impl ToTokens) -> TokenStream {
     let to_cells = member(value, "to_cells");
-    let cells = cells(value);
+    let cells = cell_count(value, &place);
     quote!(#to_cells(&#place, #writer.take(#cells));)
 }

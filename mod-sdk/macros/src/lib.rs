@@ -13,6 +13,7 @@ mod service;
 mod system;
 mod table;
 mod value;
+mod variants;
 mod write_warning;
 
 use proc_macro::TokenStream;
@@ -143,8 +144,8 @@ pub fn service(options: TokenStream, item: TokenStream) -> TokenStream {
     service::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
-/// Lets a column hold an enum without fields, or a struct of values. Derive `Clone`, `Copy`, `Debug` and
-/// `PartialEq` too.
+/// Lets a column hold an enum or a struct whose fields are values. Derive `Clone`, `Debug` and `PartialEq` too, and
+/// `Copy` unless it has a `Vec` or a `String`. It cannot contain itself.
 ///
 /// Data files, commands and saves know a variant by its name in snake case. The first is the default.
 #[proc_macro_derive(Value)]

@@ -4,7 +4,10 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
-use syn::{Attribute, FnArg, GenericArgument, Meta, Pat, PatType, Path, PathArguments, Result, Token, Type};
+use syn::{
+    Attribute, FnArg, GenericArgument, Meta, Pat, PatType, Path, PathArguments, Result, Token, Type,
+    parse_quote_spanned,
+};
 
 use crate::describe::DescriptionCode;
 use crate::options::{fail, name, text};
@@ -31,8 +34,10 @@ pub enum Source {
 pub struct Parameter {
     pub source: Source,
     pub passing: Passing,
-    /// The type without its `&`, `&mut` or `Option`.
+    /// The type without its `&`, `&mut` or `Option`. For a slice it is the `Vec`, and for `str` it is `String`.
     pub value: Type,
+    /// Whether it is an `Option` of a reference to a slice or to `str`.
+    pub is_borrowed_option: bool,
 }
 
 impl Parameter {
@@ -57,9 +62,14 @@ impl Parameter {
                 name => Source::Column(name),
             },
         };
+        let mut is_borrowed_option = false;
         if let (Source::Via { optional, .. }, Some(inner)) = (&mut source, optional(value)) {
             *optional = true;
-            value = inner;
+            value = ungrouped(inner);
+            if let Type::Reference(to) = value {
+                is_borrowed_option = true;
+                value = ungrouped(&to.elem);
+            }
         }
         let mistake = match (&source, passing) {
             (Source::Cx, Passing::Value) => "write `&mut Cx`",
@@ -77,7 +87,7 @@ impl Parameter {
         if !has_table && !matches!(source, Source::Cx | Source::Single { .. } | Source::Setting(_)) {
             return fail(&argument.pat, "this system has no table: name one first, as in `#[system(Herd)]`");
         }
-        Ok(Self { source, passing, value: value.clone() })
+        Ok(Self { source, passing, value: owned(value), is_borrowed_option })
     }
 
     /// Whether the description lists it. The entity is listed apart, as serial systems get it anyway.
@@ -153,8 +163,22 @@ impl Parameter {
     }
 }
 
+/// The type of the column that a reference to `value` can be borrowed from.
+pub fn owned(value: &Type) -> Type {
+    match value {
+        Type::Slice(slice) => {
+            let item = &slice.elem;
+            parse_quote_spanned!(value.span()=> ::std::vec::Vec<#item>)
+        }
+        Type::Path(path) if path.path.is_ident("str") => {
+            parse_quote_spanned!(value.span()=> ::std::string::String)
+        }
+        _ => value.clone(),
+    }
+}
+
 fn handle(table: &Path, column: &Ident) -> TokenStream {
-    let columns = quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::COLUMNS);
+    let columns = quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::COLUMNS);
     // Without brackets, an error about the whole expression would begin at the table's name.
     quote_spanned!(column.span()=> (#columns).#column)
 }

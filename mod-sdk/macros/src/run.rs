@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
-use crate::describe::{cells, local, put, take, zero};
+use crate::describe::{cells, is_heap, local, put, take, zero};
 use crate::parameter::{Parameter, Passing, Source};
 
 pub struct Loops<'a> {
@@ -49,9 +49,10 @@ impl Loops<'_> {
 
     fn begin(&self, serial: bool) -> Option<TokenStream> {
         let run = local("run");
-        let table = self
-            .table
-            .map_or(quote!(0), |table| quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::ID));
+        let table = self.table.map_or(
+            quote!(0),
+            |table| quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::ID),
+        );
         self.takes_cx().then(|| quote!(let #run = ::modstep_sdk::__private::Run::begin(#table, #serial);))
     }
 
@@ -65,7 +66,7 @@ impl Loops<'_> {
             let value = match (&parameter.source, self.table) {
                 (Source::Cx, _) => quote!(#run.cx(#entity)),
                 (Source::Id, Some(table)) => {
-                    let row = quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::Row);
+                    let row = quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::Row);
                     let value = &parameter.value;
                     quote_spanned!(span=> ::modstep_sdk::__private::own_id::<#row, #value>(#entity))
                 }
@@ -75,6 +76,11 @@ impl Loops<'_> {
                 }
             };
             match parameter.passing {
+                Passing::Value if parameter.is_borrowed_option => quote!(#value.as_deref()),
+                // All rows of a parallel run share this value.
+                Passing::Value if matches!(parameter.source, Source::Single { .. } | Source::Setting(_)) => {
+                    quote!(::core::clone::Clone::clone(&#value))
+                }
                 Passing::Value => value,
                 Passing::Shared => quote!(&#value),
                 Passing::Mutable => quote!(&mut #value),
@@ -98,12 +104,17 @@ impl Loops<'_> {
             let tile_column = local(&format!("tile_column_{position}"));
             let list = local(&format!("cells_{position}"));
             let (width, load) = load(parameter, &reader);
+            let is_heap = is_heap([value]);
+            // Heap values differ in length, so they are read in turn, and written to a new list.
+            let [next, new_cells] = ["next", "new_cells"].map(|name| local(&format!("{name}_{position}")));
             let (start, width) = match parameter.source {
                 Source::Single { .. } | Source::Setting(_) => {
                     once.extend(quote! {
                         let #variable = {
                             let mut #tile_column = #private::TileColumn::read(#position);
-                            let mut #reader = #private::Reader(#tile_column.cells(#width));
+                            let mut #reader = #private::Reader(
+                                if const { #is_heap } { #tile_column.all() } else { #tile_column.cells(#width) }
+                            );
                             #load
                         };
                     });
@@ -114,16 +125,34 @@ impl Loops<'_> {
             };
             reads.extend(quote! {
                 let mut #tile_column = #private::TileColumn::#start;
-                let #list = #tile_column.cells(#rows * #width);
+                let #list = if const { #is_heap } { #tile_column.all() } else { #tile_column.cells(#rows * #width) };
+                let mut #next = 0;
             });
             loads.extend(quote! {
-                let mut #reader = #private::Reader(&#list[#row * #width..]);
+                let mut #reader = #private::Reader(&#list[if const { #is_heap } { #next } else { #row * #width }..]);
                 let mut #variable = #load;
+                if const { #is_heap } {
+                    #next = #list.len() - #reader.0.len();
+                }
             });
             if parameter.is_written() {
-                stores.extend(quote!(let mut #writer = #private::Writer(&mut #list[#row * #width..]);));
-                stores.extend(put(&writer, value, &variable));
-                writes.extend(quote!(#tile_column.write(#position);));
+                let put = put(&writer, value, &variable);
+                reads.extend(quote!(let mut #new_cells = ::std::vec::Vec::<i64>::new();));
+                stores.extend(quote! {
+                    if const { #is_heap } {
+                        #private::append(&#variable, &mut #new_cells);
+                    } else {
+                        let mut #writer = #private::Writer(&mut #list[#row * #width..]);
+                        #put
+                    }
+                });
+                writes.extend(quote! {
+                    if const { #is_heap } {
+                        #private::TileColumn::write_new(#position, &#new_cells);
+                    } else {
+                        #tile_column.write(#position);
+                    }
+                });
             }
         }
         if self.needs_entities() {
@@ -163,6 +192,8 @@ impl Loops<'_> {
             ["entity", "row", "has_row", "reader", "written", "writer"].map(local);
         let mut loads = TokenStream::new();
         let mut stores = TokenStream::new();
+        let mut appends = TokenStream::new();
+        let new_cells = local("new_cells");
         let mut read_cells = quote!(1);
         let mut written_cells = quote!(0);
         for (position, parameter) in self.listed() {
@@ -174,24 +205,38 @@ impl Loops<'_> {
             read_cells.extend(quote!(+ #width));
             if parameter.is_written() {
                 stores.extend(put(&writer, value, &variable));
+                appends.extend(quote!(::modstep_sdk::__private::append(&#variable, &mut #new_cells);));
                 written_cells.extend(quote!(+ #cells));
             }
         }
         let begin = self.begin(true);
         let call = self.call();
+        let is_heap = is_heap(self.listed().map(|(_, parameter)| &parameter.value));
         quote! {
             #begin
             let mut #written = [0_i64; #written_cells];
             let mut #row = ::std::vec![0_i64; #read_cells];
-            let mut #has_row = ::modstep_sdk::__private::next_row_into(&[], &mut #row);
+            let mut #new_cells = ::std::vec::Vec::<i64>::new();
+            let mut #has_row = if const { #is_heap } {
+                ::modstep_sdk::__private::replace_row(&[], &mut #row)
+            } else {
+                ::modstep_sdk::__private::next_row_into(&[], &mut #row)
+            };
             while #has_row {
-                let mut #reader = ::modstep_sdk::__private::Reader(&#row[..#read_cells]);
+                let mut #reader =
+                    ::modstep_sdk::__private::Reader(if const { #is_heap } { &#row } else { &#row[..#read_cells] });
                 let #entity = #reader.take(1)[0];
                 #loads
                 #call
-                let mut #writer = ::modstep_sdk::__private::Writer(&mut #written);
-                #stores
-                #has_row = ::modstep_sdk::__private::next_row_into(&#written, &mut #row);
+                #has_row = if const { #is_heap } {
+                    #new_cells.clear();
+                    #appends
+                    ::modstep_sdk::__private::replace_row(&#new_cells, &mut #row)
+                } else {
+                    let mut #writer = ::modstep_sdk::__private::Writer(&mut #written);
+                    #stores
+                    ::modstep_sdk::__private::next_row_into(&#written, &mut #row)
+                };
             }
         }
     }

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{FnArg, ForeignItemFn, Pat, Result, ReturnType, Type};
 
-use crate::describe::{DescriptionCode, cells, item_id, local, put, take};
+use crate::describe::{DescriptionCode, cell_count, cells, is_heap, item_id, local, put, take};
 use crate::options::{Options, fail};
 use crate::value::refuse_generics;
 
@@ -55,7 +55,11 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let take_all = |values: &[&Type]| values.iter().map(|value| take(&reader, value)).collect::<Vec<_>>();
     let take_arguments = take_all(&takes);
     let take_results = take_all(&gives);
-    let put_arguments = takes.iter().zip(arguments).map(|(value, argument)| put(&writer, value, argument));
+    let is_heap = is_heap(takes.iter().copied());
+    let [fixed, grown] = ["fixed", "grown"].map(local);
+    let argument_cells = takes.iter().zip(&arguments).map(|(value, argument)| cell_count(value, argument));
+    let result_cells = gives.iter().zip(&results).map(|(value, result)| cell_count(value, result));
+    let put_arguments = takes.iter().zip(&arguments).map(|(value, argument)| put(&writer, value, argument));
     let put_results = gives.iter().zip(&results).map(|(value, result)| put(&writer, value, result));
     let output = &sig.output;
     let stub = quote! {
@@ -64,7 +68,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
             ::modstep_sdk::__private::stub(#id, move |#received| {
                 let mut #reader = ::modstep_sdk::__private::Reader(#received);
                 let #result = #answer(#(#take_arguments),*);
-                let mut #sent = ::std::vec![0; 0 #(+ #gives_cells)*];
+                let mut #sent = ::std::vec![0; 0 #(+ #result_cells)*];
                 let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
                 #(#put_results)*
                 #sent
@@ -75,10 +79,17 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         #(#attrs)*
         #[allow(unused_mut, unused_variables, clippy::all)]
         #vis #sig {
-            let mut #sent = [0_i64; 0 #(+ #takes_cells)*];
-            let mut #writer = ::modstep_sdk::__private::Writer(&mut #sent);
+            let mut #fixed = [0_i64; 0 #(+ #takes_cells)*];
+            let mut #grown;
+            let #sent: &mut [i64] = if const { #is_heap } {
+                #grown = ::std::vec![0; 0 #(+ #argument_cells)*];
+                &mut #grown
+            } else {
+                &mut #fixed
+            };
+            let mut #writer = ::modstep_sdk::__private::Writer(&mut *#sent);
             #(#put_arguments)*
-            let #received = ::modstep_sdk::__private::call_service(const { #id }, &#sent, 0 #(+ #gives_cells)*);
+            let #received = ::modstep_sdk::__private::call_service(const { #id }, #sent, 0 #(+ #gives_cells)*);
             let mut #reader = ::modstep_sdk::__private::Reader(&#received);
             #(let #results = #take_results;)*
             #result

@@ -33,7 +33,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         script.text("table = ").call(quote_spanned!(table.span()=> table_id::<#table>())).text("\n");
     }
     let is_command = table.map_or(quote!(false), |table| {
-        let kind = quote_spanned!(table.span()=> <#table as ::modstep_sdk::Table>::KIND);
+        let kind = quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::KIND);
         quote!(::core::matches!(#kind, ::modstep_sdk::__private::Kind::Command))
     });
     let mut checks = describe_role(&mut options, table, &mut script)?;
@@ -92,7 +92,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         }
 
         #[automatically_derived]
-        #[allow(unused_mut, unused_variables, clippy::all)]
+        #[allow(unused_mut, unused_variables, unused_assignments, clippy::all)]
         impl ::modstep_sdk::__private::Item for #ident {
             const IS_SYSTEM: bool = true;
 
@@ -146,7 +146,7 @@ fn describe_role(
     };
     Ok(quote! {
         const _: () = {
-            const fn role_takes<T: ::modstep_sdk::#bound>() {}
+            const fn role_takes<T: ::modstep_sdk::any::#bound>() {}
             role_takes::<#table>()
         };
     })

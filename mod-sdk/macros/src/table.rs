@@ -8,9 +8,9 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Field, ItemStruct, Path, Result, Token, Type};
 
-use crate::describe::{DescriptionCode, cells, item_id, zero};
+use crate::describe::{DescriptionCode, cells, item_id, member, zero};
 use crate::options::{Options, checked_name, fail, name, text};
-use crate::value::{layout, named_fields};
+use crate::value::{if_copy, layout, named_fields};
 
 /// The attributes of a field that are keys of the description, and true when present.
 const FLAGS: [&str; 9] = ["added", "write", "locked", "watch", "index", "target", "total", "setting", "old"];
@@ -72,14 +72,18 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
         assume_position(&mut columns);
     }
 
-    let derives = missing_derives(&item.attrs);
+    let mut derives = missing_derives(&item.attrs);
+    let (copy, if_copy) = copy_where_possible(&ident, &fields, &mut derives);
     let defaults = columns.iter().map(|Column { ident, value, default, .. }| {
         let default = default.as_ref().map_or_else(|| zero(value), |default| quote!(#default));
         quote!(#ident: #default)
     });
     let layouts = columns.iter().map(|Column { id, name, value, is_position, .. }| {
         let cells = cells(value);
-        quote!(::modstep_sdk::__private::Layout { id: #id, name: #name, cells: #cells, is_position: #is_position })
+        let [is_heap, measure] = ["IS_HEAP", "measure"].map(|name| member(value, name));
+        quote!(::modstep_sdk::__private::Layout {
+            id: #id, name: #name, cells: #cells, is_heap: #is_heap, measure: #measure, is_position: #is_position
+        })
     });
     let handles = columns.iter().map(|Column { ident, value, id, writable, name, .. }| {
 let visibility = &item.vis;
@@ -95,8 +99,13 @@ let doc = format!("The column `{name}`.");
     let kind_ident = format_ident!("{}", format!("{kind:?}"));
     let columns_ident = format_ident!("{ident}Columns");
     let row = if kind == Kind::Command { quote!(::modstep_sdk::Seat) } else { quote!(Self) };
-    let seats = (full_name == "modstep.seat")
-        .then(|| quote!(impl ::modstep_sdk::SeatTable for #ident { const BY_THE_MACRO: () = (); }));
+    let seats = (full_name == "modstep.seat").then(|| format_ident!("SeatTable"));
+    let markers = seats.iter().chain([&kind_ident]).map(|marker| {
+        quote! {
+            impl ::modstep_sdk::any::#marker for #ident { const BY_THE_MACRO: () = (); }
+            impl ::modstep_sdk::#marker for #ident #if_copy {}
+        }
+    });
     // The hash only tells types apart within one build, so it need not be stable.
     let mut hasher = DefaultHasher::new();
     full_name.hash(&mut hasher);
@@ -109,7 +118,7 @@ let doc = format!("The column `{name}`.");
         #[allow(dead_code, non_upper_case_globals, private_interfaces)]
         impl #ident { #(#handles)* }
 
-        #[allow(dead_code, private_interfaces, missing_docs)]
+        #[allow(dead_code, private_interfaces, private_bounds, missing_docs, unused_mut)]
         const _: () = {
             pub struct #columns_ident { #(pub #idents: ::modstep_sdk::Column<#ident, #values>),* }
 
@@ -119,8 +128,15 @@ let doc = format!("The column `{name}`.");
             }
 
             #[automatically_derived]
-            impl ::modstep_sdk::Table for #ident {
+            impl ::modstep_sdk::Table for #ident #if_copy {
                 const NAME: &'static str = #full_name;
+            }
+
+            #copy
+
+            #[automatically_derived]
+            impl ::modstep_sdk::any::Table for #ident {
+                const FULL_NAME: &'static str = #full_name;
                 const ID: u64 = #id;
                 const KIND: ::modstep_sdk::__private::Kind = ::modstep_sdk::__private::Kind::#kind_ident;
                 const LAYOUT: &'static [::modstep_sdk::__private::Layout] = &[#(#layouts),*];
@@ -138,8 +154,7 @@ let doc = format!("The column `{name}`.");
                 }
             }
 
-            impl ::modstep_sdk::#kind_ident for #ident { const BY_THE_MACRO: () = (); }
-            #seats
+            #(#markers)*
         };
     })
 }
@@ -169,6 +184,31 @@ fn describe_options(kind: Kind, mut options: Options, script: &mut DescriptionCo
         }
     }
     options.finish()
+}
+
+/// A row is `Copy` if its fields are. Where their names do not show that, this takes `Copy` out of `derives`, and gives
+/// an `impl` that leaves it to the compiler, and the bound for the traits that need it.
+fn copy_where_possible(
+    ident: &Ident,
+    fields: &[(Ident, Type)],
+    derives: &mut Vec<Ident>,
+) -> (Option<TokenStream>, Option<TokenStream>) {
+    let is_copy = |value: &Type| {
+        let Type::Path(path) = value else { return false };
+        path.path
+            .segments
+            .last()
+            .is_some_and(|last| ["Fx", "i64", "bool", "Ref"].iter().any(|name| last.ident == name))
+    };
+    let unknown: Vec<&Type> = fields.iter().map(|(_, value)| value).filter(|value| !is_copy(value)).collect();
+    let Some(position) = derives.iter().position(|name| name == "Copy").filter(|_| !unknown.is_empty())
+    else {
+        return (None, None);
+    };
+    derives.remove(position);
+    let copy =
+        quote!(impl ::core::marker::Copy for #ident where #(for<'a> #unknown: ::core::marker::Copy),* {});
+    (Some(copy), Some(if_copy()))
 }
 
 /// The traits that every table has, less those that the modder derives.

@@ -3,8 +3,9 @@
 use modstep_core::effect;
 
 use super::{Cx, RunState};
+use crate::any::{Command, Entity, Event, Notice, SeatTable, Table, Value};
 use crate::values::with_cells;
-use crate::{Column, Command, Entity, Event, Fx, Notice, Number, Ref, SeatTable, Shape, Table, Value, host};
+use crate::{Column, Fx, Number, Ref, Shape, host};
 
 /// A target that is none, or no longer alive, is skipped. A parallel system's effects apply in this
 /// order: its own rows, sleeps, sets, multiplications, additions, wakes.
@@ -35,7 +36,7 @@ impl Cx {
     /// left for rows and players or other mods may have used that up.
     #[inline(always)]
     pub fn spawn<T: Entity>(&mut self, row: T) -> Ref<T> {
-        Ref::from_bits(with_cells(T::CELLS, |cells| {
+        Ref::from_bits(with_cells(row.cell_count(), |cells| {
             row.to_cells(cells);
             host::spawn(T::ID, cells)
         }))
@@ -56,7 +57,7 @@ impl Cx {
     /// Sends an event, which systems over `E` handle in the next step.
     #[inline(always)]
     pub fn send<E: Event>(&mut self, event: E) {
-        with_cells(E::CELLS, |cells| {
+        with_cells(event.cell_count(), |cells| {
             event.to_cells(cells);
             self.emit(effect::SEND, E::ID, 0, cells);
         });
@@ -121,7 +122,7 @@ impl Cx {
 
     #[inline(always)]
     fn emit_value<V: Value>(&self, effect: u32, column: u64, target: i64, value: V) {
-        with_cells(V::CELLS, |cells| {
+        with_cells(value.cell_count(), |cells| {
             value.to_cells(cells);
             self.emit(effect, column, target, cells);
         });
@@ -147,7 +148,7 @@ fn alarm(step: i64) -> i64 {
 /// different kinds, and notices are too rare to gain from it.
 #[inline]
 fn send_at_once<T: Table>(seat: i64, message: &T) {
-    with_cells(T::CELLS, |cells| {
+    with_cells(message.cell_count(), |cells| {
         message.to_cells(cells);
         host::emit(effect::SEND, T::ID, &[seat], cells);
     });

@@ -9,7 +9,8 @@ pub use queries::{Groups, Scan};
 pub use run::Run;
 pub(crate) use run_state::RunState;
 
-use crate::{Date, Dice, Ref, SeatTable, host};
+use crate::any::SeatTable;
+use crate::{Date, Dice, Ref, host};
 
 /// Everything that a system can learn or change beyond its parameters.
 ///

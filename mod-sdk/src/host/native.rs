@@ -122,6 +122,7 @@ macro_rules! imports {
 
 imports! {
     Skip fn next_tile() -> u32 = 0;
+    Skip fn next_row(written: &[i64]) -> Vec<i64> = Vec::new();
     Continue fn read(parameter: u32) -> Vec<i64> = Vec::new();
     Continue fn write(parameter: u32, cells: &[i64]) -> () = ();
     Continue fn get(source: u64, entities: &[i64]) -> Vec<i64> = vec![0; entities.len()];

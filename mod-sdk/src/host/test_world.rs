@@ -34,8 +34,19 @@ pub fn stub(service: u64, answer: impl FnMut(&[i64]) -> Vec<i64> + 'static) {
 #[derive(Clone)]
 struct Source {
     table: u64,
-    cells: Range<usize>,
+    /// The table's columns before its own.
+    before: &'static [Layout],
+    columns: &'static [Layout],
     is_table: bool,
+}
+
+impl Source {
+    /// Its part of a row.
+    fn cells_in(&self, row: &[i64]) -> Range<usize> {
+        let skip = |at: usize, column: &Layout| at + (column.measure)(&row[at..]);
+        let start = self.before.iter().fold(0, skip);
+        start..self.columns.iter().fold(start, skip)
+    }
 }
 
 #[derive(Default)]
@@ -49,8 +60,8 @@ pub struct World {
     pub effects: BTreeMap<(u32, u64, i64), Vec<Vec<i64>>>,
     pub lines: Vec<String>,
     sources: BTreeMap<u64, Source>,
-    /// The first of the two cells of each table's position.
-    positions: BTreeMap<u64, usize>,
+    /// The column of each table's position.
+    positions: BTreeMap<u64, u64>,
     tables: BTreeMap<u64, Vec<Vec<i64>>>,
     answer: Vec<i64>,
     fuel: u64,
@@ -58,16 +69,14 @@ pub struct World {
 
 impl World {
     /// Adds a row. That of a singleton takes the place of the one that it has.
-    pub fn insert(&mut self, table: u64, kind: Kind, layout: &[Layout], cells: Vec<i64>) -> i64 {
-        self.sources.insert(table, Source { table, cells: 0..cells.len(), is_table: true });
-        let mut start = 0;
-        for column in layout {
-            self.sources
-                .insert(column.id, Source { table, cells: start..start + column.cells, is_table: false });
+    pub fn insert(&mut self, table: u64, kind: Kind, layout: &'static [Layout], cells: Vec<i64>) -> i64 {
+        self.sources.insert(table, Source { table, before: &[], columns: layout, is_table: true });
+        for (at, column) in layout.iter().enumerate() {
+            let source = Source { table, before: &layout[..at], columns: &layout[at..=at], is_table: false };
+            self.sources.insert(column.id, source);
             if column.is_position {
-                self.positions.insert(table, start);
+                self.positions.insert(table, column.id);
             }
-            start += column.cells;
         }
         let rows = self.tables.entry(table).or_default();
         if kind == Kind::Singleton {
@@ -84,14 +93,21 @@ impl World {
     /// Each entity with its cells of this source.
     fn rows(&self, source: u64) -> impl Iterator<Item = (i64, &[i64])> {
         self.sources.get(&source).into_iter().flat_map(|source| {
-            (FIRST_GENERATION..).zip(self.tables[&source.table].iter().map(|row| &row[source.cells.clone()]))
+            (FIRST_GENERATION..).zip(self.tables[&source.table].iter().map(|row| &row[source.cells_in(row)]))
         })
     }
 
-    fn cells(&mut self, source: u64, entity: i64) -> Option<&mut [i64]> {
+    /// An entity's row, and the part of it that is this source's.
+    fn row(&mut self, source: u64, entity: i64) -> Option<(&mut Vec<i64>, Range<usize>)> {
         let source = self.sources.get(&source)?;
         let slot = usize::try_from(entity.checked_sub(FIRST_GENERATION)?).ok()?;
-        Some(&mut self.tables.get_mut(&source.table)?.get_mut(slot)?[source.cells.clone()])
+        let row = self.tables.get_mut(&source.table)?.get_mut(slot)?;
+        let cells = source.cells_in(row);
+        Some((row, cells))
+    }
+
+    fn cells(&mut self, source: u64, entity: i64) -> Option<&mut [i64]> {
+        self.row(source, entity).map(|(row, cells)| &mut row[cells])
     }
 
     fn answer(&mut self, cells: Vec<i64>) -> Result<&[i64], Failure> {
@@ -131,7 +147,8 @@ impl Host for World {
 
     fn get(&mut self, source: u64, entities: &[i64]) -> Result<&[i64], Failure> {
         // A table without rows has no known width, but then one zero for each entity says that it is dead.
-        let width = self.sources.get(&source).map_or(0, |source| source.cells.len());
+        let columns = self.sources.get(&source).map_or(&[][..], |source| source.columns);
+        let width: usize = columns.iter().map(|column| column.cells).sum();
         let mut answer = Vec::new();
         for &entity in entities {
             match self.cells(source, entity) {
@@ -158,11 +175,12 @@ impl Host for World {
     fn within(&mut self, table: u64, [left, top, right, bottom]: [i64; 4]) -> Result<&[i64], Failure> {
         let mut found = Vec::new();
         for (entity, cells) in self.rows(table) {
-            let Some(&at) = self.positions.get(&table) else {
+            let Some(position) = self.positions.get(&table) else {
                 return Err(Failure::invalid_call(
                     "to search a detached table by area, mark its position `#[position(1)]`, even in a dependency's table",
                 ));
             };
+            let at = self.sources[position].cells_in(cells).start;
             if (left..=right).contains(&cells[at]) && (top..=bottom).contains(&cells[at + 1]) {
                 found.push(entity);
             }
@@ -197,11 +215,12 @@ impl Host for World {
             self.created.push((subject, cells.to_vec()));
         } else if effect > effect::MULTIPLY {
             self.effects.entry((effect, subject, target)).or_default().push(cells.to_vec());
-        } else if let Some(old) = self.cells(subject, target) {
+        } else if let Some((row, place)) = self.row(subject, target) {
+            let old = &mut row[place.start];
             match effect {
-                effect::SET => old.copy_from_slice(cells),
-                effect::ADD => old[0] = old[0].saturating_add(cells[0]),
-                _ => old[0] = (Fx::from_bits(old[0]) * Fx::from_bits(cells[0])).to_bits(),
+                effect::ADD => *old = old.saturating_add(cells[0]),
+                effect::MULTIPLY => *old = (Fx::from_bits(*old) * Fx::from_bits(cells[0])).to_bits(),
+                _ => drop(row.splice(place, cells.iter().copied())),
             }
         }
         Ok(())

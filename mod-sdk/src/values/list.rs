@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::{array, fmt, iter, slice};
 
-use crate::Value;
+use super::{Value, any};
 use crate::describe::Description;
 
 /// A list of at most `N` values, which dereferences to a slice. Every row pays for all `N`.
@@ -96,6 +96,10 @@ impl<T: Value, const N: usize> List<T, N> {
 
 impl<T: Value, const N: usize> Value for List<T, N> {
     const ZERO: Self = Self::new();
+}
+
+impl<T: Value, const N: usize> any::Value for List<T, N> {
+    const BLANK: Self = Self::new();
     const CELLS: usize = 1 + N * T::CELLS;
 
     #[inline]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
-use crate::Value;
+use super::{Value, any};
 use crate::describe::Description;
 
 /// Text of at most `N` bytes, which dereferences to `str`. What does not fit is cut off between two
@@ -44,6 +44,10 @@ impl<const N: usize> Text<N> {
 
 impl<const N: usize> Value for Text<N> {
     const ZERO: Self = Self { length: 0, bytes: [0; N] };
+}
+
+impl<const N: usize> any::Value for Text<N> {
+    const BLANK: Self = Self::ZERO;
     const CELLS: usize = 1 + N.div_ceil(8);
 
     #[inline]
@@ -57,18 +61,24 @@ impl<const N: usize> Value for Text<N> {
 
     #[inline]
     fn to_cells(&self, cells: &mut [i64]) {
-        cells[0] = self.length as i64;
-        for (bytes, cell) in self.bytes.chunks(8).zip(&mut cells[1..]) {
-            let mut padded = [0; 8];
-            padded[..bytes.len()].copy_from_slice(bytes);
-            *cell = i64::from_le_bytes(padded);
-        }
+        write_bytes(self.length, &self.bytes, cells);
     }
 
     fn describe(description: &mut Description) {
         description.text("{ text = ");
         description.number(N as i64);
         description.text(" }");
+    }
+}
+
+/// Writes a text's length, and then `bytes`, eight to a cell.
+#[inline(always)]
+pub(super) fn write_bytes(length: usize, bytes: &[u8], cells: &mut [i64]) {
+    cells[0] = length as i64;
+    for (bytes, cell) in bytes.chunks(8).zip(&mut cells[1..]) {
+        let mut padded = [0; 8];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        *cell = i64::from_le_bytes(padded);
     }
 }
 

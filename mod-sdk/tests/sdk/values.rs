@@ -18,13 +18,51 @@ struct Stop {
     open: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Value)]
+enum Plan {
+    Stay,
+    Go(Point),
+    Say { words: String, times: i64 },
+}
+
 #[track_caller]
-fn check<V: Value>(value: V, expected: &[i64]) {
-    let mut cells = vec![-1; V::CELLS];
+fn check<V: modstep_sdk::any::Value>(value: V, expected: &[i64]) {
+    let mut cells = vec![-1; value.cell_count()];
     value.to_cells(&mut cells);
     assert_eq!(cells, expected);
+    assert_eq!(V::measure(&[expected, &[9]].concat()), expected.len());
     assert_eq!(V::from_cells(&cells), value);
-    assert_eq!(V::from_cells(&vec![0; V::CELLS]), V::ZERO);
+    assert_eq!(V::from_cells(&vec![0; V::CELLS]), V::BLANK);
+}
+
+#[test]
+fn what_a_vec_or_a_string_holds_follows_its_length() {
+    check(String::from("abcdefghi"), &[9, i64::from_le_bytes(*b"abcdefgh"), b'i'.into()]);
+    check(vec![vec![7, 8], vec![], vec![9]], &[3, 2, 7, 8, 0, 1, 9]);
+    check([Some(vec![true]), None], &[1, 1, 1, 0, 0]);
+}
+
+#[test]
+fn a_variant_is_followed_by_zeros_up_to_the_width_of_the_widest() {
+    check(Plan::Stay, &[0, 0, 0]);
+    check(Plan::Go(Point::from_ints(1, 2)), &[1, 1 << 32, 2 << 32]);
+    check(Plan::Say { words: "a".into(), times: 4 }, &[2, 1, 0x61, 4]);
+    check(None::<Point>, &[0, 0, 0]);
+}
+
+#[test]
+fn a_table_is_copy_if_its_fields_are() {
+    #[table]
+    struct Halt {
+        stop: Option<Stop>,
+    }
+
+    fn twice<T: modstep_sdk::Entity>(row: T, cx: &mut Cx) -> &'static str {
+        cx.spawn(row);
+        cx.spawn(row);
+        T::NAME
+    }
+    assert_eq!(twice(Halt::default(), &mut Cx::detached()), "halt");
 }
 
 #[test]

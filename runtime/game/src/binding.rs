@@ -28,7 +28,11 @@ pub(crate) struct Bindings {
 
 impl Bindings {
     /// The check runs only on the first call for each struct.
-    pub fn get<T: sdk::Table>(&self, program: &Program, mod_set: &Identity) -> Result<&Binding, Problems> {
+    pub fn get<T: sdk::any::Table>(
+        &self,
+        program: &Program,
+        mod_set: &Identity,
+    ) -> Result<&Binding, Problems> {
         let id = TypeId::of::<T>();
         let bind = || {
             let text = sdk::__private::Description::of(|description| description.include::<T>());

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use modstep_core::{Code, Failure, Host, Instance};
 use modstep_sdk::__private::{Description, Reader};
-use modstep_sdk::{Export, Value};
+use modstep_sdk::Export;
+use modstep_sdk::any::Value;
 
 /// Tables and systems that are compiled into the game. They are written with the [SDK](crate::sdk) and
 /// run by the same scheduler as any mod's, but are neither sandboxed nor metered: they pay no fuel, and no quota
@@ -118,7 +119,7 @@ impl Service {
         };
         let on_cells = move |arguments: &[i64], fuel: &mut u64, answer: &mut Vec<i64>| {
             let result = function(A::read(&mut Reader(arguments)), &mut Fuel(fuel))?;
-            answer.resize(R::CELLS, 0);
+            answer.resize(result.cell_count(), 0);
             result.to_cells(answer);
             Ok(())
         };
@@ -153,7 +154,7 @@ macro_rules! tuples {
             }
 
             fn read(cells: &mut Reader<'_>) -> Self {
-                ($($value::from_cells(cells.take($value::CELLS)),)*)
+                ($(cells.value::<$value>(),)*)
             }
         }
     )*};

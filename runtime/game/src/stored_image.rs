@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use modstep_sim::save::ImageSource;
-use modstep_world::{Column, PAGE_ROWS, Page, PageId, TableId, World, WorldImage};
+use modstep_world::{Column, Page, PageId, TableId, World, WorldImage};
 
 pub(crate) struct StoredImage {
     pub step: u64,
@@ -22,7 +22,8 @@ pub(crate) struct StoredImage {
 pub(crate) struct Content {
     /// It lacks the pages that are in the file.
     pub image: WorldImage,
-    offsets: BTreeMap<PageId, u64>,
+    /// The bytes of the file that each of those takes.
+    offsets: BTreeMap<PageId, Range<u64>>,
     /// It has no name, so it is gone with the snapshot, or with the process.
     file: Option<Mutex<File>>,
 }
@@ -56,8 +57,7 @@ impl StoredImage {
         self.mark_as_lent();
         let content = &mut *self.content.write().unwrap_or_else(PoisonError::into_inner);
         for (id, offset) in content.offsets.clone() {
-            let width = content.column(id.table, id.column).width();
-            let cells = content.read_page(offset, width)?;
+            let cells = content.read_page(&offset)?;
             content.image.tables[id.table.0].stored_mut(id.column).swap_page(id.page, cells);
         }
         content.offsets.clear();
@@ -88,8 +88,9 @@ impl StoredImage {
         image.visit_own_pages(world, None, |id, cells| {
             if result.is_ok() {
                 result = file.write_all(bytemuck::cast_slice(cells));
-                written.push((id, end));
+                let first = end;
                 end += 8 * cells.len() as u64;
+                written.push((id, first..end));
             }
         });
         // What was written before a failure is of no use, and the disk may be full.
@@ -107,11 +108,11 @@ impl Content {
         self.image.tables[table.0].stored().nth(column).expect("the table has this column")
     }
 
-    fn read_page(&self, offset: u64, width: usize) -> io::Result<Page> {
+    fn read_page(&self, bytes: &Range<u64>) -> io::Result<Page> {
         let file = self.file.as_ref().expect("a page that has an offset is in the file");
         let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut page: Page = std::iter::repeat_n(0, width * PAGE_ROWS).collect();
-        file.seek(SeekFrom::Start(offset))?;
+        let mut page: Page = std::iter::repeat_n(0, ((bytes.end - bytes.start) / 8) as usize).collect();
+        file.seek(SeekFrom::Start(bytes.start))?;
         file.read_exact(bytemuck::cast_slice_mut(page.make_mut()))?;
         Ok(page)
     }
@@ -128,7 +129,7 @@ impl ImageSource for StoredImage {
         let mut part = content.column(table, column).share_pages(pages.clone());
         let id = |page| PageId { table, column, page };
         for (id, offset) in content.offsets.range(id(pages.start)..id(pages.end)) {
-            part.swap_page(id.page, content.read_page(*offset, part.width())?);
+            part.swap_page(id.page, content.read_page(offset)?);
         }
         Ok(part)
     }

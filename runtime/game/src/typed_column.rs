@@ -52,7 +52,7 @@ macro_rules! plain_values {
 
 plain_values!(Fx, i64, Point);
 
-impl<T: sdk::Table> SliceValue for Ref<T> {}
+impl<T: sdk::any::Table> SliceValue for Ref<T> {}
 
 impl<T> sealed::FromCells for Ref<T> {
     #[inline]
@@ -61,7 +61,7 @@ impl<T> sealed::FromCells for Ref<T> {
     }
 }
 
-impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
+impl<'a, T: sdk::any::Table, V: sdk::any::Value> TypedColumn<'a, T, V> {
     pub(crate) fn new(table: &'a modstep_world::Table, column: usize, bindings: &'a Bindings) -> Self {
         Self { table, column: table.column(column), bindings, types: PhantomData }
     }
@@ -75,7 +75,8 @@ impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
 
     /// The value of each row, in order of slot.
     pub fn iter(self) -> impl Iterator<Item = V> + 'a {
-        self.cell_runs().flat_map(|(_, cells)| cells.chunks_exact(V::CELLS).map(V::from_cells))
+        let width = |cells: &[i64]| if V::IS_HEAP { cells.len() } else { V::CELLS };
+        self.cell_runs().flat_map(move |(_, cells)| cells.chunks_exact(width(cells)).map(V::from_cells))
     }
 
     /// The values of all rows as slices of the world's own memory, in order of slot. Each comes with the slot of
@@ -108,7 +109,7 @@ impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
         self.cell_runs().map(|(first_slot, cells)| (first_slot, V::slice_of(cells)))
     }
 
-    /// The first slot and the cells of each run of living rows.
+    /// The first slot and the cells of each run of living rows. In a heap column, each row is a run of its own.
     fn cell_runs(self) -> impl Iterator<Item = (u32, &'a [i64])> + 'a {
         let alive = self.table.alive();
         alive.pages_from(0).flat_map(move |page| {
@@ -116,13 +117,17 @@ impl<'a, T: sdk::Table, V: sdk::Value> TypedColumn<'a, T, V> {
                 .column
                 .page(page)
                 .unwrap_or_else(|| self.bindings.default_page(self.column.default_value()));
-            let runs = Runs { mask: alive.mask(page), next_row: 0 };
+            let mut runs = Runs { mask: alive.mask(page), next_row: 0 };
+            let runs = std::iter::from_fn(move || runs.next_run(if V::IS_HEAP { 1 } else { RUN_ROWS_MAX }));
             let ahead = self.column.page(page + PREFETCH_PAGES).unwrap_or_default();
             runs.map(move |rows| {
+                let first_slot = (page * PAGE_ROWS + rows.start) as u32;
+                if V::IS_HEAP {
+                    return (first_slot, self.column.get(first_slot));
+                }
                 let range = rows.start * V::CELLS..rows.end * V::CELLS;
                 prefetch(ahead.get(range.clone()).unwrap_or_default());
-                let first_slot = page * PAGE_ROWS + rows.start;
-                (first_slot as u32, &cells[range])
+                (first_slot, &cells[range])
             })
         })
     }
@@ -154,7 +159,8 @@ struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    /// The first row in `rows` whose bit equals `is_set`, or else its end, which is a multiple of 64.
+    /// The first row in `rows` whose bit equals `is_set`, or else its end. It may look as far as the next
+    /// multiple of 64.
     #[inline]
     fn first_row_in(&self, rows: Range<usize>, is_set: bool) -> usize {
         let mut row = rows.start;
@@ -168,16 +174,13 @@ impl Runs<'_> {
         }
         rows.end
     }
-}
 
-impl Iterator for Runs<'_> {
-    type Item = Range<usize>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Range<usize>> {
+    /// The next run, which does not cross a multiple of `rows_max`.
+    #[inline(always)]
+    fn next_run(&mut self, rows_max: usize) -> Option<Range<usize>> {
         let start = self.first_row_in(self.next_row..PAGE_ROWS, true);
-        let end_max = (start + 1).next_multiple_of(RUN_ROWS_MAX).min(PAGE_ROWS);
-        self.next_row = self.first_row_in(start..end_max, false);
+        let end_max = (start + 1).next_multiple_of(rows_max).min(PAGE_ROWS);
+        self.next_row = self.first_row_in(start..end_max, false).min(end_max);
         (start < PAGE_ROWS).then_some(start..self.next_row)
     }
 }

@@ -61,7 +61,7 @@ impl Game {
     ///   example because its mod is not in the pack.
     /// - [`ProblemKind::InvalidInput`](crate::ProblemKind::InvalidInput) if the table is of another kind, or a
     ///   column has another type.
-    pub fn table<T: sdk::Table>(&self) -> Result<TypedTable<'_, T>, Problems> {
+    pub fn table<T: sdk::any::Table>(&self) -> Result<TypedTable<'_, T>, Problems> {
         let pack = &self.pack.0;
         let binding = pack.bindings.get::<T>(&pack.program, &pack.about.mod_set)?;
         let table = &self.simulation.world()[binding.table];
@@ -73,7 +73,7 @@ impl Game {
     /// # Errors
     ///
     /// The same as [`Game::table`].
-    pub fn singleton<T: sdk::Singleton>(&self) -> Result<T, Problems> {
+    pub fn singleton<T: sdk::any::Singleton>(&self) -> Result<T, Problems> {
         Ok(self.table::<T>()?.read(0))
     }
 
@@ -99,23 +99,23 @@ impl Game {
     /// # Errors
     ///
     /// The same as [`Game::table`].
-    pub fn command<T: sdk::Command>(&self, seat: u32, arguments: T) -> Result<Command, Problems> {
+    pub fn command<T: sdk::any::Command>(&self, seat: u32, arguments: T) -> Result<Command, Problems> {
         let TypedTable { table, binding, .. } = self.table::<T>()?;
         let schema = table.schema();
-        let mut cells = vec![0; T::CELLS];
+        let mut cells = vec![0; arguments.cell_count()];
         arguments.to_cells(&mut cells);
-        let mut fields = sdk::__private::Reader(&cells);
+        let mut fields = &cells[..];
         let mut command = Command::new(seat, &schema.name);
         for &column in &binding.columns {
             let ty = &schema.columns[column].ty;
-            command = command
-                .with(schema.label(column), self.simulation.world().decode(ty, fields.take(ty.width())));
+            command =
+                command.with(schema.label(column), self.simulation.world().decode_next(ty, &mut fields));
         }
         Ok(command)
     }
 }
 
-impl<'a, T: sdk::Table> TypedTable<'a, T> {
+impl<'a, T: sdk::any::Table> TypedTable<'a, T> {
     /// How many rows it has.
     pub fn len(self) -> usize {
         self.table.alive().len()
@@ -144,7 +144,7 @@ impl<'a, T: sdk::Table> TypedTable<'a, T> {
     }
 
     /// One of its columns, such as `Pop::size`. This is the fastest way to read many rows.
-    pub fn column<V: sdk::Value>(self, column: sdk::Column<T, V>) -> TypedColumn<'a, T, V> {
+    pub fn column<V: sdk::any::Value>(self, column: sdk::Column<T, V>) -> TypedColumn<'a, T, V> {
         let field = T::LAYOUT.iter().position(|field| field.id == column.id());
         let field = field.expect("the SDK makes a column's handle only for a field of its struct");
         TypedColumn::new(self.table, self.binding.columns[field], self.bindings)
@@ -152,7 +152,10 @@ impl<'a, T: sdk::Table> TypedTable<'a, T> {
 
     #[inline]
     fn read(self, slot: u32) -> T {
-        if T::CELLS <= STACK_CELLS {
+        if T::IS_HEAP {
+            let values = self.binding.columns.iter().map(|column| self.table.column(*column).get(slot));
+            T::from_cells(&values.collect::<Vec<_>>().concat())
+        } else if T::CELLS <= STACK_CELLS {
             self.read_into(slot, &mut [0; STACK_CELLS][..T::CELLS])
         } else {
             self.read_into(slot, &mut vec![0; T::CELLS])
@@ -170,7 +173,7 @@ impl<'a, T: sdk::Table> TypedTable<'a, T> {
     }
 }
 
-impl<'a, T: sdk::Prototype> TypedTable<'a, T> {
+impl<'a, T: sdk::any::Prototype> TypedTable<'a, T> {
     /// The prototype of this name, as data files and commands write it.
     pub fn named(self, name: &str) -> Option<Ref<T>> {
         self.table.named(name).map(Ref::from_bits)

@@ -134,6 +134,9 @@ impl Program {
                     source.map_or(slots_max[table.0], |subscription| 2 * slots_max[subscription.source.0]);
                 pages(table, rows.max(1)) * bytes
             });
+            if !linked.heap_columns.is_empty() {
+                return quotas[Quota::StateBytes];
+            }
             spawned.chain(added).fold(0, u64::saturating_add).min(quotas[Quota::StateBytes])
         };
         self.mods.iter().map(of_mod).collect()
@@ -157,7 +160,13 @@ impl Program {
             let written =
                 system.parameters.iter().filter(|parameter| matches!(parameter, Parameter::Write(_)));
             let cells: usize = written.map(|parameter| parameter.width(&self.mods[system.mod_id])).sum();
-            (table.schema().kind == TableKind::Entity).then(|| 8 * (cells * table.awake().len()) as u64)
+            let held = system.heap_parameters.iter().filter_map(|parameter| match *parameter {
+                Parameter::Write(column) => self.mods[system.mod_id].columns[column].place,
+                _ => None,
+            });
+            let held: u64 = held.map(|place| table.column(place.column).held_cells()).sum();
+            (table.schema().kind == TableKind::Entity)
+                .then(|| 8 * ((cells * table.awake().len()) as u64 + held))
         });
         of_systems.max().unwrap_or(0)
     }

@@ -179,7 +179,7 @@ impl Allowance {
 }
 
 /// The bytes of the world that a mod is charged for: whole pages for the most rows that it has had in each
-/// table, and its columns in the tables that others fill.
+/// table, its columns in the tables that others fill, and what its heap columns hold.
 pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &impl Tables) -> u64 {
     let linked = &program.mods[mod_id];
     let spawned = linked.spawns_in.iter().map(|&table| {
@@ -187,7 +187,32 @@ pub(crate) fn state_bytes(program: &Program, mod_id: ModId, world: &impl Tables)
         paged(holding.peak.max(holding.rows) as usize) * program.tables[table.0].row_bytes
     });
     let shared = linked.slot_bytes.iter().map(|&(table, bytes)| paged(world[table].extent()) * bytes);
-    spawned.chain(shared).sum()
+    let held =
+        linked.heap_columns.iter().map(|place| 8 * world[place.table].column(place.column).held_cells());
+    spawned.chain(shared).chain(held).sum()
+}
+
+/// Fails unless `payer` has room for so many more cells in its heap columns.
+///
+/// A native mod has no limit of its own, but a run that has one must not be able to fill its columns for ever. So for a
+/// run that `is_limited`, the quota that the mod set states applies.
+pub(crate) fn check_heap_growth(
+    program: &Program,
+    payer: ModId,
+    world: &impl Tables,
+    cells: u64,
+    is_limited: bool,
+) -> Result<(), Failure> {
+    let linked = &program.mods[payer];
+    let limit = if is_limited { &linked.spec.quotas } else { &linked.quotas }[Quota::StateBytes];
+    if limit == Quotas::UNLIMITED || state_bytes(program, payer, world) + 8 * cells <= limit {
+        return Ok(());
+    }
+    let reason = format!(
+        "its lists and texts would take `{}` past its `state_bytes` quota of {limit}",
+        linked.spec.name
+    );
+    Err(Failure::Fault(FaultKind::QuotaExceeded, reason))
 }
 
 /// So many rows, rounded up to whole pages.

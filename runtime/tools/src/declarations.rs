@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use modstep_sim::{Description, Plan, RUNTIME, Service};
-use modstep_world::{TableKind, TableSchema, Type};
+use modstep_world::{Field, TableKind, TableSchema, Type};
 
 /// The names that the SDK's prelude and Rust's prelude define.
-const PRELUDE_NAMES: [&str; 18] = [
+const PRELUDE_NAMES: [&str; 19] = [
     "Box", "Column", "Cx", "Date", "Dice", "Fx", "Groups", "List", "Option", "Point", "Ref", "Result",
-    "Seat", "Self", "Shape", "Text", "Value", "Vec",
+    "Seat", "Self", "Shape", "String", "Text", "Value", "Vec",
 ];
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final fn for gen \
     if impl in let loop macro match mod move mut override priv pub ref return static struct trait true try type typeof unsafe \
@@ -169,18 +169,25 @@ impl Generator<'_> {
     /// A new enum or record is named after `field`, and after `context` too if that name is taken.
     fn rust_type(&mut self, ty: &Type, field: &str, context: &str) -> String {
         match ty {
-            Type::Fx | Type::Int | Type::Bool | Type::Text(_) => ty.to_string(),
+            Type::Fx | Type::Int | Type::Bool | Type::Text(_) | Type::String => ty.to_string(),
             Type::Ref(table) => format!("Ref<{}>", self.table_name(table)),
             Type::List { of, max } => {
                 format!("List<{}, {max}>", self.rust_type(of, &format!("{field}_entry"), context))
             }
+            Type::Vec(of) => format!("Vec<{}>", self.rust_type(of, &format!("{field}_entry"), context)),
+            Type::Array { of, length } => {
+                format!("[{}; {length}]", self.rust_type(of, &format!("{field}_entry"), context))
+            }
+            Type::Option(of) => format!("Option<{}>", self.rust_type(of, field, context)),
             Type::Record(fields) if ty.is_point() && fields[0].name == "x" && fields[1].name == "y" => {
                 "Point".into()
             }
-            Type::Enum(_) | Type::Record(_) => match self.value_names.iter().find(|(known, _)| known == ty) {
-                Some((_, name)) => name.clone(),
-                None => self.define_value(ty, field, context),
-            },
+            Type::Enum(_) | Type::Union(_) | Type::Record(_) => {
+                match self.value_names.iter().find(|(known, _)| known == ty) {
+                    Some((_, name)) => name.clone(),
+                    None => self.define_value(ty, field, context),
+                }
+            }
         }
     }
 
@@ -197,13 +204,35 @@ impl Generator<'_> {
             for variant in variants.iter() {
                 _ = writeln!(body, "    {},", camel_case(variant));
             }
+        } else if let Type::Union(union) = ty {
+            for (variant, held) in union.names().iter().zip(union.types()) {
+                let fields = held.as_ref().map(|held| self.variant_fields(held, variant, field));
+                _ = writeln!(body, "    {}{},", camel_case(variant), fields.unwrap_or_default());
+            }
         }
-        let keyword = if matches!(ty, Type::Enum(_)) { "enum" } else { "struct" };
+        let keyword = if matches!(ty, Type::Record(_)) { "struct" } else { "enum" };
+        let copy = if ty.is_heap() { "" } else { " Copy," };
         _ = write!(
             self.value_definitions,
-            "\n#[derive(Clone, Copy, Debug, PartialEq, Value)]\npub {keyword} {name} {{\n{body}}}\n"
+            "\n#[derive(Clone,{copy} Debug, PartialEq, Value)]\npub {keyword} {name} {{\n{body}}}\n"
         );
         name
+    }
+
+    /// What follows the name of a variant that holds a value.
+    fn variant_fields(&mut self, held: &Type, variant: &str, context: &str) -> String {
+        if let Some(fields) = held.tuple_fields() {
+            let types: Vec<_> =
+                fields.iter().map(|field| self.rust_type(&field.ty, variant, context)).collect();
+            return format!("({})", types.join(", "));
+        }
+        let Type::Record(fields) = held else {
+            return format!("({})", self.rust_type(held, variant, context));
+        };
+        let declare = |field: &Field| {
+            format!("{}: {}", identifier(&field.name), self.rust_type(&field.ty, &field.name, variant))
+        };
+        format!(" {{ {} }}", fields.iter().map(declare).collect::<Vec<_>>().join(", "))
     }
 }
 

@@ -1,9 +1,13 @@
 //! One column's cells, in pages that snapshots share until either side writes.
+//!
+//! The values of a *heap* column differ in length, and its pages are [`HeapPage`]s. Only the methods that take or give
+//! one whole value are for such a column, unless they say otherwise.
 
 use prefetch_index::prefetch_index;
 
+use crate::heap_page::{self, HeapPage};
 use crate::slots::{Group, groups_by_page};
-use crate::{CHUNK_ROWS, LEAF_ROWS, PAGE_ROWS, Page, Target};
+use crate::{CHUNK_ROWS, ColumnSchema, LEAF_ROWS, PAGE_ROWS, Page, Target};
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -11,6 +15,9 @@ pub struct Column {
     /// A page that is missing holds the default in every row.
     pub(crate) pages: Vec<Option<Page>>,
     pub(crate) hashes: Vec<ChunkHash>,
+    pub(crate) is_heap: bool,
+    /// In a heap column: the cells of all the values that are not the default.
+    pub(crate) held_cells: u64,
 }
 
 /// The cached hashes of one column in one chunk.
@@ -25,12 +32,45 @@ pub(crate) struct ChunkHash {
 impl Column {
     /// A column in which every row holds `default`, which is at least one cell.
     pub fn new(default: &[i64]) -> Self {
-        Self { default: default.into(), pages: Vec::new(), hashes: Vec::new() }
+        Self { default: default.into(), pages: Vec::new(), hashes: Vec::new(), is_heap: false, held_cells: 0 }
+    }
+
+    /// A column of any type, in which every row holds the default.
+    pub fn of(schema: &ColumnSchema) -> Self {
+        Self { is_heap: schema.ty.is_heap(), ..Self::new(&schema.default) }
     }
 
     /// The same cells, sharing their storage, without the cached hashes.
     pub fn share(&self) -> Self {
-        Self { default: self.default.clone(), pages: self.pages.clone(), hashes: Vec::new() }
+        Self { default: self.default.clone(), pages: self.pages.clone(), hashes: Vec::new(), ..*self }
+    }
+
+    #[inline]
+    pub fn is_heap(&self) -> bool {
+        self.is_heap
+    }
+
+    /// In a heap column: the cells of all the values that are not the default. It follows from the values alone.
+    #[inline]
+    pub fn held_cells(&self) -> u64 {
+        self.held_cells
+    }
+
+    /// What a value adds to [`Column::held_cells`].
+    #[inline]
+    pub fn cells_to_hold(&self, value: &[i64]) -> usize {
+        if *value == *self.default { 0 } else { value.len() }
+    }
+
+    /// A page of a heap column, unless all its rows hold the default.
+    #[inline]
+    pub fn heap_page(&self, page: usize) -> Option<HeapPage<'_>> {
+        self.page(page).map(HeapPage).filter(|page| page.held_cells() > 0)
+    }
+
+    /// What a page adds to [`Column::held_cells`].
+    pub(crate) fn held_in(&self, page: usize) -> u64 {
+        if self.is_heap { self.heap_page(page).map_or(0, HeapPage::held_cells) as u64 } else { 0 }
     }
 
     #[inline]
@@ -54,6 +94,10 @@ impl Column {
         let width = self.width();
         let slot = slot as usize;
         match self.page(slot / PAGE_ROWS) {
+            Some(page) if self.is_heap => match HeapPage(page).stored(slot % PAGE_ROWS) {
+                [] => &self.default,
+                value => value,
+            },
             Some(page) => &page[slot % PAGE_ROWS * width..][..width],
             None => &self.default,
         }
@@ -90,11 +134,11 @@ impl Column {
         }
     }
 
-    /// Appends the values of `slots`, which are distinct and in order, to `cells`.
+    /// Appends the values of `slots`, which are distinct and in order, to `cells`. It is for any column.
     #[inline]
     pub fn gather(&self, slots: &[u32], cells: &mut Vec<i64>) {
         let (Some(&first), Some(&last)) = (slots.first(), slots.last()) else { return };
-        if self.width() > 1 {
+        if self.width() > 1 || self.is_heap {
             return slots.iter().for_each(|&slot| self.append(slot, cells));
         }
         match self.page(first as usize / PAGE_ROWS).and_then(<[i64]>::first_chunk::<PAGE_ROWS>) {
@@ -147,6 +191,7 @@ impl Column {
     #[inline(always)]
     pub fn holds(&self, slot: u32, value: &[i64]) -> bool {
         match value {
+            _ if self.is_heap => self.get(slot) == value,
             [cell] => self.cell(slot) == *cell,
             _ => self.get(slot).iter().zip(value).all(|(old, new)| old == new),
         }
@@ -158,10 +203,23 @@ impl Column {
         let changes = !self.holds(slot, value);
         if changes {
             let (page, row) = (slot as usize / PAGE_ROWS, slot as usize % PAGE_ROWS);
-            store(self.page_mut(page), row, value);
+            match self.is_heap {
+                true => self.store_in_heap(page, row, value),
+                false => store(self.page_mut(page), row, value),
+            }
             self.mark_stale(page, 1 << (row / LEAF_ROWS));
         }
         changes
+    }
+
+    #[inline(never)]
+    fn store_in_heap(&mut self, page: usize, row: usize, value: &[i64]) {
+        let value = &value[..self.cells_to_hold(value)];
+        self.held_cells -= self.held_in(page);
+        let cells =
+            Self::entry(&mut self.pages, page).get_or_insert_with(|| HeapPage::build(std::iter::empty()));
+        heap_page::store(cells, row, value);
+        self.held_cells += self.held_in(page);
     }
 
     /// Stores the value of a column that is one cell wide. It does not read the old value, so the processor
@@ -256,9 +314,15 @@ impl Column {
         }
     }
 
-    /// Gives each of `slots` the default. A page that this would not change stays shared, and hashed.
+    /// Gives each of `slots` the default, in any column. A page that this would not change stays shared, and hashed.
     pub(crate) fn reset(&mut self, slots: &[u32]) {
         let default = self.default.clone();
+        if self.is_heap {
+            for &slot in slots {
+                self.set(slot, &default);
+            }
+            return;
+        }
         let mut rest = slots;
         for (page, group) in groups_by_page(slots) {
             let slots = rest.split_off(..group.len()).unwrap_or_default();
@@ -273,9 +337,13 @@ impl Column {
         }
     }
 
-    /// Puts a whole page in place, and gives back the one that it replaces.
+    /// Puts a whole page in place, in any column, and gives back the one that it replaces.
     pub fn swap_page(&mut self, page: usize, cells: Page) -> Option<Page> {
-        assert_eq!(cells.len(), PAGE_ROWS * self.width());
+        if self.is_heap {
+            self.held_cells = self.held_cells - self.held_in(page) + HeapPage(&cells).held_cells() as u64;
+        } else {
+            assert_eq!(cells.len(), PAGE_ROWS * self.width());
+        }
         self.mark_stale(page, u8::MAX);
         Self::entry(&mut self.pages, page).replace(cells)
     }

@@ -5,7 +5,7 @@ use std::fmt;
 use modstep_core::{Fx, Value, whole_number};
 
 use crate::suggest::LISTED_MAX;
-use crate::{Field, Hints, TableKind, Type, World, entity};
+use crate::{Field, Hints, TableKind, Type, Union, Variants, World, append_text, entity, text_in};
 
 /// Why a value does not fit a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +53,23 @@ impl World {
         cells: &mut Vec<i64>,
         hints: &mut Hints,
     ) -> Result<(), ValueError> {
-        let end = cells.len() + ty.width();
+        let end_max = cells.len() + Type::VALUE_CELLS_MAX;
+        Encoder { world: self, cells, hints, end_max }.encode(ty, value)
+    }
+}
+
+/// Makes the cells of one value.
+struct Encoder<'a> {
+    world: &'a World,
+    cells: &'a mut Vec<i64>,
+    hints: &'a mut Hints,
+    /// The length of `cells` past which the value is too long.
+    end_max: usize,
+}
+
+impl Encoder<'_> {
+    fn encode(&mut self, ty: &Type, value: &Value) -> Result<(), ValueError> {
+        let Self { world, cells, hints, .. } = self;
         match (ty, value) {
             (Type::Fx, Value::Number(text) | Value::Text(text)) => {
                 let number = Fx::parse(text).map_err(|error| format!("{}: {error}", quote(value)))?;
@@ -66,73 +82,147 @@ impl World {
                 );
             }
             (Type::Bool, Value::Bool(flag)) => cells.push(i64::from(*flag)),
-            (Type::Enum(variants), Value::Text(name)) => {
-                let position = variants.position(name).ok_or_else(|| {
-                    let known = variants.iter().map(String::as_str);
-                    hints.add(format!("{} is not a choice", quote(value)), name, known)
-                })?;
-                cells.push(position as i64);
-            }
-            (Type::Ref(_), Value::None) => {}
+            (Type::Enum(variants), Value::Text(name)) => cells.push(choose(variants, name, hints)? as i64),
+            (Type::Ref(_) | Type::Option(_), Value::None) => self.pad(ty.width()),
             (Type::Ref(table), Value::Number(text) | Value::Text(text)) => {
                 let missing = |cause: String| ValueError {
                     missing_row: Some(Box::new((table.to_string(), text.to_string()))),
                     ..cause.into()
                 };
-                cells.push(self.refer(table, text, hints).map_err(missing)?)
+                cells.push(world.refer(table, text, hints).map_err(missing)?)
             }
             (Type::Text(max), Value::Text(text)) if text.len() > *max as usize => {
                 return Err(format!("the text takes {} bytes; shorten it to {max}", text.len()).into());
             }
-            (Type::Text(_), Value::Text(text)) => {
-                let start = cells.len() + 1;
-                cells.push(text.len() as i64);
-                cells.resize(end, 0);
-                bytemuck::cast_slice_mut(&mut cells[start..])[..text.len()].copy_from_slice(text.as_bytes());
+            (Type::String, Value::Text(text)) if text.len() / 8 > Type::VALUE_CELLS_MAX => {
+                return Err(too_long());
+            }
+            (Type::Text(_) | Type::String, Value::Text(text)) => {
+                append_text(text, cells);
+                self.pad((ty.width() - 1).saturating_sub(text.len().div_ceil(8)));
             }
             (Type::List { max, .. }, Value::List(items)) if items.len() > *max as usize => {
                 return Err(format!("the list has {} values; shorten it to {max}", items.len()).into());
             }
-            (Type::List { of, .. }, Value::List(items)) => {
+            (Type::List { of, max }, Value::List(items)) => {
                 cells.push(items.len() as i64);
-                for (position, item) in items.iter().enumerate() {
-                    self.encode_with_hints(of, item, cells, hints)
-                        .map_err(|error| error.inside(&format!("[{position}]")))?;
-                }
+                self.encode_items(std::iter::repeat(&**of), items)?;
+                self.pad((*max as usize - items.len()) * of.width());
             }
-            (Type::Record(fields), Value::Record(given)) => {
-                self.encode_record(fields, given, cells, hints)?
+            (Type::Vec(of), Value::List(items)) => {
+                cells.push(items.len() as i64);
+                self.encode_items(std::iter::repeat(&**of), items)?;
             }
+            (Type::Array { of, length }, Value::List(items)) => {
+                check_count(items, *length as usize)?;
+                self.encode_items(std::iter::repeat(&**of), items)?;
+            }
+            // TOML has no way to write nothing.
+            (Type::Option(_), Value::Record(given)) if given.is_empty() => self.pad(ty.width()),
+            (Type::Option(of), _) => {
+                cells.push(1);
+                self.encode(of, value)?;
+            }
+            (Type::Union(union), Value::Text(name)) => self.encode_variant(ty, union, name, None)?,
+            (Type::Union(union), Value::Record(given)) if let [(name, held)] = &given[..] => {
+                self.encode_variant(ty, union, name, Some(held))?
+            }
+            (Type::Record(fields), Value::Record(given)) => self.encode_record(fields, given)?,
             _ => return Err(format!("expected {}, but found {}", expected(ty), value.sort()).into()),
         }
-        cells.resize(end, 0);
+        if self.cells.len() > self.end_max { Err(too_long()) } else { Ok(()) }
+    }
+
+    fn pad(&mut self, count: usize) {
+        self.cells.resize(self.cells.len() + count, 0);
+    }
+
+    fn encode_items<'t>(
+        &mut self,
+        types: impl Iterator<Item = &'t Type>,
+        items: &[Value],
+    ) -> Result<(), ValueError> {
+        for (position, (ty, item)) in types.zip(items).enumerate() {
+            self.encode(ty, item).map_err(|error| error.inside(&format!("[{position}]")))?;
+        }
         Ok(())
     }
 
-    fn encode_record(
-        &self,
-        fields: &[Field],
-        given: &[(String, Value)],
-        cells: &mut Vec<i64>,
-        hints: &mut Hints,
+    fn encode_variant(
+        &mut self,
+        ty: &Type,
+        union: &Union,
+        name: &str,
+        held: Option<&Value>,
     ) -> Result<(), ValueError> {
+        let position = choose(union.names(), name, self.hints)?;
+        let held_type = union.types()[position].as_ref();
+        self.cells.push(position as i64);
+        match (held_type, held) {
+            (None, None) => {}
+            (None, Some(_)) => return Err(format!("`{name}` holds no value; write just \"{name}\"").into()),
+            (Some(ty), None) => {
+                let wanted = expected_in_variant(ty);
+                return Err(format!("`{name}` holds {wanted}; write it like {{ {name} = … }}").into());
+            }
+            (Some(ty), Some(held)) => {
+                self.encode_held(ty, held).map_err(|error| error.inside(&format!(".{name}")))?
+            }
+        }
+        self.pad(ty.width() - 1 - held_type.map_or(0, Type::width));
+        Ok(())
+    }
+
+    /// Encodes what a variant holds.
+    fn encode_held(&mut self, ty: &Type, value: &Value) -> Result<(), ValueError> {
+        match (ty.tuple_fields(), value) {
+            (None, _) => self.encode(ty, value),
+            (Some(fields), Value::List(items)) => {
+                check_count(items, fields.len())?;
+                self.encode_items(fields.iter().map(|field| &field.ty), items)
+            }
+            (Some(_), _) => {
+                Err(format!("expected {}, but found {}", expected_in_variant(ty), value.sort()).into())
+            }
+        }
+    }
+
+    fn encode_record(&mut self, fields: &[Field], given: &[(String, Value)]) -> Result<(), ValueError> {
         if let Some((name, _)) = given.iter().find(|(name, _)| fields.iter().all(|field| field.name != *name))
         {
             let message = format!("there is no field {}", quote(&Value::Text(name.clone())));
-            return Err(hints.add(message, name, fields.iter().map(|field| field.name.as_str())).into());
+            return Err(self.hints.add(message, name, fields.iter().map(|field| field.name.as_str())).into());
         }
         for Field { name, ty } in fields {
             match given.iter().find(|(key, _)| key == name) {
-                Some((_, value)) => self
-                    .encode_with_hints(ty, value, cells, hints)
-                    .map_err(|e| e.inside(&format!(".{name}")))?,
-                None if ty.may_be_left_out() => cells.resize(cells.len() + ty.width(), 0),
+                Some((_, value)) => self.encode(ty, value).map_err(|e| e.inside(&format!(".{name}")))?,
+                None if ty.may_be_left_out() => self.pad(ty.width()),
                 None => return Err(format!("`{name}` is missing; give it {}", expected(ty)).into()),
             }
         }
         Ok(())
     }
+}
 
+fn choose(variants: &Variants, name: &str, hints: &mut Hints) -> Result<usize, String> {
+    variants.position(name).ok_or_else(|| {
+        let known = variants.iter().map(String::as_str);
+        hints.add(format!("{} is not a choice", quote(&name.into())), name, known)
+    })
+}
+
+fn check_count(items: &[Value], wanted: usize) -> Result<(), String> {
+    match items.len() {
+        count if count == wanted => Ok(()),
+        count => Err(format!("the list has {count} values; give it exactly {wanted}")),
+    }
+}
+
+fn too_long() -> ValueError {
+    format!("the value takes more than the limit of {} bytes; shorten it", 8 * Type::VALUE_CELLS_MAX).into()
+}
+
+impl World {
     /// The id that `text` means: a prototype's name, `slot:generation`, or the slot of a living entity.
     pub fn refer(&self, table_name: &str, text: &str, hints: &mut Hints) -> Result<i64, String> {
         let quoted = || quote(&Value::Text(text.to_owned()));
@@ -154,8 +244,17 @@ impl World {
     }
 
     /// The value in `cells`, which have passed the checks of their type.
-    pub fn decode(&self, ty: &Type, cells: &[i64]) -> Value {
-        let first = cells[0];
+    pub fn decode(&self, ty: &Type, mut cells: &[i64]) -> Value {
+        self.decode_next(ty, &mut cells)
+    }
+
+    /// Takes a value from the front of `cells`.
+    pub fn decode_next(&self, ty: &Type, cells: &mut &[i64]) -> Value {
+        let start = *cells;
+        let first = start[0];
+        if !matches!(ty, Type::Record(_) | Type::Array { .. }) {
+            *cells = &start[1..];
+        }
         match ty {
             Type::Fx => Value::Number(Fx::from_bits(first).to_string()),
             Type::Int => Value::Number(first.to_string()),
@@ -167,24 +266,54 @@ impl World {
                     self.find(table).and_then(|table| self[table].names().get(entity::slot(first) as usize));
                 Value::Text(name.cloned().unwrap_or_else(|| entity::label(first)))
             }
-            Type::Text(_) => Value::Text(
-                String::from_utf8_lossy(&bytemuck::cast_slice(&cells[1..])[..first as usize]).into(),
-            ),
-            Type::List { of, .. } => {
-                let items = cells[1..].chunks_exact(of.width()).take(first as usize);
-                Value::List(items.map(|item| self.decode(of, item)).collect())
+            Type::Text(_) | Type::String => {
+                *cells = &cells[(ty.width() - 1).max((first as usize).div_ceil(8))..];
+                Value::Text(text_in(start).into())
+            }
+            Type::List { of, max } => {
+                let items = (0..first).map(|_| self.decode_next(of, cells)).collect();
+                *cells = &cells[(*max as usize - first as usize) * of.width()..];
+                Value::List(items)
+            }
+            Type::Vec(of) => Value::List((0..first).map(|_| self.decode_next(of, cells)).collect()),
+            Type::Array { of, length } => {
+                Value::List((0..*length).map(|_| self.decode_next(of, cells)).collect())
             }
             Type::Record(fields) => {
-                let mut rest = cells;
-                let values = fields.iter().map(|Field { name, ty }| {
-                    let value;
-                    (value, rest) = rest.split_at(ty.width());
-                    (name.clone(), self.decode(ty, value))
-                });
+                let values =
+                    fields.iter().map(|Field { name, ty }| (name.clone(), self.decode_next(ty, cells)));
                 Value::Record(values.collect())
+            }
+            Type::Option(of) if first == 0 => {
+                *cells = &cells[of.width()..];
+                Value::None
+            }
+            Type::Option(of) => self.decode_next(of, cells),
+            Type::Union(union) => {
+                let name = union.names()[first as usize].clone();
+                let held_type = union.types()[first as usize].as_ref();
+                let value = match held_type {
+                    Some(ty) => Value::Record(vec![(name, self.decode_held(ty, cells))]),
+                    None => Value::Text(name),
+                };
+                *cells = &cells[ty.width() - 1 - held_type.map_or(0, Type::width)..];
+                value
             }
         }
     }
+
+    fn decode_held(&self, ty: &Type, cells: &mut &[i64]) -> Value {
+        match ty.tuple_fields() {
+            Some(fields) => {
+                Value::List(fields.iter().map(|field| self.decode_next(&field.ty, cells)).collect())
+            }
+            None => self.decode_next(ty, cells),
+        }
+    }
+}
+
+fn expected_in_variant(ty: &Type) -> String {
+    ty.tuple_fields().map_or_else(|| expected(ty), |fields| format!("a list of {} values", fields.len()))
 }
 
 fn expected(ty: &Type) -> String {
@@ -197,8 +326,11 @@ fn expected(ty: &Type) -> String {
         }
         Type::Enum(variants) => format!("one of \"{}\"", variants.join("\", \"")),
         Type::Ref(table) => format!("one of `{table}`"),
-        Type::Text(_) => "text".into(),
-        Type::List { .. } => "a list".into(),
+        Type::Text(_) | Type::String => "text".into(),
+        Type::List { .. } | Type::Vec(_) => "a list".into(),
+        Type::Array { length, .. } => format!("a list of {length} values"),
+        Type::Option(of) => expected(of),
+        Type::Union(_) => format!("one variant of {}, as \"name\" or {{ name = value }}", ty.abridged()),
         Type::Record(_) => format!("the fields {}", ty.abridged()),
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! Leaves are cached and rehashed only when written to, so the cost follows what has changed.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::column::ChunkHash;
-use crate::{CHUNK_ROWS, Column, LEAF_ROWS, PAGE_ROWS, Page, Table, World, WorldImage};
+use crate::{CHUNK_ROWS, Column, HeapPage, LEAF_ROWS, PAGE_ROWS, Page, Table, World, WorldImage};
 
 const CHUNK_LEAVES: usize = CHUNK_ROWS / LEAF_ROWS;
 const PAGE_LEAVES: usize = PAGE_ROWS / LEAF_ROWS;
@@ -14,6 +14,7 @@ const PAGE_LEAVES: usize = PAGE_ROWS / LEAF_ROWS;
 pub struct HashJob<'a> {
     default: &'a [i64],
     pages: &'a [Option<Page>],
+    is_heap: bool,
     leaf_count: usize,
     cache: &'a mut ChunkHash,
 }
@@ -25,13 +26,14 @@ impl HashJob<'_> {
     }
 
     pub fn run(self) {
-        let Self { default, pages, leaf_count, cache } = self;
+        let Self { default, pages, is_heap, leaf_count, cache } = self;
         let known = cache.leaves.len();
         let leaf_cells = LEAF_ROWS * default.len();
         cache.leaves.resize(leaf_count, 0);
         let mut blank = None;
         for leaf in (0..leaf_count).filter(|&leaf| leaf >= known || cache.stale >> leaf & 1 == 1) {
             cache.leaves[leaf] = match pages.get(leaf / PAGE_LEAVES) {
+                Some(Some(page)) if is_heap => hash_heap_leaf(HeapPage(page), leaf % PAGE_LEAVES, default),
                 Some(Some(page)) => hash(&page[leaf % PAGE_LEAVES * leaf_cells..][..leaf_cells]),
                 _ => *blank.get_or_insert_with(|| hash(&default.repeat(LEAF_ROWS))),
             };
@@ -47,11 +49,12 @@ impl Column {
         self.hashes.resize_with(extent.div_ceil(CHUNK_ROWS), unhashed);
         let default = &*self.default;
         let pages = &self.pages[..];
+        let is_heap = self.is_heap;
         self.hashes.iter_mut().enumerate().filter_map(move |(chunk, cache)| {
             let leaf_count = (extent.div_ceil(LEAF_ROWS) - chunk * CHUNK_LEAVES).min(CHUNK_LEAVES);
             let pages = pages.get(chunk * CHUNK_ROWS / PAGE_ROWS..).unwrap_or_default();
             let is_stale = cache.stale != 0 || cache.leaves.len() != leaf_count;
-            is_stale.then_some(HashJob { default, pages, leaf_count, cache })
+            is_stale.then_some(HashJob { default, pages, is_heap, leaf_count, cache })
         })
     }
 }
@@ -113,6 +116,15 @@ impl WorldImage {
         let tables = self.tables.iter().map(Table::fingerprint_of);
         hash(&[self.seed, self.step].into_iter().chain(tables).collect::<Vec<_>>())
     }
+}
+
+/// The hash of the values of a leaf's rows, as if they lay one after another.
+fn hash_heap_leaf(page: HeapPage<'_>, leaf: usize, default: &[i64]) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    for value in (leaf * LEAF_ROWS..(leaf + 1) * LEAF_ROWS).map(|row| page.stored(row)) {
+        hasher.update(bytemuck::cast_slice(if value.is_empty() { default } else { value }));
+    }
+    hasher.digest()
 }
 
 fn hash<Word: bytemuck::Pod>(words: &[Word]) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Column, PAGE_ROWS, TableId, World, WorldImage};
+use crate::{Column, TableId, World, WorldImage};
 
 /// A page of a world: its table, its position among the table's stored columns, and its number there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,15 +15,16 @@ pub struct PageId {
 impl Column {
     /// A column that shares these pages with this one, and has no others.
     pub fn share_pages(&self, pages: Range<usize>) -> Self {
-        let mut part = Self::new(&self.default);
+        let mut part = Self { is_heap: self.is_heap, ..Self::new(&self.default) };
         part.pages.resize(pages.start, None);
         part.pages.extend(self.pages.iter().take(pages.end).skip(pages.start).cloned());
+        part.held_cells = pages.map(|page| self.held_in(page)).sum();
         part
     }
 
     /// The bytes of the pages that are allocated.
     fn page_bytes(&self) -> u64 {
-        (self.pages.iter().flatten().count() * self.width() * PAGE_ROWS * 8) as u64
+        self.pages.iter().flatten().map(|page| 8 * page.len() as u64).sum()
     }
 
     fn shares_page(&self, other: &Self, page: usize) -> bool {
@@ -69,6 +70,8 @@ impl WorldImage {
 
     /// Drops a page. The image is incomplete until that is put back.
     pub fn release_page(&mut self, PageId { table, column, page }: PageId) {
-        self.tables[table.0].stored_mut(column).pages[page] = None;
+        let column = self.tables[table.0].stored_mut(column);
+        column.held_cells -= column.held_in(page);
+        column.pages[page] = None;
     }
 }

@@ -96,13 +96,22 @@ impl TableSchema {
             column.ty.verify()?;
             let ColumnSchema { ty, default, index, position, .. } = column;
             let can_be_searched =
-                position.map_or(!index || ty.width() == 1, |side| side > 0 && ty.is_point());
-            if default.len() == ty.width() && can_be_searched {
+                position.map_or(!index || ty.is_one_cell(), |side| side > 0 && ty.is_point());
+            let default_max = if ty.is_heap() { Type::WIDTH_MAX } else { ty.width() };
+            if (ty.width()..=default_max).contains(&default.len()) && can_be_searched {
                 Ok(())
             } else {
                 Err(format!("column `{}` does not match its type", column.name.escape_debug()))
             }
         })
+    }
+
+    /// Whether it has anything that version 1 of the save format lacks.
+    pub fn needs_format_2(&self) -> bool {
+        let is_new = |ty: &Type| {
+            matches!(ty, Type::String | Type::Vec(_) | Type::Option(_) | Type::Array { .. } | Type::Union(_))
+        };
+        self.columns.iter().any(|column| column.ty.contains(&is_new))
     }
 
     pub fn position_column(&self) -> Option<usize> {

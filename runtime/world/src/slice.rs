@@ -8,8 +8,7 @@ use crate::{Layout, Table, TableId, entity};
 pub trait Tables: Index<TableId, Output = Table> {
     /// Checks one value, and that each reference in it is one that its table has issued.
     fn check_value(&self, layout: &Layout, value: &[i64]) -> Result<(), String> {
-        layout.check(value)?;
-        layout.references().iter().try_for_each(|&(at, table)| self.check_reference(table, value[at]))
+        layout.walk(1, value, &mut |at, table| self.check_reference(table, value[at]))
     }
 
     #[inline]

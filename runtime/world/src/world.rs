@@ -123,10 +123,10 @@ impl World {
             if layout.is_plain() {
                 continue;
             }
-            let pages = (0..table.extent().div_ceil(PAGE_ROWS)).filter_map(|page| column.page(page));
-            let values =
-                pages.chain([column.default_value()]).flat_map(|page| page.chunks_exact(layout.width()));
-            values.into_iter().try_for_each(|value| self.check_value(&layout, value)).map_err(|cause| {
+            let pages = (0..table.extent().div_ceil(PAGE_ROWS)).filter(|page| column.page(*page).is_some());
+            let slots = pages.flat_map(|page| page * PAGE_ROWS..(page + 1) * PAGE_ROWS);
+            let mut values = slots.map(|slot| column.get(slot as u32)).chain([column.default_value()]);
+            values.try_for_each(|value| self.check_value(&layout, value)).map_err(|cause| {
                 format!("`{}`: {cause}", format!("{}.{}", table.schema().name, schema.name).escape_debug())
             })?;
         }

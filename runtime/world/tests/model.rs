@@ -1,8 +1,10 @@
 //! A table against a plain model of it, under random operations.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use modstep_world::{ColumnSchema, Field, TableId, TableSchema, Type, World, entity};
+use modstep_core::Value;
+use modstep_world::{ColumnSchema, Field, TableId, TableSchema, Type, Variant, World, entity};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use xxhash_rust::xxh3::xxh3_64;
@@ -10,11 +12,47 @@ use xxhash_rust::xxh3::xxh3_64;
 const THINGS: TableId = TableId(0);
 const ONE: i64 = 1 << 32;
 
+/// A type with each kind of value whose parts have no fixed places.
+fn cargo_type() -> Type {
+    let pair = Type::Array { of: Type::Option(Type::Int.into()).into(), length: 2 };
+    let variants = [("air", None), ("word", Some(Type::String)), ("pair", Some(pair))];
+    let variants = variants.map(|(name, ty)| Variant { name: name.into(), ty });
+    Type::Vec(Type::Union(Vec::from(variants).into()).into())
+}
+
+/// A cargo of so many items. That of one item is the column's default.
+fn cargo(length: usize) -> Value {
+    let holding = |name: &str, value: Value| Value::Record(vec![(name.into(), value)]);
+    let item = |at: usize| match at % 3 {
+        0 => "air".into(),
+        1 => holding("word", "é".repeat(length % 11).into()),
+        _ => holding("pair", vec![Value::None, (length as i64).into()].into()),
+    };
+    Value::List((0..length).map(item).collect())
+}
+
+const CARGO: usize = 2;
+const CARGO_LENGTHS: usize = 90;
+
+fn cargo_cells(length: usize) -> &'static [i64] {
+    static CELLS: LazyLock<Vec<Vec<i64>>> = LazyLock::new(|| {
+        let encode = |length| {
+            let mut cells = Vec::new();
+            World::new(0, []).encode(&cargo_type(), &cargo(length), &mut cells).unwrap();
+            assert_eq!(World::new(0, []).decode(&cargo_type(), &cells), cargo(length));
+            cells
+        };
+        (0..CARGO_LENGTHS).map(encode).collect()
+    });
+    &CELLS[length]
+}
+
 fn world(first_step: u64) -> World {
     let point = Type::Record(["x", "y"].map(|name| Field { name: name.into(), ty: Type::Fx }).into());
     let columns = vec![
         ColumnSchema { index: true, default: vec![7], ..ColumnSchema::new("test", "value", Type::Int) },
         ColumnSchema { position: Some(4), ..ColumnSchema::new("test", "place", point) },
+        ColumnSchema { default: cargo_cells(1).into(), ..ColumnSchema::new("test", "cargo", cargo_type()) },
     ];
     let mut world = World::new(
         1,
@@ -32,6 +70,8 @@ enum Operation {
     DespawnRun(usize, usize),
     Set(usize, i64),
     Move(usize, i64, i64),
+    /// Gives so many rows cargoes of about this length.
+    Load(usize, usize, usize),
     Sleep(usize, Option<u64>),
     Wake(usize),
     Steps(u64),
@@ -50,6 +90,8 @@ fn operation() -> impl Strategy<Value = Operation> {
         (row(), proptest::option::weighted(0.9, 0..700_u64))
             .prop_map(|(row, steps)| Operation::Sleep(row, steps)),
         row().prop_map(Operation::Wake),
+        (row(), 1..300_usize, prop_oneof![0..3_usize, 0..CARGO_LENGTHS - 2])
+            .prop_map(|(row, count, length)| Operation::Load(row, count, length)),
         (1..300_u64).prop_map(Operation::Steps),
         Just(Operation::Reload),
     ]
@@ -60,6 +102,7 @@ struct Row {
     id: i64,
     value: i64,
     place: [i64; 2],
+    cargo_length: usize,
     asleep_until: u64,
 }
 
@@ -75,13 +118,14 @@ fn apply(operation: Operation, world: &mut World, model: &mut BTreeMap<u32, Row>
             for slot in lowest_free {
                 let id = table.id(slot);
                 assert_eq!((entity::slot(id), table.living(id)), (slot, None));
-                model.insert(slot, Row { id, value: 7, place: [0, 0], asleep_until: 0 });
+                model.insert(slot, Row { id, value: 7, place: [0, 0], cargo_length: 1, asleep_until: 0 });
             }
         }
         Operation::SpawnAndUndo(count) => {
             let before = table.fingerprint();
             let slot = table.spawn_many(1, count)[count / 2];
             table.set(0, slot, &[3]);
+            table.set(CARGO, slot, cargo_cells(20));
             table.sleep(slot, Some(now + 5), now);
             table.undo_spawns(count);
             assert_eq!(table.fingerprint(), before);
@@ -116,6 +160,14 @@ fn apply(operation: Operation, world: &mut World, model: &mut BTreeMap<u32, Row>
             table.set(1, pick(row), &[x, y]);
             model.get_mut(&pick(row)).unwrap().place = [x, y];
         }
+        Operation::Load(row, count, length) => {
+            let (snapshot, before) = (table.column(CARGO).share(), model.clone());
+            for row in row..row + count {
+                table.set(CARGO, pick(row), cargo_cells(length + row % 3));
+                model.get_mut(&pick(row)).unwrap().cargo_length = length + row % 3;
+            }
+            assert!(before.iter().all(|(slot, row)| snapshot.get(*slot) == cargo_cells(row.cargo_length)));
+        }
         Operation::Sleep(row, steps) => {
             table.sleep(pick(row), steps.map(|steps| now + steps), now);
             model.get_mut(&pick(row)).unwrap().asleep_until =
@@ -143,6 +195,12 @@ fn compare(world: &mut World, model: &BTreeMap<u32, Row>) {
         model.values().map(|row| row.id).collect::<Vec<_>>()
     );
     assert_eq!(table.awake().iter().collect::<Vec<_>>(), slots_where(&|row| row.asleep_until <= world.step));
+
+    let cargoes = table.column(CARGO);
+    assert!(model.iter().all(|(slot, row)| cargoes.get(*slot) == cargo_cells(row.cargo_length)));
+    let held =
+        model.values().filter(|row| row.cargo_length != 1).map(|row| cargo_cells(row.cargo_length).len());
+    assert_eq!(cargoes.held_cells(), held.sum::<usize>() as u64);
 
     let ids: Vec<i64> =
         (0..table.extent() as u32 + 2).flat_map(|slot| [0, 1, 2].map(|age| entity::id(slot, age))).collect();
@@ -294,4 +352,28 @@ fn a_snapshot_keeps_what_the_world_overwrites() {
     world[THINGS].despawn(7);
     world[THINGS].settle();
     assert_eq!(World::restore(snapshot, 1).unwrap().fingerprint(), before);
+}
+
+#[test]
+fn equal_heap_values_have_one_fingerprint_and_little_room_whatever_their_history() {
+    let (mut direct, mut worn) = (three_chunks(), three_chunks());
+    let fixed_bytes = worn.page_bytes();
+    for turn in 0..60_000 {
+        worn[THINGS].set(CARGO, turn * 7 % 2_048, cargo_cells(turn as usize % CARGO_LENGTHS));
+    }
+    worn.fingerprint();
+    for world in [&mut direct, &mut worn] {
+        (0..2_048).for_each(|slot| _ = world[THINGS].set(CARGO, slot, cargo_cells(slot as usize % 5)));
+    }
+    assert_eq!(worn.fingerprint(), direct.fingerprint());
+    assert!(worn.page_bytes() - fixed_bytes < 12 * worn[THINGS].column(CARGO).held_cells() + 11 * 2_048);
+
+    // A snapshot keeps only the page that has changed since.
+    let snapshot = worn.image();
+    worn[THINGS].set(CARGO, 1_500, cargo_cells(7));
+    let mut kept = Vec::new();
+    snapshot.visit_own_pages(&worn, None, |id, _| kept.push((id.column, id.page)));
+    assert_eq!(kept, [(2 + CARGO, 1)]);
+    let differences: Vec<_> = worn[THINGS].differences(&mut direct[THINGS]).map(|found| found.slot).collect();
+    assert_eq!(differences, [1_500]);
 }

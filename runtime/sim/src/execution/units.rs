@@ -34,12 +34,21 @@ impl Run<'_> {
         selection.units(self.system.unit_rows.min(share), units_max, units);
     }
 
-    pub fn tiles(&self, selection: &Selection<'_>, unit: &Range<u32>, tiles: &mut TileList) {
+    pub fn tiles(
+        &self,
+        world: &WorldSlice<'_>,
+        selection: &Selection<'_>,
+        unit: &Range<u32>,
+        tiles: &mut TileList,
+    ) {
         if self.system.serial {
             return selection.tiles(unit, usize::MAX, false, tiles);
         }
         let by_page = self.system.unit_rows >= PAGE_ROWS && self.system.tile_rows == PAGE_ROWS;
         selection.tiles(unit, self.system.tile_rows, by_page, tiles);
+        if !self.system.heap_parameters.is_empty() {
+            self.cut_tiles_by_content(world, tiles);
+        }
     }
 
     /// The outcomes of the units, each run in a fresh instance, in order.
@@ -70,7 +79,7 @@ impl Run<'_> {
                 let position = next_unit.fetch_add(1, Relaxed);
                 let Some(unit) = units.get(position) else { break };
                 let Scratch { tiles, buffers, .. } = &mut scratch;
-                self.tiles(selection, unit, tiles);
+                self.tiles(world, selection, unit, tiles);
                 let mut outcome = self.spares.outcomes.take();
                 run.call(
                     &mut *code.instance(),

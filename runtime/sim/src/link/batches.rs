@@ -86,6 +86,6 @@ fn last_foreign_read(linked: &LinkedMod, tables: &[LinkedTable]) -> Option<Table
     // Checking a reference reads its table, even if the mod does not list that.
     let services = linked.services.iter().flat_map(|service| [&service.takes, &service.gives]);
     let layouts = linked.listings.iter().map(|listing| &listing.layout).chain(services);
-    let referred = layouts.flat_map(|layout| layout.references()).filter_map(|(_, table)| *table);
+    let referred = layouts.flat_map(|layout| layout.referred_tables()).filter_map(|table| *table);
     Some(referred.filter(is_foreign).fold(last, TableId::max))
 }

@@ -27,6 +27,8 @@ impl Linker<'_> {
             is_essential: spec.is_native() || self.plan.essential_mods.contains(&spec.name),
             is_load_shared: false,
             column_payers: Vec::new(),
+            heap_columns: Vec::new(),
+            heap_payers: Vec::new(),
         };
         let mut items = Vec::new();
         for text in &spec.description.tables {
@@ -127,6 +129,7 @@ impl Linker<'_> {
             is_blocked: false,
             wakes: false,
             indexed: false,
+            heap_payer: None,
         };
         let is_present = self.can_use_mod(spec, owner)? && (self.migrating || !text.old);
         let Some(table) = table.filter(|_| is_present) else { return Ok(bound) };

@@ -3,6 +3,7 @@
 mod batches;
 mod bind;
 mod events;
+mod heap;
 mod order;
 mod parameters;
 mod sharing;
@@ -78,6 +79,7 @@ impl Program {
         linker.stop_at_errors()?;
         let Linker { mut tables, settings, .. } = linker;
         sharing::note_sharing(&mut mods, &mut tables);
+        heap::note_payers(&mut mods, &tables, &settings, &subscriptions);
         let mut settings_by_name = BTreeMap::new();
         for (position, setting) in settings.iter().enumerate() {
             settings_by_name.entry(setting.name.clone()).or_insert(position);

@@ -10,10 +10,7 @@ use crate::ids::{ModId, PerMod, PerSystem};
 use crate::plan::description::SystemText;
 use crate::program::builtin::SEATS;
 use crate::program::cadence::Cadence;
-use crate::program::{Item, LinkedMod, Listing, Subject, System};
-
-/// The most cells in one tile, over all parameters, so that a tile fits the guest's memory and the cache.
-const TILE_CELLS: usize = 32 * PAGE_ROWS;
+use crate::program::{Item, LinkedMod, Listing, Subject, System, TILE_CELLS};
 
 impl Linker<'_> {
     pub(super) fn link_systems(&mut self, mods: &PerMod<LinkedMod>) -> PerSystem<System> {
@@ -92,6 +89,11 @@ impl Linker<'_> {
             tile_rows: (TILE_CELLS / row_cells.max(1)).clamp(1, PAGE_ROWS),
             row_price: parameters.iter().map(|parameter| parameter.price(linked, true)).sum(),
             returned_cells: returned.map(|parameter| parameter.width(linked)).sum(),
+            heap_parameters: parameters
+                .iter()
+                .copied()
+                .filter(|parameter| parameter.is_heap(linked))
+                .collect(),
             parameters,
             replaced_by: Vec::new(),
         })

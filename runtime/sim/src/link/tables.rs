@@ -1,7 +1,7 @@
 //! The world's schema: the runtime's tables, each mod's own, and then the columns that mods add.
 
 use modstep_core::Quota;
-use modstep_world::{ColumnSchema, PAGE_ROWS, TableId, TableKind, TableSchema};
+use modstep_world::{ColumnSchema, PAGE_ROWS, TableId, TableKind, TableSchema, Type};
 
 use super::{Linker, Mistake, mistake};
 use crate::plan::description::{ColumnText, TableText};
@@ -142,7 +142,7 @@ impl Linker<'_> {
         if (text.index || text.position.is_some()) && schema.kind.is_message() {
             return mistake(format!("a {} cannot be searched", schema.kind.word()), "remove its index");
         }
-        if text.index && (text.ty.width() != 1 || text.position.is_some()) {
+        if text.index && (!text.ty.is_one_cell() || text.position.is_some()) {
             return mistake("only a value of one cell can have an index", "remove `index`");
         }
         // A mod that spawns a row is not charged for the indexes that other mods added, so their number is
@@ -187,12 +187,18 @@ impl Linker<'_> {
     fn default_of(&self, text: &ColumnText) -> Result<Vec<i64>, Mistake> {
         let layout = self.layout([&text.ty]);
         let default = text.default.clone().unwrap_or_else(|| vec![0; layout.width()]);
-        let checked = if default.len() != layout.width() {
-            Err(format!("it has {} cells, and the type has {}", default.len(), layout.width()))
-        } else if layout.references().iter().any(|(at, _)| default[*at] != 0) {
-            Err("it refers to an entity".into())
-        } else {
-            layout.check(&default)
+        let mut refuse_reference = |at: usize, _| match default[at] {
+            0 => Ok(()),
+            _ => Err("it refers to an entity".into()),
+        };
+        let checked = match default.len() {
+            cells if cells != layout.width() && !layout.is_heap() => {
+                Err(format!("it has {cells} cells, and the type has {}", layout.width()))
+            }
+            cells if cells > Type::WIDTH_MAX => {
+                Err(format!("it has {cells} cells, and the limit is {}", Type::WIDTH_MAX))
+            }
+            _ => layout.walk(1, &default, &mut refuse_reference),
         };
         checked.or_else(|cause| mistake(format!("its default is wrong: {cause}"), "correct the default"))?;
         Ok(default)
@@ -228,7 +234,7 @@ impl Linker<'_> {
         let mut bytes = 0;
         for schema in tables.iter().map(|table| &self.tables[table.0].schema) {
             let own = schema.columns.iter().filter(|column| column.owner == spec.name);
-            let cells = own.map(|column| column.ty.width()).sum::<usize>();
+            let cells = own.map(|column| column.default.len()).sum::<usize>();
             let max = TableSchema::ROW_CELLS_MAX;
             if cells > max {
                 let message =
@@ -249,7 +255,7 @@ impl Linker<'_> {
 /// What one mod's columns take in each row of a table, with their indexes.
 pub(super) fn column_bytes(schema: &TableSchema, owner: &str) -> u64 {
     let own = schema.columns.iter().filter(|column| column.owner == owner);
-    own.map(|column| column.ty.width() as u64 * 8 + if has_index(column) { 24 } else { 0 }).sum()
+    own.map(|column| column.default.len() as u64 * 8 + if has_index(column) { 24 } else { 0 }).sum()
 }
 
 pub(super) fn has_index(column: &ColumnSchema) -> bool {

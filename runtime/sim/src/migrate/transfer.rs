@@ -78,7 +78,7 @@ impl<'a> Transfer<'a> {
                 Some(data.column(data.schema().column(&column.owner, &column.name)?).share())
             })
         };
-        let blank = |column: &ColumnSchema| from_data(column).unwrap_or_else(|| Column::new(&column.default));
+        let blank = |column: &ColumnSchema| from_data(column).unwrap_or_else(|| Column::of(column));
         image.columns = schema.columns.iter().map(blank).collect();
         image.schema = Arc::new(schema.clone());
         let Some(old) = old else { return image };
@@ -197,10 +197,9 @@ fn convert<'a>(
         *to = from.share();
         return;
     }
-    let mut value = to.default_value().to_vec();
+    let mut value = Vec::new();
     let convert_row = |(old, new): (u32, u32)| {
-        value.copy_from_slice(to.default_value());
-        conversion.apply(from.get(old), &mut value, lose);
+        conversion.convert(from.get(old), to.default_value(), &mut value, lose);
         to.set(new, &value);
     };
     match slots {

@@ -343,6 +343,7 @@ fn qualify_type(ty: &mut Type, owner: &str) -> Result<(), String> {
         let checked = match ty {
             Type::Ref(table) => qualify(table, owner),
             Type::Enum(variants) => check_distinct(variants.iter()),
+            Type::Union(union) => check_distinct(union.names().iter()),
             Type::Record(fields) => check_distinct(fields.iter().map(|field| &field.name)),
             _ => Ok(()),
         };

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use modstep_core::{FaultPolicy, METERING_VERSION, Quotas};
-use modstep_world::{Layout, TableId, TableKind, TableSchema, Type, World};
+use modstep_world::{Layout, PAGE_ROWS, TableId, TableKind, TableSchema, Type, World};
 use semver::Version;
 
 pub(crate) use item_map::{Item, ItemMap};
@@ -19,6 +19,9 @@ pub(crate) use item_map::{Item, ItemMap};
 use crate::ids::{Id, ModId, PerMod, PerSystem, SystemId};
 use crate::program::cadence::Cadence;
 use crate::{Mod, Role, Service, Setting};
+
+/// The most cells in one tile, over all parameters, so that a tile fits the guest's memory and the cache.
+pub(crate) const TILE_CELLS: usize = 32 * PAGE_ROWS;
 
 pub struct Program {
     pub(crate) mods: PerMod<LinkedMod>,
@@ -73,6 +76,10 @@ pub(crate) struct LinkedMod {
     pub is_load_shared: bool,
     /// The other mods whose `state_bytes` pay for added columns that it writes.
     pub column_payers: Vec<ModId>,
+    /// The heap columns for whose values its `state_bytes` pay.
+    pub heap_columns: Vec<ColumnId>,
+    /// The mods that pay for the heap columns that it can give values, itself included.
+    pub heap_payers: Vec<ModId>,
 }
 
 /// A table as one mod's description lists it.
@@ -110,6 +117,8 @@ pub(crate) struct ListedColumn {
     pub is_blocked: bool,
     pub wakes: bool,
     pub indexed: bool,
+    /// For a heap column whose values last: the mod that pays for them.
+    pub heap_payer: Option<ModId>,
 }
 
 /// A column of the world.
@@ -170,6 +179,8 @@ pub(crate) struct System {
     pub row_price: u64,
     /// For a serial system: the cells that it returns for each row.
     pub returned_cells: usize,
+    /// Those of its parameters whose values differ in length.
+    pub heap_parameters: Vec<Parameter>,
     /// The systems that replace it. It does not run while the mod of one of them is running.
     pub replaced_by: Vec<SystemId>,
 }
@@ -369,7 +380,17 @@ impl Parameter {
         matches!(self, Self::Write(_) | Self::Add { .. })
     }
 
-    /// The cells of one value.
+    /// Whether its values differ in length.
+    pub(crate) fn is_heap(self, linked: &LinkedMod) -> bool {
+        match self {
+            Self::Read(column) | Self::Write(column) | Self::Single(column) | Self::Via { column, .. } => {
+                linked.columns[column].layout.is_heap()
+            }
+            _ => false,
+        }
+    }
+
+    /// The cells of one value, without what its `Vec`s and `String`s hold.
     #[inline]
     pub(crate) fn width(self, linked: &LinkedMod) -> usize {
         match self {

@@ -23,3 +23,5 @@ pub(crate) const SPAWN: u64 = 300;
 pub(crate) const INDEXED: u64 = 1_000;
 /// A byte of text.
 pub(crate) const BYTE: u64 = 4;
+/// A value with a `Vec` or a `String` that crosses the boundary, beside [`CELL`] for each of its cells.
+pub(crate) const HEAP_VALUE: u64 = 30;

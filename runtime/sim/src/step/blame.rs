@@ -106,5 +106,8 @@ fn largest_table(run: &Run<'_>, world: &impl Tables) -> Option<TableId> {
     });
     let added =
         run.linked.slot_bytes.iter().map(|&(table, bytes)| (world[table].extent() as u64 * bytes, table));
-    spawned.chain(added).max().map(|(_, table)| table)
+    let payers = run.linked.heap_payers.iter().map(|payer| &run.program.mods[*payer]);
+    let held = payers.flat_map(|payer| &payer.heap_columns);
+    let held = held.map(|place| (8 * world[place.table].column(place.column).held_cells(), place.table));
+    spawned.chain(added).chain(held).max().map(|(_, table)| table)
 }

@@ -62,9 +62,13 @@ impl Step<'_> {
         let table = &mut self.world[*source];
         let slots: Vec<u32> = if *on_despawn { table.leaving().to_vec() } else { table.arriving().collect() };
         let linked_table = &self.program.tables[event.0];
+        let copied = copies.iter().flatten().map(|column| self.world[*source].column(*column));
+        let held = copied
+            .filter(|column| column.is_heap())
+            .flat_map(|column| slots.iter().map(|slot| column.get(*slot).len()));
+        let bytes = slots.len() as u64 * linked_table.row_bytes + 8 * held.sum::<usize>() as u64;
         if !slots.is_empty()
-            && let Err(Failure::Fault(kind, text)) =
-                check_growth(self.program, *mod_id, self.world, slots.len() as u64 * linked_table.row_bytes)
+            && let Err(Failure::Fault(kind, text)) = check_growth(self.program, *mod_id, self.world, bytes)
         {
             let name = &linked_table.schema.name;
             let is_shared = self.program.is_load_shared(*mod_id, self.world.step);

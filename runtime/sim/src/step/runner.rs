@@ -310,7 +310,7 @@ impl<'a> Runner<'a, '_> {
         let mut instance = self.thread.instance(run, code, 1, totals);
         let Scratch { tiles, buffers, outcome, .. } = &mut self.thread.scratch;
         let mut sums = Sums::default();
-        run.tiles(&filter.selection(run, &self.world), unit, tiles);
+        run.tiles(&self.world, &filter.selection(run, &self.world), unit, tiles);
         run.call(&mut *instance, Access::Shared(&self.world, &mut sums), tiles.tiles(), buffers, outcome);
         self.thread.shared = Some((run.system.mod_id, instance));
         totals.count(run, outcome)?;
@@ -356,7 +356,7 @@ impl<'a> Runner<'a, '_> {
             let mut rest = *run;
             rest.allowance.spend(&totals.usage);
             let Scratch { tiles, buffers, outcome, undo_log, .. } = &mut self.thread.scratch;
-            run.tiles(&filter.selection(run, &self.world), unit, tiles);
+            run.tiles(&self.world, &filter.selection(run, &self.world), unit, tiles);
             let access = Access::Exclusive(self.world.reborrow(), undo_log);
             rest.call(&mut *instance, access, tiles.tiles(), buffers, outcome);
             self.thread.shared = (units.len() == 1).then_some((mod_id, instance));

@@ -8,14 +8,14 @@ use modstep_world::{Table, TableId, WorldSlice};
 use crate::Program;
 use crate::ids::ModId;
 use crate::metering::check_state;
-use crate::program::{LinkedMod, Listing};
+use crate::program::LinkedMod;
 use crate::transaction::change::{self, Change};
-use crate::transaction::new_rows;
 use crate::transaction::output::{Batch, Scattered, UnitOutput};
 use crate::transaction::send_order::SendClock;
 use crate::transaction::spare_pages::SparePages;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
+use crate::transaction::{heap_growth, new_rows};
 
 /// The order in which effects are applied, as the WIT specifies it.
 const EFFECT_ORDER: [u32; 6] =
@@ -50,6 +50,8 @@ impl Commit<'_> {
     ) -> Result<(), Failure> {
         if outputs.iter().any(|output| output.has_new_rows()) {
             self.spawn(&mut world, outputs)?;
+        } else {
+            self.check_heap(&world, outputs)?;
         }
         for output in outputs.iter_mut().filter(|output| !output.pages.is_empty()) {
             self.swap_pages(&mut world, output);
@@ -70,8 +72,16 @@ impl Commit<'_> {
         &self.program.mods[self.mod_id]
     }
 
-    /// Takes the new rows' slots, which is the only part that can fail, and puts their ids in place of
-    /// provisional references.
+    #[inline]
+    fn check_heap(&self, world: &WorldSlice<'_>, outputs: &[&mut UnitOutput]) -> Result<(), Failure> {
+        if self.linked().heap_payers.is_empty() {
+            return Ok(());
+        }
+        heap_growth::check(self.program, self.linked(), world, outputs)
+    }
+
+    /// Takes the new rows' slots, puts their ids in place of provisional references, and checks that there is room
+    /// for all of the output. Nothing after this can fail.
     fn spawn(&self, world: &mut WorldSlice<'_>, outputs: &mut [&mut UnitOutput]) -> Result<(), Failure> {
         let mut undo_log = UndoLog::default();
         undo_log.send_clock = self.send_clock;
@@ -79,6 +89,7 @@ impl Commit<'_> {
         let result = taken.and_then(|()| {
             if self.is_rationed { Ok(()) } else { check_state(self.program, self.mod_id, world) }
         });
+        let result = result.and_then(|()| self.check_heap(world, outputs));
         result.inspect_err(|_| undo_log.roll_back(world))
     }
 
@@ -205,6 +216,10 @@ impl Commit<'_> {
             let cells = &output.scattered_cells[cells.clone()];
             if *has_starts {
                 table.scatter_starts(place.column, slots, cells);
+            } else if bound.layout.is_heap() {
+                for (slot, value) in slots.iter().zip(bound.layout.values(cells)) {
+                    table.set(place.column, *slot, value);
+                }
             } else {
                 table.scatter(place.column, slots, cells);
             }
@@ -218,27 +233,11 @@ impl Commit<'_> {
 
     fn fill_new_rows(&self, world: &mut WorldSlice<'_>, output: &UnitOutput) {
         let linked = self.linked();
-        let mut slots = &output.slots[..];
-        let mut fill = |listing: &Listing, rows: usize, cells: &[i64]| {
-            let taken;
-            (taken, slots) = slots.split_at(rows);
+        output.visit_new_rows(linked, |listing, slots, cells| {
             if listing.table.is_some_and(|table| world.can_write(table)) {
-                new_rows::fill(world, linked, listing, taken, &cells[..rows * listing.layout.width()]);
+                new_rows::fill(world, linked, listing, slots, cells);
             }
-        };
-        let mut spawn_cells = &output.spawn_cells[..];
-        for run in output.spawns.chunk_by(PartialEq::eq) {
-            let listing = &linked.listings[run[0]];
-            fill(listing, run.len(), spawn_cells);
-            spawn_cells = &spawn_cells[run.len() * listing.layout.width()..];
-        }
-        for batch in output.effects.iter().filter(|batch| batch.kind == effect::SEND) {
-            fill(
-                &linked.listings[batch.subject],
-                batch.targets,
-                &output.effect_cells[batch.start + batch.targets..],
-            );
-        }
+        });
     }
 
     /// Applies one unit's effects of one kind. Additions only go into `sums`.
@@ -247,14 +246,15 @@ impl Commit<'_> {
         for batch in output.effects.iter().filter(|batch| batch.kind == kind) {
             let Some(table) = self.table_of(batch).filter(|table| world.can_write(*table)) else { continue };
             let table = &mut world[table];
-            let (targets, cells) = output.effect_cells[batch.start..].split_at(batch.targets);
+            let (targets, cells) = output.batch(batch);
             if matches!(kind, effect::SET | effect::MULTIPLY | effect::ADD) {
                 self.change_cells(table, batch, targets, cells, sums);
                 continue;
             }
+            let width = usize::from(kind == effect::SLEEP);
             for (at, &target) in targets.iter().enumerate() {
                 if let Some(slot) = table.existing(target) {
-                    Change::of(kind, &cells[at * batch.width..]).apply(table, slot, now, self.may_sleep);
+                    Change::of(kind, &cells[at * width..]).apply(table, slot, now, self.may_sleep);
                 }
             }
         }
@@ -275,7 +275,7 @@ impl Commit<'_> {
                 targets.iter().zip(cells).filter_map(|(id, amount)| Some((table.existing(*id)?, *amount)));
             return sums.of(place).extend(amounts, table.extent());
         }
-        for (&target, value) in targets.iter().zip(cells.chunks_exact(batch.width)) {
+        for (&target, value) in targets.iter().zip(bound.layout.values(cells)) {
             let Some(slot) = table.existing(target) else { continue };
             let changed = if batch.kind == effect::SET {
                 table.set(place.column, slot, value)

@@ -5,6 +5,7 @@
 
 pub mod change;
 pub mod commit;
+mod heap_growth;
 pub mod new_rows;
 pub mod output;
 pub(crate) mod send_order;

@@ -14,12 +14,35 @@ pub(crate) fn fill(
     slots: &[u32],
     mut cells: &[i64],
 ) {
+    if listing.layout.is_heap() {
+        for (slot, bound, value) in values(linked, listing, slots, cells) {
+            if let Some(place) = bound.place {
+                world[place.table].set(place.column, slot, value);
+            }
+        }
+        return;
+    }
     for ListedColumn { place, layout, is_locked, .. } in &linked.columns[listing.columns.clone()] {
         if let Some(place) = place.filter(|_| !is_locked) {
             world[place.table].fill(place.column, slots, cells, listing.layout.width());
         }
         cells = &cells[layout.width()..];
     }
+}
+
+/// Each value that the rows in `slots` get from the cells that the mod handed over, with its slot and its column.
+pub(crate) fn values<'a>(
+    linked: &'a LinkedMod,
+    listing: &'a Listing,
+    slots: &'a [u32],
+    mut cells: &'a [i64],
+) -> impl Iterator<Item = (u32, &'a ListedColumn, &'a [i64])> {
+    let columns = &linked.columns[listing.columns.clone()];
+    let places = slots.iter().flat_map(move |slot| columns.iter().map(move |bound| (*slot, bound)));
+    places.filter_map(move |(slot, bound)| {
+        let value = cells.split_off(..bound.layout.measure(cells))?;
+        (!bound.is_locked).then_some((slot, bound, value))
+    })
 }
 
 /// Gives notices or commands their seats, and their places in the step's sequence.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use modstep_core::effect;
 use modstep_world::{Layout, Page};
 
-use crate::program::LinkedMod;
+use crate::program::{LinkedMod, Listing};
 
 /// Columns and listings are given by their positions in the [`LinkedMod`]. Everything here has been checked.
 #[derive(Default)]
@@ -43,7 +43,8 @@ pub(crate) struct Batch {
     pub subject: usize,
     pub start: usize,
     pub targets: usize,
-    pub width: usize,
+    /// How many cells follow the targets.
+    pub cells: usize,
 }
 
 impl UnitOutput {
@@ -115,12 +116,39 @@ impl UnitOutput {
         }
     }
 
+    /// The targets and the cells of one of its batches.
+    #[inline]
+    pub fn batch(&self, batch: &Batch) -> (&[i64], &[i64]) {
+        self.effect_cells[batch.start..][..batch.targets + batch.cells].split_at(batch.targets)
+    }
+
+    /// Visits each group of new rows with its listing, its slots and its cells, once they have their slots.
+    #[inline]
+    pub fn visit_new_rows<'a>(
+        &'a self,
+        linked: &'a LinkedMod,
+        mut visit: impl FnMut(&'a Listing, &'a [u32], &'a [i64]),
+    ) {
+        let mut slots = &self.slots[..];
+        let mut take_slots = |count: usize| slots.split_off(..count).unwrap_or_default();
+        let mut spawn_cells = &self.spawn_cells[..];
+        for run in self.spawns.chunk_by(PartialEq::eq) {
+            let listing = &linked.listings[run[0]];
+            let cells;
+            (cells, spawn_cells) = spawn_cells.split_at(listing.layout.measure_many(run.len(), spawn_cells));
+            visit(listing, take_slots(run.len()), cells);
+        }
+        for batch in self.effects.iter().filter(|batch| batch.kind == effect::SEND) {
+            visit(&linked.listings[batch.subject], take_slots(batch.targets), self.batch(batch).1);
+        }
+    }
+
     /// Puts the ids of the new rows in place of provisional references.
     pub fn resolve(&mut self, linked: &LinkedMod, ids: &[i64]) {
         let mut cells = &mut self.spawn_cells[..];
         for layout in self.spawns.iter().map(|listing| &linked.listings[*listing].layout) {
             let row;
-            (row, cells) = cells.split_at_mut(layout.width());
+            (row, cells) = cells.split_at_mut(layout.measure(cells));
             resolve(layout, row, ids);
         }
         for (column, _, page) in &mut self.pages {
@@ -139,18 +167,36 @@ impl UnitOutput {
                 effect::SEND => &linked.listings[batch.subject].layout,
                 _ => continue,
             };
-            resolve(layout, &mut cells[..batch.targets * batch.width], ids);
+            resolve(layout, &mut cells[..batch.cells], ids);
         }
     }
 }
 
 fn resolve(layout: &Layout, cells: &mut [i64], ids: &[i64]) {
-    if !layout.references().is_empty() {
-        for value in cells.chunks_exact_mut(layout.width()) {
-            for (at, _) in layout.references() {
-                resolve_one(&mut value[*at], ids);
-            }
+    if layout.referred_tables().is_empty() {
+        return;
+    }
+    if !layout.is_flat() {
+        return resolve_by_walking(layout, cells, ids);
+    }
+    for value in cells.chunks_exact_mut(layout.width()) {
+        for (at, _) in layout.references() {
+            resolve_one(&mut value[*at], ids);
         }
+    }
+}
+
+fn resolve_by_walking(layout: &Layout, cells: &mut [i64], ids: &[i64]) {
+    let mut provisional = Vec::new();
+    let walked = layout.walk(layout.values(cells).count(), cells, &mut |at, _| {
+        if cells[at] < 0 {
+            provisional.push(at);
+        }
+        Ok(())
+    });
+    walked.expect("the values were checked when they were buffered");
+    for at in provisional {
+        resolve_one(&mut cells[at], ids);
     }
 }
 

@@ -19,6 +19,7 @@ struct Cell {
 #[derive(Default)]
 pub(crate) struct UndoLog {
     overwritten: Vec<Cell>,
+    /// The values that were overwritten. One from a heap column is followed by its length.
     old_cells: Vec<i64>,
     /// A table, and how many rows.
     spawned: Vec<(TableId, usize)>,
@@ -34,7 +35,9 @@ impl UndoLog {
     #[inline(always)]
     pub fn set(&mut self, table: &mut Table, place: ColumnId, slot: u32, value: &[i64], wakes: bool) {
         let column = table.column(place.column);
-        if let [cell] = *value {
+        if let [cell] = *value
+            && !column.is_heap()
+        {
             let old = column.cell(slot);
             if old == cell {
                 return;
@@ -46,6 +49,9 @@ impl UndoLog {
                 return;
             }
             column.append(slot, &mut self.old_cells);
+            if column.is_heap() {
+                self.old_cells.push(column.get(slot).len() as i64);
+            }
             table.set(place.column, slot, value);
         }
         self.overwritten.push(Cell { table: place.table.0 as u32, column: place.column as u32, slot });
@@ -109,7 +115,12 @@ impl UndoLog {
         let mut end = self.old_cells.len();
         for &Cell { table, column, slot } in self.overwritten.iter().rev() {
             let table = &mut world[TableId(table as usize)];
-            let start = end - table.column(column as usize).width();
+            let mut length = table.column(column as usize).width();
+            if table.column(column as usize).is_heap() {
+                end -= 1;
+                length = self.old_cells[end] as usize;
+            }
+            let start = end - length;
             table.set(column as usize, slot, &self.old_cells[start..end]);
             end = start;
         }

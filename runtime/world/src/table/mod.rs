@@ -59,7 +59,7 @@ impl Table {
             extent: 0,
             life: Column::new(&[0]),
             sleep: Column::new(&[0]),
-            columns: schema.columns.iter().map(|column| Column::new(&column.default)).collect(),
+            columns: schema.columns.iter().map(Column::of).collect(),
             holdings: Vec::new(),
             arriving: Vec::new(),
             leaving: Vec::new(),

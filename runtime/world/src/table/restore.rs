@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::life::is_out_of_generations;
 use super::sleep::UNTIL_WOKEN;
 use super::{CreatorRows, Table};
-use crate::{PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema, entity};
+use crate::{Column, ColumnSchema, PAGE_ROWS, SLOTS_MAX, TableImage, TableKind, TableSchema, entity};
 
 impl Table {
     /// Everything that a save holds of it, sharing its storage. It must be at a boundary.
@@ -32,8 +32,11 @@ impl Table {
     /// An image may come from a file, so this checks all that the table relies on.
     pub(crate) fn restore(image: TableImage, next_step: u64, creators: usize) -> Result<Self, String> {
         let TableImage { schema, names, extent, peaks, life, sleep, columns } = image;
-        let widths_agree = columns.len() == schema.columns.len()
-            && columns.iter().zip(&schema.columns).all(|(column, schema)| *column.default == *schema.default);
+        let agrees = |(column, schema): (&Column, &ColumnSchema)| {
+            *column.default == *schema.default && column.is_heap() == schema.ty.is_heap()
+        };
+        let widths_agree =
+            columns.len() == schema.columns.len() && columns.iter().zip(&schema.columns).all(agrees);
         if !widths_agree || extent as usize > SLOTS_MAX || peaks.len() > creators {
             return Err("its size does not match its schema".into());
         }
@@ -105,14 +108,15 @@ impl Table {
         }
         // A spawn relies on finding defaults in the slot that it takes.
         let spare = self.extent..extent.next_multiple_of(PAGE_ROWS) as u32;
-        let free_rows_are_blank =
-            self.stored().enumerate().all(|(position, column)| {
-                let is_blank = |slot| column.holds(slot, column.default_value());
-                column.pages.iter().skip(extent.div_ceil(PAGE_ROWS)).flatten().all(|page| {
-                    page.chunks_exact(column.width()).all(|value| value == column.default_value())
-                }) && spare.clone().all(is_blank)
-                    && (position == 0 || self.free.iter().all(is_blank))
-            });
+        let free_rows_are_blank = self.stored().enumerate().all(|(position, column)| {
+            let is_blank = |slot| column.holds(slot, column.default_value());
+            let mut later_pages =
+                (extent.div_ceil(PAGE_ROWS)..column.pages.len()).filter(|page| column.page(*page).is_some());
+            later_pages
+                .all(|page| (page * PAGE_ROWS..(page + 1) * PAGE_ROWS).all(|slot| is_blank(slot as u32)))
+                && spare.clone().all(is_blank)
+                && (position == 0 || self.free.iter().all(is_blank))
+        });
         if free_rows_are_blank { Ok(()) } else { Err("a free slot holds a value".into()) }
     }
 }

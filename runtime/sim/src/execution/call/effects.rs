@@ -102,6 +102,14 @@ impl Call<'_> {
             self.buffer_effect(kind, column, targets, cells);
             return Ok(());
         };
+        if bound.layout.is_heap() {
+            for (&target, value) in targets.iter().zip(bound.layout.values(cells)) {
+                if let Some(slot) = self.world()[place.table].existing(target) {
+                    self.store(bound, slot, value, bound.wakes)?;
+                }
+            }
+            return Ok(());
+        }
         let table = &mut world[place.table];
         let width = bound.layout.width();
         for (at, &target) in targets.iter().enumerate() {
@@ -190,13 +198,13 @@ impl Call<'_> {
 
     pub(super) fn buffer_effect(&mut self, kind: u32, subject: usize, targets: &[i64], cells: &[i64]) {
         let output = &mut self.outcome.output;
-        if let Some(width) = cells.len().checked_div(targets.len()) {
+        if !targets.is_empty() {
             output.effects.push(Batch {
                 kind,
                 subject,
                 start: output.effect_cells.len(),
                 targets: targets.len(),
-                width,
+                cells: cells.len(),
             });
             output.effect_cells.extend_from_slice(targets);
             output.effect_cells.extend_from_slice(cells);

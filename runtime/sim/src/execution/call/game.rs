@@ -41,9 +41,12 @@ impl Call<'_> {
             ));
         };
         let LinkedService { service, takes, gives } = &self.run.linked.services[service];
-        self.pay((takes.width() + gives.width()) as u64 * price::CELL)?;
+        let taken = if takes.is_heap() { arguments.len() } else { takes.width() };
+        self.pay((taken + gives.width()) as u64 * price::CELL)?;
         self.check_values(&service.name, takes, 1, arguments)?;
-        if takes.references().iter().any(|(at, _)| arguments[*at] < 0) {
+        let mut refuse_provisional =
+            |at: usize, _| if arguments[at] < 0 { Err(String::new()) } else { Ok(()) };
+        if !takes.referred_tables().is_empty() && takes.walk(1, arguments, &mut refuse_provisional).is_err() {
             return fault(format_args!("it gave the service `{}` a provisional reference", service.name));
         }
         self.buffers.answer.clear();
@@ -56,11 +59,10 @@ impl Call<'_> {
             return Err(Failure::Fault(FaultKind::ServiceError, reason));
         }
         // A bad result is the game's mistake, so the mod is not blamed for it.
-        if self.buffers.answer.len() != gives.width()
-            || self.world().check_value(gives, &self.buffers.answer).is_err()
-        {
+        if self.world().check_value(gives, &self.buffers.answer).is_err() {
             return Err(Failure::Trouble(format!("the game's service `{}` gave a bad result", service.name)));
         }
+        self.pay((self.buffers.answer.len() - gives.width()) as u64 * price::CELL)?;
         Ok(&self.buffers.answer)
     }
 

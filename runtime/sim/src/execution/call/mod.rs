@@ -5,6 +5,7 @@
 mod effects;
 mod game;
 mod groups;
+mod heap;
 mod queries;
 pub mod room;
 mod rows;
@@ -260,7 +261,8 @@ impl Run<'_> {
             at_error: None,
             outcome,
         };
-        let started = call.pay(price::UNIT + rows as u64 * price::CELL);
+        let row_price = price::CELL + self.system.heap_parameters.len() as u64 * price::HEAP_VALUE;
+        let started = call.pay(price::UNIT + rows as u64 * row_price);
         let result = started.and_then(|()| instance.run(self.system.export, &mut call));
         let fuel_used = result.is_ok().then(|| budget.saturating_sub(call.fuel));
         if let Err(failure) = result {
@@ -343,11 +345,14 @@ impl<'a> Call<'a> {
     /// Checks that `cells` are `count` values of a type.
     #[inline(always)]
     fn check_values(&self, what: &str, layout: &Layout, count: usize, cells: &[i64]) -> Result<(), Failure> {
+        if !layout.is_flat() {
+            return self.check_each_value(what, layout, count, cells);
+        }
         check_length(what, cells, count * layout.width())?;
         if layout.is_plain() || self.are_valid(layout, cells) {
             return Ok(());
         }
-        self.check_each_value(what, layout, cells)
+        self.check_each_value(what, layout, count, cells)
     }
 
     /// The fast check of values. It also returns false for a provisional reference, which may be valid.
@@ -363,11 +368,14 @@ impl<'a> Call<'a> {
     }
 
     #[inline(never)]
-    fn check_each_value(&self, what: &str, layout: &Layout, cells: &[i64]) -> Result<(), Failure> {
-        let checked = cells.chunks_exact(layout.width()).try_for_each(|value| {
-            layout.check(value)?;
-            layout.references().iter().try_for_each(|&(at, table)| self.check_reference(table, value[at]))
-        });
+    fn check_each_value(
+        &self,
+        what: &str,
+        layout: &Layout,
+        count: usize,
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        let checked = layout.walk(count, cells, &mut |at, table| self.check_reference(table, cells[at]));
         checked.or_else(|cause| fault(format_args!("it gave `{what}` a bad value: {cause}")))
     }
 

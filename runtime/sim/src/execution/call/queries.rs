@@ -8,18 +8,31 @@ use modstep_world::{Column, Table, Type, entity};
 use super::groups::{self, Grouping};
 use super::{Access, Call, fault, pay};
 use crate::program::price;
-use crate::program::{Item, ListedColumn, Listing};
+use crate::program::{Item, ListedColumn, Listing, TILE_CELLS};
 use crate::transaction::sums::clamp;
 
 /// A column, or all the listed columns of a table.
 struct Source<'a> {
     listing: &'a Listing,
     columns: &'a [ListedColumn],
-    /// The cells of one row of the answer: the entity's id, and then its values.
+    /// The least cells of one row of the answer: the entity's id, and then its values.
     width: usize,
+    is_heap: bool,
 }
 
 impl Source<'_> {
+    /// The cells that a row of the answer has beyond [`Source::width`].
+    #[inline(always)]
+    fn heap_cells(&self, table: &Table, slot: u32) -> usize {
+        if !self.is_heap {
+            return 0;
+        }
+        let of_column = |bound: &ListedColumn| {
+            Some(table.column(bound.place?.column).get(slot).len() - bound.layout.width())
+        };
+        self.columns.iter().filter_map(of_column).sum()
+    }
+
     #[inline(always)]
     fn append(&self, table: &Table, slot: u32, id: i64, cells: &mut Vec<i64>) {
         cells.push(id);
@@ -79,6 +92,7 @@ impl<'a> Call<'a> {
                 listing: &linked.listings[bound.listing],
                 columns,
                 width: 1 + bound.layout.width(),
+                is_heap: bound.layout.is_heap(),
             });
         }
         let listing = &linked.listings[self.listing(id)?];
@@ -86,6 +100,7 @@ impl<'a> Call<'a> {
             listing,
             columns: &linked.columns[listing.columns.clone()],
             width: 1 + listing.layout.width(),
+            is_heap: listing.layout.is_heap(),
         })
     }
 
@@ -112,7 +127,7 @@ impl<'a> Call<'a> {
         let linked = self.run.linked;
         if let Some(Item::Column(column)) = linked.item(source)
             && let ListedColumn { place: Some(place), layout, .. } = &linked.columns[column]
-            && layout.width() == 1
+            && layout.is_one_cell()
         {
             self.check_answer(2)?;
             self.pay(price_of_look_up(1, 2))?;
@@ -132,6 +147,13 @@ impl<'a> Call<'a> {
         let source = self.source(source)?;
         self.check_answer(entities.len().saturating_mul(source.width))?;
         self.pay(entities.len() as u64 * price_of_look_up(source.columns.len(), source.width))?;
+        if let Some(table) = source.listing.table.filter(|_| source.is_heap).map(|table| &self.world()[table])
+        {
+            let living = entities.iter().filter_map(|id| table.living(*id));
+            let heap_cells = living.fold(0, |sum, slot| source.heap_cells(table, slot).saturating_add(sum));
+            self.check_answer(heap_cells.saturating_add(entities.len() * source.width))?;
+            self.pay(heap_cells as u64 * price::CELL)?;
+        }
         self.buffers.answer.clear();
         let table = source.listing.table.map(|table| &self.access.world()[table]);
         for &id in entities {
@@ -151,7 +173,7 @@ impl<'a> Call<'a> {
             return None;
         };
         let bound = &self.run.linked.columns[column];
-        let place = bound.place.filter(|_| bound.layout.width() == 1 && self.cells_max >= 2)?;
+        let place = bound.place.filter(|_| bound.layout.is_one_cell() && self.cells_max >= 2)?;
         Some((&world[place.table], world[place.table].column(place.column)))
     }
 
@@ -179,6 +201,18 @@ impl<'a> Call<'a> {
         self.outcome.searched.add(source.listing.table, table, limit.min(table.alive().len()));
         for slot in table.alive().iter_from(start).take(limit) {
             pay(&mut self.fuel, each)?;
+            if source.is_heap {
+                let row_cells = source.width + source.heap_cells(table, slot);
+                let cells = self.buffers.answer.len() + row_cells;
+                if cells > row_cells && cells > self.cells_max.min(TILE_CELLS) {
+                    break;
+                }
+                if row_cells > self.cells_max {
+                    self.outcome.query_cells_max = row_cells;
+                    return Err(self.run.allowance.exceeded(Quota::QueryCells));
+                }
+                pay(&mut self.fuel, (row_cells - source.width) as u64 * price::CELL)?;
+            }
             source.append(table, slot, table.id(slot), &mut self.buffers.answer);
         }
         Ok(&self.buffers.answer)

@@ -54,14 +54,22 @@ impl Room {
         }))
     }
 
-    /// Takes the room for one row of `table` that is spawned through `listing`, if there is any.
+    /// Takes the room for one row of `table` that is spawned through `listing`, with so many bytes of heap values,
+    /// if there is any.
     #[cold]
-    pub fn take(&self, run: &Run<'_>, listing: &Listing, table: TableId, world: &impl Tables) -> bool {
+    pub fn take(
+        &self,
+        run: &Run<'_>,
+        listing: &Listing,
+        table: TableId,
+        heap_bytes: u64,
+        world: &impl Tables,
+    ) -> bool {
         let ledger = &mut *self.lock();
         let creator = run.system.mod_id.creator();
         let before = ledger.tables.entry(table).or_insert_with(|| Occupancy::of(&world[table], creator));
         let after = before.with_one_more_row();
-        let growth = after.bytes(run, table) - before.bytes(run, table);
+        let growth = after.bytes(run, table) - before.bytes(run, table) + heap_bytes;
         let has_blocked_column =
             run.linked.columns[listing.columns.clone()].iter().any(|column| column.is_blocked);
         let quota = if ledger.rows_left == 0 {
@@ -78,6 +86,12 @@ impl Room {
         };
         ledger.refused.get_or_insert(RefusedSpawns { count: 0, table, quota }).count += 1;
         false
+    }
+
+    /// Notes that the mod's heap values have grown, which leaves less for its spawns.
+    pub fn take_bytes(&self, bytes: u64) {
+        let ledger = &mut *self.lock();
+        ledger.bytes_left = ledger.bytes_left.saturating_sub(bytes);
     }
 
     pub fn refused(&self) -> Option<RefusedSpawns> {

@@ -30,13 +30,17 @@ impl Call<'_> {
             return fault("it asked for a row, but a parallel system takes tiles");
         }
         match self.current_row() {
-            Some(slot) => self.finish_row(slot, written)?,
+            Some(slot) if run.system.heap_parameters.is_empty() => self.finish_row(slot, written)?,
+            Some(slot) => self.finish_heap_row(slot, written)?,
             None => check_length("next-row", written, 0)?,
         }
         self.taken = self.taken.saturating_add(1);
         self.buffers.row.clear();
         if let Some(slot) = self.current_row() {
             self.pay(run.system.row_price)?;
+            if !run.system.heap_parameters.is_empty() {
+                self.pay(run.heap_cells(self.world(), slot) as u64 * price::CELL)?;
+            }
             let world = self.access.world();
             // The processor prefetches rows that are close together by itself.
             if let Some(later) = self.row_at(self.taken - 1 + LOOKAHEAD).filter(|later| later - slot > 8) {
@@ -77,20 +81,17 @@ impl Call<'_> {
     }
 
     #[inline(always)]
-    fn store_own(&mut self, column: usize, slot: u32, value: &[i64]) -> Result<(), Failure> {
+    pub(super) fn store_own(&mut self, column: usize, slot: u32, value: &[i64]) -> Result<(), Failure> {
         let bound = &self.run.linked.columns[column];
         self.pay(price::LOOKUP + if bound.indexed { price::INDEXED } else { 0 })?;
         self.check_values(&bound.label, &bound.layout, 1, value)?;
         self.run.write_history.column(column);
-        if let (Access::Exclusive(world, undo_log), Some(place)) = (&mut self.access, bound.place) {
-            let table = &mut world[place.table];
-            let wakes = bound.wakes && !table.awake().contains(slot);
-            undo_log.set(table, place, slot, value, wakes);
-        }
-        Ok(())
+        let wakes =
+            bound.wakes && bound.place.is_some_and(|place| !self.world()[place.table].awake().contains(slot));
+        self.store(bound, slot, value, wakes)
     }
 
-    fn add_in_place(
+    pub(super) fn add_in_place(
         &mut self,
         via: &ListedColumn,
         bound: &ListedColumn,

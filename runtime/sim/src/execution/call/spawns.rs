@@ -28,11 +28,14 @@ impl Call<'_> {
         self.check_new_rows(listing, 1, cells)?;
         let Some(table) = listing.table else { return Ok(entity::NONE) };
         self.pay(self.row_price(table))?;
-        if self.run.room.is_some_and(|room| !room.take(self.run, listing, table, self.world())) {
+        if self.run.room.is_some_and(|room| {
+            !room.take(self.run, listing, table, self.own_heap_bytes(listing, cells), self.world())
+        }) {
             return Ok(entity::NONE);
         }
         self.consume(Quota::Rows, 1)?;
-        self.consume(Quota::StateBytes, self.run.program.tables[table.0].row_bytes as usize)?;
+        let heap_bytes = 8 * (cells.len() - listing.layout.width());
+        self.consume(Quota::StateBytes, self.run.program.tables[table.0].row_bytes as usize + heap_bytes)?;
         self.run.write_history.listing(position);
         match &mut self.access {
             Access::Shared(..) => {
@@ -43,8 +46,9 @@ impl Call<'_> {
             Access::Exclusive(world, undo_log) => {
                 self.buffers.slots.clear();
                 undo_log.spawn(world, listing, self.run.system.mod_id, 1, &mut self.buffers.slots)?;
-                new_rows::fill(world, self.run.linked, listing, &self.buffers.slots, cells);
-                Ok(world[table].id(self.buffers.slots[0]))
+                let id = world[table].id(self.buffers.slots[0]);
+                self.fill_new_rows(listing, cells)?;
+                Ok(id)
             }
         }
     }
@@ -76,11 +80,14 @@ impl Call<'_> {
         }
         self.check_new_rows(listing, seats.len(), cells)?;
         let Some(table) = listing.table.filter(|_| !seats.is_empty()) else { return Ok(()) };
-        let linked_table = &self.run.program.tables[table.0];
-        self.consume(
-            Quota::Events,
-            seats.len() * (linked_table.row_bytes as usize).div_ceil(8 * EVENT_CELLS),
-        )?;
+        let row_bytes = self.run.program.tables[table.0].row_bytes as usize;
+        let events_for =
+            |cells: usize| (row_bytes + 8 * (cells - listing.layout.width())).div_ceil(8 * EVENT_CELLS);
+        let events = match listing.layout.is_heap() {
+            true => listing.layout.values(cells).map(|row| events_for(row.len())).sum(),
+            false => seats.len() * events_for(listing.layout.width()),
+        };
+        self.consume(Quota::Events, events)?;
         self.run.write_history.listing(position);
         let Access::Exclusive(world, undo_log) = &mut self.access else {
             self.buffer_effect(effect::SEND, position, seats, cells);
@@ -89,7 +96,18 @@ impl Call<'_> {
         self.buffers.slots.clear();
         undo_log.spawn(world, listing, self.run.system.mod_id, seats.len(), &mut self.buffers.slots)?;
         new_rows::address(world, self.run.program, listing, &self.buffers.slots, seats, undo_log);
-        new_rows::fill(world, self.run.linked, listing, &self.buffers.slots, cells);
+        self.fill_new_rows(listing, cells)
+    }
+
+    /// Gives the rows that a serial system has just made their values.
+    #[inline(always)]
+    fn fill_new_rows(&mut self, listing: &Listing, cells: &[i64]) -> Result<(), Failure> {
+        if listing.layout.is_heap() {
+            return self.fill_with_heap_values(listing, cells);
+        }
+        if let Access::Exclusive(world, _) = &mut self.access {
+            new_rows::fill(world, self.run.linked, listing, &self.buffers.slots, cells);
+        }
         Ok(())
     }
 

@@ -51,6 +51,9 @@ impl<'a> Call<'a> {
             return fault("it read an `add` parameter");
         }
         self.pay(parameter.price(self.run.linked, tile.page.is_none()) * tile.slots.len() as u64)?;
+        if parameter.is_heap(self.run.linked) {
+            self.pay(self.run.heap_cells_in(self.world(), parameter, tile) as u64 * price::CELL)?;
+        }
         let world = self.access.world();
         if let Parameter::Read(column) | Parameter::Write(column) = parameter
             && let Some(place) = self.run.linked.columns[column].place
@@ -74,10 +77,14 @@ impl<'a> Call<'a> {
         self.written |= 1 << position;
         let bound = &self.run.linked.columns[column];
         self.pay(parameter.price(self.run.linked, tile.page.is_none()) * tile.slots.len() as u64)?;
+        if bound.layout.is_heap() {
+            self.pay(cells.len() as u64 * price::CELL)?;
+        }
         self.check_values(&bound.label, &bound.layout, tile.slots.len(), cells)?;
         self.run.write_history.column(column);
         match parameter {
             Parameter::Add { via, .. } => self.add_through(&self.run.linked.columns[via], bound, tile, cells),
+            _ if bound.layout.is_heap() => self.buffer_heap_values(column, tile, cells),
             _ => self.buffer(column, tile, cells),
         }
     }
@@ -109,7 +116,7 @@ impl<'a> Call<'a> {
                 output.pages.push((position, page, new));
                 self.pages.prefetch_next();
             }
-            _ if width >= WIDE_CELLS && bound.layout.references().is_empty() => {
+            _ if width >= WIDE_CELLS && bound.layout.referred_tables().is_empty() => {
                 output.scatter_starts(
                     position,
                     rows.map(|(slot, value)| (slot, changed_start(column.get(slot), value))),
@@ -165,7 +172,14 @@ impl Run<'_> {
             {
                 let table = &world[place.table];
                 let targets = resolved.follow(world, via, place.table, tile);
-                fetch(table.column(place.column), table.extent(), targets, optional, cells);
+                fetch(
+                    table.column(place.column),
+                    &columns[column].layout,
+                    table.extent(),
+                    targets,
+                    optional,
+                    cells,
+                );
             }
             // The column belongs to a mod that is absent.
             (Parameter::Read(_) | Parameter::Write(_) | Parameter::Via { .. }, _) => {

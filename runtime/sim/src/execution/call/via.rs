@@ -1,6 +1,6 @@
 //! Following a column of references for all the rows of a tile.
 
-use modstep_world::{Column, TableId, Target, WorldSlice};
+use modstep_world::{Column, Layout, TableId, Target, WorldSlice};
 
 use crate::execution::tile::Tile;
 use crate::program::ColumnId;
@@ -38,16 +38,25 @@ impl ResolvedReferences {
 }
 
 /// Appends each target's value, or zeros if it is not alive. With `flagged`, a cell before it says which.
-pub(super) fn fetch(values: &Column, extent: usize, targets: &[Target], flagged: bool, cells: &mut Vec<i64>) {
+pub(super) fn fetch(
+    values: &Column,
+    layout: &Layout,
+    extent: usize,
+    targets: &[Target],
+    flagged: bool,
+    cells: &mut Vec<i64>,
+) {
     let slots = targets.iter().map(|target| target.living());
-    match (values.width(), flagged) {
-        (1, false) => values.fetch(targets, extent, cells),
-        (1, true) => cells.extend(slots.flat_map(|slot| slot.map_or([0, 0], |slot| [1, values.cell(slot)]))),
-        (width, _) => slots.for_each(|slot| {
+    match (layout.is_one_cell(), flagged) {
+        (true, false) => values.fetch(targets, extent, cells),
+        (true, true) => {
+            cells.extend(slots.flat_map(|slot| slot.map_or([0, 0], |slot| [1, values.cell(slot)])))
+        }
+        (false, _) => slots.for_each(|slot| {
             cells.extend(flagged.then_some(i64::from(slot.is_some())));
             match slot {
                 Some(slot) => values.append(slot, cells),
-                None => cells.resize(cells.len() + width, 0),
+                None => cells.resize(cells.len() + layout.width(), 0),
             }
         }),
     }

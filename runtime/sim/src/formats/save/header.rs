@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use modstep_world::{PAGE_ROWS, TableId, TableImage, TableSchema};
+use modstep_world::{ColumnSchema, PAGE_ROWS, TableId, TableImage, TableSchema};
 use serde::{Deserialize, Serialize};
 
 use super::block::Span;
@@ -63,19 +63,25 @@ impl<About> Header<About> {
         1 + self.tables.get(crate::program::builtin::MODS.0).map_or(0, |mods| mods.names.len())
     }
 
-    /// Each block in order: its table, its position among the stored columns, that column's width, and its rows.
-    pub fn blocks(&self) -> impl Iterator<Item = (TableId, usize, usize, Span)> {
+    /// Each block in order: its table, its position among the stored columns, that column's width unless it is a heap
+    /// column, and its rows.
+    pub fn blocks(&self) -> impl Iterator<Item = (TableId, usize, Option<usize>, Span)> {
         (0..).map(TableId).zip(&self.tables).flat_map(|(id, table)| {
+            let width = |column: &ColumnSchema| (!column.ty.is_heap()).then_some(column.default.len());
             // The life and the sleep column come first.
-            let widths =
-                [1, 1].into_iter().chain(table.schema.columns.iter().map(|column| column.default.len()));
+            let widths = [Some(1); 2].into_iter().chain(table.schema.columns.iter().map(width));
             widths.enumerate().flat_map(move |(column, width)| {
-                Span::all(table.extent).map(move |span| (id, column, width, span))
+                Span::all(table.extent, width.is_none()).map(move |span| (id, column, width, span))
             })
         })
     }
 
-    /// The memory that the tables take when all their pages are allocated.
+    /// The oldest version of the format that can hold it. An earlier release can then read all that it could play.
+    pub fn format_version(&self) -> u32 {
+        if self.tables.iter().any(|table| table.schema.needs_format_2()) { 2 } else { 1 }
+    }
+
+    /// The memory that the tables take when all their pages are allocated, without what their heap columns hold.
     pub fn footprint(&self) -> u64 {
         self.tables.iter().map(|table| table.footprint(self.creators())).fold(0, u64::saturating_add)
     }

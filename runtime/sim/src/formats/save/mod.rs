@@ -15,12 +15,12 @@ use serde::de::DeserializeOwned;
 
 use super::frame::{FRAME_OVERHEAD, damaged};
 pub use super::frame::{Format, FrameReader, FrameWriter, ReadError};
-use block::{Packer, Span, Unpacker, split_length};
+use block::{Packer, Span, Unpacker, heap_footprint, split_length};
 pub use header::{EXPANSION_MAX, FREE_BYTES};
 use header::{HEADER_WEIGHT, Header, TableHeader};
 use threads::parallel_map;
 
-pub const FORMAT: Format = Format { noun: "save", signature: *b"\x89MODSAV\n", version: 1 };
+pub const FORMAT: Format = Format { noun: "save", signature: *b"\x89MODSAV\n", version: 2 };
 
 const HEADER: u8 = b'H';
 const ATTACHMENT: u8 = b'A';
@@ -29,6 +29,8 @@ const END: u8 = b'E';
 
 /// How many cells are compressed before any is written, which bounds the writer's memory.
 const BATCH_CELLS: usize = 4 << 20;
+/// What a page of a heap column counts as in a batch. Its size is not known while it may be in a file.
+const HEAP_PAGE_CELLS: usize = BATCH_CELLS / 16;
 
 /// Bytes by name, which the runtime keeps with a world and does not look into.
 pub type Attachments = BTreeMap<String, Arc<[u8]>>;
@@ -77,22 +79,26 @@ pub fn write(
     });
     let text = serde_json::to_vec(&header)?;
     let mut packer = Packer::default();
-    let mut frames = FrameWriter::open(sink, &FORMAT)?;
+    let mut frames = FrameWriter::open(sink, &Format { version: header.format_version(), ..FORMAT })?;
     frames.write(HEADER, &packer.pack_bytes(&text)?)?;
     attachments.values().try_for_each(|bytes| frames.write(ATTACHMENT, &packer.pack_bytes(bytes)?))?;
 
     let mut batch = Vec::new();
     let mut batch_cells = 0;
+    let mut heap_bytes = 0;
     let mut blocks = header.blocks().peekable();
     while let Some((table, column, width, span)) = blocks.next() {
-        batch.push((table, column, span));
-        batch_cells += width * span.pages().len() * PAGE_ROWS;
+        batch.push((table, column, span, width.is_none()));
+        batch_cells += width.map_or(HEAP_PAGE_CELLS, |width| width * span.pages().len() * PAGE_ROWS);
         if batch_cells >= BATCH_CELLS || blocks.peek().is_none() {
-            let packed = parallel_map(&batch, threads, |packer: &mut Packer, &(table, column, span)| {
+            let packed = parallel_map(&batch, threads, |packer: &mut Packer, &(table, column, span, _)| {
                 packer.pack(&world.pages(table, column, span.pages())?, span)
             });
-            packed.into_iter().try_for_each(|block| frames.write(BLOCK, &block?))?;
-            batch.clear();
+            for (block, (.., is_heap)) in packed.into_iter().zip(batch.drain(..)) {
+                let block = block?;
+                heap_bytes += if is_heap { heap_footprint(&block) } else { 0 };
+                frames.write(BLOCK, &block)?;
+            }
             batch_cells = 0;
         }
     }
@@ -100,7 +106,7 @@ pub fn write(
     // A very regular world compresses so well that the reader would refuse it as a decompression bomb.
     // Padding prevents that.
     let attached: u64 = attachments.values().map(|bytes| bytes.len() as u64).sum();
-    let footprint = text.len() as u64 * HEADER_WEIGHT + attached + header.footprint();
+    let footprint = text.len() as u64 * HEADER_WEIGHT + attached + header.footprint() + heap_bytes;
     let bytes_min = footprint.saturating_sub(FREE_BYTES).div_ceil(EXPANSION_MAX);
     frames.write(END, &vec![0; bytes_min.saturating_sub(frames.position + FRAME_OVERHEAD) as usize])?;
     frames.sink.flush()
@@ -148,15 +154,17 @@ pub fn read_unproven<About: DeserializeOwned>(
     let mut blocks = Vec::new();
     for (position, table) in tables.iter().enumerate() {
         for (column, cells) in table.stored().enumerate() {
-            for span in Span::all(table.extent) {
-                blocks.push(((position, column), next(BLOCK)?, cells.default_value(), span));
+            for span in Span::all(table.extent, cells.is_heap()) {
+                let block = next(BLOCK)?;
+                allowance.take(if cells.is_heap() { heap_footprint(block) } else { 0 })?;
+                blocks.push(((position, column), block, cells, span));
             }
         }
     }
     next(END)?;
     let unpacked =
-        parallel_map(&blocks, threads, |unpacker: &mut Unpacker, &(place, block, default, span)| {
-            unpacker.unpack(block, default, span).map(|pages| (place, pages))
+        parallel_map(&blocks, threads, |unpacker: &mut Unpacker, &(place, block, column, span)| {
+            unpacker.unpack(block, column, span).map(|pages| (place, pages))
         });
     for block in unpacked {
         let ((table, column), pages) = block?;
@@ -207,7 +215,7 @@ fn blank_table(TableHeader { schema, names, extent, peaks }: TableHeader) -> Res
         peaks,
         life: Column::new(&[0]),
         sleep: Column::new(&[0]),
-        columns: schema.columns.iter().map(|column| Column::new(&column.default)).collect(),
+        columns: schema.columns.iter().map(Column::of).collect(),
         schema: Arc::new(schema),
     })
 }
