@@ -6,8 +6,8 @@ use modstep_core::{DiceKey, effect};
 
 use crate::any::{Command, Entity, Event, Notice, Table};
 use crate::cx::{Run, RunState};
-use crate::host::test_world::WORLD;
-use crate::{Cx, Ref, Shape, host};
+use crate::host::test_world::{self, WORLD};
+use crate::{Cx, Ref, Shape};
 
 /// A [`Cx`] with a small world of its own, for calling a system from a unit test.
 ///
@@ -51,7 +51,7 @@ impl Cx {
 impl Detached {
     /// Adds a row of any kind of table, alive at once. A singleton has a row of defaults until this replaces it.
     pub fn insert<T: Table>(&mut self, row: T) -> Ref<T> {
-        insert(row)
+        Ref::from_bits(test_world::insert(&row))
     }
 
     /// Adds a prototype that [`Cx::named`] finds.
@@ -144,19 +144,6 @@ impl Detached {
     /// The lines that were logged, in order.
     pub fn logged(&self) -> Vec<String> {
         WORLD.with_borrow(|world| world.lines.clone())
-    }
-}
-
-fn insert<T: Table>(row: T) -> Ref<T> {
-    let mut cells = vec![0; row.cell_count()];
-    row.to_cells(&mut cells);
-    Ref::from_bits(WORLD.with_borrow_mut(|world| world.insert(T::ID, T::KIND, T::LAYOUT, cells)))
-}
-
-/// Gives a singleton that a unit test uses its row, which a game always has.
-pub(crate) fn provide_singleton<T: Table>() {
-    if host::is_detached() && !WORLD.with_borrow(|world| world.has_rows(T::ID)) {
-        insert(T::default());
     }
 }
 

@@ -66,7 +66,7 @@ impl Cx {
     #[inline]
     pub fn singleton<T: Singleton>(&self) -> Ref<T> {
         #[cfg(not(target_arch = "wasm32"))]
-        crate::detached::provide_singleton::<T>();
+        host::provide_singleton::<T>();
         let cells = host::scan(const { short_source::<T>().0 }, 0, 1);
         Ref::from_bits(cells.first().copied().unwrap_or(0))
     }
@@ -75,7 +75,7 @@ impl Cx {
     #[inline]
     pub fn single<T: Singleton, V: Value>(&self, column: Column<T, V>) -> V {
         #[cfg(not(target_arch = "wasm32"))]
-        crate::detached::provide_singleton::<T>();
+        host::provide_singleton::<T>();
         host::scan(column.id(), 0, 1).get(1..).map_or(V::BLANK, V::from_cells)
     }
 

@@ -13,6 +13,7 @@ use std::ptr::NonNull;
 use modstep_core::{Failure, FaultKind, Host};
 
 use super::test_world;
+use crate::table::any::Table;
 
 /// A system that makes this many calls after an error is probably in a loop that only the error would have
 /// ended. Its calls then get no answers, and where unwinding is possible, it is stopped that way.
@@ -57,10 +58,12 @@ pub fn run_with_host(host: &mut dyn Host, system: impl FnOnce()) -> Result<(), F
     })
 }
 
-/// Whether calls go to the test world.
+/// Gives a singleton that a unit test uses its row, which a game always has.
 #[inline]
-pub fn is_detached() -> bool {
-    CONNECTION.get().is_none()
+pub fn provide_singleton<T: Table>() {
+    if CONNECTION.get().is_none() && !test_world::WORLD.with_borrow(|world| world.has_rows(T::ID)) {
+        test_world::insert(&T::default());
+    }
 }
 
 /// What becomes of a call once the run has had an error.

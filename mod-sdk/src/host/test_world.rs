@@ -7,6 +7,7 @@ use std::ops::Range;
 use modstep_core::{Failure, Host, effect};
 
 use crate::Fx;
+use crate::table::any::Table;
 use crate::table::{Kind, Layout};
 
 const FIRST_GENERATION: i64 = 1 << 32;
@@ -28,6 +29,13 @@ pub fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
 #[doc(hidden)]
 pub fn stub(service: u64, answer: impl FnMut(&[i64]) -> Vec<i64> + 'static) {
     WORLD.with_borrow_mut(|world| world.services.insert(service, Box::new(answer)));
+}
+
+/// Adds a row to this thread's test world, and gives its entity.
+pub fn insert<T: Table>(row: &T) -> i64 {
+    let mut cells = vec![0; row.cell_count()];
+    row.to_cells(&mut cells);
+    WORLD.with_borrow_mut(|world| world.insert(T::ID, T::KIND, T::LAYOUT, cells))
 }
 
 /// Where a table's or a column's cells are.
