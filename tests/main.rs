@@ -17,6 +17,7 @@ mod misbehaving;
 mod model;
 mod outputs;
 mod packs;
+mod panels;
 mod problems;
 mod process;
 mod realm;

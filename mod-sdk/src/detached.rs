@@ -40,7 +40,7 @@ impl Cx {
     /// call starts afresh. It is not available in a sandboxed build.
     pub fn detached() -> Detached {
         WORLD.take();
-        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), serial: true };
+        let run = Run { table: 0, dice_key: DiceKey::from_bits(0), serial: true, has_viewer: false };
         let mut detached = Detached { cx: run.cx(0), seed: 0 };
         detached.set_step(0);
         detached

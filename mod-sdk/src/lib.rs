@@ -42,6 +42,7 @@ mod reference;
 mod rows;
 mod shape;
 mod table;
+pub mod ui;
 mod values;
 
 pub use cx::{Cx, Groups, Scan};
@@ -93,4 +94,5 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/modding.md")]
 #[doc = include_str!("../../docs/sdk.md")]
+#[doc = include_str!("../../docs/panels.md")]
 struct Docs;

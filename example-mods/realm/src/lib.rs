@@ -14,6 +14,7 @@ mod incidents;
 mod map;
 mod path;
 mod people;
+mod screen;
 mod setup;
 mod tables;
 mod war;
@@ -51,6 +52,11 @@ modstep_sdk::export!(
     ai::wage_war,
     map::draw_location,
     map::draw_army,
+    screen::country,
+    screen::location,
+    screen::selected_army,
+    screen::march_to,
+    screen::label_location,
     // Tables that only `cx` reaches.
     tables::Chronicle,
     army::ArmyReady,

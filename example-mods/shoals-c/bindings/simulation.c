@@ -65,6 +65,20 @@ extern void __wasm_import_modstep_sim_game_call(int64_t, uint8_t *, size_t, uint
 __attribute__((__import_module__("modstep:sim/game@1.1.0"), __import_name__("log")))
 extern void __wasm_import_modstep_sim_game_log(int32_t, uint8_t *, size_t);
 
+// Imported Functions from `modstep:sim/ui@1.1.0`
+
+__attribute__((__import_module__("modstep:sim/ui@1.1.0"), __import_name__("viewer")))
+extern int64_t __wasm_import_modstep_sim_ui_viewer(void);
+
+__attribute__((__import_module__("modstep:sim/ui@1.1.0"), __import_name__("local")))
+extern void __wasm_import_modstep_sim_ui_local(int64_t, uint8_t *);
+
+__attribute__((__import_module__("modstep:sim/ui@1.1.0"), __import_name__("input")))
+extern void __wasm_import_modstep_sim_ui_input(uint8_t *);
+
+__attribute__((__import_module__("modstep:sim/ui@1.1.0"), __import_name__("output")))
+extern void __wasm_import_modstep_sim_ui_output(uint8_t *, size_t);
+
 // Exported Functions from `simulation`
 
 __attribute__((__weak__, __export_name__("cabi_post_describe")))
@@ -150,6 +164,16 @@ void modstep_sim_game_list_cell_free(modstep_sim_game_list_cell_t *ptr) {
   size_t list_len = ptr->len;
   if (list_len > 0) {
     modstep_sim_game_cell_t *list_ptr = ptr->ptr;
+    for (size_t i = 0; i < list_len; i++) {
+    }
+    free(list_ptr);
+  }
+}
+
+void modstep_sim_ui_list_cell_free(modstep_sim_ui_list_cell_t *ptr) {
+  size_t list_len = ptr->len;
+  if (list_len > 0) {
+    modstep_sim_ui_cell_t *list_ptr = ptr->ptr;
     for (size_t i = 0; i < list_len; i++) {
     }
     free(list_ptr);
@@ -305,6 +329,31 @@ void modstep_sim_game_call(modstep_sim_game_item_t service, modstep_sim_game_lis
 
 void modstep_sim_game_log(uint8_t level, simulation_string_t *text) {
   __wasm_import_modstep_sim_game_log((int32_t) (level), (uint8_t *) (*text).ptr, (*text).len);
+}
+
+modstep_sim_ui_entity_t modstep_sim_ui_viewer(void) {
+  int64_t ret = __wasm_import_modstep_sim_ui_viewer();
+  return ret;
+}
+
+void modstep_sim_ui_local(modstep_sim_ui_item_t local, modstep_sim_ui_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_ui_local((int64_t) (local), ptr);
+  *ret = (modstep_sim_ui_list_cell_t) { (modstep_sim_ui_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+void modstep_sim_ui_input(modstep_sim_ui_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_ui_input(ptr);
+  *ret = (modstep_sim_ui_list_cell_t) { (modstep_sim_ui_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+void modstep_sim_ui_output(modstep_sim_ui_list_cell_t *instructions) {
+  __wasm_import_modstep_sim_ui_output((uint8_t *) (*instructions).ptr, (*instructions).len);
 }
 
 __attribute__((__export_name__("describe")))

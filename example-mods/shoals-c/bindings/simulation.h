@@ -82,6 +82,17 @@ typedef struct {
   size_t len;
 } modstep_sim_game_list_cell_t;
 
+typedef modstep_sim_types_cell_t modstep_sim_ui_cell_t;
+
+typedef modstep_sim_types_entity_t modstep_sim_ui_entity_t;
+
+typedef modstep_sim_types_item_t modstep_sim_ui_item_t;
+
+typedef struct {
+  modstep_sim_ui_cell_t *ptr;
+  size_t len;
+} modstep_sim_ui_list_cell_t;
+
 // Imported Functions from `modstep:sim/rows@1.1.0`
 // Parallel systems only. Moves to the next tile and gives its number of rows, at most 1,024;
 // zero when none is left.
@@ -174,6 +185,18 @@ extern void modstep_sim_game_call(modstep_sim_game_item_t service, modstep_sim_g
 // to report if the run goes on to trap, such as a panic's message.
 extern void modstep_sim_game_log(uint8_t level, simulation_string_t *text);
 
+// Imported Functions from `modstep:sim/ui@1.1.0`
+// The viewer's seat, or zero for a spectator.
+extern modstep_sim_ui_entity_t modstep_sim_ui_viewer(void);
+// The viewer's value of a `[[local]]` of the description, as it was when the run began.
+extern void modstep_sim_ui_local(modstep_sim_ui_item_t local, modstep_sim_ui_list_cell_t *ret);
+// What the run is for: a widget that was used, a tool's pick, or the area that a view draws. It is empty if a
+// panel is only being shown.
+extern void modstep_sim_ui_input(modstep_sim_ui_list_cell_t *ret);
+// Appends instructions to the run's output: widgets, new local state and commands, or a view's labels and images.
+// They are checked and take effect when the run has ended.
+extern void modstep_sim_ui_output(modstep_sim_ui_list_cell_t *instructions);
+
 // Exported Functions from `simulation`
 void exports_simulation_describe(simulation_string_t *ret);
 void exports_simulation_run(uint32_t system);
@@ -193,6 +216,8 @@ void modstep_sim_effects_list_entity_free(modstep_sim_effects_list_entity_t *ptr
 void modstep_sim_effects_list_cell_free(modstep_sim_effects_list_cell_t *ptr);
 
 void modstep_sim_game_list_cell_free(modstep_sim_game_list_cell_t *ptr);
+
+void modstep_sim_ui_list_cell_free(modstep_sim_ui_list_cell_t *ptr);
 
 // Sets the string `ret` to reference the input string `s` without copying it
 void simulation_string_set(simulation_string_t *ret, const char*s);

@@ -6,7 +6,9 @@
 #![forbid(unsafe_code)]
 
 mod describe;
+mod local;
 mod options;
+mod panel;
 mod parameter;
 mod run;
 mod service;
@@ -131,7 +133,54 @@ pub fn notice(options: TokenStream, item: TokenStream) -> TokenStream {
 /// The macro also declares a type of the function's name, so no module beside it may have that name.
 #[proc_macro_attribute]
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
-    system::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+    expand_system(None, options, item)
+}
+
+/// Makes a function a window, or with a table a panel of the selected entity: `#[panel(Herd)]`. It runs for each frame,
+/// on one player's computer, and lists its widgets. Its title is the text of `MOD.panel.NAME`.
+///
+/// It takes the parameters of a [`macro@system`] that only read, and these:
+///
+/// | Parameter | |
+/// |---|---|
+/// | `ui: &mut Ui` | What it shows and does. |
+/// | `#[local] draft: &mut Draft`, or `&Draft` | The viewer's [`macro@local`] state. |
+///
+/// | Option | |
+/// |---|---|
+/// | `keys = "ctrl+d"` | The keys that open and close the window, unless the player binds others. |
+/// | `open` | The window starts open. While it adds no widget, it is not shown. |
+/// | `replaces = "realm.country"` | Takes the place of a dependency's panel. Not for a client mod. |
+/// | `name = "ledger"` | Its name, if it is not the function's. |
+#[proc_macro_attribute]
+pub fn panel(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_system(Some(panel::Kind::Panel), options, item)
+}
+
+/// Makes a function a tool, which runs when the player who holds it picks something on the map.
+///
+/// It picks a point with the parameter `#[picked] at: Point`, an area with `#[picked] area: Area`, or an entity with a
+/// table: `#[tool(Herd)]`. It is put down after one pick, unless it has the option `repeat`. Otherwise it is like a
+/// [`macro@panel`] without widgets.
+#[proc_macro_attribute]
+pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_system(Some(panel::Kind::Tool), options, item)
+}
+
+/// Makes a function run once when the player presses its keys: `#[hotkey(keys = "r")]`. Otherwise it is like a
+/// [`macro@panel`] without widgets.
+#[proc_macro_attribute]
+pub fn hotkey(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_system(Some(panel::Kind::Hotkey), options, item)
+}
+
+/// Declares local state: a struct of values, of which each viewer has its own. It is in no save and no fingerprint.
+///
+/// Panels, tools, hotkeys and views take it as a `#[local]` parameter. The struct gets `Clone`, `Debug`, `PartialEq`,
+/// and a `Default` that follows each field's `#[default(1)]`. With the option `keep`, it lasts from game to game.
+#[proc_macro_attribute]
+pub fn local(options: TokenStream, item: TokenStream) -> TokenStream {
+    local::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Declares a native service of the game, as a function without a body:
@@ -162,4 +211,8 @@ pub fn source_folder(_: TokenStream) -> TokenStream {
 
 fn expand_table(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream {
     table::expand(kind, options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+fn expand_system(panel: Option<panel::Kind>, options: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(panel, options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }

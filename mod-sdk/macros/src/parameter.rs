@@ -12,7 +12,7 @@ use syn::{
 use crate::describe::DescriptionCode;
 use crate::options::{fail, name, text};
 
-const WORDS: [&str; 6] = ["column", "id", "via", "add", "of", "setting"];
+const WORDS: [&str; 9] = ["column", "id", "via", "add", "of", "setting", "local", "picked", "ui"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passing {
@@ -29,6 +29,15 @@ pub enum Source {
     Add { via: Ident, column: Ident },
     Single { table: Path, column: Ident },
     Setting(String),
+    Viewer(ViewerSource),
+}
+
+/// What a panel or a view gets from its viewer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ViewerSource {
+    Local,
+    Picked,
+    Ui,
 }
 
 pub struct Parameter {
@@ -73,7 +82,7 @@ impl Parameter {
         }
         let mistake = match (&source, passing) {
             (Source::Cx, Passing::Value) => "write `&mut Cx`",
-            (Source::Cx | Source::Column(_), _) => "",
+            (Source::Cx | Source::Column(_) | Source::Viewer(_), _) => "",
             (Source::Add { .. }, Passing::Mutable) => "",
             (Source::Add { .. }, _) => "an `#[add]` parameter is `&mut Fx` or `&mut i64`",
             (Source::Via { .. }, Passing::Mutable) => "`#[via]` only reads; use `#[add]`, or `cx.set`",
@@ -84,7 +93,9 @@ impl Parameter {
         if !mistake.is_empty() {
             return fail(&argument.ty, mistake);
         }
-        if !has_table && !matches!(source, Source::Cx | Source::Single { .. } | Source::Setting(_)) {
+        if !has_table
+            && !matches!(source, Source::Cx | Source::Single { .. } | Source::Setting(_) | Source::Viewer(_))
+        {
             return fail(&argument.pat, "this system has no table: name one first, as in `#[system(Herd)]`");
         }
         Ok(Self { source, passing, value: owned(value), is_borrowed_option })
@@ -92,7 +103,11 @@ impl Parameter {
 
     /// Whether the description lists it. The entity is listed apart, as serial systems get it anyway.
     pub fn is_listed(&self) -> bool {
-        !matches!(self.source, Source::Cx | Source::Id)
+        !matches!(self.source, Source::Cx | Source::Id | Source::Viewer(_))
+    }
+
+    pub fn is(&self, source: ViewerSource) -> bool {
+        matches!(self.source, Source::Viewer(own) if own == source)
     }
 
     /// Whether the system gives it back to the host.
@@ -102,7 +117,12 @@ impl Parameter {
 
     pub fn describe(&self, table: Option<&Path>, script: &mut DescriptionCode) {
         let kind = match &self.source {
-            Source::Cx | Source::Id => return,
+            Source::Viewer(ViewerSource::Local) => {
+                let value = &self.value;
+                script.call(quote_spanned!(value.span()=> include_local::<#value>()));
+                return;
+            }
+            Source::Cx | Source::Id | Source::Viewer(_) => return,
             Source::Setting(name) => {
                 script.text(&format!("{{ kind = \"setting\", name = \"{name}\", type = "));
                 script.value_type(&self.value).text(" },\n");
@@ -158,7 +178,7 @@ impl Parameter {
                 )
             }
             Source::Single { table, column } => Some(handle(table, column)),
-            Source::Cx | Source::Id | Source::Setting(_) => None,
+            Source::Cx | Source::Id | Source::Setting(_) | Source::Viewer(_) => None,
         }
     }
 }
@@ -197,6 +217,9 @@ fn attributed(attribute: &Attribute, argument: &PatType) -> Result<Source> {
     };
     Ok(match word.as_str() {
         "id" => attribute.meta.require_path_only().map(|_| Source::Id)?,
+        "local" => attribute.meta.require_path_only().map(|_| Source::Viewer(ViewerSource::Local))?,
+        "picked" => attribute.meta.require_path_only().map(|_| Source::Viewer(ViewerSource::Picked))?,
+        "ui" => Source::Viewer(ViewerSource::Ui),
         "column" => Source::Column(attribute.parse_args().map_err(|_| usage("size"))?),
         "of" => dotted("Weather").map(|(table, column)| Source::Single { table, column })?,
         "setting" if matches!(attribute.meta, Meta::Path(_)) => Source::Setting(name(&own_name(argument)?)?),
@@ -233,7 +256,7 @@ fn ungrouped(value: &Type) -> &Type {
     }
 }
 
-fn last_segment(value: &Type) -> Option<&syn::PathSegment> {
+pub fn last_segment(value: &Type) -> Option<&syn::PathSegment> {
     let Type::Path(path) = value else { return None };
     path.path.segments.last()
 }

@@ -6,6 +6,7 @@ use syn::Path;
 use syn::spanned::Spanned;
 
 use crate::describe::{cells, is_heap, local, put, take, zero};
+use crate::panel;
 use crate::parameter::{Parameter, Passing, Source};
 
 pub struct Loops<'a> {
@@ -14,6 +15,8 @@ pub struct Loops<'a> {
     pub parameters: &'a [Parameter],
     /// Where the function's return type stands.
     pub output: Span,
+    /// Whether it is a panel or a view.
+    pub has_viewer: bool,
 }
 
 fn variable(position: u32) -> Ident {
@@ -35,7 +38,7 @@ fn load(parameter: &Parameter, reader: &Ident) -> (TokenStream, TokenStream) {
 
 impl Loops<'_> {
     pub fn needs_entities(&self) -> bool {
-        !self.parameters.iter().all(Parameter::is_listed)
+        self.parameters.iter().any(|parameter| matches!(parameter.source, Source::Cx | Source::Id))
     }
 
     fn takes_cx(&self) -> bool {
@@ -47,13 +50,24 @@ impl Loops<'_> {
         (0..).zip(self.parameters.iter().filter(|parameter| parameter.is_listed()))
     }
 
-    fn begin(&self, serial: bool) -> Option<TokenStream> {
+    fn begin(&self, serial: bool) -> TokenStream {
         let run = local("run");
         let table = self.table.map_or(
             quote!(0),
             |table| quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::ID),
         );
-        self.takes_cx().then(|| quote!(let #run = ::modstep_sdk::__private::Run::begin(#table, #serial);))
+        let name =
+            self.table.map_or(quote!(""), |table| quote!(<#table as ::modstep_sdk::any::Table>::FULL_NAME));
+        let viewer = self.has_viewer.then(|| quote!(.with_viewer(#name)));
+        let begin = self
+            .takes_cx()
+            .then(|| quote!(let #run = ::modstep_sdk::__private::Run::begin(#table, #serial) #viewer;));
+        let prepared =
+            self.parameters.iter().enumerate().filter_map(|(position, parameter)| match parameter.source {
+                Source::Viewer(source) => Some(panel::prepare(parameter, source, position).0),
+                _ => None,
+            });
+        quote!(#begin #(#prepared)*)
     }
 
     /// The call, once `entity` and each parameter's variable are set.
@@ -61,10 +75,11 @@ impl Loops<'_> {
         let run = local("run");
         let entity = local("entity");
         let mut positions = 0..;
-        let arguments = self.parameters.iter().map(|parameter| {
+        let arguments = self.parameters.iter().enumerate().map(|(position, parameter)| {
             let span = parameter.value.span();
             let value = match (&parameter.source, self.table) {
                 (Source::Cx, _) => quote!(#run.cx(#entity)),
+                (Source::Viewer(source), _) => panel::prepare(parameter, *source, position).1,
                 (Source::Id, Some(table)) => {
                     let row = quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::Row);
                     let value = &parameter.value;

@@ -7,6 +7,7 @@ use syn::{Error, Expr, ItemFn, Path, Result, ReturnType, parse_quote};
 
 use crate::describe::DescriptionCode;
 use crate::options::{Options, fail, text};
+use crate::panel;
 use crate::parameter::Parameter;
 use crate::run::Loops;
 use crate::value::refuse_generics;
@@ -14,7 +15,8 @@ use crate::write_warning;
 
 const PERIODS: [&str; 4] = ["day", "week", "month", "year"];
 
-pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+/// With `panel`, the attribute is `#[panel]`, `#[tool]` or `#[hotkey]`.
+pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let mut function: ItemFn = syn::parse2(item)?;
     refuse_generics(&function.sig.generics)?;
     if let Some(word) = function.sig.asyncness {
@@ -36,18 +38,30 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         let kind = quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::KIND);
         quote!(::core::matches!(#kind, ::modstep_sdk::__private::Kind::Command))
     });
-    let mut checks = describe_role(&mut options, table, &mut script)?;
-    let serial = options.flag("serial")?.is_some();
-    if serial {
-        script.text("serial = true\n");
+    let is_view = options.entries.iter().any(|entry| entry.path.is_ident("view"));
+    let mut checks = TokenStream::new();
+    let mut serial = true;
+    if panel.is_none() {
+        checks = describe_role(&mut options, table, &mut script)?;
+        serial = options.flag("serial")?.is_some();
+        if serial {
+            script.text("serial = true\n");
+        }
+        describe_schedule(&mut options, &mut script)?;
+    } else {
+        function.sig.inputs.iter_mut().for_each(panel::mark_ui);
     }
-    describe_schedule(&mut options, &mut script)?;
-    options.finish()?;
 
     let parameters = function.sig.inputs.iter_mut().map(|input| Parameter::parse(input, table.is_some()));
     let parameters = parameters.collect::<Result<Vec<_>>>()?;
-    let loops =
-        Loops { function: &ident, table, parameters: &parameters, output: function.sig.output.span() };
+    if let Some(kind) = panel {
+        panel::describe(kind, &ident, table, &parameters, &mut options, &mut script)?;
+    }
+    options.finish()?;
+    panel::check_parameters(&parameters, panel.is_some(), is_view)?;
+    let output = function.sig.output.span();
+    let has_viewer = is_view || panel.is_some();
+    let loops = Loops { function: &ident, table, parameters: &parameters, output, has_viewer };
     script.text("parameters = [\n");
     for parameter in &parameters {
         parameter.describe(table, &mut script);

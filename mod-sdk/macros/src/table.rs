@@ -212,7 +212,7 @@ fn copy_where_possible(
 }
 
 /// The traits that every table has, less those that the modder derives.
-fn missing_derives(attributes: &[Attribute]) -> Vec<Ident> {
+pub fn missing_derives(attributes: &[Attribute]) -> Vec<Ident> {
     let derived: Vec<Path> = (attributes.iter().filter(|attribute| attribute.path().is_ident("derive")))
         .filter_map(|attribute| {
             attribute.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated).ok()

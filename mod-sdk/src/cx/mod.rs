@@ -52,11 +52,12 @@ impl Cx {
         Date::from_day(self.step())
     }
 
-    /// The seat that sent the command, or the one that an AI system is playing. It means nothing in a
-    /// system over any other table.
+    /// The seat that sent the command, or the one that an AI system is playing. In a panel or a view it is the
+    /// viewer's, or none for a spectator; only a view over the seats gets its current row. It means nothing in any
+    /// other system.
     #[inline(always)]
     pub fn seat<S: SeatTable>(&self) -> Ref<S> {
-        Ref::from_bits(self.entity)
+        Ref::from_bits(if self.run.has_viewer { host::viewer() } else { self.entity })
     }
 
     /// Whether this optional dependency is in the game.

@@ -822,6 +822,138 @@ pub mod modstep {
                 }
             }
         }
+        /// The one player for whom a panel or a view is running. Any other system that calls these faults, so nothing that
+        /// differs between computers can reach a step. docs/formats/panels.md specifies the cells.
+        #[allow(dead_code, async_fn_in_trait, unused_imports, clippy::all)]
+        pub mod ui {
+            #[used]
+            #[doc(hidden)]
+            static __FORCE_SECTION_REF: fn() = super::super::super::__link_custom_section_describing_imports;
+            use super::super::super::_rt;
+            pub type Cell = super::super::super::modstep::sim::types::Cell;
+            pub type Entity = super::super::super::modstep::sim::types::Entity;
+            pub type Item = super::super::super::modstep::sim::types::Item;
+            #[allow(unused_unsafe, clippy::all)]
+            /// The viewer's seat, or zero for a spectator.
+            #[allow(async_fn_in_trait)]
+            pub fn viewer() -> Entity {
+                unsafe {
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/ui@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "viewer"]
+                        fn wit_import0() -> i64;
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import0() -> i64 {
+                        unreachable!()
+                    }
+                    let ret = wit_import0();
+                    ret
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// The viewer's value of a `[[local]]` of the description, as it was when the run began.
+            #[allow(async_fn_in_trait)]
+            pub fn local(local: Item) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/ui@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "local"]
+                        fn wit_import1(_: i64, _: *mut u8);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(_: i64, _: *mut u8) {
+                        unreachable!()
+                    }
+                    wit_import1(_rt::as_i64(local), ptr0);
+                    let l2 = *ptr0.add(0).cast::<*mut u8>();
+                    let l3 = *ptr0
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len4 = l3;
+                    let result5 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l2.cast(), len4, len4));
+                    result5
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// What the run is for: a widget that was used, a tool's pick, or the area that a view draws. It is empty if a
+            /// panel is only being shown.
+            #[allow(async_fn_in_trait)]
+            pub fn input() -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/ui@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "input"]
+                        fn wit_import1(_: *mut u8);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(_: *mut u8) {
+                        unreachable!()
+                    }
+                    wit_import1(ptr0);
+                    let l2 = *ptr0.add(0).cast::<*mut u8>();
+                    let l3 = *ptr0
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len4 = l3;
+                    let result5 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l2.cast(), len4, len4));
+                    result5
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// Appends instructions to the run's output: widgets, new local state and commands, or a view's labels and images.
+            /// They are checked and take effect when the run has ended.
+            #[allow(async_fn_in_trait)]
+            pub fn output(instructions: &[Cell]) -> () {
+                unsafe {
+                    let vec0 = instructions;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/ui@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "output"]
+                        fn wit_import1(_: *mut u8, _: usize);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(_: *mut u8, _: usize) {
+                        unreachable!()
+                    }
+                    wit_import1(ptr0.cast_mut(), len0);
+                }
+            }
+        }
     }
 }
 #[rustfmt::skip]
@@ -963,10 +1095,10 @@ macro_rules! __export_simulation_impl {
         "wasm32")] #[unsafe (link_section =
         "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation:imports and exports")]
         #[doc(hidden)] #[allow(clippy::octal_escapes)] pub static
-        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1143] = *
+        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1304] = *
         b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xf6\x07\x01A\x02\x01\
-A\x12\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\x97\x09\x01A\x02\x01\
+A\x14\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
 entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
 \0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
@@ -991,10 +1123,14 @@ ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x
 \x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
 p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
 \x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
-\x08\x01@\0\0s\x04\0\x08describe\x01\x09\x01@\x01\x06systemy\x01\0\x04\0\x03run\x01\
-\x0a\x04\0\x1cmodstep:sim/simulation@1.1.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\
-\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-\
-bindgen-rust\x060.60.0";
+\x08\x01B\x0f\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\
+\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
+\0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
+\x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
+output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01@\0\0s\x04\0\x08describe\
+\x01\x0a\x01@\x01\x06systemy\x01\0\x04\0\x03run\x01\x0b\x04\0\x1cmodstep:sim/sim\
+ulation@1.1.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\0\0\0G\x09producers\x01\x0cp\
+rocessed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
         };
     };
 }
@@ -1007,9 +1143,9 @@ pub use __export_simulation_impl as __export_simulation;
 )]
 #[doc(hidden)]
 #[allow(clippy::octal_escapes)]
-pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1168] = *b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xef\x07\x01A\x02\x01\
-A\x0e\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
+pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1329] = *b"\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\x90\x09\x01A\x02\x01\
+A\x10\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
 entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
 \0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
@@ -1034,9 +1170,14 @@ ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x
 \x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
 p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
 \x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
-\x08\x04\0<modstep:sim/simulation-with-all-of-its-exports-removed@1.1.0\x04\0\x0b\
-0\x01\0*simulation-with-all-of-its-exports-removed\x03\0\0\0G\x09producers\x01\x0c\
-processed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
+\x08\x01B\x0f\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\
+\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
+\0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
+\x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
+output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x04\0<modstep:sim/simulatio\
+n-with-all-of-its-exports-removed@1.1.0\x04\0\x0b0\x01\0*simulation-with-all-of-\
+its-exports-removed\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-compo\
+nent\x070.254.2\x10wit-bindgen-rust\x060.60.0";
 #[inline(never)]
 #[doc(hidden)]
 pub fn __link_custom_section_describing_imports() {

@@ -140,6 +140,10 @@ imports! {
     Continue fn dice_key() -> u64 = 0;
     Continue fn has_mod(name: &str) -> bool = false;
     Continue fn log(level: u8, text: &str) -> () = ();
+    Continue fn viewer() -> i64 = 0;
+    Continue fn local(local: u64) -> Vec<i64> = Vec::new();
+    Continue fn input() -> Vec<i64> = Vec::new();
+    Continue fn output(instructions: &[i64]) -> () = ();
 }
 
 /// Copies an answer to the start of `cells`, and returns its length.

@@ -67,6 +67,9 @@ pub struct World {
     /// The cells of each effect that changes no column, by effect, table and target.
     pub effects: BTreeMap<(u32, u64, i64), Vec<Vec<i64>>>,
     pub lines: Vec<String>,
+    pub viewer: i64,
+    pub ui_input: Vec<i64>,
+    pub ui_output: Vec<i64>,
     sources: BTreeMap<u64, Source>,
     /// The column of each table's position.
     positions: BTreeMap<u64, u64>,
@@ -261,6 +264,19 @@ impl Host for World {
         };
         let answer = service(arguments);
         self.answer(answer)
+    }
+
+    fn viewer(&mut self) -> Result<i64, Failure> {
+        Ok(self.viewer)
+    }
+
+    fn input(&mut self) -> Result<&[i64], Failure> {
+        Ok(&self.ui_input)
+    }
+
+    fn output(&mut self, instructions: &[i64]) -> Result<(), Failure> {
+        self.ui_output.extend_from_slice(instructions);
+        Ok(())
     }
 
     fn log(&mut self, _: u8, text: &str) -> Result<(), Failure> {

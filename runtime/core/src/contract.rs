@@ -153,6 +153,23 @@ pub trait Host {
     fn has_mod(&mut self, name: &str) -> Result<bool, Failure>;
     fn call(&mut self, service: u64, arguments: &[i64]) -> Result<&[i64], Failure>;
     fn log(&mut self, level: u8, text: &str) -> Result<(), Failure>;
+
+    fn viewer(&mut self) -> Result<i64, Failure> {
+        Err(no_viewer())
+    }
+    fn local(&mut self, _local: u64) -> Result<&[i64], Failure> {
+        Err(no_viewer())
+    }
+    fn input(&mut self) -> Result<&[i64], Failure> {
+        Err(no_viewer())
+    }
+    fn output(&mut self, _instructions: &[i64]) -> Result<(), Failure> {
+        Err(no_viewer())
+    }
+}
+
+fn no_viewer() -> Failure {
+    Failure::invalid_call("it used the interface `ui`, and there is no viewer")
 }
 
 /// A mod's systems, native or sandboxed.

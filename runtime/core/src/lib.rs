@@ -16,6 +16,8 @@ mod fx;
 #[doc(hidden)]
 pub mod golden;
 mod quota;
+#[doc(hidden)]
+pub mod ui;
 mod value;
 mod whole_number;
 

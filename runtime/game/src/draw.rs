@@ -4,6 +4,7 @@ use modstep_core::Fx;
 use modstep_sdk::Point;
 use modstep_sim::Shape;
 use modstep_world::entity;
+use serde::Serialize;
 
 use crate::{Game, Report, StepError};
 
@@ -17,6 +18,37 @@ pub struct DrawList {
     pub shapes: Vec<DrawnShape>,
     /// The view systems' faults and log. A fault here never enters the world.
     pub report: Report,
+    /// The texts, back to front. Only [`Viewer::draw`](crate::Viewer::draw) gives any.
+    pub labels: Vec<DrawnLabel>,
+    /// The files of the shapes that are images. Only [`Viewer::draw`](crate::Viewer::draw) gives any.
+    pub assets: Vec<Asset>,
+}
+
+/// One line of text on the map. It covers the shapes of its own layer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct DrawnLabel {
+    /// Its centre, measured as that of a shape is.
+    pub position: [f32; 2],
+    /// The height of the line, in the world's units.
+    pub size: f32,
+    /// Red, green, blue and opacity.
+    pub colour: [u8; 4],
+    /// Higher layers are in front.
+    pub layer: i16,
+    /// It is translated, and comes from a mod or a player: escape it as such.
+    pub text: String,
+}
+
+/// A file that [`Pack::asset`](crate::Pack::asset) gives.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Asset {
+    /// The mod that has it.
+    #[serde(rename = "mod")]
+    pub mod_name: String,
+    /// Its path within that mod's `assets` folder.
+    pub path: String,
 }
 
 /// One shape: 48 bytes without padding, to be used as it is as an instance in a vertex buffer.
@@ -32,13 +64,13 @@ pub struct DrawnShape {
     pub rotation: f32,
     /// Red, green, blue and opacity.
     pub colour: [u8; 4],
-    /// Whatever the mod and the game agree.
+    /// For an image, its position in [`DrawList::assets`]. Otherwise whatever the mod and the game agree.
     pub sprite: u32,
     /// Higher layers are in front.
     pub layer: i16,
     /// 0 is a rectangle, 1 an ellipse and 2 a line.
     pub kind: u8,
-    /// Bit 0 is set if the entity is asleep.
+    /// Bit 0 is set if the entity is asleep. Bit 1 is set if an image fills the rectangle, with the colour's opacity.
     pub flags: u8,
     /// The mod that drew it: a position among the pack's mods, followed by its client mods.
     pub drawn_by: u32,
@@ -51,6 +83,14 @@ pub struct DrawnShape {
 }
 
 impl DrawList {
+    pub(crate) fn of(shapes: &[Shape], origin: Point, report: Report) -> Self {
+        Self {
+            shapes: shapes.iter().map(|shape| flatten(shape, origin)).collect(),
+            report,
+            ..Self::default()
+        }
+    }
+
     /// The shapes as they lie in memory: little-endian, with the fields in order.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::with_capacity(size_of_val(&self.shapes[..]));
@@ -76,35 +116,49 @@ impl Game {
     /// Runs the view systems, on the pack's threads, for the entities whose positions are between two
     /// corners. It changes nothing. Widen the area by the size of your largest shape.
     ///
+    /// The views have no viewer, and their labels and images are left out. [`Viewer::draw`](crate::Viewer::draw) has all.
+    ///
     /// # Errors
     ///
     /// [`StepError::Trouble`] if this computer cannot go on. A view system's fault is no error, and is in the
     /// list's report.
     pub fn draw(&self, corner: Point, opposite: Point) -> Result<DrawList, StepError> {
-        let edges = [
-            corner.x.min(opposite.x),
-            corner.y.min(opposite.y),
-            corner.x.max(opposite.x),
-            corner.y.max(opposite.y),
-        ];
-        let (shapes, report) = self.simulation.draw(edges.map(Fx::to_bits))?;
-        Ok(DrawList { shapes: shapes.iter().map(|shape| flatten(shape, corner)).collect(), report })
+        let (shapes, report) = self.simulation.draw(edges(corner, opposite))?;
+        Ok(DrawList::of(&shapes, corner, report))
     }
 }
 
+/// The bits of left, top, right and bottom.
+pub(crate) fn edges(corner: Point, opposite: Point) -> [i64; 4] {
+    let edges = [
+        corner.x.min(opposite.x),
+        corner.y.min(opposite.y),
+        corner.x.max(opposite.x),
+        corner.y.max(opposite.y),
+    ];
+    edges.map(Fx::to_bits)
+}
+
+pub(crate) fn to_float(bits: i64) -> f32 {
+    bits as f32 / Fx::ONE.to_bits() as f32
+}
+
+pub(crate) fn offset([x, y]: [i64; 2], origin: Point) -> [f32; 2] {
+    [x.saturating_sub(origin.x.to_bits()), y.saturating_sub(origin.y.to_bits())].map(to_float)
+}
+
 fn flatten(shape: &Shape, origin: Point) -> DrawnShape {
-    let float = |bits: i64| bits as f32 / Fx::ONE.to_bits() as f32;
     let [x, y, width, height, rotation] = shape.geometry;
     let (table, id) = shape.entity.map_or((0, entity::NONE), |(table, id)| (table.0, id));
     DrawnShape {
-        position: [x.saturating_sub(origin.x.to_bits()), y.saturating_sub(origin.y.to_bits())].map(float),
-        size: [width, height].map(float),
-        rotation: float(rotation),
+        position: offset([x, y], origin),
+        size: [width, height].map(to_float),
+        rotation: to_float(rotation),
         colour: shape.colour.to_be_bytes(),
         sprite: shape.sprite,
         layer: shape.layer,
         kind: shape.kind,
-        flags: shape.is_asleep.into(),
+        flags: u8::from(shape.is_asleep) | u8::from(shape.is_image) << 1,
         drawn_by: shape.mod_id.index() as u32,
         table: table as u32,
         slot: entity::slot(id),

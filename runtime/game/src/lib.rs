@@ -40,9 +40,10 @@ mod tables;
 mod text;
 mod typed_column;
 mod typed_table;
+mod viewer;
 
 pub use compile::run_as_compiler;
-pub use draw::{DrawList, DrawnShape};
+pub use draw::{Asset, DrawList, DrawnLabel, DrawnShape};
 pub use game::{Fingerprint, Game, StepError, SystemCost};
 pub use loader::{Backend, Loader, Progress};
 pub use locale::{Locale, Notice};
@@ -70,3 +71,6 @@ pub use snapshot::Snapshot;
 pub use tables::{Row, Table, World};
 pub use typed_column::{SliceValue, TypedColumn};
 pub use typed_table::TypedTable;
+pub use viewer::{
+    Action, ActionKind, Input, Panel, Pick, Screen, Selection, Style, Tool, Viewer, Widget, WidgetKind,
+};

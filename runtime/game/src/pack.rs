@@ -166,7 +166,7 @@ impl Pack {
         self.0.mod_set.mods.iter().map(loaded_mod_info).collect()
     }
 
-    /// The mods that only draw. They are outside the hash.
+    /// The mods that only draw and show panels. They are outside the hash.
     pub fn client_mods(&self) -> Vec<ModInfo> {
         self.0.mod_set.clients.iter().map(loaded_mod_info).collect()
     }

@@ -42,6 +42,11 @@ impl<'a> World<'a> {
     pub fn table(self, name: &str) -> Option<Table<'a>> {
         self.0.find(name).map(|table| Table { world: self.0, table: &self.0[table] })
     }
+
+    pub(crate) fn living_row(self, table: modstep_world::TableId, id: i64) -> Option<Row<'a>> {
+        let of = Table { world: self.0, table: &self.0[table] };
+        of.table.living(id).map(|slot| Row { of, slot })
+    }
 }
 
 impl<'a> Table<'a> {

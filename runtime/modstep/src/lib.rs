@@ -31,6 +31,10 @@ pub mod tools;
 
 pub use modstep_game::run_as_compiler;
 pub use modstep_game::{
+    Action, ActionKind, Asset, DrawnLabel, Input, Panel, Pick, Screen, Selection, Style, Tool, Viewer,
+    Widget, WidgetKind,
+};
+pub use modstep_game::{
     Actor, Arguments, Backend, Command, CommandCost, Date, Divergence, DrawList, DrawnShape, Fault,
     FaultKind, Fingerprint, Fuel, Fx, Game, Loader, Locale, LogLine, Loss, MigrateOptions, Migration,
     ModInfo, NativeMod, Notice, Pack, Point, Problem, Problems, Progress, RecordedStep, Recorder, Replay,
@@ -41,3 +45,8 @@ pub use modstep_game::{RunningSystem, SliceValue, StepMonitor, TypedColumn, Type
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
 pub use modstep_sdk as sdk;
+
+/// Compiles the code in the guide to showing panels.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/showing-panels.md")]
+struct Docs;

@@ -134,7 +134,7 @@ impl HostFunction {
 /// The position of `get` among the [`HOST_FUNCTIONS`].
 pub(crate) const GET: usize = 4;
 
-pub(crate) const HOST_FUNCTIONS: [HostFunction; 18] = {
+pub(crate) const HOST_FUNCTIONS: [HostFunction; 22] = {
     use Answer::{Cells, Nothing, Number};
     [
         HostFunction::new("rows", "next-tile", &[], Number(I32)),
@@ -155,6 +155,10 @@ pub(crate) const HOST_FUNCTIONS: [HostFunction; 18] = {
         HostFunction::new("game", "has-mod", &[I32, I32], Number(I32)).with_text(),
         HostFunction::new("game", "call", &[I64, I32, I32], Cells),
         HostFunction::new("game", "log", &[I32, I32, I32], Nothing).with_text(),
+        HostFunction::new("ui", "viewer", &[], Number(I64)),
+        HostFunction::new("ui", "local", &[I64], Cells),
+        HostFunction::new("ui", "input", &[], Cells),
+        HostFunction::new("ui", "output", &[I32, I32], Nothing),
     ]
 };
 

@@ -234,6 +234,11 @@ pub(crate) fn functions(store: &mut Store<State>, memory: &Resettable) -> Vec<Ex
         list(service: u64, at: u32, length: u32) => host.call(service, cells(memory, at, length)?);
         // The canonical ABI keeps only the low bits of a `u8`.
         nothing(level: u32, at: u32, length: u32, encoding: u32) => host.log(level as u8, &text(memory, at, length, encoding)?);
+
+        value() => host.viewer();
+        list(local: u64) => host.local(local);
+        list() => host.input();
+        nothing(at: u32, length: u32) => host.output(cells(memory, at, length)?);
     });
     let getter = imports.clone();
     let get =

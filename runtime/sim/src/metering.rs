@@ -138,6 +138,12 @@ impl Allowance {
         !self.is_metered() || self.limits[Quota::UnitFuel] <= self.left(Quota::StepFuel)
     }
 
+    /// Leaves it at most this much fuel, even if it had no limit.
+    pub fn limit_fuel(&mut self, fuel: u64) {
+        let limit = self.spent.of(Quota::StepFuel).saturating_add(fuel);
+        self.limits[Quota::StepFuel] = self.limits[Quota::StepFuel].min(limit);
+    }
+
     pub fn spend(&mut self, usage: &Usage) {
         self.spent.add_all(usage);
     }

@@ -13,7 +13,7 @@ use crate::metering;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
 use crate::step::{History, Quarantine, Step, StepContext};
-use crate::{Command, CommandCost, Program, Shape, StepMonitor, Trouble};
+use crate::{Command, CommandCost, Program, Shape, StepMonitor, Trouble, ViewerState};
 
 /// The fewest cells that are hashed in parallel. Hashing fewer takes less time than waking another thread.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
@@ -149,10 +149,12 @@ impl Simulation {
         self.trouble.clone().map_or(Ok(()), Err)
     }
 
-    /// Runs the view systems over an area: left, top, right and bottom.
+    /// Runs the view systems over an area: left, top, right and bottom. They have no viewer, and their labels and
+    /// images are dropped.
     pub fn draw(&self, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
         self.check_health()?;
-        self.workers.install(|| self.context.draw(&self.world, area))
+        let nobody = ViewerState { seat: 0, locals: &[], input: &area };
+        self.workers.install(|| self.context.draw(&self.world, area, &nobody, &mut |_, _, _| Ok(())))
     }
 
     pub fn fingerprint(&mut self) -> u64 {

@@ -89,6 +89,11 @@ impl World {
         }
     }
 
+    /// A copy on which a command can be tried and undone.
+    pub fn fork(&self) -> Self {
+        self.clone()
+    }
+
     /// Shares the world's storage with a reader. The world must be at a boundary.
     pub fn read_only(&self) -> ReadOnlyWorld {
         ReadOnlyWorld(Self::of(self.seed, self.step, self.tables.iter().map(Table::read_only).collect()))

@@ -243,6 +243,15 @@ pub const OPERATIONS: &[Operation] = &[
         operands: |cx| Some(padded([cx.random.below(5) as i64, 0, cx.random.pick(&[0, 4, 8])])),
     },
     Operation {
+        name: "ui",
+        code: "(drop (call $ui.viewer)) (call $ui.input (i32.const 8))
+            (call $ui.output (call $cells (i64.const 0) (local.get $a)) (i32.wrap_i64 (local.get $b)))
+            (if (i64.ne (local.get $c) (i64.const 0)) (then (call $ui.local (local.get $c) (i32.const 8))))
+            (drop (call $cells (i64.const 0) (i64.const 0)))",
+        weight: 4,
+        operands: |cx| (cx.system.role == Role::View || cx.random.goes_wild()).then_some(padded([96, 2])),
+    },
+    Operation {
         name: "grow",
         code: "(drop (memory.grow (i32.wrap_i64 (local.get $a))))",
         weight: 1,

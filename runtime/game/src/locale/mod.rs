@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 pub(crate) use argument::Argument;
-pub(crate) use modstep_mods::NumberStyle;
 use modstep_mods::{Template, Translation};
 
 use crate::{Row, World};
@@ -117,11 +116,6 @@ impl Locale {
     /// Appends a name, a list, or a number in the player's format.
     pub(crate) fn write_value(&self, out: &mut String, value: &Argument<'_>) {
         Writer::new(&self.0, out).value(value);
-    }
-
-    /// Appends a number in the player's format.
-    pub(crate) fn write_number(&self, out: &mut String, value: &Argument<'_>, style: NumberStyle) {
-        Writer::new(&self.0, out).number(value, style);
     }
 }
 

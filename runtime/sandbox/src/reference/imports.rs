@@ -141,5 +141,11 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<State>> {
         "call"(service: u64, arguments: Cells) => host.call(service, arguments.as_le_slice(&store)).map(one);
         "log"(level: u8, text: WasmStr) => host.log(level, &text.to_str(&store)?);
     });
+    forward!(linker, "ui", |host, store| {
+        "viewer"() => host.viewer().map(one);
+        "local"(local: u64) => host.local(local).map(one);
+        "input"() => host.input().map(one);
+        "output"(instructions: Cells) => host.output(instructions.as_le_slice(&store));
+    });
     Ok(linker)
 }

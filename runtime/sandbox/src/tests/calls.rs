@@ -57,6 +57,19 @@ fn every_import_reaches_the_host_and_its_answer_comes_back() {
     assert_eq!(outcome.host.calls, expected);
 }
 
+#[test]
+fn the_imports_of_panels_reach_the_host() {
+    let guest = Everywhere::new(
+        r#"(func $echo (call $ui.output (i32.load (i32.const 8)) (i32.load (i32.const 12))))
+        (func (export "run") (param i32)
+          (call $ui.local (call $ui.viewer) (i32.const 8))
+          (call $ui.input (i32.const 8))
+          (call $echo))"#,
+    );
+    let expected = ["viewer()", "local(15,)", "input()", "output([-1, 9223372036854775807, 3],)"];
+    assert_eq!(guest.run(0).host.calls, expected);
+}
+
 const THREE_CALLS: &str = r#"(func (export "run") (param i32)
     (drop (call $game.step)) (call $rows.read (i32.const 0) (i32.const 8)) (drop (call $game.step)))"#;
 

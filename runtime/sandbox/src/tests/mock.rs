@@ -157,4 +157,16 @@ impl Host for Mock {
     fn log(&mut self, level: u8, text: &str) -> Result<(), Failure> {
         self.note("log", (level, text))
     }
+    fn viewer(&mut self) -> Result<i64, Failure> {
+        self.note("viewer", ()).map(|()| 15)
+    }
+    fn local(&mut self, local: u64) -> Result<&[i64], Failure> {
+        self.list("local", (local,))
+    }
+    fn input(&mut self) -> Result<&[i64], Failure> {
+        self.list("input", ())
+    }
+    fn output(&mut self, instructions: &[i64]) -> Result<(), Failure> {
+        self.note("output", (instructions,))
+    }
 }

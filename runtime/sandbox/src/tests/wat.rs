@@ -1,7 +1,7 @@
 //! The parts that most guests in WAT share.
 
 /// The interface, name and core type of each import.
-const IMPORTS: [(&str, &str, &str); 18] = [
+const IMPORTS: [(&str, &str, &str); 22] = [
     ("rows", "next-tile", "(result i32)"),
     ("rows", "read", "(param i32 i32)"),
     ("rows", "write", "(param i32 i32 i32)"),
@@ -20,6 +20,10 @@ const IMPORTS: [(&str, &str, &str); 18] = [
     ("game", "has-mod", "(param i32 i32) (result i32)"),
     ("game", "call", "(param i64 i32 i32 i32)"),
     ("game", "log", "(param i32 i32 i32)"),
+    ("ui", "viewer", "(result i64)"),
+    ("ui", "local", "(param i64 i32)"),
+    ("ui", "input", "(param i32)"),
+    ("ui", "output", "(param i32 i32)"),
 ];
 
 /// Each export, and what a guest gets if it does not define it. Answers all land at address 4096.
@@ -36,7 +40,7 @@ pub fn module(fields: &str) -> String {
     for (interface, name, ty) in IMPORTS {
         let id = format!("${interface}.{name}");
         if fields.contains(&id) {
-            text += &format!("(import \"modstep:sim/{interface}@1.0.0\" \"{name}\" (func {id} {ty}))\n");
+            text += &format!("(import \"modstep:sim/{interface}@1.1.0\" \"{name}\" (func {id} {ty}))\n");
         }
     }
     text += fields;

@@ -177,7 +177,7 @@ impl Linker<'_> {
 
     /// Checks the tables that a column refers to. A mod that uses a column without declaring it need not
     /// depend on their owners.
-    fn check_references(&self, spec: &Mod, ty: &Type, is_declared: bool) -> Result<(), Mistake> {
+    pub(super) fn check_references(&self, spec: &Mod, ty: &Type, is_declared: bool) -> Result<(), Mistake> {
         let mut names = Vec::new();
         ty.clone().visit_mut(&mut |ty| {
             if let Type::Ref(name) = ty {

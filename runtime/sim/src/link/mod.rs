@@ -5,6 +5,7 @@ mod bind;
 mod events;
 mod heap;
 mod order;
+mod panels;
 mod parameters;
 mod sharing;
 mod systems;
@@ -75,6 +76,8 @@ impl Program {
         linker.stop_at_errors()?;
         let mut systems = linker.link_systems(&mods);
         linker.stop_at_errors()?;
+        let panels = linker.link_panels(&mods, &systems);
+        let locals = linker.link_locals(&mods);
         let schedule = linker.order(&mut systems);
         linker.stop_at_errors()?;
         let Linker { mut tables, settings, .. } = linker;
@@ -94,6 +97,8 @@ impl Program {
             settings,
             settings_by_name,
             subscriptions,
+            panels,
+            locals,
             fault_policy: plan.fault_policy,
             metering_1_until: plan.metering_1_until,
         })

@@ -92,7 +92,9 @@ impl Linker<'_> {
         }
         match (setting.place, setting.spec.scope) {
             (None, _) => Ok(Parameter::Constant(setting.spec.value)),
-            (Some(place), Scope::Seat) if role.takes_commands() => Ok(Parameter::SeatSetting(place.column)),
+            (Some(place), Scope::Seat) if role.takes_commands() || role.has_viewer() => {
+                Ok(Parameter::SeatSetting(place.column))
+            }
             (Some(_), Scope::Seat) => mistake(
                 format!("`{name}` differs from seat to seat"),
                 "list it as a `setting` column of `modstep.seat`, and read it there",

@@ -44,9 +44,9 @@ impl Linker<'_> {
             }
         };
         let role = role(text, listing)?;
-        if linked.spec.client && role != Role::View {
+        if linked.spec.client && !role.has_viewer() {
             return mistake(
-                "a client mod has only view systems",
+                "a client mod has only view systems and panels",
                 "remove it, or `client = true` from mod.toml",
             );
         }
@@ -81,8 +81,8 @@ impl Linker<'_> {
             version: text.version.clone(),
             subject: listing
                 .map_or(Subject::Nothing, |listing| listing.table.map_or(Subject::Absent, Subject::Table)),
-            serial: text.serial || listing.is_none() || role.takes_commands(),
-            sleepers: text.sleepers || role.prepares() || role == Role::View,
+            serial: text.serial || listing.is_none() || role.takes_commands() || role == Role::Panel,
+            sleepers: text.sleepers || role.prepares() || role.has_viewer(),
             stage,
             cadence,
             unit_rows,

@@ -170,7 +170,7 @@ impl Linker<'_> {
             return mistake("only numbers have a total", "remove `total`");
         }
         let column = ColumnSchema {
-            default: self.default_of(text)?,
+            default: self.checked_default(&text.ty, text.default.as_deref())?,
             watch: text.watch,
             index: text.index,
             position: text.position,
@@ -184,9 +184,9 @@ impl Linker<'_> {
         Ok(())
     }
 
-    fn default_of(&self, text: &ColumnText) -> Result<Vec<i64>, Mistake> {
-        let layout = self.layout([&text.ty]);
-        let default = text.default.clone().unwrap_or_else(|| vec![0; layout.width()]);
+    pub(super) fn checked_default(&self, ty: &Type, given: Option<&[i64]>) -> Result<Vec<i64>, Mistake> {
+        let layout = self.layout([ty]);
+        let default = given.map_or_else(|| vec![0; layout.width()], <[i64]>::to_vec);
         let mut refuse_reference = |at: usize, _| match default[at] {
             0 => Ok(()),
             _ => Err("it refers to an entity".into()),

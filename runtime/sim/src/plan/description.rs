@@ -4,6 +4,8 @@ use modstep_world::{ColumnSchema, TableKind, TableSchema, Type};
 use semver::Version;
 use serde::Deserialize;
 
+use super::panels::{LocalText, PanelText};
+
 const VERSION: u32 = 1;
 
 /// What a description may list in `requires`.
@@ -21,6 +23,8 @@ pub struct Description {
     pub(crate) systems: Vec<SystemText>,
     #[serde(rename = "service")]
     pub(crate) services: Vec<ServiceText>,
+    #[serde(rename = "local")]
+    pub(crate) locals: Vec<LocalText>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -88,6 +92,7 @@ pub(crate) struct SystemText {
     pub spread: bool,
     pub unit: Option<u32>,
     pub sleepers: bool,
+    pub panel: Option<PanelText>,
     pub parameters: Vec<ParameterText>,
 }
 
@@ -102,6 +107,8 @@ pub enum Role {
     Ai,
     Veto,
     View,
+    /// A panel, a tool or a hotkey.
+    Panel,
     /// An update system over a command.
     #[serde(skip)]
     Handler,
@@ -154,6 +161,7 @@ impl Role {
             Self::Ai => "ai",
             Self::Veto => "veto",
             Self::View => "view",
+            Self::Panel => "panel",
             Self::Handler => "handler",
         }
     }
@@ -164,7 +172,12 @@ impl Role {
     }
 
     pub(crate) fn only_reads(self) -> bool {
-        matches!(self, Self::Veto | Self::View)
+        matches!(self, Self::Veto | Self::View | Self::Panel)
+    }
+
+    /// Whether it runs for one player, on that player's computer alone.
+    pub fn has_viewer(self) -> bool {
+        matches!(self, Self::View | Self::Panel)
     }
 
     pub(crate) fn takes_commands(self) -> bool {
@@ -270,6 +283,7 @@ impl Description {
             ("systems", self.systems.len(), 1024),
             ("parameters of one system", parameters.max().unwrap_or(0), 64),
             ("services", self.services.len(), 256),
+            ("records of local state", self.locals.len(), 64),
             ("values of one service", service_values.max().unwrap_or(0), 16),
         ];
         match sizes.into_iter().find(|(_, count, max)| count > max) {
@@ -301,6 +315,11 @@ impl Description {
                     qualify_type(r#type, owner)?;
                 }
             }
+        }
+        for local in &mut self.locals {
+            check_name(&local.name)?;
+            qualify_type(&mut local.ty, owner)
+                .map_err(|cause| format!("local state `{}`: {cause}", local.name))?;
         }
         for service in &mut self.services {
             service.name.split('.').try_for_each(check_name)?;

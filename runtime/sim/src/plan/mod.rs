@@ -2,6 +2,7 @@
 
 pub(crate) mod description;
 mod notices;
+pub(crate) mod panels;
 pub(crate) mod stand_ins;
 
 use std::sync::Arc;

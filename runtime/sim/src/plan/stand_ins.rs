@@ -56,6 +56,9 @@ impl StandIns {
                 }
             }
         }
+        for local in &mut description.locals {
+            self.rename_in_type(&mut local.ty);
+        }
         for service in &mut description.services {
             for ty in service.takes.iter_mut().chain(&mut service.gives) {
                 self.rename_in_type(ty);

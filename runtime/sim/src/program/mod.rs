@@ -4,6 +4,7 @@ pub(crate) mod blank;
 pub(crate) mod builtin;
 pub(crate) mod cadence;
 mod item_map;
+pub(crate) mod panels;
 pub(crate) mod price;
 pub(crate) mod record;
 
@@ -36,6 +37,8 @@ pub struct Program {
     /// Positions in `settings`.
     pub(crate) settings_by_name: BTreeMap<String, usize>,
     pub(crate) subscriptions: Vec<Subscription>,
+    pub(crate) panels: Vec<panels::PanelOutline>,
+    pub(crate) locals: Vec<panels::LocalOutline>,
     pub(crate) fault_policy: FaultPolicy,
     pub(crate) metering_1_until: u64,
 }

@@ -37,7 +37,7 @@ impl Step<'_> {
         self.apply_ai_commands()
     }
 
-    fn begin_seat(&self, seat: u32, cuts: &[Cut]) -> Share {
+    pub(super) fn begin_seat(&self, seat: u32, cuts: &[Cut]) -> Share {
         let monitor = &self.context.monitor;
         monitor.begin_seat();
         for cut in cuts.iter().filter(|cut| cut.party == Party::Seat(seat)) {
@@ -55,7 +55,7 @@ impl Step<'_> {
         verdict
     }
 
-    fn apply_command(
+    pub(super) fn apply_command(
         &mut self,
         command: &Command,
         share: Option<&mut Share>,

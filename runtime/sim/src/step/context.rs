@@ -68,6 +68,7 @@ impl StepContext {
             spares: &self.spares,
             write_history: &self.write_history[system_id],
             sender: None,
+            viewer: None,
             account: None,
             frozen_run: None,
             room: None,

@@ -8,6 +8,7 @@ mod context;
 mod culprit;
 mod cuts;
 mod faults;
+mod panels;
 mod quarantine;
 mod rationing;
 mod receivers;
@@ -15,6 +16,7 @@ mod runner;
 mod runtime_commands;
 mod shortages;
 mod systems;
+mod trial;
 mod view;
 
 use std::collections::BTreeMap;
@@ -23,7 +25,9 @@ use std::sync::Arc;
 use modstep_world::{Hints, TableId, World};
 
 pub(crate) use context::StepContext;
+pub use panels::ViewerRunner;
 pub(crate) use quarantine::Quarantine;
+pub use trial::{Forecast, Trials};
 
 use crate::ids::{PerMod, PerSystem, SystemId};
 use crate::metering::Usage;

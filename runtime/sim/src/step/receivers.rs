@@ -50,11 +50,24 @@ pub(super) struct Share {
     has_run_others: bool,
     /// How many commands were refused because the share was used up.
     pub refused: u64,
+    /// For a command that a panel tries: the fuel that all its vetoes and handlers have together.
+    pub trial_fuel: Option<u64>,
 }
 
 impl Share {
     pub fn new(sender: Sender) -> Self {
-        Self { sender, spent: BTreeMap::new(), faults: 0, has_run_others: false, refused: 0 }
+        Self {
+            sender,
+            spent: BTreeMap::new(),
+            faults: 0,
+            has_run_others: false,
+            refused: 0,
+            trial_fuel: None,
+        }
+    }
+
+    pub fn fuel_spent(&self) -> u64 {
+        self.spent.values().map(|usage| usage.of(Quota::StepFuel)).sum()
     }
 
     fn party(&self) -> Party {
@@ -88,12 +101,15 @@ impl Step<'_> {
         let system = &self.program.systems[system_id];
         let handler = &self.program.mods[system.mod_id];
         let started = Instant::now();
-        let allowance = match share.sender {
+        let mut allowance = match share.sender {
             Sender::Seat(_) => Allowance::for_seat(&handler.quotas, share.spent(system.mod_id)),
             Sender::Mod(sender) => {
                 Allowance::for_ai(handler, &self.program.mods[sender], share.spent(system.mod_id))
             }
         };
+        if let Some(fuel) = share.trial_fuel {
+            allowance.limit_fuel(fuel.saturating_sub(share.fuel_spent()));
+        }
         let Some((mut run, code)) = context.run(system_id, allowance, &self.world.slice()) else {
             return Ok(Ok(()));
         };

@@ -1,6 +1,6 @@
 //! The view pass: read-only systems over a rectangle of the world, gathered into one draw list.
 
-use modstep_core::Quota;
+use modstep_core::{Failure, FaultKind, Quota};
 use modstep_world::{Bitset, World};
 
 use super::StepContext;
@@ -12,12 +12,22 @@ use crate::program::price;
 use crate::report::shape::Shape;
 use crate::report::trouble::FaultCause;
 use crate::report::{Fault, Report};
-use crate::{Role, Trouble};
+use crate::{ModId, Role, Trouble, ViewerState};
+
+/// Takes all that one view system gave `ui.output`, and may add shapes. An error is a fault of that system.
+pub(crate) type ReadOutput<'a> =
+    dyn FnMut(ModId, &[i64], &mut Vec<Shape>) -> Result<(), (FaultKind, String)> + Send + 'a;
 
 impl StepContext {
     /// The shapes by layer, then in load order, then in the order of their rows. A system that faults
     /// draws nothing, and is reported but not recorded: what one player looks at must not enter the world.
-    pub(crate) fn draw(&self, world: &World, area: [i64; 4]) -> Result<(Vec<Shape>, Report), Trouble> {
+    pub(crate) fn draw(
+        &self,
+        world: &World,
+        area: [i64; 4],
+        viewer: &ViewerState<'_>,
+        read_output: &mut ReadOutput<'_>,
+    ) -> Result<(Vec<Shape>, Report), Trouble> {
         let mut shapes = Vec::new();
         let mut report = Report::default();
         let mut spent = self.program.mods.map(|_| Usage::default());
@@ -28,25 +38,35 @@ impl StepContext {
             let quotas = &self.program.mods[system.mod_id].quotas;
             let spent = &mut spent[system.mod_id];
             let rows = rows_in(world, system.subject, area, &Allowance::for_step(quotas, spent), spent);
-            let Some((run, code)) = self.run(system_id, Allowance::for_step(quotas, spent), &world.slice())
+            let Some((mut run, code)) =
+                self.run(system_id, Allowance::for_step(quotas, spent), &world.slice())
             else {
                 continue;
             };
+            run.viewer = Some(viewer);
             let selection = Selection { set: &rows, slice: None, excluded: &[] };
             let mut units = Vec::new();
             run.units(&selection, &mut units);
             let (mut outcomes, _) = run.run_units(code, &world.slice(), &selection, &units);
             let mut totals = RunTotals::default();
             let drawn_before = shapes.len();
-            let result = outcomes.iter_mut().try_for_each(|outcome| {
-                totals.count(&run, outcome).map(|()| shapes.append(&mut outcome.shapes))
+            let mut output = Vec::new();
+            let counted = outcomes.iter_mut().try_for_each(|outcome| {
+                totals.count(&run, outcome).map_err(|failed| failed.failure)?;
+                shapes.append(&mut outcome.shapes);
+                output.append(&mut outcome.ui_output);
+                Ok(())
+            });
+            let result = counted.and_then(|()| {
+                read_output(system.mod_id, &output, &mut shapes)
+                    .map_err(|(kind, text)| Failure::Fault(kind, text))
             });
             run.recycle(outcomes);
             spent.add_all(&totals.usage);
             totals.note_log(&run, world.step, &mut report.log);
-            if let Err(failed) = result {
+            if let Err(failure) = result {
                 shapes.truncate(drawn_before);
-                let cause = FaultCause::of(failed.failure)?;
+                let cause = FaultCause::of(failure)?;
                 report.faults.push(Fault::new(&self.program, world, system.mod_id, &system.name, &cause));
             }
         }

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use modstep_game::internal::{GameInternals, PackInternals};
 use modstep_game::{Fault, Game, Pack, Report};
 use modstep_mods::{Problem, ProblemKind, Problems};
-use modstep_sim::{Cost, Role};
+use modstep_sim::Cost;
 
 use crate::run_log::FAULTS_KEPT;
 use quota_peaks::QuotaPeaks;
@@ -149,7 +149,7 @@ impl Profiler {
     }
 
     fn system_figures(&self) -> Vec<SystemFigures> {
-        let systems = self.pack.program().outline().into_iter().filter(|system| system.role != Role::View);
+        let systems = self.pack.program().outline().into_iter().filter(|system| !system.role.has_viewer());
         let figures = systems.map(|system| {
             let last = self.last_costs[system.id.index()];
             // Setup systems and migrations ran once, before profiling began.

@@ -1,7 +1,7 @@
 //! How close each mod comes to each of its quotas.
 
 use modstep_core::{Quota, Quotas};
-use modstep_sim::{ModId, Role, Simulation};
+use modstep_sim::{ModId, Simulation};
 
 use super::report::QuotaFigures;
 use super::step::StepCost;
@@ -45,7 +45,7 @@ impl QuotaPeaks {
     /// The figures of each quota that has a limit and was used at all.
     pub fn finish(mut self, simulation: &Simulation) -> Vec<QuotaFigures> {
         let program = simulation.program();
-        for system in program.outline().into_iter().filter(|system| system.role != Role::View) {
+        for system in program.outline().into_iter().filter(|system| !system.role.has_viewer()) {
             let cost = simulation.cost(system.id);
             if system.role.prepares() {
                 self.0[system.mod_id.index()][Quota::SetupFuel as usize] += cost.fuel;

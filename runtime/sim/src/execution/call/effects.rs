@@ -218,10 +218,7 @@ impl Call<'_> {
         self.consume(Quota::Effects, targets.len())?;
         let world = self.access.world();
         for (&target, cells) in targets.iter().zip(cells.as_chunks().0) {
-            let drawn = listing.table.and_then(|table| Some((table, world[table].living(target)?)));
-            let is_asleep = drawn.is_some_and(|(table, slot)| !world[table].awake().contains(slot));
-            let entity = drawn.map(|(table, _)| (table, target));
-            let shape = Shape::new(self.run.system.mod_id, entity, is_asleep, *cells);
+            let shape = Shape::of_row(self.run.system.mod_id, world, listing.table, target, *cells);
             self.outcome
                 .shapes
                 .push(shape.or_else(|cause| fault(format_args!("it drew a bad shape: {cause}")))?);

@@ -11,6 +11,7 @@ pub mod room;
 mod rows;
 mod spawns;
 mod tiles;
+pub mod ui;
 mod via;
 
 use std::fmt::Display;
@@ -48,6 +49,8 @@ pub(crate) struct Run<'a> {
     pub write_history: &'a WriteHistory,
     /// For a command: the seat that sent it.
     pub sender: Option<i64>,
+    /// For a panel or a view: the player that it runs for.
+    pub viewer: Option<&'a ui::ViewerState<'a>>,
     /// Whose time it takes. A run without an account cannot be cut.
     pub account: Option<&'a Account>,
     /// Set for the units of a parallel run. No other run has the same number.
@@ -80,6 +83,8 @@ pub(crate) struct UnitOutcome {
     pub searched: Searched,
     pub output: UnitOutput,
     pub shapes: Vec<Shape>,
+    /// What a panel or a view gave `ui.output`.
+    pub ui_output: Vec<i64>,
     /// Each line's level and text.
     pub log: Vec<(u8, String)>,
     pub refusal: Option<String>,
@@ -181,7 +186,8 @@ impl Reusable for Scratch {
 impl Reusable for UnitOutcome {
     fn bytes(&self) -> usize {
         let log: usize = self.log.iter().map(|(_, text)| text.len()).sum();
-        self.output.bytes() + size_of::<Shape>() * self.shapes.capacity() + 32 * self.log.capacity() + log
+        let drawn = size_of::<Shape>() * self.shapes.capacity() + 8 * self.ui_output.capacity();
+        self.output.bytes() + drawn + 32 * self.log.capacity() + log
     }
 }
 
@@ -199,6 +205,7 @@ impl UnitOutcome {
             searched,
             output,
             shapes,
+            ui_output,
             log,
             refusal,
             suspects,
@@ -214,6 +221,7 @@ impl UnitOutcome {
         *searched = Searched::default();
         output.clear();
         shapes.clear();
+        ui_output.clear();
         log.clear();
         *refusal = None;
         suspects.clear();
@@ -498,5 +506,9 @@ impl Host for Call<'_> {
         has_mod(name: &str) -> bool = has_dependency;
         call(service: u64, arguments: &[i64]) -> &[i64] = call_service;
         log(level: u8, text: &str) -> () = record_log;
+        viewer() -> i64 = viewer_seat;
+        local(local: u64) -> &[i64] = read_local;
+        input() -> &[i64] = read_input;
+        output(instructions: &[i64]) -> () = record_output;
     }
 }

@@ -171,7 +171,14 @@ impl Run<'_> {
             Parameter::Constant(value) => cells.push(value),
             Parameter::RuntimeSetting(column) => cells.push(world[SETTINGS].column(column).cell(0)),
             Parameter::SeatSetting(column) => {
-                cells.push(world[SEATS].column(column).cell(self.sender.map_or(0, entity::slot)));
+                let values = world[SEATS].column(column);
+                let seat = self
+                    .sender
+                    .or(self.viewer.map(|viewer| viewer.seat))
+                    .filter(|seat| *seat != entity::NONE);
+                cells.extend_from_slice(
+                    seat.map_or(values.default_value(), |seat| values.get(entity::slot(seat))),
+                );
             }
             _ => {}
         }

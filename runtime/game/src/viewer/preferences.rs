@@ -1,0 +1,86 @@
+//! What a viewer keeps between games: rebound keys, and the local state that is marked `keep`.
+
+use std::collections::BTreeMap;
+
+use modstep_core::Value;
+use modstep_sim::{Json, LocalOutline, normalise_keys};
+use modstep_world::{Tables, Type, World};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Problem, ProblemKind};
+
+const VERSION: u32 = 1;
+const BYTES_MAX: usize = 16 << 20;
+
+/// It also holds the entries of mods that are not loaded, so that playing without a mod loses nothing.
+#[derive(Clone, Default)]
+pub(super) struct Preferences {
+    /// By action. Empty keys mean none.
+    pub keys: BTreeMap<String, String>,
+    /// By `mod.name`.
+    pub locals: BTreeMap<String, Value>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File<Local> {
+    version: u32,
+    #[serde(default)]
+    keys: BTreeMap<String, String>,
+    #[serde(default = "BTreeMap::new")]
+    locals: BTreeMap<String, Local>,
+}
+
+impl Preferences {
+    pub fn to_json(&self) -> String {
+        let locals = self.locals.iter().map(|(name, value)| (name.clone(), Json(value))).collect();
+        let file = File { version: VERSION, keys: self.keys.clone(), locals };
+        serde_json::to_string_pretty(&file).expect("maps with text keys are always JSON")
+    }
+
+    pub fn from_json(text: &str) -> Result<Self, Problem> {
+        let damaged = |cause: String| {
+            Problem::new(format!("the viewer's preferences are damaged: {cause}"))
+                .with_kind(ProblemKind::Damaged)
+                .with_fix("correct them, or delete them to start from the defaults")
+        };
+        if text.len() > BYTES_MAX {
+            return Err(damaged(format!("they take {} bytes, and the limit is {BYTES_MAX}", text.len())));
+        }
+        let file: File<&RawValue> = serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
+        if file.version > VERSION {
+            return Err(Problem::new("the viewer's preferences are from a newer release")
+                .with_kind(ProblemKind::NewerFormat)
+                .with_fix("update the game"));
+        }
+        let mut preferences = Self::default();
+        for (name, keys) in file.keys {
+            let keys = if keys.is_empty() { keys } else { normalise_keys(&keys).map_err(damaged)? };
+            preferences.keys.insert(name, keys);
+        }
+        for (name, json) in file.locals {
+            preferences.locals.insert(name, modstep_sim::value_from_json(json).map_err(damaged)?);
+        }
+        Ok(preferences)
+    }
+}
+
+/// The cells of a value that was made in another game, or by another version of its mod. Each field that still fits
+/// is kept, and the others get their defaults.
+pub(super) fn carry_over(local: &LocalOutline, old: &Value, world: &World) -> Vec<i64> {
+    let default = world.decode(&local.ty, &local.default);
+    let (Type::Record(fields), Value::Record(old), Value::Record(defaults)) = (&local.ty, old, &default)
+    else {
+        return local.default.clone();
+    };
+    let mut cells = Vec::new();
+    for (field, (_, default)) in fields.iter().zip(defaults) {
+        let start = cells.len();
+        let kept = old.iter().find(|(name, _)| *name == field.name);
+        if kept.is_none_or(|(_, value)| world.encode(&field.ty, value, &mut cells).is_err()) {
+            cells.truncate(start);
+            _ = world.encode(&field.ty, default, &mut cells);
+        }
+    }
+    if world.check_value(&local.layout, &cells).is_ok() { cells } else { local.default.clone() }
+}
