@@ -1,11 +1,14 @@
 //! What a game adds in its own code: tables and systems, and services for mods to call.
 
+use std::fmt;
 use std::sync::Arc;
 
 use modstep_core::{Code, Failure, Host, Instance};
 use modstep_sdk::__private::{Description, Reader};
 use modstep_sdk::Export;
 use modstep_sdk::any::Value;
+
+use crate::Imports;
 
 /// Tables and systems that are compiled into the game. They are written with the [SDK](crate::sdk) and
 /// run by the same scheduler as any mod's, but are neither sandboxed nor metered: they pay no fuel, and no quota
@@ -26,14 +29,17 @@ use modstep_sdk::any::Value;
 #[derive(Clone, Debug)]
 pub struct NativeMod {
     pub(crate) files: modstep_mods::NativeMod,
-    pub(crate) export: Export,
+    pub(crate) code: NativeCode,
 }
 
 impl NativeMod {
     /// `export` is the `MOD` that the SDK's `export!` defines. Name and version are in the mod-set hash,
     /// and the code is not: raise the version whenever it computes something else.
     pub fn new(name: impl Into<String>, version: impl Into<String>, export: Export) -> Self {
-        Self { files: modstep_mods::NativeMod::new(&name.into(), &version.into()), export }
+        Self {
+            files: modstep_mods::NativeMod::new(&name.into(), &version.into()),
+            code: NativeCode::Sdk(export),
+        }
     }
 
     /// The same, with the text of a `mod.toml` that gives its name, its version and its settings.
@@ -41,7 +47,20 @@ impl NativeMod {
     /// The manifest is in the mod-set hash. It may depend only on other built-in mods, and may not say
     /// `client = true`. Any mistake in it is reported when a pack is loaded.
     pub fn from_manifest(manifest: impl Into<String>, export: Export) -> Self {
-        Self { files: modstep_mods::NativeMod::from_manifest(manifest.into()), export }
+        Self { files: modstep_mods::NativeMod::from_manifest(manifest.into()), code: NativeCode::Sdk(export) }
+    }
+
+    /// A built-in mod that is written against the WIT and not with the SDK, such as one in another language.
+    ///
+    /// `description` is the TOML that `docs/formats/description.md` specifies. `run` runs the system at that position
+    /// in it. It is called on any of the pack's threads, and on several at once.
+    pub fn from_description(
+        manifest: impl Into<String>,
+        description: impl Into<String>,
+        run: impl Fn(u32, &mut Imports<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        let code = NativeCode::Described(description.into().into(), Arc::new(run));
+        Self { files: modstep_mods::NativeMod::from_manifest(manifest.into()), code }
     }
 
     /// Adds a file, by the path that it would have in a mod's folder: `data/NAME.toml`,
@@ -60,12 +79,32 @@ impl NativeMod {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct NativeCode(pub Export);
+type RunFunction = dyn Fn(u32, &mut Imports<'_>) + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) enum NativeCode {
+    Sdk(Export),
+    Described(Arc<str>, Arc<RunFunction>),
+}
+
+impl NativeCode {
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Sdk(export) => export.describe(),
+            Self::Described(description, _) => description.to_string(),
+        }
+    }
+}
+
+impl fmt::Debug for NativeCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("NativeCode").finish_non_exhaustive()
+    }
+}
 
 impl Code for NativeCode {
     fn instance(&self) -> Box<dyn Instance + '_> {
-        Box::new(*self)
+        Box::new(self)
     }
 
     fn is_native(&self) -> bool {
@@ -73,9 +112,12 @@ impl Code for NativeCode {
     }
 }
 
-impl Instance for NativeCode {
+impl Instance for &NativeCode {
     fn run(&mut self, system: u32, host: &mut dyn Host) -> Result<(), Failure> {
-        self.0.run(system, host)
+        match self {
+            NativeCode::Sdk(export) => export.run(system, host),
+            NativeCode::Described(_, run) => Imports::run(host, |imports| run(system, imports)),
+        }
     }
 }
 
@@ -83,7 +125,8 @@ impl Instance for NativeCode {
 #[derive(Clone)]
 pub struct Service {
     name: String,
-    signature: fn(&mut Description),
+    /// A description whose one `[[service]]` has its types.
+    signature: String,
     function: Arc<modstep_sim::ServiceFunction>,
 }
 
@@ -123,12 +166,29 @@ impl Service {
             result.to_cells(answer);
             Ok(())
         };
+        Self { name: name.into(), signature: Description::of(signature), function: Arc::new(on_cells) }
+    }
+
+    /// The same for a function on raw cells, such as one in another language.
+    ///
+    /// `signature` is TOML with the `takes` and `gives` of a description's `[[service]]`. `function` gets the cells of
+    /// the arguments, and appends those of the result. A result that does not fit `gives` is
+    /// [`StepError::Trouble`](crate::StepError::Trouble).
+    pub fn from_signature(
+        name: impl Into<String>,
+        signature: impl Into<String>,
+        function: impl Fn(&[i64], &mut Fuel<'_>, &mut Vec<i64>) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        let on_cells = move |arguments: &[i64], fuel: &mut u64, answer: &mut Vec<i64>| {
+            function(arguments, &mut Fuel(fuel), answer)
+        };
+        let signature = format!("version = 1\n[[service]]\nname = \"signature\"\n{}", signature.into());
         Self { name: name.into(), signature, function: Arc::new(on_cells) }
     }
 
     /// `owner` is the mod to whose tables references without a mod's name refer.
     pub(crate) fn link(&self, owner: &str) -> Result<modstep_sim::Service, String> {
-        let description = modstep_sim::Description::parse(&Description::of(self.signature), owner)
+        let description = modstep_sim::Description::parse(&self.signature, owner)
             .map_err(|cause| format!("the service `{}` has a bad type: {cause}", self.name))?;
         let (takes, gives) = description.service_types().unwrap_or_default();
         let Self { name, function, .. } = self.clone();

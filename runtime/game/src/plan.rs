@@ -14,7 +14,6 @@ use modstep_world::Type;
 use rayon::prelude::*;
 
 use crate::compile::compile_in_child;
-use crate::native::NativeCode;
 use crate::{Backend, Loader, Progress};
 
 /// A sandbox's refusals of the code at `path`, as problems.
@@ -144,7 +143,7 @@ impl Loader {
                 .with_kind(ProblemKind::Unresolvable)
                 .with_fix("open it with that game")
         })?;
-        Ok((Arc::new(NativeCode(native.export)), native.export.describe()))
+        Ok((Arc::new(native.code.clone()), native.code.describe()))
     }
 
     fn sandboxed_code(

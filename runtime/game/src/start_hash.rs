@@ -27,7 +27,7 @@ impl Game {
         let services: Vec<_> = services.iter().map(|one| (&one.name, &one.takes, &one.gives)).collect();
         let is_loaded = |name: &str| loaded.mod_set.mods.iter().any(|one| one.name() == name);
         let natives = loaded.loader.natives.iter().filter(|native| is_loaded(native.name()));
-        let descriptions: Vec<_> = natives.map(|native| native.export.describe()).collect();
+        let descriptions: Vec<_> = natives.map(|native| native.code.describe()).collect();
         // A seat setting is the default of a column, which the fingerprint shows only once there is a seat.
         let columns = self.simulation.world().tables().iter().flat_map(|table| &table.schema().columns);
         let defaults: Vec<_> = columns.map(|column| &column.default).collect();

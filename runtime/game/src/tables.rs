@@ -132,7 +132,7 @@ impl<'a> Table<'a> {
         World(self.world)
     }
 
-    fn find(self, column: &str) -> Option<(usize, &'a Type)> {
+    pub(crate) fn find(self, column: &str) -> Option<(usize, &'a Type)> {
         let schema = self.table.schema();
         let (owner, name) = column.split_once('.').unwrap_or((schema.owner(), column));
         schema.column(owner, name).map(|position| (position, &schema.columns[position].ty))
@@ -153,6 +153,11 @@ impl<'a> Row<'a> {
     pub fn id(self) -> String {
         let table = self.of.table;
         table.names().get(self.slot as usize).cloned().unwrap_or_else(|| entity::label(table.id(self.slot)))
+    }
+
+    /// The cell that a reference to it holds, as in [`Game::column_cells`](crate::Game::column_cells).
+    pub fn entity(self) -> i64 {
+        self.of.table.id(self.slot)
     }
 
     /// Whether systems skip it until it is woken.

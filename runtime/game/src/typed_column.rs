@@ -10,9 +10,9 @@ use modstep_world::{PAGE_ROWS, PageMask};
 use crate::binding::Bindings;
 
 /// A run never crosses a multiple of this many rows, so that prefetching and reading alternate in small amounts.
-const RUN_ROWS_MAX: usize = 256;
+pub(crate) const RUN_ROWS_MAX: usize = 256;
 /// How far ahead rows are prefetched. Pages are scattered in memory, so the processor cannot guess the next one.
-const PREFETCH_PAGES: usize = 4;
+pub(crate) const PREFETCH_PAGES: usize = 4;
 
 /// One column of the table `T`, whose values have the type `V`. [`TypedTable::column`](crate::TypedTable::column)
 /// makes it.
@@ -117,7 +117,7 @@ impl<'a, T: sdk::any::Table, V: sdk::any::Value> TypedColumn<'a, T, V> {
                 .column
                 .page(page)
                 .unwrap_or_else(|| self.bindings.default_page(self.column.default_value()));
-            let mut runs = Runs { mask: alive.mask(page), next_row: 0 };
+            let mut runs = Runs::new(alive.mask(page));
             let runs = std::iter::from_fn(move || runs.next_run(if V::IS_HEAP { 1 } else { RUN_ROWS_MAX }));
             let ahead = self.column.page(page + PREFETCH_PAGES).unwrap_or_default();
             runs.map(move |rows| {
@@ -135,7 +135,7 @@ impl<'a, T: sdk::any::Table, V: sdk::any::Value> TypedColumn<'a, T, V> {
 
 /// Fetches cells into the second-level cache, which allows more requests at once than the first does.
 #[inline]
-fn prefetch(cells: &[i64]) {
+pub(crate) fn prefetch(cells: &[i64]) {
     const LINE_CELLS: usize = 8;
     const SECOND_LEVEL: i32 = 1;
     for line in cells.chunks(LINE_CELLS) {
@@ -153,12 +153,17 @@ impl<T, V> Clone for TypedColumn<'_, T, V> {
 impl<T, V> Copy for TypedColumn<'_, T, V> {}
 
 /// The runs of consecutive set bits in one page's mask, found without allocating.
-struct Runs<'a> {
+pub(crate) struct Runs<'a> {
     mask: &'a PageMask,
     next_row: usize,
 }
 
-impl Runs<'_> {
+impl<'a> Runs<'a> {
+    #[inline]
+    pub(crate) fn new(mask: &'a PageMask) -> Self {
+        Self { mask, next_row: 0 }
+    }
+
     /// The first row in `rows` whose bit equals `is_set`, or else its end. It may look as far as the next
     /// multiple of 64.
     #[inline]
@@ -177,7 +182,7 @@ impl Runs<'_> {
 
     /// The next run, which does not cross a multiple of `rows_max`.
     #[inline(always)]
-    fn next_run(&mut self, rows_max: usize) -> Option<Range<usize>> {
+    pub(crate) fn next_run(&mut self, rows_max: usize) -> Option<Range<usize>> {
         let start = self.first_row_in(self.next_row..PAGE_ROWS, true);
         let end_max = (start + 1).next_multiple_of(rows_max).min(PAGE_ROWS);
         self.next_row = self.first_row_in(start..end_max, false).min(end_max);

@@ -41,6 +41,7 @@ pub use modstep_game::{
     Report, Row, Script, SelfTest, SelfTestReport, Service, SettingInfo, SettingScope, Shortage, Snapshot,
     Standing, StepError, SystemCost, Table, Value, World, WorstCaseMemory, printable, value_from_json,
 };
+pub use modstep_game::{ColumnCells, Imports};
 pub use modstep_game::{RunningSystem, SliceValue, StepMonitor, TypedColumn, TypedTable};
 pub use modstep_mods::{CancelToken, ProblemKind, command_name, set_command_name};
 /// The SDK's types. Its macros need `modstep-sdk` as a dependency of your own.
