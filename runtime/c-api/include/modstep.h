@@ -47,6 +47,16 @@
 #define MODSTEP_SHAPE_ASLEEP 1
 
 /**
+ * The bit that says that an image fills its rectangle. Its `sprite` is then a position in the list's "assets".
+ */
+#define MODSTEP_SHAPE_IMAGE 2
+
+/**
+ * The seat of a spectator, who sees panels and sends no commands.
+ */
+#define MODSTEP_NO_SEAT 4294967295
+
+/**
  * What kind of thing went wrong, if anything did. A later release may add kinds.
  */
 enum modstep_status
@@ -253,6 +263,11 @@ typedef struct modstep_session modstep_session;
  * A world between two steps, and the mod set that made it: a save, in memory.
  */
 typedef struct modstep_snapshot modstep_snapshot;
+
+/**
+ * One player's open panels, selection, tool and keys. It changes no world, and follows one that is replaced.
+ */
+typedef struct modstep_viewer modstep_viewer;
 
 /**
  * The world of a game or a session, for reading. It is always borrowed, and is never freed.
@@ -837,7 +852,8 @@ modstep_status modstep_draw_list_shapes(const struct modstep_draw_list *list,
                                         size_t *count);
 
 /**
- * Gives the rest of a list, as the JSON {"report"}. The report has the view systems' faults and log.
+ * Gives the rest of a list, as the JSON {"labels", "assets", "report"}. Only modstep_viewer_draw gives labels and
+ * assets. The report has the view systems' faults and log.
  *
  * Free it with modstep_text_free. Shared.
  */
@@ -849,6 +865,90 @@ modstep_status modstep_draw_list_info(const struct modstep_draw_list *list, char
  * Exclusive.
  */
 void modstep_draw_list_free(struct modstep_draw_list *list);
+
+/**
+ * Makes a viewer for the player in a seat, or for MODSTEP_NO_SEAT.
+ *
+ * Free it with modstep_viewer_free. Shared.
+ */
+modstep_status modstep_viewer_new(uint32_t seat, const struct modstep_locale *locale, struct modstep_viewer **viewer);
+
+/**
+ * Changes a viewer's seat, as when a session has admitted its player.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_viewer_set_seat(struct modstep_viewer *viewer, uint32_t seat);
+
+/**
+ * Changes a viewer's language.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_viewer_set_locale(struct modstep_viewer *viewer, const struct modstep_locale *locale);
+
+/**
+ * Runs the open panels, and gives the JSON {"panels", "actions", "tool"} that docs/formats/panels.md specifies. It
+ * changes only after a step or an input. `report` may be NULL. It gets the panels' faults and log.
+ *
+ * Free them with modstep_text_free. Exclusive.
+ */
+modstep_status modstep_viewer_screen(struct modstep_viewer *viewer,
+                                     const struct modstep_world *world,
+                                     char **json,
+                                     char **report);
+
+/**
+ * Takes what the player did, as the JSON {"kind", ...} of docs/formats/panels.md. It gives a JSON list of commands,
+ * which you pass to modstep_game_step or modstep_session_send. An error, such as a refused button, is for the player.
+ *
+ * Free the commands with modstep_text_free. Exclusive.
+ */
+modstep_status modstep_viewer_input(struct modstep_viewer *viewer,
+                                    const struct modstep_world *world,
+                                    const char *input,
+                                    char **commands);
+
+/**
+ * Gives why the commands of an input would be refused, or NULL. Nothing changes, so a tool can use it while it points.
+ *
+ * Free it with modstep_text_free. Exclusive.
+ */
+modstep_status modstep_viewer_preview(struct modstep_viewer *viewer,
+                                      const struct modstep_world *world,
+                                      const char *input,
+                                      char **refusal);
+
+/**
+ * The same as modstep_world_draw, but the views know the viewer, and the list has labels and images.
+ *
+ * Free the list with modstep_draw_list_free. Exclusive.
+ */
+modstep_status modstep_viewer_draw(struct modstep_viewer *viewer,
+                                   const struct modstep_world *world,
+                                   const struct modstep_area *area,
+                                   struct modstep_draw_list **list);
+
+/**
+ * Gives a text to keep between games: the keys that the player has bound, and the local state that mods keep.
+ *
+ * Free it with modstep_text_free. Exclusive.
+ */
+modstep_status modstep_viewer_preferences(struct modstep_viewer *viewer, char **preferences);
+
+/**
+ * Takes such a text back.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_viewer_restore_preferences(struct modstep_viewer *viewer, const char *preferences);
+
+/**
+ * Frees a viewer. NULL is ignored.
+ *
+ * Exclusive.
+ */
+void modstep_viewer_free(struct modstep_viewer *viewer);
 
 /**
  * Reads a save, and checks all of it.
@@ -1313,6 +1413,34 @@ modstep_status modstep_run_log(struct modstep_run *run, uint8_t level, const cha
  * Exclusive.
  */
 modstep_status modstep_run_fail(struct modstep_run *run, const char *reason);
+
+/**
+ * Gives the seat for which a panel or a view is running, or zero for a spectator.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_viewer(struct modstep_run *run, int64_t *seat);
+
+/**
+ * Gives the viewer's value of a `[[local]]` of the description.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_local(struct modstep_run *run, uint64_t local, struct modstep_cells *answer);
+
+/**
+ * Gives what a panel or a view is running for: a widget that was used, a tool's pick, or the area that is drawn.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_input(struct modstep_run *run, struct modstep_cells *answer);
+
+/**
+ * Appends instructions to the output of a panel or a view, as docs/formats/panels.md specifies.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_output(struct modstep_run *run, const int64_t *cells, size_t length);
 
 /**
  * Offers mods a function of the game's. `signature` is TOML with the types of its arguments and its results, such as

@@ -44,6 +44,8 @@ pub const MODSTEP_SHAPE_ELLIPSE: u8 = 1;
 pub const MODSTEP_SHAPE_LINE: u8 = 2;
 /// The bit of a shape's `flags` that says that its entity is asleep.
 pub const MODSTEP_SHAPE_ASLEEP: u8 = 1;
+/// The bit that says that an image fills its rectangle. Its `sprite` is then a position in the list's "assets".
+pub const MODSTEP_SHAPE_IMAGE: u8 = 2;
 
 /// One shape: 48 bytes without padding, which can be used as they are as an instance in a vertex buffer.
 #[repr(C)]
@@ -116,7 +118,8 @@ pub unsafe extern "C" fn modstep_draw_list_shapes(
     })
 }
 
-/// Gives the rest of a list, as the JSON {"report"}. The report has the view systems' faults and log.
+/// Gives the rest of a list, as the JSON {"labels", "assets", "report"}. Only modstep_viewer_draw gives labels and
+/// assets. The report has the view systems' faults and log.
 ///
 /// Free it with modstep_text_free. Shared.
 #[unsafe(no_mangle)]
@@ -126,7 +129,9 @@ pub unsafe extern "C" fn modstep_draw_list_info(
 ) -> modstep_status {
     guard(|| {
         let list = shared(list, "list")?;
-        output(json, "json")?.set_json(&json!({ "report": json::report(&list.report) }))
+        let report = json::report(&list.report);
+        output(json, "json")?
+            .set_json(&json!({ "labels": list.labels, "assets": list.assets, "report": report }))
     })
 }
 

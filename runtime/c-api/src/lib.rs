@@ -27,6 +27,8 @@ pub mod column;
 
 pub mod draw;
 
+pub mod viewer;
+
 pub mod snapshot;
 
 pub mod session;
@@ -38,6 +40,8 @@ pub mod transport;
 pub mod base_game;
 
 pub mod run;
+
+pub mod run_1_1;
 
 pub mod service;
 
@@ -69,5 +73,6 @@ const _: () = {
     is_shared::<lobby::modstep_lobby>();
     is_shared::<transport::modstep_endpoint>();
     moves::<column::modstep_column>();
+    moves::<viewer::modstep_viewer>();
     moves::<session::modstep_session>();
 };

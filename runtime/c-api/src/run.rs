@@ -58,13 +58,13 @@ pub const MODSTEP_EFFECT_DRAW: modstep_effect = 6;
 pub const MODSTEP_EFFECT_SEND: modstep_effect = 7;
 
 #[cold]
-fn fault(reason: String) -> Problems {
+pub(crate) fn fault(reason: String) -> Problems {
     Problem::new(format!("the run is a fault: {reason}")).with_kind(ProblemKind::ModFault).into()
 }
 
 /// Runs the body of an import. A wrong argument fails the run too, so that a system cannot overlook it.
 #[inline(always)]
-unsafe fn import(
+pub(crate) unsafe fn import(
     run: *mut modstep_run,
     body: impl FnOnce(&mut Imports<'_>, &mut Answers) -> Result<(), Problems>,
 ) -> modstep_status {

@@ -70,4 +70,8 @@ imports! {
     "game.has-mod" fn has_mod(name: &str) -> bool;
     "game.call" fn call(service: u64, arguments: &[i64]) -> &[i64];
     "game.log" fn log(level: u8, text: &str) -> ();
+    "ui.viewer" fn viewer() -> i64;
+    "ui.local" fn local(local: u64) -> &[i64];
+    "ui.input" fn input() -> &[i64];
+    "ui.output" fn output(instructions: &[i64]) -> ();
 }
