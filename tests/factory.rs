@@ -106,6 +106,56 @@ fn items_are_conserved_and_the_factory_keeps_working() {
     assert!(carried_out.len() == 5 && carried_out.values().all(|count| *count >= 2), "{carried_out:?}");
 }
 
+/// The factory with a data mod whose one recipe has five ingredients, and a mine for each.
+fn with_robot_line(may_sleep: bool) -> Pack {
+    let scratch = Scratch::new();
+    let mut data = String::from("[factory.item]\nrobot = { colour = 0 }\n");
+    let parts = ["arm", "leg", "head", "bolt", "wire"];
+    for (part, x) in parts.into_iter().zip((-14..).step_by(6)) {
+        data += &format!(
+            "[factory.item.{part}]\ncolour = 0\n[factory.recipe.{part}]\nproduct = '{part}'\nsteps = 9\n\
+            [factory.line.{part}]\nstart = {{ x = {x}, y = 15 }}\nrecipes = ['{part}']\n"
+        );
+    }
+    let stacks =
+        parts.into_iter().zip(1..).map(|(part, count)| format!("{{ item = '{part}', count = {count} }},"));
+    data += &format!(
+        "[factory.recipe.robot]\ningredients = [{}]\nproduct = 'robot'\nsteps = 20\n\
+        [factory.line.robots]\nstart = {{ x = 10, y = -12 }}\nrecipes = ['robot']\n",
+        stacks.collect::<String>()
+    );
+    scratch.write("robots/data/robots.toml", data);
+    scratch
+        .write("robots/mod.toml", "[mod]\nname = 'robots'\nversion = '1.0.0'\n[dependencies]\nfactory = '2'");
+    let factory = repository("example-mods/factory");
+    let file = scratch.write(
+        "pack.toml",
+        format!("[pack]\nname = 't'\n[mods]\nrobots.path = 'robots'\nfactory.path = {factory:?}"),
+    );
+    let loader = loader().threads(1).sleep(may_sleep);
+    loader.setting("factory.machines", 1).setting("factory.wave", 0).load(file).unwrap()
+}
+
+#[test]
+fn a_recipe_of_five_ingredients_is_crafted_and_conserves_them() {
+    let mut scenes = [true, false].map(|may_sleep| Scene::start(&with_robot_line(may_sleep)));
+    let robots = |scene: &Scene| scene.count((13, -12));
+    for scene in &mut scenes {
+        scene.until(|scene| robots(scene) >= 3);
+        scene.assert_conserved();
+        // The inserter of the fourth ingredient goes in the middle of a craft, and is built again.
+        scene.until(|scene| int(scene.at("assembler", (10, -12)).unwrap(), "done_at") != 0);
+        scene.order(remove((11, -14)));
+        scene.run(100);
+        scene.assert_conserved();
+        let made = robots(scene);
+        scene.order(build("inserter", (11, -14)).with("facing", "south"));
+        scene.until(|scene| robots(scene) > made + 1);
+        scene.assert_conserved();
+    }
+    assert_eq!(scenes[0].game.world().step(), scenes[1].game.world().step());
+}
+
 #[test]
 fn sleep_changes_nothing() {
     assert_eq!(difference_without_sleep(&["factory", "factory-circuits"]), None);

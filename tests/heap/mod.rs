@@ -1,10 +1,14 @@
 //! Values of any shape: `Vec`, `String`, enums with fields, `Option` and arrays.
 
 mod depot;
+mod examples;
 mod migrations;
 mod quota;
 mod refusals;
+mod settings;
+mod snapshots;
 mod systems;
+mod tools;
 
 use modstep::sdk::Export;
 use modstep::{Command, Game, Loader, NativeMod, Pack, Problems, Snapshot, value_from_json};

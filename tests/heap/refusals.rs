@@ -127,7 +127,7 @@ fn a_save_with_a_malformed_block_is_refused() {
     let mut load = |length: u64, cells: &[i64]| {
         let planes: Vec<u8> =
             (0..8).flat_map(|byte| cells.iter().map(move |cell| cell.to_le_bytes()[byte])).collect();
-        let mut block = sealing::pack_save_frame(b'A', &planes);
+        let mut block = sealing::pack_save_frame(b'V', &planes);
         block[..8].copy_from_slice(&length.to_le_bytes());
         let last_block = frames.len() - 2;
         frames[last_block].1 = block;
@@ -142,7 +142,7 @@ fn a_save_with_a_malformed_block_is_refused() {
         (24, &[2, 9, 0x6968], "the cells end before the value does"),
         (32, &[3, 2, 0x6968, 0], "1 cells are left over"),
         (24, &[3, 2, 0x6968], "do not match its values"),
-        (0, &[], "do not match its values"),
+        (23, &[2, 2, 0x6968], "do not match its values"),
         (16, &[1, 0], "its column's default"),
         (8, &[1 << 40], "the limit is 65536"),
         (1 << 40, &[2, 2, 0x6968], "more memory"),

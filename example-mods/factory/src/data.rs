@@ -16,7 +16,7 @@ pub struct Stack {
 #[prototype]
 pub struct Recipe {
     /// At most `assembler::BUFFER` of each. A mine has none.
-    pub ingredients: List<Stack, 2>,
+    pub ingredients: Vec<Stack>,
     /// A laboratory has none.
     pub product: Ref<Item>,
     #[default(1)]
@@ -61,5 +61,5 @@ pub struct Blueprint {
 #[prototype]
 pub struct Line {
     pub start: Point,
-    pub recipes: List<Ref<Recipe>, 5>,
+    pub recipes: Vec<Ref<Recipe>>,
 }

@@ -19,6 +19,8 @@ pub enum Port {
     First,
     Second,
     Output,
+    /// An ingredient after the first two. The inserter gathers it in its hand, from which the assembler takes it.
+    Further,
 }
 
 #[table(sleeps)]
@@ -30,7 +32,7 @@ pub struct Inserter {
     pub chest: Ref<Chest>,
     pub assembler: Ref<Assembler>,
     pub port: Port,
-    /// One while it holds an item, which is of its chest's sort.
+    /// How many items it holds, which are of its chest's sort. Only for a further ingredient is that more than one.
     #[total]
     pub hand: i64,
     /// The step at which its arm stops moving.
@@ -58,9 +60,14 @@ pub fn swing(
         Port::Nowhere => (0, false),
         Port::First => (in_chest, first < BUFFER),
         Port::Second => (in_chest, second < BUFFER),
+        Port::Further => (in_chest, false),
         Port::Output => (output, in_chest < CAPACITY),
     };
     let taken = match *hand {
+        ..BUFFER if port == Port::Further && on_offer > 0 => {
+            cx.wake(assembler);
+            1
+        }
         0 if on_offer > 0 => 1,
         1 if has_room => -1,
         _ => return cx.sleep(),
@@ -89,10 +96,13 @@ impl Connection {
     pub fn find(position: Point, facing: Facing, cx: &Cx) -> Option<Self> {
         [(true, -facing.step()), (false, facing.step())].into_iter().find_map(|(is_loader, to_chest)| {
             let chest = map::at::<Chest>(position + to_chest, cx)?;
-            let assembler = map::at::<Assembler>(position - to_chest * fx!(2), cx)?;
+            // Each of the three tiles along an assembler's side has room for an inserter.
+            let mut centres =
+                [0, -1, 1].into_iter().map(|tiles| position - to_chest * fx!(2) + facing.aside(tiles));
+            let assembler = centres.find_map(|centre| map::at::<Assembler>(centre, cx))?;
             let (store, machine) = (cx.row(chest)?, cx.row(assembler)?);
             let has_room = match is_loader {
-                true => store.drainer.is_none() && !machine.loaders.is_full(),
+                true => store.drainer.is_none(),
                 false => store.filler.is_none() && machine.unloader.is_none(),
             };
             let are_staying = store.item.is_some() && !machine.is_removed;
@@ -152,7 +162,8 @@ impl Port {
     pub fn of(item: Ref<Item>, is_loader: bool, recipe: &Recipe) -> Self {
         match (is_loader, recipe.ingredients.iter().position(|stack| stack.item == item)) {
             (true, Some(0)) => Self::First,
-            (true, Some(_)) => Self::Second,
+            (true, Some(1)) => Self::Second,
+            (true, Some(_)) => Self::Further,
             (false, _) if recipe.product == item => Self::Output,
             _ => Self::Nowhere,
         }

@@ -1,6 +1,6 @@
 //! What stands where. A building's position is the centre of its middle tile, and is whole.
 
-use modstep_sdk::Table;
+use modstep_sdk::any::Table;
 use modstep_sdk::prelude::*;
 
 use crate::assembler::Assembler;
@@ -29,6 +29,12 @@ impl Facing {
             Self::West => Point::from_ints(-1, 0),
             Self::North => Point::from_ints(0, -1),
         }
+    }
+
+    /// So many tiles to the right of that way.
+    pub fn aside(self, tiles: i64) -> Point {
+        let ahead = self.step();
+        Point::new(-ahead.y, ahead.x) * Fx::from_int(tiles)
     }
 }
 

@@ -61,7 +61,7 @@ pub fn draw_block(position: Point, cx: &mut Cx) {
 pub fn draw_assembler(
     position: Point,
     done_at: i64,
-    #[via(recipe)] ingredients: &List<Stack, 2>,
+    #[via(recipe)] ingredients: &[Stack],
     #[via(recipe)] product: Ref<Item>,
     #[via(recipe)] steps: i64,
     cx: &mut Cx,

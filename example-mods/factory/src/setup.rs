@@ -19,6 +19,18 @@ const BLOCK_WIDTH: i64 = 52;
 const BLOCK_HEIGHT: i64 = 40;
 /// From an assembler to its chests, and from those to the next assembler.
 const CHEST_DISTANCE: Fx = fx!(3);
+/// Where an assembler's requesters stand: which way their inserters face, and how far to the side they are. Those of a
+/// recipe with yet more ingredients share these places.
+const REQUESTER_PLACES: [(Facing, i64); 8] = [
+    (Facing::South, 0),
+    (Facing::North, 0),
+    (Facing::South, 1),
+    (Facing::South, -1),
+    (Facing::North, 1),
+    (Facing::North, -1),
+    (Facing::East, 1),
+    (Facing::East, -1),
+];
 /// Each turret's weapon, and its row.
 const TURRETS: [(&str, i64); 2] = [("gun", -2), ("launcher", 2)];
 
@@ -119,7 +131,7 @@ impl Stage {
 }
 
 /// Each assembler unloads into a chest to its east. The next loads from that if it can, and otherwise
-/// robots may take from it. Requesters stand to the north, and then to the south.
+/// robots may take from it.
 fn build_line(start: Point, stages: &[Stage], network: Ref<Roboport>, dice: &mut Dice, cx: &mut Cx) {
     let (mut position, mut supply) = (start, None);
     for (index, Stage { id, recipe, requests }) in stages.iter().enumerate() {
@@ -130,15 +142,16 @@ fn build_line(start: Point, stages: &[Stage], network: Ref<Roboport>, dice: &mut
             cx.spawn(Assembler { position, recipe: *id, record, done_at, ..Assembler::default() });
 
         let mut inputs: Vec<_> = supply.take().into_iter().collect();
-        for (&item, facing) in requests.iter().zip([Facing::South, Facing::North]) {
-            let position = position - facing.step() * CHEST_DISTANCE;
+        for (&item, (facing, tiles)) in requests.iter().zip(REQUESTER_PLACES.into_iter().cycle()) {
+            let position = position - facing.step() * CHEST_DISTANCE + facing.aside(tiles);
             let chest =
                 cx.spawn(Chest { position, item, mode: Mode::Requester, network, ..Chest::default() });
-            inputs.push((chest, item, facing));
+            inputs.push((chest, item, facing, tiles));
         }
-        let mut loaders = List::new();
-        for (chest, item, facing) in inputs {
-            let (position, port) = (position - facing.step() * fx!(2), Port::of(item, true, recipe));
+        let mut loaders = Vec::new();
+        for (chest, item, facing, tiles) in inputs {
+            let position = position - facing.step() * fx!(2) + facing.aside(tiles);
+            let port = Port::of(item, true, recipe);
             let loader =
                 cx.spawn(Inserter { position, facing, chest, assembler, port, ..Inserter::default() });
             cx.set(chest, Chest::drainer, loader);
@@ -164,7 +177,7 @@ fn build_line(start: Point, stages: &[Stage], network: Ref<Roboport>, dice: &mut
                 cx.spawn(Inserter { position, chest, assembler, port: Port::Output, ..Inserter::default() });
             cx.set(chest, Chest::filler, unloader);
             cx.set(assembler, Assembler::unloader, unloader);
-            supply = is_passed_on.then_some((chest, item, Facing::East));
+            supply = is_passed_on.then_some((chest, item, Facing::East, 0));
         }
         position += east * CHEST_DISTANCE * fx!(2);
     }

@@ -2,7 +2,7 @@
 
 use modstep_sdk::prelude::*;
 
-use crate::tables::{Climate, Country, GOODS_MAX, Good, Location, Market};
+use crate::tables::{Climate, Country, Good, Location, Market};
 
 /// What a worker on empty land makes in a month, at usual prices. On full land it is half as much.
 const PRODUCTIVITY: Fx = fx!(2.6);
@@ -44,7 +44,7 @@ pub fn clear_market(
 }
 
 #[system(Country, every = month, phase = 3)]
-pub fn price_basket(markets: &List<Ref<Market>, GOODS_MAX>, cost_of_living: &mut Fx, cx: &Cx) {
+pub fn price_basket(markets: &[Ref<Market>], cost_of_living: &mut Fx, cx: &Cx) {
     let cost = |market: Market| Some(market.share * market.price / cx.get(market.good, Good::price)?);
     *cost_of_living = cx.rows(markets).into_iter().flatten().filter_map(cost).sum();
 }

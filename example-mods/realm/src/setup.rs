@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use modstep_sdk::prelude::*;
 
 use crate::people::{POP_SIZE_MAX, POP_SIZE_MIN, roll_skill};
-use crate::tables::{Country, GOODS_MAX, Good, Location, Market, Player, Pop, Terrain};
+use crate::tables::{Country, Good, Location, Market, Player, Pop, Terrain};
 
 const BEGINNINGS: &[&str] =
     &["Al", "Bor", "Cal", "Dun", "Es", "Fal", "Gar", "Hel", "Kor", "Mar", "Ost", "Val"];
@@ -16,7 +16,7 @@ const LOCATION_ENDINGS: &[&str] = &["by", "ford", "ham", "holm", "stead", "ton",
 #[system(setup)]
 pub fn found_countries(#[setting] countries: i64, #[setting] locations: i64, cx: &mut Cx) {
     let goods: Vec<_> = cx.scan::<Good>().collect();
-    assert!((1..=GOODS_MAX).contains(&goods.len()), "the data files must define 1 to {GOODS_MAX} goods");
+    assert!(!goods.is_empty(), "the data files must define a good");
     let weights: Fx = goods.iter().map(|(_, good)| good.weight).sum();
     let mut dice = cx.dice("countries");
     for _ in 0..countries.min(locations) {

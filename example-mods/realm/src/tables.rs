@@ -5,9 +5,6 @@ use modstep_sdk::prelude::*;
 use crate::army::Army;
 use crate::incidents::Incident;
 
-/// The most goods that the data files of all mods may define together.
-pub const GOODS_MAX: usize = 16;
-
 #[prototype]
 pub struct Good {
     /// What a unit costs when supply meets the usual demand.
@@ -27,7 +24,8 @@ pub struct Country {
     pub seat: Ref<Player>,
     /// It cannot be conquered.
     pub capital: Ref<Location>,
-    pub markets: List<Ref<Market>, GOODS_MAX>,
+    /// One for each good, however many the data files of all mods define.
+    pub markets: Vec<Ref<Market>>,
     pub people: Fx,
     /// What one person needs for a month costs this much.
     #[default(Fx::ONE)]

@@ -109,7 +109,8 @@ impl Loops<'_> {
     /// Works in place on each tile's lists. Their lengths are checked before the inner loop, and never in it.
     pub fn parallel(&self) -> TokenStream {
         let [run, entity, rows, row, entities] = ["run", "entity", "rows", "row", "entities"].map(local);
-        let [mut once, mut reads, mut loads, mut stores, mut writes] = [(); 5].map(|()| TokenStream::new());
+        let [mut once, mut reads, mut loads, mut stores, mut keeps, mut writes] =
+            [(); 6].map(|()| TokenStream::new());
         let reader = local("reader");
         let writer = local("writer");
         let private = quote!(::modstep_sdk::__private);
@@ -118,7 +119,7 @@ impl Loops<'_> {
             let variable = variable(position);
             let tile_column = local(&format!("tile_column_{position}"));
             let list = local(&format!("cells_{position}"));
-            let (width, load) = load(parameter, &reader);
+            let (width, mut load) = load(parameter, &reader);
             let is_heap = is_heap([value]);
             // Heap values differ in length, so they are read in turn, and written to a new list.
             let [next, new_cells] = ["next", "new_cells"].map(|name| local(&format!("{name}_{position}")));
@@ -143,6 +144,17 @@ impl Loops<'_> {
                 let #list = if const { #is_heap } { #tile_column.all() } else { #tile_column.cells(#rows * #width) };
                 let mut #next = 0;
             });
+            // A row's `Vec` or `String` takes over the memory of the row before, unless the system kept that.
+            let spare = local(&format!("spare_{position}"));
+            let is_plain =
+                !matches!(parameter.source, Source::Add { .. } | Source::Via { optional: true, .. });
+            let reuses = is_plain && parameter.passing != Passing::Value;
+            if reuses {
+                let zero = zero(value);
+                once.extend(quote!(let mut #spare = #zero;));
+                load = quote!(if const { #is_heap } { #reader.value_in(&mut #spare) } else { #load });
+                keeps.extend(quote!(if const { #is_heap } { #spare = #variable; }));
+            }
             loads.extend(quote! {
                 let mut #reader = #private::Reader(&#list[if const { #is_heap } { #next } else { #row * #width }..]);
                 let mut #variable = #load;
@@ -194,6 +206,7 @@ impl Loops<'_> {
                     #loads
                     #call
                     #stores
+                    #keeps
                 }
                 #writes
                 #finish

@@ -42,11 +42,19 @@ impl<T: any::Value> any::Value for Vec<T> {
 
     #[inline]
     fn from_cells(cells: &[i64]) -> Self {
-        if !T::IS_HEAP {
-            return cells[1..].chunks_exact(T::CELLS).map(T::from_cells).collect();
+        Self::with_capacity(cells[0] as usize).refill(cells)
+    }
+
+    #[inline(always)]
+    fn refill(mut self, cells: &[i64]) -> Self {
+        self.clear();
+        if T::IS_HEAP {
+            let mut reader = Reader(&cells[1..]);
+            self.extend((0..cells[0]).map(|_| reader.value::<T>()));
+        } else {
+            self.extend(cells[1..].chunks_exact(T::CELLS).map(T::from_cells));
         }
-        let mut reader = Reader(&cells[1..]);
-        (0..cells[0]).map(|_| reader.value()).collect()
+        self
     }
 
     #[inline]
@@ -79,7 +87,13 @@ impl any::Value for String {
     }
 
     fn from_cells(cells: &[i64]) -> Self {
-        let mut bytes: Vec<u8> = cells[1..].iter().flat_map(|cell| cell.to_le_bytes()).collect();
+        Self::new().refill(cells)
+    }
+
+    fn refill(self, cells: &[i64]) -> Self {
+        let mut bytes = self.into_bytes();
+        bytes.clear();
+        bytes.extend(cells[1..].iter().flat_map(|cell| cell.to_le_bytes()));
         bytes.truncate(cells[0] as usize);
         // The host stores only UTF-8.
         Self::from_utf8(bytes).unwrap_or_default()

@@ -72,6 +72,13 @@ pub(crate) mod any {
         #[doc(hidden)]
         fn from_cells(cells: &[i64]) -> Self;
 
+        /// Like `from_cells`, and may reuse the memory of a value that is no longer needed.
+        #[doc(hidden)]
+        #[inline(always)]
+        fn refill(self, cells: &[i64]) -> Self {
+            Self::from_cells(cells)
+        }
+
         /// `cells` is exactly `cell_count` long, and each is overwritten.
         #[doc(hidden)]
         fn to_cells(&self, cells: &mut [i64]);

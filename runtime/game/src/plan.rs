@@ -185,7 +185,7 @@ impl Loader {
     }
 }
 
-fn setting(setting: &modstep_mods::Setting) -> Setting {
+pub(crate) fn setting(setting: &modstep_mods::Setting) -> Setting {
     let modstep_mods::Setting { value, min, max, .. } = *setting;
     let scope = match setting.scope {
         SettingScope::Startup => Scope::Startup,
@@ -196,7 +196,8 @@ fn setting(setting: &modstep_mods::Setting) -> Setting {
         SettingKind::Bool => Type::Bool,
         SettingKind::Int => Type::Int,
         SettingKind::Fixed => Type::Fx,
+        SettingKind::Text => Type::String,
         SettingKind::Choice(choices) => Type::Enum(choices.clone().into()),
     };
-    Setting { name: setting.name.clone(), scope, ty, value, min, max }
+    Setting { name: setting.name.clone(), scope, ty, value, text: setting.text.clone(), min, max }
 }

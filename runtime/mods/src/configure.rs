@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use modstep_core::{Quota, Value};
+use modstep_core::Quota;
 
 use crate::pack_file::PackFile;
 use crate::text::{quote, suggest};
-use crate::{LoadOptions, LoadedMod, ModSet, Problem, Problems, Setting};
+use crate::{LoadOptions, LoadedMod, ModSet, Problem, Problems, Setting, SettingKind};
 
 /// Applies the pack's settings and quotas.
 pub(crate) fn configure(
@@ -45,7 +45,7 @@ pub(crate) fn configure(
         for entry in table.value.entries(problems) {
             let found = setting(one, &entry.key).map_err(|problem| problem.at(&entry.origin));
             if let Some(setting) = problems.keep(found) {
-                setting.value = setting.read_cell(&entry.value, problems).unwrap_or(setting.value);
+                setting.read_value(&entry.value, problems);
             }
         }
     }
@@ -104,8 +104,8 @@ fn apply_override(
         return Err(problem.with_fix("open the pack with that game"));
     }
     let setting = setting(one, key)?;
-    setting.value = setting.cell(&Value::Text(value.trim().trim_matches('"').into()))?;
-    Ok(())
+    let value = if setting.kind == SettingKind::Text { value } else { value.trim().trim_matches('"') };
+    setting.set(&value.into())
 }
 
 fn no_mod(name: &str, by_name: &BTreeMap<String, &mut LoadedMod>) -> Problem {

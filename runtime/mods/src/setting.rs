@@ -6,11 +6,13 @@ use modstep_core::{Fx, Value, whole_number};
 
 use crate::document::{Entry, Node};
 use crate::text::{quote, suggest};
-use crate::{Problem, Problems};
+use crate::{Digest, Problem, Problems};
 
 const CHOICES_MAX: usize = 1_024;
+const TEXT_BYTES_MAX: i64 = 1_024;
 
-/// A setting. Its values are cells: 0 or 1, an integer, an `Fx`'s bits, or an index into its choices.
+/// A setting. Its values are cells: 0 or 1, an integer, an `Fx`'s bits, an index into its choices, or the start of a
+/// text's digest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Setting {
     /// Its key within its mod.
@@ -23,9 +25,11 @@ pub struct Setting {
     pub kind: SettingKind,
     /// In a manifest, this is the default. In a mod set, it is the value that the pack gives.
     pub value: i64,
+    /// The text for which `value` stands. It is empty in a setting of any other type.
+    pub text: String,
     /// The least cell allowed.
     pub min: i64,
-    /// The greatest cell allowed.
+    /// The greatest cell allowed, or the most bytes of a text.
     pub max: i64,
 }
 
@@ -51,6 +55,8 @@ pub enum SettingKind {
     Fixed,
     /// One of these names.
     Choice(Vec<String>),
+    /// A text.
+    Text,
 }
 
 impl SettingKind {
@@ -62,6 +68,10 @@ impl SettingKind {
             Self::Fixed => Fx::parse(text)
                 .map(Fx::to_bits)
                 .map_err(|error| Problem::invalid(format!("{} is {error}", quote(text)))),
+            Self::Text => {
+                let digest = Digest::of(text.as_bytes());
+                Ok(i64::from_le_bytes(std::array::from_fn(|at| digest.0[at])))
+            }
             Self::Choice(choices) => {
                 choices.iter().position(|choice| choice == text).map(|index| index as i64).ok_or_else(|| {
                     wrong("one of the choices").with_fix(suggest(text, choices.iter().map(String::as_str)))
@@ -84,6 +94,9 @@ impl Setting {
     pub fn cell(&self, value: &Value) -> Result<i64, Problem> {
         let text = as_text(value);
         let cell = self.kind.parse(&text)?;
+        if self.kind == SettingKind::Text {
+            return self.check_text(value).map(|()| cell);
+        }
         let (side, bound, fix) = match cell {
             _ if cell < self.min => ("below the minimum", self.min, "least"),
             _ if cell > self.max => ("above the maximum", self.max, "most"),
@@ -93,9 +106,32 @@ impl Setting {
             .with_fix(format!("give it a value of at {fix} {}", self.show(bound))))
     }
 
-    /// A cell as people write it.
+    fn check_text(&self, value: &Value) -> Result<(), Problem> {
+        match value {
+            Value::Text(text) if text.len() as i64 <= self.max => Ok(()),
+            Value::Text(text) => {
+                let message =
+                    format!("a text of {} bytes is too long for the setting `{}`", text.len(), self.name);
+                Err(Problem::invalid(message).with_fix(format!("shorten it to {} bytes", self.max)))
+            }
+            other => Err(Problem::invalid(format!("expected text, found {}", other.sort()))
+                .with_fix("put it in quotes")),
+        }
+    }
+
+    /// Gives it the value, if [`Setting::cell`] accepts that.
+    pub fn set(&mut self, value: &Value) -> Result<(), Problem> {
+        self.value = self.cell(value)?;
+        if self.kind == SettingKind::Text {
+            self.text = as_text(value);
+        }
+        Ok(())
+    }
+
+    /// A cell as people write it. A text setting knows only the text of its own value.
     pub fn show(&self, cell: i64) -> String {
         match &self.kind {
+            SettingKind::Text => self.text.clone(),
             SettingKind::Bool => (cell != 0).to_string(),
             SettingKind::Int => cell.to_string(),
             SettingKind::Fixed => Fx::from_bits(cell).to_string(),
@@ -120,6 +156,7 @@ impl Setting {
         let (min, max, foreign_keys): (_, _, &[_]) = match &kind {
             SettingKind::Bool => (0, 1, &["min", "max", "choices"]),
             SettingKind::Choice(choices) => (0, choices.len() as i64 - 1, &["min", "max"]),
+            SettingKind::Text => (0, TEXT_BYTES_MAX, &["min", "choices"]),
             SettingKind::Int | SettingKind::Fixed => (i64::MIN, i64::MAX, &["choices"]),
         };
         if let Some((key, node)) = foreign_keys.iter().find_map(|key| Some((key, table.get(key)?))) {
@@ -127,21 +164,35 @@ impl Setting {
                 .push(node.problem(format!("a setting of this type has no `{key}`")).with_fix("remove it"));
             return None;
         }
-        let mut setting = Self { name, description, scope, kind, value: 0, min, max };
+        // The bounds of a text are on its length.
+        let bound_kind = if kind == SettingKind::Text { SettingKind::Int } else { kind.clone() };
+        let mut setting =
+            Self { name, description, scope, kind: bound_kind, value: 0, text: String::new(), min, max };
         setting.min = table.get("min").and_then(|node| setting.read_cell(node, problems)).unwrap_or(min);
         setting.max = table.get("max").and_then(|node| setting.read_cell(node, problems)).unwrap_or(max);
-        setting.value = setting.read_cell(table.require("default", "default = ...", problems)?, problems)?;
+        setting.kind = kind;
+        setting.read_value(table.require("default", "default = ...", problems)?, problems)?;
         Some(setting)
     }
 
-    pub(crate) fn read_cell(&self, node: &Node, problems: &mut Problems) -> Option<i64> {
+    pub(crate) fn read_value(&mut self, node: &Node, problems: &mut Problems) -> Option<()> {
+        problems.keep(self.set(&node.to_value()).map_err(|problem| problem.at(&node.origin)))
+    }
+
+    fn read_cell(&self, node: &Node, problems: &mut Problems) -> Option<i64> {
         problems.keep(self.cell(&node.to_value()).map_err(|problem| problem.at(&node.origin)))
     }
 }
 
 fn read_kind(table: &Node, problems: &mut Problems) -> Option<SettingKind> {
-    use SettingKind::{Bool, Fixed, Int};
-    let kinds = [("bool", Some(&Bool)), ("int", Some(&Int)), ("fixed", Some(&Fixed)), ("choice", None)];
+    use SettingKind::{Bool, Fixed, Int, Text};
+    let kinds = [
+        ("bool", Some(&Bool)),
+        ("int", Some(&Int)),
+        ("fixed", Some(&Fixed)),
+        ("text", Some(&Text)),
+        ("choice", None),
+    ];
     if let Some(kind) = table.require("type", "type = \"fixed\"", problems)?.word(&kinds, problems)? {
         return Some(kind.clone());
     }

@@ -18,6 +18,8 @@ pub struct Column {
     pub(crate) is_heap: bool,
     /// In a heap column: the cells of all the values that are not the default.
     pub(crate) held_cells: u64,
+    /// No value has been longer than this. It depends on history.
+    pub(crate) length_bound: usize,
 }
 
 /// The cached hashes of one column in one chunk.
@@ -32,7 +34,14 @@ pub(crate) struct ChunkHash {
 impl Column {
     /// A column in which every row holds `default`, which is at least one cell.
     pub fn new(default: &[i64]) -> Self {
-        Self { default: default.into(), pages: Vec::new(), hashes: Vec::new(), is_heap: false, held_cells: 0 }
+        Self {
+            default: default.into(),
+            pages: Vec::new(),
+            hashes: Vec::new(),
+            is_heap: false,
+            held_cells: 0,
+            length_bound: default.len(),
+        }
     }
 
     /// A column of any type, in which every row holds the default.
@@ -54,6 +63,12 @@ impl Column {
     #[inline]
     pub fn held_cells(&self) -> u64 {
         self.held_cells
+    }
+
+    /// A length that no value exceeds. It depends on history, so it may only be used to skip work.
+    #[inline]
+    pub fn length_bound(&self) -> usize {
+        self.length_bound
     }
 
     /// What a value adds to [`Column::held_cells`].
@@ -215,6 +230,7 @@ impl Column {
     #[inline(never)]
     fn store_in_heap(&mut self, page: usize, row: usize, value: &[i64]) {
         let value = &value[..self.cells_to_hold(value)];
+        self.length_bound = self.length_bound.max(value.len());
         self.held_cells -= self.held_in(page);
         let cells =
             Self::entry(&mut self.pages, page).get_or_insert_with(|| HeapPage::build(std::iter::empty()));
@@ -341,6 +357,8 @@ impl Column {
     pub fn swap_page(&mut self, page: usize, cells: Page) -> Option<Page> {
         if self.is_heap {
             self.held_cells = self.held_cells - self.held_in(page) + HeapPage(&cells).held_cells() as u64;
+            let lengths = (0..PAGE_ROWS).map(|row| HeapPage(&cells).stored(row).len());
+            self.length_bound = lengths.fold(self.length_bound, usize::max);
         } else {
             assert_eq!(cells.len(), PAGE_ROWS * self.width());
         }

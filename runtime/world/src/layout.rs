@@ -62,8 +62,7 @@ impl Layout {
     ) -> Self {
         let types: Vec<&Type> = types.into_iter().collect();
         if !types.iter().all(|ty| is_flat(ty)) {
-            let width = types.iter().map(|ty| ty.width()).sum();
-            return Self::of_parts(width, types.iter().map(|ty| Part::Value(Self::of(ty, find))).collect());
+            return Self::of_values(&types, find);
         }
         let mut layout = Self::default();
         for ty in types {
@@ -74,8 +73,15 @@ impl Layout {
         layout
     }
 
+    fn of_values(types: &[&Type], find: &dyn Fn(&str) -> Option<TableId>) -> Self {
+        let width = types.iter().map(|ty| ty.width()).sum();
+        Self::of_parts(width, types.iter().map(|ty| Part::Value(Self::of(ty, find))).collect())
+    }
+
+    /// It is no larger than the type's own text, since a list or an array is not flattened into its items.
     fn of(ty: &Type, find: &dyn Fn(&str) -> Option<TableId>) -> Self {
         let inner = |ty: &Type| Self::of(ty, find);
+        let repeats = |ty: &Type| matches!(ty, Type::List { .. } | Type::Array { .. });
         let union = |variants| Part::Union { variants, widest: ty.width() - 1 };
         let part = match ty {
             Type::String => Part::String,
@@ -84,11 +90,11 @@ impl Layout {
             Type::Union(of) => {
                 union(of.types().iter().map(|ty| ty.as_ref().map(inner).unwrap_or_default()).collect())
             }
-            Type::List { of, max } if !is_flat(of) => Part::List { item: inner(of), max: *max as usize },
-            Type::Array { of, length } if !is_flat(of) => {
-                Part::Array { item: inner(of), length: *length as usize }
+            Type::List { of, max } => Part::List { item: inner(of), max: *max as usize },
+            Type::Array { of, length } => Part::Array { item: inner(of), length: *length as usize },
+            Type::Record(fields) if !is_flat(ty) || ty.contains(&repeats) => {
+                return Self::of_values(&Vec::from_iter(fields.iter().map(|field| &field.ty)), find);
             }
-            Type::Record(fields) => return Self::new(fields.iter().map(|field| &field.ty), find),
             _ => return Self::new([ty], find),
         };
         Self::of_parts(ty.width(), vec![part])

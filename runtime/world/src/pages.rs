@@ -15,7 +15,8 @@ pub struct PageId {
 impl Column {
     /// A column that shares these pages with this one, and has no others.
     pub fn share_pages(&self, pages: Range<usize>) -> Self {
-        let mut part = Self { is_heap: self.is_heap, ..Self::new(&self.default) };
+        let mut part =
+            Self { is_heap: self.is_heap, length_bound: self.length_bound, ..Self::new(&self.default) };
         part.pages.resize(pages.start, None);
         part.pages.extend(self.pages.iter().take(pages.end).skip(pages.start).cloned());
         part.held_cells = pages.map(|page| self.held_in(page)).sum();

@@ -35,6 +35,16 @@ fn main() {
         "sow",
         br#"{"seat":0,"command":"farm.sow","args":{"crop":"rye","rates":[0.5,"2"],"note":"a"}}"#,
     );
+    seed(
+        "commands",
+        "orders",
+        br#"{"seat":0,"command":"farm.sow","args":{"orders":["wait",{"say":"hi"}],"span":[1,2]}}"#,
+    );
+    seed(
+        "manifest",
+        "text",
+        b"[mod]\nname = 'farm'\nversion = '1.0.0'\n[settings.motto]\ntype = 'text'\ndefault = 'a'\nmax = 9\n",
+    );
     seed("commands", "set", br#"{"command":"modstep.suspend","args":{"mod":"farm"}}"#);
     let herds = Package::read(&corpus.join("archive/herds.mod")).expect(".ci/fuzz builds this");
     seed("component", "herds", herds.component().unwrap());
@@ -51,6 +61,9 @@ fn save() -> Vec<u8> {
     fields.set(2, 1, &[1, i64::from(b'a'), 0]);
     fields.set(3, 0, &[1]);
     fields.set(4, 3, &[2, ids[0], ids[2]]);
+    fields.set(5, 0, &[2, 2, 0x6968, 0]);
+    fields.set(6, 3, &[1, 2, ids[1], 0]);
+    fields.set(7, 1, &[0, 0, 1, 5]);
     fields.sleep(0, Some(9), 0);
     fields.sleep(1, None, 0);
     fields.despawn(2);

@@ -37,7 +37,8 @@ pub fn unseal(file: &[u8], unpack: impl Fn(u8, &[u8]) -> Vec<u8>) -> Vec<u8> {
 pub fn pack_save_frame(kind: u8, content: &[u8]) -> Vec<u8> {
     let compress = |bytes| zstd::bulk::compress(bytes, 1).unwrap();
     match kind {
-        b'H' | b'A' => [&(content.len() as u64).to_le_bytes(), &compress(content)[..]].concat(),
+        b'V' if content.is_empty() => Vec::new(),
+        b'H' | b'A' | b'V' => [&(content.len() as u64).to_le_bytes(), &compress(content)[..]].concat(),
         b'B' if content.len() > 2 => [&content[..2], &compress(&content[2..])].concat(),
         _ => content.to_vec(),
     }
@@ -45,7 +46,8 @@ pub fn pack_save_frame(kind: u8, content: &[u8]) -> Vec<u8> {
 
 pub fn unpack_save_frame(kind: u8, content: &[u8]) -> Vec<u8> {
     match kind {
-        b'H' | b'A' => zstd::decode_all(&content[8..]).unwrap(),
+        b'V' if content.is_empty() => Vec::new(),
+        b'H' | b'A' | b'V' => zstd::decode_all(&content[8..]).unwrap(),
         b'B' if content.len() > 2 => [&content[..2], &zstd::decode_all(&content[2..]).unwrap()].concat(),
         _ => content.to_vec(),
     }

@@ -54,7 +54,12 @@ impl<'a> Generator<'a> {
         let target = self.random.pick_from(known).map_or(Type::Int, |table| Type::Ref(table.full_name()));
         let types =
             [Type::Int, Type::Int, Type::Fx, Type::Bool, Type::Enum, Type::Text, Type::List, Type::Point];
-        if self.random.one_in(4) { target } else { self.random.pick(&types) }
+        let shaped = [Type::Vec, Type::Vec, Type::String, Type::Option, Type::Array, Type::Union];
+        match self.random.below(4) {
+            0 => target,
+            1 => self.random.pick(&shaped),
+            _ => self.random.pick(&types),
+        }
     }
 
     fn declare(&mut self, name: &str, kind: &'static str) {
@@ -70,7 +75,7 @@ impl<'a> Generator<'a> {
             let ty = self.any_type();
             let has_position = table.columns.iter().any(|column| column.has("position"));
             let features = [
-                ("index", 3, ty.width() == 1 && !table.is_message()),
+                ("index", 3, ty.is_one_cell() && !table.is_message()),
                 ("position = 4", 1, ty == Type::Point && !table.is_message() && !has_position),
                 ("watch", 3, table.may_sleep),
                 ("target", 1, kind == "event" && matches!(ty, Type::Ref(_))),
@@ -111,7 +116,7 @@ impl<'a> Generator<'a> {
         }
         if self.uses(3, theirs.holds_state()) {
             let ty = self.any_type();
-            let keys: &[_] = if self.uses(3, ty.width() == 1) { &["added", "index"] } else { &["added"] };
+            let keys: &[_] = if self.uses(3, ty.is_one_cell()) { &["added", "index"] } else { &["added"] };
             let id = self.id();
             table.columns.push(Column::new(id, &format!("added{id}"), ty, self.name, keys));
         }

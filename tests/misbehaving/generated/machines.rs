@@ -142,6 +142,7 @@ impl Machines {
                     scope: Scope::Runtime,
                     ty: Type::Int,
                     value: 1,
+                    text: String::new(),
                     min: 0,
                     max: 99,
                 }],
@@ -291,6 +292,8 @@ fn check_mods(game: &Simulation, linked: &Linked<'_>, report: &Report) -> Result
 }
 
 fn count_outcomes(game: &Simulation, linked: &Linked<'_>, outcomes: &[Outcome], tally: &mut Tally) {
+    let columns = game.world().tables().iter().flat_map(|table| table.stored());
+    count(tally, "heap columns that hold values", columns.filter(|column| column.held_cells() > 0).count());
     for outcome in outcomes {
         for fault in &outcome.faults {
             count(tally, &format!("faults: {:?}", fault.kind), 1);

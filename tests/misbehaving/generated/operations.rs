@@ -152,9 +152,9 @@ pub const OPERATIONS: &[Operation] = &[
         weight: 10,
         operands: |cx| {
             let table = cx.changed_table(|table| table.may_spawn && table.kind == "entity")?;
-            let [offset, value] = cx.cell_of(&table.columns);
+            let [offset, value, heap_cells] = cx.cell_of(&table.columns);
             cx.spawned = Some(table.full_name());
-            Some(padded([table.id, table.width(), offset, value]))
+            Some(padded([table.id, table.width() + heap_cells, offset, value]))
         },
     },
     Operation {
@@ -165,8 +165,8 @@ pub const OPERATIONS: &[Operation] = &[
             let may_change = cx.may_change();
             let (table, column) = cx.column(|table, column| may_change && column.is_writable && table.holds_state())?;
             let effect = if column.ty.is_number() { cx.random.below(3) as i64 } else { 0 };
-            let [offset, value] = cx.cell_of(std::slice::from_ref(column));
-            Some([effect, column.id, cx.targets(table), column.ty.width(), offset, value])
+            let [offset, value, heap_cells] = cx.cell_of(std::slice::from_ref(column));
+            Some([effect, column.id, cx.targets(table), column.ty.width() + heap_cells, offset, value])
         },
     },
     Operation {
@@ -207,8 +207,8 @@ pub const OPERATIONS: &[Operation] = &[
             let is_ai = cx.system.role == Role::Ai;
             let table = cx.changed_table(|table| table.may_spawn && table.is_message() && (is_ai || table.kind != "command"))?;
             let target = if table.kind != "event" && is_ai { targets::TILE } else { 0 };
-            let [offset, value] = cx.cell_of(&table.columns);
-            Some([7, table.id, target, table.width(), offset, value])
+            let [offset, value, heap_cells] = cx.cell_of(&table.columns);
+            Some([7, table.id, target, table.width() + heap_cells, offset, value])
         },
     },
     Operation {
@@ -309,7 +309,7 @@ impl Script {
 
     pub fn generate(random: &mut Random, tables: &[Table], system: &System) -> Self {
         let mut cx = Context { random, tables, system, spawned: None, found: None };
-        let mut actions = cx.writes();
+        let (mut actions, returned_cells) = cx.writes();
         if system.role == Role::Setup && system.table.is_none() {
             let rows = cx.random.pick(&[3, 30, 150, 150, 1_100]);
             actions.push(Action::new("spawn", [tables[0].id, tables[0].width()]).times(rows));
@@ -338,7 +338,7 @@ impl Script {
                     if cx.random.one_in(2) { near } else { cx.random.edge() };
             }
         }
-        let mut script = Self::of(system, actions);
+        let mut script = Self { returned_cells, ..Self::of(system, actions) };
         script.takes_rows ^= cx.random.goes_wild() && cx.random.one_in(4);
         script.returned_cells += i64::from(cx.random.goes_wild() && cx.random.one_in(4));
         script
@@ -346,26 +346,28 @@ impl Script {
 }
 
 impl<'a> Context<'a> {
-    /// The actions that give the system's `write` and `add` parameters their values.
-    fn writes(&mut self) -> Vec<Action> {
+    /// The actions that give the system's `write` and `add` parameters their values, and the cells that a serial
+    /// system then returns for a row.
+    fn writes(&mut self) -> (Vec<Action>, i64) {
         let mut actions = Vec::new();
         let mut start = 0;
         for (parameter, position) in self.system.parameters.iter().zip(1..) {
             let Some(column) = parameter.column.as_ref().filter(|_| parameter.returned_cells() > 0) else {
                 continue;
             };
-            let [offset, value] = self.cell_of(std::slice::from_ref(column));
+            let [offset, value, heap_cells] = self.cell_of(std::slice::from_ref(column));
             actions.push(match parameter.kind {
                 _ if self.system.is_serial => Action::new("return", [start + offset, value]),
+                _ if heap_cells > 0 && self.random.one_in(2) => Action::new("write", [position]),
                 "add" => Action::new("write", [position, 0, value]),
                 _ => Action::new(
                     "rewrite",
                     [position, if column.ty.is_number() || column.ty == Type::Point { value } else { 0 }],
                 ),
             });
-            start += parameter.returned_cells();
+            start += parameter.returned_cells() + heap_cells;
         }
-        actions
+        (actions, start)
     }
 
     fn may_change(&mut self) -> bool {
@@ -413,13 +415,15 @@ impl<'a> Context<'a> {
     }
 
     /// The offset of one cell among the values of these columns, and a legal value for it if the others are zero.
-    fn cell_of(&mut self, columns: &[Column]) -> [i64; 2] {
-        let Some(position) = self.random.pick_from(0..columns.len()) else { return [0, 0] };
+    /// The third number says how many cells that value makes them longer.
+    fn cell_of(&mut self, columns: &[Column]) -> [i64; 3] {
+        let Some(position) = self.random.pick_from(0..columns.len()) else { return [0; 3] };
         let value = match &columns[position].ty {
             Type::Int | Type::Fx | Type::Point if self.random.one_in(4) => self.random.edge(),
             Type::Int | Type::Fx | Type::Point => self.random.pick(&[1, 3, -1, ROLL, 5 << 32]),
-            Type::Bool => 1,
-            Type::Enum | Type::Text | Type::List => 2,
+            Type::Bool | Type::Option | Type::Array => 1,
+            Type::Vec | Type::String => self.random.pick(&[2, 40]),
+            Type::Enum | Type::Text | Type::List | Type::Union => 2,
             Type::Ref(table) => {
                 let single = self
                     .targets_in(table)
@@ -428,7 +432,11 @@ impl<'a> Context<'a> {
                 self.random.pick_from(single).unwrap_or(0)
             }
         };
-        [columns[..position].iter().map(|column| column.ty.width()).sum(), value]
+        [
+            columns[..position].iter().map(|column| column.ty.width()).sum(),
+            value,
+            columns[position].ty.heap_cells(value),
+        ]
     }
 }
 

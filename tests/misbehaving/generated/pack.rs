@@ -138,9 +138,12 @@ fn quotas(random: &mut Random) -> Quotas {
 
 fn value(ty: &Type) -> Value {
     match ty {
-        Type::Int | Type::Fx => 3.into(),
+        Type::Int | Type::Fx | Type::Option => 3.into(),
         Type::Bool => true.into(),
-        Type::Enum | Type::Text => "green".into(),
+        Type::Enum | Type::Text | Type::String => "green".into(),
+        Type::Vec => Value::List(vec![Value::None; 3]),
+        Type::Array => Value::List(vec![false.into(), true.into()]),
+        Type::Union => Value::Record(vec![("blue".into(), "as the sky".into())]),
         Type::Ref(_) => 0.into(),
         Type::List => Value::List(vec![1.into(), 2.into()]),
         Type::Point => Value::Record(vec![("x".into(), 1.into()), ("y".into(), "-0.5".into())]),

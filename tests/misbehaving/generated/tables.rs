@@ -13,6 +13,13 @@ pub enum Type {
     Text,
     List,
     Point,
+    /// A `Vec` of references to the base mod's cows.
+    Vec,
+    String,
+    Option,
+    Array,
+    /// An enum whose variants hold nothing, a number and a `String`.
+    Union,
 }
 
 #[derive(Clone)]
@@ -72,9 +79,22 @@ pub struct System {
 impl Type {
     pub fn width(&self) -> i64 {
         match self {
-            Self::Text | Self::Point => 2,
+            Self::Text | Self::Point | Self::Option | Self::Array | Self::Union => 2,
             Self::List => 4,
             _ => 1,
+        }
+    }
+
+    pub fn is_one_cell(&self) -> bool {
+        self.width() == 1 && !matches!(self, Self::Vec | Self::String)
+    }
+
+    /// How many cells more than its width a value takes, if its first cell is this and all the others are zero.
+    pub fn heap_cells(&self, first: i64) -> i64 {
+        match self {
+            Self::Vec => first,
+            Self::String => (first + 7) / 8,
+            _ => 0,
         }
     }
 
@@ -204,6 +224,13 @@ impl Display for Type {
             Self::Bool => r#""bool""#,
             Self::Enum => r#"{ enum = ["red", "green", "blue"] }"#,
             Self::Ref(table) => return write!(f, "{{ ref = {table:?} }}"),
+            Self::Vec => r#"{ vec = { ref = "base.cow" } }"#,
+            Self::String => r#""string""#,
+            Self::Option => r#"{ option = "fx" }"#,
+            Self::Array => r#"{ array = { of = "bool", length = 2 } }"#,
+            Self::Union => {
+                r#"{ union = [{ name = "red" }, { name = "green", type = "int" }, { name = "blue", type = "string" }] }"#
+            }
             Self::Text => "{ text = 8 }",
             Self::List => r#"{ list = { of = "int", max = 3 } }"#,
             Self::Point => r#"{ record = [{ name = "x", type = "fx" }, { name = "y", type = "fx" }] }"#,

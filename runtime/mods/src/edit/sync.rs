@@ -294,13 +294,13 @@ fn write_their_value(draft: &mut Draft, mismatch: &Mismatch, by_name: &BTreeMap<
     let name = mismatch.name.as_deref().unwrap_or_default();
     let settings = by_name.get(name).into_iter().flat_map(|one| &one.settings);
     let mut named = settings.filter(|setting| mismatch.kind == MismatchKind::Setting && setting.name == *key);
-    let is_choice = named.any(|setting| matches!(setting.kind, SettingKind::Choice(_)));
+    let is_quoted = named.any(|setting| matches!(setting.kind, SettingKind::Choice(_) | SettingKind::Text));
     // Parse the text as TOML, so that a number is written with exactly these digits.
     let bare = theirs
         .parse()
         .ok()
         .filter(|value| matches!(value, Value::Integer(_) | Value::Float(_) | Value::Boolean(_)));
-    let value = bare.filter(|_| !is_choice).unwrap_or_else(|| theirs.into());
+    let value = bare.filter(|_| !is_quoted).unwrap_or_else(|| theirs.into());
     match mismatch.kind {
         MismatchKind::Setting => draft.text.set(&["settings", name], key, value),
         MismatchKind::Quota => draft.text.set(&["quotas", name], key, value),

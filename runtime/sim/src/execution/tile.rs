@@ -92,6 +92,7 @@ impl Tile {
             column.prefetch(page);
         }
         match (self.page.and_then(|page| column.page(page)), column.width()) {
+            _ if column.is_heap() => column.gather(&self.slots, room),
             (Some(page), _) if self.slots.len() == PAGE_ROWS => return page,
             (Some(page), width) if !self.runs.is_empty() => {
                 for run in &self.runs {

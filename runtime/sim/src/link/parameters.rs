@@ -79,7 +79,9 @@ impl Linker<'_> {
         if !self.can_use_mod(&linked.spec, owner)? && ty.width() == 1 {
             return Ok(Parameter::Constant(0));
         }
-        let Some(setting) = self.settings.iter().find(|setting| setting.name == name) else {
+        let Some((position, setting)) =
+            self.settings.iter().enumerate().find(|(_, setting)| setting.name == name)
+        else {
             let known =
                 self.settings.iter().map(|setting| split(&setting.name)).filter(|(of, _)| *of == owner);
             let fix =
@@ -90,7 +92,7 @@ impl Linker<'_> {
             let message = format!("it takes the setting `{name}` as {ty}, but that is {}", setting.spec.ty);
             return mistake(message, format!("take it as {}", setting.spec.ty));
         }
-        match (setting.place, setting.spec.scope) {
+        let parameter = match (setting.place, setting.spec.scope) {
             (None, _) => Ok(Parameter::Constant(setting.spec.value)),
             (Some(place), Scope::Seat) if role.takes_commands() || role.has_viewer() => {
                 Ok(Parameter::SeatSetting(place.column))
@@ -100,7 +102,8 @@ impl Linker<'_> {
                 "list it as a `setting` column of `modstep.seat`, and read it there",
             ),
             (Some(place), _) => Ok(Parameter::RuntimeSetting(place.column)),
-        }
+        }?;
+        Ok(if *ty == Type::String { Parameter::TextSetting(position) } else { parameter })
     }
 }
 

@@ -7,7 +7,7 @@ use super::{Linker, Mistake, mistake};
 use crate::plan::description::{ColumnText, TableText};
 use crate::program::builtin::{self, SEATS, SETTINGS};
 use crate::program::{ColumnId, LinkedSetting, LinkedTable};
-use crate::{Mod, Scope};
+use crate::{Mod, RUNTIME, Scope};
 
 /// What marks the name of a table or column of a mod's earlier version.
 pub(crate) const OLD: &str = "old:";
@@ -114,7 +114,7 @@ impl Linker<'_> {
             };
             let place = table.map(|table| {
                 let column = ColumnSchema::new(&spec.name, &setting.name, setting.ty.clone());
-                self.add_column(table, ColumnSchema { default: vec![setting.value], ..column }, true, false)
+                self.add_column(table, ColumnSchema { default: setting.cells(), ..column }, true, false)
             });
             let name = format!("{}.{}", spec.name, setting.name);
             self.settings.push(LinkedSetting { name, spec: setting.clone(), place });
@@ -234,7 +234,7 @@ impl Linker<'_> {
         let mut bytes = 0;
         for schema in tables.iter().map(|table| &self.tables[table.0].schema) {
             let own = schema.columns.iter().filter(|column| column.owner == spec.name);
-            let cells = own.map(|column| column.default.len()).sum::<usize>();
+            let cells = own.map(|column| row_cells(schema, column)).sum::<usize>();
             let max = TableSchema::ROW_CELLS_MAX;
             if cells > max {
                 let message =
@@ -252,10 +252,16 @@ impl Linker<'_> {
     }
 }
 
+/// The cells that a column takes in every row. A setting's default is no part of the mod set, so in the runtime's tables
+/// the length of a default must not count.
+fn row_cells(schema: &TableSchema, column: &ColumnSchema) -> usize {
+    if schema.owner() == RUNTIME { column.ty.width() } else { column.default.len() }
+}
+
 /// What one mod's columns take in each row of a table, with their indexes.
 pub(super) fn column_bytes(schema: &TableSchema, owner: &str) -> u64 {
     let own = schema.columns.iter().filter(|column| column.owner == owner);
-    own.map(|column| column.default.len() as u64 * 8 + if has_index(column) { 24 } else { 0 }).sum()
+    own.map(|column| row_cells(schema, column) as u64 * 8 + if has_index(column) { 24 } else { 0 }).sum()
 }
 
 pub(super) fn has_index(column: &ColumnSchema) -> bool {

@@ -8,7 +8,7 @@ pub(crate) mod stand_ins;
 use std::sync::Arc;
 
 use modstep_core::{Code, FaultPolicy, Quotas};
-use modstep_world::Type;
+use modstep_world::{Type, append_text};
 use semver::Version;
 
 use crate::{Description, StandIns};
@@ -76,11 +76,25 @@ impl Mod {
 pub struct Setting {
     pub name: String,
     pub scope: Scope,
-    /// A type of one cell. `value`, `min` and `max` are cells of this type.
+    /// A type of one cell, of which `value`, `min` and `max` are cells. Or else it is `String`: the value is then `text`,
+    /// and `max` counts bytes.
     pub ty: Type,
     pub value: i64,
+    pub text: String,
     pub min: i64,
     pub max: i64,
+}
+
+impl Setting {
+    /// The cells of its value.
+    pub fn cells(&self) -> Vec<i64> {
+        let mut cells = Vec::new();
+        match self.ty {
+            Type::String => append_text(&self.text, &mut cells),
+            _ => cells.push(self.value),
+        }
+        cells
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -218,6 +218,8 @@ pub(crate) enum Parameter {
     RuntimeSetting(usize),
     /// A column of the table of seats.
     SeatSetting(usize),
+    /// A text of any scope, by its position in [`Program::settings`].
+    TextSetting(usize),
 }
 
 pub(crate) struct LinkedSetting {
@@ -389,6 +391,7 @@ impl Parameter {
             Self::Read(column) | Self::Write(column) | Self::Single(column) | Self::Via { column, .. } => {
                 linked.columns[column].layout.is_heap()
             }
+            Self::TextSetting(_) => true,
             _ => false,
         }
     }

@@ -99,6 +99,9 @@ impl Step<'_> {
             let [min, max] = [min, max].map(|bound| self.world.decode(ty, &[bound]));
             return Err(format!("`{name}` must be from {min} to {max}"));
         }
+        if *ty == Type::String && value[0] > max {
+            return Err(format!("`{name}` takes at most {max} bytes, and this text has {}", value[0]));
+        }
         if commits {
             self.world[place.table].set(place.column, slot, &value);
         }

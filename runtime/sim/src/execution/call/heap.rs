@@ -10,54 +10,49 @@ use crate::program::{ListedColumn, Listing, Parameter, TILE_CELLS, price};
 use crate::transaction::new_rows;
 
 impl Run<'_> {
-    /// The column from which a parameter has its value for a row, and the slot there. It is `None` if the value is zero
-    /// for lack of such a column or row.
-    fn source_of<'w>(
-        &self,
-        world: &'w WorldSlice<'_>,
-        parameter: Parameter,
-        slot: u32,
-    ) -> Option<(&'w Column, u32)> {
-        let columns = &self.linked.columns;
-        let (place, slot) = match parameter {
-            Parameter::Read(column) | Parameter::Write(column) => (columns[column].place?, slot),
-            Parameter::Single(column) => (columns[column].place?, 0),
-            Parameter::Via { via, column, .. } => {
-                let (via, place) = columns[via].place.zip(columns[column].place)?;
-                (place, world[place.table].living(world[via.table].column(via.column).cell(slot))?)
-            }
-            _ => return None,
+    /// The heap column from which a parameter has a value for each row, if it has one.
+    fn heap_column<'w>(&self, world: &'w WorldSlice<'_>, parameter: Parameter) -> Option<&'w Column> {
+        let (Parameter::Read(column) | Parameter::Write(column) | Parameter::Via { column, .. }) = parameter
+        else {
+            return None;
         };
-        Some((world[place.table].column(place.column), slot))
+        self.linked.columns[column].place.map(|place| world[place.table].column(place.column))
     }
 
-    fn cells_of(&self, world: &WorldSlice<'_>, parameter: Parameter, slot: u32) -> usize {
-        self.source_of(world, parameter, slot).map_or(0, |(column, slot)| column.get(slot).len())
+    /// The cells of those of a row's heap values that it does not share with all other rows.
+    fn heap_cells(&self, world: &WorldSlice<'_>, slot: u32) -> usize {
+        let cells = self.system.heap_parameters.iter().filter_map(|&parameter| {
+            let slot = match parameter {
+                Parameter::Via { via, column, .. } => {
+                    let (via, place) =
+                        self.linked.columns[via].place.zip(self.linked.columns[column].place)?;
+                    world[place.table].living(world[via.table].column(via.column).cell(slot))?
+                }
+                _ => slot,
+            };
+            Some(self.heap_column(world, parameter)?.get(slot).len())
+        });
+        cells.sum()
     }
 
-    /// The cells of a row's heap values.
-    pub(super) fn heap_cells(&self, world: &WorldSlice<'_>, slot: u32) -> usize {
-        self.system.heap_parameters.iter().map(|parameter| self.cells_of(world, *parameter, slot)).sum()
-    }
-
-    /// The cells of one parameter's heap values for a tile.
-    pub(super) fn heap_cells_in(&self, world: &WorldSlice<'_>, parameter: Parameter, tile: &Tile) -> usize {
-        match parameter {
-            Parameter::Single(_) => self.cells_of(world, parameter, 0),
-            _ => tile.slots.iter().map(|slot| self.cells_of(world, parameter, *slot)).sum(),
-        }
-    }
-
-    /// Cuts the tiles anew, so that each also ends before the row whose heap values would make it too large.
+    /// If the heap values of any tile are too many for it, cuts all the tiles anew. Each then also ends before the row
+    /// that would make it too large.
     pub fn cut_tiles_by_content(&self, world: &WorldSlice<'_>, tiles: &mut TileList) {
-        let slots: Vec<u32> = tiles.tiles().iter().flat_map(|tile| &tile.slots).copied().collect();
-        let of_rows = || {
-            self.system.heap_parameters.iter().filter(|parameter| !matches!(parameter, Parameter::Single(_)))
+        let columns =
+            self.system.heap_parameters.iter().filter_map(|parameter| self.heap_column(world, *parameter));
+        let row_bound: usize = columns.map(Column::length_bound).sum();
+        let fits = |tile: &Tile| {
+            tile.slots.len() * row_bound <= TILE_CELLS
+                || tile.slots.iter().map(|slot| self.heap_cells(world, *slot)).sum::<usize>() <= TILE_CELLS
         };
+        if tiles.tiles().iter().all(fits) {
+            return;
+        }
+        let slots: Vec<u32> = tiles.tiles().iter().flat_map(|tile| &tile.slots).copied().collect();
         tiles.clear();
         let mut tile_cells = 0;
         for slot in slots {
-            let row_cells: usize = of_rows().map(|parameter| self.cells_of(world, *parameter, slot)).sum();
+            let row_cells = self.heap_cells(world, slot);
             tile_cells += row_cells;
             let tile_count = tiles.tiles().len();
             tiles.push_row(slot, if tile_cells > TILE_CELLS { 0 } else { self.system.tile_rows });
@@ -213,6 +208,7 @@ impl Run<'_> {
     fn measure(&self, parameter: Parameter, cells: &[i64]) -> usize {
         match parameter {
             Parameter::Add { .. } => 0,
+            Parameter::TextSetting(_) => 1 + (cells[0] as usize).div_ceil(8),
             Parameter::Read(column) | Parameter::Write(column) | Parameter::Single(column) => {
                 self.linked.columns[column].layout.measure(cells)
             }

@@ -38,15 +38,15 @@ impl Call<'_> {
         self.buffers.row.clear();
         if let Some(slot) = self.current_row() {
             self.pay(run.system.row_price)?;
-            if !run.system.heap_parameters.is_empty() {
-                self.pay(run.heap_cells(self.world(), slot) as u64 * price::CELL)?;
-            }
             let world = self.access.world();
             // The processor prefetches rows that are close together by itself.
             if let Some(later) = self.row_at(self.taken - 1 + LOOKAHEAD).filter(|later| later - slot > 8) {
                 run.prefetch_row(world, later);
             }
             run.append_row(world, slot, &mut self.buffers.row);
+            if !run.system.heap_parameters.is_empty() {
+                self.pay(self.buffers.row.len() as u64 * price::CELL)?;
+            }
         }
         self.fuel_at_row = self.fuel;
         Ok(&self.buffers.row)
@@ -169,6 +169,16 @@ impl Run<'_> {
         match parameter {
             Parameter::Single(column) => self.append_value(world, column, Some(0), cells),
             Parameter::Constant(value) => cells.push(value),
+            Parameter::TextSetting(position) => {
+                let setting = &self.program.settings[position];
+                match setting.place {
+                    None => cells.extend(setting.spec.cells()),
+                    Some(place) if place.table == SEATS => {
+                        self.append_shared_value(world, Parameter::SeatSetting(place.column), cells)
+                    }
+                    Some(place) => world[SETTINGS].column(place.column).append(0, cells),
+                }
+            }
             Parameter::RuntimeSetting(column) => cells.push(world[SETTINGS].column(column).cell(0)),
             Parameter::SeatSetting(column) => {
                 let values = world[SEATS].column(column);

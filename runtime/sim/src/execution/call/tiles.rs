@@ -4,7 +4,7 @@ use modstep_core::Failure;
 use modstep_world::{PAGE_ROWS, WorldSlice};
 
 use super::via::{ResolvedReferences, fetch};
-use super::{Access, Call, Run, fault};
+use super::{Access, Call, Run, fault, pay};
 use crate::execution::tile::Tile;
 use crate::program::price;
 use crate::program::{ListedColumn, Parameter};
@@ -51,18 +51,21 @@ impl<'a> Call<'a> {
             return fault("it read an `add` parameter");
         }
         self.pay(parameter.price(self.run.linked, tile.page.is_none()) * tile.slots.len() as u64)?;
-        if parameter.is_heap(self.run.linked) {
-            self.pay(self.run.heap_cells_in(self.world(), parameter, tile) as u64 * price::CELL)?;
-        }
         let world = self.access.world();
-        if let Parameter::Read(column) | Parameter::Write(column) = parameter
+        let cells = if let Parameter::Read(column) | Parameter::Write(column) = parameter
             && let Some(place) = self.run.linked.columns[column].place
         {
-            return Ok(tile.values(world[place.table].column(place.column), &mut self.buffers.answer));
+            tile.values(world[place.table].column(place.column), &mut self.buffers.answer)
+        } else {
+            self.buffers.answer.clear();
+            self.run.gather(world, parameter, tile, &mut self.buffers.resolved, &mut self.buffers.answer);
+            &self.buffers.answer
+        };
+        // Heap values are paid for once their length is known. The size of a tile bounds that work.
+        if parameter.is_heap(self.run.linked) {
+            pay(&mut self.fuel, cells.len() as u64 * price::CELL)?;
         }
-        self.buffers.answer.clear();
-        self.run.gather(world, parameter, tile, &mut self.buffers.resolved, &mut self.buffers.answer);
-        Ok(&self.buffers.answer)
+        Ok(cells)
     }
 
     pub(super) fn write_parameter(&mut self, position: u32, cells: &[i64]) -> Result<(), Failure> {

@@ -25,6 +25,7 @@ pub const FORMAT: Format = Format { noun: "save", signature: *b"\x89MODSAV\n", v
 const HEADER: u8 = b'H';
 const ATTACHMENT: u8 = b'A';
 const BLOCK: u8 = b'B';
+const HEAP_BLOCK: u8 = b'V';
 const END: u8 = b'E';
 
 /// How many cells are compressed before any is written, which bounds the writer's memory.
@@ -97,7 +98,7 @@ pub fn write(
             for (block, (.., is_heap)) in packed.into_iter().zip(batch.drain(..)) {
                 let block = block?;
                 heap_bytes += if is_heap { heap_footprint(&block) } else { 0 };
-                frames.write(BLOCK, &block)?;
+                frames.write(if is_heap { HEAP_BLOCK } else { BLOCK }, &block)?;
             }
             batch_cells = 0;
         }
@@ -155,7 +156,7 @@ pub fn read_unproven<About: DeserializeOwned>(
     for (position, table) in tables.iter().enumerate() {
         for (column, cells) in table.stored().enumerate() {
             for span in Span::all(table.extent, cells.is_heap()) {
-                let block = next(BLOCK)?;
+                let block = next(if cells.is_heap() { HEAP_BLOCK } else { BLOCK })?;
                 allowance.take(if cells.is_heap() { heap_footprint(block) } else { 0 })?;
                 blocks.push(((position, column), block, cells, span));
             }
