@@ -19,9 +19,9 @@ pub(crate) struct SessionOptions {
     without_seat: bool,
     password: Option<String>,
     listen: Option<SocketAddr>,
-    timeout_ms: Option<u64>,
-    patience_ms: Option<u64>,
-    block_at_most_ms: Option<u64>,
+    timeout_ms: Option<u32>,
+    patience_ms: Option<u32>,
+    block_at_most_ms: Option<u32>,
     share_mods: Option<bool>,
     allow_only: Option<Vec<String>>,
     #[serde(default)]
@@ -45,13 +45,13 @@ impl SessionOptions {
             participant = participant.listen(address);
         }
         if let Some(ms) = self.timeout_ms {
-            participant = participant.timeout(Duration::from_millis(ms));
+            participant = participant.timeout(Duration::from_millis(ms.into()));
         }
         if let Some(ms) = self.patience_ms {
-            participant = participant.patience(Duration::from_millis(ms));
+            participant = participant.patience(Duration::from_millis(ms.into()));
         }
         if let Some(ms) = self.block_at_most_ms {
-            participant = participant.block_at_most(Duration::from_millis(ms));
+            participant = participant.block_at_most(Duration::from_millis(ms.into()));
         }
         if let Some(shares) = self.share_mods {
             participant = participant.share_mods(shares);
