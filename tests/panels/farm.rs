@@ -129,7 +129,11 @@ fn cow(name: &Text<16>, fed: i64, #[via(breed)] weight: i64, #[setting] is_metri
 }
 
 #[panel]
-fn study(ui: &mut Ui) {
+fn study(ui: &mut Ui, cx: &Cx) {
+    let cow = cx.scan::<Cow>().next().map_or(Ref::NONE, |(cow, _)| cow);
+    for amount in [6, 7] {
+        ui.button("farm.feed").id(amount).sends(Feed { cow, amount });
+    }
     for calls in [1, 1_000_000, 2] {
         ui.button("farm.ponder").id(calls).sends(Ponder { calls });
     }

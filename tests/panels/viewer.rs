@@ -120,7 +120,6 @@ fn a_button_knows_why_its_command_would_be_refused() {
     player.give(set("slide", "farm.amount", "value", 7));
     let sent = Command::new(0, "farm.feed").with("cow", "1:1").with("amount", 7);
     assert_eq!(player.give(press(BARN, "farm.feed:1:1")), [sent]);
-    // Twice seven would be refused, so this also shows that each trial is undone.
     assert_eq!(player.json("farm.feed:1:1").get("refusal"), None);
     player.play(press(BARN, "farm.feed:1:1"));
     let button = player.json("farm.feed:1:1");
@@ -139,9 +138,10 @@ fn trials_share_a_bound_and_a_paused_game_tries_nothing_twice() {
     player.give(activate("farm.study"));
     let mut disabled =
         || player.panel("farm.study").widgets.iter().map(|button| button.is_disabled).collect::<Vec<_>>();
-    assert_eq!(disabled(), [true, false, false]);
-    assert_eq!(disabled(), [true, false, false]);
-    assert_eq!(disabled(), [true, false, true]);
+    // The first two commands would be refused together, so each trial must be undone.
+    assert_eq!(disabled(), [false, false, true, false, false]);
+    assert_eq!(disabled(), [false, false, true, false, false]);
+    assert_eq!(disabled(), [false, false, true, false, true]);
 }
 
 #[test]

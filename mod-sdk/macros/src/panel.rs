@@ -17,13 +17,17 @@ pub enum Kind {
 }
 
 /// Marks a parameter of type `&mut Ui`. In any other system, that may be a column's own type.
-pub fn mark_ui(input: &mut FnArg) {
-    if let FnArg::Typed(input) = input
-        && let Type::Reference(reference) = &*input.ty
-        && last_segment(&reference.elem).is_some_and(|segment| segment.ident == "Ui")
-    {
-        input.attrs.push(parse_quote!(#[ui]));
+pub fn mark_ui(input: &mut FnArg, has_table: bool) -> Result<()> {
+    let FnArg::Typed(input) = input else { return Ok(()) };
+    let Type::Reference(reference) = &*input.ty else { return Ok(()) };
+    match last_segment(&reference.elem) {
+        Some(segment) if segment.ident == "Ui" => input.attrs.push(parse_quote!(#[ui])),
+        Some(segment) if segment.ident != "Cx" && input.attrs.is_empty() && !has_table => {
+            return fail(&input.pat, "if this is local state, mark it `#[local]`; a column needs a table");
+        }
+        _ => {}
     }
+    Ok(())
 }
 
 /// Writes the role and the key `panel`.

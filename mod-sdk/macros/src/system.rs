@@ -49,7 +49,7 @@ pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStrea
         }
         describe_schedule(&mut options, &mut script)?;
     } else {
-        function.sig.inputs.iter_mut().for_each(panel::mark_ui);
+        function.sig.inputs.iter_mut().try_for_each(|input| panel::mark_ui(input, table.is_some()))?;
     }
 
     let parameters = function.sig.inputs.iter_mut().map(|input| Parameter::parse(input, table.is_some()));
