@@ -1,17 +1,19 @@
 //! Finds living rows by value or by place. An index is derived from its column, and is never saved.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::first_rows::{FirstRow, FirstRows};
 use crate::{Column, ColumnSchema};
 
+/// A clone shares the entries until either side changes them.
 #[derive(Clone, Debug)]
 pub(crate) struct Index {
     /// For a position: the side of a grid square, as the bits of an `Fx`.
     square: Option<i64>,
-    entries: BTreeSet<Entry>,
+    entries: Arc<BTreeSet<Entry>>,
     /// Answers a look-up by equality without a search of `entries`. It is empty for a position.
-    first_rows: FirstRows,
+    first_rows: Arc<FirstRows>,
 }
 
 /// Entries sort by key, and then by slot. They are packed into 12 bytes instead of 16.
@@ -26,16 +28,17 @@ struct Entry {
 impl Index {
     pub fn for_column(column: &ColumnSchema) -> Option<Self> {
         let square = column.position.map(|side| i64::from(side.clamp(1, 1 << 30)) << 32);
-        let empty = || Self { square, entries: BTreeSet::new(), first_rows: FirstRows::default() };
+        let empty = || Self { square, entries: Arc::default(), first_rows: Arc::default() };
         (column.index || square.is_some()).then(empty)
     }
 
     /// Fills an index that is empty.
     pub fn fill(&mut self, column: &Column, slots: impl Iterator<Item = u32>) {
-        self.entries = slots.map(|slot| Entry { key: self.key(column.get(slot)), slot }).collect();
+        self.entries = Arc::new(slots.map(|slot| Entry { key: self.key(column.get(slot)), slot }).collect());
         if self.square.is_none() {
-            for &Entry { key, slot } in &self.entries {
-                self.first_rows.add(column, key, slot);
+            let first_rows = Arc::make_mut(&mut self.first_rows);
+            for &Entry { key, slot } in self.entries.iter() {
+                first_rows.add(column, key, slot);
             }
         }
     }
@@ -60,17 +63,17 @@ impl Index {
     }
 
     fn insert_entry(&mut self, column: &Column, key: i64, slot: u32) {
-        self.entries.insert(Entry { key, slot });
+        Arc::make_mut(&mut self.entries).insert(Entry { key, slot });
         if self.square.is_none() {
-            self.first_rows.add(column, key, slot);
+            Arc::make_mut(&mut self.first_rows).add(column, key, slot);
         }
     }
 
     fn remove_entry(&mut self, column: &Column, key: i64, slot: u32) {
-        self.entries.remove(&Entry { key, slot });
+        Arc::make_mut(&mut self.entries).remove(&Entry { key, slot });
         if let Some(first) = self.first_row(column, key).filter(|first| first.slot == slot) {
             let next = first.may_have_more.then(|| self.search_first_row(key)).flatten();
-            self.first_rows.replace(key, slot, next);
+            Arc::make_mut(&mut self.first_rows).replace(key, slot, next);
         }
     }
 

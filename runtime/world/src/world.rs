@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use crate::{Layout, PAGE_ROWS, Table, TableId, TableSchema, Tables, Type, WorldImage, WorldSlice};
 
@@ -11,7 +12,7 @@ pub struct World {
     /// The number of the step that is running, or that runs next.
     pub step: u64,
     tables: Vec<Table>,
-    by_name: BTreeMap<String, TableId>,
+    by_name: Arc<BTreeMap<String, TableId>>,
 }
 
 /// A world at a boundary, for another thread to read. It is far cheaper to open than an image is to restore.
@@ -39,7 +40,7 @@ impl World {
 
     fn of(seed: u64, step: u64, tables: Vec<Table>) -> Self {
         let names = tables.iter().map(|table| table.schema().name.clone());
-        Self { seed, step, by_name: names.zip((0..).map(TableId)).collect(), tables }
+        Self { seed, step, by_name: Arc::new(names.zip((0..).map(TableId)).collect()), tables }
     }
 
     pub fn tables(&self) -> &[Table] {
@@ -89,9 +90,10 @@ impl World {
         }
     }
 
-    /// A copy on which a command can be tried and undone.
+    /// A copy on which a command can be tried and undone, though not committed. It shares the world's storage,
+    /// and copies only what it changes. The world must be at a boundary.
     pub fn fork(&self) -> Self {
-        self.clone()
+        Self { tables: self.tables.iter().map(Table::fork).collect(), by_name: self.by_name.clone(), ..*self }
     }
 
     /// Shares the world's storage with a reader. The world must be at a boundary.

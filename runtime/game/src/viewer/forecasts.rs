@@ -8,7 +8,7 @@ use modstep_sim::{Command, Forecast, Trials, Trouble, ViewerRunner};
 pub(super) const NO_SEAT: &str = "only a player in a seat can send commands";
 /// The most commands that are tried for one panel in one frame. A native handler's time has no other bound.
 const TRIALS_MAX: usize = 256;
-/// The answers are forgotten when their commands have this many bytes.
+/// The answers are forgotten when they and their commands have this many bytes.
 const REMEMBERED_BYTES_MAX: usize = 4 << 20;
 
 /// The answers for one state of one world, so that a paused game tries nothing twice.
@@ -74,7 +74,8 @@ impl<'a> Forecaster<'a> {
                 let forecast = trials.forecast(seat, command, &mut budget.fuel)?;
                 // With the fuel that the others leave in the next frame, there may yet be an answer.
                 if forecast != Forecast::Unknown || had_whole_fuel {
-                    self.forecasts.bytes += key.len() + size_of::<Forecast>();
+                    let reason_bytes = if let Forecast::Refused(reason) = &forecast { reason.len() } else { 0 };
+                    self.forecasts.bytes += key.len() + size_of::<Forecast>() + reason_bytes;
                     self.forecasts.known.insert(key, forecast.clone());
                 }
                 forecast

@@ -37,7 +37,7 @@ pub struct Table {
     send_times: Vec<SendTime>,
 
     // The remaining fields are derived from those above, and are not saved.
-    slots_by_name: BTreeMap<String, u32>,
+    slots_by_name: Arc<BTreeMap<String, u32>>,
     /// Whether any slot has a generation above the first. It may be true when none has, which only costs
     /// speed.
     has_reused_slot: bool,
@@ -64,7 +64,7 @@ impl Table {
             arriving: Vec::new(),
             leaving: Vec::new(),
             send_times: Vec::new(),
-            slots_by_name: BTreeMap::new(),
+            slots_by_name: Arc::default(),
             has_reused_slot: false,
             generations: Generations::default(),
             sleeps: schema.sleeps,
@@ -106,7 +106,7 @@ impl Table {
 
     /// Gives the prototype in each slot its name.
     pub fn name_rows(&mut self, names: Arc<[String]>) {
-        self.slots_by_name = names.iter().cloned().zip(0..).collect();
+        self.slots_by_name = Arc::new(names.iter().cloned().zip(0..).collect());
         self.names = names;
     }
 

@@ -1,4 +1,4 @@
-//! How a table is shared with a [`ReadOnlyWorld`](crate::ReadOnlyWorld).
+//! How a table is shared with a [`ReadOnlyWorld`](crate::ReadOnlyWorld), or with a fork.
 
 use super::Table;
 use crate::generations::Generations;
@@ -29,6 +29,16 @@ impl Table {
             free: Bitset::default(),
             timers: Timers::default(),
             indexes: self.schema.columns.iter().map(Index::for_column).collect(),
+        }
+    }
+
+    /// A copy that shares the pages and the indexes. It has no timers, so nothing in it may be put to sleep.
+    pub(crate) fn fork(&self) -> Self {
+        Self {
+            slots_by_name: self.slots_by_name.clone(),
+            free: self.free.clone(),
+            indexes: self.indexes.clone(),
+            ..self.read_only()
         }
     }
 
