@@ -22,6 +22,11 @@ pub struct Tile {
 }
 
 impl Tile {
+    /// The tile that a point lies in.
+    pub fn under(point: Point) -> Self {
+        Self { x: point.x.round().to_int(), y: point.y.round().to_int() }
+    }
+
     fn position(self) -> Point {
         Point::from_ints(self.x, self.y)
     }
@@ -30,41 +35,41 @@ impl Tile {
 /// Opens a site for the construction robots.
 #[command]
 pub struct Build {
-    blueprint: Ref<Blueprint>,
-    at: Tile,
+    pub blueprint: Ref<Blueprint>,
+    pub at: Tile,
     /// For an inserter.
     #[default(Facing::East)]
-    facing: Facing,
+    pub facing: Facing,
     /// For a chest.
-    item: Ref<Item>,
+    pub item: Ref<Item>,
 }
 
 /// Removes a building or a site at once. What it holds is thrown away.
 #[command]
 pub struct Remove {
-    at: Tile,
+    pub at: Tile,
 }
 
 /// Without a recipe the assembler stops. What it holds is thrown away.
 #[command]
 pub struct SetRecipe {
-    at: Tile,
-    recipe: Ref<Recipe>,
+    pub at: Tile,
+    pub recipe: Ref<Recipe>,
 }
 
 /// Brings a chest into the robots' network, or takes it out.
 #[command]
 pub struct SetMode {
-    at: Tile,
-    mode: Mode,
+    pub at: Tile,
+    pub mode: Mode,
 }
 
 /// Moves items from one chest to another by hand.
 #[command]
 pub struct Carry {
-    from: Tile,
-    to: Tile,
-    count: i64,
+    pub from: Tile,
+    pub to: Tile,
+    pub count: i64,
 }
 
 #[system(Build)]

@@ -28,6 +28,7 @@ mod logistics;
 mod map;
 mod picture;
 mod roboport;
+mod screen;
 mod setup;
 mod statistics;
 mod turret;
@@ -69,6 +70,14 @@ modstep_sdk::export!(
     picture::draw_projectile,
     picture::draw_nest,
     picture::draw_bug,
+    screen::build_menu,
+    screen::place,
+    screen::demolish,
+    screen::rotate,
+    screen::assembler,
+    screen::chest,
+    screen::carry_to,
+    screen::draw_badge,
     // Tables that only `cx` reaches, or the host.
     bugs::WallLost,
     construction::Built,
