@@ -15,6 +15,7 @@ mod manager;
 mod memory;
 mod misbehaving;
 mod model;
+mod other_mods;
 mod outputs;
 mod packs;
 mod panels;

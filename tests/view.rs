@@ -211,6 +211,9 @@ fn the_page_steps_a_saved_game_commands_it_and_reads_its_tables() {
         viewer.call("world", json!({ "row": { "table": "realm.country", "id": "0" } }))["row"]["values"][tax],
         "0.25"
     );
+    let stats =
+        viewer.call("world", json!({ "row": { "table": "realm.country", "id": "0" } }))["stats"].take();
+    assert_eq!(stats, json!({ "tax_rate": { "base": "0.25", "value": "0.25", "modifiers": [] } }));
     let page = viewer.call("world", json!({ "rows": { "table": "realm.pop", "from": 50 } }));
     assert_eq!((&page["rows"][0]["id"], &page["next"]), (&json!("50:1"), &json!(150)));
     for (table, id) in [("realm.pop", "4294967295:1"), ("realm.good", "<b>"), ("no.table", "0")] {

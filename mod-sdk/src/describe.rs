@@ -6,7 +6,7 @@ use std::fmt::Write;
 #[doc(hidden)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be exported",
-    note = "`export!` lists tables of every kind, `#[system]` functions and `#[service]` functions"
+    note = "`export!` lists tables of every kind, and functions marked `#[system]`, `#[function]` or `#[service]`"
 )]
 pub trait Item {
     const IS_SYSTEM: bool = false;

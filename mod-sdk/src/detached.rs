@@ -6,7 +6,8 @@ use modstep_core::{DiceKey, effect};
 
 use crate::any::{Command, Entity, Event, Notice, Table};
 use crate::cx::{Run, RunState};
-use crate::host::test_world::{self, WORLD};
+use crate::host::test_world::{self, WORLD, stub};
+use crate::values::append;
 use crate::{Cx, Ref, Shape};
 
 /// A [`Cx`] with a small world of its own, for calling a system from a unit test.
@@ -81,6 +82,17 @@ impl Detached {
         self.set_step(self.step());
     }
 
+    /// Decides on each command of this type that [`Cx::run_command`] runs. Without that, all are carried out.
+    pub fn stub_command<C: Command>(&mut self, mut decide: impl FnMut(C) -> Result<(), String> + 'static) {
+        stub(C::ID, move |cells| {
+            let mut refusal = Vec::new();
+            if let Err(reason) = decide(C::from_cells(cells)) {
+                append(&reason, &mut refusal);
+            }
+            refusal
+        });
+    }
+
     /// Makes [`Cx::has_mod`] true of this name.
     pub fn add_mod(&mut self, name: &str) {
         WORLD.with_borrow_mut(|world| world.mods.push(name.into()));
@@ -104,7 +116,7 @@ impl Detached {
         created()
     }
 
-    /// The commands that were issued, in order.
+    /// The commands that were issued, or that were run and not refused, in order.
     pub fn issued<C: Command>(&self) -> Vec<C> {
         created()
     }

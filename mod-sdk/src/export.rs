@@ -1,6 +1,6 @@
 //! A mod's entry points.
 
-/// Makes a crate a mod: lists its tables, systems and services, by their paths.
+/// Makes a crate a mod: lists its tables, systems, functions and services, by their paths.
 ///
 /// Systems of one stage run in the order of this list, unless `before` or `after` say otherwise. A
 /// table need not be listed if a listed system runs over it or reads it through `#[of]`, or if another

@@ -36,8 +36,10 @@ mod describe;
 #[cfg(not(target_arch = "wasm32"))]
 mod detached;
 mod export;
+mod function;
 mod host;
 mod log;
+mod modifier;
 mod reference;
 mod rows;
 mod shape;
@@ -50,8 +52,11 @@ pub use cx::{Cx, Groups, Scan};
 pub use detached::Detached;
 #[cfg(not(target_arch = "wasm32"))]
 pub use export::Export;
+pub use modifier::{Modifier, ModifierKind, Stat};
 pub use modstep_core::{Date, Dice, Fx, ParseFxError, fx};
-pub use modstep_sdk_macros::{Value, command, event, notice, prototype, service, singleton, system, table};
+pub use modstep_sdk_macros::{
+    Value, command, event, function, notice, prototype, service, singleton, system, table,
+};
 pub use reference::Ref;
 pub use rows::Outcome;
 pub use shape::Shape;
@@ -61,7 +66,7 @@ pub use values::{List, Number, Point, Text, Value};
 /// Everything that most mods need.
 pub mod prelude {
     pub use crate::{Column, Cx, Date, Dice, Fx, Groups, List, Point, Ref, Seat, Shape, Text, Value};
-    pub use crate::{command, event, notice, prototype, service, singleton, system, table};
+    pub use crate::{command, event, function, notice, prototype, service, singleton, system, table};
     pub use crate::{debug, error, export, fx, info, warn};
 }
 
@@ -71,12 +76,14 @@ pub mod __private {
     pub use crate::checks::{Holds, IdOf, Leads, Writable, holding, number, own_id, target_columns};
     pub use crate::cx::Run;
     pub use crate::describe::{Description, Item, System};
+    pub use crate::function::{call_function, give_results, refuse_if_detached, take_arguments};
     #[cfg(not(target_arch = "wasm32"))]
     pub use crate::host::test_world::stub;
     #[cfg(target_arch = "wasm32")]
     pub use crate::host::{bindings, prepare};
     pub use crate::host::{call_service, next_row, next_row_into};
     pub use crate::log::log;
+    pub use crate::modifier::read_stat;
     pub use crate::rows::{TileColumn, replace_row, tile_rows};
     pub use crate::table::{Kind, Layout, Named, item_id};
     pub use crate::values::{Reader, Writer, append, widest};
@@ -95,4 +102,5 @@ pub mod __private {
 #[doc = include_str!("../../docs/modding.md")]
 #[doc = include_str!("../../docs/sdk.md")]
 #[doc = include_str!("../../docs/panels.md")]
+#[doc = include_str!("../../docs/other-mods.md")]
 struct Docs;

@@ -21,7 +21,7 @@ fn load(case: &Case, threads: usize, backend: Backend) -> Pack {
 }
 
 /// Runs a step while another thread calls `watch` again and again.
-fn step_watched(
+pub(super) fn step_watched(
     game: &mut Game,
     commands: &[Command],
     mut watch: impl FnMut(&StepMonitor) + Send,

@@ -14,6 +14,7 @@ macro_rules! cases {
 }
 
 pub mod blame;
+mod calls;
 mod case;
 mod cuts;
 mod generated;

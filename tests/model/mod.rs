@@ -4,6 +4,7 @@
 mod commands;
 mod density;
 mod faults;
+mod functions;
 mod native;
 mod notices;
 mod queries;
@@ -11,6 +12,7 @@ mod schedule;
 mod self_test;
 mod sharing;
 mod sleep;
+mod stats;
 mod transactions;
 
 use modstep::sdk::Export;

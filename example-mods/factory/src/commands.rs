@@ -17,8 +17,8 @@ type Verdict = Result<(), &'static str>;
 /// A tile, as a player names it.
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 pub struct Tile {
-    x: i64,
-    y: i64,
+    pub x: i64,
+    pub y: i64,
 }
 
 impl Tile {
@@ -27,7 +27,7 @@ impl Tile {
         Self { x: point.x.round().to_int(), y: point.y.round().to_int() }
     }
 
-    fn position(self) -> Point {
+    pub fn position(self) -> Point {
         Point::from_ints(self.x, self.y)
     }
 }

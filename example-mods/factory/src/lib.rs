@@ -31,6 +31,7 @@ mod roboport;
 mod screen;
 mod setup;
 mod statistics;
+mod survey;
 mod turret;
 
 modstep_sdk::export!(
@@ -41,6 +42,7 @@ modstep_sdk::export!(
     commands::set_recipe,
     commands::set_mode,
     commands::carry,
+    survey::buildings,
     // A step, in order.
     bugs::hatch,
     turret::heed,

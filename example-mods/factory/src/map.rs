@@ -66,17 +66,17 @@ impl Plot {
 #[singleton]
 pub struct Claims {
     step: i64,
-    plots: List<Plot, 32>,
+    plots: Vec<Plot>,
 }
 
 /// Reserves a plot for a site that is about to be spawned.
 pub fn claim(plot: Plot, cx: &mut Cx) -> Result<(), &'static str> {
     let (claims, now) = (cx.singleton::<Claims>(), cx.step());
-    let mut plots = if cx.single(Claims::step) == now { cx.single(Claims::plots) } else { List::new() };
+    let mut plots = if cx.single(Claims::step) == now { cx.single(Claims::plots) } else { Vec::new() };
     if is_taken(plot, cx) || plots.iter().any(|other| other.overlaps(plot)) {
         return Err("factory.refusal.occupied");
     }
-    plots.try_push(plot).or(Err("factory.refusal.too_fast"))?;
+    plots.push(plot);
     cx.set(claims, Claims::step, now);
     cx.set(claims, Claims::plots, plots);
     Ok(())

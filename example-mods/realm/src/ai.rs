@@ -14,12 +14,13 @@ const REACH: Point = Point::from_ints(8, 8);
 
 #[system(Player, ai, every = month, phase = 12)]
 pub fn govern(
-    #[via(country)] tax_rate: Fx,
+    country: Ref<Country>,
     #[via(country)] unrest: Fx,
     #[via(country)] enemy: Ref<Country>,
     #[via(country)] incident: Ref<Incident>,
     cx: &mut Cx,
 ) {
+    let tax_rate = cx.stat(country, Country::tax_rate).map_or(Fx::ZERO, |tax| tax.base);
     let need = if enemy.is_some() { fx!(0.25) } else { fx!(0.15) };
     let wanted = (need - unrest / 4).clamp(Fx::ZERO, TAX_RATE_MAX);
     if (wanted - tax_rate).abs() > fx!(0.02) {

@@ -3,6 +3,7 @@
 use modstep_sdk::prelude::*;
 
 use crate::army::Army;
+use crate::effects::{self, Consequence, Need};
 use crate::government::{Verdict, own_country};
 use crate::tables::{Chronicle, Country, Location};
 
@@ -12,10 +13,12 @@ const DAYS_TO_ANSWER: i64 = 90;
 pub struct Incident {
     #[default(Condition::Always)]
     pub when: Condition,
+    /// Further conditions, on measures that other mods report.
+    pub needs: Vec<Need>,
     /// For each month in which the condition holds.
     pub chance: Fx,
     /// The first is taken for a ruler who does not answer.
-    pub choices: List<Choice, 4>,
+    pub choices: Vec<Choice>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
@@ -28,7 +31,7 @@ pub enum Condition {
     Restless,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Value)]
+#[derive(Clone, Debug, PartialEq, Value)]
 pub struct Choice {
     pub name: Text<16>,
     /// The part of the treasury that is gained, or lost if negative.
@@ -37,6 +40,10 @@ pub struct Choice {
     pub unrest: Fx,
     /// The part of the army that is gained, or lost if negative.
     pub army: Fx,
+    /// Further effects, which other mods carry out.
+    pub effects: Vec<Consequence>,
+    /// The incident that follows at once, if one does.
+    pub then: Ref<Incident>,
 }
 
 #[notice]
@@ -47,22 +54,25 @@ pub struct IncidentBegan {
 #[system(Country, every = month, phase = 9)]
 pub fn befall(id: Ref<Country>, cx: &mut Cx) {
     let Some(country) = cx.row(id) else { return };
-    let today = cx.step();
     if let Some(choices) = cx.get(country.incident, Incident::choices) {
-        if today >= country.incident_deadline {
+        if cx.step() >= country.incident_deadline {
             decide(id, &country, choices.first(), cx);
         }
         return;
     }
     let mut dice = cx.dice("incident");
-    let mut incidents = cx.scan::<Incident>();
-    if let Some((incident, _)) =
-        incidents.find(|(_, it)| dice.chance(it.chance) && holds(it.when, &country, cx))
-    {
-        cx.set(id, Country::incident, incident);
-        cx.set(id, Country::incident_deadline, today + DAYS_TO_ANSWER);
-        cx.notify(country.seat, IncidentBegan { incident });
+    let can_begin =
+        |incident: Incident| holds(incident.when, &country, cx) && effects::are_met(&incident.needs, id, cx);
+    let mut rolled = cx.scan_column(Incident::chance).filter(|(_, chance)| dice.chance(*chance));
+    if let Some((incident, _)) = rolled.find(|(incident, _)| cx.row(*incident).is_some_and(can_begin)) {
+        begin(incident, id, &country, cx);
     }
+}
+
+fn begin(incident: Ref<Incident>, id: Ref<Country>, country: &Country, cx: &mut Cx) {
+    cx.set(id, Country::incident, incident);
+    cx.set(id, Country::incident_deadline, cx.step() + DAYS_TO_ANSWER);
+    cx.notify(country.seat, IncidentBegan { incident });
 }
 
 fn holds(condition: Condition, country: &Country, cx: &Cx) -> bool {
@@ -98,4 +108,8 @@ fn decide(id: Ref<Country>, country: &Country, choice: Option<&Choice>, cx: &mut
     cx.set(id, Country::unrest, (country.unrest + choice.unrest).clamp(Fx::ZERO, Fx::ONE));
     cx.multiply(country.army, Army::soldiers, (Fx::ONE + choice.army).max(Fx::ZERO));
     cx.add(cx.singleton(), Chronicle::decisions, 1);
+    effects::announce(&choice.effects, id, cx);
+    if let Some(next) = choice.then.some() {
+        begin(next, id, country, cx);
+    }
 }

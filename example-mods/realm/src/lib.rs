@@ -9,6 +9,7 @@
 mod ai;
 mod army;
 mod economy;
+mod effects;
 mod government;
 mod incidents;
 mod map;
@@ -48,6 +49,7 @@ modstep_sdk::export!(
     war::watch_wars,
     incidents::befall,
     incidents::choose,
+    effects::report_measure,
     ai::govern,
     ai::wage_war,
     map::draw_location,
@@ -60,6 +62,8 @@ modstep_sdk::export!(
     // Tables that only `cx` reaches.
     tables::Chronicle,
     army::ArmyReady,
+    effects::EffectChosen,
+    effects::Measured,
     government::Report,
     incidents::IncidentBegan,
     war::LocationLost,

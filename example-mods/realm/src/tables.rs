@@ -30,6 +30,8 @@ pub struct Country {
     /// What one person needs for a month costs this much.
     #[default(Fx::ONE)]
     pub cost_of_living: Fx,
+    /// Its ruler sets the base, and any mod can modify it.
+    #[stat(fx!(0)..=fx!(0.9))]
     #[default(fx!(0.1))]
     pub tax_rate: Fx,
     #[total]

@@ -79,6 +79,22 @@ extern void __wasm_import_modstep_sim_ui_input(uint8_t *);
 __attribute__((__import_module__("modstep:sim/ui@1.1.0"), __import_name__("output")))
 extern void __wasm_import_modstep_sim_ui_output(uint8_t *, size_t);
 
+// Imported Functions from `modstep:sim/calls@1.1.0`
+
+__attribute__((__import_module__("modstep:sim/calls@1.1.0"), __import_name__("call-function")))
+extern void __wasm_import_modstep_sim_calls_call_function(int64_t, uint8_t *, size_t, uint8_t *);
+
+__attribute__((__import_module__("modstep:sim/calls@1.1.0"), __import_name__("run-command")))
+extern void __wasm_import_modstep_sim_calls_run_command(int64_t, uint8_t *, size_t, uint8_t *);
+
+// Imported Functions from `modstep:sim/stats@1.1.0`
+
+__attribute__((__import_module__("modstep:sim/stats@1.1.0"), __import_name__("modify")))
+extern void __wasm_import_modstep_sim_stats_modify(int64_t, int64_t, int32_t, int64_t, int64_t, uint8_t *, size_t);
+
+__attribute__((__import_module__("modstep:sim/stats@1.1.0"), __import_name__("breakdown")))
+extern void __wasm_import_modstep_sim_stats_breakdown(int64_t, int64_t, uint8_t *);
+
 // Exported Functions from `simulation`
 
 __attribute__((__weak__, __export_name__("cabi_post_describe")))
@@ -174,6 +190,26 @@ void modstep_sim_ui_list_cell_free(modstep_sim_ui_list_cell_t *ptr) {
   size_t list_len = ptr->len;
   if (list_len > 0) {
     modstep_sim_ui_cell_t *list_ptr = ptr->ptr;
+    for (size_t i = 0; i < list_len; i++) {
+    }
+    free(list_ptr);
+  }
+}
+
+void modstep_sim_calls_list_cell_free(modstep_sim_calls_list_cell_t *ptr) {
+  size_t list_len = ptr->len;
+  if (list_len > 0) {
+    modstep_sim_calls_cell_t *list_ptr = ptr->ptr;
+    for (size_t i = 0; i < list_len; i++) {
+    }
+    free(list_ptr);
+  }
+}
+
+void modstep_sim_stats_list_cell_free(modstep_sim_stats_list_cell_t *ptr) {
+  size_t list_len = ptr->len;
+  if (list_len > 0) {
+    modstep_sim_stats_cell_t *list_ptr = ptr->ptr;
     for (size_t i = 0; i < list_len; i++) {
     }
     free(list_ptr);
@@ -354,6 +390,34 @@ void modstep_sim_ui_input(modstep_sim_ui_list_cell_t *ret) {
 
 void modstep_sim_ui_output(modstep_sim_ui_list_cell_t *instructions) {
   __wasm_import_modstep_sim_ui_output((uint8_t *) (*instructions).ptr, (*instructions).len);
+}
+
+void modstep_sim_calls_call_function(modstep_sim_calls_item_t function, modstep_sim_calls_list_cell_t *arguments, modstep_sim_calls_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_calls_call_function((int64_t) (function), (uint8_t *) (*arguments).ptr, (*arguments).len, ptr);
+  *ret = (modstep_sim_calls_list_cell_t) { (modstep_sim_calls_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+void modstep_sim_calls_run_command(modstep_sim_calls_item_t command, modstep_sim_calls_list_cell_t *cells, modstep_sim_calls_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_calls_run_command((int64_t) (command), (uint8_t *) (*cells).ptr, (*cells).len, ptr);
+  *ret = (modstep_sim_calls_list_cell_t) { (modstep_sim_calls_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+void modstep_sim_stats_modify(modstep_sim_stats_item_t column, modstep_sim_stats_entity_t target, uint32_t kind, modstep_sim_stats_fx_t amount, int64_t until, simulation_string_t *name) {
+  __wasm_import_modstep_sim_stats_modify((int64_t) (column), target, (int32_t) (kind), amount, until, (uint8_t *) (*name).ptr, (*name).len);
+}
+
+void modstep_sim_stats_breakdown(modstep_sim_stats_item_t column, modstep_sim_stats_entity_t target, modstep_sim_stats_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_stats_breakdown((int64_t) (column), target, ptr);
+  *ret = (modstep_sim_stats_list_cell_t) { (modstep_sim_stats_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
 }
 
 __attribute__((__export_name__("describe")))

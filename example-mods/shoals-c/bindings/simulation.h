@@ -93,6 +93,28 @@ typedef struct {
   size_t len;
 } modstep_sim_ui_list_cell_t;
 
+typedef modstep_sim_types_cell_t modstep_sim_calls_cell_t;
+
+typedef modstep_sim_types_item_t modstep_sim_calls_item_t;
+
+typedef struct {
+  modstep_sim_calls_cell_t *ptr;
+  size_t len;
+} modstep_sim_calls_list_cell_t;
+
+typedef modstep_sim_types_cell_t modstep_sim_stats_cell_t;
+
+typedef modstep_sim_types_entity_t modstep_sim_stats_entity_t;
+
+typedef modstep_sim_types_fx_t modstep_sim_stats_fx_t;
+
+typedef modstep_sim_types_item_t modstep_sim_stats_item_t;
+
+typedef struct {
+  modstep_sim_stats_cell_t *ptr;
+  size_t len;
+} modstep_sim_stats_list_cell_t;
+
 // Imported Functions from `modstep:sim/rows@1.1.0`
 // Parallel systems only. Moves to the next tile and gives its number of rows, at most 1,024;
 // zero when none is left.
@@ -197,6 +219,36 @@ extern void modstep_sim_ui_input(modstep_sim_ui_list_cell_t *ret);
 // They are checked and take effect when the run has ended.
 extern void modstep_sim_ui_output(modstep_sim_ui_list_cell_t *instructions);
 
+// Imported Functions from `modstep:sim/calls@1.1.0`
+// Calls a `[[function]]` with the values of its arguments, none of which may be a provisional reference.
+// The answer is a one, followed by the values of its results. It is empty if the function is `optional`,
+// and its mod is absent or suspended. Only a serial system that may change the world can call a function
+// that `writes`.
+// 
+// The function is a system that gets one row from `rows.next-row`: the seat whose command is being
+// handled or else zero, the values of its parameters, and those of its arguments. It gives the values of
+// its results to the next call of `rows.next-row`.
+extern void modstep_sim_calls_call_function(modstep_sim_calls_item_t function, modstep_sim_calls_list_cell_t *arguments, modstep_sim_calls_list_cell_t *ret);
+// Command handlers only, and the functions that they call. Runs the vetoes and handlers of a command that
+// is listed with `run`, for the same seat. `cells` are the values of the columns that the description lists.
+// 
+// The answer is empty if the command was carried out. Otherwise all that it did is undone, and the answer
+// is the reason, as a `string` value.
+extern void modstep_sim_calls_run_command(modstep_sim_calls_item_t command, modstep_sim_calls_list_cell_t *cells, modstep_sim_calls_list_cell_t *ret);
+
+// Imported Functions from `modstep:sim/stats@1.1.0`
+// Gives an entity's stat this mod's modifier of that name, in place of any earlier one. A target that is
+// zero, or no longer alive, is skipped. The name is 1 to 64 ASCII letters, digits, `_` and `-`.
+// 
+// The kinds are 0, an addition, 1, a bonus, and 2, a factor. The stat's value is
+// (base + the additions) * (1 + the bonuses) * the factors. Kind 3 removes the modifier instead.
+// `until` is the first step in which it no longer counts, or zero for none.
+extern void modstep_sim_stats_modify(modstep_sim_stats_item_t column, modstep_sim_stats_entity_t target, uint32_t kind, modstep_sim_stats_fx_t amount, int64_t until, simulation_string_t *name);
+// The stat's base and its value, and then for each modifier that counts: its kind, amount and `until`, and as
+// `string` values its mod's name and its own. They are in load order, and then by name. The answer is empty
+// for an entity that is not alive.
+extern void modstep_sim_stats_breakdown(modstep_sim_stats_item_t column, modstep_sim_stats_entity_t target, modstep_sim_stats_list_cell_t *ret);
+
 // Exported Functions from `simulation`
 void exports_simulation_describe(simulation_string_t *ret);
 void exports_simulation_run(uint32_t system);
@@ -218,6 +270,10 @@ void modstep_sim_effects_list_cell_free(modstep_sim_effects_list_cell_t *ptr);
 void modstep_sim_game_list_cell_free(modstep_sim_game_list_cell_t *ptr);
 
 void modstep_sim_ui_list_cell_free(modstep_sim_ui_list_cell_t *ptr);
+
+void modstep_sim_calls_list_cell_free(modstep_sim_calls_list_cell_t *ptr);
+
+void modstep_sim_stats_list_cell_free(modstep_sim_stats_list_cell_t *ptr);
 
 // Sets the string `ret` to reference the input string `s` without copying it
 void simulation_string_set(simulation_string_t *ret, const char*s);

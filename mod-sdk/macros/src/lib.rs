@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod describe;
+mod function;
 mod local;
 mod options;
 mod panel;
@@ -33,6 +34,7 @@ use table::Kind;
 /// | `spawn`, `despawn` | With `from`: the mod may spawn (or send), or despawn, these. |
 /// | `sleeps` | Its entities can sleep. With `from`: the mod may put them to sleep. |
 /// | `locked` | Other mods may not spawn, despawn or put to sleep. |
+/// | `run` | On a command: the mod's handlers may run it, with `Cx::run_command`. |
 /// | `old` | It belonged to an earlier version, and exists only while a save is migrated. |
 ///
 /// | On a field | |
@@ -48,6 +50,7 @@ use table::Kind;
 /// | `#[position(8)]` | `Cx::within` and view systems search this `Point`, in grid squares of this side. |
 /// | `#[target]` | In an event: the entity that the event wakes. |
 /// | `#[total]` | A run's summary shows its sum. |
+/// | `#[stat]`, `#[stat(0..=100)]` | Any mod can give this number modifiers with `Cx::modify`, which keep it in that range. |
 /// | `#[setting]` | In a view of the seats: the mod's per-seat setting of this name. |
 /// | `#[old]` | It belonged to an earlier version, and exists only while a save is migrated. |
 #[proc_macro_attribute]
@@ -114,6 +117,7 @@ pub fn notice(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | Option | |
 /// |---|---|
 /// | `setup` | Runs once, when the mod enters a world. |
+/// | `after_setup` | Runs after the setups of the mod and of all its dependants. |
 /// | `migration = "2.0.0"` | Runs when a save from before this version is migrated. |
 /// | `ai` | Over the seats: runs for the unattended ones, and may issue commands. |
 /// | `veto` | Over a command: may only read and refuse. |
@@ -181,6 +185,22 @@ pub fn hotkey(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn local(options: TokenStream, item: TokenStream) -> TokenStream {
     local::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Offers a function to other mods, or declares one that a dependency offers. List it in `export!` either way.
+///
+/// | | |
+/// |---|---|
+/// | `#[function] fn price(item: Ref<Item>, cx: &Cx) -> Fx { .. }` | Offers it. It can also take `#[setting]` and `#[of]` parameters. |
+/// | `#[function(from = "appraiser")] fn price(item: Ref<Item>) -> Fx;` | Calls it. A unit test answers with `price::stub(..)`. |
+/// | `#[function(from = "appraiser", optional)] fn price(item: Ref<Item>) -> Option<Fx>;` | Gives `None` if that mod is absent or suspended. |
+///
+/// Arguments are values, and the result is nothing, a value or a tuple of values. `name = "..."` gives the function's
+/// name if it is not the Rust one. One that changes the world takes `cx: &mut Cx` on both sides, and only serial systems
+/// can call it. It runs with its own mod's permissions, on the caller's fuel and in the caller's transaction.
+#[proc_macro_attribute]
+pub fn function(options: TokenStream, item: TokenStream) -> TokenStream {
+    function::expand(options.into(), item.into()).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// Declares a native service of the game, as a function without a body:

@@ -183,6 +183,17 @@ impl Parameter {
     }
 }
 
+/// Whether a function's parameter comes from its caller, which it does unless it is the context or has a source.
+pub fn is_argument(parameter: &PatType) -> bool {
+    let has_source =
+        parameter.attrs.iter().any(|attribute| WORDS.iter().any(|word| attribute.path().is_ident(word)));
+    let value = match ungrouped(&parameter.ty) {
+        Type::Reference(to) => ungrouped(&to.elem),
+        value => value,
+    };
+    !has_source && last_segment(value).is_none_or(|segment| segment.ident != "Cx")
+}
+
 /// The type of the column that a reference to `value` can be borrowed from.
 pub fn owned(value: &Type) -> Type {
     match value {
@@ -249,7 +260,7 @@ fn own_name(argument: &PatType) -> Result<Ident> {
 }
 
 /// A type that passed through `macro_rules!` has invisible brackets around it.
-fn ungrouped(value: &Type) -> &Type {
+pub fn ungrouped(value: &Type) -> &Type {
     match value {
         Type::Group(group) => ungrouped(&group.elem),
         _ => value,
@@ -262,7 +273,7 @@ pub fn last_segment(value: &Type) -> Option<&syn::PathSegment> {
 }
 
 /// The `T` of `Option<T>`.
-fn optional(value: &Type) -> Option<&Type> {
+pub fn optional(value: &Type) -> Option<&Type> {
     let segment = last_segment(value).filter(|segment| segment.ident == "Option")?;
     let PathArguments::AngleBracketed(arguments) = &segment.arguments else { return None };
     let GenericArgument::Type(inner) = arguments.args.first()? else { return None };

@@ -138,7 +138,7 @@ fn describe_role(
         script.text(&format!("version = \"{}\"\n", text(&version, "2.0.0")?));
         roles.push(("migration", version.span()));
     }
-    for role in ["setup", "ai", "veto", "view"] {
+    for role in ["setup", "after_setup", "ai", "veto", "view"] {
         roles.extend(options.flag(role)?.map(|span| (role, span)));
     }
     let (role, span) = match roles[..] {
@@ -148,7 +148,10 @@ fn describe_role(
             return Err(Error::new(span, format!("a system cannot be both `{first}` and `{second}`")));
         }
     };
-    script.text(&format!("role = \"{role}\"\n"));
+    script.text(&format!("role = \"{}\"\n", role.replace('_', "-")));
+    if role == "after_setup" {
+        script.call(quote!(require("functions")));
+    }
     let (bound, example) = match role {
         "ai" => (quote!(SeatTable), "Seat"),
         "veto" => (quote!(Command), "SetTax"),

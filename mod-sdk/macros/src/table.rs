@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, Field, ItemStruct, Path, Result, Token, Type};
+use syn::{Attribute, Expr, ExprRange, Field, ItemStruct, Meta, Path, RangeLimits, Result, Token, Type};
 
 use crate::describe::{DescriptionCode, cells, item_id, member, zero};
 use crate::options::{Options, checked_name, fail, name, text};
@@ -37,6 +37,9 @@ struct Column {
     from: Option<String>,
     default: Option<Expr>,
     position: Option<Expr>,
+    is_stat: bool,
+    /// The least and the most that modifiers can make of it.
+    range: Option<[Box<Expr>; 2]>,
     /// Whether a detached context searches it by area.
     is_position: bool,
     writable: bool,
@@ -175,6 +178,9 @@ fn describe_options(kind: Kind, mut options: Options, script: &mut DescriptionCo
             script.text(&format!("{flag} = true\n"));
         }
     }
+    if kind == Kind::Command && options.flag("run")?.is_some() {
+        script.text("run = true\n").call(quote!(require("functions")));
+    }
     if kind == Kind::Event {
         for key in ["spawned", "despawned"] {
             if let Some(table) = options.value(key, "Pop")? {
@@ -211,6 +217,19 @@ fn copy_where_possible(
     (Some(copy), Some(if_copy()))
 }
 
+/// The ends of the range in `#[stat(least..=most)]`.
+fn range_of_stat(attribute: &Attribute) -> Result<Option<[Box<Expr>; 2]>> {
+    if matches!(attribute.meta, Meta::Path(_)) {
+        return Ok(None);
+    }
+    match attribute.parse_args() {
+        Ok(ExprRange { start: Some(least), limits: RangeLimits::Closed(_), end: Some(most), .. }) => {
+            Ok(Some([least, most]))
+        }
+        _ => fail(attribute, "write `#[stat]`, or give a range, as in `#[stat(fx!(0)..=fx!(1))]`"),
+    }
+}
+
 /// The traits that every table has, less those that the modder derives.
 pub fn missing_derives(attributes: &[Attribute]) -> Vec<Ident> {
     let derived: Vec<Path> = (attributes.iter().filter(|attribute| attribute.path().is_ident("derive")))
@@ -237,6 +256,8 @@ impl Column {
             from: None,
             default: None,
             position: None,
+            is_stat: false,
+            range: None,
             is_position: false,
             writable: false,
         };
@@ -251,6 +272,10 @@ impl Column {
             match word.as_str() {
                 "default" => column.default = Some(argument("fx!(1)")?),
                 "position" => column.position = Some(argument("8")?),
+                "stat" => {
+                    column.is_stat = true;
+                    column.range = range_of_stat(&attribute)?;
+                }
                 "from" => column.from = Some(text(&argument("\"plague\"")?, "plague")?),
                 "name" => column.name = checked_name(text(&argument("\"size\"")?, "size")?, &attribute)?,
                 _ => match FLAGS.into_iter().find(|&flag| flag == word) {
@@ -276,6 +301,7 @@ impl Column {
         if !is_own {
             column.flags.retain(|flag| !REPEATED_FLAGS.contains(flag));
             column.position = None;
+            column.is_stat = false;
         }
         column.writable = is_own || column.flags.contains(&"write");
         Ok(column)
@@ -296,6 +322,12 @@ impl Column {
             script
                 .text(", default = ")
                 .call(quote!(cells(<Self as ::core::default::Default>::default().#ident)));
+        }
+        if self.is_stat {
+            script.text(", stat = true").call(quote_spanned!(value.span()=> require_stats::<#value>()));
+            if let Some([least, most]) = &self.range {
+                script.text(", range = ").call(quote!(cells::<[#value; 2]>([#least, #most])));
+            }
         }
         if let Some(side) = &self.position {
             script.text(", position = ").call(quote!(number((#side) as i64)));

@@ -1,6 +1,7 @@
 //! The context through which a system reads and changes the rest of the world.
 
 mod effects;
+mod other_mods;
 mod queries;
 mod run;
 mod run_state;

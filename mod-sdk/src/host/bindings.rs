@@ -954,6 +954,237 @@ pub mod modstep {
                 }
             }
         }
+        /// Running another mod's code, and having its answer at once.
+        ///
+        /// That code has its own mod's permissions. It runs on the caller's fuel and in the caller's transaction, so
+        /// a fault in it ends the caller's run too. Calls nest at most 4 deep.
+        #[allow(dead_code, async_fn_in_trait, unused_imports, clippy::all)]
+        pub mod calls {
+            #[used]
+            #[doc(hidden)]
+            static __FORCE_SECTION_REF: fn() = super::super::super::__link_custom_section_describing_imports;
+            use super::super::super::_rt;
+            pub type Cell = super::super::super::modstep::sim::types::Cell;
+            pub type Item = super::super::super::modstep::sim::types::Item;
+            #[allow(unused_unsafe, clippy::all)]
+            /// Calls a `[[function]]` with the values of its arguments, none of which may be a provisional reference.
+            /// The answer is a one, followed by the values of its results. It is empty if the function is `optional`,
+            /// and its mod is absent or suspended. Only a serial system that may change the world can call a function
+            /// that `writes`.
+            ///
+            /// The function is a system that gets one row from `rows.next-row`: the seat whose command is being
+            /// handled or else zero, the values of its parameters, and those of its arguments. It gives the values of
+            /// its results to the next call of `rows.next-row`.
+            #[allow(async_fn_in_trait)]
+            pub fn call_function(function: Item, arguments: &[Cell]) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let vec0 = arguments;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    let ptr1 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/calls@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "call-function"]
+                        fn wit_import2(_: i64, _: *mut u8, _: usize, _: *mut u8);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import2(
+                        _: i64,
+                        _: *mut u8,
+                        _: usize,
+                        _: *mut u8,
+                    ) {
+                        unreachable!()
+                    }
+                    wit_import2(_rt::as_i64(function), ptr0.cast_mut(), len0, ptr1);
+                    let l3 = *ptr1.add(0).cast::<*mut u8>();
+                    let l4 = *ptr1
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len5 = l4;
+                    let result6 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l3.cast(), len5, len5));
+                    result6
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// Command handlers only, and the functions that they call. Runs the vetoes and handlers of a command that
+            /// is listed with `run`, for the same seat. `cells` are the values of the columns that the description lists.
+            ///
+            /// The answer is empty if the command was carried out. Otherwise all that it did is undone, and the answer
+            /// is the reason, as a `string` value.
+            #[allow(async_fn_in_trait)]
+            pub fn run_command(command: Item, cells: &[Cell]) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let vec0 = cells;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    let ptr1 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/calls@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "run-command"]
+                        fn wit_import2(_: i64, _: *mut u8, _: usize, _: *mut u8);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import2(
+                        _: i64,
+                        _: *mut u8,
+                        _: usize,
+                        _: *mut u8,
+                    ) {
+                        unreachable!()
+                    }
+                    wit_import2(_rt::as_i64(command), ptr0.cast_mut(), len0, ptr1);
+                    let l3 = *ptr1.add(0).cast::<*mut u8>();
+                    let l4 = *ptr1
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len5 = l4;
+                    let result6 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l3.cast(), len5, len5));
+                    result6
+                }
+            }
+        }
+        /// The modifiers of columns that are marked `stat`.
+        ///
+        /// Reading a stat gives its base with every modifier folded in. An effect on it changes its base. Changes to
+        /// the base and to the modifiers take effect when the step ends.
+        #[allow(dead_code, async_fn_in_trait, unused_imports, clippy::all)]
+        pub mod stats {
+            #[used]
+            #[doc(hidden)]
+            static __FORCE_SECTION_REF: fn() = super::super::super::__link_custom_section_describing_imports;
+            use super::super::super::_rt;
+            pub type Cell = super::super::super::modstep::sim::types::Cell;
+            pub type Entity = super::super::super::modstep::sim::types::Entity;
+            pub type Fx = super::super::super::modstep::sim::types::Fx;
+            pub type Item = super::super::super::modstep::sim::types::Item;
+            #[allow(unused_unsafe, clippy::all)]
+            /// Gives an entity's stat this mod's modifier of that name, in place of any earlier one. A target that is
+            /// zero, or no longer alive, is skipped. The name is 1 to 64 ASCII letters, digits, `_` and `-`.
+            ///
+            /// The kinds are 0, an addition, 1, a bonus, and 2, a factor. The stat's value is
+            /// (base + the additions) * (1 + the bonuses) * the factors. Kind 3 removes the modifier instead.
+            /// `until` is the first step in which it no longer counts, or zero for none.
+            #[allow(async_fn_in_trait)]
+            pub fn modify(
+                column: Item,
+                target: Entity,
+                kind: u32,
+                amount: Fx,
+                until: i64,
+                name: &str,
+            ) -> () {
+                unsafe {
+                    let vec0 = name;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/stats@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "modify"]
+                        fn wit_import1(
+                            _: i64,
+                            _: i64,
+                            _: i32,
+                            _: i64,
+                            _: i64,
+                            _: *mut u8,
+                            _: usize,
+                        );
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(
+                        _: i64,
+                        _: i64,
+                        _: i32,
+                        _: i64,
+                        _: i64,
+                        _: *mut u8,
+                        _: usize,
+                    ) {
+                        unreachable!()
+                    }
+                    wit_import1(
+                        _rt::as_i64(column),
+                        _rt::as_i64(target),
+                        _rt::as_i32(&kind),
+                        _rt::as_i64(amount),
+                        _rt::as_i64(&until),
+                        ptr0.cast_mut(),
+                        len0,
+                    );
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// The stat's base and its value, and then for each modifier that counts: its kind, amount and `until`, and as
+            /// `string` values its mod's name and its own. They are in load order, and then by name. The answer is empty
+            /// for an entity that is not alive.
+            #[allow(async_fn_in_trait)]
+            pub fn breakdown(column: Item, target: Entity) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/stats@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "breakdown"]
+                        fn wit_import1(_: i64, _: i64, _: *mut u8);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(_: i64, _: i64, _: *mut u8) {
+                        unreachable!()
+                    }
+                    wit_import1(_rt::as_i64(column), _rt::as_i64(target), ptr0);
+                    let l2 = *ptr0.add(0).cast::<*mut u8>();
+                    let l3 = *ptr0
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len4 = l3;
+                    let result5 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l2.cast(), len4, len4));
+                    result5
+                }
+            }
+        }
     }
 }
 #[rustfmt::skip]
@@ -1095,9 +1326,65 @@ macro_rules! __export_simulation_impl {
         "wasm32")] #[unsafe (link_section =
         "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation:imports and exports")]
         #[doc(hidden)] #[allow(clippy::octal_escapes)] pub static
-        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1304] = *
+        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1637] = *
         b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\x97\x09\x01A\x02\x01\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xe4\x0b\x01A\x02\x01\
+A\x18\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
+entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
+\0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
+\0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
+ad\x01\x04\x01@\x02\x09parametery\x05cells\x03\x01\0\x04\0\x05write\x01\x05\x01@\
+\x01\x07written\x03\0\x03\x04\0\x08next-row\x01\x06\x03\0\x16modstep:sim/rows@1.\
+1.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
+\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\
+\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\x02\x03\x02\x01\x05\x04\0\x04it\
+em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\0\
+\x03get\x01\x0a\x01@\x03\x06source\x07\x05starty\x05limity\0\x09\x04\0\x04scan\x01\
+\x0b\x01@\x04\x06column\x07\x03low\x01\x04high\x01\x05limity\0\x08\x04\0\x04find\
+\x01\x0c\x01@\x05\x05table\x07\x04left\x05\x03top\x05\x05right\x05\x06bottom\x05\
+\0\x08\x04\0\x06within\x01\x0d\x01k\x07\x01@\x02\x06source\x07\x02by\x0e\0\x09\x04\
+\0\x03sum\x01\x0f\x01@\x02\x05table\x07\x04names\0\x03\x04\0\x05named\x01\x10\x03\
+\0\x18modstep:sim/tables@1.1.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
+l\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\
+\x04item\x03\0\x04\x01p\x03\x01p\x01\x01@\x04\x06effecty\x07subject\x05\x07targe\
+ts\x06\x05cells\x07\x01\0\x04\0\x04emit\x01\x08\x01@\x02\x05table\x05\x05cells\x07\
+\0\x03\x04\0\x05spawn\x01\x09\x01@\x01\x06reasons\x01\0\x04\0\x06refuse\x01\x0a\x03\
+\0\x19modstep:sim/effects@1.1.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
+ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x01\
+\x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
+p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
+\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
+\x08\x01B\x0f\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\
+\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
+\0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
+\x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
+output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01B\x09\x02\x03\x02\x01\x01\
+\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01p\x01\x01@\
+\x02\x08function\x03\x09arguments\x04\0\x04\x04\0\x0dcall-function\x01\x05\x01@\x02\
+\x07command\x03\x05cells\x04\0\x04\x04\0\x0brun-command\x01\x06\x03\0\x17modstep\
+:sim/calls@1.1.0\x05\x0a\x01B\x0d\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\
+\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\
+\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x06\x01@\x06\x06column\x07\x06target\x03\
+\x04kindy\x06amount\x05\x05untilx\x04names\x01\0\x04\0\x06modify\x01\x08\x01p\x01\
+\x01@\x02\x06column\x07\x06target\x03\0\x09\x04\0\x09breakdown\x01\x0a\x03\0\x17\
+modstep:sim/stats@1.1.0\x05\x0b\x01@\0\0s\x04\0\x08describe\x01\x0c\x01@\x01\x06\
+systemy\x01\0\x04\0\x03run\x01\x0d\x04\0\x1cmodstep:sim/simulation@1.1.0\x04\0\x0b\
+\x10\x01\0\x0asimulation\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-\
+component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
+        };
+    };
+}
+#[doc(inline)]
+pub use __export_simulation_impl as __export_simulation;
+#[rustfmt::skip]
+#[cfg(target_arch = "wasm32")]
+#[unsafe(
+    link_section = "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation-with-all-of-its-exports-removed:encoded world"
+)]
+#[doc(hidden)]
+#[allow(clippy::octal_escapes)]
+pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1662] = *b"\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xdd\x0b\x01A\x02\x01\
 A\x14\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
 entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
@@ -1127,57 +1414,19 @@ p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\
 \x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
 \0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
 \x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
-output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01@\0\0s\x04\0\x08describe\
-\x01\x0a\x01@\x01\x06systemy\x01\0\x04\0\x03run\x01\x0b\x04\0\x1cmodstep:sim/sim\
-ulation@1.1.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\0\0\0G\x09producers\x01\x0cp\
-rocessed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
-        };
-    };
-}
-#[doc(inline)]
-pub use __export_simulation_impl as __export_simulation;
-#[rustfmt::skip]
-#[cfg(target_arch = "wasm32")]
-#[unsafe(
-    link_section = "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation-with-all-of-its-exports-removed:encoded world"
-)]
-#[doc(hidden)]
-#[allow(clippy::octal_escapes)]
-pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1329] = *b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\x90\x09\x01A\x02\x01\
-A\x10\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
-entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
-\0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
-\0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
-ad\x01\x04\x01@\x02\x09parametery\x05cells\x03\x01\0\x04\0\x05write\x01\x05\x01@\
-\x01\x07written\x03\0\x03\x04\0\x08next-row\x01\x06\x03\0\x16modstep:sim/rows@1.\
-1.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
-\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\
-\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\x02\x03\x02\x01\x05\x04\0\x04it\
-em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\0\
-\x03get\x01\x0a\x01@\x03\x06source\x07\x05starty\x05limity\0\x09\x04\0\x04scan\x01\
-\x0b\x01@\x04\x06column\x07\x03low\x01\x04high\x01\x05limity\0\x08\x04\0\x04find\
-\x01\x0c\x01@\x05\x05table\x07\x04left\x05\x03top\x05\x05right\x05\x06bottom\x05\
-\0\x08\x04\0\x06within\x01\x0d\x01k\x07\x01@\x02\x06source\x07\x02by\x0e\0\x09\x04\
-\0\x03sum\x01\x0f\x01@\x02\x05table\x07\x04names\0\x03\x04\0\x05named\x01\x10\x03\
-\0\x18modstep:sim/tables@1.1.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
-l\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\
-\x04item\x03\0\x04\x01p\x03\x01p\x01\x01@\x04\x06effecty\x07subject\x05\x07targe\
-ts\x06\x05cells\x07\x01\0\x04\0\x04emit\x01\x08\x01@\x02\x05table\x05\x05cells\x07\
-\0\x03\x04\0\x05spawn\x01\x09\x01@\x01\x06reasons\x01\0\x04\0\x06refuse\x01\x0a\x03\
-\0\x19modstep:sim/effects@1.1.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
-ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x01\
-\x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
-p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
-\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
-\x08\x01B\x0f\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\
-\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
-\0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
-\x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
-output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x04\0<modstep:sim/simulatio\
-n-with-all-of-its-exports-removed@1.1.0\x04\0\x0b0\x01\0*simulation-with-all-of-\
-its-exports-removed\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-compo\
-nent\x070.254.2\x10wit-bindgen-rust\x060.60.0";
+output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01B\x09\x02\x03\x02\x01\x01\
+\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01p\x01\x01@\
+\x02\x08function\x03\x09arguments\x04\0\x04\x04\0\x0dcall-function\x01\x05\x01@\x02\
+\x07command\x03\x05cells\x04\0\x04\x04\0\x0brun-command\x01\x06\x03\0\x17modstep\
+:sim/calls@1.1.0\x05\x0a\x01B\x0d\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\
+\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\
+\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x06\x01@\x06\x06column\x07\x06target\x03\
+\x04kindy\x06amount\x05\x05untilx\x04names\x01\0\x04\0\x06modify\x01\x08\x01p\x01\
+\x01@\x02\x06column\x07\x06target\x03\0\x09\x04\0\x09breakdown\x01\x0a\x03\0\x17\
+modstep:sim/stats@1.1.0\x05\x0b\x04\0<modstep:sim/simulation-with-all-of-its-exp\
+orts-removed@1.1.0\x04\0\x0b0\x01\0*simulation-with-all-of-its-exports-removed\x03\
+\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-\
+bindgen-rust\x060.60.0";
 #[inline(never)]
 #[doc(hidden)]
 pub fn __link_custom_section_describing_imports() {

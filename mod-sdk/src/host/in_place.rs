@@ -33,6 +33,12 @@ unsafe extern "C" {
     fn import_next_row(written: *const i64, count: usize, list: *mut ReturnedList);
 }
 
+#[link(wasm_import_module = "modstep:sim/calls@1.1.0")]
+unsafe extern "C" {
+    #[link_name = "call-function"]
+    fn import_call_function(function: u64, arguments: *const i64, count: usize, list: *mut ReturnedList);
+}
+
 /// It takes the place of wit-bindgen's function, which is a weak symbol.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn cabi_realloc(old: *mut u8, old_size: usize, align: usize, size: usize) -> *mut u8 {
@@ -88,4 +94,13 @@ pub fn find_first(column: u64, value: i64) -> Option<i64> {
 pub fn next_row_into(written: &[i64], row: &mut [i64]) -> bool {
     // SAFETY: the host reads these cells, and writes the list and its place.
     answer_in(row, |list| unsafe { import_next_row(written.as_ptr(), written.len(), list) }) != 0
+}
+
+/// Calls another mod's function, and says whether there is an answer, which is then in `answer`.
+#[inline(always)]
+pub fn call_function_into(function: u64, arguments: &[i64], answer: &mut [i64]) -> bool {
+    // SAFETY: the host reads these cells, and writes the list and its place.
+    answer_in(answer, |list| unsafe {
+        import_call_function(function, arguments.as_ptr(), arguments.len(), list)
+    }) != 0
 }

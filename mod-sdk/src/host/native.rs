@@ -61,9 +61,14 @@ pub fn run_with_host(host: &mut dyn Host, system: impl FnOnce()) -> Result<(), F
 /// Gives a singleton that a unit test uses its row, which a game always has.
 #[inline]
 pub fn provide_singleton<T: Table>() {
-    if CONNECTION.get().is_none() && !test_world::WORLD.with_borrow(|world| world.has_rows(T::ID)) {
+    if is_detached() && !test_world::WORLD.with_borrow(|world| world.has_rows(T::ID)) {
         test_world::insert(&T::default());
     }
+}
+
+/// Whether calls go to the test world.
+pub fn is_detached() -> bool {
+    CONNECTION.get().is_none()
 }
 
 /// What becomes of a call once the run has had an error.
@@ -144,6 +149,10 @@ imports! {
     Continue fn local(local: u64) -> Vec<i64> = Vec::new();
     Continue fn input() -> Vec<i64> = Vec::new();
     Continue fn output(instructions: &[i64]) -> () = ();
+    Skip fn call_function(function: u64, arguments: &[i64]) -> Vec<i64> = Vec::new();
+    Skip fn run_command(command: u64, cells: &[i64]) -> Vec<i64> = vec![0];
+    Skip fn modify(column: u64, target: i64, kind: u32, amount: i64, until: i64, name: &str) -> () = ();
+    Continue fn breakdown(column: u64, target: i64) -> Vec<i64> = Vec::new();
 }
 
 /// Copies an answer to the start of `cells`, and returns its length.
@@ -172,6 +181,15 @@ pub fn find_first(column: u64, value: i64) -> Option<i64> {
 pub fn next_row_into(written: &[i64], row: &mut [i64]) -> bool {
     let row = Cell::from_mut(row).as_slice_of_cells();
     let length = call_host(AfterError::Skip, |host| Ok(copy_answer(host.next_row(written)?, row)));
+    length.is_some_and(|length| length != 0)
+}
+
+/// Calls another mod's function, and says whether there is an answer, which is then in `answer`.
+#[inline]
+pub fn call_function_into(function: u64, arguments: &[i64], answer: &mut [i64]) -> bool {
+    let answer = Cell::from_mut(answer).as_slice_of_cells();
+    let length =
+        call_host(AfterError::Skip, |host| Ok(copy_answer(host.call_function(function, arguments)?, answer)));
     length.is_some_and(|length| length != 0)
 }
 

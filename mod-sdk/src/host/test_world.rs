@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use modstep_core::{Failure, Host, effect};
+use modstep_core::{Failure, Host, effect, modifier};
 
 use crate::Fx;
 use crate::table::any::Table;
 use crate::table::{Kind, Layout};
+use crate::values::append;
 
 const FIRST_GENERATION: i64 = 1 << 32;
 
@@ -25,7 +26,7 @@ pub fn with<R>(call: impl FnOnce(&mut dyn Host) -> Result<R, Failure>) -> R {
     })
 }
 
-/// Answers a service's calls in this thread's test world.
+/// Answers the calls of a service, a function or a command in this thread's test world.
 #[doc(hidden)]
 pub fn stub(service: u64, answer: impl FnMut(&[i64]) -> Vec<i64> + 'static) {
     WORLD.with_borrow_mut(|world| world.services.insert(service, Box::new(answer)));
@@ -70,6 +71,8 @@ pub struct World {
     pub viewer: i64,
     pub ui_input: Vec<i64>,
     pub ui_output: Vec<i64>,
+    /// Each modifier as `stats.breakdown` lists it, by column, entity and name.
+    modifiers: BTreeMap<(u64, i64, String), Vec<i64>>,
     sources: BTreeMap<u64, Source>,
     /// The column of each table's position.
     positions: BTreeMap<u64, u64>,
@@ -277,6 +280,49 @@ impl Host for World {
     fn output(&mut self, instructions: &[i64]) -> Result<(), Failure> {
         self.ui_output.extend_from_slice(instructions);
         Ok(())
+    }
+
+    fn call_function(&mut self, function: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
+        let answer = self.services.get_mut(&function).map(|stub| stub(arguments));
+        self.answer(answer.unwrap_or_default())
+    }
+
+    fn run_command(&mut self, command: u64, cells: &[i64]) -> Result<&[i64], Failure> {
+        let refusal = self.services.get_mut(&command).map(|stub| stub(cells)).unwrap_or_default();
+        if refusal.is_empty() {
+            self.created.push((command, cells.to_vec()));
+        }
+        self.answer(refusal)
+    }
+
+    fn modify(
+        &mut self,
+        column: u64,
+        target: i64,
+        kind: u32,
+        amount: i64,
+        until: i64,
+        name: &str,
+    ) -> Result<(), Failure> {
+        let key = (column, target, name.to_owned());
+        if kind == modifier::REMOVE {
+            self.modifiers.remove(&key);
+            return Ok(());
+        }
+        let mut cells = vec![kind.into(), amount, until];
+        append(&String::new(), &mut cells);
+        append(&key.2, &mut cells);
+        self.modifiers.insert(key, cells);
+        Ok(())
+    }
+
+    fn breakdown(&mut self, column: u64, target: i64) -> Result<&[i64], Failure> {
+        let Some(&mut [value]) = self.cells(column, target) else { return Ok(&[]) };
+        let modifiers =
+            self.modifiers.iter().filter(|((stat, entity, _), _)| (*stat, *entity) == (column, target));
+        let answer =
+            [value, value].into_iter().chain(modifiers.flat_map(|(_, cells)| cells.clone())).collect();
+        self.answer(answer)
     }
 
     fn log(&mut self, _: u8, text: &str) -> Result<(), Failure> {

@@ -5,12 +5,14 @@ use std::panic::{self, PanicHookInfo};
 
 use modstep_core::LAST_WORDS;
 
+pub use super::bindings::modstep::sim::calls::{call_function, run_command};
 pub use super::bindings::modstep::sim::effects::{emit, refuse, spawn};
 pub use super::bindings::modstep::sim::game::{dice_key, has_mod, log, step};
 pub use super::bindings::modstep::sim::rows::{next_row, next_tile, read, write};
+pub use super::bindings::modstep::sim::stats::{breakdown, modify};
 pub use super::bindings::modstep::sim::tables::{find, get, named, scan, sum, within};
 pub use super::bindings::modstep::sim::ui::{input, local, output, viewer};
-pub use super::in_place::{find_first, get_into, next_row_into};
+pub use super::in_place::{call_function_into, find_first, get_into, next_row_into};
 
 thread_local! {
     static PREPARED: Cell<bool> = const { Cell::new(false) };

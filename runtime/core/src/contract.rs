@@ -154,6 +154,30 @@ pub trait Host {
     fn call(&mut self, service: u64, arguments: &[i64]) -> Result<&[i64], Failure>;
     fn log(&mut self, level: u8, text: &str) -> Result<(), Failure>;
 
+    fn call_function(&mut self, _function: u64, _arguments: &[i64]) -> Result<&[i64], Failure> {
+        Err(Failure::invalid_call("it called another mod's function, which it may not here"))
+    }
+
+    fn run_command(&mut self, _command: u64, _cells: &[i64]) -> Result<&[i64], Failure> {
+        Err(Failure::invalid_call("it ran a command, which it may not here"))
+    }
+
+    fn modify(
+        &mut self,
+        _column: u64,
+        _target: i64,
+        _kind: u32,
+        _amount: i64,
+        _until: i64,
+        _name: &str,
+    ) -> Result<(), Failure> {
+        Err(Failure::invalid_call("it modified a stat, which it may not here"))
+    }
+
+    fn breakdown(&mut self, _column: u64, _target: i64) -> Result<&[i64], Failure> {
+        Err(Failure::invalid_call("it asked for a stat's modifiers, which it may not here"))
+    }
+
     fn viewer(&mut self) -> Result<i64, Failure> {
         Err(no_viewer())
     }
@@ -207,6 +231,14 @@ pub mod effect {
     pub const SLEEP: u32 = 5;
     pub const DRAW: u32 = 6;
     pub const SEND: u32 = 7;
+}
+
+/// The numbers by which [`Host::modify`] knows the kinds of modifier.
+pub mod modifier {
+    pub const ADD: u32 = 0;
+    pub const BONUS: u32 = 1;
+    pub const FACTOR: u32 = 2;
+    pub const REMOVE: u32 = 3;
 }
 
 /// The level at which [`Host::log`] takes the reason for a trap that is about to happen.

@@ -22,7 +22,9 @@ mod value;
 mod whole_number;
 
 pub use calendar::Date;
-pub use contract::{Code, Failure, FaultKind, FrozenColumn, Host, Instance, Interrupt, LAST_WORDS, effect};
+pub use contract::{
+    Code, Failure, FaultKind, FrozenColumn, Host, Instance, Interrupt, LAST_WORDS, effect, modifier,
+};
 pub use dice::{Dice, DiceKey};
 pub use fx::{Fx, ParseFxError};
 pub use quota::{FaultAction, FaultPolicy, METERING_VERSION, Quota, QuotaBounds, Quotas};

@@ -37,6 +37,7 @@ mod self_test;
 mod settings;
 mod snapshot;
 mod start_hash;
+mod stats;
 mod stored_image;
 mod tables;
 mod text;

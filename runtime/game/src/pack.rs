@@ -108,6 +108,12 @@ impl Pack {
             plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
         let program = program.and_then(|program| problems.keep(program));
         let (Some(plan), Some(program), Some(data)) = (plan, program, data) else { return Err(problems) };
+        // Stacks count towards some limits on memory even while unused, so only a pack with calls gets large ones.
+        let workers = match program.call_depth() {
+            0 => workers,
+            depth => Workers::new(loader.threads, modstep_sandbox::nested_stack_bytes(depth))
+                .map_err(|trouble| Problem::new(trouble.0))?,
+        };
         let blank_world = blank_world(&program, &data)?;
         let release = env!("CARGO_PKG_VERSION").into();
         let about = Arc::new(About { release, pack: mod_set.name.clone(), mod_set: mod_set.identity() });

@@ -11,7 +11,7 @@ pub struct World<'a>(pub(crate) &'a modstep_world::World);
 /// One table of a [`World`].
 #[derive(Clone, Copy)]
 pub struct Table<'a> {
-    world: &'a modstep_world::World,
+    pub(crate) world: &'a modstep_world::World,
     table: &'a modstep_world::Table,
 }
 

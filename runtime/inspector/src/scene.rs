@@ -2,6 +2,7 @@
 
 use modstep_game::Point;
 use modstep_game::internal::{GameInternals, Search, names, referrers};
+use modstep_game::sdk::Modifier;
 use modstep_game::{Fx, Game, Locale, Report, Row, Value};
 use serde::Deserialize;
 use serde_json::json;
@@ -75,7 +76,8 @@ impl Scene<'_> {
             Query::Row { table, id } => {
                 let found = self.find(table, id);
                 let names = names(found.as_slice(), self.locale);
-                json!({ "row": found.map(row), "names": names, "position": found.and_then(|row| self.position(row)) })
+                let position = found.and_then(|row| self.position(row));
+                json!({ "row": found.map(row), "names": names, "position": position, "stats": found.map(stats) })
             }
             Query::Search { table, search } => self.search(table, search),
             Query::Referrers { table, id } => self.referrers(table, id),
@@ -154,6 +156,28 @@ fn units(bits: i64) -> f64 {
 fn row(row: Row<'_>) -> serde_json::Value {
     let values: Vec<_> = row.values().into_iter().map(value).collect();
     json!({ "id": row.id(), "asleep": row.is_asleep(), "values": values })
+}
+
+/// The base, the value and the modifiers of each of a row's stats, by column.
+fn stats(row: Row<'_>) -> serde_json::Value {
+    let modifier = |modifier: &Modifier| {
+        json!({
+            "mod": modifier.mod_name(),
+            "name": modifier.name(),
+            "kind": format!("{:?}", modifier.kind()).to_lowercase(),
+            "amount": modifier.amount().to_string(),
+            "until": modifier.ends_at(),
+        })
+    };
+    let breakdown = |column: String| {
+        let stat = row.stat(&column)?;
+        let modifiers: Vec<_> = stat.modifiers.iter().map(modifier).collect();
+        Some((
+            column,
+            json!({ "base": value(stat.base), "value": value(stat.value), "modifiers": modifiers }),
+        ))
+    };
+    row.table().columns().into_iter().filter_map(breakdown).collect()
 }
 
 /// Numbers go as text, which JavaScript cannot round.

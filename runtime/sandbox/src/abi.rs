@@ -134,7 +134,7 @@ impl HostFunction {
 /// The position of `get` among the [`HOST_FUNCTIONS`].
 pub(crate) const GET: usize = 4;
 
-pub(crate) const HOST_FUNCTIONS: [HostFunction; 22] = {
+pub(crate) const HOST_FUNCTIONS: [HostFunction; 26] = {
     use Answer::{Cells, Nothing, Number};
     [
         HostFunction::new("rows", "next-tile", &[], Number(I32)),
@@ -159,6 +159,10 @@ pub(crate) const HOST_FUNCTIONS: [HostFunction; 22] = {
         HostFunction::new("ui", "local", &[I64], Cells),
         HostFunction::new("ui", "input", &[], Cells),
         HostFunction::new("ui", "output", &[I32, I32], Nothing),
+        HostFunction::new("calls", "call-function", &[I64, I32, I32], Cells),
+        HostFunction::new("calls", "run-command", &[I64, I32, I32], Cells),
+        HostFunction::new("stats", "modify", &[I64, I64, I32, I64, I64, I32, I32], Nothing).with_text(),
+        HostFunction::new("stats", "breakdown", &[I64, I64], Cells),
     ]
 };
 

@@ -15,6 +15,11 @@ const GUEST_STACK_BYTES: usize = 2 * limits::MODULES.max as usize * limits::STAC
 /// Only what is used is ever backed by memory.
 pub const STACK_BYTES: usize = GUEST_STACK_BYTES + 4 * MIB;
 
+/// The same for a thread on which a guest's import runs another guest, so many levels deep.
+pub const fn nested_stack_bytes(levels: usize) -> usize {
+    STACK_BYTES + levels * GUEST_STACK_BYTES
+}
+
 /// The address space of a memory whose accesses are checked, unless it outgrows that.
 const SMALL_RESERVATION_BYTES: u64 = 16 * MIB as u64;
 

@@ -239,6 +239,12 @@ pub(crate) fn functions(store: &mut Store<State>, memory: &Resettable) -> Vec<Ex
         list(local: u64) => host.local(local);
         list() => host.input();
         nothing(at: u32, length: u32) => host.output(cells(memory, at, length)?);
+        list(function: u64, at: u32, length: u32) => host.call_function(function, cells(memory, at, length)?);
+        list(command: u64, at: u32, length: u32) => host.run_command(command, cells(memory, at, length)?);
+
+        nothing(column: u64, target: i64, kind: u32, amount: i64, until: i64, at: u32, length: u32, encoding: u32) =>
+            host.modify(column, target, kind, amount, until, &text(memory, at, length, encoding)?);
+        list(column: u64, target: i64) => host.breakdown(column, target);
     });
     let getter = imports.clone();
     let get =

@@ -17,7 +17,7 @@ use crate::abi::THRESHOLDS;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Thresholds(pub NonNull<[AtomicI64; THRESHOLDS]>);
 
-// SAFETY: the address is followed only under the conditions of `Runs::watch`, and only for atomic stores.
+// SAFETY: the address is followed only under the conditions of `Runs::watch`, and only for atomic accesses.
 unsafe impl Send for Thresholds {}
 
 struct Run {
@@ -37,7 +37,7 @@ impl Run {
     }
 }
 
-/// The runs in progress that can be interrupted.
+/// The instances whose runs can be interrupted. One stays here between its runs.
 #[derive(Default)]
 pub(crate) struct Runs(Mutex<Vec<Run>>);
 
@@ -59,7 +59,7 @@ impl Runs {
             run.set_thresholds(i64::MAX);
         }
         runs.push(run);
-        Watch { runs: self, thresholds }
+        Watch { runs: self, interrupt: identity(interrupt), thresholds }
     }
 
     pub fn interrupt(&self, interrupt: &Interrupt) {
@@ -78,10 +78,19 @@ fn identity(interrupt: &Interrupt) -> usize {
 
 pub(crate) struct Watch<'a> {
     runs: &'a Runs,
+    interrupt: usize,
     thresholds: Thresholds,
 }
 
 impl Watch<'_> {
+    /// Whether it can serve a further run under this interrupt, which saves that run the lock.
+    #[inline]
+    pub fn is_reusable_for(&self, interrupt: &Interrupt) -> bool {
+        // SAFETY: the page is alive while the watch is, and this load is atomic.
+        let is_untouched = unsafe { self.thresholds.0.as_ref() }[0].load(Relaxed) == 0;
+        self.interrupt == identity(interrupt) && is_untouched && !interrupt.is_raised()
+    }
+
     pub fn is_interrupted(&self) -> bool {
         self.runs.lock().iter().any(|run| run.thresholds == self.thresholds && run.is_interrupted)
     }

@@ -42,7 +42,7 @@ mod validate;
 mod world;
 
 pub use componentize::{Componentized, componentize};
-pub use engine::{Backend, STACK_BYTES};
+pub use engine::{Backend, STACK_BYTES, nested_stack_bytes};
 pub use loaded::Loaded;
 pub use multiply::{MULTIPLY_LINK_FLAGS, lower_multiplications};
 pub use refusal::{LoadError, Refusal};

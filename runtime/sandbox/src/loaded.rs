@@ -8,6 +8,7 @@ use wasmtime::Module;
 use crate::abi::Needs;
 use crate::describe::Describer;
 use crate::engine::STACK_BYTES;
+use crate::interrupt::Watch;
 use crate::names::Names;
 use crate::pool::Pool;
 use crate::slot::{CompiledMod, Entry, Slot};
@@ -39,7 +40,7 @@ impl Loaded {
             let thread = std::thread::Builder::new().name("modstep-describe".into()).stack_size(STACK_BYTES);
             let thread = thread.spawn_scoped(scope, || {
                 let mut host = Describer::new();
-                let mut guest = Guest { loaded: self, slot: None };
+                let mut guest = Guest { loaded: self, watch: None, slot: None };
                 match guest.call(Entry::Describe, &mut host) {
                     Ok(()) => {
                         Ok(guest.slot.as_mut().and_then(|slot| slot.take_description()).unwrap_or_default())
@@ -75,7 +76,7 @@ impl std::fmt::Debug for Loaded {
 
 impl Code for Loaded {
     fn instance(&self) -> Box<dyn Instance + '_> {
-        Box::new(Guest { loaded: self, slot: None })
+        Box::new(Guest { loaded: self, watch: None, slot: None })
     }
 
     fn interrupt(&self, interrupt: &Interrupt) {
@@ -86,18 +87,21 @@ impl Code for Loaded {
 /// An instance. It has no slot before its first run or after a failed one.
 struct Guest<'a> {
     loaded: &'a Loaded,
+    /// It points into the slot, so it must be dropped first.
+    watch: Option<Watch<'a>>,
     slot: Option<Box<Slot>>,
 }
 
 impl Guest<'_> {
+    #[inline]
     fn call(&mut self, entry: Entry, host: &mut dyn Host) -> Result<(), Failure> {
-        let Loaded { code, pool } = self.loaded;
-        let result = self.slot(host).and_then(|slot| slot.call(code, entry, host, &pool.runs));
+        let result = self.try_call(entry, host);
         if let Err(failure) = &result {
             // The guest's count is stale after a trap, so a call that fails is charged all that there was.
             *host.fuel() = 0;
             // A growth that the system refused halfway may have left pages accessible, so that slot is not reused.
             if matches!(failure, Failure::Trouble(_)) && *failure != Failure::interrupted() {
+                self.watch = None;
                 self.slot = None;
             }
             self.release();
@@ -105,21 +109,25 @@ impl Guest<'_> {
         result
     }
 
-    /// The instance's slot. The host pays for a new one.
-    fn slot(&mut self, host: &mut dyn Host) -> Result<&mut Slot, Failure> {
-        match &mut self.slot {
-            Some(slot) => Ok(slot),
+    /// The host pays for a slot, if the instance has none.
+    #[inline]
+    #[allow(unsafe_code)]
+    fn try_call(&mut self, entry: Entry, host: &mut dyn Host) -> Result<(), Failure> {
+        let Loaded { code, pool } = self.loaded;
+        let slot = match &mut self.slot {
+            Some(slot) => slot,
             empty => {
                 let fuel = host.fuel();
                 *fuel = fuel.checked_sub(prices::INSTANCE).ok_or_else(Failure::out_of_fuel)?;
-                let slot =
-                    self.loaded.pool.take(&self.loaded.code).map_err(|error| failure::no_room(&error))?;
-                Ok(empty.insert(slot))
+                empty.insert(pool.take(code).map_err(|error| failure::no_room(&error))?)
             }
-        }
+        };
+        // SAFETY: the watch is emptied whenever the instance gives up its slot, and before it does.
+        unsafe { slot.call(code, entry, host, &pool.runs, &mut self.watch) }
     }
 
     fn release(&mut self) {
+        self.watch = None;
         if let Some(slot) = self.slot.take() {
             self.loaded.pool.give_back(slot);
         }

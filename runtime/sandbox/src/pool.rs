@@ -11,11 +11,15 @@ use crate::interrupt::Runs;
 use crate::memory::Creator;
 use crate::slot::{CompiledMod, Slot};
 
+/// A pool keeps up to this many times the slots that it reserved. A run that calls other mods holds an instance of each,
+/// and making a slot takes far longer than a call.
+const KEPT_FACTOR: usize = 7;
+
 pub(crate) struct Pool {
     /// Wasmtime uses our memories only for those that a module defines. This one defines nothing else.
     memory_module: Module,
     creator: Arc<Creator>,
-    /// How many slots are kept. Any more are made when they are needed, and dropped after use.
+    /// How many slots are reserved. Any more are made when they are needed.
     capacity: usize,
     idle: Mutex<Vec<IdleSlot>>,
     next_mod_id: AtomicUsize,
@@ -102,7 +106,7 @@ impl Pool {
         let thread = Some(std::thread::current().id());
         let memory_bytes = slot.memory_bytes();
         let mut idle = self.idle();
-        if idle.len() < self.capacity {
+        if idle.len() < self.capacity * KEPT_FACTOR {
             idle.push(IdleSlot { slot, thread, memory_bytes });
         }
     }

@@ -20,8 +20,8 @@ use crate::{flatten, validate};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub backend: Backend,
-    /// How many threads run guests. Room is kept for two live instances each, and two more. Any further
-    /// instance is slow to start.
+    /// How many threads run guests. Room is kept for two live instances each, and two more. Room for
+    /// further instances is made when they first need it.
     pub workers: usize,
     /// Where compiled code is kept. If the folder cannot be used, mods are compiled at each load.
     pub cache_folder: Option<PathBuf>,

@@ -14,7 +14,7 @@ use wasmtime::{Extern, Global, Instance, Memory, MemoryType, Module, Result, Sto
 use crate::abi::{self, Needs, TrapCause};
 use crate::failure;
 use crate::imports::{self, State};
-use crate::interrupt::{Runs, Thresholds};
+use crate::interrupt::{Runs, Thresholds, Watch};
 use crate::limiter::Limiter;
 use crate::limits::PAGE_BYTES;
 use crate::memory::{Creator, Resettable};
@@ -149,18 +149,29 @@ impl Slot {
     }
 
     /// Calls the occupant, which must be `code`. After a failure, the slot must be occupied again.
-    pub fn call(
+    ///
+    /// # Safety
+    ///
+    /// `watch` must be empty or come from an earlier call of this slot, and must be dropped before the slot is.
+    #[inline]
+    pub unsafe fn call<'r>(
         &mut self,
         code: &CompiledMod,
         entry: Entry,
         host: &mut dyn Host,
-        runs: &Runs,
+        runs: &'r Runs,
+        watch: &mut Option<Watch<'r>>,
     ) -> Result<(), Failure> {
         assert_eq!(self.occupant, Some(code.id), "a slot runs only the mod that it was prepared for");
         let exports = self.instances[code.id].as_ref().expect("an occupant has an instance");
         let is_fresh = std::mem::take(&mut self.is_fresh);
-        // SAFETY: the page belongs to the store, which outlives this function, and the watch is dropped at its end.
-        let watch = host.interrupt().map(|interrupt| unsafe { runs.watch(interrupt, self.thresholds) });
+        let interrupt = host.interrupt();
+        if !watch.as_ref().zip(interrupt).is_some_and(|(watch, interrupt)| watch.is_reusable_for(interrupt)) {
+            // The old watch goes first, since dropping it lowers the thresholds.
+            *watch = None;
+            // SAFETY: the page belongs to the store, and the caller drops the watch before that.
+            *watch = interrupt.map(|interrupt| unsafe { runs.watch(interrupt, self.thresholds) });
+        }
         let result = imports::with_host(&mut self.store, host, |store, fuel| match entry {
             Entry::Run { system } => exports.run.call(store, (fuel, is_fresh.into(), system)),
             Entry::Describe => exports.describe.call(store, fuel),
@@ -168,7 +179,7 @@ impl Slot {
         let Err(error) = result else { return Ok(()) };
         self.occupant = None;
         // An interrupt looks like a lack of fuel, and must never be blamed on the mod.
-        if watch.is_some_and(|watch| watch.is_interrupted()) {
+        if watch.as_ref().is_some_and(Watch::is_interrupted) {
             return Err(Failure::interrupted());
         }
         let cause = exports.trap_cause.get(&mut self.store).i32().and_then(TrapCause::from_number);

@@ -10,7 +10,7 @@ use modstep_world::{SLOTS_MAX, TableId, TableKind, Tables, World};
 use crate::ids::{ModId, PerMod};
 use crate::metering::{paged, state_bytes};
 use crate::program::builtin::{SEATS, SEATS_MAX};
-use crate::program::{LinkedMod, Parameter};
+use crate::program::{CALLEE_INSTANCES_MAX, LinkedMod, Parameter};
 use crate::{Program, Trouble};
 
 /// What the process needs beside its world: its code, the mods' code, and snapshots while the world is small.
@@ -149,7 +149,11 @@ impl Program {
             .filter(|linked| linked.listings.iter().any(|one| one.may_spawn && one.kind.is_message()));
         let messages: u64 = senders.map(|linked| linked.spec.quotas[Quota::Events] * EVENT_BYTES).sum();
         let largest = |quota| with_code().map(|linked| linked.spec.quotas[quota]).max().unwrap_or(0);
-        let per_thread = 2 * largest(Quota::MemoryBytes) + 8 * largest(Quota::QueryCells);
+        let callees = with_code().map(|linked| linked.callees.len()).max().unwrap_or(0);
+        let levels = self.call_depth();
+        let instances = 2 + callees.min(CALLEE_INSTANCES_MAX) + levels;
+        let per_thread = instances as u64 * largest(Quota::MemoryBytes)
+            + 8 * (1 + levels as u64) * largest(Quota::QueryCells);
         messages + largest(Quota::Effects) * EFFECT_BYTES + per_thread * threads as u64
     }
 

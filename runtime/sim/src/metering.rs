@@ -22,6 +22,11 @@ impl Usage {
         self.0[quota as usize] = self.of(quota).saturating_add(amount);
     }
 
+    /// Sets one amount, and returns what it was.
+    pub fn replace(&mut self, quota: Quota, amount: u64) -> u64 {
+        std::mem::replace(&mut self.0[quota as usize], amount)
+    }
+
     /// Whether nothing but fuel and log has been used.
     pub fn is_idle(&self) -> bool {
         [Quota::Rows, Quota::Effects, Quota::Events].into_iter().all(|quota| self.of(quota) == 0)
@@ -81,6 +86,23 @@ impl Allowance {
             }
         }
         allowance
+    }
+
+    /// What this run leaves to another mod's code that it calls. That has the caller's quotas for the step, and its own for
+    /// answers and rows. As with [`Self::for_ai`], it is unlimited only where both mods are.
+    #[inline]
+    pub fn for_callee(mut self, callee: &LinkedMod) -> Self {
+        if !self.is_metered() {
+            use Quota::{Effects, Events, LogBytes, StepFuel, Timers, UnitFuel};
+            for quota in [UnitFuel, StepFuel, Effects, Events, Timers, LogBytes] {
+                self.limits[quota] = self.limits[quota].min(callee.quotas[quota]);
+            }
+        }
+        let own = if self.is_metered() { &callee.spec.quotas } else { &callee.quotas };
+        for quota in [Quota::QueryCells, Quota::Rows, Quota::StateBytes] {
+            self.limits[quota] = own[quota];
+        }
+        self
     }
 
     /// A mod's setup systems, or its migrations, may have to touch every row that it can have.
@@ -158,6 +180,16 @@ impl Allowance {
     pub fn check(&self, usage: &Usage) -> Result<(), Failure> {
         let mut enforced = Quota::ALL.into_iter().filter(|quota| *quota != Quota::LogBytes);
         enforced.try_for_each(|quota| self.check_one(quota, usage))
+    }
+
+    /// The quota that a run has passed, if it failed for that reason with this usage and this longest answer.
+    pub fn exceeded_quota(&self, usage: &Usage, query_cells: u64) -> Quota {
+        let counted = [Quota::Rows, Quota::Effects, Quota::Events, Quota::Timers];
+        match counted.into_iter().find(|quota| self.check_one(*quota, usage).is_err()) {
+            Some(quota) => quota,
+            None if query_cells > self.left(Quota::QueryCells) => Quota::QueryCells,
+            None => Quota::StateBytes,
+        }
     }
 
     /// The fault of passing a quota.

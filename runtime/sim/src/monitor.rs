@@ -92,10 +92,13 @@ impl StepMonitor {
         }
         let program = &self.0.program;
         let can_be_cut = |(account, progress): &(&Account, Progress)| {
-            let code = program.mods[program.systems[progress.system_id].mod_id].spec.code.as_deref();
+            let mod_id = program.systems[progress.system_id].mod_id;
+            let is_sandboxed = |mod_id: &ModId| {
+                program.mods[*mod_id].spec.code.as_ref().is_some_and(|code| !code.is_native())
+            };
             progress.account_time >= limit
                 && !account.interrupt.is_raised()
-                && code.is_some_and(|code| !code.is_native())
+                && program.mods[mod_id].callees.iter().chain([&mod_id]).any(is_sandboxed)
         };
         let runs = self.0.runs_in_progress().filter(can_be_cut);
         let Some((account, _)) = runs.max_by_key(|(_, progress)| progress.account_time) else { return false };

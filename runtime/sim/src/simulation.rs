@@ -10,10 +10,11 @@ use semver::Version;
 use crate::ids::{ModId, PerSystem, SystemId};
 use crate::memory::MemoryLimit;
 use crate::metering;
+use crate::program::System;
 use crate::program::builtin::Standing;
 use crate::report::{Cost, Report};
 use crate::step::{History, Quarantine, Step, StepContext};
-use crate::{Command, CommandCost, Program, Shape, StepMonitor, Trouble, ViewerState};
+use crate::{CallCost, Command, CommandCost, Program, Role, Shape, StepMonitor, Trouble, ViewerState};
 
 /// The fewest cells that are hashed in parallel. Hashing fewer takes less time than waking another thread.
 const PARALLEL_HASH_CELLS: usize = 1 << 17;
@@ -108,10 +109,14 @@ impl Simulation {
         let program = self.program();
         let versions = program.mods.map(|linked| previous(&linked.spec.name));
         let due = program.due_on_entry(previous).into_iter();
-        let due: Vec<_> = due.map(|system_id| (system_id, program.systems[system_id].mod_id)).collect();
+        let last_entered = |system: &System| Some(system.mod_id).filter(|_| system.role != Role::AfterSetup);
+        let due: Vec<_> =
+            due.map(|system_id| (system_id, last_entered(&program.systems[system_id]))).collect();
         self.with_step(|mut step| {
-            for (system_id, mod_id) in due {
-                step.run_preparation(system_id, |other| other <= mod_id || versions[other].is_some())?;
+            step.refresh_stats();
+            for (system_id, last) in due {
+                let has_entered = |other| last.is_none_or(|last| other <= last) || versions[other].is_some();
+                step.run_preparation(system_id, has_entered)?;
             }
             step.provide_seats()?;
             Ok(step.report)
@@ -199,6 +204,11 @@ impl Simulation {
     /// What each sender's commands have cost so far.
     pub fn command_costs(&self) -> Vec<CommandCost> {
         self.history.senders.report(self.program())
+    }
+
+    /// What each system has spent so far in the code of other mods.
+    pub fn call_costs(&self) -> Vec<CallCost> {
+        self.context.call_costs.report(self.program())
     }
 
     pub fn standing(&self, mod_id: ModId) -> Standing {

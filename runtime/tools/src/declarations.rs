@@ -1,9 +1,9 @@
-//! A built mod's tables as Rust, for a mod that depends on it.
+//! A built mod's tables and functions as Rust, for a mod that depends on it.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use modstep_sim::{Description, Plan, RUNTIME, Service};
+use modstep_sim::{Description, OfferedFunction, Plan, RUNTIME, Service};
 use modstep_world::{Field, TableKind, TableSchema, Type};
 
 /// The names that the SDK's prelude and Rust's prelude define.
@@ -17,6 +17,7 @@ const KEYWORDS: &str = "abstract as async await become box break const continue 
 
 struct Generator<'a> {
     owner: &'a str,
+    description: &'a Description,
     used_names: BTreeSet<String>,
     /// Each table's full name, and its name in Rust.
     table_names: Vec<(String, String)>,
@@ -32,6 +33,7 @@ pub fn declarations(owner: &str, description: &Description, game: Option<&Plan>)
     let tables = tables_with_own_columns(owner, description);
     let mut generator = Generator {
         owner,
+        description,
         used_names: PRELUDE_NAMES.map(String::from).into(),
         table_names: Vec::new(),
         value_names: Vec::new(),
@@ -52,6 +54,9 @@ pub fn declarations(owner: &str, description: &Description, game: Option<&Plan>)
     text += "\n#![allow(dead_code)]\n\nuse modstep_sdk::prelude::*;\n";
     for table in &tables {
         text += &generator.table(table);
+    }
+    for function in description.offered_functions() {
+        text += &generator.function(&function);
     }
     for service in game.iter().flat_map(|game| &game.services) {
         text += &generator.service(service);
@@ -114,6 +119,9 @@ impl Generator<'_> {
             if let Some(side) = column.position {
                 _ = writeln!(fields, "    #[position({side})]");
             }
+            if self.description.declares_stat(self.owner, &table.name, &column.name) {
+                fields += "    #[stat]\n";
+            }
             if column.watch {
                 fields += "    #[watch]\n";
             }
@@ -145,14 +153,7 @@ impl Generator<'_> {
             let ty = self.rust_type(ty, &format!("{name}_{parameter}"), self.owner);
             parameters.push(format!("{parameter}: {ty}"));
         }
-        let result_name = format!("{name}_result");
-        let results: Vec<_> =
-            service.gives.iter().map(|ty| self.rust_type(ty, &result_name, self.owner)).collect();
-        let result = match &results[..] {
-            [] => String::new(),
-            [only] => format!(" -> {only}"),
-            several => format!(" -> ({})", several.join(", ")),
-        };
+        let result = self.return_type(name, &service.gives);
         let function = identifier(&name.to_lowercase());
         let options = if function.trim_start_matches("r#") == name {
             String::new()
@@ -164,6 +165,36 @@ impl Generator<'_> {
             #[service{options}]\npub fn {function}({}){result};\n",
             parameters.join(", ")
         )
+    }
+
+    fn function(&mut self, &OfferedFunction { name, takes, gives, writes }: &OfferedFunction<'_>) -> String {
+        let mut parameters = Vec::new();
+        for argument in takes {
+            let ty = self.rust_type(&argument.ty, &argument.name, name);
+            parameters.push(format!("{}: {ty}", identifier(&argument.name)));
+        }
+        parameters.extend(writes.then(|| "cx: &mut Cx".to_owned()));
+        let result = self.return_type(name, gives);
+        let function = identifier(&name.to_lowercase());
+        let mut options = format!("from = \"{}\"", self.owner);
+        if function.trim_start_matches("r#") != name {
+            _ = write!(options, ", name = \"{name}\"");
+        }
+        format!(
+            "\n/// List it in `export!` to call it.\n#[function({options})]\npub fn {function}({}){result};\n",
+            parameters.join(", ")
+        )
+    }
+
+    /// What follows a function's parameters.
+    fn return_type(&mut self, function: &str, gives: &[Type]) -> String {
+        let name = format!("{function}_result");
+        let results: Vec<_> = gives.iter().map(|ty| self.rust_type(ty, &name, self.owner)).collect();
+        match &results[..] {
+            [] => String::new(),
+            [only] => format!(" -> {only}"),
+            several => format!(" -> ({})", several.join(", ")),
+        }
     }
 
     /// A new enum or record is named after `field`, and after `context` too if that name is taken.

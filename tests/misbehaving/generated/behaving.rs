@@ -65,6 +65,12 @@ pub fn base() -> Parts {
             System::new("farm", Role::Ai, Some(&seats), true),
             vec![Action::new("send", [7, 30, ROW, 1]).every(4)],
         ),
+        scripted(System::new("read", Role::Function, None, true), vec![Action::new("sum", [1])]),
+        scripted(
+            System::new("write", Role::WritingFunction, None, true),
+            vec![Action::new("wake", [4, 1, FIRST_ROW])],
+        ),
+        scripted(System::new("calve", Role::WritingFunction, None, true), vec![spawn]),
     ];
     (vec![cow, barn, moo, feed, news, seats], systems)
 }

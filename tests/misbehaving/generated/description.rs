@@ -79,6 +79,7 @@ impl<'a> Generator<'a> {
                 ("position = 4", 1, ty == Type::Point && !table.is_message() && !has_position),
                 ("watch", 3, table.may_sleep),
                 ("target", 1, kind == "event" && matches!(ty, Type::Ref(_))),
+                ("stat", 2, ty.is_number() && table.holds_state()),
                 ("locked", 10, true),
             ];
             let used = features.into_iter().filter(|(_, one_in, is_allowed)| self.uses(*one_in, *is_allowed));
@@ -98,8 +99,13 @@ impl<'a> Generator<'a> {
             !self.random.one_in(4) && self.uses(1, is_open && theirs.may_spawn && !is_lifecycle_event);
         table.may_despawn = self.uses(4, is_open && theirs.may_despawn);
         table.may_sleep = self.uses(3, is_open && theirs.may_sleep);
-        let rights =
-            [("spawn", table.may_spawn), ("despawn", table.may_despawn), ("sleeps", table.may_sleep)];
+        let may_run = self.uses(1, is_open && theirs.kind == "command");
+        let rights = [
+            ("spawn", table.may_spawn),
+            ("despawn", table.may_despawn),
+            ("sleeps", table.may_sleep),
+            ("run", may_run),
+        ];
         table
             .keys
             .extend(rights.into_iter().filter(|(_, is_wanted)| *is_wanted).map(|(key, _)| key.to_owned()));
@@ -132,10 +138,11 @@ impl<'a> Generator<'a> {
         self.tables.push(table);
     }
 
-    /// A setup, and then a few other systems.
+    /// A setup, two functions, and then a few other systems.
     pub fn systems(&mut self) -> Vec<System> {
         let others = (0..1 + self.random.below(5)).map(|position| self.system(&format!("s{position}")));
-        [System::new("setup", Role::Setup, None, true)].into_iter().chain(others).collect()
+        let first = [("setup", Role::Setup), ("read", Role::Function), ("write", Role::WritingFunction)];
+        first.map(|(name, role)| System::new(name, role, None, true)).into_iter().chain(others).collect()
     }
 
     fn system(&mut self, name: &str) -> System {
@@ -181,14 +188,15 @@ impl<'a> Generator<'a> {
     fn parameters(&mut self, table: &Table, may_write: bool) -> Vec<Parameter> {
         let mut parameters = Vec::new();
         for column in &table.columns {
-            if self.uses(2, may_write && column.is_writable && table.holds_state()) {
+            if self.uses(2, may_write && column.is_writable && !column.is_stat && table.holds_state()) {
                 parameters.push(Parameter::new("write", column));
             } else if self.random.one_in(2) {
                 parameters.push(Parameter::new("read", column));
             }
             let targets = self.tables.iter().filter(|target| column.ty == Type::Ref(target.full_name()));
             if let Some(target) = self.random.pick_from(targets.flat_map(|target| &target.columns)).cloned() {
-                let adds = self.uses(2, may_write && target.is_writable && target.ty.is_number());
+                let adds =
+                    self.uses(2, may_write && target.is_writable && !target.is_stat && target.ty.is_number());
                 let kind = if adds { "add" } else { self.random.pick(&["via", "via-option"]) };
                 parameters.push(Parameter { via: Some(column.id), ..Parameter::new(kind, &target) });
             }

@@ -310,6 +310,9 @@ fn count_outcomes(game: &Simulation, linked: &Linked<'_>, outcomes: &[Outcome], 
         count(tally, "commands that were refused", refused);
         count(tally, "commands that were carried out", outcome.refusals.len() - refused);
     }
+    let modifiers = game.world().tables().iter().filter(|table| table.schema().name.contains("modifiers."));
+    count(tally, "modifiers", modifiers.map(|table| table.alive().len()).sum());
+    count(tally, "functions and handlers that other mods called", game.call_costs().len());
     for (mod_id, _) in game.program().mod_ids().zip(&linked.mods).filter(|(_, one)| !one.behaves()) {
         count(tally, "mods that never faulted", usize::from(faults_of(game, mod_id.index()) == 0));
         count(tally, "mods that were stopped", usize::from(game.standing(mod_id) != Standing::Running));

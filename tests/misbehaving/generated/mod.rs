@@ -48,6 +48,8 @@ fn no_generated_mod_crashes_the_host_desyncs_the_game_or_gets_another_mod_a_stri
         "commands that were refused",
         "shapes",
         "heap columns that hold values",
+        "modifiers",
+        "functions and handlers that other mods called",
         "faults: OutOfFuel",
         "faults: QuotaExceeded",
         "faults: Crash",

@@ -237,6 +237,42 @@ pub const OPERATIONS: &[Operation] = &[
         operands: |cx| Some(padded([9001, 2 + i64::from(cx.random.goes_wild() || cx.random.one_in(8)), 1])),
     },
     Operation {
+        name: "call-function",
+        code: "(call $calls.call-function (local.get $a) (i32.const 4096) (i32.wrap_i64 (local.get $b)) (i32.const 8))",
+        weight: 5,
+        operands: |cx| {
+            let may_write = cx.system.is_serial && cx.may_change();
+            Some(padded([if may_write { cx.random.pick(&[9100, 9101, 9102]) } else { 9100 }]))
+        },
+    },
+    Operation {
+        name: "run-command",
+        code: "(call $calls.run-command (local.get $a) (i32.const 4096) (i32.wrap_i64 (local.get $b)) (i32.const 8))",
+        weight: 40,
+        operands: |cx| {
+            let table = cx.table(|table| table.has("run")).filter(|_| cx.system.role == Role::Handler)?;
+            Some(padded([table.id, table.width()]))
+        },
+    },
+    Operation {
+        name: "modify",
+        code: "(call $stats.modify (local.get $a) (call $value (local.get $b)) (i32.wrap_i64 (local.get $c)) (local.get $d)
+            (local.get $e) (i32.const 3072) (i32.wrap_i64 (local.get $f)))",
+        weight: 15,
+        operands: |cx| {
+            let may_change = cx.may_change();
+            let (table, column) = cx.column(|_, column| may_change && column.is_stat)?;
+            let [kind, name_length] = [cx.random.below(4) as i64, 1 + cx.random.below(4) as i64];
+            Some([column.id, cx.target(table), kind, cx.random.edge(), cx.random.pick(&[0, 2, 4]), name_length])
+        },
+    },
+    Operation {
+        name: "breakdown",
+        code: "(call $stats.breakdown (local.get $a) (call $value (local.get $b)) (i32.const 8))",
+        weight: 4,
+        operands: |cx| cx.column(|_, column| column.is_stat).map(|(table, column)| padded([column.id, cx.target(table)])),
+    },
+    Operation {
         name: "log",
         code: "(call $game.log (i32.wrap_i64 (local.get $a)) (call $text (local.get $b)) (i32.wrap_i64 (local.get $c)))",
         weight: 2,
@@ -371,7 +407,7 @@ impl<'a> Context<'a> {
     }
 
     fn may_change(&mut self) -> bool {
-        !matches!(self.system.role, Role::View | Role::Veto) || self.random.goes_wild()
+        !matches!(self.system.role, Role::View | Role::Veto | Role::Function) || self.random.goes_wild()
     }
 
     fn table(&mut self, fits: impl Fn(&Table) -> bool) -> Option<&'a Table> {
@@ -412,6 +448,12 @@ impl<'a> Context<'a> {
     fn targets(&mut self, table: &Table) -> i64 {
         let first = if table.kind == "singleton" || table.name == "cow" { FIRST_ROW } else { 0 };
         self.random.pick_from(self.targets_in(&table.full_name()).into_iter()).unwrap_or(first)
+    }
+
+    /// One entity of this table.
+    fn target(&mut self, table: &Table) -> i64 {
+        let kind = self.targets(table);
+        if [targets::ROW, targets::SPAWNED].contains(&kind) { kind } else { FIRST_ROW }
     }
 
     /// The offset of one cell among the values of these columns, and a legal value for it if the others are zero.

@@ -33,6 +33,7 @@ pub struct Column {
     pub keys: Vec<String>,
     pub is_writable: bool,
     pub is_indexed: bool,
+    pub is_stat: bool,
 }
 
 /// A table as one mod lists it.
@@ -57,6 +58,8 @@ pub enum Role {
     Handler,
     Veto,
     View,
+    Function,
+    WritingFunction,
 }
 
 #[derive(Clone)]
@@ -106,8 +109,9 @@ impl Type {
 impl Column {
     pub fn new(id: i64, name: &str, ty: Type, owner: &str, keys: &[&str]) -> Self {
         let is_indexed = keys.contains(&"index");
+        let is_stat = keys.contains(&"stat");
         let keys = keys.iter().map(|key| key.to_string()).collect();
-        Self { id, name: name.into(), ty, owner: owner.into(), keys, is_writable: true, is_indexed }
+        Self { id, name: name.into(), ty, owner: owner.into(), keys, is_writable: true, is_indexed, is_stat }
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -275,8 +279,12 @@ impl Display for System {
             Role::Ai => "ai",
             Role::Veto => "veto",
             Role::View => "view",
+            Role::Function | Role::WritingFunction => "function",
         };
         write!(f, "\n{{ name = {:?}, role = {role:?}{}", self.name, keys(&self.keys))?;
+        if self.role == Role::WritingFunction {
+            f.write_str(", writes = true")?;
+        }
         if let Some(table) = &self.table {
             let parameters = list(&self.parameters);
             write!(
@@ -289,6 +297,19 @@ impl Display for System {
     }
 }
 
+/// The functions of the generated mod before this one, which make a chain deeper than calls may nest, and the base's.
+fn imported_functions(mod_name: &str) -> Vec<String> {
+    let Some(number) = mod_name.strip_prefix("mod").and_then(|number| number.parse::<u32>().ok()) else {
+        return Vec::new();
+    };
+    let previous = number.checked_sub(1).map_or("base".into(), |number| format!("mod{number}"));
+    let functions = [(9100, previous.as_str(), "read"), (9101, &previous, "write"), (9102, "base", "calve")];
+    let text = |(id, from, name)| {
+        format!("{{ id = {id}, from = {from:?}, name = {name:?}, writes = {}, optional = true }}", id > 9100)
+    };
+    functions.map(text).into()
+}
+
 /// A whole description. Every mod has the service that gives its scripts, and one that refuses odd numbers.
 pub fn description(mod_name: &str, tables: &[Table], systems: &[System]) -> String {
     let script = r#"takes = ["int"], gives = [{ list = { of = "int", max = 255 } }]"#;
@@ -296,8 +317,10 @@ pub fn description(mod_name: &str, tables: &[Table], systems: &[System]) -> Stri
         r#"version = 1
         service = [{{ id = 9000, name = "scripts.{mod_name}", {script} }},
                    {{ id = 9001, name = "maths.halve", takes = ["int"], gives = ["int"] }}]
+        function = [{}]
         table = [{}]
         system = [{}]"#,
+        list(&imported_functions(mod_name)),
         list(tables),
         list(systems)
     )

@@ -147,5 +147,14 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<State>> {
         "input"() => host.input().map(one);
         "output"(instructions: Cells) => host.output(instructions.as_le_slice(&store));
     });
+    forward!(linker, "calls", |host, store| {
+        "call-function"(function: u64, cells: Cells) => host.call_function(function, cells.as_le_slice(&store)).map(one);
+        "run-command"(command: u64, cells: Cells) => host.run_command(command, cells.as_le_slice(&store)).map(one);
+    });
+    forward!(linker, "stats", |host, store| {
+        "modify"(column: u64, target: i64, kind: u32, amount: i64, until: i64, name: WasmStr) =>
+            host.modify(column, target, kind, amount, until, &name.to_str(&store)?);
+        "breakdown"(column: u64, target: i64) => host.breakdown(column, target).map(one);
+    });
     Ok(linker)
 }

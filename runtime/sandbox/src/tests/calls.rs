@@ -4,6 +4,25 @@ use super::*;
 use crate::prices;
 
 #[test]
+fn the_imports_for_other_mods_reach_the_host() {
+    let guest = Everywhere::new(
+        r#"(data (i32.const 64) "\05\00\00\00\00\00\00\00" "oats")
+        (func (export "run") (param i32)
+          (call $calls.call-function (i64.const 1) (i32.const 64) (i32.const 1) (i32.const 8))
+          (call $calls.run-command (i64.const 2) (i32.load (i32.const 8)) (i32.load (i32.const 12)) (i32.const 8))
+          (call $stats.modify (i64.const 3) (i64.const 4) (i32.const 2) (i64.const -5) (i64.const 6) (i32.const 72) (i32.const 4))
+          (call $stats.breakdown (i64.const 7) (i64.const 8) (i32.const 8)))"#,
+    );
+    let expected = [
+        "call_function(1, [5])",
+        "run_command(2, [-1, 9223372036854775807, 3])",
+        "modify(3, 4, 2, -5, 6, \"oats\")",
+        "breakdown(7, 8)",
+    ];
+    assert_eq!(guest.run(0).host.calls, expected);
+}
+
+#[test]
 fn every_import_reaches_the_host_and_its_answer_comes_back() {
     let guest = Everywhere::new(
         r#"(data (i32.const 64) "\05\00\00\00\00\00\00\00\06\00\00\00\00\00\00\00" "grüß")

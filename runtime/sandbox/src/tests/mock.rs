@@ -169,4 +169,24 @@ impl Host for Mock {
     fn output(&mut self, instructions: &[i64]) -> Result<(), Failure> {
         self.note("output", (instructions,))
     }
+    fn call_function(&mut self, function: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
+        self.list("call_function", (function, arguments))
+    }
+    fn run_command(&mut self, command: u64, cells: &[i64]) -> Result<&[i64], Failure> {
+        self.list("run_command", (command, cells))
+    }
+    fn modify(
+        &mut self,
+        column: u64,
+        target: i64,
+        kind: u32,
+        amount: i64,
+        until: i64,
+        name: &str,
+    ) -> Result<(), Failure> {
+        self.note("modify", (column, target, kind, amount, until, name))
+    }
+    fn breakdown(&mut self, column: u64, target: i64) -> Result<&[i64], Failure> {
+        self.list("breakdown", (column, target))
+    }
 }

@@ -1,7 +1,7 @@
 //! The parts that most guests in WAT share.
 
 /// The interface, name and core type of each import.
-const IMPORTS: [(&str, &str, &str); 22] = [
+const IMPORTS: [(&str, &str, &str); 26] = [
     ("rows", "next-tile", "(result i32)"),
     ("rows", "read", "(param i32 i32)"),
     ("rows", "write", "(param i32 i32 i32)"),
@@ -24,6 +24,10 @@ const IMPORTS: [(&str, &str, &str); 22] = [
     ("ui", "local", "(param i64 i32)"),
     ("ui", "input", "(param i32)"),
     ("ui", "output", "(param i32 i32)"),
+    ("calls", "call-function", "(param i64 i32 i32 i32)"),
+    ("calls", "run-command", "(param i64 i32 i32 i32)"),
+    ("stats", "modify", "(param i64 i64 i32 i64 i64 i32 i32)"),
+    ("stats", "breakdown", "(param i64 i64 i32)"),
 ];
 
 /// Each export, and what a guest gets if it does not define it. Answers all land at address 4096.

@@ -6,6 +6,7 @@ use modstep_core::{Failure, Quota};
 
 use crate::execution::call::{LINE_BYTES, Run, Searched, UnitOutcome};
 use crate::metering::Usage;
+use crate::report::calls::CallRecord;
 use crate::report::{Cost, LogLine};
 
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub(crate) struct RunTotals {
     pub instances: u64,
     pub shared_time: Duration,
     pub log: Vec<(u8, String)>,
+    pub calls: CallRecord,
 }
 
 /// A run that went wrong.
@@ -54,6 +56,7 @@ impl RunTotals {
             self.log.push((level, text));
         }
         self.usage.add_all(&outcome.usage);
+        self.calls.add(&outcome.calls);
         self.memory_bytes_max = self.memory_bytes_max.max(outcome.memory_bytes);
         self.query_cells_max = self.query_cells_max.max(outcome.query_cells_max as u64);
         self.shared_time += outcome.shared_time;

@@ -3,7 +3,7 @@
 //! A mod's own tables are next to each other in the world, in load order. So mods that write only their own
 //! tables, and read only those and tables that come before them all, can each be given a slice of the world.
 
-use modstep_world::TableId;
+use modstep_world::{Layout, TableId};
 
 use crate::Role;
 use crate::ids::{ModId, PerMod, PerSystem, SystemId};
@@ -21,7 +21,9 @@ pub(super) fn batches(
         last_systems[systems[id].mod_id] = Some(id);
     }
     let first_tables = first_tables(mods, tables);
-    let last_reads = mods.map(|linked| last_foreign_read(linked, tables));
+    let last_reads = mods.map(|linked| {
+        Some(last_foreign_read(linked, tables)?.max(last_read_by_callees(linked, mods, systems)?))
+    });
     let mut batches: Vec<Batch> = Vec::new();
     let mut is_batch_open = false;
     for ids in schedule.chunk_by(|a, b| systems[*a].mod_id == systems[*b].mod_id) {
@@ -36,7 +38,11 @@ pub(super) fn batches(
         let is_independent =
             |id: &SystemId| systems[*id].role != Role::Ai && systems[*id].replaced_by.is_empty();
         let last_read = last_reads[mod_id].filter(|_| ids.iter().all(is_independent));
-        let reads_before = |group: &Group| last_read.is_some_and(|table| table < group.first_table);
+        // A call depends on whether its callee is suspended, and a batch records its faults only when it ends.
+        let calls_before =
+            |group: &Group| mods[mod_id].callees.last().is_none_or(|last| *last < group.mod_id);
+        let reads_before =
+            |group: &Group| last_read.is_some_and(|table| table < group.first_table) && calls_before(group);
         let follows =
             |mod_id: ModId, batch: &Batch| batch.groups.last().is_some_and(|last| last.mod_id < mod_id);
         match batches.last_mut() {
@@ -76,7 +82,9 @@ fn last_foreign_read(linked: &LinkedMod, tables: &[LinkedTable]) -> Option<Table
     let mut last = TableId(0);
     for listing in &linked.listings {
         let Some(table) = listing.table.filter(is_foreign) else { continue };
-        let writes = linked.columns[listing.columns.clone()].iter().any(|column| column.writable);
+        let mut columns = linked.columns[listing.columns.clone()].iter();
+        let writes =
+            columns.any(|column| column.writable || column.stat.is_some_and(|stat| stat.may_change_base));
         // Waking a row needs no permission, so a mod can change any table that sleeps.
         if writes || listing.may_spawn || listing.may_despawn || tables[table.0].schema.sleeps {
             return None;
@@ -88,4 +96,32 @@ fn last_foreign_read(linked: &LinkedMod, tables: &[LinkedTable]) -> Option<Table
     let layouts = linked.listings.iter().map(|listing| &listing.layout).chain(services);
     let referred = layouts.flat_map(|layout| layout.referred_tables()).filter_map(|table| *table);
     Some(referred.filter(is_foreign).fold(last, TableId::max))
+}
+
+/// The last table that the functions which a mod calls can read. It is `None` if one of them can change the world.
+fn last_read_by_callees(
+    linked: &LinkedMod,
+    mods: &PerMod<LinkedMod>,
+    systems: &PerSystem<System>,
+) -> Option<TableId> {
+    if linked.writes_through_calls() {
+        return None;
+    }
+    let mut last = TableId(0);
+    for callee in linked.callees.iter().map(|callee| &mods[*callee]).chain([linked]) {
+        let called = callee.functions.iter().filter_map(|function| Some(&systems[function.callee?]));
+        let signatures = called.flat_map(|system| [&system.takes, &system.gives]);
+        last = signatures.flat_map(referred_tables).fold(last, TableId::max);
+    }
+    for callee in linked.callees.iter().map(|callee| &mods[*callee]) {
+        let services = callee.services.iter().flat_map(|service| [&service.takes, &service.gives]);
+        let layouts = callee.listings.iter().map(|listing| &listing.layout).chain(services);
+        let listed = callee.listings.iter().filter_map(|listing| listing.table);
+        last = layouts.flat_map(referred_tables).chain(listed).fold(last, TableId::max);
+    }
+    Some(last)
+}
+
+fn referred_tables(layout: &Layout) -> impl Iterator<Item = TableId> {
+    layout.referred_tables().iter().filter_map(|table| *table)
 }

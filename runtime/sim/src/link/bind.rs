@@ -18,10 +18,13 @@ impl Linker<'_> {
             spec: spec.clone(),
             quotas: self.plan.enforced_quotas(spec),
             present_dependencies: spec.dependencies.iter().filter(is_present).cloned().collect(),
+            dependencies: Vec::new(),
             items: ItemMap::default(),
             listings: Vec::new(),
             columns: Vec::new(),
             services: Vec::new(),
+            functions: Vec::new(),
+            callees: Vec::new(),
             spawns_in: Vec::new(),
             slot_bytes: Vec::new(),
             is_essential: spec.is_native() || self.plan.essential_mods.contains(&spec.name),
@@ -40,12 +43,15 @@ impl Linker<'_> {
             items.push((text.id, Item::Service(linked.services.len())));
             linked.services.extend(self.note(spec, &format!("service `{}`", text.name), service));
         }
+        let functions = spec.description.functions.iter().enumerate();
+        items.extend(functions.map(|(position, text)| (text.id, Item::Function(position))));
         items.sort_by_key(|(id, _)| *id);
         if let Some(pair) = items.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let twice = mistake::<()>(format!("two items have the id {}", pair[0].0), "list each item once");
             self.note(spec, "its description", twice);
         }
         linked.items = ItemMap::new(items);
+        self.bind_stats(&mut linked);
         self.note_costs(&mut linked);
         linked
     }
@@ -71,6 +77,12 @@ impl Linker<'_> {
         let asks = text.spawn || text.despawn || text.sleeps;
         if !is_owner && asks && (spec.client || actual.is_some_and(|actual| actual.locked)) {
             return mistake("this mod may only read its rows", "remove `spawn`, `despawn` and `sleeps`");
+        }
+        if text.run && kind != TableKind::Command {
+            return mistake("only a command can be run", "remove `run`");
+        }
+        if text.run && !is_owner && (spec.client || actual.is_some_and(|actual| actual.locked)) {
+            return mistake("this mod may not run it", "remove `run`");
         }
         let sleeps = actual.is_none_or(|actual| actual.schema.sleeps);
         if text.sleeps && !sleeps {
@@ -103,6 +115,7 @@ impl Linker<'_> {
             may_spawn: (is_owner || text.spawn) && (kind == TableKind::Entity || kind.is_message()),
             may_despawn: (is_owner || text.despawn) && kind == TableKind::Entity && table != Some(SEATS),
             may_sleep: (is_owner || text.sleeps) && sleeps,
+            may_run: text.run,
         });
         Ok(())
     }
@@ -130,6 +143,7 @@ impl Linker<'_> {
             wakes: false,
             indexed: false,
             heap_payer: None,
+            stat: None,
         };
         let is_present = self.can_use_mod(spec, owner)? && (self.migrating || !text.old);
         let Some(table) = table.filter(|_| is_present) else { return Ok(bound) };
@@ -154,7 +168,7 @@ impl Linker<'_> {
             return mistake("this mod may only read it", "remove `write`");
         }
         // A spawn sets every column that is listed, so it could otherwise be used to write a locked column.
-        if listing.spawn && is_locked && table != SEATS {
+        if (listing.spawn || listing.run) && is_locked && table != SEATS {
             return mistake(
                 "only its owner may give it a value",
                 "spawn through a listing that leaves it out",

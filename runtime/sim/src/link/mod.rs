@@ -3,11 +3,13 @@
 mod batches;
 mod bind;
 mod events;
+mod functions;
 mod heap;
 mod order;
 mod panels;
 mod parameters;
 mod sharing;
+mod stats;
 mod systems;
 mod tables;
 
@@ -18,6 +20,7 @@ use modstep_world::{Layout, TableId, Type, suggestion};
 pub(crate) use tables::OLD;
 
 use crate::ids::PerMod;
+use crate::program::stats::Stat;
 use crate::program::{LinkedSetting, LinkedTable};
 use crate::{Mod, Plan, Program, RUNTIME};
 
@@ -44,6 +47,7 @@ struct Linker<'a> {
     tables: Vec<LinkedTable>,
     tables_by_name: BTreeMap<String, TableId>,
     settings: Vec<LinkedSetting>,
+    stats: Vec<Stat>,
     errors: Vec<LinkError>,
 }
 
@@ -65,6 +69,7 @@ impl Program {
             tables: Vec::new(),
             tables_by_name: BTreeMap::new(),
             settings: Vec::new(),
+            stats: Vec::new(),
             errors: Vec::new(),
         };
         // Each phase relies on the one before. Linking stops after a phase with errors, because later phases
@@ -79,8 +84,9 @@ impl Program {
         let panels = linker.link_panels(&mods, &systems);
         let locals = linker.link_locals(&mods);
         let schedule = linker.order(&mut systems);
+        linker.link_functions(&mut mods, &systems);
         linker.stop_at_errors()?;
-        let Linker { mut tables, settings, .. } = linker;
+        let Linker { mut tables, settings, stats, .. } = linker;
         sharing::note_sharing(&mut mods, &mut tables);
         heap::note_payers(&mut mods, &tables, &settings, &subscriptions);
         let mut settings_by_name = BTreeMap::new();
@@ -99,6 +105,7 @@ impl Program {
             subscriptions,
             panels,
             locals,
+            stats,
             fault_policy: plan.fault_policy,
             metering_1_until: plan.metering_1_until,
         })

@@ -40,6 +40,10 @@ impl Linker<'_> {
             _ if role.only_reads() => {
                 mistake(format!("a {} only reads", role.word()), "take the value, not `&mut`")
             }
+            _ if linked.columns[column].stat.is_some() => mistake(
+                format!("it changes `{}`, which is a stat", label(column)),
+                "take the value, and change its base with `cx.set` or give it a modifier with `cx.modify`",
+            ),
             _ if linked.columns[column].writable => Ok(column),
             _ => mistake(
                 format!("it changes `{}`, which the mod may not", label(column)),

@@ -27,7 +27,8 @@ pub(super) fn note_sharing(mods: &mut PerMod<LinkedMod>, tables: &mut [LinkedTab
         let linked = &mut mods[mod_id];
         linked.is_load_shared = related.contains(&mod_id) || is_open_to_players(linked, mod_id, tables);
         let written = linked.columns.iter().filter(|column| {
-            column.is_added && (column.writable || linked.listings[column.listing].may_spawn)
+            let may_change = column.writable || column.stat.is_some();
+            column.is_added && (may_change || linked.listings[column.listing].may_spawn)
         });
         let owners = written.filter_map(|column| {
             let place = column.place?;

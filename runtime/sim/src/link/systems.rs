@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use modstep_core::DiceKey;
 use modstep_world::{CHUNK_ROWS, PAGE_ROWS, TableKind, suggestion};
 
 use super::{Linker, Mistake, mistake};
@@ -43,6 +44,7 @@ impl Linker<'_> {
                 return mistake(format!("its table, {id}, is not listed"), "add it to `export!`");
             }
         };
+        self.check_signature(&linked.spec, text)?;
         let role = role(text, listing)?;
         if linked.spec.client && !role.has_viewer() {
             return mistake(
@@ -96,6 +98,9 @@ impl Linker<'_> {
                 .collect(),
             parameters,
             replaced_by: Vec::new(),
+            takes: self.layout(text.takes.iter().map(|argument| &argument.ty)),
+            gives: self.layout(&text.gives),
+            dice_salt: DiceKey::new(0, 0, &linked.spec.name).to_bits(),
         })
     }
 }
@@ -105,13 +110,14 @@ fn role(text: &SystemText, listing: Option<&Listing>) -> Result<Role, Mistake> {
     let is_over_queue = kind.is_some_and(TableKind::is_message);
     let role = match text.role {
         Role::Update if kind == Some(TableKind::Command) => Role::Handler,
+        Role::Function if text.writes => Role::WritingFunction,
         Role::Veto if kind != Some(TableKind::Command) => {
             return mistake("a veto is over a command", "give it one as its table");
         }
         Role::Ai if listing.is_none_or(|listing| listing.table != Some(SEATS)) => {
             return mistake("an AI system is over the seats", "give it `modstep.seat` as its table");
         }
-        Role::Setup | Role::Migration if is_over_queue => {
+        Role::Setup | Role::AfterSetup | Role::Migration if is_over_queue => {
             return mistake("messages are handled in a step", "make it an ordinary system");
         }
         Role::View if text.serial && listing.is_some() => {

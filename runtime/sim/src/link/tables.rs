@@ -42,6 +42,7 @@ impl Linker<'_> {
                 self.add_column(table, column, true, false);
             }
         }
+        let stats = self.declare_modifier_tables();
         let plan = self.plan;
         let listings =
             || plan.mods.iter().flat_map(|spec| spec.description.tables.iter().map(move |text| (spec, text)));
@@ -62,6 +63,7 @@ impl Linker<'_> {
                 self.note(spec, &format!("column `{}.{}`", text.name, column.name), declared);
             }
         }
+        self.link_stats(stats);
         for table in (0..self.tables.len()).map(TableId) {
             self.finish_table(table);
         }
@@ -71,14 +73,20 @@ impl Linker<'_> {
         }
     }
 
-    fn add_table(&mut self, schema: TableSchema, locked: bool) -> TableId {
+    pub(super) fn add_table(&mut self, schema: TableSchema, locked: bool) -> TableId {
         let table = TableId(self.tables.len());
         self.tables_by_name.insert(schema.name.clone(), table);
         self.tables.push(LinkedTable { schema, locked, ..LinkedTable::default() });
         table
     }
 
-    fn add_column(&mut self, table: TableId, column: ColumnSchema, locked: bool, required: bool) -> ColumnId {
+    pub(super) fn add_column(
+        &mut self,
+        table: TableId,
+        column: ColumnSchema,
+        locked: bool,
+        required: bool,
+    ) -> ColumnId {
         let linked = &mut self.tables[table.0];
         linked.schema.columns.push(column);
         linked.locked_columns.push(locked);

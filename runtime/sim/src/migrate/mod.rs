@@ -4,6 +4,7 @@
 //! columns, where setups and migrations run. Then it moves into the program that is played.
 
 mod conversion;
+mod stats;
 mod transfer;
 
 use std::fmt;
@@ -18,7 +19,7 @@ use crate::ids::ModId;
 use crate::metering;
 use crate::program::LinkedSetting;
 use crate::program::builtin::{MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing};
-use crate::{Fault, LogLine, Program, Simulation, Workers};
+use crate::{Fault, LogLine, Program, Role, Simulation, Workers};
 use transfer::Transfer;
 
 /// Something that a world holds, and that has no place under the new mod set.
@@ -76,7 +77,8 @@ impl Destination<'_> {
         let due: Vec<_> =
             migrating.due_on_entry(&version_of).into_iter().map(|id| &migrating.systems[id]).collect();
         let migrates = |name: &str| {
-            find(name).is_some() && due.iter().any(|system| migrating.mods[system.mod_id].spec.name == name)
+            let mut migrations = due.iter().filter(|system| system.role == Role::Migration);
+            migrations.any(|system| migrating.mods[system.mod_id].spec.name == name)
         };
 
         let mut losses: Vec<Loss> = previous.iter().filter_map(|one| self.loss_of(one)).collect();
@@ -94,6 +96,8 @@ impl Destination<'_> {
         };
         let mut carried = transfer.run(migrating).map_err(MigrationError::Trouble)?;
         reset_fault_records(migrating, world, &mut carried, &has_changed);
+        stats::restore_bases(world, &mut carried);
+        stats::explain_losses(&mut losses);
         losses.extend(migrating.settings.iter().filter_map(|setting| clamp(setting, &mut carried)));
 
         let mut simulation = Simulation::new(migrating.clone(), carried, (*workers).clone(), true);

@@ -1,6 +1,6 @@
 //! What a mod says about itself. docs/formats/description.md specifies the text.
 
-use modstep_world::{ColumnSchema, TableKind, TableSchema, Type};
+use modstep_world::{ColumnSchema, Field, TableKind, TableSchema, Type};
 use semver::Version;
 use serde::Deserialize;
 
@@ -25,6 +25,8 @@ pub struct Description {
     pub(crate) services: Vec<ServiceText>,
     #[serde(rename = "local")]
     pub(crate) locals: Vec<LocalText>,
+    #[serde(rename = "function")]
+    pub(crate) functions: Vec<FunctionText>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -36,6 +38,7 @@ pub(crate) struct TableText {
     pub from: Option<String>,
     pub spawn: bool,
     pub despawn: bool,
+    pub run: bool,
     pub sleeps: bool,
     pub locked: bool,
     pub spawned: Option<String>,
@@ -72,6 +75,9 @@ pub(crate) struct ColumnText {
     #[serde(default)]
     pub total: bool,
     #[serde(default)]
+    pub stat: bool,
+    pub range: Option<[i64; 2]>,
+    #[serde(default)]
     pub old: bool,
 }
 
@@ -94,6 +100,9 @@ pub(crate) struct SystemText {
     pub sleepers: bool,
     pub panel: Option<PanelText>,
     pub parameters: Vec<ParameterText>,
+    pub takes: Vec<Field>,
+    pub gives: Vec<Type>,
+    pub writes: bool,
 }
 
 /// When a system runs, and what it may do.
@@ -103,6 +112,8 @@ pub enum Role {
     #[default]
     Update,
     Setup,
+    #[serde(rename = "after-setup")]
+    AfterSetup,
     Migration,
     Ai,
     Veto,
@@ -112,6 +123,10 @@ pub enum Role {
     /// An update system over a command.
     #[serde(skip)]
     Handler,
+    Function,
+    /// A function that may change the world.
+    #[serde(skip)]
+    WritingFunction,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -152,17 +167,41 @@ pub(crate) struct ServiceText {
     pub gives: Vec<Type>,
 }
 
+/// A function that other mods can call.
+pub struct OfferedFunction<'a> {
+    pub name: &'a str,
+    pub takes: &'a [Field],
+    pub gives: &'a [Type],
+    pub writes: bool,
+}
+
+/// A dependency's function that the mod calls.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct FunctionText {
+    pub id: u64,
+    pub name: String,
+    pub from: String,
+    pub takes: Vec<Type>,
+    pub gives: Vec<Type>,
+    pub writes: bool,
+    pub optional: bool,
+}
+
 impl Role {
     pub fn word(self) -> &'static str {
         match self {
             Self::Update => "update",
             Self::Setup => "setup",
+            Self::AfterSetup => "after-setup",
             Self::Migration => "migration",
             Self::Ai => "ai",
             Self::Veto => "veto",
             Self::View => "view",
             Self::Panel => "panel",
             Self::Handler => "handler",
+            Self::Function => "read-only function",
+            Self::WritingFunction => "function",
         }
     }
 
@@ -172,12 +211,17 @@ impl Role {
     }
 
     pub(crate) fn only_reads(self) -> bool {
-        matches!(self, Self::Veto | Self::View | Self::Panel)
+        matches!(self, Self::Function | Self::Veto | Self::View | Self::Panel)
     }
 
     /// Whether it runs for one player, on that player's computer alone.
     pub fn has_viewer(self) -> bool {
         matches!(self, Self::View | Self::Panel)
+    }
+
+    /// Whether it runs only when another mod calls it.
+    pub fn is_function(self) -> bool {
+        matches!(self, Self::Function | Self::WritingFunction)
     }
 
     pub(crate) fn takes_commands(self) -> bool {
@@ -186,7 +230,7 @@ impl Role {
 
     /// Whether it runs outside the steps, to bring a mod into a world.
     pub fn prepares(self) -> bool {
-        matches!(self, Self::Setup | Self::Migration)
+        matches!(self, Self::Setup | Self::AfterSetup | Self::Migration)
     }
 }
 
@@ -262,9 +306,27 @@ impl Description {
     pub fn systems(&self, owner: &str) -> Vec<(String, Role, Option<String>)> {
         let systems = self.systems.iter().map(|system| {
             let table = self.tables.iter().find(|table| Some(table.id) == system.table);
-            (format!("{owner}.{}", system.name), system.role, table.map(|table| table.full_name(owner)))
+            let role = if system.writes { Role::WritingFunction } else { system.role };
+            (format!("{owner}.{}", system.name), role, table.map(|table| table.full_name(owner)))
         });
         systems.collect()
+    }
+
+    /// The functions that it offers.
+    pub fn offered_functions(&self) -> impl Iterator<Item = OfferedFunction<'_>> {
+        let functions = self.systems.iter().filter(|system| system.role.is_function());
+        functions.map(|SystemText { name, takes, gives, writes, .. }| OfferedFunction {
+            name,
+            takes,
+            gives,
+            writes: *writes,
+        })
+    }
+
+    /// Whether it declares that column of the table with this full name as a stat.
+    pub fn declares_stat(&self, owner: &str, table: &str, column: &str) -> bool {
+        let listings = self.tables.iter().filter(|text| text.full_name(owner) == table);
+        listings.flat_map(|text| &text.columns).any(|text| text.stat && text.name == column)
     }
 
     /// What its first service takes and gives.
@@ -276,6 +338,8 @@ impl Description {
         let columns = self.tables.iter().map(|table| table.columns.len());
         let parameters = self.systems.iter().map(|system| system.parameters.len());
         let service_values = self.services.iter().map(|service| service.takes.len().max(service.gives.len()));
+        let offered = self.systems.iter().map(|system| system.takes.len().max(system.gives.len()));
+        let called = self.functions.iter().map(|function| function.takes.len().max(function.gives.len()));
         let sizes = [
             ("tables", self.tables.len(), 256),
             ("columns in one table", columns.clone().max().unwrap_or(0), 256),
@@ -284,6 +348,8 @@ impl Description {
             ("parameters of one system", parameters.max().unwrap_or(0), 64),
             ("services", self.services.len(), 256),
             ("records of local state", self.locals.len(), 64),
+            ("functions to call", self.functions.len(), 256),
+            ("values of one function", offered.chain(called).max().unwrap_or(0), 16),
             ("values of one service", service_values.max().unwrap_or(0), 16),
         ];
         match sizes.into_iter().find(|(_, count, max)| count > max) {
@@ -306,6 +372,9 @@ impl Description {
         }
         for system in &mut self.systems {
             check_name(&system.name)?;
+            check_distinct(system.takes.iter().map(|argument| &argument.name))?;
+            let arguments = system.takes.iter_mut().map(|argument| &mut argument.ty);
+            arguments.chain(&mut system.gives).try_for_each(|ty| qualify_type(ty, owner))?;
             system.stage.iter().try_for_each(|stage| check_name(stage))?;
             let mut others = system.before.iter_mut().chain(&mut system.after).chain(&mut system.replaces);
             others.try_for_each(|name| qualify(name, owner))?;
@@ -320,6 +389,15 @@ impl Description {
             check_name(&local.name)?;
             qualify_type(&mut local.ty, owner)
                 .map_err(|cause| format!("local state `{}`: {cause}", local.name))?;
+        }
+        for function in &mut self.functions {
+            check_name(&function.name)?;
+            check_name(&function.from)?;
+            function
+                .takes
+                .iter_mut()
+                .chain(&mut function.gives)
+                .try_for_each(|ty| qualify_type(ty, owner))?;
         }
         for service in &mut self.services {
             service.name.split('.').try_for_each(check_name)?;

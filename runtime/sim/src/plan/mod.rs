@@ -4,6 +4,7 @@ pub(crate) mod description;
 mod notices;
 pub(crate) mod panels;
 pub(crate) mod stand_ins;
+pub(crate) mod stat_name;
 
 use std::sync::Arc;
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use modstep_world::{Type, WorldImage};
 
 use super::description::{Description, ParameterText};
+use super::stat_name::StatName;
 
 /// The new name of each old one.
 #[derive(Clone, Debug, Default)]
@@ -46,6 +47,9 @@ impl StandIns {
             }
         }
         for system in &mut description.systems {
+            for ty in system.takes.iter_mut().map(|argument| &mut argument.ty).chain(&mut system.gives) {
+                self.rename_in_type(ty);
+            }
             for name in system.before.iter_mut().chain(&mut system.after).chain(&mut system.replaces) {
                 self.rename(name);
             }
@@ -59,6 +63,12 @@ impl StandIns {
         for local in &mut description.locals {
             self.rename_in_type(&mut local.ty);
         }
+        for function in &mut description.functions {
+            self.rename(&mut function.from);
+            for ty in function.takes.iter_mut().chain(&mut function.gives) {
+                self.rename_in_type(ty);
+            }
+        }
         for service in &mut description.services {
             for ty in service.takes.iter_mut().chain(&mut service.gives) {
                 self.rename_in_type(ty);
@@ -70,6 +80,11 @@ impl StandIns {
         for table in &mut world.tables {
             let schema = Arc::make_mut(&mut table.schema);
             self.rename(&mut schema.name);
+            if let Some(mut stat) = StatName::of_modifiers(&schema.name) {
+                self.rename(&mut stat.table);
+                self.rename(&mut stat.owner);
+                schema.name = stat.modifiers();
+            }
             for column in &mut schema.columns {
                 for name in column.writers.iter_mut().chain([&mut column.owner]) {
                     self.rename(name);

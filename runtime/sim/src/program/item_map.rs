@@ -1,11 +1,12 @@
 //! Finds a mod's tables, columns and services by the ids that its description gives them.
 
-/// A position in the listings, the columns or the services of a mod.
+/// A position in the listings, the columns, the services or the imported functions of a mod.
 #[derive(Clone, Copy)]
 pub(crate) enum Item {
     Listing(usize),
     Column(usize),
     Service(usize),
+    Function(usize),
 }
 
 /// Almost every call of the host looks up an id, so a hash table gives the position to try first.

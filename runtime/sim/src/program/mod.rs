@@ -7,22 +7,29 @@ mod item_map;
 pub(crate) mod panels;
 pub(crate) mod price;
 pub(crate) mod record;
+pub(crate) mod stats;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use modstep_core::{FaultPolicy, METERING_VERSION, Quotas};
-use modstep_world::{Layout, PAGE_ROWS, TableId, TableKind, TableSchema, Type, World};
+use modstep_world::{Layout, PAGE_ROWS, TableId, TableKind, TableSchema, Tables, Type, World};
 use semver::Version;
 
 pub(crate) use item_map::{Item, ItemMap};
 
 use crate::ids::{Id, ModId, PerMod, PerSystem, SystemId};
+use crate::program::builtin::Standing;
 use crate::program::cadence::Cadence;
+use crate::program::stats::{ListedStat, Stat};
 use crate::{Mod, Role, Service, Setting};
 
 /// The most cells in one tile, over all parameters, so that a tile fits the guest's memory and the cache.
 pub(crate) const TILE_CELLS: usize = 32 * PAGE_ROWS;
+/// How deep calls of functions and commands can nest. Each level may fill a native stack of its own.
+pub(crate) const CALL_DEPTH_MAX: usize = 4;
+/// How many instances of other mods a work unit keeps between its calls.
+pub(crate) const CALLEE_INSTANCES_MAX: usize = 8;
 
 pub struct Program {
     pub(crate) mods: PerMod<LinkedMod>,
@@ -39,6 +46,7 @@ pub struct Program {
     pub(crate) subscriptions: Vec<Subscription>,
     pub(crate) panels: Vec<panels::PanelOutline>,
     pub(crate) locals: Vec<panels::LocalOutline>,
+    pub(crate) stats: Vec<Stat>,
     pub(crate) fault_policy: FaultPolicy,
     pub(crate) metering_1_until: u64,
 }
@@ -64,11 +72,17 @@ pub(crate) struct LinkedMod {
     /// The quotas that are enforced, which for a native mod are fewer than `spec` states.
     pub quotas: Quotas,
     pub present_dependencies: Vec<String>,
+    /// The same, or the mods that stand in for them.
+    pub dependencies: Vec<ModId>,
     /// By the id that its description gives each.
     pub items: ItemMap,
     pub listings: Vec<Listing>,
     pub columns: Vec<ListedColumn>,
     pub services: Vec<LinkedService>,
+    /// The functions of its dependencies that it calls.
+    pub functions: Vec<ImportedFunction>,
+    /// Every mod whose code one of its runs can run, directly or not, in load order.
+    pub callees: Vec<ModId>,
     /// The tables of entities that it can spawn.
     pub spawns_in: Vec<TableId>,
     /// The bytes that it is charged for each slot of a table, whichever mod spawned the row.
@@ -99,6 +113,8 @@ pub(crate) struct Listing {
     pub may_spawn: bool,
     pub may_despawn: bool,
     pub may_sleep: bool,
+    /// For a command: whether the mod's handlers may run it.
+    pub may_run: bool,
 }
 
 /// A column as one mod's description lists it.
@@ -122,6 +138,8 @@ pub(crate) struct ListedColumn {
     pub indexed: bool,
     /// For a heap column whose values last: the mod that pays for them.
     pub heap_payer: Option<ModId>,
+    /// A stat is never `writable`, since only the host stores its value.
+    pub stat: Option<ListedStat>,
 }
 
 /// A column of the world.
@@ -136,6 +154,17 @@ pub(crate) struct LinkedService {
     pub service: Service,
     pub takes: Layout,
     pub gives: Layout,
+}
+
+/// A function as its caller's description lists it.
+#[derive(Clone)]
+pub(crate) struct ImportedFunction {
+    /// `mod.name`.
+    pub name: String,
+    /// `None` if its mod is absent.
+    pub callee: Option<SystemId>,
+    pub is_optional: bool,
+    pub writes: bool,
 }
 
 #[derive(Default)]
@@ -186,6 +215,11 @@ pub(crate) struct System {
     pub heap_parameters: Vec<Parameter>,
     /// The systems that replace it. It does not run while the mod of one of them is running.
     pub replaced_by: Vec<SystemId>,
+    /// For a function: the layouts of its arguments and of its results.
+    pub takes: Layout,
+    pub gives: Layout,
+    /// What sets its dice apart from those of a run that calls it.
+    pub dice_salt: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -252,6 +286,18 @@ impl Program {
         self.mods[mod_id].is_load_shared && self.metering_version(step) > 1
     }
 
+    /// Whether a system's mod is running, and nothing that replaces it is.
+    #[inline]
+    pub(crate) fn is_active(&self, system: &System, world: &impl Tables) -> bool {
+        let runs = |mod_id: ModId| Standing::of(world, mod_id) == Standing::Running;
+        runs(system.mod_id) && !system.replaced_by.iter().any(|other| runs(self.systems[*other].mod_id))
+    }
+
+    /// How many levels of other mods' code can be on a thread's stack, above a system's own.
+    pub fn call_depth(&self) -> usize {
+        if self.mods.iter().all(|linked| linked.callees.is_empty()) { 0 } else { CALL_DEPTH_MAX }
+    }
+
     /// How many mods are in the simulation. They come before the client mods.
     pub(crate) fn simulated_mods(&self) -> usize {
         self.mods.partition_point(|linked| !linked.spec.client)
@@ -304,7 +350,7 @@ impl Program {
     }
 
     /// The setup systems of mods for which `previous` gives no version, and the others' migrations since
-    /// theirs, in the order in which they run.
+    /// theirs, and then the after-setup systems, in the order in which they run.
     pub(crate) fn due_on_entry(&self, previous: &dyn Fn(&str) -> Option<Version>) -> Vec<SystemId> {
         let versions = self.mods.map(|linked| previous(&linked.spec.name));
         let mut due: Vec<_> = self.systems.entries().collect();
@@ -328,6 +374,34 @@ impl Program {
         let too_late: Vec<SystemId> = has_run.flat_map(|system| system.replaced_by.iter().copied()).collect();
         due.retain(|(id, _)| !too_late.contains(id));
         due.sort_by_key(|(_, system)| (system.mod_id, &system.version, system.rank));
+        let mut due: Vec<SystemId> = due.into_iter().map(|(id, _)| id).collect();
+        let mut is_entering = versions.map(Option::is_none);
+        for &id in &due {
+            is_entering[self.systems[id].mod_id] = true;
+        }
+        due.extend(self.due_after_setup(is_entering));
+        due
+    }
+
+    /// The after-setup systems of the mods that are entering, and of all that those depend on. Dependants go first.
+    fn due_after_setup(&self, mut is_affected: PerMod<bool>) -> Vec<SystemId> {
+        let mut due: Vec<_> =
+            self.systems.entries().filter(|(_, system)| system.role == Role::AfterSetup).collect();
+        if due.is_empty() {
+            return Vec::new();
+        }
+        // Client mods differ between peers, so they must not count.
+        let simulated = self.mods.ids().take(self.simulated_mods());
+        let mut unvisited: Vec<ModId> = simulated.filter(|mod_id| is_affected[*mod_id]).collect();
+        while let Some(mod_id) = unvisited.pop() {
+            for &dependency in &self.mods[mod_id].dependencies {
+                if !std::mem::replace(&mut is_affected[dependency], true) {
+                    unvisited.push(dependency);
+                }
+            }
+        }
+        due.retain(|(_, system)| is_affected[system.mod_id]);
+        due.sort_by_key(|(_, system)| (std::cmp::Reverse(system.mod_id), system.rank));
         due.into_iter().map(|(id, _)| id).collect()
     }
 
@@ -365,6 +439,12 @@ impl LinkedMod {
     #[inline(always)]
     pub fn item(&self, id: u64) -> Option<Item> {
         self.items.get(id)
+    }
+
+    /// Whether it calls a function that can change the world, or runs a command.
+    pub fn writes_through_calls(&self) -> bool {
+        self.functions.iter().any(|function| function.writes)
+            || self.listings.iter().any(|listing| listing.may_run)
     }
 }
 

@@ -25,3 +25,11 @@ pub(crate) const INDEXED: u64 = 1_000;
 pub(crate) const BYTE: u64 = 4;
 /// A value with a `Vec` or a `String` that crosses the boundary, beside [`CELL`] for each of its cells.
 pub(crate) const HEAP_VALUE: u64 = 30;
+/// Running a function, a veto or a handler from within another run, beside what that does.
+pub(crate) const NESTED_RUN: u64 = 300;
+/// Running a command from a handler, beside its columns and [`NESTED_RUN`] for each veto and handler.
+pub(crate) const NESTED_COMMAND: u64 = 2_000;
+/// A change to a stat's base or to one of its modifiers.
+pub(crate) const STAT_CHANGE: u64 = 3_000;
+/// Each modifier that a stat has, when it is changed or listed.
+pub(crate) const MODIFIER: u64 = 300;

@@ -1,5 +1,6 @@
 //! Faults, log lines, costs and shapes. None of these is part of the world.
 
+pub(crate) mod calls;
 pub(crate) mod senders;
 pub(crate) mod shape;
 pub(crate) mod shortage;
@@ -14,6 +15,7 @@ use serde::Serialize;
 use crate::ids::ModId;
 use crate::metering::Usage;
 use crate::{Actor, Command, Program, Shortage, Standing};
+use calls::{CalleeCause, CalleeFault};
 use trouble::FaultCause;
 
 /// What happened in a step, in setup or in a view pass.
@@ -45,8 +47,8 @@ pub struct Fault {
     pub mod_name: String,
     /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.
     pub system: String,
-    /// Whom it is counted against: the mod itself, the sender of the command, or the other mod that spawned or sent the
-    /// row. It is `None` if the run was dropped because of a [`Shortage`].
+    /// Whom it is counted against: the mod itself, the sender of the command, the other mod that spawned or sent the
+    /// row, or the mod that called the function. It is `None` if the run was dropped because of a [`Shortage`].
     pub caused_by: Option<Actor>,
     /// The table of the row that caused it, if one did.
     pub table: Option<String>,
@@ -98,6 +100,25 @@ impl Fault {
             reason: lines.next().unwrap_or_default().to_owned(),
             backtrace: lines.map(|line| line.trim().to_owned()).collect(),
             standing: Standing::of(world, blamed),
+        }
+    }
+}
+
+impl Fault {
+    /// Makes it the fault of a function, a veto or a handler that its run called.
+    pub(crate) fn in_callee(self, program: &Program, world: &World, fault: Option<CalleeFault>) -> Self {
+        let Some(CalleeFault { callee, cause }) = fault else { return self };
+        let callee = &program.systems[callee];
+        let mod_name = program.mods[callee.mod_id].spec.name.clone();
+        if cause == CalleeCause::Suspended {
+            return Self { caused_by: Some(Actor::Mod(mod_name)), ..self };
+        }
+        Self {
+            mod_name,
+            system: callee.name.clone(),
+            reason: format!("{}, in a call from `{}`", self.reason, self.system),
+            standing: Standing::of(world, callee.mod_id),
+            ..self
         }
     }
 }

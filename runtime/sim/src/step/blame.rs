@@ -7,9 +7,11 @@
 use modstep_core::{Failure, FaultKind, Quota};
 use modstep_world::{TableId, Tables};
 
+use crate::Program;
 use crate::execution::call::room::RefusedSpawns;
 use crate::execution::call::{Run, Searched};
 use crate::execution::totals::{FailedRun, RunTotals};
+use crate::ids::ModId;
 use crate::program::builtin::SEATS;
 
 /// What a run had too little of.
@@ -29,12 +31,16 @@ impl Lack {
                 run.allowance.unit_fuel_quota()
             }
             Failure::Fault(FaultKind::OutOfFuel, _) => run.allowance.fuel_quota,
-            Failure::Fault(FaultKind::QuotaExceeded, _) => exceeded_quota(run, totals),
+            // A callee's rows, answers and memory are not the caller's.
+            _ if totals.calls.fault.is_some() => return None,
+            Failure::Fault(FaultKind::QuotaExceeded, _) => {
+                run.allowance.exceeded_quota(&totals.usage, totals.query_cells_max)
+            }
             Failure::Fault(FaultKind::Crash, _) if may_lack_memory(run, failed, totals) => Quota::MemoryBytes,
             _ => return None,
         };
         let table = match quota {
-            Quota::Rows | Quota::StateBytes => largest_table(run, world),
+            Quota::Rows | Quota::StateBytes => largest_table(run.program, run.system.mod_id, world),
             _ if failed.searched.is_few() => run.system.subject.table().or(failed.searched.table),
             _ => failed.searched.table,
         };
@@ -47,7 +53,10 @@ impl Lack {
         run: &Run<'_>,
         world: &impl Tables,
     ) -> Self {
-        Self { quota, table: quota.and_then(|_| largest_table(run, world)).or(Some(table)) }
+        Self {
+            quota,
+            table: quota.and_then(|_| largest_table(run.program, run.system.mod_id, world)).or(Some(table)),
+        }
     }
 
     /// Whether it is of room in the world, which outlasts the step.
@@ -80,15 +89,6 @@ impl Lack {
     }
 }
 
-fn exceeded_quota(run: &Run<'_>, totals: &RunTotals) -> Quota {
-    let counted = [Quota::Rows, Quota::Effects, Quota::Events, Quota::Timers];
-    match counted.into_iter().find(|quota| run.allowance.check_one(*quota, &totals.usage).is_err()) {
-        Some(quota) => quota,
-        None if totals.query_cells_max > run.allowance.left(Quota::QueryCells) => Quota::QueryCells,
-        None => Quota::StateBytes,
-    }
-}
-
 /// A mod that cannot allocate just traps. That is likely the reason if it has read much, and cannot double its
 /// memory or take its largest answer.
 fn may_lack_memory(run: &Run<'_>, failed: &FailedRun, totals: &RunTotals) -> bool {
@@ -99,14 +99,14 @@ fn may_lack_memory(run: &Run<'_>, failed: &FailedRun, totals: &RunTotals) -> boo
 }
 
 /// The table that takes most of a mod's `state_bytes`.
-fn largest_table(run: &Run<'_>, world: &impl Tables) -> Option<TableId> {
-    let spawned = run.linked.spawns_in.iter().map(|&table| {
-        let rows = world[table].holding(run.system.mod_id.creator()).rows;
-        (u64::from(rows) * run.program.tables[table.0].row_bytes, table)
+pub(super) fn largest_table(program: &Program, mod_id: ModId, world: &impl Tables) -> Option<TableId> {
+    let linked = &program.mods[mod_id];
+    let spawned = linked.spawns_in.iter().map(|&table| {
+        let rows = world[table].holding(mod_id.creator()).rows;
+        (u64::from(rows) * program.tables[table.0].row_bytes, table)
     });
-    let added =
-        run.linked.slot_bytes.iter().map(|&(table, bytes)| (world[table].extent() as u64 * bytes, table));
-    let payers = run.linked.heap_payers.iter().map(|payer| &run.program.mods[*payer]);
+    let added = linked.slot_bytes.iter().map(|&(table, bytes)| (world[table].extent() as u64 * bytes, table));
+    let payers = linked.heap_payers.iter().map(|payer| &program.mods[*payer]);
     let held = payers.flat_map(|payer| &payer.heap_columns);
     let held = held.map(|place| (8 * world[place.table].column(place.column).held_cells(), place.table));
     spawned.chain(added).chain(held).max().map(|(_, table)| table)

@@ -37,6 +37,7 @@ impl Step<'_> {
     /// Applies the step's spawns and despawns. `has_entered` says which mods are in the world so far; only
     /// those get events about them.
     pub(super) fn boundary(&mut self, has_entered: impl Fn(ModId) -> bool) -> Result<(), Trouble> {
+        self.update_stats();
         for subscription in &self.program.subscriptions {
             if has_entered(subscription.mod_id)
                 && Standing::of(self.world, subscription.mod_id) == Standing::Running

@@ -187,7 +187,11 @@ impl Step<'_> {
             }
         }
         match verdict {
-            Ok(()) if commits => undo_log.commit(&mut self.world.slice_mut(), self.context.may_sleep),
+            Ok(()) if commits => undo_log.commit(
+                &mut self.world.slice_mut(),
+                self.context.may_sleep,
+                &self.context.stat_changes,
+            ),
             _ => undo_log.roll_back(&mut self.world.slice_mut()),
         }
         Ok(verdict)

@@ -12,8 +12,9 @@ use crate::ids::{ModId, PerMod, PerSystem, SystemId};
 use crate::memory::MemoryLimit;
 use crate::metering::Allowance;
 use crate::monitor::Monitor;
-use crate::program::builtin::Standing;
 use crate::program::{LinkedMod, System};
+use crate::report::calls::CallCosts;
+use crate::transaction::stat_change::StatQueue;
 use crate::{Program, Trouble};
 
 pub(crate) struct StepContext {
@@ -22,6 +23,8 @@ pub(crate) struct StepContext {
     pub memory_limit: Option<MemoryLimit>,
     pub spares: Spares,
     pub shortages: ShortageNotes,
+    pub stat_changes: StatQueue,
+    pub call_costs: CallCosts,
     /// Each mod with its added columns blocked, once it has been past its `state_bytes`.
     pub blocked_mods: PerMod<OnceLock<LinkedMod>>,
     pub write_history: PerSystem<WriteHistory>,
@@ -40,6 +43,8 @@ impl StepContext {
             memory_limit: None,
             spares: Spares::default(),
             shortages: ShortageNotes::default(),
+            stat_changes: StatQueue::default(),
+            call_costs: CallCosts::default(),
             blocked_mods,
             write_history,
             may_sleep,
@@ -67,6 +72,7 @@ impl StepContext {
             dice_key: if system.role.prepares() { dice_key.within(u64::MAX) } else { dice_key },
             spares: &self.spares,
             write_history: &self.write_history[system_id],
+            write_histories: &self.write_history,
             sender: None,
             viewer: None,
             account: None,
@@ -81,14 +87,17 @@ impl StepContext {
     #[inline]
     pub fn check_memory(&self, mod_id: ModId, world: &impl Tables) -> Result<(), Trouble> {
         let Some(limit) = &self.memory_limit else { return Ok(()) };
+        let mut grown = self.program.mods[mod_id]
+            .callees
+            .iter()
+            .filter(|_| self.program.mods[mod_id].writes_through_calls());
+        grown.try_for_each(|callee| limit.check_within_step(&self.program, *callee, world))?;
         limit.check_within_step(&self.program, mod_id, world)
     }
 
     /// Whether its mod is running, and nothing that replaces it is.
     #[inline]
     pub fn is_active(&self, system: &System, world: &impl Tables) -> bool {
-        let runs = |mod_id: ModId| Standing::of(world, mod_id) == Standing::Running;
-        runs(system.mod_id)
-            && !system.replaced_by.iter().any(|other| runs(self.program.systems[*other].mod_id))
+        self.program.is_active(system, world)
     }
 }

@@ -15,6 +15,7 @@ use crate::ids::SystemId;
 use crate::metering::{Allowance, Usage};
 use crate::monitor::Party;
 use crate::program::{Subject, price};
+use crate::report::calls::CalleeCause;
 use crate::report::trouble::FaultCause;
 use crate::transaction::sums::Sums;
 
@@ -67,7 +68,12 @@ impl Runner<'_, '_> {
     ) -> Result<RunFault, Trouble> {
         let mod_id = run.system.mod_id;
         let cause = FaultCause::of(failed.failure.clone())?;
-        let fault = |culprit, shortage| Ok(RunFault { system_id, culprit, cause, shortage });
+        let callee = totals.calls.fault;
+        let fault = |culprit, shortage| Ok(RunFault { system_id, culprit, cause, shortage, callee });
+        // Neither a suspension nor a lack of room has to do with the row.
+        if callee.is_some_and(|callee| callee.cause != CalleeCause::Faulted) {
+            return fault(None, None);
+        }
         // Code that was written before spawns could fail may do anything after one has.
         let refused = room.and_then(Room::refused).map(|refused| Lack::of_spawns(refused, run, &self.world));
         let lack = refused.or_else(|| Lack::of(run, &failed, totals, &self.world));
@@ -113,6 +119,7 @@ impl Runner<'_, '_> {
                 culprit: Some(row),
                 cause: FaultCause::of(failure)?,
                 shortage: None,
+                callee,
             }),
             Some((row, _)) if lack.is_none() || finding.searched.is_few() => fault(Some(row), None),
             _ => fault(None, lack),

@@ -5,6 +5,7 @@ use modstep_core::{FaultAction, Value};
 use modstep_world::{TableId, TableKind, entity};
 
 use super::Step;
+use super::blame::{Lack, largest_table};
 use super::runner::RunFault;
 use super::shortages::ShortageNote;
 use crate::ids::{ModId, SystemId};
@@ -12,6 +13,7 @@ use crate::program::builtin::{
     ENTITY, FAULTS, LAST_FAULT, MODS, QUARANTINE, RUNTIME_CREATOR, STANDING, STRIKES, SYSTEM, Standing,
 };
 use crate::report::Fault;
+use crate::report::calls::{CalleeCause, CalleeFault};
 use crate::report::senders::Sender;
 
 /// The most rows that one system passes over, of those that other mods spawned. They bring no strikes, so nothing else
@@ -20,19 +22,22 @@ const FOREIGN_QUARANTINE_MAX: usize = 256;
 
 impl Step<'_> {
     pub(super) fn record_fault(&mut self, fault: RunFault) {
-        let RunFault { system_id, culprit, cause, shortage } = fault;
+        let RunFault { system_id, culprit, cause, shortage, callee } = fault;
         let system = &self.program.systems[system_id];
         let culprit = system.subject.table().zip(culprit);
         let spawner = culprit.and_then(|(table, slot)| self.foreign_spawner(system.mod_id, table, slot));
         let is_foreign = spawner.is_some()
             || culprit.is_some_and(|(table, _)| self.reports_foreign_rows(system.mod_id, table));
+        // The caller chose the arguments and the callee wrote the code, so neither may get the other suspended.
+        let is_struck = if callee.is_some() { system.role.prepares() } else { !is_foreign };
+        let is_callee_short = self.note_shortage_of_callee(callee);
         // A failed setup stops the mod at once, because it has no data to work on.
         if let Some(lack) = shortage {
             self.context.shortages.add(ShortageNote::new(system.mod_id, &system.name, lack));
             if system.role.prepares() {
                 self.set_standing(system.mod_id, Standing::Pausing);
             }
-        } else if !is_foreign {
+        } else if is_struck {
             self.strike(system.mod_id, system.role.prepares());
         }
         let culprit = culprit.map(|(table, slot)| {
@@ -42,17 +47,31 @@ impl Step<'_> {
                 self.quarantine(
                     system_id,
                     id,
-                    if spawner.is_some() { FOREIGN_QUARANTINE_MAX } else { usize::MAX },
+                    if spawner.is_some() || callee.is_some() { FOREIGN_QUARANTINE_MAX } else { usize::MAX },
                 );
             }
             (schema.name.clone(), entity::label(id))
         });
         let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &cause);
         let blamed = Sender::Mod(spawner.unwrap_or(system.mod_id));
-        let caused_by =
-            (shortage.is_none() && is_foreign == spawner.is_some()).then(|| blamed.to_actor(self.program));
+        let caused_by = (shortage.is_none() && !is_callee_short && is_foreign == spawner.is_some())
+            .then(|| blamed.to_actor(self.program));
         let (table, entity) = culprit.unzip();
-        self.report.faults.push(Fault { caused_by, table, entity, ..fault });
+        let fault = Fault { caused_by, table, entity, ..fault };
+        self.report.faults.push(fault.in_callee(self.program, self.world, callee));
+    }
+
+    /// Notes a shortage if a callee's mod had no room for its rows, and says whether that is so.
+    pub(super) fn note_shortage_of_callee(&self, fault: Option<CalleeFault>) -> bool {
+        let Some(CalleeFault { callee, cause: CalleeCause::NoRoom(quota) }) = fault else { return false };
+        let callee = &self.program.systems[callee];
+        let table = largest_table(self.program, callee.mod_id, self.world);
+        self.context.shortages.add(ShortageNote::new(
+            callee.mod_id,
+            &callee.name,
+            Lack { quota: Some(quota), table },
+        ));
+        true
     }
 
     /// The mod that spawned or sent a row, unless that is the table's owner or the mod that faulted on it. Such a row is
@@ -130,6 +149,7 @@ impl Step<'_> {
     /// Stops or resumes a mod. Resuming clears its strikes and its quarantined rows.
     pub(super) fn set_standing(&mut self, mod_id: ModId, standing: Standing) {
         self.active_receivers.clear();
+        self.are_stats_stale = true;
         self.world[MODS].set(STANDING, mod_id.slot(), &[standing as i64]);
         if standing == Standing::Running {
             self.world[MODS].set(STRIKES, mod_id.slot(), &[0]);

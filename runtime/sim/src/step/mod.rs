@@ -15,6 +15,7 @@ mod receivers;
 mod runner;
 mod runtime_commands;
 mod shortages;
+mod stats;
 mod systems;
 mod trial;
 mod view;
@@ -63,6 +64,10 @@ pub(crate) struct Step<'a> {
     active_receivers: BTreeMap<TableId, Arc<[SystemId]>>,
     /// Whether a command is only being tried.
     is_trial: bool,
+    /// The step that follows the next boundary. A setup's boundaries come before the present one.
+    next_step: u64,
+    /// Whether every stat must be folded again at the next boundary, because other modifiers may count now.
+    are_stats_stale: bool,
     commands_run: u32,
     thread: ThreadState<'a>,
     pub report: Report,
@@ -79,6 +84,7 @@ impl<'a> Step<'a> {
         let program = &*context.program;
         let spent = program.mods.map(|_| Usage::default());
         let thread = ThreadState::new(context);
+        let next_step = world.step;
         Self {
             context,
             program,
@@ -90,6 +96,8 @@ impl<'a> Step<'a> {
             hints: Hints::at_most(HINTS_A_STEP),
             active_receivers: BTreeMap::new(),
             is_trial: false,
+            next_step,
+            are_stats_stale: false,
             commands_run: 0,
             thread,
             report: Report::default(),
@@ -109,6 +117,7 @@ impl<'a> Step<'a> {
         // Timers fire before the commands. No command can observe that, and a command that sets a timer needs
         // the timer wheel to be at the present step.
         let now = self.world.step;
+        self.next_step = now + 1;
         for table in self.world.tables_mut() {
             table.fire_timers(now);
         }

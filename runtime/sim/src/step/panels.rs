@@ -77,7 +77,8 @@ impl ViewerRunner {
             let reason = format!("it ran out of fuel (a panel has {fuel}, a tenth of `unit_fuel`)");
             cause.text.replace_range(..cause.text.find('\n').unwrap_or(cause.text.len()), &reason);
         }
-        Ok(Err(Fault::new(&context.program, world, panel.mod_id, &panel.name, &cause)))
+        let fault = Fault::new(&context.program, world, panel.mod_id, &panel.name, &cause);
+        Ok(Err(fault.in_callee(&context.program, world, totals.calls.fault)))
     }
 
     /// The fault of a panel whose output is wrong or too large.

@@ -63,7 +63,8 @@ impl crate::program::ListedColumn {
 fn block_added_columns(linked: &LinkedMod) -> LinkedMod {
     let mut blocked = linked.clone();
     for column in blocked.columns.iter_mut().filter(|column| column.is_added) {
-        column.is_blocked = column.writable || linked.listings[column.listing].may_spawn;
+        column.is_blocked =
+            column.writable || column.stat.is_some() || linked.listings[column.listing].may_spawn;
         column.writable = false;
     }
     blocked

@@ -18,6 +18,7 @@ use crate::execution::totals::{FailedRun, RunTotals};
 use crate::ids::{ModId, SystemId};
 use crate::metering::{Allowance, Usage, check_room, check_state};
 use crate::monitor::Party;
+use crate::report::calls::CalleeCause;
 use crate::report::senders::{Sender, SenderCost};
 use crate::report::trouble::FaultCause;
 use crate::transaction::sums::Sums;
@@ -119,7 +120,7 @@ impl Step<'_> {
         }
         context.monitor.check_abandoned()?;
         let account = context.monitor.account(share.party());
-        share.has_run_others |= share.sender != Sender::Mod(system.mod_id);
+        share.has_run_others |= share.sender != Sender::Mod(system.mod_id) || !handler.callees.is_empty();
         match account.begin(system_id, started) {
             Admission::Run => run.account = Some(account),
             Admission::Cut => return Ok(self.refuse_cut(system_id, share)),
@@ -151,6 +152,7 @@ impl Step<'_> {
         share.spent(system.mod_id).add_all(&totals.usage);
         if !self.is_trial {
             context.check_memory(system.mod_id, self.world)?;
+            context.call_costs.add(system_id, &totals.calls.tallies);
         }
         totals.note_cost(started, ended, &mut self.costs[system_id]);
         totals.note_log(&run, self.world.step, &mut self.report.log);
@@ -184,6 +186,15 @@ impl Step<'_> {
     ) -> Result<Verdict, Trouble> {
         let system = run.system;
         share.faults += 1;
+        let callee = totals.calls.fault;
+        let faulted = callee.map_or(system, |fault| &self.program.systems[fault.callee]);
+        let faulted_mod = &self.program.mods[faulted.mod_id].spec.name;
+        if self.note_shortage_of_callee(callee) {
+            return Ok(Err(format!("the mod `{faulted_mod}` has no room for this")));
+        }
+        if callee.is_some_and(|fault| fault.cause == CalleeCause::Suspended) {
+            return Ok(Err(format!("the mod `{faulted_mod}` is suspended")));
+        }
         let lack = Lack::of(run, &failed, totals, self.world).filter(|lack| {
             self.program.is_load_shared(system.mod_id, self.world.step)
                 && !lack.is_own_doing(run, &failed, totals)
@@ -198,12 +209,14 @@ impl Step<'_> {
             return Ok(share.refuse());
         }
         // Only a mod's own command brings it a strike, or others could get it suspended at will.
-        if share.sender == Sender::Mod(system.mod_id) && had_whole_unit && lack.is_none() {
+        if share.sender == Sender::Mod(system.mod_id) && had_whole_unit && lack.is_none() && callee.is_none()
+        {
             self.strike(system.mod_id, false);
         }
         let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &cause);
-        self.report.faults.push(Fault { caused_by: Some(share.sender.to_actor(self.program)), ..fault });
-        Ok(Err(format!("the system `{}` faulted", system.name)))
+        let fault = Fault { caused_by: Some(share.sender.to_actor(self.program)), ..fault };
+        self.report.faults.push(fault.in_callee(self.program, self.world, callee));
+        Ok(Err(format!("the system `{}` faulted", faulted.name)))
     }
 
     fn refuse_for_lack_of_room(&mut self, run: &Run<'_>, lack: Lack) -> Verdict {

@@ -23,6 +23,7 @@ use crate::monitor::Party;
 use crate::program::builtin::ATTENDED;
 use crate::program::cadence::{Due, Slice};
 use crate::program::{Subject, price};
+use crate::report::calls::CalleeFault;
 use crate::report::trouble::FaultCause;
 use crate::report::{Cost, LogLine};
 use crate::transaction::commit::Commit;
@@ -55,6 +56,8 @@ pub(super) struct RunFault {
     pub cause: FaultCause,
     /// What it ran out of, if others may have used that up. Its mod is then not to blame.
     pub shortage: Option<Lack>,
+    /// Set if it went wrong in the code of another mod that it called.
+    pub callee: Option<CalleeFault>,
 }
 
 /// Which rows a run is for, in a form that does not borrow the world.
@@ -67,7 +70,7 @@ struct RowFilter {
 
 impl RunFault {
     pub fn cut(system_id: SystemId) -> Self {
-        Self { system_id, culprit: None, cause: Cut::cause(), shortage: None }
+        Self { system_id, culprit: None, cause: Cut::cause(), shortage: None, callee: None }
     }
 }
 
@@ -178,7 +181,7 @@ impl<'a> Runner<'a, '_> {
                 let cause = FaultCause::of(allowance.exceeded(Quota::StepFuel))?;
                 let is_shared = context.program.is_load_shared(system.mod_id, self.world.step);
                 let shortage = is_shared.then_some(Lack { quota: Some(Quota::StepFuel), table: Some(table) });
-                return Ok(Some(RunFault { system_id, culprit: None, cause, shortage }));
+                return Ok(Some(RunFault { system_id, culprit: None, cause, shortage, callee: None }));
             }
             // Finding a slice looks at every page, however few rows the slice has.
             let pages = self.world[table].extent() / PAGE_ROWS;
@@ -216,6 +219,7 @@ impl<'a> Runner<'a, '_> {
             return Ok(fault);
         }
         totals.note_cost(started, ended, &mut self.costs[system_id]);
+        context.call_costs.add(system_id, &totals.calls.tallies);
         totals.note_log(run, self.world.step, self.log);
         self.spent[system.mod_id].add_all(&totals.usage);
         context.check_memory(system.mod_id, &self.world)?;
@@ -228,6 +232,7 @@ impl<'a> Runner<'a, '_> {
     fn may_ration(&self, run: &Run<'_>, failed: &FailedRun, totals: &RunTotals) -> bool {
         run.program.is_load_shared(run.system.mod_id, self.world.step)
             && !run.system.role.prepares()
+            && totals.calls.fault.is_none()
             && Lack::of(run, failed, totals, &self.world).is_some_and(Lack::is_of_room)
     }
 
@@ -284,11 +289,15 @@ impl<'a> Runner<'a, '_> {
         }
     }
 
-    fn commit<'c>(&self, run: &Run<'c>, is_parallel: bool) -> Commit<'c> {
+    fn commit<'c>(&self, run: &Run<'c>, is_parallel: bool) -> Commit<'c>
+    where
+        'a: 'c,
+    {
         Commit {
             program: run.program,
             mod_id: run.system.mod_id,
             spare_pages: &run.spares.pages,
+            stats: &self.context.stat_changes,
             may_sleep: self.context.may_sleep,
             visits_sleepers: run.system.sleepers,
             is_parallel,
@@ -368,7 +377,7 @@ impl<'a> Runner<'a, '_> {
         });
         let undo_log = &mut self.thread.scratch.undo_log;
         match result {
-            Ok(()) => undo_log.commit(&mut self.world, self.context.may_sleep),
+            Ok(()) => undo_log.commit(&mut self.world, self.context.may_sleep, &self.context.stat_changes),
             Err(_) => undo_log.roll_back(&mut self.world),
         }
         result

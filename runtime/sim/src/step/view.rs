@@ -67,7 +67,8 @@ impl StepContext {
             if let Err(failure) = result {
                 shapes.truncate(drawn_before);
                 let cause = FaultCause::of(failure)?;
-                report.faults.push(Fault::new(&self.program, world, system.mod_id, &system.name, &cause));
+                let fault = Fault::new(&self.program, world, system.mod_id, &system.name, &cause);
+                report.faults.push(fault.in_callee(&self.program, world, totals.calls.fault));
             }
         }
         shapes.sort_by_key(|shape| shape.layer);

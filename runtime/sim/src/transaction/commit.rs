@@ -13,6 +13,7 @@ use crate::transaction::change::{self, Change};
 use crate::transaction::output::{Batch, Scattered, UnitOutput};
 use crate::transaction::send_order::SendClock;
 use crate::transaction::spare_pages::SparePages;
+use crate::transaction::stat_change::StatQueue;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
 use crate::transaction::{heap_growth, new_rows};
@@ -29,6 +30,7 @@ pub(crate) struct Commit<'a> {
     pub program: &'a Program,
     pub mod_id: ModId,
     pub spare_pages: &'a SparePages,
+    pub stats: &'a StatQueue,
     pub may_sleep: bool,
     /// Whether the system also ran for sleeping rows. Its changes to watched columns must then wake them.
     pub visits_sleepers: bool,
@@ -52,6 +54,9 @@ impl Commit<'_> {
             self.spawn(&mut world, outputs)?;
         } else {
             self.check_heap(&world, outputs)?;
+        }
+        for output in outputs.iter_mut() {
+            self.stats.append(&mut output.stat_changes);
         }
         for output in outputs.iter_mut().filter(|output| !output.pages.is_empty()) {
             self.swap_pages(&mut world, output);

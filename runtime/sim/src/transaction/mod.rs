@@ -10,5 +10,6 @@ pub mod new_rows;
 pub mod output;
 pub(crate) mod send_order;
 pub(crate) mod spare_pages;
+pub(crate) mod stat_change;
 pub mod sums;
 pub mod undo_log;

@@ -6,6 +6,7 @@ use modstep_core::effect;
 use modstep_world::{Layout, Page};
 
 use crate::program::{LinkedMod, Listing};
+use crate::transaction::stat_change::StatChange;
 
 /// Columns and listings are given by their positions in the [`LinkedMod`]. Everything here has been checked.
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub(crate) struct UnitOutput {
     pub spawn_cells: Vec<i64>,
     /// The slots of those rows, once they have them, and then of the messages.
     pub slots: Vec<u32>,
+    pub stat_changes: Vec<StatChange>,
 }
 
 /// New values for some of the system's own rows, in one column.
@@ -59,7 +61,9 @@ impl UnitOutput {
             spawns,
             spawn_cells,
             slots,
+            stat_changes,
         } = self;
+        *stat_changes = Vec::new();
         pages.clear();
         scattered.clear();
         scattered_slots.clear();
@@ -156,6 +160,9 @@ impl UnitOutput {
         }
         for Scattered { column, cells, .. } in &self.scattered {
             resolve(&linked.columns[*column].layout, &mut self.scattered_cells[cells.clone()], ids);
+        }
+        for change in &mut self.stat_changes {
+            resolve_one(&mut change.entity, ids);
         }
         for batch in &self.effects {
             let (targets, cells) = self.effect_cells[batch.start..].split_at_mut(batch.targets);

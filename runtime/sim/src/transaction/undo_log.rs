@@ -8,6 +8,7 @@ use crate::program::builtin::{SEATS, SEATS_MAX};
 use crate::program::{ColumnId, Listing};
 use crate::transaction::change::Change;
 use crate::transaction::send_order::SendClock;
+use crate::transaction::stat_change::{StatChange, StatQueue};
 
 /// Where a value was overwritten.
 struct Cell {
@@ -27,6 +28,9 @@ pub(crate) struct UndoLog {
     deferred: Vec<(TableId, u32, Change)>,
     /// How many commands have been sent in this step, once the transaction has sent one.
     commands_sent: Option<usize>,
+    pub stat_changes: Vec<StatChange>,
+    /// The parts of the transaction that came before each savepoint, oldest first.
+    earlier: Vec<UndoLog>,
     pub send_clock: SendClock,
 }
 
@@ -101,8 +105,30 @@ impl UndoLog {
         *self.commands_sent.insert(self.commands_sent.map_or_else(count, |sent| sent + new))
     }
 
+    /// Marks a point to which the transaction can be [rolled back](Self::roll_back_to) without ending.
+    pub fn savepoint(&mut self) -> usize {
+        let mut earlier = std::mem::take(&mut self.earlier);
+        let send_clock = self.send_clock;
+        earlier.push(std::mem::take(self));
+        self.send_clock = send_clock;
+        self.earlier = earlier;
+        self.earlier.len()
+    }
+
+    /// Undoes the changes since a savepoint.
+    pub fn roll_back_to(&mut self, savepoint: usize, world: &mut WorldSlice<'_>) {
+        let later = self.earlier.split_off(savepoint);
+        let kept = std::mem::replace(&mut self.earlier, later);
+        self.roll_back(world);
+        self.earlier = kept;
+    }
+
     /// Ends the transaction and keeps its changes. The log is then empty.
-    pub fn commit(&mut self, world: &mut WorldSlice<'_>, may_sleep: bool) {
+    pub fn commit(&mut self, world: &mut WorldSlice<'_>, may_sleep: bool, stats: &StatQueue) {
+        for mut part in std::mem::take(&mut self.earlier) {
+            part.commit(world, may_sleep, stats);
+        }
+        stats.append(&mut self.stat_changes);
         let now = world.step;
         for &(table, slot, change) in &self.deferred {
             change.apply(&mut world[table], slot, now, may_sleep);
@@ -127,6 +153,9 @@ impl UndoLog {
         for &(table, rows) in self.spawned.iter().rev() {
             world[table].undo_spawns(rows);
         }
+        for mut part in std::mem::take(&mut self.earlier).into_iter().rev() {
+            part.roll_back(world);
+        }
         self.clear();
     }
 
@@ -135,6 +164,7 @@ impl UndoLog {
         self.old_cells.clear();
         self.spawned.clear();
         self.deferred.clear();
+        self.stat_changes = Vec::new();
         self.commands_sent = None;
     }
 

@@ -5,6 +5,7 @@ mod report;
 mod step;
 mod trace;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -12,12 +13,12 @@ use std::time::{Duration, Instant};
 use modstep_game::internal::{GameInternals, PackInternals};
 use modstep_game::{Fault, Game, Pack, Report};
 use modstep_mods::{Problem, ProblemKind, Problems};
-use modstep_sim::Cost;
+use modstep_sim::{CallCost, Cost};
 
 use crate::run_log::FAULTS_KEPT;
 use quota_peaks::QuotaPeaks;
 pub use report::Profile;
-use report::{SystemFigures, WorstStep};
+use report::{CallFigures, SystemFigures, WorstStep};
 use step::{StepCost, SystemStep, milliseconds};
 use trace::Trace;
 
@@ -46,6 +47,7 @@ pub struct Profiler {
     first_costs: Vec<Cost>,
     /// The same after the last recorded step.
     last_costs: Vec<Cost>,
+    first_call_costs: Vec<CallCost>,
     total_time: Duration,
     worst_step: WorstStep,
     quota_peaks: QuotaPeaks,
@@ -64,6 +66,7 @@ impl Profiler {
             steps: 0,
             first_costs: costs.to_vec(),
             last_costs: costs.to_vec(),
+            first_call_costs: game.simulation().call_costs(),
             total_time: Duration::ZERO,
             worst_step: WorstStep::default(),
             quota_peaks: QuotaPeaks::new(game.pack().mods().len()),
@@ -125,6 +128,7 @@ impl Profiler {
     pub fn finish(self, game: &Game) -> Result<Profile, Problems> {
         self.check_game(game, self.steps)?;
         let systems = self.system_figures();
+        let calls = self.call_figures(game);
         if let Some(trace) = self.trace {
             trace.finish()?;
         }
@@ -132,6 +136,7 @@ impl Profiler {
             steps: self.steps,
             step_ms_mean: milliseconds(self.total_time) / self.steps.max(1) as f64,
             systems,
+            calls,
             quotas: self.quota_peaks.finish(game.simulation()),
             worst_step: self.worst_step,
             faults: self.faults,
@@ -148,8 +153,21 @@ impl Profiler {
             .with_fix("record every step, and start a new profiler after a load or a reload"))
     }
 
+    fn call_figures(&self, game: &Game) -> Vec<CallFigures> {
+        let key = |cost: &CallCost| (cost.caller.clone(), cost.callee.clone());
+        let first: BTreeMap<_, _> =
+            self.first_call_costs.iter().map(|cost| (key(cost), (cost.calls, cost.fuel))).collect();
+        let figures = game.simulation().call_costs().into_iter().map(|cost| {
+            let (calls, fuel) = first.get(&key(&cost)).copied().unwrap_or_default();
+            let fuel_mean = (cost.fuel - fuel) / self.steps.max(1);
+            CallFigures { caller: cost.caller, callee: cost.callee, calls: cost.calls - calls, fuel_mean }
+        });
+        figures.filter(|figures| figures.calls > 0).collect()
+    }
+
     fn system_figures(&self) -> Vec<SystemFigures> {
         let systems = self.pack.program().outline().into_iter().filter(|system| !system.role.has_viewer());
+        let systems = systems.filter(|system| !system.role.is_function());
         let figures = systems.map(|system| {
             let last = self.last_costs[system.id.index()];
             // Setup systems and migrations ran once, before profiling began.

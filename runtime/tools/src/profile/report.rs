@@ -14,6 +14,8 @@ pub struct Profile {
     pub(super) steps: u64,
     pub(super) step_ms_mean: f64,
     pub(super) systems: Vec<SystemFigures>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) calls: Vec<CallFigures>,
     pub(super) quotas: Vec<QuotaFigures>,
     pub(super) worst_step: WorstStep,
     pub(super) faults: Vec<Fault>,
@@ -31,6 +33,16 @@ pub struct SystemFigures {
     pub fuel_peak: u64,
     pub ms_mean: f64,
     pub ms_peak: f64,
+}
+
+/// One system's calls of another mod's function, veto or handler.
+#[derive(Clone, Debug, Serialize)]
+pub struct CallFigures {
+    pub caller: String,
+    pub callee: String,
+    pub calls: u64,
+    /// It is part of the caller's.
+    pub fuel_mean: u64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -70,6 +82,14 @@ impl Profile {
         columns(&rows, &[2, 3, 4, 5, 6, 7])
     }
 
+    fn call_table(&self) -> String {
+        let mut rows = vec![["Caller", "Callee", "Calls", "Fuel"].map(String::from).into()];
+        for CallFigures { caller, callee, calls, fuel_mean } in &self.calls {
+            rows.push(vec![caller.clone(), callee.clone(), thousands(calls), thousands(fuel_mean)]);
+        }
+        columns(&rows, &[2, 3])
+    }
+
     fn quota_table(&self) -> String {
         let mut rows = vec![["Mod", "Quota", "Used", "Limit", "Left"].map(String::from).into()];
         for QuotaFigures { mod_name, quota, used, limit } in &self.quotas {
@@ -94,6 +114,9 @@ impl fmt::Display for Profile {
             thousands(self.steps),
             self.system_table()
         )?;
+        if !self.calls.is_empty() {
+            writeln!(f, "Calls of other mods, whose fuel is part of the caller's\n{}", self.call_table())?;
+        }
         writeln!(f, "The most of each quota that was used\n{}", self.quota_table())?;
         let WorstStep { step, ms, systems } = &self.worst_step;
         write!(

@@ -84,6 +84,9 @@ impl Call<'_> {
             if bound.is_blocked {
                 return Err(bound.blocked_fault());
             }
+            if bound.stat.is_some_and(|stat| stat.may_change_base) {
+                return self.change_bases(kind, subject, targets, cells);
+            }
             return fault(format_args!(
                 "it changed `{}`, which it has not declared that it may write",
                 bound.label

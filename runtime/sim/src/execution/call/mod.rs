@@ -2,14 +2,17 @@
 //!
 //! Nothing that a mod hands over is trusted. Each import pays its price first, then checks, then acts.
 
+mod callees;
 mod effects;
 mod game;
 mod groups;
 mod heap;
+mod nested;
 mod queries;
 pub mod room;
 mod rows;
 mod spawns;
+mod stats;
 mod tiles;
 pub mod ui;
 mod via;
@@ -27,14 +30,17 @@ use crate::execution::account::Account;
 use crate::execution::pool::{Pool, Reusable};
 use crate::execution::tile::{Tile, TileList};
 use crate::execution::write_history::WriteHistory;
+use crate::ids::PerSystem;
 use crate::metering::{Allowance, Usage};
 use crate::program::price;
 use crate::program::{Item, LinkedMod, ListedColumn, System};
+use crate::report::calls::CallRecord;
 use crate::transaction::output::UnitOutput;
 use crate::transaction::spare_pages::{PageSupply, SparePages};
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
 use crate::{Program, Shape};
+use callees::{InstanceCache, Nesting};
 use room::Room;
 
 /// What all the calls of one run of a system share.
@@ -47,6 +53,8 @@ pub(crate) struct Run<'a> {
     pub dice_key: DiceKey,
     pub spares: &'a Spares,
     pub write_history: &'a WriteHistory,
+    /// That of every system, for those that it calls.
+    pub write_histories: &'a PerSystem<WriteHistory>,
     /// For a command: the seat that sent it.
     pub sender: Option<i64>,
     /// For a panel or a view: the player that it runs for.
@@ -88,6 +96,7 @@ pub(crate) struct UnitOutcome {
     /// Each line's level and text.
     pub log: Vec<(u8, String)>,
     pub refusal: Option<String>,
+    pub calls: CallRecord,
     /// The rows that the mod was working on when it failed.
     pub suspects: Vec<u32>,
     /// Whether it failed before its first row, or at a serial system's one suspect, with most of its fuel and all its
@@ -145,6 +154,7 @@ pub(crate) struct Call<'a> {
     /// Set once native code has continued after an error.
     at_error: Option<StateAtError>,
     outcome: &'a mut UnitOutcome,
+    nesting: Nesting<'a>,
 }
 
 /// The lists in which a call builds its answers.
@@ -155,6 +165,8 @@ pub(crate) struct CallBuffers {
     row: Vec<i64>,
     slots: Vec<u32>,
     resolved: via::ResolvedReferences,
+    /// Those of the code that the call runs.
+    nested: Option<Box<CallBuffers>>,
 }
 
 /// The memory that one thread needs to run systems.
@@ -177,8 +189,11 @@ pub(crate) struct Spares {
 
 impl Reusable for Scratch {
     fn bytes(&self) -> usize {
-        let CallBuffers { answer, row, slots, .. } = &self.buffers;
-        let lists = 8 * (answer.capacity() + row.capacity() + self.units.capacity()) + 4 * slots.capacity();
+        let levels = std::iter::successors(Some(&self.buffers), |buffers| buffers.nested.as_deref());
+        let buffers = levels.map(|CallBuffers { answer, row, slots, .. }| {
+            8 * (answer.capacity() + row.capacity()) + 4 * slots.capacity()
+        });
+        let lists = buffers.sum::<usize>() + 8 * self.units.capacity();
         lists + self.tiles.bytes() + self.outcome.bytes() + self.undo_log.bytes()
     }
 }
@@ -208,6 +223,7 @@ impl UnitOutcome {
             ui_output,
             log,
             refusal,
+            calls,
             suspects,
             is_suspect_to_blame,
         } = self;
@@ -224,6 +240,7 @@ impl UnitOutcome {
         ui_output.clear();
         log.clear();
         *refusal = None;
+        calls.clear();
         suspects.clear();
         *is_suspect_to_blame = false;
     }
@@ -248,27 +265,9 @@ impl Run<'_> {
         let budget = self.allowance.unit_fuel();
         let rows = tiles.iter().map(|tile| tile.slots.len()).sum();
         outcome.reset(rows);
-        let mut call = Call {
-            run: self,
-            // The references are reborrowed, to shorten their lifetime to that of the call.
-            access: match &mut access {
-                Access::Shared(world, sums) => Access::Shared(world, sums),
-                Access::Exclusive(world, undo_log) => Access::Exclusive(world.reborrow(), undo_log),
-            },
-            fuel: budget,
-            tiles,
-            taken: 0,
-            written: 0,
-            fuel_at_row: 0,
-            cells_max: usize::try_from(self.allowance.left(Quota::QueryCells)).unwrap_or(usize::MAX),
-            short_answer: [0; 2],
-            known_columns: queries::KnownColumns::default(),
-            buffers,
-            pages: self.spares.pages.supply(),
-            trap_reason: None,
-            at_error: None,
-            outcome,
-        };
+        let instances = InstanceCache::new(self.program);
+        let mut call =
+            Call::new(self, access.reborrow(), budget, tiles, buffers, outcome, Nesting::top(&instances));
         let row_price = price::CELL + self.system.heap_parameters.len() as u64 * price::HEAP_VALUE;
         let started = call.pay(price::UNIT + rows as u64 * row_price);
         let result = started.and_then(|()| instance.run(self.system.export, &mut call));
@@ -287,18 +286,53 @@ impl Run<'_> {
 }
 
 impl<'a> Call<'a> {
-    fn fail(&mut self, failure: Failure, budget: u64) {
+    #[inline(always)]
+    fn new(
+        run: &'a Run<'a>,
+        access: Access<'a>,
+        fuel: u64,
+        tiles: &'a [Tile],
+        buffers: &'a mut CallBuffers,
+        outcome: &'a mut UnitOutcome,
+        nesting: Nesting<'a>,
+    ) -> Self {
+        Self {
+            run,
+            access,
+            fuel,
+            tiles,
+            taken: 0,
+            written: 0,
+            fuel_at_row: 0,
+            cells_max: usize::try_from(run.allowance.left(Quota::QueryCells)).unwrap_or(usize::MAX),
+            short_answer: [0; 2],
+            known_columns: queries::KnownColumns::default(),
+            buffers,
+            pages: run.spares.pages.supply(),
+            trap_reason: None,
+            at_error: None,
+            outcome,
+            nesting,
+        }
+    }
+
+    /// Forgets what native code did after its error, and gives the failure in the mod's own words if it left any.
+    fn conclude(&mut self, failure: Failure) -> Failure {
         if let Some(StateAtError { usage, log_lines }) = self.at_error.take() {
             self.outcome.usage = usage;
             self.outcome.log.truncate(log_lines);
         }
-        self.outcome.failure = Some(match (self.run.allowance.explain(failure), self.trap_reason.take()) {
+        match (failure, self.trap_reason.take()) {
             (Failure::Fault(kind, reason), Some(words)) => match reason.split_once('\n') {
                 Some((_, backtrace)) => Failure::Fault(kind, format!("{words}\n{backtrace}")),
                 None => Failure::Fault(kind, words),
             },
             (failure, _) => failure,
-        });
+        }
+    }
+
+    fn fail(&mut self, failure: Failure, budget: u64) {
+        self.outcome.failure = Some(self.conclude(self.run.allowance.explain(failure)));
         self.outcome.output.clear();
         if self.taken == 0 {
             self.outcome.is_suspect_to_blame =
@@ -402,6 +436,15 @@ impl<'a> Call<'a> {
 }
 
 impl Access<'_> {
+    /// The same access, for a shorter time.
+    #[inline(always)]
+    fn reborrow(&mut self) -> Access<'_> {
+        match self {
+            Self::Shared(world, sums) => Access::Shared(world, sums),
+            Self::Exclusive(world, undo_log) => Access::Exclusive(world.reborrow(), undo_log),
+        }
+    }
+
     #[inline(always)]
     fn world(&self) -> &WorldSlice<'_> {
         match self {
@@ -510,5 +553,9 @@ impl Host for Call<'_> {
         local(local: u64) -> &[i64] = read_local;
         input() -> &[i64] = read_input;
         output(instructions: &[i64]) -> () = record_output;
+        call_function(function: u64, arguments: &[i64]) -> &[i64] = run_function;
+        run_command(command: u64, cells: &[i64]) -> &[i64] = run_nested_command;
+        modify(column: u64, target: i64, kind: u32, amount: i64, until: i64, name: &str) -> () = modify_stat;
+        breakdown(column: u64, target: i64) -> &[i64] = list_modifiers;
     }
 }

@@ -105,7 +105,7 @@ impl<'a> Call<'a> {
     }
 
     #[inline(always)]
-    fn check_answer(&mut self, cells: usize) -> Result<(), Failure> {
+    pub(super) fn check_answer(&mut self, cells: usize) -> Result<(), Failure> {
         self.outcome.query_cells_max = self.outcome.query_cells_max.max(cells);
         if cells <= self.cells_max { Ok(()) } else { Err(self.run.allowance.exceeded(Quota::QueryCells)) }
     }

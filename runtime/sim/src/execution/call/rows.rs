@@ -29,6 +29,9 @@ impl Call<'_> {
         if !run.system.serial {
             return fault("it asked for a row, but a parallel system takes tiles");
         }
+        if run.system.role.is_function() {
+            return self.exchange_with_caller(written);
+        }
         match self.current_row() {
             Some(slot) if run.system.heap_parameters.is_empty() => self.finish_row(slot, written)?,
             Some(slot) => self.finish_heap_row(slot, written)?,
@@ -124,7 +127,7 @@ impl Run<'_> {
 
     /// Appends a row's entity, and then the value of each parameter.
     #[inline(always)]
-    fn append_row(&self, world: &WorldSlice<'_>, slot: u32, cells: &mut Vec<i64>) {
+    pub(super) fn append_row(&self, world: &WorldSlice<'_>, slot: u32, cells: &mut Vec<i64>) {
         let own_id = || self.system.subject.table().map_or(entity::NONE, |table| world[table].id(slot));
         let id = self.sender.unwrap_or_else(own_id);
         cells.push(id);

@@ -1,0 +1,268 @@
+//! The calls that run another mod's code: its functions, and the vetoes and handlers of its commands.
+//!
+//! That code gets a [`Call`] of its own, with its own mod's items and permissions. It shares the caller's access to the
+//! world and the caller's outcome, and so its transaction and its quotas for the step.
+
+use modstep_core::{Failure, FaultKind, Quota};
+use modstep_world::{TableId, append_text, entity};
+
+use super::callees::Nesting;
+use super::{Access, Call, Run, check_length, fault};
+use crate::Role;
+use crate::execution::tile::Tile;
+use crate::ids::SystemId;
+use crate::metering::check_room;
+use crate::program::builtin::{RUNTIME_CREATOR, Standing};
+use crate::program::{CALL_DEPTH_MAX, Item, Listing, price};
+use crate::report::calls::{CalleeCause, CalleeFault};
+use crate::transaction::new_rows;
+
+/// The quotas that outlast the step. A callee's rows count towards its own mod's.
+const ROOM: [Quota; 2] = [Quota::Rows, Quota::StateBytes];
+
+/// What a callee runs for.
+#[derive(Clone, Copy)]
+struct Input<'i> {
+    /// For a veto or a handler: the command's row.
+    tiles: &'i [Tile],
+    /// For a function.
+    arguments: &'i [i64],
+    /// What sets the dice of one command apart from those of the next.
+    dice_salt: u64,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    pub(super) fn run_function(&mut self, id: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
+        let run = self.run;
+        let Some(Item::Function(position)) = run.linked.item(id) else {
+            return fault(format_args!(
+                "it called a function, {id}, that its description lacks (is it in `export!`?)"
+            ));
+        };
+        let function = &run.linked.functions[position];
+        self.pay(arguments.len() as u64 * price::CELL)?;
+        if function.writes && !self.may_write() {
+            return fault(format_args!(
+                "it called `{}`, which changes the world; only a serial system, a handler or such a function may",
+                function.name
+            ));
+        }
+        let Some(callee) = function.callee else { return Ok(&[]) };
+        let system = &run.program.systems[callee];
+        if Standing::of(self.world(), system.mod_id) != Standing::Running {
+            if function.is_optional {
+                return Ok(&[]);
+            }
+            self.blame(callee, CalleeCause::Suspended);
+            return fault(format_args!("it called `{}`, whose mod is suspended", function.name));
+        }
+        // A provisional reference means nothing to another mod. While the spawns are hidden, none is valid.
+        let spawns = std::mem::take(&mut self.outcome.output.spawns);
+        let checked = self.check_values(&function.name, &system.takes, 1, arguments);
+        let result =
+            checked.and_then(|()| self.run_nested(callee, Input { tiles: &[], arguments, dice_salt: 0 }));
+        self.outcome.output.spawns = spawns;
+        result?;
+        self.check_answer(self.buffers.nested.as_ref().map_or(0, |nested| nested.row.len()))?;
+        Ok(self.buffers.nested.as_ref().map_or(&[], |nested| &nested.row))
+    }
+
+    /// A function's `next-row`. The first call takes the arguments, and the second gives the results. The answer for the
+    /// caller is then in the buffer for the row.
+    #[inline(always)]
+    pub(super) fn exchange_with_caller(&mut self, written: &[i64]) -> Result<&[i64], Failure> {
+        let run = self.run;
+        self.taken = self.taken.saturating_add(1);
+        match self.taken {
+            1 => {
+                check_length("next-row", written, 0)?;
+                self.buffers.row.clear();
+                run.append_row(self.access.world(), 0, &mut self.buffers.row);
+                self.pay(run.system.row_price + self.buffers.row.len() as u64 * price::CELL)?;
+                self.buffers.row.extend_from_slice(self.nesting.arguments);
+                return Ok(&self.buffers.row);
+            }
+            2 => {
+                self.pay(written.len() as u64 * price::CELL)?;
+                self.check_values(&run.system.name, &run.system.gives, 1, written)?;
+                self.buffers.row.clear();
+                self.buffers.row.push(1);
+                self.buffers.row.extend_from_slice(written);
+            }
+            _ => check_length("next-row", written, 0)?,
+        }
+        Ok(&[])
+    }
+
+    pub(super) fn run_nested_command(&mut self, id: u64, cells: &[i64]) -> Result<&[i64], Failure> {
+        let listing = &self.run.linked.listings[self.listing(id)?];
+        if !listing.may_run {
+            return fault(format_args!("it ran `{}`, which it has not declared with `run`", listing.name));
+        }
+        if self.run.sender.is_none() || !self.may_write() {
+            return fault(format_args!("it ran `{}`, and only the handler of a command may", listing.name));
+        }
+        let columns = listing.columns.len() as u64;
+        self.pay(price::NESTED_COMMAND + columns * price::LOOKUP + cells.len() as u64 * price::CELL)?;
+        self.check_values(&listing.name, &listing.layout, 1, cells)?;
+        let refusal = match listing.table {
+            Some(table) => self.execute(listing, table, cells)?,
+            None => Some(format!("the mod that has `{}` is not in the game", listing.name)),
+        };
+        self.buffers.answer.clear();
+        if let Some(reason) = refusal {
+            append_text(&reason, &mut self.buffers.answer);
+        }
+        self.check_answer(self.buffers.answer.len())?;
+        Ok(&self.buffers.answer)
+    }
+
+    /// Runs a command's vetoes and handlers. If one refuses, this undoes what they did and gives the reason.
+    fn execute(
+        &mut self,
+        listing: &Listing,
+        table: TableId,
+        cells: &[i64],
+    ) -> Result<Option<String>, Failure> {
+        let program = self.run.program;
+        let command = &program.tables[table.0];
+        self.pay(command.receivers.len() as u64 * price::ROW)?;
+        if command.owner.is_some_and(|owner| Standing::of(self.world(), owner) != Standing::Running) {
+            return Ok(Some(format!("the mod `{}` is suspended", command.schema.owner())));
+        }
+        let is_active = |id: &SystemId| program.is_active(&program.systems[*id], self.world());
+        let receivers: Vec<SystemId> = command.receivers.iter().copied().filter(is_active).collect();
+        if receivers.iter().all(|id| program.systems[*id].role != Role::Handler) {
+            return Ok(Some("no system handles this command".into()));
+        }
+        let Access::Exclusive(world, undo_log) = &mut self.access else { return Ok(None) };
+        let savepoint = undo_log.savepoint();
+        let slot = entity::slot(world[table].spawn(RUNTIME_CREATOR));
+        new_rows::fill(world, self.run.linked, listing, &[slot], cells);
+
+        self.outcome.calls.commands += 1;
+        let input =
+            Input { tiles: &[Tile::of(vec![slot])], arguments: &[], dice_salt: self.outcome.calls.commands };
+        let own_refusal = self.outcome.refusal.take();
+        let mut result = Ok(());
+        for receiver in receivers {
+            result = self.run_nested(receiver, input);
+            if result.is_err() || self.outcome.refusal.is_some() {
+                break;
+            }
+        }
+        let refusal = std::mem::replace(&mut self.outcome.refusal, own_refusal);
+        if let Access::Exclusive(world, undo_log) = &mut self.access {
+            world[table].undo_spawns(1);
+            if refusal.is_some() {
+                undo_log.roll_back_to(savepoint, world);
+            }
+        }
+        result.map(|()| refusal)
+    }
+
+    #[inline(always)]
+    fn may_write(&self) -> bool {
+        matches!(self.access, Access::Exclusive(..)) && !self.run.system.role.only_reads()
+    }
+
+    /// Runs a function, a veto or a handler.
+    #[inline(always)]
+    fn run_nested(&mut self, callee: SystemId, input: Input<'_>) -> Result<(), Failure> {
+        self.pay(price::NESTED_RUN)?;
+        if self.nesting.depth == CALL_DEPTH_MAX {
+            return fault(format_args!("its calls of other mods nest more than {CALL_DEPTH_MAX} deep"));
+        }
+        if self.at_error.is_some() {
+            return fault("it called another mod after an error");
+        }
+        let outer = self.run;
+        let system = &outer.program.systems[callee];
+        let linked = &outer.program.mods[system.mod_id];
+        let mut run = Run {
+            linked,
+            system,
+            allowance: outer.allowance.for_callee(linked),
+            dice_key: outer.dice_key.within(system.dice_salt.wrapping_add(input.dice_salt)),
+            write_history: &outer.write_histories[callee],
+            // Copies of columns go by ids that only one mod's description explains.
+            frozen_run: None,
+            room: None,
+            viewer: None,
+            ..*outer
+        };
+        if system.role.only_reads() {
+            return self.enter(callee, &run, input);
+        }
+        run.allowance = run.allowance.with_rows(linked, system.mod_id, self.world());
+        let own_usage = ROOM.map(|quota| self.outcome.usage.replace(quota, 0));
+        let result = self.enter(callee, &run, input).and_then(|()| {
+            let checked = check_room(run.program, system.mod_id, self.world());
+            checked.inspect_err(|_| self.blame(callee, CalleeCause::NoRoom(Quota::StateBytes)))
+        });
+        for (quota, amount) in ROOM.into_iter().zip(own_usage) {
+            self.outcome.usage.replace(quota, amount);
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, callee: SystemId, run: &Run<'_>, input: Input<'_>) -> Result<(), Failure> {
+        let budget = match self.run.allowance.is_metered() || !run.allowance.is_metered() {
+            true => self.fuel,
+            // A native caller has no fuel that could bound a sandboxed callee.
+            false => run.allowance.unit_fuel().saturating_sub(self.outcome.calls.tally(callee).fuel),
+        };
+        let log_lines = self.outcome.log.len();
+        let nesting = Nesting { depth: self.nesting.depth + 1, arguments: input.arguments, ..self.nesting };
+        let buffers = self.buffers.nested.get_or_insert_default();
+        let mut call =
+            Call::new(run, self.access.reborrow(), budget, input.tiles, buffers, self.outcome, nesting);
+        let mut result = nesting.instances.run(run.system, &mut call);
+        if run.system.role.is_function() && call.taken < 2 && result.is_ok() {
+            result = fault("it returned without giving its results");
+        }
+        let result = result.map_err(|failure| call.conclude(failure));
+        let fuel_used = budget.saturating_sub(call.fuel);
+        drop(call);
+        for (_, line) in self.outcome.log.iter_mut().skip(log_lines) {
+            *line = format!("{}: {line}", run.system.name);
+        }
+        if let Err(failure) = &result {
+            self.note_failure(callee, run, failure, budget);
+            return result;
+        }
+        let tally = self.outcome.calls.tally(callee);
+        tally.calls += 1;
+        tally.fuel = tally.fuel.saturating_add(fuel_used);
+        self.pay(fuel_used)
+    }
+
+    /// A failure within a callee is the callee's, unless it ran out of fuel that the caller had mostly spent.
+    #[cold]
+    fn note_failure(&mut self, callee: SystemId, run: &Run<'_>, failure: &Failure, budget: u64) {
+        let had_most_fuel = run.allowance.has_whole_unit() && budget > run.allowance.unit_fuel() / 2;
+        let cause = match failure {
+            Failure::Trouble(_) => return,
+            Failure::Fault(FaultKind::OutOfFuel, _) if !had_most_fuel && self.run.allowance.is_metered() => {
+                return;
+            }
+            Failure::Fault(FaultKind::QuotaExceeded, _) if !run.system.role.only_reads() => {
+                match run.allowance.exceeded_quota(&self.outcome.usage, self.outcome.query_cells_max as u64) {
+                    quota if ROOM.contains(&quota) => CalleeCause::NoRoom(quota),
+                    _ => CalleeCause::Faulted,
+                }
+            }
+            Failure::Fault(..) => CalleeCause::Faulted,
+        };
+        self.blame(callee, cause);
+    }
+
+    /// The innermost callee keeps the blame.
+    fn blame(&mut self, callee: SystemId, cause: CalleeCause) {
+        if self.at_error.is_none() {
+            self.outcome.calls.fault.get_or_insert(CalleeFault { callee, cause });
+        }
+    }
+}
