@@ -5,7 +5,7 @@ use quote::{quote, quote_spanned};
 use syn::Path;
 use syn::spanned::Spanned;
 
-use crate::describe::{cells, is_heap, local, put, take, zero};
+use crate::describe::{cells, is_heap, local, member, put, take, zero};
 use crate::panel;
 use crate::parameter::{Parameter, Passing, Source};
 
@@ -152,7 +152,14 @@ impl Loops<'_> {
             if reuses {
                 let zero = zero(value);
                 once.extend(quote!(let mut #spare = #zero;));
-                load = quote!(if const { #is_heap } { #reader.value_in(&mut #spare) } else { #load });
+                let [refill, measure] = ["refill", "measure"].map(|name| member(value, name));
+                load = quote! {
+                    if const { #is_heap } {
+                        #refill(::core::mem::replace(&mut #spare, #zero), #reader.take(#measure(#reader.0)))
+                    } else {
+                        #load
+                    }
+                };
                 keeps.extend(quote!(if const { #is_heap } { #spare = #variable; }));
             }
             loads.extend(quote! {
@@ -164,10 +171,11 @@ impl Loops<'_> {
             });
             if parameter.is_written() {
                 let put = put(&writer, value, &variable);
+                let append_to = member(value, "append_to");
                 reads.extend(quote!(let mut #new_cells = ::std::vec::Vec::<i64>::new();));
                 stores.extend(quote! {
                     if const { #is_heap } {
-                        #private::append(&#variable, &mut #new_cells);
+                        #append_to(&#variable, &mut #new_cells);
                     } else {
                         let mut #writer = #private::Writer(&mut #list[#row * #width..]);
                         #put
@@ -233,7 +241,8 @@ impl Loops<'_> {
             read_cells.extend(quote!(+ #width));
             if parameter.is_written() {
                 stores.extend(put(&writer, value, &variable));
-                appends.extend(quote!(::modstep_sdk::__private::append(&#variable, &mut #new_cells);));
+                let append_to = member(value, "append_to");
+                appends.extend(quote!(#append_to(&#variable, &mut #new_cells);));
                 written_cells.extend(quote!(+ #cells));
             }
         }

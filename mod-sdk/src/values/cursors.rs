@@ -18,12 +18,6 @@ impl<'a> Reader<'a> {
     pub fn value<V: Value>(&mut self) -> V {
         V::from_cells(self.take(V::measure(self.0)))
     }
-
-    /// The next value, in the memory of `spare`.
-    #[inline(always)]
-    pub fn value_in<V: Value>(&mut self, spare: &mut V) -> V {
-        std::mem::replace(spare, V::BLANK).refill(self.take(V::measure(self.0)))
-    }
 }
 
 /// Hands out the cells at the front of a list, to be filled.

@@ -84,6 +84,14 @@ pub(crate) mod any {
         fn to_cells(&self, cells: &mut [i64]);
 
         #[doc(hidden)]
+        #[inline]
+        fn append_to(&self, cells: &mut Vec<i64>) {
+            let start = cells.len();
+            cells.resize(start + self.cell_count(), 0);
+            self.to_cells(&mut cells[start..]);
+        }
+
+        #[doc(hidden)]
         fn describe(description: &mut Description);
     }
 }
@@ -169,9 +177,7 @@ pub(crate) fn only_cell<V: Value>(value: V) -> i64 {
 #[doc(hidden)]
 #[inline]
 pub fn append<V: any::Value>(value: &V, cells: &mut Vec<i64>) {
-    let start = cells.len();
-    cells.resize(start + value.cell_count(), 0);
-    value.to_cells(&mut cells[start..]);
+    value.append_to(cells);
 }
 
 /// The greatest of the widths of an enum's variants.

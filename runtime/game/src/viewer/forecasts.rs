@@ -74,7 +74,8 @@ impl<'a> Forecaster<'a> {
                 let forecast = trials.forecast(seat, command, &mut budget.fuel)?;
                 // With the fuel that the others leave in the next frame, there may yet be an answer.
                 if forecast != Forecast::Unknown || had_whole_fuel {
-                    let reason_bytes = if let Forecast::Refused(reason) = &forecast { reason.len() } else { 0 };
+                    let reason_bytes =
+                        if let Forecast::Refused(reason) = &forecast { reason.len() } else { 0 };
                     self.forecasts.bytes += key.len() + size_of::<Forecast>() + reason_bytes;
                     self.forecasts.known.insert(key, forecast.clone());
                 }

@@ -14,7 +14,7 @@ struct Cart {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 enum Job {
-    Carry(i64), //~ a variant cannot have fields
+    Carry(), //~ remove its brackets
 }
 
 #[system(Herd, every = monthly)] //~ `day`, `week`, `month` or `year`
