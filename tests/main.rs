@@ -25,6 +25,7 @@ mod realm;
 mod released;
 mod reload;
 mod saves;
+mod scenarios;
 mod sdk;
 mod server;
 mod signals;

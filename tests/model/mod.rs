@@ -8,6 +8,7 @@ mod functions;
 mod native;
 mod notices;
 mod queries;
+mod replacements;
 mod schedule;
 mod self_test;
 mod sharing;

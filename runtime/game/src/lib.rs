@@ -29,6 +29,7 @@ mod plan;
 mod reader;
 mod recorder;
 mod renames;
+mod replacements;
 mod replay;
 mod saved_settings;
 mod script;

@@ -153,6 +153,10 @@ fn changes_of_mods(old: &Identity, new: &Identity, saved: &Identity) -> Vec<Stri
             MismatchKind::Content => format!("{name} has other content under the same version"),
             MismatchKind::Order => format!("the load order becomes {new}"),
             MismatchKind::Setting => format!("the setting {name}.{key} goes from {old} to {new}"),
+            MismatchKind::Replacement if new.is_empty() => {
+                format!("{old} is no longer chosen for the system {key}")
+            }
+            MismatchKind::Replacement => format!("{new} is chosen for the system {key}"),
             _ => message,
         })
     };

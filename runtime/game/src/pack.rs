@@ -114,6 +114,7 @@ impl Pack {
             depth => Workers::new(loader.threads, modstep_sandbox::nested_stack_bytes(depth))
                 .map_err(|trouble| Problem::new(trouble.0))?,
         };
+        crate::replacements::check(&loader, &mod_set, &program)?;
         let blank_world = blank_world(&program, &data)?;
         let release = env!("CARGO_PKG_VERSION").into();
         let about = Arc::new(About { release, pack: mod_set.name.clone(), mod_set: mod_set.identity() });

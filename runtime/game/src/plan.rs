@@ -74,7 +74,15 @@ impl Loader {
             stand_ins.rename_in_description(&mut one.description);
         }
         let essential_mods = mod_set.essential_mods.clone();
-        problems.or_ok(Plan { mods, stand_ins, fault_policy: mod_set.fault_policy, essential_mods, ..game })
+        let replacements = mod_set.chosen_replacements();
+        problems.or_ok(Plan {
+            mods,
+            stand_ins,
+            fault_policy: mod_set.fault_policy,
+            essential_mods,
+            replacements,
+            ..game
+        })
     }
 
     fn empty_plan(&self, problems: &mut Problems) -> Plan {

@@ -17,7 +17,7 @@ pub enum Compare {
     /// What a pack can set. This suits a file that an earlier release wrote: it leaves out the metering
     /// rules, and any quota that only one side knows.
     Stored,
-    /// Mods, their order and startup settings: not metering rules, quotas or the fault policy.
+    /// Mods, their order, startup settings and chosen replacements: not metering rules, quotas or the fault policy.
     Save,
 }
 
@@ -38,7 +38,7 @@ pub struct Mismatch {
     /// The mod that it concerns.
     #[serde(rename = "mod")]
     pub name: Option<String>,
-    /// The setting, quota or key of the fault policy.
+    /// The setting, quota, replaced system or key of the fault policy.
     pub key: Option<String>,
     /// The files that differ, for [`MismatchKind::Content`].
     pub files: Vec<String>,
@@ -75,6 +75,8 @@ pub enum MismatchKind {
     FaultPolicy,
     /// The engines meter fuel differently.
     Metering,
+    /// The packs choose differently among the mods that replace a system.
+    Replacement,
 }
 
 /// How `ours` differs from `theirs`, and how to make it match.
@@ -90,6 +92,7 @@ pub fn difference(ours: &Identity, theirs: &Identity, compare: Compare) -> Diffe
     }
     found.extend(ours.mods.iter().filter(|our| !their_mods.contains_key(&*our.name)).map(extra));
     found.extend(order(&shared(ours, &their_mods), &shared(theirs, &our_mods)));
+    compare_replacements(ours, theirs, &mut found);
     if compare != Compare::Save {
         compare_fault_policies(ours, theirs, &mut found);
     }
@@ -333,6 +336,24 @@ fn compare_fault_policies(ours: &Identity, theirs: &Identity, found: &mut Vec<Mi
         let mismatch =
             Mismatch::values(MismatchKind::FaultPolicy, "the fault policy's `essential`", values, fix);
         found.push(Mismatch { key: Some("essential".into()), ..mismatch });
+    }
+}
+
+fn compare_replacements(ours: &Identity, theirs: &Identity, found: &mut Vec<Mismatch>) {
+    for system in keys(&ours.replacements, &theirs.replacements) {
+        let [ours, theirs] = [ours, theirs].map(|identity| identity.replacements.get(system).cloned());
+        if ours == theirs {
+            continue;
+        }
+        let [here, there] = [&ours, &theirs].map(|name| name.as_deref().map_or("no mod".into(), quote));
+        let message =
+            format!("for the system {}, the pack chooses {here} here and {there} there", quote(system));
+        let fix = match &theirs {
+            Some(name) => format!("put `{system:?} = {name:?}` under `[replacements]` in pack.toml"),
+            None => format!("remove {} from `[replacements]` in pack.toml", quote(system)),
+        };
+        let mismatch = Mismatch::new(MismatchKind::Replacement, message, fix);
+        found.push(Mismatch { key: Some(system.clone()), ours, theirs, ..mismatch });
     }
 }
 

@@ -21,6 +21,9 @@ pub struct Identity {
     pub faults: FaultIdentity,
     /// The simulation's mods, in load order.
     pub mods: Vec<ModIdentity>,
+    /// For each system whose replacement the pack chooses: the mod that it chooses.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub replacements: BTreeMap<String, String>,
 }
 
 /// The fault policy within an [`Identity`].
@@ -66,7 +69,8 @@ pub struct SettingIdentity {
 }
 
 impl ModSet {
-    /// The mod-set hash: it covers the mods, their order, startup settings and quotas, and the fault policy.
+    /// The mod-set hash: it covers the mods, their order, startup settings and quotas, the fault policy, and the
+    /// pack's choices among replacements.
     pub fn hash(&self) -> Digest {
         self.identity().hash()
     }
@@ -90,6 +94,7 @@ impl Identity {
                 essential: set.essential_mods.clone(),
             },
             mods: set.mods.iter().map(ModIdentity::of).collect(),
+            replacements: set.chosen_replacements(),
         }
     }
 
@@ -110,10 +115,16 @@ impl Identity {
                 encoder.text(key).number(amount);
             }
         }
-        if !self.faults.essential.is_empty() {
+        if !self.faults.essential.is_empty() || !self.replacements.is_empty() {
             encoder.count(self.faults.essential.len());
             for name in &self.faults.essential {
                 encoder.text(name);
+            }
+        }
+        if !self.replacements.is_empty() {
+            encoder.count(self.replacements.len());
+            for (system, mod_name) in &self.replacements {
+                encoder.text(system).text(mod_name);
             }
         }
         encoder.finish()

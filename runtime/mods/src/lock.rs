@@ -43,6 +43,8 @@ struct Stored {
     hash: Digest,
     metering: u32,
     faults: FaultIdentity,
+    #[serde(default)]
+    replacements: BTreeMap<String, String>,
     quotas: BTreeMap<String, u64>,
     #[serde(default, rename = "mod")]
     mods: Vec<StoredMod>,
@@ -179,7 +181,12 @@ impl Lock {
         if stored.quotas.len() > 4 * Quota::ALL.len() {
             return Err(damaged("it has too many quotas"));
         }
-        let identity = Identity { metering: stored.metering, faults: stored.faults, mods: Vec::new() };
+        let identity = Identity {
+            metering: stored.metering,
+            faults: stored.faults,
+            mods: Vec::new(),
+            replacements: stored.replacements,
+        };
         let mut lock = Self::of_identity(identity);
         let enabled = stored.mods.into_iter().map(|one| (one, false));
         for (one, is_dormant) in enabled.chain(stored.disabled.into_iter().map(|one| (one, true))) {
@@ -208,7 +215,7 @@ impl Lock {
 
     /// The file's text. It is laid out here and not by a serialiser, so that it is the same in every release.
     pub(crate) fn to_text(&self) -> String {
-        let Identity { metering, faults, mods } = &self.identity;
+        let Identity { metering, faults, mods, replacements } = &self.identity;
         let mut lines = vec![
             "# Written by `modstep pack`. Keep it beside pack.toml, and do not edit it.".to_owned(),
             format!("format = {FORMAT}"),
@@ -221,6 +228,12 @@ impl Lock {
         ];
         if !faults.essential.is_empty() {
             lines.push(format!("essential = {}", Value::from_iter(&faults.essential)));
+        }
+        if !replacements.is_empty() {
+            lines.push("\n[replacements]".to_owned());
+        }
+        for (system, mod_name) in replacements {
+            lines.push(format!("{} = {}", Key::new(system), Value::from(mod_name)));
         }
         lines.push("\n[quotas]".to_owned());
         lines.extend(default_quotas().iter().map(|(key, amount)| format!("{key} = {amount}")));

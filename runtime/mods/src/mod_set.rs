@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use modstep_core::{FaultPolicy, Quotas};
 
 use crate::manifest::stand_ins;
-use crate::{Digest, Manifest, Package, Setting};
+use crate::{Digest, Manifest, Package, Replacement, Setting};
 
 /// Everything that a game needs of a pack.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct ModSet {
     pub fault_policy: FaultPolicy,
     /// The mods that the pack says the game cannot do without, in load order.
     pub essential_mods: Vec<String>,
+    /// Whose system runs, where several mods replace one. The names are those after stand-ins.
+    pub replacements: Vec<Replacement>,
     /// The pace that the pack is meant for, which is outside the hash.
     pub steps_per_second: Option<u32>,
 }

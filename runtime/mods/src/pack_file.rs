@@ -10,7 +10,7 @@ use crate::document::{self, Entry, Node};
 use crate::identity::FAULT_ACTIONS;
 use crate::manifest::read_quota;
 use crate::text::quote;
-use crate::{LoadOptions, NativeMod, Origin, ProblemKind, Problems, Requirement};
+use crate::{LoadOptions, NativeMod, Origin, ProblemKind, Problems, Replacement, Requirement};
 
 pub(crate) const PACK_FILE: &str = "pack.toml";
 
@@ -35,6 +35,7 @@ pub(crate) struct PackFile {
     pub mod_quotas: Vec<(Entry, Vec<(Quota, u64)>)>,
     pub fault_policy: FaultPolicy,
     pub essential_mods: Vec<(String, Origin)>,
+    pub replacements: Vec<Replacement>,
 }
 
 /// One line of `[mods]`.
@@ -68,7 +69,10 @@ impl PackFile {
         let header = header.unwrap_or(&empty);
         // Check this first, because a pack for a newer engine may use keys that this one does not know.
         check_engine(header)?;
-        root.allow(&["pack", "mods", "exclude", "native", "settings", "quotas", "faults"], problems);
+        root.allow(
+            &["pack", "mods", "exclude", "native", "settings", "quotas", "faults", "replacements"],
+            problems,
+        );
         header
             .allow(&["name", "description", "engine", "repositories", "order", "steps_per_second"], problems);
         if let Some(description) = header.get("description") {
@@ -115,6 +119,7 @@ impl PackFile {
             mod_quotas,
             fault_policy: read_faults(root.get("faults").unwrap_or(&empty), problems),
             essential_mods: root.get("faults").unwrap_or(&empty).texts("essential", problems),
+            replacements: Replacement::read_all(&root, problems),
         };
         found.or_ok(pack)
     }

@@ -1,9 +1,10 @@
 //! A scenario file: commands to give a pack, and what to expect of its world.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-use modstep_core::Value;
+use modstep_core::{Fx, Value};
 
 use crate::document::{self, Node};
 use crate::{Origin, Problems, disk};
@@ -19,6 +20,8 @@ pub struct Scenario {
     pub steps: u64,
     /// The new world's seed.
     pub seed: u64,
+    /// The save to go on with, instead of a new world. The scenario's steps are counted from there.
+    pub save: Option<StartingSave>,
     /// How many faults there should be.
     pub faults: u64,
     /// Each `mod.key`, and the text of the value that overrides the pack's.
@@ -29,6 +32,56 @@ pub struct Scenario {
     pub commands: Vec<ScenarioCommand>,
     /// In order of step.
     pub expectations: Vec<Expectation>,
+    /// In the order of the file.
+    pub notices: Vec<ExpectedNotice>,
+}
+
+/// The save from which a [`Scenario`] starts.
+#[derive(Clone, Debug)]
+pub struct StartingSave {
+    /// The file.
+    pub path: PathBuf,
+    /// Whether its migration may lose data.
+    pub accepts_losses: bool,
+    /// Where it is named.
+    pub origin: Origin,
+}
+
+/// A notice that should be sent during a [`Scenario`].
+#[derive(Clone, Debug)]
+pub struct ExpectedNotice {
+    /// `mod.name`.
+    pub name: String,
+    /// The number of the step in which it is sent; `None` for any.
+    pub step: Option<u64>,
+    /// A seat that is told; `None` for any.
+    pub seat: Option<u32>,
+    /// Some of its arguments.
+    pub arguments: Vec<(String, Value)>,
+    /// How far the numbers among those may be off.
+    pub tolerance: Option<Tolerance>,
+    /// How many there are; `None` for at least one.
+    pub count: Option<u64>,
+    /// Where it is written.
+    pub origin: Origin,
+}
+
+/// How far a number may be from the expected one. It is never negative.
+#[derive(Clone, Copy, Debug)]
+pub enum Tolerance {
+    /// By this much.
+    Absolute(Fx),
+    /// By so many hundredths of the expected number.
+    Percent(Fx),
+}
+
+impl fmt::Display for Tolerance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Absolute(amount) => write!(f, "{amount}"),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
 }
 
 /// A command that a [`Scenario`] gives.
@@ -61,6 +114,8 @@ pub struct Expectation {
     pub column: Option<String>,
     /// The value that it has.
     pub equals: Option<Value>,
+    /// How far it may be from `equals`.
+    pub tolerance: Option<Tolerance>,
     /// The least that it may be.
     pub min: Option<Value>,
     /// The most that it may be.
@@ -75,7 +130,21 @@ impl Scenario {
         let root = document::parse(&disk::read_text(path)?)?;
         let mut found = Problems::new();
         let problems = &mut found;
-        root.allow(&["steps", "seed", "faults", "settings", "fuel_max", "command", "expect"], problems);
+        root.allow(
+            &[
+                "steps",
+                "seed",
+                "save",
+                "accept_losses",
+                "faults",
+                "settings",
+                "fuel_max",
+                "command",
+                "expect",
+                "notice",
+            ],
+            problems,
+        );
         let steps = root
             .require("steps", "steps = 365", problems)
             .and_then(|steps| steps.count(0..=STEPS_MAX, problems));
@@ -85,11 +154,13 @@ impl Scenario {
         let mut scenario = Self {
             steps,
             seed,
+            save: read_save(&root, path, problems),
             faults,
             settings: Vec::new(),
             fuel_max: Vec::new(),
             commands: Vec::new(),
             expectations: Vec::new(),
+            notices: Vec::new(),
         };
         for of_mod in root.section("settings", problems) {
             let settings = of_mod.value.entries(problems).iter();
@@ -104,12 +175,13 @@ impl Scenario {
                 .fuel_max
                 .extend(ceiling.map(|ceiling| (entry.key.clone(), ceiling, entry.value.origin.clone())));
         }
-        let [commands, expectations] =
-            ["command", "expect"].map(|key| root.get(key).map_or(&[][..], |list| list.items(problems)));
+        let [commands, expectations, notices] = ["command", "expect", "notice"]
+            .map(|key| root.get(key).map_or(&[][..], |list| list.items(problems)));
         scenario.commands.extend(commands.iter().filter_map(|node| read_command(node, steps, problems)));
         scenario
             .expectations
             .extend(expectations.iter().filter_map(|node| read_expectation(node, steps, problems)));
+        scenario.notices.extend(notices.iter().filter_map(|node| read_notice(node, steps, problems)));
         scenario.commands.sort_by_key(|command| command.step);
         scenario.expectations.sort_by_key(|expectation| expectation.step);
         found.or_ok(scenario)
@@ -123,6 +195,61 @@ fn plain_text(node: &Node) -> String {
     }
 }
 
+fn read_save(root: &Node, scenario: &Path, problems: &mut Problems) -> Option<StartingSave> {
+    let accepts_losses = root.get("accept_losses");
+    let Some(save) = root.get("save") else {
+        let problem = accepts_losses?.problem("only a save can have losses");
+        problems.push(problem.with_fix("add `save = \"FILE\"`, or remove this line"));
+        return None;
+    };
+    if let Some(seed) = root.get("seed") {
+        problems.push(seed.problem("a save has its own seed").with_fix("remove `seed` or `save`"));
+    }
+    // Accept backslashes, so that a scenario that was written on Windows works everywhere.
+    let path = save.text(problems)?.replace('\\', "/");
+    Some(StartingSave {
+        path: scenario.parent().unwrap_or(scenario).join(path),
+        accepts_losses: accepts_losses.and_then(|flag| flag.boolean(problems)).unwrap_or(false),
+        origin: save.origin.clone(),
+    })
+}
+
+fn read_seat(node: &Node, problems: &mut Problems) -> Option<u32> {
+    node.get("seat")?.count(0..=u32::MAX.into(), problems).map(|seat| seat as u32)
+}
+
+/// The `tolerance` of the table `node`, which applies to its key `subject`.
+fn read_tolerance(node: &Node, subject: &str, problems: &mut Problems) -> Option<Tolerance> {
+    let tolerance = node.get("tolerance")?;
+    if node.get(subject).is_none() {
+        problems
+            .push(tolerance.problem("there is nothing to be near to").with_fix(format!("add `{subject}`")));
+    }
+    let text = plain_text(tolerance);
+    let percentage = text.trim().strip_suffix('%');
+    let amount = Fx::parse(percentage.unwrap_or(&text).trim()).ok().filter(|amount| *amount >= Fx::ZERO);
+    if amount.is_none() {
+        let problem = tolerance.problem("a tolerance is a number from 0 to 2147483647, or a percentage");
+        problems.push(problem.with_fix("write it like `0.5` or `\"2%\"`"));
+    }
+    amount.map(if percentage.is_some() { Tolerance::Percent } else { Tolerance::Absolute })
+}
+
+fn read_notice(node: &Node, steps: u64, problems: &mut Problems) -> Option<ExpectedNotice> {
+    node.allow(&["notice", "step", "seat", "args", "tolerance", "count"], problems);
+    let name = node.require("notice", "notice = \"realm.war_declared\"", problems)?;
+    let arguments = node.section("args", problems).iter();
+    Some(ExpectedNotice {
+        name: name.text(problems)?.to_owned(),
+        step: node.get("step").and_then(|step| step.count(0..=steps.saturating_sub(1), problems)),
+        seat: read_seat(node, problems),
+        arguments: arguments.map(|entry| (entry.key.clone(), entry.value.to_value())).collect(),
+        tolerance: read_tolerance(node, "args", problems),
+        count: node.get("count").and_then(|count| count.count(0..=u64::MAX, problems)),
+        origin: name.origin.clone(),
+    })
+}
+
 fn read_command(node: &Node, steps: u64, problems: &mut Problems) -> Option<ScenarioCommand> {
     node.allow(&["step", "seat", "command", "args", "refused"], problems);
     let name = node.require("command", "command = \"realm.set_tax\"", problems)?;
@@ -131,10 +258,7 @@ fn read_command(node: &Node, steps: u64, problems: &mut Problems) -> Option<Scen
     }
     Some(ScenarioCommand {
         step: node.get("step").map_or(Some(0), |step| step.count(0..=steps.saturating_sub(1), problems))?,
-        seat: node
-            .get("seat")
-            .and_then(|seat| seat.count(0..=u32::MAX.into(), problems))
-            .map(|seat| seat as u32),
+        seat: read_seat(node, problems),
         name: name.text(problems)?.to_owned(),
         arguments: node.get("args").map_or(Value::Record(Vec::new()), Node::to_value),
         refused: node.get("refused").and_then(|reason| reason.text(problems)).map(String::from),
@@ -143,7 +267,7 @@ fn read_command(node: &Node, steps: u64, problems: &mut Problems) -> Option<Scen
 }
 
 fn read_expectation(node: &Node, steps: u64, problems: &mut Problems) -> Option<Expectation> {
-    node.allow(&["step", "table", "row", "column", "equals", "min", "max"], problems);
+    node.allow(&["step", "table", "row", "column", "equals", "tolerance", "min", "max"], problems);
     let table = node.require("table", "table = \"realm.pop\"", problems)?;
     let bounds = ["equals", "min", "max"].map(|key| node.get(key));
     if bounds.iter().all(Option::is_none) {
@@ -159,6 +283,7 @@ fn read_expectation(node: &Node, steps: u64, problems: &mut Problems) -> Option<
         row: node.get("row").map(plain_text),
         column: node.get("column").and_then(|column| column.text(problems)).map(String::from),
         equals,
+        tolerance: read_tolerance(node, "equals", problems),
         min,
         max,
         origin: node.get("column").unwrap_or(table).origin.clone(),

@@ -37,6 +37,7 @@ pub use program::blank::{DataError, Prototypes};
 pub use program::builtin::{ATTENDED, RUNTIME, SEATS, Standing};
 pub use program::panels::{LocalOutline, PanelOutline};
 pub use program::stats::stat_breakdown;
+pub use program::replacements::ReplacedSystem;
 pub use program::{Program, SystemOutline};
 pub use report::calls::CallCost;
 pub use report::senders::{Actor, CommandCost};

@@ -96,8 +96,14 @@ pub fn sync_pack(
         if mismatch.kind == MismatchKind::FaultPolicy && mismatch.key.as_deref() == Some("essential") {
             let names: Vec<_> = goal.lock.identity.faults.essential.iter().map(String::as_str).collect();
             draft.text.set_list(&["faults"], "essential", &names);
-        } else {
+        } else if mismatch.kind != MismatchKind::Replacement {
             write_their_value(&mut draft, &mismatch, &by_name);
+        }
+    }
+    if plain.replacements != goal.lock.identity.replacements {
+        draft.text.remove(&[], "replacements");
+        for (system, mod_name) in &goal.lock.identity.replacements {
+            draft.text.set(&["replacements"], system, mod_name);
         }
     }
 

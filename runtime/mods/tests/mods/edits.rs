@@ -249,3 +249,28 @@ fn essential_mods_are_hashed_locked_and_synced() {
     ours.sync(Some(Goal::new(set.identity(), Compare::Lobby))).unwrap();
     assert_eq!(ours.load().unwrap().hash(), set.hash());
 }
+
+#[test]
+fn a_choice_of_replacement_is_hashed_locked_and_synced_unless_its_mod_is_absent() {
+    let with = |rest| Scratch::with_mods(&[("a", ""), ("b", "")], rest);
+    let theirs = with("[replacements]\na.grow = \"b\"\n");
+    let set = theirs.lock(None).unwrap().set;
+    assert_eq!(Lock::read(&theirs.path("pack.lock")).unwrap().identity, set.identity());
+
+    let ours = with("[replacements]\n\"a.grow\" = \"gone\"\n");
+    let plain = with("").load().unwrap();
+    assert_eq!(ours.load().unwrap().hash(), plain.hash());
+    assert_ne!(plain.hash(), set.hash());
+    let difference = modstep_mods::difference(&plain.identity(), &set.identity(), Compare::Save);
+    assert!(
+        difference.to_string().contains("put `\"a.grow\" = \"b\"` under `[replacements]`"),
+        "{difference}"
+    );
+    ours.sync(Some(Goal::new(set.identity(), Compare::Save))).unwrap();
+    assert_eq!(ours.load().unwrap().hash(), set.hash());
+    ours.sync(Some(Goal::new(plain.identity(), Compare::Lobby))).unwrap();
+    assert_eq!(ours.load().unwrap().hash(), plain.hash());
+
+    assert_refused(with("[replacements]\ngrow = \"b\"").load(), &["does not name a system"]);
+    assert_refused(with("[replacements]\na.grow = \"b\"\n\"a.grow\" = \"a\"").load(), &["chosen twice"]);
+}

@@ -36,6 +36,7 @@ impl<'a> Linker<'a> {
                 self.note_in(&systems[id], result);
             }
         }
+        self.rank_replacements(&graph, systems);
         let mut order = self.sort(&graph, systems);
         for (rank, &id) in order.iter().enumerate() {
             systems[id].rank = rank;
@@ -99,16 +100,28 @@ impl<'a> Linker<'a> {
             let message = format!("it cannot stand in for `{name}`, a system of role {}", old.role.word());
             return mistake(message, "give it the same role, and for a command the same table");
         }
-        // Of all the systems that share a place, the one that loads last runs.
         let place = graph.places[other];
         systems[id].stage = systems[place].stage.clone();
-        for earlier in systems.ids().take(id.index()) {
-            if graph.places[earlier] == place {
-                systems[earlier].replaced_by.push(id);
-            }
-        }
+        systems[id].replaces = Some(other);
         graph.places[id] = place;
         Ok(())
+    }
+
+    /// Of all the systems that share a place, the one that the pack chooses runs, or else the one that loads last. The
+    /// others take over in turn when its mod is suspended.
+    fn rank_replacements(&self, graph: &Graph, systems: &mut Systems) {
+        let mut groups: BTreeMap<SystemId, Vec<SystemId>> = BTreeMap::new();
+        for id in systems.ids().filter(|id| graph.places[*id] != *id) {
+            let place = graph.places[id];
+            groups.entry(place).or_insert_with(|| vec![place]).push(id);
+        }
+        for (place, mut group) in groups {
+            let chosen = self.plan.replacements.get(&systems[place].name);
+            group.sort_by_key(|id| Some(&self.mod_of(&systems[*id]).name) == chosen);
+            for (position, &id) in group.iter().enumerate() {
+                systems[id].replaced_by = group[position + 1..].to_vec();
+            }
+        }
     }
 
     /// Applies a system's `before` and `after`.

@@ -97,6 +97,7 @@ impl Linker<'_> {
                 .filter(|parameter| parameter.is_heap(linked))
                 .collect(),
             parameters,
+            replaces: None,
             replaced_by: Vec::new(),
             takes: self.layout(text.takes.iter().map(|argument| &argument.ty)),
             gives: self.layout(&text.gives),

@@ -6,6 +6,7 @@ pub(crate) mod panels;
 pub(crate) mod stand_ins;
 pub(crate) mod stat_name;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use modstep_core::{Code, FaultPolicy, Quotas};
@@ -21,6 +22,8 @@ pub struct Plan {
     pub fault_policy: FaultPolicy,
     /// The mods that the policy never suspends, beside the native ones.
     pub essential_mods: Vec<String>,
+    /// For a system that mods replace: the mod whose system is to run, which may be its own.
+    pub replacements: BTreeMap<String, String>,
     /// In order.
     pub stages: Vec<String>,
     pub services: Vec<Service>,
@@ -39,6 +42,7 @@ impl Plan {
             mods,
             fault_policy: FaultPolicy::default(),
             essential_mods: Vec::new(),
+            replacements: BTreeMap::new(),
             stages,
             services: Vec::new(),
             stand_ins: StandIns::default(),

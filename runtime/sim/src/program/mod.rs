@@ -8,6 +8,7 @@ pub(crate) mod panels;
 pub(crate) mod price;
 pub(crate) mod record;
 pub(crate) mod stats;
+pub(crate) mod replacements;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -213,7 +214,10 @@ pub(crate) struct System {
     pub returned_cells: usize,
     /// Those of its parameters whose values differ in length.
     pub heap_parameters: Vec<Parameter>,
-    /// The systems that replace it. It does not run while the mod of one of them is running.
+    /// The system that its `replaces` names.
+    pub replaces: Option<SystemId>,
+    /// The systems that come before it in their shared place, the foremost last. It does not run while the mod of one
+    /// of them is running.
     pub replaced_by: Vec<SystemId>,
     /// For a function: the layouts of its arguments and of its results.
     pub takes: Layout,

@@ -7,30 +7,32 @@ use modstep_game::{Fx, Game, Table, Value};
 use modstep_mods::{Expectation, Problem, ProblemKind};
 use modstep_world::{Type, suggestion};
 
+use super::comparison::{are_equal, encode};
+
 pub fn check(game: &Game, expected: &Expectation) -> Result<(), Problem> {
     let (ty, found) = measure(game, expected)?;
     if (expected.min.is_some() || expected.max.is_some()) && !ty.is_number() {
         let message = format!("a value of type {ty} has no least or greatest");
         return Err(Problem::new(message).with_kind(ProblemKind::InvalidInput).with_fix("use `equals`"));
     }
-    // Values are compared as cells, so that `0.50` equals `0.5`, and a prototype's name equals a reference to it.
-    let encode = |value: &Value| {
-        let mut cells = Vec::new();
-        match game.simulation().world().encode(&ty, value, &mut cells) {
-            Ok(()) => Ok(cells),
-            Err(error) => Err(Problem::new(error.to_string()).with_kind(ProblemKind::InvalidInput)),
-        }
-    };
-    let compare = |bound: &Option<Value>, words: &str, holds: fn(Ordering) -> bool| {
-        let Some(bound) = bound else { return Ok(()) };
-        if holds(encode(&found)?.cmp(&encode(bound)?)) {
-            return Ok(());
-        }
+    let world = game.simulation().world();
+    let failure = |wanted: String| {
         let Expectation { table, step, .. } = expected;
-        let message = format!("in `{table}` after {step} steps it is {found}, and should be {words}{bound}");
+        let message = format!("in `{table}` after {step} steps it is {found}, and should be {wanted}");
         Err(Problem::new(message).with_kind(ProblemKind::TestFailed))
     };
-    compare(&expected.equals, "", Ordering::is_eq)?;
+    if let Some(value) = &expected.equals
+        && !are_equal(world, &ty, &found, value, expected.tolerance)?
+    {
+        let margin =
+            expected.tolerance.map(|tolerance| format!("within {tolerance} of ")).unwrap_or_default();
+        return failure(format!("{margin}{value}"));
+    }
+    let compare = |bound: &Option<Value>, words: &str, holds: fn(Ordering) -> bool| {
+        let Some(bound) = bound else { return Ok(()) };
+        let ordering = encode(world, &ty, &found)?.cmp(&encode(world, &ty, bound)?);
+        if holds(ordering) { Ok(()) } else { failure(format!("{words}{bound}")) }
+    };
     compare(&expected.min, "at least ", Ordering::is_ge)?;
     compare(&expected.max, "at most ", Ordering::is_le)
 }

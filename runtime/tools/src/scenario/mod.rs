@@ -1,6 +1,9 @@
 //! Finds and plays scenarios.
 
+mod comparison;
 mod expectation;
+mod notices;
+mod start;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -11,6 +14,8 @@ use modstep_game::{Command, Fault, Game, Loader};
 use modstep_mods::{Problem, ProblemKind, Problems, Scenario, ScenarioCommand, printable};
 use modstep_world::suggestion;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use notices::NoticeCounter;
 
 const FAULTS_KEPT: usize = 10;
 
@@ -73,11 +78,18 @@ impl ScenarioReport {
     /// An error means that the scenario could not be played to its end.
     fn play(&mut self, loader: &Loader, pack: &Path) -> Result<(), Problems> {
         let scenario = Scenario::read(&self.file)?;
-        let loader = scenario
-            .settings
-            .iter()
-            .fold(loader.clone(), |loader, (name, value)| loader.setting(name, value));
-        let mut game = loader.load(pack)?.start(scenario.seed)?;
+        let mut game = start::start(loader, pack, &scenario)?;
+        let mut counters = Vec::new();
+        for expected in &scenario.notices {
+            let counter = NoticeCounter::new(&game, expected).map_err(|problem| problem.at(&expected.origin));
+            counters.extend(self.problems.keep(counter));
+        }
+        // The notices in a save were sent before the scenario began.
+        if scenario.save.is_none() {
+            for counter in &mut counters {
+                counter.record(&game, None);
+            }
+        }
         let mut faults = game.setup_report().faults.clone();
         let mut fault_count = faults.len();
         let mut fuel = FuelMeter::new(&game);
@@ -100,6 +112,13 @@ impl ScenarioReport {
                 self.problems.keep(check_outcome(given, refusal));
             }
             fuel.record(&game, step);
+            for counter in &mut counters {
+                counter.record(&game, Some(step));
+            }
+        }
+        for counter in counters {
+            let origin = &counter.expected.origin;
+            self.problems.keep(counter.check().map_err(|problem| problem.at(origin)));
         }
         for (mod_name, limit, origin) in &scenario.fuel_max {
             self.problems.keep(fuel.check(mod_name, *limit).map_err(|problem| problem.at(origin)));
