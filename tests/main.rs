@@ -5,6 +5,7 @@ mod bindings;
 mod building;
 mod command;
 mod costs;
+mod data;
 mod dev;
 mod embedding;
 mod factory;

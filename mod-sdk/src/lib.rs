@@ -100,6 +100,7 @@ pub mod __private {
 /// Compiles and runs the code in the guide and the reference.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/modding.md")]
+#[doc = include_str!("../../docs/data.md")]
 #[doc = include_str!("../../docs/sdk.md")]
 #[doc = include_str!("../../docs/panels.md")]
 #[doc = include_str!("../../docs/other-mods.md")]

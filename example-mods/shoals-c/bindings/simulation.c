@@ -95,6 +95,14 @@ extern void __wasm_import_modstep_sim_stats_modify(int64_t, int64_t, int32_t, in
 __attribute__((__import_module__("modstep:sim/stats@1.1.0"), __import_name__("breakdown")))
 extern void __wasm_import_modstep_sim_stats_breakdown(int64_t, int64_t, uint8_t *);
 
+// Imported Functions from `modstep:sim/prototypes@1.1.0`
+
+__attribute__((__import_module__("modstep:sim/prototypes@1.1.0"), __import_name__("name")))
+extern void __wasm_import_modstep_sim_prototypes_name(int64_t, int64_t, uint8_t *);
+
+__attribute__((__import_module__("modstep:sim/prototypes@1.1.0"), __import_name__("add")))
+extern int64_t __wasm_import_modstep_sim_prototypes_add(int64_t, int64_t, uint8_t *, size_t, uint8_t *, size_t);
+
 // Exported Functions from `simulation`
 
 __attribute__((__weak__, __export_name__("cabi_post_describe")))
@@ -210,6 +218,16 @@ void modstep_sim_stats_list_cell_free(modstep_sim_stats_list_cell_t *ptr) {
   size_t list_len = ptr->len;
   if (list_len > 0) {
     modstep_sim_stats_cell_t *list_ptr = ptr->ptr;
+    for (size_t i = 0; i < list_len; i++) {
+    }
+    free(list_ptr);
+  }
+}
+
+void modstep_sim_prototypes_list_cell_free(modstep_sim_prototypes_list_cell_t *ptr) {
+  size_t list_len = ptr->len;
+  if (list_len > 0) {
+    modstep_sim_prototypes_cell_t *list_ptr = ptr->ptr;
     for (size_t i = 0; i < list_len; i++) {
     }
     free(list_ptr);
@@ -418,6 +436,19 @@ void modstep_sim_stats_breakdown(modstep_sim_stats_item_t column, modstep_sim_st
   uint8_t *ptr = (uint8_t *) &ret_area;
   __wasm_import_modstep_sim_stats_breakdown((int64_t) (column), target, ptr);
   *ret = (modstep_sim_stats_list_cell_t) { (modstep_sim_stats_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+void modstep_sim_prototypes_name(modstep_sim_prototypes_item_t table, modstep_sim_prototypes_entity_t prototype, modstep_sim_prototypes_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_prototypes_name((int64_t) (table), prototype, ptr);
+  *ret = (modstep_sim_prototypes_list_cell_t) { (modstep_sim_prototypes_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+modstep_sim_prototypes_entity_t modstep_sim_prototypes_add(modstep_sim_prototypes_item_t table, modstep_sim_prototypes_entity_t original, modstep_sim_prototypes_list_cell_t *cells, simulation_string_t *name) {
+  int64_t ret = __wasm_import_modstep_sim_prototypes_add((int64_t) (table), original, (uint8_t *) (*cells).ptr, (*cells).len, (uint8_t *) (*name).ptr, (*name).len);
+  return ret;
 }
 
 __attribute__((__export_name__("describe")))

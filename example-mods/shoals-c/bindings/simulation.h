@@ -115,6 +115,17 @@ typedef struct {
   size_t len;
 } modstep_sim_stats_list_cell_t;
 
+typedef modstep_sim_types_cell_t modstep_sim_prototypes_cell_t;
+
+typedef modstep_sim_types_entity_t modstep_sim_prototypes_entity_t;
+
+typedef modstep_sim_types_item_t modstep_sim_prototypes_item_t;
+
+typedef struct {
+  modstep_sim_prototypes_cell_t *ptr;
+  size_t len;
+} modstep_sim_prototypes_list_cell_t;
+
 // Imported Functions from `modstep:sim/rows@1.1.0`
 // Parallel systems only. Moves to the next tile and gives its number of rows, at most 1,024;
 // zero when none is left.
@@ -249,6 +260,17 @@ extern void modstep_sim_stats_modify(modstep_sim_stats_item_t column, modstep_si
 // for an entity that is not alive.
 extern void modstep_sim_stats_breakdown(modstep_sim_stats_item_t column, modstep_sim_stats_entity_t target, modstep_sim_stats_list_cell_t *ret);
 
+// Imported Functions from `modstep:sim/prototypes@1.1.0`
+// The prototype's name: its length in bytes, then its UTF-8, eight bytes to a cell. It is empty
+// for zero. In a data system, a reference to a prototype that does not exist has a name too.
+extern void modstep_sim_prototypes_name(modstep_sim_prototypes_item_t table, modstep_sim_prototypes_entity_t prototype, modstep_sim_prototypes_list_cell_t *ret);
+// Data systems only. Adds a prototype under a name that none of the table has; it is alive at once.
+// 
+// If `original` is zero, `cells` are the values of the columns that the description lists. Otherwise
+// there are no cells, and every column is copied from the original. The result is zero for a table
+// of an absent dependency.
+extern modstep_sim_prototypes_entity_t modstep_sim_prototypes_add(modstep_sim_prototypes_item_t table, modstep_sim_prototypes_entity_t original, modstep_sim_prototypes_list_cell_t *cells, simulation_string_t *name);
+
 // Exported Functions from `simulation`
 void exports_simulation_describe(simulation_string_t *ret);
 void exports_simulation_run(uint32_t system);
@@ -274,6 +296,8 @@ void modstep_sim_ui_list_cell_free(modstep_sim_ui_list_cell_t *ptr);
 void modstep_sim_calls_list_cell_free(modstep_sim_calls_list_cell_t *ptr);
 
 void modstep_sim_stats_list_cell_free(modstep_sim_stats_list_cell_t *ptr);
+
+void modstep_sim_prototypes_list_cell_free(modstep_sim_prototypes_list_cell_t *ptr);
 
 // Sets the string `ret` to reference the input string `s` without copying it
 void simulation_string_set(simulation_string_t *ret, const char*s);

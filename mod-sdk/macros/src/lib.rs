@@ -66,8 +66,8 @@ pub fn singleton(options: TokenStream, item: TokenStream) -> TokenStream {
     expand_table(Kind::Singleton, options, item)
 }
 
-/// Declares a table whose rows come from data files, and never change. It takes the options of
-/// [`macro@table`].
+/// Declares a table whose rows come from data files and data systems, and never change in a game. It takes the
+/// options of [`macro@table`].
 #[proc_macro_attribute]
 pub fn prototype(options: TokenStream, item: TokenStream) -> TokenStream {
     expand_table(Kind::Prototype, options, item)
@@ -119,6 +119,7 @@ pub fn notice(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `setup` | Runs once, when the mod enters a world. |
 /// | `after_setup` | Runs after the setups of the mod and of all its dependants. |
 /// | `migration = "2.0.0"` | Runs when a save from before this version is migrated. |
+/// | `data`, `data = late` | Runs while the pack is loaded, and may change, add and delete prototypes: after the mod's own data files, or after those of all mods. |
 /// | `ai` | Over the seats: runs for the unattended ones, and may issue commands. |
 /// | `veto` | Over a command: may only read and refuse. |
 /// | `view` | May only read and draw. |

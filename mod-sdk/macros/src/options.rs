@@ -35,7 +35,7 @@ impl Options {
         Ok(Self { entries: entries.into_iter().collect(), known: Vec::new() })
     }
 
-    fn take(&mut self, word: &'static str) -> Option<Entry> {
+    pub fn take(&mut self, word: &'static str) -> Option<Entry> {
         self.known.push(word);
         let position = self.entries.iter().position(|entry| entry.path.is_ident(word))?;
         Some(self.entries.remove(position))

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Error, Expr, ItemFn, Path, Result, ReturnType, parse_quote};
 
 use crate::describe::DescriptionCode;
-use crate::options::{Options, fail, text};
+use crate::options::{Entry, Options, fail, text};
 use crate::panel;
 use crate::parameter::Parameter;
 use crate::run::Loops;
@@ -22,10 +22,14 @@ pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStrea
     if let Some(word) = function.sig.asyncness {
         return fail(word, "a system cannot be async; to wait, use `cx.sleep_for`");
     }
-    write_warning::add_checks(&mut function)?;
     let mut options = Options::parse(options)?;
     let table = take_table(&mut options);
     let table = table.as_ref();
+    // A data system may change any prototype, as a patch may.
+    let is_data = options.entries.iter().any(|entry| entry.path.is_ident("data"));
+    if !is_data {
+        write_warning::add_checks(&mut function)?;
+    }
     let ident = function.sig.ident.clone();
     let name = options.name(&ident)?;
 
@@ -43,7 +47,7 @@ pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStrea
     let mut serial = true;
     if panel.is_none() {
         checks = describe_role(&mut options, table, &mut script)?;
-        serial = options.flag("serial")?.is_some();
+        serial = options.flag("serial")?.is_some() || is_data;
         if serial {
             script.text("serial = true\n");
         }
@@ -65,7 +69,7 @@ pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStrea
     script.text("parameters = [\n");
     for parameter in &parameters {
         parameter.describe(table, &mut script);
-        checks.extend(parameter.check(table));
+        checks.extend(parameter.check(table).filter(|_| !is_data));
     }
     let always_serial = serial || table.is_none();
     if loops.needs_entities() && !always_serial {
@@ -138,6 +142,17 @@ fn describe_role(
         script.text(&format!("version = \"{}\"\n", text(&version, "2.0.0")?));
         roles.push(("migration", version.span()));
     }
+    if let Some(Entry { path, value }) = options.take("data") {
+        let role = match &value {
+            None => "data",
+            Some(round) if word(round).is_some_and(|round| round == "late") => "late-data",
+            Some(round) => {
+                return fail(round, "write `data` for the first round, or `data = late` for the second");
+            }
+        };
+        script.call(quote!(require("data-systems")));
+        roles.push((role, path.span()));
+    }
     for role in ["setup", "after_setup", "ai", "veto", "view"] {
         roles.extend(options.flag(role)?.map(|span| (role, span)));
     }
@@ -156,6 +171,7 @@ fn describe_role(
         "ai" => (quote!(SeatTable), "Seat"),
         "veto" => (quote!(Command), "SetTax"),
         "view" => (quote!(Table), "Herd"),
+        "data" | "late-data" if table.is_some() => (quote!(Prototype), "Recipe"),
         _ => return Ok(TokenStream::new()),
     };
     let Some(table) = table else {

@@ -2,6 +2,7 @@
 
 mod effects;
 mod other_mods;
+mod prototypes;
 mod queries;
 mod run;
 mod run_state;

@@ -1185,6 +1185,115 @@ pub mod modstep {
                 }
             }
         }
+        /// The names of prototypes, and what data systems need beside the other interfaces.
+        ///
+        /// A data system is serial. It changes a prototype as any system changes a row, and deletes one with
+        /// the effect despawn, which happens when the system ends.
+        #[allow(dead_code, async_fn_in_trait, unused_imports, clippy::all)]
+        pub mod prototypes {
+            #[used]
+            #[doc(hidden)]
+            static __FORCE_SECTION_REF: fn() = super::super::super::__link_custom_section_describing_imports;
+            use super::super::super::_rt;
+            pub type Cell = super::super::super::modstep::sim::types::Cell;
+            pub type Entity = super::super::super::modstep::sim::types::Entity;
+            pub type Item = super::super::super::modstep::sim::types::Item;
+            #[allow(unused_unsafe, clippy::all)]
+            /// The prototype's name: its length in bytes, then its UTF-8, eight bytes to a cell. It is empty
+            /// for zero. In a data system, a reference to a prototype that does not exist has a name too.
+            #[allow(async_fn_in_trait)]
+            pub fn name(table: Item, prototype: Entity) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/prototypes@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "name"]
+                        fn wit_import1(_: i64, _: i64, _: *mut u8);
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(_: i64, _: i64, _: *mut u8) {
+                        unreachable!()
+                    }
+                    wit_import1(_rt::as_i64(table), _rt::as_i64(prototype), ptr0);
+                    let l2 = *ptr0.add(0).cast::<*mut u8>();
+                    let l3 = *ptr0
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len4 = l3;
+                    let result5 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l2.cast(), len4, len4));
+                    result5
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// Data systems only. Adds a prototype under a name that none of the table has; it is alive at once.
+            ///
+            /// If `original` is zero, `cells` are the values of the columns that the description lists. Otherwise
+            /// there are no cells, and every column is copied from the original. The result is zero for a table
+            /// of an absent dependency.
+            #[allow(async_fn_in_trait)]
+            pub fn add(
+                table: Item,
+                original: Entity,
+                cells: &[Cell],
+                name: &str,
+            ) -> Entity {
+                unsafe {
+                    let vec0 = cells;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    let vec1 = name;
+                    let ptr1 = vec1.as_ptr().cast::<u8>();
+                    let len1 = vec1.len();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/prototypes@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "add"]
+                        fn wit_import2(
+                            _: i64,
+                            _: i64,
+                            _: *mut u8,
+                            _: usize,
+                            _: *mut u8,
+                            _: usize,
+                        ) -> i64;
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import2(
+                        _: i64,
+                        _: i64,
+                        _: *mut u8,
+                        _: usize,
+                        _: *mut u8,
+                        _: usize,
+                    ) -> i64 {
+                        unreachable!()
+                    }
+                    let ret = wit_import2(
+                        _rt::as_i64(table),
+                        _rt::as_i64(original),
+                        ptr0.cast_mut(),
+                        len0,
+                        ptr1.cast_mut(),
+                        len1,
+                    );
+                    ret
+                }
+            }
+        }
     }
 }
 #[rustfmt::skip]
@@ -1326,10 +1435,10 @@ macro_rules! __export_simulation_impl {
         "wasm32")] #[unsafe (link_section =
         "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation:imports and exports")]
         #[doc(hidden)] #[allow(clippy::octal_escapes)] pub static
-        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1637] = *
+        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1798] = *
         b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xe4\x0b\x01A\x02\x01\
-A\x18\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\x85\x0d\x01A\x02\x01\
+A\x1a\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
 entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
 \0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
@@ -1367,10 +1476,14 @@ output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01B\x09\x02\x03\x02\x01\x0
 \x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x06\x01@\x06\x06column\x07\x06target\x03\
 \x04kindy\x06amount\x05\x05untilx\x04names\x01\0\x04\0\x06modify\x01\x08\x01p\x01\
 \x01@\x02\x06column\x07\x06target\x03\0\x09\x04\0\x09breakdown\x01\x0a\x03\0\x17\
-modstep:sim/stats@1.1.0\x05\x0b\x01@\0\0s\x04\0\x08describe\x01\x0c\x01@\x01\x06\
-systemy\x01\0\x04\0\x03run\x01\x0d\x04\0\x1cmodstep:sim/simulation@1.1.0\x04\0\x0b\
-\x10\x01\0\x0asimulation\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-\
-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
+modstep:sim/stats@1.1.0\x05\x0b\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\
+\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04it\
+em\x03\0\x04\x01p\x01\x01@\x02\x05table\x05\x09prototype\x03\0\x06\x04\0\x04name\
+\x01\x07\x01@\x04\x05table\x05\x08original\x03\x05cells\x06\x04names\0\x03\x04\0\
+\x03add\x01\x08\x03\0\x1cmodstep:sim/prototypes@1.1.0\x05\x0c\x01@\0\0s\x04\0\x08\
+describe\x01\x0d\x01@\x01\x06systemy\x01\0\x04\0\x03run\x01\x0e\x04\0\x1cmodstep\
+:sim/simulation@1.1.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\0\0\0G\x09producers\x01\
+\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
         };
     };
 }
@@ -1383,9 +1496,9 @@ pub use __export_simulation_impl as __export_simulation;
 )]
 #[doc(hidden)]
 #[allow(clippy::octal_escapes)]
-pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1662] = *b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xdd\x0b\x01A\x02\x01\
-A\x14\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
+pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1823] = *b"\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xfe\x0c\x01A\x02\x01\
+A\x16\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
 entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
 \0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
@@ -1423,10 +1536,14 @@ output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01B\x09\x02\x03\x02\x01\x0
 \x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x06\x01@\x06\x06column\x07\x06target\x03\
 \x04kindy\x06amount\x05\x05untilx\x04names\x01\0\x04\0\x06modify\x01\x08\x01p\x01\
 \x01@\x02\x06column\x07\x06target\x03\0\x09\x04\0\x09breakdown\x01\x0a\x03\0\x17\
-modstep:sim/stats@1.1.0\x05\x0b\x04\0<modstep:sim/simulation-with-all-of-its-exp\
-orts-removed@1.1.0\x04\0\x0b0\x01\0*simulation-with-all-of-its-exports-removed\x03\
-\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-\
-bindgen-rust\x060.60.0";
+modstep:sim/stats@1.1.0\x05\x0b\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\
+\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04it\
+em\x03\0\x04\x01p\x01\x01@\x02\x05table\x05\x09prototype\x03\0\x06\x04\0\x04name\
+\x01\x07\x01@\x04\x05table\x05\x08original\x03\x05cells\x06\x04names\0\x03\x04\0\
+\x03add\x01\x08\x03\0\x1cmodstep:sim/prototypes@1.1.0\x05\x0c\x04\0<modstep:sim/\
+simulation-with-all-of-its-exports-removed@1.1.0\x04\0\x0b0\x01\0*simulation-wit\
+h-all-of-its-exports-removed\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0d\
+wit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
 #[inline(never)]
 #[doc(hidden)]
 pub fn __link_custom_section_describing_imports() {

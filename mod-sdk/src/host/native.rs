@@ -144,6 +144,8 @@ imports! {
     Continue fn step() -> u64 = 0;
     Continue fn dice_key() -> u64 = 0;
     Continue fn has_mod(name: &str) -> bool = false;
+    Continue fn prototype_name(table: u64, prototype: i64) -> Vec<i64> = vec![0];
+    Continue fn add_prototype(table: u64, original: i64, cells: &[i64], name: &str) -> i64 = 0;
     Continue fn log(level: u8, text: &str) -> () = ();
     Continue fn viewer() -> i64 = 0;
     Continue fn local(local: u64) -> Vec<i64> = Vec::new();

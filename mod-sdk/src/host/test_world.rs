@@ -82,8 +82,9 @@ pub struct World {
 }
 
 impl World {
-    /// Adds a row. That of a singleton takes the place of the one that it has.
-    pub fn insert(&mut self, table: u64, kind: Kind, layout: &'static [Layout], cells: Vec<i64>) -> i64 {
+    /// Learns a table's columns.
+    pub fn declare(&mut self, table: u64, layout: &'static [Layout]) {
+        self.tables.entry(table).or_default();
         self.sources.insert(table, Source { table, before: &[], columns: layout, is_table: true });
         for (at, column) in layout.iter().enumerate() {
             let source = Source { table, before: &layout[..at], columns: &layout[at..=at], is_table: false };
@@ -92,6 +93,11 @@ impl World {
                 self.positions.insert(table, column.id);
             }
         }
+    }
+
+    /// Adds a row. That of a singleton takes the place of the one that it has.
+    pub fn insert(&mut self, table: u64, kind: Kind, layout: &'static [Layout], cells: Vec<i64>) -> i64 {
+        self.declare(table, layout);
         let rows = self.tables.entry(table).or_default();
         if kind == Kind::Singleton {
             rows.clear();
@@ -220,6 +226,38 @@ impl Host for World {
 
     fn named(&mut self, table: u64, name: &str) -> Result<i64, Failure> {
         Ok(self.names.get(&(table, name.into())).copied().unwrap_or(0))
+    }
+
+    fn prototype_name(&mut self, table: u64, prototype: i64) -> Result<&[i64], Failure> {
+        let found = self.names.iter().find(|((of, _), id)| *of == table && **id == prototype);
+        let mut cells = Vec::new();
+        crate::__private::append(&found.map(|((_, name), _)| name.clone()).unwrap_or_default(), &mut cells);
+        self.answer(cells)
+    }
+
+    fn add_prototype(
+        &mut self,
+        table: u64,
+        original: i64,
+        cells: &[i64],
+        name: &str,
+    ) -> Result<i64, Failure> {
+        if self.names.contains_key(&(table, name.into())) {
+            return Err(Failure::invalid_call(format!(
+                "it added the prototype `{name}`, which exists already"
+            )));
+        }
+        let cells = match original {
+            0 => Some(cells.to_vec()),
+            _ => self.cells(table, original).map(|cells| cells.to_vec()),
+        };
+        let cells =
+            cells.ok_or_else(|| Failure::invalid_call("it copied a prototype that does not exist"))?;
+        let rows = self.tables.entry(table).or_default();
+        rows.push(cells);
+        let id = FIRST_GENERATION + rows.len() as i64 - 1;
+        self.names.insert((table, name.into()), id);
+        Ok(id)
     }
 
     fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {

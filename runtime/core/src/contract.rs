@@ -178,6 +178,20 @@ pub trait Host {
         Err(Failure::invalid_call("it asked for a stat's modifiers, which it may not here"))
     }
 
+    fn prototype_name(&mut self, _table: u64, _prototype: i64) -> Result<&[i64], Failure> {
+        Err(Failure::invalid_call("it called `prototypes.name`, which is not offered here"))
+    }
+
+    fn add_prototype(
+        &mut self,
+        _table: u64,
+        _original: i64,
+        _cells: &[i64],
+        _name: &str,
+    ) -> Result<i64, Failure> {
+        Err(Failure::invalid_call("it called `prototypes.add`, which is not offered here"))
+    }
+
     fn viewer(&mut self) -> Result<i64, Failure> {
         Err(no_viewer())
     }

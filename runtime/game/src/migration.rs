@@ -12,7 +12,7 @@ use modstep_sim::Program;
 use modstep_sim::migrate::{Destination, Migrated, MigrationError, Previous};
 
 use crate::plan::link_problems;
-use crate::{Fault, Game, LogLine, Loss, Pack, Snapshot, renames, saved_settings};
+use crate::{Fault, Game, LogLine, Loss, Pack, Snapshot, prototype_renames, renames, saved_settings};
 
 /// What a migration may do.
 #[derive(Clone, Debug, Default)]
@@ -83,6 +83,8 @@ impl Pack {
             Some(renamed) => (&renamed.identity, &renamed.world),
             None => (snapshot.identity(), snapshot.restored()?),
         };
+        let with_new_names = prototype_renames::rename(saved, old, &loaded.renames, &loaded.blank_world);
+        let saved = with_new_names.as_ref().map_or(saved, |(world, _)| world);
         let new = &loaded.about.mod_set;
         let is_kept = |one: &ModIdentity| {
             new.mods.iter().any(|other| other.name == one.name && other.digest == one.digest)
@@ -111,6 +113,7 @@ impl Pack {
         let set = &loaded.mod_set;
         let mut changes = renamed.as_ref().map(|renamed| renamed.changes.clone()).unwrap_or_default();
         changes.extend(changes_of_mods(old, new, snapshot.identity()));
+        changes.extend(with_new_names.iter().flat_map(|(_, sentences)| sentences.clone()));
         changes.extend(saved_settings::take_from_pack(set, &mut world, &options.settings_from_pack));
         changes.extend(saved_settings::kept(set, &world, &saved_settings::changed_in_pack(set, saved)));
         let mut migrated = Snapshot::of(self, world.image(), None);

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use modstep_core::Value;
-use modstep_mods::{Change, LoadedMod, ModSet, Problem, ProblemKind, Problems};
-use modstep_sim::{DataError, Plan, Program, Prototypes, Simulation, Workers};
+use modstep_mods::{LoadedMod, ModSet, Problem, Problems, Prototypes, Renames};
+use modstep_sim::{Plan, Program, Simulation, Workers};
 use serde::Serialize;
 
 use crate::binding::Bindings;
 use crate::plan::link_problems;
-use crate::{Loader, Locale};
+use crate::{Loader, Locale, data_stage, replacements};
 
 /// A set of mods, compiled, linked and checked. Clones share it, and its threads.
 #[derive(Clone)]
@@ -30,6 +29,8 @@ pub(crate) struct Loaded {
     pub workers: Workers,
     /// Its singletons and prototypes, before any system has run.
     pub blank_world: modstep_world::World,
+    /// What its prototypes were called in earlier versions.
+    pub renames: Arc<Renames>,
     /// The structs that have been matched to the program's tables.
     pub bindings: Arc<Bindings>,
 }
@@ -102,20 +103,22 @@ impl Pack {
             .map_err(|trouble| Problem::new(trouble.0))?;
         let mut problems = Problems::new();
         let plan = problems.keep(loader.plan(&mod_set, &workers));
-        let data = problems
-            .keep(mod_set.prototypes_with_warnings(&|text| loader.tell(crate::Progress::Warning(text))));
         let program =
             plan.as_ref().map(|plan| Program::link(plan).map_err(|errors| link_problems(&mod_set, errors)));
         let program = program.and_then(|program| problems.keep(program));
-        let (Some(plan), Some(program), Some(data)) = (plan, program, data) else { return Err(problems) };
+        if program.is_none() {
+            problems.keep(data_stage::check_files_alone(&mod_set, plan.as_ref()));
+        }
+        let (Some(plan), Some(program)) = (plan, program.map(Arc::new)) else { return Err(problems) };
         // Stacks count towards some limits on memory even while unused, so only a pack with calls gets large ones.
         let workers = match program.call_depth() {
             0 => workers,
             depth => Workers::new(loader.threads, modstep_sandbox::nested_stack_bytes(depth))
                 .map_err(|trouble| Problem::new(trouble.0))?,
         };
-        crate::replacements::check(&loader, &mod_set, &program)?;
-        let blank_world = blank_world(&program, &data)?;
+        replacements::check(&loader, &mod_set, &program)?;
+        let data = data_stage::run(&mod_set, &program, &workers, &|progress| loader.tell(progress))?;
+        let blank_world = data_stage::blank_world(&program, &data)?;
         let release = env!("CARGO_PKG_VERSION").into();
         let about = Arc::new(About { release, pack: mod_set.name.clone(), mod_set: mod_set.identity() });
         Ok(Self(Arc::new(Loaded {
@@ -124,9 +127,10 @@ impl Pack {
             mod_set,
             about,
             plan,
-            program: Arc::new(program),
+            program,
             workers,
             blank_world,
+            renames: Arc::new(data.renames),
             bindings: Arc::default(),
         })))
     }
@@ -213,6 +217,8 @@ pub trait PackInternals: Sized {
     fn mod_set(&self) -> &ModSet;
     fn workers(&self) -> &Workers;
     fn program(&self) -> &Program;
+    /// Its prototypes with their histories. A pack does not keep those, so this runs the data stage again.
+    fn prototypes(&self) -> Result<Prototypes, Problems>;
     /// The same pack, whose steps before this one follow version 1 of the metering rules.
     fn with_metering_1_until(&self, step: u64) -> Result<Self, Problems>;
 }
@@ -242,46 +248,12 @@ impl PackInternals for Pack {
         &self.0.program
     }
 
+    fn prototypes(&self) -> Result<Prototypes, Problems> {
+        let Loaded { mod_set, program, workers, .. } = &*self.0;
+        Ok(data_stage::run(mod_set, program, workers, &|_| {})?.tables)
+    }
+
     fn with_metering_1_until(&self, step: u64) -> Result<Self, Problems> {
         self.relink(|plan| plan.metering_1_until = step)
     }
-}
-
-pub(crate) fn blank_world(
-    program: &Program,
-    data: &modstep_mods::Prototypes,
-) -> Result<modstep_world::World, Problems> {
-    let tables = data.iter().map(|(table, content)| {
-        let rows = content.prototypes.iter().map(|prototype| {
-            let fields = prototype.fields.iter().map(|(name, field)| (name.clone(), field.value.clone()));
-            (prototype.name.clone(), Value::Record(fields.collect()))
-        });
-        Prototypes { table: table.clone(), rows: rows.collect() }
-    });
-    let problem = |DataError { table, prototype, field, message, missing_row }| {
-        let content = &data[&table];
-        let Some(prototype) = prototype.map(|position| &content.prototypes[position]) else {
-            return Problem::new(message).with_kind(ProblemKind::InvalidInput).at(&content.origin);
-        };
-        let origin = field
-            .and_then(|field| prototype.fields.get(&field))
-            .map_or(&prototype.origin, |field| &field.origin);
-        if let Some((target, row)) = missing_row.as_deref()
-            && let Some(deletion) = data.get(target).and_then(|content| content.deleted.get(row))
-        {
-            let name = format!("{target}.{row}");
-            let Change { by, origin: place, .. } = deletion;
-            let user = format!("{table}.{}", prototype.name);
-            return Problem::new(format!("`{user}` refers to `{name}`, which `{by}` deleted at {place}"))
-                .with_kind(ProblemKind::InvalidInput)
-                .at(origin)
-                .with_fix(format!("in `{by}`, patch or delete `{user}` too, or keep `{name}`"));
-        }
-        Problem::new(format!("in `{table}.{}`, {message}", prototype.name))
-            .with_kind(ProblemKind::InvalidInput)
-            .at(origin)
-    };
-    program
-        .blank_world(0, &tables.collect::<Vec<_>>())
-        .map_err(|errors| errors.into_iter().map(problem).collect())
 }

@@ -38,7 +38,7 @@ pub(crate) fn link_problems(mod_set: &ModSet, errors: Vec<LinkError>) -> Problem
     errors.into_iter().map(problem).collect()
 }
 
-fn path_of(one: &LoadedMod) -> &Path {
+pub(crate) fn path_of(one: &LoadedMod) -> &Path {
     one.location.path().unwrap_or(Path::new("(the game)"))
 }
 

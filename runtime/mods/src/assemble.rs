@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::configure::{configure, essential_mods};
+use crate::configure::{configure, essential_mods, replacements};
 use crate::mod_set::LoadGroup;
 use crate::pack_file::{Exclusion, ListedMod, PackFile};
-use crate::replacement;
 use crate::resolve::{check_compatibility, check_disabled, load_order};
 use crate::text::closest;
 use crate::{
@@ -42,7 +41,7 @@ pub(crate) fn assemble(
     let (clients, mods): (_, Vec<_>) = ordered.partition(|one| one.group() == LoadGroup::Client);
     let PackFile { fault_policy, steps_per_second, .. } = *pack;
     let essential_mods = essential_mods(&mods, pack, options);
-    let replacements = replacement::in_effect(pack, &mods, options)?;
+    let replacements = replacements(pack, &mods, options)?;
     let name = pack.name.clone();
     Ok(ModSet { name, mods, clients, fault_policy, essential_mods, replacements, steps_per_second })
 }

@@ -6,16 +6,16 @@ impl Package {
     /// Checks its data and locale files as far as that can be done without other mods.
     pub fn check_files(&self) -> Result<(), Problems> {
         let mut problems = Problems::new();
-        data::read(self, &mut problems);
+        data::read(self, &Default::default(), &mut problems);
         locale::check(self, &mut problems);
         problems.or_ok(())
     }
 }
 
 impl ModSet {
-    /// Checks every data file and patch, and every locale file in every language.
+    /// Checks every locale file in every language. Loading a pack checks its data.
     pub fn check_files(&self) -> Result<(), Problems> {
-        let mut problems = self.prototypes().err().unwrap_or_default();
+        let mut problems = Problems::new();
         for one in self.all() {
             locale::check(&one.package, &mut problems);
         }

@@ -61,7 +61,10 @@ pub use archive::Files;
 pub use bisect::{Culprits, bisect_pack};
 pub use cancel::{CANCEL_POLL_INTERVAL, CancelToken};
 pub use command_name::{command_hint, command_name, set_command_name};
-pub use data::{Action, Change, Field, Prototype, PrototypeTable, Prototypes};
+pub use data::{
+    Action, Author, Change, Data, DataColumn, DataSchema, Field, Merge, Override, Prototype, PrototypeTable,
+    Prototypes, Renames, Round,
+};
 pub use difference::{Compare, Difference, Mismatch, MismatchKind, difference};
 pub use digest::Digest;
 pub use disk::{

@@ -129,6 +129,11 @@ impl ModSet {
         found.map(|(name, provider)| (name.to_owned(), provider.name.clone())).collect()
     }
 
+    /// For each system whose replacement the pack chooses: the mod that it chooses.
+    pub fn chosen_replacements(&self) -> BTreeMap<String, String> {
+        self.replacements.iter().map(|choice| (choice.system.clone(), choice.mod_name.clone())).collect()
+    }
+
     /// The file at `path` within the `assets` folder of the mod `name`.
     pub fn asset(&self, name: &str, path: &str) -> Option<&[u8]> {
         self.all()

@@ -134,7 +134,7 @@ impl HostFunction {
 /// The position of `get` among the [`HOST_FUNCTIONS`].
 pub(crate) const GET: usize = 4;
 
-pub(crate) const HOST_FUNCTIONS: [HostFunction; 26] = {
+pub(crate) const HOST_FUNCTIONS: [HostFunction; 28] = {
     use Answer::{Cells, Nothing, Number};
     [
         HostFunction::new("rows", "next-tile", &[], Number(I32)),
@@ -163,6 +163,8 @@ pub(crate) const HOST_FUNCTIONS: [HostFunction; 26] = {
         HostFunction::new("calls", "run-command", &[I64, I32, I32], Cells),
         HostFunction::new("stats", "modify", &[I64, I64, I32, I64, I64, I32, I32], Nothing).with_text(),
         HostFunction::new("stats", "breakdown", &[I64, I64], Cells),
+        HostFunction::new("prototypes", "name", &[I64, I64], Cells),
+        HostFunction::new("prototypes", "add", &[I64, I64, I32, I32, I32, I32], Number(I64)).with_text(),
     ]
 };
 

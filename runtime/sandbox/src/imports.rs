@@ -245,6 +245,10 @@ pub(crate) fn functions(store: &mut Store<State>, memory: &Resettable) -> Vec<Ex
         nothing(column: u64, target: i64, kind: u32, amount: i64, until: i64, at: u32, length: u32, encoding: u32) =>
             host.modify(column, target, kind, amount, until, &text(memory, at, length, encoding)?);
         list(column: u64, target: i64) => host.breakdown(column, target);
+
+        list(table: u64, prototype: i64) => host.prototype_name(table, prototype);
+        value(table: u64, original: i64, at: u32, length: u32, name_at: u32, name_length: u32, encoding: u32) =>
+            host.add_prototype(table, original, cells(memory, at, length)?, &text(memory, name_at, name_length, encoding)?);
     });
     let getter = imports.clone();
     let get =

@@ -7,6 +7,7 @@
 #![deny(clippy::float_arithmetic)]
 
 mod command;
+mod data_stage;
 mod execution;
 mod formats;
 mod ids;
@@ -24,6 +25,7 @@ mod transaction;
 
 pub use command::Command;
 pub use command::json::{Json, fields_from_json, value_from_json};
+pub use data_stage::{DataEdit, DataFault, DataOutcome, Draft, DraftRow, PrototypeColumn};
 pub use execution::call::ui::ViewerState;
 pub use formats::{replay, save};
 pub use ids::{ModId, SystemId};
@@ -36,8 +38,8 @@ pub use plan::{Mod, Plan, Scope, Service, ServiceFunction, Setting};
 pub use program::blank::{DataError, Prototypes};
 pub use program::builtin::{ATTENDED, RUNTIME, SEATS, Standing};
 pub use program::panels::{LocalOutline, PanelOutline};
-pub use program::stats::stat_breakdown;
 pub use program::replacements::ReplacedSystem;
+pub use program::stats::stat_breakdown;
 pub use program::{Program, SystemOutline};
 pub use report::calls::CallCost;
 pub use report::senders::{Actor, CommandCost};

@@ -1,13 +1,39 @@
 //! Builds and checks mods and packs.
 
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use modstep_game::internal::{LoaderInternals, PackInternals};
 use modstep_game::{Loader, Pack, Progress, WorstCaseMemory};
 use modstep_mods::{Problems, RelationKind};
+use serde::Serialize;
 
 use crate::checked_mod::{CheckedMod, built_in_position};
+use crate::overrides::Overrides;
+
+/// What is worth knowing about a mod or a pack that has no errors.
+///
+/// It prints the values of prototypes that several mods set, with the mod that wins; for most packs that is nothing. It
+/// serializes as `worst_case_memory` and `overrides`.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct CheckReport {
+    worst_case_memory: Option<WorstCaseMemory>,
+    overrides: Overrides,
+}
+
+impl CheckReport {
+    /// For a pack: the memory that its games need at worst.
+    pub fn worst_case_memory(&self) -> Option<&WorstCaseMemory> {
+        self.worst_case_memory.as_ref()
+    }
+}
+
+impl fmt::Display for CheckReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.overrides.fmt(f)
+    }
+}
 
 /// Loads a mod as [`CheckedMod::load`] does, and checks it against the game too. [`CheckedMod::write`] then
 /// makes its `.mod` file.
@@ -41,7 +67,7 @@ pub fn build(loader: &Loader, path: impl AsRef<Path>) -> Result<CheckedMod, Prob
 ///
 /// Every problem that is found.
 pub fn check(loader: &Loader, path: impl AsRef<Path>) -> Result<(), Problems> {
-    check_and_estimate(loader, path).map(drop)
+    check_and_report(loader, path).map(drop)
 }
 
 /// Checks as [`check`] does. For a pack, it also gives the memory that its games need at worst.
@@ -53,22 +79,35 @@ pub fn check_and_estimate(
     loader: &Loader,
     path: impl AsRef<Path>,
 ) -> Result<Option<WorstCaseMemory>, Problems> {
+    Ok(check_and_report(loader, path)?.worst_case_memory)
+}
+
+/// Checks as [`check`] does, and reports all that the command `check` shows.
+///
+/// # Errors
+///
+/// Every problem that is found.
+pub fn check_and_report(loader: &Loader, path: impl AsRef<Path>) -> Result<CheckReport, Problems> {
     let path = path.as_ref();
     let is_pack = modstep_mods::is_pack(path) && built_in_position(loader, path).is_none();
     if !is_pack || path.join("mod.toml").exists() {
         build(loader, path)?;
     }
     if !is_pack {
-        return Ok(None);
+        return Ok(CheckReport::default());
     }
     let pack = loader.load(path)?;
+    let prototypes = pack.prototypes()?;
     let notices = pack.program().schemas().filter(|schema| schema.kind.word() == "notice").map(|schema| {
         let arguments = (0..schema.columns.len()).map(|column| schema.label(column));
         (schema.name.clone(), arguments.filter(|name| !name.starts_with("modstep.")).collect())
     });
-    for warning in pack.mod_set().locale_warnings(&notices.collect()) {
+    for warning in pack.mod_set().locale_warnings(&notices.collect(), &prototypes) {
         loader.tell(Progress::Warning(&warning));
     }
     pack.mod_set().check_files()?;
-    Ok(Some(pack.worst_case_memory()))
+    Ok(CheckReport {
+        worst_case_memory: Some(pack.worst_case_memory()),
+        overrides: Overrides::of(&prototypes),
+    })
 }

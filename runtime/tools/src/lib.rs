@@ -12,13 +12,14 @@ mod export;
 mod file_kind;
 mod json;
 mod new;
+mod overrides;
 mod profile;
 mod run_log;
 mod save_diff;
 mod scenario;
 mod watch;
 
-pub use check::{build, check, check_and_estimate};
+pub use check::{CheckReport, build, check, check_and_estimate, check_and_report};
 pub use checked_mod::CheckedMod;
 pub use componentize::componentize;
 pub use describe::Description;

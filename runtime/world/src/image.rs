@@ -16,7 +16,7 @@ pub struct WorldImage {
 pub struct TableImage {
     pub schema: Arc<TableSchema>,
     /// The name of each prototype, by slot.
-    pub names: Arc<[String]>,
+    pub names: Arc<Vec<String>>,
     /// One more than the highest slot whose life cell is not zero.
     pub extent: u32,
     /// The most rows that each creator has had.

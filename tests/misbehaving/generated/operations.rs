@@ -146,6 +146,26 @@ pub const OPERATIONS: &[Operation] = &[
         operands: |cx| Some(padded([cx.table(|_| true)?.id, 0, cx.random.pick(&[3, 4])])),
     },
     Operation {
+        name: "name of prototype",
+        code: "(call $prototypes.name (local.get $a) (call $value (local.get $b)) (i32.const 8))",
+        weight: 1,
+        operands: |cx| {
+            let table = cx.table(|table| table.kind == "prototype")?;
+            Some(padded([table.id, cx.random.pick(&[0, 1 << 32, (1 << 32) + 1])]))
+        },
+    },
+    Operation {
+        name: "add prototype",
+        code: "(drop (call $prototypes.add (local.get $a) (call $value (local.get $b)) (i32.const 4096)
+            (i32.wrap_i64 (local.get $c)) (call $text (local.get $d)) (i32.wrap_i64 (local.get $e))))",
+        weight: 1,
+        // Only data systems may, so in a step it is always a fault.
+        operands: |cx| {
+            let table = cx.table(|table| table.kind == "prototype").filter(|_| cx.random.goes_wild())?;
+            Some(padded([table.id, 0, table.width(), 0, 4]))
+        },
+    },
+    Operation {
         name: "spawn",
         code: "(i64.store (i32.const 24) (call $effects.spawn (local.get $a) (call $cells (local.get $c) (local.get $d))
             (i32.wrap_i64 (local.get $b)))) (drop (call $cells (local.get $c) (i64.const 0)))",

@@ -1,86 +1,176 @@
-//! Reads the definitions and patches in one mod's data files.
+//! Reads one mod's data files.
 
-use std::collections::BTreeSet;
-use std::fmt;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use modstep_core::Value;
+use semver::Version;
 
-use super::prototype::{Action, Change};
-use crate::document::{self, Content, Entry, Node, check_name};
+use super::condition::{Condition, NamedTest, Test, flatten, one_or_many, read_number, read_tests};
+use super::path::Path;
+use super::prototype::{Action, Author};
+use super::target::Target;
+use crate::document::{self, Content, Entry, Node};
 use crate::text::{closest, is_name, quote};
 use crate::{Origin, Package, Problem, Problems};
 
-/// A prototype's full name: `owner.table.name`.
-pub(crate) struct Target {
-    pub owner: String,
-    pub table: String,
-    pub name: String,
-    pub origin: Origin,
+/// The keys that are written with double brackets.
+const LISTS: [&str; 4] = ["patch", "prototype", "default", "rename"];
+const CONDITIONS: [&str; 2] = ["if", "unless"];
+
+/// What one data file holds, each kind in the order of the file.
+#[derive(Default)]
+pub(crate) struct DataFile {
+    pub(super) condition: Condition,
+    pub(super) definitions: Vec<Definition>,
+    pub(super) derived: Vec<(Condition, DerivedPrototype)>,
+    pub(super) defaults: Vec<(Condition, Defaults)>,
+    pub(super) patches: Vec<(Condition, Patch)>,
+    pub(super) renames: Vec<(Condition, RenameText)>,
 }
 
-impl Target {
-    pub fn table_name(&self) -> String {
-        format!("{}.{}", self.owner, self.table)
-    }
-}
-
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.owner, self.table, self.name)
-    }
-}
-
-pub(crate) struct Definition {
+/// A prototype under a heading of three names.
+pub(super) struct Definition {
     pub target: Target,
-    pub fields: Vec<(String, Change)>,
+    pub fields: Vec<(String, Value, Origin)>,
 }
 
-pub(crate) struct Patch {
+/// A `[[prototype]]`.
+pub(super) struct DerivedPrototype {
     pub target: Target,
-    /// Mods that must all be present, each with where it is named.
-    pub conditions: Vec<(String, Origin)>,
-    pub changes: Vec<(String, Change)>,
-    pub delete: Option<Change>,
+    /// It is in the same table.
+    pub original: Option<Target>,
+    pub operations: Vec<Operation>,
 }
 
-/// A mod's definitions and patches, by file path and then place in the file.
-pub(crate) fn read(package: &Package, problems: &mut Problems) -> (Vec<Definition>, Vec<Patch>) {
+/// A `[[default]]`.
+pub(super) struct Defaults {
+    /// Its name is `*`.
+    pub target: Target,
+    pub operations: Vec<Operation>,
+}
+
+pub(super) struct Patch {
+    pub targets: Vec<Target>,
+    pub exceptions: Vec<Target>,
+    /// Its `where`.
+    pub filter: Vec<(Path, Test)>,
+    pub is_late: bool,
+    pub operations: Vec<Operation>,
+    pub deletion: Option<Author>,
+}
+
+/// One entry of a `set`, a `multiply` or the like.
+pub(super) struct Operation {
+    pub author: Author,
+    pub action: Action,
+    pub path: Path,
+    pub value: Value,
+}
+
+/// A `[[rename]]`.
+pub(super) struct RenameText {
+    /// There are several in a merge.
+    pub from: Vec<Target>,
+    pub to: Target,
+    pub version: Option<Version>,
+}
+
+/// A mod's files, by path. `stand_ins` gives the mod that provides each name.
+pub(crate) fn read(
+    package: &Package,
+    stand_ins: &BTreeMap<String, String>,
+    problems: &mut Problems,
+) -> Vec<DataFile> {
     let manifest = package.manifest();
     let own_names = manifest.provides.keys().chain([&manifest.name]);
     let owners =
         manifest.dependencies().map(|other| &other.name).chain(own_names).map(String::as_str).collect();
-    let reader = Reader { by: &manifest.name, owners };
-    let mut definitions = Vec::new();
-    let mut patches = Vec::new();
-    for (_, file) in package.texts_under("data/") {
-        let Some(root) = problems.keep(document::parse(file)) else { continue };
-        for entry in root.entries(problems) {
-            match (&*entry.key, &entry.value.content) {
-                ("patch", Content::List(items)) => {
-                    patches.extend(items.iter().filter_map(|patch| reader.patch(patch, problems)));
-                }
-                ("patch", _) => problems.push(
-                    entry.problem("`patch` is a list").with_fix("write `[[patch]]`, with double brackets"),
-                ),
-                _ => reader.definitions(entry, &mut definitions, problems),
-            }
+    let reader = Reader { by: manifest.name.as_str().into(), version: &manifest.version, owners, stand_ins };
+    let mut files = Vec::new();
+    for (_, text) in package.texts_under("data/") {
+        if let Some(root) = problems.keep(document::parse(text)) {
+            files.push(reader.file(&root, problems));
         }
     }
-    (definitions, patches)
+    files
 }
 
 struct Reader<'a> {
-    by: &'a str,
+    by: Arc<str>,
+    version: &'a Version,
     /// The mods whose tables it may touch.
     owners: BTreeSet<&'a str>,
+    stand_ins: &'a BTreeMap<String, String>,
 }
 
 impl Reader<'_> {
+    fn file(&self, root: &Node, problems: &mut Problems) -> DataFile {
+        // A mod may have the name of one of these keys, and a table under its name holds prototypes.
+        let is_of_mod = |key: &str, node: &Node| node.is_table() && self.owners.contains(key);
+        let conditions = CONDITIONS.map(|key| root.get(key).filter(|node| !is_of_mod(key, node)));
+        let mut file = DataFile { condition: Condition::read(conditions, problems), ..DataFile::default() };
+        for entry in root.entries(problems) {
+            let key = &*entry.key;
+            match &entry.value.content {
+                _ if is_of_mod(key, &entry.value) => self.definitions(entry, &mut file.definitions, problems),
+                _ if CONDITIONS.contains(&key) => {}
+                Content::List(items) if LISTS.contains(&key) => {
+                    for item in items {
+                        self.item(key, item, &mut file, problems);
+                    }
+                }
+                _ if LISTS.contains(&key) => problems.push(
+                    entry
+                        .problem(format!("`{key}` is a list"))
+                        .with_fix(format!("write `[[{key}]]`, with double brackets")),
+                ),
+                Content::List(items) if items.first().is_some_and(Node::is_table) => {
+                    problems.push_with(|| entry.unknown("list", LISTS));
+                }
+                _ => self.definitions(entry, &mut file.definitions, problems),
+            }
+        }
+        file
+    }
+
+    /// Reads one table with double brackets. It is dropped if it has any problem.
+    fn item(&self, key: &str, node: &Node, file: &mut DataFile, problems: &mut Problems) {
+        fn keep<T>(list: &mut Vec<(Condition, T)>, condition: Condition, item: Option<T>, is_sound: bool) {
+            list.extend(item.filter(|_| is_sound).map(|item| (condition, item)));
+        }
+        let found_before = problems.len();
+        let condition = Condition::read(CONDITIONS.map(|key| node.get(key)), problems);
+        match key {
+            "patch" => {
+                keep(&mut file.patches, condition, self.patch(node, problems), problems.len() == found_before)
+            }
+            "prototype" => keep(
+                &mut file.derived,
+                condition,
+                self.derived(node, problems),
+                problems.len() == found_before,
+            ),
+            "default" => keep(
+                &mut file.defaults,
+                condition,
+                self.defaults(node, problems),
+                problems.len() == found_before,
+            ),
+            _ => keep(
+                &mut file.renames,
+                condition,
+                self.rename(node, problems),
+                problems.len() == found_before,
+            ),
+        }
+    }
+
     fn may_touch(&self, owner: &str, origin: &Origin, problems: &mut Problems) -> bool {
         let allowed = self.owners.contains(owner);
         if !allowed {
             problems.push_with(|| {
-                let fix = match closest(owner, self.owners.iter().copied().chain(["patch"])) {
+                let fix = match closest(owner, self.owners.iter().copied().chain(LISTS)) {
                     Some(name) => format!("did you mean {}?", quote(name)),
                     None => format!(
                         "add it to `[dependencies]` in mod.toml, or name a table of this mod, as in \
@@ -96,10 +186,13 @@ impl Reader<'_> {
         allowed
     }
 
-    fn change(&self, action: Action, entry: &Entry) -> (String, Change) {
-        let value = entry.value.to_value();
-        let origin = entry.value.origin.clone();
-        (entry.key.clone(), Change { by: self.by.into(), action, value, origin })
+    fn author(&self, origin: &Origin) -> Author {
+        Author { by: self.by.clone(), origin: origin.clone(), system: None }
+    }
+
+    fn full_name(&self, [owner, table, name]: [&str; 3], origin: &Origin) -> Target {
+        let owner = self.stand_ins.get(owner).map_or(owner, String::as_str);
+        Target { table: format!("{owner}.{table}"), name: name.to_owned(), origin: origin.clone() }
     }
 
     fn definitions(&self, owner: &Entry, definitions: &mut Vec<Definition>, problems: &mut Problems) {
@@ -114,67 +207,163 @@ impl Reader<'_> {
                 if !is_heading(prototype, problems) || prototype.name("prototype", problems).is_none() {
                     continue;
                 }
-                let [owner, table, name] = [owner, table, prototype].map(|entry| entry.key.clone());
-                let fields = prototype.value.entries(problems).iter();
+                let field =
+                    |entry: &Entry| (entry.key.clone(), entry.value.to_value(), entry.value.origin.clone());
                 definitions.push(Definition {
-                    target: Target { owner, table, name, origin: prototype.origin.clone() },
-                    fields: fields.map(|field| self.change(Action::Define, field)).collect(),
+                    target: self.full_name([&owner.key, &table.key, &prototype.key], &prototype.origin),
+                    fields: prototype.value.entries(problems).iter().map(field).collect(),
                 });
             }
         }
     }
 
-    fn patch(&self, patch: &Node, problems: &mut Problems) -> Option<Patch> {
+    fn patch(&self, node: &Node, problems: &mut Problems) -> Option<Patch> {
         let found_before = problems.len();
-        patch.allow(&["target", "if", "set", "append", "remove", "delete"], problems);
-        let conditions = match patch.get("if") {
-            Some(Node { content: Content::List(names), .. }) => names,
-            Some(name) => std::slice::from_ref(name),
-            None => &[],
-        };
-        let condition = |node: &Node| {
-            let name = check_name(node.text(problems)?, "mod").map_err(|problem| problem.at(&node.origin));
-            problems.keep(name).map(|name| (name.to_owned(), node.origin.clone()))
-        };
-        let conditions = conditions.iter().filter_map(condition).collect();
-
-        let mut changes = Vec::new();
-        for action in [Action::Set, Action::Remove, Action::Append] {
-            for field in patch.section(action.word(), problems) {
-                if action != Action::Set {
-                    field.value.items(problems);
-                }
-                changes.push(self.change(action, field));
-            }
+        allow_with_operations(node, &["target", "except", "where", "late", "delete"], problems);
+        let operations = self.operations(node, problems);
+        let deletion = node.get("delete").filter(|flag| flag.boolean(problems) == Some(true));
+        if deletion.is_some() != operations.is_empty() && problems.len() == found_before {
+            problems.push(node.problem("a patch either changes fields or deletes its target").with_fix(
+                "give it `set`, `multiply`, `add`, `remove`, `append` or `append_if_absent`, or else only `delete = true`",
+            ));
         }
-        let delete =
-            patch.get("delete").filter(|node| node.boolean(problems) == Some(true)).map(|node| Change {
-                by: self.by.into(),
-                action: Action::Delete,
-                value: Value::None,
-                origin: node.origin.clone(),
-            });
-        if delete.is_some() != changes.is_empty() && problems.len() == found_before {
-            let problem = patch.problem("a patch either changes fields or deletes its target");
-            problems
-                .push(problem.with_fix("give it `set`, `append` or `remove`, or else only `delete = true`"));
-        }
-        let target =
-            self.target(patch.require("target", "target = \"MOD.TABLE.NAME\"", problems)?, problems)?;
-        (problems.len() == found_before).then_some(Patch { target, conditions, changes, delete })
+        let tests = node.get("where").map(|tests| read_tests(tests, problems)).unwrap_or_default();
+        let with_path =
+            |NamedTest { name, test, origin }| Some((problems.keep(Path::parse(&name, &origin))?, test));
+        let filter = tests.into_iter().filter_map(with_path).collect();
+        let is_late = node.get("late").and_then(|flag| flag.boolean(problems)).unwrap_or(false);
+        let exceptions =
+            node.get("except").map(|names| self.targets(names, true, problems)).unwrap_or_default();
+        let targets =
+            self.targets(node.require("target", "target = \"MOD.TABLE.NAME\"", problems)?, true, problems);
+        let deletion = deletion.map(|flag| self.author(&flag.origin));
+        Some(Patch { targets, exceptions, filter, is_late, operations, deletion })
     }
 
-    fn target(&self, node: &Node, problems: &mut Problems) -> Option<Target> {
-        let text = node.text(problems)?;
-        let parts: Vec<_> = text.splitn(3, '.').filter(|part| is_name(part)).map(str::to_owned).collect();
-        let Ok([owner, table, name]) = <[String; 3]>::try_from(parts) else {
-            let problem = node.problem(format!("{} does not name a prototype", quote(text)));
-            problems.push(problem.with_fix("write \"MOD.TABLE.NAME\", such as \"factory.recipe.gear\""));
+    fn derived(&self, node: &Node, problems: &mut Problems) -> Option<DerivedPrototype> {
+        allow_with_operations(node, &["name", "copy"], problems);
+        let operations = self.operations(node, problems);
+        let target =
+            self.target(node.require("name", "name = \"MOD.TABLE.NAME\"", problems)?, false, problems)?;
+        let original = node.get("copy").and_then(|name| self.sibling(name, &target, problems));
+        Some(DerivedPrototype { target, original, operations })
+    }
+
+    fn defaults(&self, node: &Node, problems: &mut Problems) -> Option<Defaults> {
+        node.allow(&["table", "if", "unless", "set"], problems);
+        let entries = node
+            .require("set", "set = { FIELD = VALUE }", problems)
+            .map_or(&[][..], |set| set.entries(problems));
+        let operation = |entry: &Entry| self.operation(Action::Default, &entry.key, entry, problems);
+        let operations = entries.iter().filter_map(operation).collect();
+        let name = node.require("table", "table = \"MOD.TABLE\"", problems)?;
+        let text = name.text(problems)?;
+        let Some((owner, table)) =
+            text.split_once('.').filter(|(owner, table)| is_name(owner) && is_name(table))
+        else {
+            let problem = name.problem(format!("{} does not name a table", quote(text)));
+            problems.push(problem.with_fix("write \"MOD.TABLE\", such as \"factory.recipe\""));
             return None;
         };
-        let origin = node.origin.clone();
-        self.may_touch(&owner, &origin, problems).then_some(Target { owner, table, name, origin })
+        let target = self.full_name([owner, table, "*"], &name.origin);
+        self.may_touch(owner, &name.origin, problems).then_some(Defaults { target, operations })
     }
+
+    fn rename(&self, node: &Node, problems: &mut Problems) -> Option<RenameText> {
+        node.allow(&["from", "to", "version", "if", "unless"], problems);
+        let from = node.require("from", "from = \"MOD.TABLE.OLD\"", problems);
+        let to = self.target(node.require("to", "to = \"MOD.TABLE.NEW\"", problems)?, false, problems)?;
+        let from = one_or_many(from?).iter().filter_map(|name| self.sibling(name, &to, problems)).collect();
+        let version = node.get("version").and_then(|text| {
+            let version = text.version(problems)?;
+            if !super::rename::includes(self.version, &version) {
+                let problem = text.problem(format!("`{}` is only at version {}", self.by, self.version));
+                problems.push(
+                    problem.with_fix("give the version that made the rename, or raise the one in mod.toml"),
+                );
+            }
+            Some(version)
+        });
+        Some(RenameText { from, to, version })
+    }
+
+    fn operations(&self, node: &Node, problems: &mut Problems) -> Vec<Operation> {
+        let mut operations = Vec::new();
+        for action in Action::OF_PATCHES {
+            // In `set`, a table is the new value. Elsewhere it can only be a step of a path.
+            for (path, entry) in flatten(node.section(action.word(), problems), &|_| action == Action::Set) {
+                if action.is_for_lists() {
+                    entry.value.items(problems);
+                } else if action.is_arithmetic() {
+                    read_number(&entry.value, problems);
+                }
+                operations.extend(self.operation(action, &path, entry, problems));
+            }
+        }
+        operations
+    }
+
+    fn operation(
+        &self,
+        action: Action,
+        path: &str,
+        entry: &Entry,
+        problems: &mut Problems,
+    ) -> Option<Operation> {
+        let path = problems.keep(Path::parse(path, &entry.origin))?;
+        Some(Operation {
+            author: self.author(&entry.value.origin),
+            action,
+            path,
+            value: entry.value.to_value(),
+        })
+    }
+
+    fn targets(&self, node: &Node, may_be_patterns: bool, problems: &mut Problems) -> Vec<Target> {
+        one_or_many(node).iter().filter_map(|name| self.target(name, may_be_patterns, problems)).collect()
+    }
+
+    fn target(&self, node: &Node, may_be_pattern: bool, problems: &mut Problems) -> Option<Target> {
+        let text = node.text(problems)?;
+        let is_pattern = |name: &str| may_be_pattern && is_name(&name.replace('*', "x"));
+        match text.splitn(3, '.').collect::<Vec<_>>()[..] {
+            [owner, table, name]
+                if is_name(owner) && is_name(table) && (is_name(name) || is_pattern(name)) =>
+            {
+                let is_allowed = self.may_touch(owner, &node.origin, problems);
+                is_allowed.then(|| self.full_name([owner, table, name], &node.origin))
+            }
+            _ => {
+                let wildcards = if may_be_pattern { "; only NAME may have a `*`" } else { "" };
+                let fix = format!("write \"MOD.TABLE.NAME\", such as \"factory.recipe.gear\"{wildcards}");
+                problems
+                    .push(node.problem(format!("{} does not name a prototype", quote(text))).with_fix(fix));
+                None
+            }
+        }
+    }
+
+    /// A prototype in the same table as `other`, by its full name or its own.
+    fn sibling(&self, node: &Node, other: &Target, problems: &mut Problems) -> Option<Target> {
+        let text = node.text(problems)?;
+        if is_name(text) {
+            return Some(Target {
+                table: other.table.clone(),
+                name: text.to_owned(),
+                origin: node.origin.clone(),
+            });
+        }
+        let target = self.target(node, false, problems)?;
+        if target.table != other.table {
+            let problem = node.problem(format!("`{target}` and `{other}` are in different tables"));
+            problems.push(problem.with_fix("name two prototypes of one table"));
+        }
+        Some(target)
+    }
+}
+
+fn allow_with_operations(node: &Node, keys: &[&str], problems: &mut Problems) {
+    node.allow(&[keys, &CONDITIONS, &Action::OF_PATCHES.map(Action::word)].concat(), problems);
 }
 
 /// Whether `entry` is one of the three parts of a prototype's heading, as it must be.

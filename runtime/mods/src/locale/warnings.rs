@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::fallback::{ENGLISH, base};
 use super::{Template, files, read};
 use crate::text::{looks_alike, quote, suggest};
-use crate::{ModSet, Package, Problems, printable};
+use crate::{ModSet, Package, Problems, Prototypes, printable};
 
 /// Each search for a likely key takes time, so only this many keys get one.
 const SEARCHES_MAX: usize = 200;
@@ -18,9 +18,7 @@ pub type NoticeArguments = BTreeMap<String, Vec<String>>;
 
 impl ModSet {
     /// Locale files, keys and placeholders that nothing will ever read.
-    pub fn locale_warnings(&self, notices: &NoticeArguments) -> Vec<String> {
-        // What is wrong in the data is reported elsewhere.
-        let tables = self.prototypes().unwrap_or_default();
+    pub fn locale_warnings(&self, notices: &NoticeArguments, tables: &Prototypes) -> Vec<String> {
         let keys = tables.iter().flat_map(|(table, content)| {
             content.prototypes.iter().map(move |prototype| format!("{table}.{}", prototype.name))
         });

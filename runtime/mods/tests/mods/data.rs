@@ -54,10 +54,14 @@ fn patches_apply_in_load_order_and_leave_a_history() {
         wire.fields["inputs"].value.to_string(),
         r#"[{ item = "copper", count = 1 }, { item = "lead" }]"#
     );
-    let history = wire.fields["inputs"].history.iter().map(|change| (&*change.by, change.action.word()));
+    let history =
+        wire.fields["inputs"].history.iter().map(|change| (&*change.author.by, change.action.word()));
     let expected = [("base", "define"), ("more", "remove"), ("more", "append"), ("z-last", "remove")];
     assert_eq!(history.collect::<Vec<_>>(), expected);
-    assert_eq!((wire.fields["time"].value.to_string(), wire.fields["time"].origin.line()), ("2".into(), 8));
+    assert_eq!(
+        (wire.fields["time"].value.to_string(), wire.fields["time"].history[1].author.origin.line()),
+        ("2".into(), 8)
+    );
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! The subcommand `check`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::Args;
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::answer::Answer;
 use crate::cli::terminal::Terminal;
@@ -17,11 +18,19 @@ pub struct Check {
     path: PathBuf,
 }
 
+#[derive(Serialize)]
+struct Outcome {
+    problems: Problems,
+    warnings: BTreeSet<String>,
+    #[serde(flatten)]
+    report: tools::CheckReport,
+}
+
 impl Check {
     pub fn run(self, terminal: &Terminal) -> Result<Answer, Problems> {
         let terminal = terminal.without_repeats();
-        let memory = tools::check_and_estimate(&terminal.loader(), &self.path)?;
-        if let Some(memory) = &memory {
+        let report = tools::check_and_report(&terminal.loader(), &self.path)?;
+        if let Some(memory) = report.worst_case_memory() {
             terminal.note(&memory.to_string());
         }
         let warnings = terminal.warnings_of_loads();
@@ -30,7 +39,7 @@ impl Check {
             1 => "no errors, 1 warning".into(),
             count => format!("no errors, {count} warnings"),
         };
-        let text = format!("{}: {verdict}", printable(&self.path.to_string_lossy()));
-        Ok(Answer::new(text, json!({ "problems": [], "warnings": warnings, "worst_case_memory": memory })))
+        let text = format!("{report}{}: {verdict}", printable(&self.path.to_string_lossy()));
+        Ok(Answer::new(text, Outcome { problems: Problems::new(), warnings, report }))
     }
 }

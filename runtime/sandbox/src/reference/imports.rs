@@ -156,5 +156,10 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<State>> {
             host.modify(column, target, kind, amount, until, &name.to_str(&store)?);
         "breakdown"(column: u64, target: i64) => host.breakdown(column, target).map(one);
     });
+    forward!(linker, "prototypes", |host, store| {
+        "name"(table: u64, prototype: i64) => host.prototype_name(table, prototype).map(one);
+        "add"(table: u64, original: i64, cells: Cells, name: WasmStr) =>
+            host.add_prototype(table, original, cells.as_le_slice(&store), &name.to_str(&store)?).map(one);
+    });
     Ok(linker)
 }

@@ -89,6 +89,17 @@ fn the_imports_of_panels_reach_the_host() {
     assert_eq!(guest.run(0).host.calls, expected);
 }
 
+#[test]
+fn the_imports_for_prototypes_reach_the_host() {
+    let guest = Everywhere::new(
+        r#"(data (i32.const 64) "\05\00\00\00\00\00\00\00" "gear")
+        (func (export "run") (param i32)
+          (call $prototypes.name (i64.const 1) (call $prototypes.add
+            (i64.const 2) (i64.const 3) (i32.const 64) (i32.const 1) (i32.const 72) (i32.const 4)) (i32.const 8)))"#,
+    );
+    assert_eq!(guest.run(0).host.calls, ["add_prototype(2, 3, [5], \"gear\")", "prototype_name(1, 15)"]);
+}
+
 const THREE_CALLS: &str = r#"(func (export "run") (param i32)
     (drop (call $game.step)) (call $rows.read (i32.const 0) (i32.const 8)) (drop (call $game.step)))"#;
 

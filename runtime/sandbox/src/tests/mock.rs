@@ -154,6 +154,18 @@ impl Host for Mock {
     fn call(&mut self, service: u64, arguments: &[i64]) -> Result<&[i64], Failure> {
         self.list("call", (service, arguments))
     }
+    fn prototype_name(&mut self, table: u64, prototype: i64) -> Result<&[i64], Failure> {
+        self.list("prototype_name", (table, prototype))
+    }
+    fn add_prototype(
+        &mut self,
+        table: u64,
+        original: i64,
+        cells: &[i64],
+        name: &str,
+    ) -> Result<i64, Failure> {
+        self.note("add_prototype", (table, original, cells, name)).map(|()| 15)
+    }
     fn log(&mut self, level: u8, text: &str) -> Result<(), Failure> {
         self.note("log", (level, text))
     }

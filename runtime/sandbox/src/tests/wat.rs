@@ -1,7 +1,7 @@
 //! The parts that most guests in WAT share.
 
 /// The interface, name and core type of each import.
-const IMPORTS: [(&str, &str, &str); 26] = [
+const IMPORTS: [(&str, &str, &str); 28] = [
     ("rows", "next-tile", "(result i32)"),
     ("rows", "read", "(param i32 i32)"),
     ("rows", "write", "(param i32 i32 i32)"),
@@ -28,6 +28,8 @@ const IMPORTS: [(&str, &str, &str); 26] = [
     ("calls", "run-command", "(param i64 i32 i32 i32)"),
     ("stats", "modify", "(param i64 i64 i32 i64 i64 i32 i32)"),
     ("stats", "breakdown", "(param i64 i64 i32)"),
+    ("prototypes", "name", "(param i64 i64 i32)"),
+    ("prototypes", "add", "(param i64 i64 i32 i32 i32 i32) (result i64)"),
 ];
 
 /// Each export, and what a guest gets if it does not define it. Answers all land at address 4096.

@@ -164,7 +164,8 @@ impl Linker<'_> {
         }
         let is_locked = linked.locked_columns[column] && owner != spec.name;
         let is_state = matches!(kind, TableKind::Entity | TableKind::Singleton);
-        if text.write && (is_locked || !is_state || !bound.writable) {
+        let is_for_data_systems = kind == TableKind::Prototype && spec.description.has_data_systems();
+        if text.write && !is_for_data_systems && (is_locked || !is_state || !bound.writable) {
             return mistake("this mod may only read it", "remove `write`");
         }
         // A spawn sets every column that is listed, so it could otherwise be used to write a locked column.

@@ -44,10 +44,11 @@ impl Linker<'_> {
                 format!("it changes `{}`, which is a stat", label(column)),
                 "take the value, and change its base with `cx.set` or give it a modifier with `cx.modify`",
             ),
+            _ if role.is_data() && table_of(column).kind == TableKind::Prototype => Ok(column),
             _ if linked.columns[column].writable => Ok(column),
             _ => mistake(
                 format!("it changes `{}`, which the mod may not", label(column)),
-                "mark a dependency's column `write`; prototypes, messages and settings never change",
+                "mark a dependency's column `write`; only data systems change prototypes, and nothing changes messages or settings",
             ),
         };
         match *text {
@@ -98,6 +99,10 @@ impl Linker<'_> {
         }
         let parameter = match (setting.place, setting.spec.scope) {
             (None, _) => Ok(Parameter::Constant(setting.spec.value)),
+            (Some(_), _) if role.is_data() => mistake(
+                format!("`{name}` can change during a game, and prototypes cannot"),
+                "use a setting whose scope is `startup`",
+            ),
             (Some(place), Scope::Seat) if role.takes_commands() || role.has_viewer() => {
                 Ok(Parameter::SeatSetting(place.column))
             }

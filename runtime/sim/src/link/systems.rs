@@ -83,7 +83,11 @@ impl Linker<'_> {
             version: text.version.clone(),
             subject: listing
                 .map_or(Subject::Nothing, |listing| listing.table.map_or(Subject::Absent, Subject::Table)),
-            serial: text.serial || listing.is_none() || role.takes_commands() || role == Role::Panel,
+            serial: text.serial
+                || listing.is_none()
+                || role.takes_commands()
+                || role == Role::Panel
+                || role.is_data(),
             sleepers: text.sleepers || role.prepares() || role.has_viewer(),
             stage,
             cadence,
@@ -120,6 +124,12 @@ fn role(text: &SystemText, listing: Option<&Listing>) -> Result<Role, Mistake> {
         }
         Role::Setup | Role::AfterSetup | Role::Migration if is_over_queue => {
             return mistake("messages are handled in a step", "make it an ordinary system");
+        }
+        Role::Data | Role::LateData if kind.is_some_and(|kind| kind != TableKind::Prototype) => {
+            return mistake(
+                "a data system runs before there is a world",
+                "give it a table of prototypes, or none",
+            );
         }
         Role::View if text.serial && listing.is_some() => {
             return mistake("a view is not serial", "remove `serial`");

@@ -32,7 +32,7 @@ impl<'a> Transfer<'a> {
         let mut to = World::new(0, program.schemas().cloned());
         for table in to.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Prototype) {
             let names = self.rows_for(table.schema()).map_or(&[][..], Table::names);
-            table.name_rows(names.into());
+            table.name_rows(names.to_vec().into());
             for _ in names {
                 table.spawn(RUNTIME_CREATOR);
             }
@@ -175,7 +175,7 @@ enum SlotMap<'a> {
 
 impl<'a> SlotMap<'a> {
     fn between(old: &'a Table, new: &TableImage) -> Self {
-        if old.names() == &*new.names {
+        if old.names() == &new.names[..] {
             return Self::Same(old);
         }
         let pairs =

@@ -120,6 +120,11 @@ pub enum Role {
     View,
     /// A panel, a tool or a hotkey.
     Panel,
+    /// It runs at load, after its mod's data files.
+    Data,
+    /// It runs at load, after every mod's first turn.
+    #[serde(rename = "late-data")]
+    LateData,
     /// An update system over a command.
     #[serde(skip)]
     Handler,
@@ -199,6 +204,8 @@ impl Role {
             Self::Veto => "veto",
             Self::View => "view",
             Self::Panel => "panel",
+            Self::Data => "data",
+            Self::LateData => "late-data",
             Self::Handler => "handler",
             Self::Function => "read-only function",
             Self::WritingFunction => "function",
@@ -226,6 +233,11 @@ impl Role {
 
     pub(crate) fn takes_commands(self) -> bool {
         matches!(self, Self::Handler | Self::Veto)
+    }
+
+    /// Whether it runs while the pack is loaded, to make the prototypes.
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Data | Self::LateData)
     }
 
     /// Whether it runs outside the steps, to bring a mod into a world.
@@ -329,6 +341,10 @@ impl Description {
         listings.flat_map(|text| &text.columns).any(|text| text.stat && text.name == column)
     }
 
+    pub fn has_data_systems(&self) -> bool {
+        self.systems.iter().any(|system| system.role.is_data())
+    }
+
     /// What its first service takes and gives.
     pub fn service_types(&self) -> Option<(&[Type], &[Type])> {
         self.services.first().map(|service| (&service.takes[..], &service.gives[..]))
@@ -407,7 +423,7 @@ impl Description {
     }
 }
 
-fn check_name(name: &str) -> Result<(), String> {
+pub(crate) fn check_name(name: &str) -> Result<(), String> {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
     if (1..=64).contains(&name.len()) && name.bytes().all(allowed) {
         return Ok(());

@@ -93,7 +93,7 @@ impl StandIns {
             }
         }
         if let Some(mods) = world.tables.iter_mut().find(|table| table.schema.name == "modstep.mod") {
-            mods.names = mods.names.iter().map(|name| self.of(name).to_owned()).collect();
+            mods.names = Arc::new(mods.names.iter().map(|name| self.of(name).to_owned()).collect());
         }
     }
 }

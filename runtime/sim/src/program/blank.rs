@@ -1,11 +1,15 @@
 //! A world as it is before any system has run: singletons, settings and prototypes.
 
 use modstep_core::Value;
-use modstep_world::{TableId, TableKind, World, suggestion};
+use modstep_world::{Hints, TableId, TableKind, World, suggestion};
 
 use crate::Program;
 use crate::program::builtin::{MODS, RUNTIME_CREATOR};
 use crate::program::record::encode_record;
+
+/// How many errors say what may have been meant. Each hint reads thousands of names, and one deleted prototype can cause
+/// thousands of errors.
+const HINTS_MAX: usize = 100;
 
 /// The prototypes of one table, in order: each one's name and a record of its fields.
 #[derive(Clone, Debug)]
@@ -27,15 +31,22 @@ pub struct DataError {
 }
 
 impl Program {
-    pub fn blank_world(&self, seed: u64, data: &[Prototypes]) -> Result<World, Vec<DataError>> {
+    /// A world with its singletons and its row for each mod, which are not alive yet.
+    pub(crate) fn world_without_prototypes(&self, seed: u64) -> World {
         let mut world = World::new(seed, self.schemas().cloned());
-        let mut errors = Vec::new();
         let singletons =
             world.tables_mut().iter_mut().filter(|table| table.schema().kind == TableKind::Singleton);
         for table in singletons {
             table.spawn(RUNTIME_CREATOR);
         }
         name_rows(&mut world, MODS, self.mods().take(self.simulated_mods()).map(|spec| spec.name.clone()));
+        world
+    }
+
+    pub fn blank_world(&self, seed: u64, data: &[Prototypes]) -> Result<World, Vec<DataError>> {
+        let mut world = self.world_without_prototypes(seed);
+        let mut errors = Vec::new();
+        let mut hints = Hints::at_most(HINTS_MAX);
 
         // Every prototype has its name before any is read, so that they can refer to each other.
         let mut known = Vec::new();
@@ -68,9 +79,7 @@ impl Program {
         }
         for (table, rows) in known {
             for (slot, (_, record)) in (0..).zip(rows) {
-                match encode_record(&world, &self.tables[table.0], record, &mut {
-                    modstep_world::Hints::UNLIMITED
-                }) {
+                match encode_record(&world, &self.tables[table.0], record, &mut hints) {
                     Ok(values) => {
                         for (column, value) in values {
                             world[table].set(column, slot, &value);
@@ -91,7 +100,7 @@ impl Program {
 }
 
 fn name_rows(world: &mut World, table: TableId, names: impl Iterator<Item = String>) {
-    world[table].name_rows(names.collect());
+    world[table].name_rows(names.collect::<Vec<_>>().into());
     for _ in 0..world[table].names().len() {
         world[table].spawn(RUNTIME_CREATOR);
     }

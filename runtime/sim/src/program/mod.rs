@@ -7,8 +7,8 @@ mod item_map;
 pub(crate) mod panels;
 pub(crate) mod price;
 pub(crate) mod record;
-pub(crate) mod stats;
 pub(crate) mod replacements;
+pub(crate) mod stats;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

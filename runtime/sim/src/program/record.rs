@@ -3,7 +3,7 @@
 use std::fmt;
 
 use modstep_core::Value;
-use modstep_world::{Hints, TableKind, ValueError, World};
+use modstep_world::{ColumnSchema, Hints, TableKind, ValueError, World};
 
 use crate::RUNTIME;
 use crate::program::LinkedTable;
@@ -83,8 +83,15 @@ pub(crate) fn encode_record(
     if errors.is_empty() { Ok(values) } else { Err(errors) }
 }
 
+/// The names that [`column_of`] takes for a column, the shortest first.
+pub(crate) fn spellings(table: &LinkedTable, column: usize) -> Vec<String> {
+    let ColumnSchema { owner, name, .. } = &table.schema.columns[column];
+    let is_unambiguous = column_of(table, name, &mut Hints::at_most(0)) == Ok(column);
+    is_unambiguous.then(|| name.clone()).into_iter().chain([format!("{owner}.{name}")]).collect()
+}
+
 /// A field is `name`, or `mod.name` where several mods have added a column of that name.
-fn column_of(table: &LinkedTable, name: &str, hints: &mut Hints) -> Result<usize, String> {
+pub(crate) fn column_of(table: &LinkedTable, name: &str, hints: &mut Hints) -> Result<usize, String> {
     let schema = &table.schema;
     let (owner, short_name) = name.split_once('.').unwrap_or((schema.owner(), name));
     let open = || schema.columns.iter().enumerate().filter(|(_, column)| column.owner != RUNTIME);

@@ -17,8 +17,18 @@ struct Cell {
     slot: u32,
 }
 
+/// A prototype that a data system has added through one of its mod's listings, perhaps as a copy of another slot.
+pub(crate) struct AddedPrototype {
+    pub table: TableId,
+    pub slot: u32,
+    pub listing: usize,
+    pub original: Option<u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct UndoLog {
+    /// These cannot be undone. The data stage takes them before it commits.
+    pub added_prototypes: Vec<AddedPrototype>,
     overwritten: Vec<Cell>,
     /// The values that were overwritten. One from a heap column is followed by its length.
     old_cells: Vec<i64>,
@@ -121,6 +131,13 @@ impl UndoLog {
         let kept = std::mem::replace(&mut self.earlier, later);
         self.roll_back(world);
         self.earlier = kept;
+    }
+
+    /// The column and the slot of each change so far.
+    pub fn overwritten(&self) -> impl Iterator<Item = (ColumnId, u32)> {
+        let place =
+            |cell: &Cell| ColumnId { table: TableId(cell.table as usize), column: cell.column as usize };
+        self.overwritten.iter().map(move |cell| (place(cell), cell.slot))
     }
 
     /// Ends the transaction and keeps its changes. The log is then empty.

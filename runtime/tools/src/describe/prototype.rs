@@ -4,62 +4,68 @@ use std::fmt::Write;
 
 use modstep_game::internal::PackInternals;
 use modstep_game::{Pack, Value};
-use modstep_mods::{Problem, ProblemKind, Problems, printable};
+use modstep_mods::{Problem, ProblemKind, Problems, Prototype, Prototypes, printable};
 use modstep_world::suggestion;
 use serde::Serialize;
 
 use crate::json::ExactValue;
+use crate::overrides::ChangeData;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct PrototypeData {
     kind: &'static str,
     name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    copy_of: Option<String>,
     values: ExactValue,
-    history: Vec<ChangeData>,
+    history: Vec<FieldChange>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-struct ChangeData {
+struct FieldChange {
     field: String,
-    #[serde(rename = "mod")]
-    mod_name: String,
-    action: &'static str,
-    value: ExactValue,
-    place: String,
+    #[serde(flatten)]
+    change: ChangeData,
 }
 
 pub fn describe(pack: &Pack, name: &str) -> Result<(String, PrototypeData), Problems> {
-    let tables = pack.mod_set().prototypes()?;
-    let mut all = Vec::new();
-    for (table, content) in &tables {
-        all.extend(content.prototypes.iter().map(|one| (format!("{table}.{}", one.name), one)));
-    }
-    let Some((_, prototype)) = all.iter().find(|(full_name, _)| full_name == name) else {
-        let hint = suggestion(name, all.iter().map(|(full_name, _)| full_name.as_str()));
-        let problem = Problem::new(format!("the pack has no prototype `{name}`"));
-        return Err(problem.with_kind(ProblemKind::NotFound).with_fix(hint).into());
-    };
-
-    let mut text = format!("{}, from {}\n", printable(name), prototype.by);
+    let tables = pack.prototypes()?;
+    let prototype = find(&tables, name)?;
+    let copy =
+        prototype.original.as_ref().map(|original| format!(", as a copy of {original}")).unwrap_or_default();
+    let mut text = format!("{}, from {}{copy}\n", printable(name), prototype.author.by);
     let mut values = Vec::new();
     let mut history = Vec::new();
     for (field, content) in &prototype.fields {
         _ = writeln!(text, "  {} = {}", printable(field), content.value);
         values.push((field.clone(), content.value.clone()));
-        for change in &content.history {
-            let action = change.action.word();
-            let place = change.origin.to_string();
-            _ = writeln!(text, "      {}: {action} {} ({place})", change.by, change.value);
-            let value = ExactValue(change.value.clone());
-            history.push(ChangeData {
-                field: field.clone(),
-                mod_name: change.by.clone(),
-                action,
-                value,
-                place,
-            });
+        for change in content.history.iter().map(ChangeData::new) {
+            _ = writeln!(text, "      {}", change.line(Value::to_string));
+            history.push(FieldChange { field: field.clone(), change });
         }
     }
     let values = ExactValue(Value::Record(values));
-    Ok((text, PrototypeData { kind: "prototype", name: name.to_owned(), values, history }))
+    let copy_of = prototype.original.clone();
+    Ok((text, PrototypeData { kind: "prototype", name: name.to_owned(), copy_of, values, history }))
+}
+
+fn find<'a>(tables: &'a Prototypes, name: &str) -> Result<&'a Prototype, Problem> {
+    let (table, short_name) = name.rsplit_once('.').unwrap_or_default();
+    let content = tables.get(table);
+    if let Some(prototype) =
+        content.and_then(|content| content.prototypes.iter().find(|one| one.name == short_name))
+    {
+        return Ok(prototype);
+    }
+    let problem = |cause: &str| {
+        Problem::new(format!("the pack has no prototype `{name}`{cause}")).with_kind(ProblemKind::NotFound)
+    };
+    if let Some(deleter) = content.and_then(|content| content.deleted.get(short_name)) {
+        return Err(problem(&format!(", because `{}` deleted it ({})", deleter.by, deleter.place())));
+    }
+    let mut all = Vec::new();
+    for (table, content) in tables {
+        all.extend(content.prototypes.iter().map(|one| format!("{table}.{}", one.name)));
+    }
+    Err(problem("").with_fix(suggestion(name, all.iter().map(String::as_str))))
 }

@@ -167,7 +167,7 @@ impl Profiler {
 
     fn system_figures(&self) -> Vec<SystemFigures> {
         let systems = self.pack.program().outline().into_iter().filter(|system| !system.role.has_viewer());
-        let systems = systems.filter(|system| !system.role.is_function());
+        let systems = systems.filter(|system| !system.role.is_function() && !system.role.is_data());
         let figures = systems.map(|system| {
             let last = self.last_costs[system.id.index()];
             // Setup systems and migrations ran once, before profiling began.

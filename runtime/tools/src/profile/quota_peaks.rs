@@ -45,7 +45,9 @@ impl QuotaPeaks {
     /// The figures of each quota that has a limit and was used at all.
     pub fn finish(mut self, simulation: &Simulation) -> Vec<QuotaFigures> {
         let program = simulation.program();
-        for system in program.outline().into_iter().filter(|system| !system.role.has_viewer()) {
+        for system in
+            program.outline().into_iter().filter(|system| !system.role.has_viewer() && !system.role.is_data())
+        {
             let cost = simulation.cost(system.id);
             if system.role.prepares() {
                 self.0[system.mod_id.index()][Quota::SetupFuel as usize] += cost.fuel;

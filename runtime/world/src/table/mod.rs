@@ -1,5 +1,6 @@
 //! A table: its columns, and the sets and indexes that follow from them.
 
+mod draft;
 mod life;
 mod read_only;
 mod restore;
@@ -21,7 +22,7 @@ use crate::{Bitset, Column, Page, TableSchema};
 pub struct Table {
     schema: Arc<TableSchema>,
     /// The name of each prototype, by slot.
-    names: Arc<[String]>,
+    names: Arc<Vec<String>>,
     /// One more than the highest slot whose life cell is not zero.
     extent: u32,
     life: Column,
@@ -105,7 +106,7 @@ impl Table {
     }
 
     /// Gives the prototype in each slot its name.
-    pub fn name_rows(&mut self, names: Arc<[String]>) {
+    pub fn name_rows(&mut self, names: Arc<Vec<String>>) {
         self.slots_by_name = Arc::new(names.iter().cloned().zip(0..).collect());
         self.names = names;
     }

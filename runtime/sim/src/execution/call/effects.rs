@@ -84,6 +84,12 @@ impl Call<'_> {
             if bound.is_blocked {
                 return Err(bound.blocked_fault());
             }
+            if self.run.system.role.is_data() {
+                return fault(format_args!(
+                    "it changed `{}`, but a data system changes only prototypes",
+                    bound.label
+                ));
+            }
             if bound.stat.is_some_and(|stat| stat.may_change_base) {
                 return self.change_bases(kind, subject, targets, cells);
             }

@@ -8,6 +8,7 @@ mod game;
 mod groups;
 mod heap;
 mod nested;
+mod prototypes;
 mod queries;
 pub mod room;
 mod rows;
@@ -557,5 +558,7 @@ impl Host for Call<'_> {
         run_command(command: u64, cells: &[i64]) -> &[i64] = run_nested_command;
         modify(column: u64, target: i64, kind: u32, amount: i64, until: i64, name: &str) -> () = modify_stat;
         breakdown(column: u64, target: i64) -> &[i64] = list_modifiers;
+        prototype_name(table: u64, prototype: i64) -> &[i64] = name_of_prototype;
+        add_prototype(table: u64, original: i64, cells: &[i64], name: &str) -> i64 = add_to_prototypes;
     }
 }

@@ -42,6 +42,12 @@ impl Call<'_> {
         };
         let function = &run.linked.functions[position];
         self.pay(arguments.len() as u64 * price::CELL)?;
+        if function.writes && run.system.role.is_data() {
+            return fault(format_args!(
+                "it called `{}`, which changes the world, and there is none yet",
+                function.name
+            ));
+        }
         if function.writes && !self.may_write() {
             return fault(format_args!(
                 "it called `{}`, which changes the world; only a serial system, a handler or such a function may",

@@ -324,6 +324,8 @@ impl<'a> Call<'a> {
     pub(super) fn find_prototype(&mut self, table: u64, name: &str) -> Result<i64, Failure> {
         self.pay(price::SEARCH + name.len() as u64 * price::BYTE)?;
         let table = self.run.linked.listings[self.listing(table)?].table;
-        Ok(table.and_then(|table| self.world()[table].named(name)).unwrap_or(entity::NONE))
+        // In the data stage, a name has an id even while it has no prototype.
+        let find = |table: &Table| table.named(name).filter(|id| table.living(*id).is_some());
+        Ok(table.and_then(|table| find(&self.world()[table])).unwrap_or(entity::NONE))
     }
 }

@@ -113,6 +113,12 @@ impl Call<'_> {
 
     /// Checks that the mod may make these rows, and pays for their columns.
     fn check_new_rows(&mut self, listing: &Listing, rows: usize, cells: &[i64]) -> Result<(), Failure> {
+        if self.run.system.role.is_data() {
+            return fault(format_args!(
+                "it spawned or sent `{}`, but a data system changes only prototypes",
+                listing.name
+            ));
+        }
         if !listing.may_spawn {
             return fault(format_args!(
                 "it spawned or sent `{}`, which it has not declared that it may",

@@ -24,7 +24,7 @@ impl Call<'_> {
         let (_, bound) = self.column(column)?;
         let role = self.run.system.role;
         self.pay(name.len() as u64 * price::BYTE)?;
-        if role.only_reads() {
+        if role.only_reads() || role.is_data() {
             return fault(format_args!("it changed the world, and a {} may not", role.word()));
         }
         if bound.is_locked {
