@@ -9,6 +9,8 @@ use crate::statistics::RecipeRecord;
 
 /// An input is no longer filled, and crafting stops, at this many items.
 pub const BUFFER: i64 = 8;
+/// An input of which a craft takes more than `BUFFER` is filled up to this.
+pub const BULK_BUFFER: i64 = 32;
 
 #[table(sleeps)]
 pub struct Assembler {

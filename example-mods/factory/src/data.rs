@@ -15,7 +15,7 @@ pub struct Stack {
 
 #[prototype]
 pub struct Recipe {
-    /// At most `assembler::BUFFER` of each. A mine has none.
+    /// At most `assembler::BULK_BUFFER` of the first two, and `assembler::BUFFER` of any other. A mine has none.
     pub ingredients: Vec<Stack>,
     /// A laboratory has none.
     pub product: Ref<Item>,

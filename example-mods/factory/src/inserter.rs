@@ -5,7 +5,7 @@
 
 use modstep_sdk::prelude::*;
 
-use crate::assembler::{Assembler, BUFFER};
+use crate::assembler::{Assembler, BUFFER, BULK_BUFFER};
 use crate::chest::{CAPACITY, Chest};
 use crate::data::{Item, Recipe};
 use crate::map::{self, Facing};
@@ -21,6 +21,9 @@ pub enum Port {
     Output,
     /// An ingredient after the first two. The inserter gathers it in its hand, from which the assembler takes it.
     Further,
+    /// The same as `First` and `Second`, where a craft takes more than the usual buffer holds.
+    FirstInBulk,
+    SecondInBulk,
 }
 
 #[table(sleeps)]
@@ -60,6 +63,8 @@ pub fn swing(
         Port::Nowhere => (0, false),
         Port::First => (in_chest, first < BUFFER),
         Port::Second => (in_chest, second < BUFFER),
+        Port::FirstInBulk => (in_chest, first < BULK_BUFFER),
+        Port::SecondInBulk => (in_chest, second < BULK_BUFFER),
         Port::Further => (in_chest, false),
         Port::Output => (output, in_chest < CAPACITY),
     };
@@ -75,8 +80,8 @@ pub fn swing(
     // Each of these columns is watched, so this wakes its owner.
     match (port, taken > 0) {
         (Port::Output, true) => cx.add(assembler, Assembler::output, -taken),
-        (Port::First, false) => cx.add(assembler, Assembler::first, -taken),
-        (Port::Second, false) => cx.add(assembler, Assembler::second, -taken),
+        (Port::First | Port::FirstInBulk, false) => cx.add(assembler, Assembler::first, -taken),
+        (Port::Second | Port::SecondInBulk, false) => cx.add(assembler, Assembler::second, -taken),
         _ => cx.add(chest, Chest::count, -taken),
     }
     *hand += taken;
@@ -161,6 +166,8 @@ pub fn disconnect(inserter: Ref<Inserter>, cx: &mut Cx) {
 impl Port {
     pub fn of(item: Ref<Item>, is_loader: bool, recipe: &Recipe) -> Self {
         match (is_loader, recipe.ingredients.iter().position(|stack| stack.item == item)) {
+            (true, Some(0)) if recipe.ingredients[0].count > BUFFER => Self::FirstInBulk,
+            (true, Some(1)) if recipe.ingredients[1].count > BUFFER => Self::SecondInBulk,
             (true, Some(0)) => Self::First,
             (true, Some(1)) => Self::Second,
             (true, Some(_)) => Self::Further,
