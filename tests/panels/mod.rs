@@ -2,6 +2,7 @@
 
 mod farm;
 mod isolation;
+mod scenarios;
 mod viewer;
 
 use modstep::{Command, Game, Input, Loader, NativeMod, Panel, Problem, Viewer, Widget};

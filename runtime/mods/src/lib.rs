@@ -52,6 +52,7 @@ mod repository;
 mod requirement;
 mod resolve;
 mod scenario;
+mod scenario_panels;
 mod setting;
 mod signing_key;
 mod text;
@@ -99,6 +100,7 @@ pub use repository::{Indexed, Listing, list_repository, publish, withdraw, write
 pub use requirement::Requirement;
 pub use resolve::Newer;
 pub use scenario::{Expectation, ExpectedNotice, Scenario, ScenarioCommand, StartingSave, Tolerance};
+pub use scenario_panels::{ExpectedPanel, ScenarioInput};
 pub use semver::Version;
 pub use setting::{Setting, SettingKind, SettingScope};
 pub use signing_key::SigningKey;

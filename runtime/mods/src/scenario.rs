@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use modstep_core::{Fx, Value};
 
 use crate::document::{self, Node};
+use crate::scenario_panels::{ExpectedPanel, ScenarioInput, read_panels};
 use crate::{Origin, Problems, disk};
 
 const FOLDER: &str = "scenarios";
@@ -34,6 +35,10 @@ pub struct Scenario {
     pub expectations: Vec<Expectation>,
     /// In the order of the file.
     pub notices: Vec<ExpectedNotice>,
+    /// In order of step.
+    pub inputs: Vec<ScenarioInput>,
+    /// In order of step.
+    pub panels: Vec<ExpectedPanel>,
 }
 
 /// The save from which a [`Scenario`] starts.
@@ -142,6 +147,8 @@ impl Scenario {
                 "command",
                 "expect",
                 "notice",
+                "input",
+                "panel",
             ],
             problems,
         );
@@ -151,6 +158,7 @@ impl Scenario {
         let steps = steps.unwrap_or(STEPS_MAX);
         let [seed, faults] = ["seed", "faults"]
             .map(|key| root.get(key).and_then(|node| node.count(0..=u64::MAX, problems)).unwrap_or(0));
+        let (inputs, panels) = read_panels(&root, steps, problems);
         let mut scenario = Self {
             steps,
             seed,
@@ -161,6 +169,8 @@ impl Scenario {
             commands: Vec::new(),
             expectations: Vec::new(),
             notices: Vec::new(),
+            inputs,
+            panels,
         };
         for of_mod in root.section("settings", problems) {
             let settings = of_mod.value.entries(problems).iter();

@@ -3,6 +3,7 @@
 mod comparison;
 mod expectation;
 mod notices;
+mod players;
 mod start;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,7 @@ use modstep_world::suggestion;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use notices::NoticeCounter;
+use players::Players;
 
 const FAULTS_KEPT: usize = 10;
 
@@ -93,18 +95,29 @@ impl ScenarioReport {
         let mut faults = game.setup_report().faults.clone();
         let mut fault_count = faults.len();
         let mut fuel = FuelMeter::new(&game);
+        let mut players = Players::default();
         for step in 0..=scenario.steps {
             for expected in due_at(step, &scenario.expectations, |expected| expected.step) {
                 if let Err(problem) = expectation::check(&game, expected) {
                     self.problems.push(problem.at(&expected.origin));
                 }
             }
+            for expected in due_at(step, &scenario.panels, |expected| expected.step) {
+                self.problems.keep(players.check_panel(&game, expected));
+            }
             if step == scenario.steps {
                 break;
             }
             let given = due_at(step, &scenario.commands, |given| given.step);
-            let commands: Vec<_> = given.iter().map(command).collect();
+            let mut commands: Vec<_> = given.iter().map(command).collect();
+            let mut inputs = Vec::new();
+            for input in due_at(step, &scenario.inputs, |input| input.step) {
+                inputs.extend(self.problems.keep(players.give(&game, input, &mut commands)));
+            }
             let report = game.step(&commands)?;
+            for input in inputs {
+                self.problems.keep(players.check_outcome(input, &report.refusals));
+            }
             fault_count += report.faults.len();
             faults.extend(report.faults);
             faults.truncate(FAULTS_KEPT);
