@@ -2,6 +2,7 @@
 
 use modstep_sdk::prelude::*;
 use modstep_sdk::ui::*;
+use modstep_sdk::{Modifier, ModifierKind, Stat};
 
 use crate::army::{Army, March};
 use crate::government::{SetTax, TAX_RATE_MAX, own_country};
@@ -47,7 +48,7 @@ pub fn country(#[local] draft: &mut Draft, ui: &mut Ui, cx: &Cx) {
     ];
     ui.tabs("realm.screen.tab", &mut draft.tab, tabs);
     match draft.tab {
-        Tab::Taxes => taxes(id, &country, &mut draft.rate, ui, cx),
+        Tab::Taxes => taxes(id, &mut draft.rate, ui, cx),
         Tab::Army => army(&country, ui, cx),
         Tab::Diplomacy => diplomacy(id, &country, ui, cx),
     }
@@ -75,14 +76,21 @@ fn incident(country: &Country, ui: &mut Ui, cx: &Cx) {
     });
 }
 
-fn taxes(_id: Ref<Country>, country: &Country, draft: &mut Option<Fx>, ui: &mut Ui, _cx: &Cx) {
-    let base = country.tax_rate;
+/// The ruler sets the base rate, and any mod may modify it.
+fn taxes(country: Ref<Country>, draft: &mut Option<Fx>, ui: &mut Ui, cx: &Cx) {
+    let Some(Stat { base, value, modifiers, .. }) = cx.stat(country, Country::tax_rate) else { return };
     ui.table(&[], |ui| {
         ui.row(|ui| {
-            ui.text("realm.screen.rate_paid");
-            ui.number(phrase!("realm.screen.percent", value = country.tax_rate));
-        })
-        .style(Style::Heading);
+            ui.text("realm.screen.base_rate");
+            ui.number(phrase!("realm.screen.percent", value = base));
+        });
+        for modifier in &modifiers {
+            ui.row(|ui| describe_modifier(modifier, ui, cx));
+        }
+        ui.row(|ui| {
+            ui.heading("realm.screen.rate_paid");
+            ui.number(phrase!("realm.screen.percent", value)).style(Style::Heading);
+        });
     });
     draft.take_if(|rate| *rate == base);
     let mut rate = draft.unwrap_or(base);
@@ -90,6 +98,19 @@ fn taxes(_id: Ref<Country>, country: &Country, draft: &mut Option<Fx>, ui: &mut 
         *draft = Some(rate);
     }
     ui.button(phrase!("realm.screen.set_tax", rate)).enabled(rate != base).sends(SetTax { rate });
+}
+
+fn describe_modifier(modifier: &Modifier, ui: &mut Ui, cx: &Cx) {
+    ui.text(phrase!("{owner}.modifier.{name}", owner = modifier.mod_name(), name = modifier.name()));
+    let key = match modifier.kind() {
+        ModifierKind::Add => "realm.screen.added",
+        ModifierKind::Bonus => "realm.screen.bonus",
+        _ => "realm.screen.factor",
+    };
+    ui.number(phrase!(key, amount = modifier.amount()));
+    if let Some(step) = modifier.ends_at() {
+        ui.text(phrase!("realm.screen.lasts", days = step - cx.step())).style(Style::Weak);
+    }
 }
 
 fn army(country: &Country, ui: &mut Ui, cx: &Cx) {
