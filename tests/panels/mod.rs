@@ -1,5 +1,6 @@
 //! Panels, tools, hotkeys and local state, as a game that embeds the library meets them.
 
+mod examples;
 mod farm;
 mod isolation;
 mod scenarios;
