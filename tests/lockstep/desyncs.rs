@@ -1,7 +1,7 @@
 //! Desyncs in real worlds.
 
 use modstep::session::{Desync, Event};
-use modstep::{NativeMod, Pack};
+use modstep::{Command, NativeMod, Pack, Value};
 use modstep_game::internal::GameInternals;
 
 use super::{Party, realm, rules};
@@ -86,4 +86,47 @@ fn a_difference_that_repeats_is_traced_to_its_step_and_its_system() {
         report.to_string().starts_with(text) && report.systems.contains(&"field.grow".into()),
         "{report}"
     );
+}
+
+/// Two builds of one native mod, which join the names in a command in different ways.
+macro_rules! roster {
+    ($name:ident, $separator:expr) => {
+        mod $name {
+            use modstep_sdk::prelude::*;
+
+            #[singleton]
+            struct Roster {
+                lines: Vec<String>,
+            }
+
+            #[command]
+            struct Enlist {
+                names: Vec<String>,
+            }
+
+            #[system(Enlist)]
+            fn enlist(names: &[String], #[of(Roster)] mut lines: Vec<String>, cx: &mut Cx) {
+                lines.push(names.join($separator));
+                cx.set(cx.singleton(), Roster::lines, lines);
+            }
+
+            export!(enlist);
+        }
+    };
+}
+roster!(commas, ", ");
+roster!(words, " and ");
+
+#[test]
+fn a_command_carries_texts_to_all_peers_and_a_difference_in_one_is_found() {
+    let scratch = Scratch::new();
+    let path = scratch.write("pack.toml", "[pack]\nname = \"army\"");
+    let load =
+        |export| loader().threads(1).native(NativeMod::new("army", "1.0.0", export)).load(&path).unwrap();
+    let (sound, flawed) = (load(commas::MOD), load(words::MOD));
+    let mut party = Party::of(&[&sound, &flawed, &sound], &rules(&sound, 4));
+    let names = ["Åsa", "Bo", "Cy"].map(Value::from).to_vec();
+    party.at(2).send(&Command::new(2, "army.enlist").with("names", names)).unwrap();
+    let report = report(party, 1).to_string();
+    assert!(report.contains("table: army.roster") && report.contains("column: lines"), "{report}");
 }
