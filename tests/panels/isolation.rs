@@ -190,6 +190,47 @@ fn nothing_that_a_viewer_does_reaches_the_game_except_as_a_command() {
     assert!(carried_out >= 10, "{carried_out}");
 }
 
+/// In each step the panel gives a valid output with one other cell replaced by an edge value.
+#[test]
+fn any_one_wrong_cell_gives_a_panel_or_a_fault() {
+    let name = i64::from_le_bytes(*b"{a}\0\0\0\0\0");
+    let valid = [
+        &[13, 0, 11, 0, 7, 7, 1, 0, 0, 9, 1, 2, 7][..],
+        &[8, 5, 8, 1, 97, 3, 7, 0, 0, 0, 0],
+        &[9, 3, 0, 4, 1, 1, 5, 6, 1, 5, 1, FIRST_COW, 0, 0],
+        &[5, 8, 1, 3, name, 1, 1, 97, 2, 7, 36, 2, 3, FIRST_COW, 37, 2, 2, 7, 33, 2, 2, 7, 34, 1, 2],
+        &[65, 2, 5, 1],
+    ];
+    let valid = valid.concat();
+    let edges = [0, 1, -1, i64::MAX, i64::MIN];
+    let stores = output(&valid, 1);
+    let (stores, call) = stores.split_once(" (local.set").unwrap();
+    let edge_stores = edges.iter().zip((512..).step_by(8));
+    let edge_stores: String =
+        edge_stores.map(|(cell, at)| format!("(i64.store (i32.const {at}) (i64.const {cell}))")).collect();
+    let scaled = |operation: &str| {
+        format!(
+            "(i32.shl (i32.{operation} (i32.wrap_i64 (call $game.step)) (i32.const {})) (i32.const 3))",
+            valid.len()
+        )
+    };
+    let damage =
+        format!("(i64.store offset=1024 {} (i64.load offset=512 {}))", scaled("rem_u"), scaled("div_u"));
+    let body = format!("{stores} {edge_stores} {damage} (local.set{call}");
+    let mut player = Player::new(start(true, &[("role = 'panel'".into(), body)]), 0);
+    player.give(activate("farm.barn"));
+    let mut faults = 0;
+    for _ in 0..valid.len() * edges.len() {
+        player.give(activate("guest.s0"));
+        let panel = player.panel("guest.s0");
+        assert_eq!(panel.fault.is_some(), panel.widgets.is_empty());
+        faults += usize::from(panel.fault.is_some());
+        player.give(activate("guest.s0"));
+        player.game.step(&[]).unwrap();
+    }
+    assert!((valid.len()..valid.len() * (edges.len() - 1)).contains(&faults), "{faults}");
+}
+
 #[test]
 fn no_system_of_a_step_can_learn_anything_about_a_viewer() {
     let calls = [
