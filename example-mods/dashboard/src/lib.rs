@@ -44,4 +44,4 @@ fn locations(#[local] watched: &mut Watched, #[setting] commands: i64, ui: &mut 
     }
 }
 
-export!(locations, DeclareWar);
+export!(locations, DeclareWar, Location);
