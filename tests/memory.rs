@@ -115,5 +115,6 @@ fn check_gives_a_packs_worst_case_and_only_warns_of_one_that_no_computer_has() {
         format!("{pack}[quotas]\nrows = 1_000_000_000\nstate_bytes = 1_000_000_000_000\n"),
     );
     let ran = scratch.modstep(["check", "."]).succeeds();
-    assert_eq!(ran.stderr.contains("This computer has"), cfg!(target_os = "linux"), "{}", ran.stderr);
+    let is_known = cfg!(any(target_os = "linux", windows));
+    assert_eq!(ran.stderr.contains("This computer has"), is_known, "{}", ran.stderr);
 }

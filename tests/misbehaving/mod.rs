@@ -29,6 +29,7 @@ mod trace;
 mod wat_text;
 
 /// A pack for each way in which machine code traps.
+#[cfg(unix)]
 pub fn trapping_packs() -> [case::Case; 6] {
     [
         "unreachable",

@@ -3,6 +3,7 @@
 use std::fs;
 
 use super::{Site, step};
+#[cfg(target_os = "linux")]
 use crate::process::{PATIENCE, Process};
 use crate::support::example_pack;
 

@@ -3,6 +3,7 @@
 mod admin;
 mod config;
 mod floods;
+mod long_paths;
 mod memory;
 mod mishaps;
 mod networks;
@@ -11,6 +12,8 @@ mod slow_steps;
 mod soak;
 mod upgrades;
 mod watching;
+#[cfg(windows)]
+mod windows;
 
 use std::path::{Path, PathBuf};
 

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::{Site, eventually, step};
-use crate::process::{PATIENCE, Process};
+#[cfg(unix)]
+use crate::process::PATIENCE;
+use crate::process::Process;
 
 const QUICK: &str = "[rules]\nspeed = 200\n";
 

@@ -12,6 +12,7 @@ use crate::child_process;
 
 /// The first argument of a child that is to compile.
 pub const COMPILE_COMMAND: &str = "compile-for-parent";
+const BYTES_MAX: u64 = 1 << 30;
 const TIME_MAX: Duration = Duration::from_secs(120);
 /// The exit status of a child that could not use the cache. It prints why, as it does for a refusal.
 const NO_CACHE: u8 = 3;
@@ -74,20 +75,11 @@ pub fn run_as_compiler() -> Option<ExitCode> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match &arguments[..] {
         [command, target, cache] if command == COMPILE_COMMAND => {
-            limit_memory();
+            // If this fails, a lower limit holds already, or the system has none and only time is limited.
+            _ = modstep_os::limit_memory(BYTES_MAX);
             Some(compile_for_parent(&target.to_string_lossy(), Path::new(cache)).into())
         }
         _ => None,
-    }
-}
-
-/// Only Unix has a limit that a process can set for itself. Elsewhere there is only the limit on time.
-fn limit_memory() {
-    #[cfg(unix)]
-    {
-        const COMPILER_BYTES_MAX: u64 = 1 << 30;
-        // If a lower limit is already in force, this fails and that one holds.
-        _ = rlimit::Resource::DATA.set(COMPILER_BYTES_MAX, COMPILER_BYTES_MAX);
     }
 }
 

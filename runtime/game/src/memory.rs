@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use modstep_os::physical_memory;
 use modstep_sim::memory::{megabytes, name_largest, needed_bytes};
 use serde::Serialize;
 
@@ -65,13 +66,4 @@ impl fmt::Display for WorstCaseMemory {
         let largest = name_largest(self.mods.iter().map(|one| (one.name.as_str(), one.state_bytes)));
         write!(f, "At worst this pack needs {} of memory. {largest}", megabytes(self.bytes))
     }
-}
-
-/// The memory of this computer, or of the process's container if that is less. It is known only on Linux.
-fn physical_memory() -> Option<u64> {
-    let read = |path| std::fs::read_to_string(path).ok().filter(|_| cfg!(target_os = "linux"));
-    let meminfo = read("/proc/meminfo")?;
-    let total = meminfo.lines().find_map(|line| line.strip_prefix("MemTotal:")?.strip_suffix("kB"))?;
-    let container = read("/sys/fs/cgroup/memory.max").and_then(|text| text.trim().parse().ok());
-    Some((total.trim().parse::<u64>().ok()? << 10).min(container.unwrap_or(u64::MAX)))
 }

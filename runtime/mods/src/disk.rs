@@ -4,14 +4,15 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+pub(crate) use modstep_os::parent;
+use modstep_os::{UnfinishedFile, sync_folder};
+
 use crate::text::is_misnamed;
 use crate::{Origin, Problem, ProblemKind};
 
 pub(crate) const MIB: u64 = 1 << 20;
 /// The largest `pack.toml` or installation record.
 pub(crate) const TEXT_BYTES_MAX: u64 = 16 * MIB;
-/// How the name of a file starts until it is complete.
-pub const UNFINISHED_PREFIX: &str = ".unfinished-";
 
 /// Where downloads and compiled code are kept: `$MODSTEP_CACHE`, or else the platform's cache folder.
 ///
@@ -87,11 +88,6 @@ pub(crate) fn decode_text(file: PathBuf, bytes: &[u8]) -> Result<Origin, Problem
     }
 }
 
-/// The folder that holds `path`, never empty.
-pub(crate) fn parent(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 /// Replaces the file at `path`, durably. After a crash or an error it is wholly old or wholly new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
     write_atomically_with(path, |file| file.write_all(bytes))
@@ -116,25 +112,16 @@ pub fn write_atomically_with<T>(
         for folder in missing {
             sync_folder(parent(folder))?;
         }
-        // Create the file ourselves, because tempfile's own files can be read only by their owner.
-        let mut file = tempfile::Builder::new()
-            .prefix(UNFINISHED_PREFIX)
-            .make_in(parent(path), |path| File::create_new(path))?;
+        let mut unfinished = UnfinishedFile::new(path)?;
         if let Some(existing) = existing {
-            file.as_file().set_permissions(existing.permissions())?;
+            unfinished.file().set_permissions(existing.permissions())?;
         }
-        let filled = fill(file.as_file_mut())?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
+        let filled = fill(unfinished.file())?;
+        unfinished.file().sync_all()?;
+        unfinished.replace()?;
         sync_folder(parent(path)).map(|()| filled)
     };
     write().map_err(failed("write the file", path))
-}
-
-/// Makes the folder's list of names durable, where the platform has a way.
-/// Makes the names in a folder survive a power cut, where the system allows that.
-pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 /// The name of a file beside `path` that was plainly meant to have its name.

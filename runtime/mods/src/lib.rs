@@ -68,10 +68,7 @@ pub use data::{
 };
 pub use difference::{Compare, Difference, Mismatch, MismatchKind, difference};
 pub use digest::Digest;
-pub use disk::{
-    UNFINISHED_PREFIX, cache_folder, failed, read as read_file, read_text, sync_folder, write_atomically,
-    write_atomically_with,
-};
+pub use disk::{cache_folder, failed, read as read_file, read_text, write_atomically, write_atomically_with};
 pub use edit::{
     Edited, Goal, ModRequest, Update, add_mods, check_lock, disable_mods, enable_mods, exclude_release,
     init_pack, lock_pack, remove_mods, sync_pack,

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use minisign::{KeyAlgorithm, KeyPair, PError, PublicKey, SecretKey, SecretKeyBox};
+use modstep_os::{UnfinishedFile, sync_folder};
 
 use crate::repository::{read_built, write_unpublished};
 use crate::{Package, Problem, ProblemKind, Problems, disk};
@@ -40,12 +41,11 @@ impl SigningKey {
         let text = pair.and_then(|pair| pair.sk.to_box(Some("secret key for signing mods")));
         let text = text.map_err(|error| Problem::new(format!("cannot make a key: {error}")))?;
         let write = || {
-            let mut file =
-                tempfile::NamedTempFile::with_prefix_in(disk::UNFINISHED_PREFIX, disk::parent(path))?;
-            file.write_all(&text.to_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist_noclobber(path)?;
-            disk::sync_folder(disk::parent(path))
+            let mut unfinished = UnfinishedFile::private(path)?;
+            unfinished.file().write_all(&text.to_bytes())?;
+            unfinished.file().sync_all()?;
+            unfinished.create_new()?;
+            sync_folder(disk::parent(path))
         };
         write().map_err(disk::failed("write the file", path))?;
         Self::read(path, password)

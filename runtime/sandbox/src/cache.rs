@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use modstep_core::METERING_VERSION;
+use modstep_os::UnfinishedFile;
 use sha2::{Digest, Sha256};
 use wasmtime::Engine;
 
@@ -74,10 +75,10 @@ impl Cache {
 
     pub fn write(&self, key: &Key, code: &[u8]) -> io::Result<()> {
         self.trim(FOLDER_BYTES_MAX.saturating_sub(code.len() as u64))?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(code)?;
-        file.write_all(&checksum(key, code))?;
-        file.persist(self.path(key))?;
+        let mut unfinished = UnfinishedFile::private(&self.path(key))?;
+        unfinished.file().write_all(code)?;
+        unfinished.file().write_all(&checksum(key, code))?;
+        unfinished.replace()?;
         Ok(())
     }
 

@@ -67,18 +67,22 @@ impl Key {
     }
 
     fn create(&self, path: &Path) -> std::io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = modstep_os::parent(path);
         std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::with_prefix_in(modstep_mods::UNFINISHED_PREFIX, folder)?;
-        writeln!(file, "{KIND}{VERSION} {}", self.0.0.map(|byte| format!("{byte:02x}")).concat())?;
-        file.as_file().sync_all()?;
+        let mut unfinished = modstep_os::UnfinishedFile::private(path)?;
+        writeln!(
+            unfinished.file(),
+            "{KIND}{VERSION} {}",
+            self.0.0.map(|byte| format!("{byte:02x}")).concat()
+        )?;
+        unfinished.file().sync_all()?;
         // If another process has made the file meanwhile, its key is used.
-        if let Err(failed) = file.persist_noclobber(path)
+        if let Err(error) = unfinished.create_new()
             && !path.exists()
         {
-            return Err(failed.error);
+            return Err(error);
         }
-        if cfg!(unix) { std::fs::File::open(folder)?.sync_all() } else { Ok(()) }
+        modstep_os::sync_folder(folder)
     }
 
     /// Its public half.

@@ -11,12 +11,14 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use modstep_os::{UNFINISHED_PREFIX, sync_folder};
+
 pub use self::finding::{Finding, FindingKind, Verified};
 use self::record::{Record, SetRecord, serial_of};
 
 use crate::archive::Files;
 use crate::bundle::{BUNDLE_BYTES_MAX, Bundle};
-use crate::disk::{self, UNFINISHED_PREFIX, failed};
+use crate::disk::{self, failed};
 use crate::lock::LOCK_FILE;
 use crate::pack_file::PACK_FILE;
 use crate::package::MANIFEST;
@@ -259,5 +261,5 @@ fn write_folder(folder: &Path, files: &Files) -> io::Result<()> {
             path.ancestors().skip(1).take_while(|above| above.starts_with(folder)).map(Path::to_owned),
         );
     }
-    folders.iter().try_for_each(|folder| disk::sync_folder(folder))
+    folders.iter().try_for_each(|folder| sync_folder(folder))
 }

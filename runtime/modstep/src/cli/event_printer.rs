@@ -143,6 +143,9 @@ impl<'a> EventPrinter<'a> {
         self.limiter.summarise();
         let Some(fingerprint) = session.fingerprint() else { return Answer::new("", json!({})) };
         let step = session.game().map_or(0, |game| game.world().step());
+        let costs = session.game().map(|game| game.costs()).unwrap_or_default();
+        let fuel =
+            costs.iter().filter(|cost| !cost.is_setup).map(|cost| cost.fuel).fold(0, u64::saturating_add);
         let Counts { checks, desyncs, commands, refusals, .. } = self.counts;
         let text = format!(
             "Step {}. Commands: {commands}, of which refused: {refusals}. Checks passed: {checks}. Desyncs: {desyncs}.\nFingerprint: {fingerprint}",
@@ -151,6 +154,7 @@ impl<'a> EventPrinter<'a> {
         let json = json!({
             "step": step,
             "fingerprint": fingerprint,
+            "fuel": fuel,
             "desyncs": desyncs,
             "desync_reports": self.reports,
             "checks": checks,

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::Path;
 use std::time::Duration;
 
-use modstep_game::{Problem, ProblemKind, Problems};
+use modstep_game::{Problem, Problems};
 use modstep_net::{Credentials, SecretKey};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub fn credentials(key_file: &Path) -> Result<Credentials, Problems> {
     #[cfg(unix)]
     if key_file.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0) {
         return Err(Problem::new("other users can read or change the admin's key")
-            .with_kind(ProblemKind::NotAllowed)
+            .with_kind(modstep_game::ProblemKind::NotAllowed)
             .in_file(key_file)
             .with_fix("run `chmod 600` on it; or delete the server's, and it makes a new one when it starts")
             .into());

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use modstep_game::internal::LoaderInternals;
 use modstep_game::{Loader, Problem, ProblemKind, Problems, Snapshot};
-use modstep_mods::{Installation, NoBuilder, UNFINISHED_PREFIX, failed};
+use modstep_mods::{Installation, NoBuilder, failed};
+use modstep_os::UNFINISHED_PREFIX;
 use serde::{Deserialize, Serialize};
 
 use super::era::Era;
@@ -156,7 +157,7 @@ impl StateFolder {
         }
         self.keep_previous_pack(installation, loader)?;
         Installation::new(installation).install_accepted(&due, &loader.load_options())?;
-        Ok(fs::remove_file(&due).map_err(failed("delete the file", &due))?)
+        Ok(modstep_os::remove_file(&due).map_err(failed("delete the file", &due))?)
     }
 
     /// An era without a pack of its own has the one that is installed, so it gets a copy before that changes.

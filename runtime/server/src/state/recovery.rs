@@ -167,7 +167,7 @@ impl Recovery {
         let set_aside = |(path, cause): &(PathBuf, String)| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let kept = folder.join(format!("era-{}-{name}", self.era));
-            match fs::create_dir_all(&folder).and_then(|()| fs::rename(path, &kept)) {
+            match fs::create_dir_all(&folder).and_then(|()| modstep_os::rename(path, &kept)) {
                 Ok(()) => {
                     Problem::new(cause).in_file(kept).with_fix("check the disk; the file has been moved here")
                 }

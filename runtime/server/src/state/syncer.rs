@@ -39,7 +39,7 @@ impl Syncer {
                 previous.stop()?;
             }
             file.sync_all()?;
-            modstep_mods::sync_folder(&era.folder)?;
+            modstep_os::sync_folder(&era.folder)?;
             // This only helps to notice a missing log, so the game goes on without it.
             _ = era.write_head(serial);
             _ = started.send(());

@@ -7,7 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use modstep_game::Problem;
-use modstep_mods::{UNFINISHED_PREFIX, failed};
+use modstep_mods::failed;
+use modstep_os::UnfinishedFile;
 use modstep_sim::save::{Format, FrameReader, FrameWriter, ReadError};
 
 use super::era::{Era, LOG};
@@ -49,12 +50,9 @@ impl TurnLog {
         let create = || -> io::Result<Self> {
             let mut frames = FrameWriter::open(Vec::new(), &FORMAT)?;
             frames.write(MOD_SET, mod_set.as_bytes())?;
-            // A temporary file would be private, and a log has the same permissions as a save.
-            let mut unfinished = tempfile::Builder::new()
-                .prefix(UNFINISHED_PREFIX)
-                .make_in(&era.folder, |path| File::create_new(path))?;
-            unfinished.write_all(&std::mem::take(&mut frames.sink))?;
-            let file = unfinished.persist(&path)?;
+            let mut unfinished = UnfinishedFile::new(&path)?;
+            unfinished.file().write_all(&std::mem::take(&mut frames.sink))?;
+            let file = unfinished.replace()?;
             let syncer =
                 Syncer::start(file.try_clone()?, era.clone(), serial, previous.map(|log| &mut log.syncer))?;
             Ok(Self { path: path.clone(), file, frames, syncer })

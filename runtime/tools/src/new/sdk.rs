@@ -1,6 +1,5 @@
 //! The copy of the SDK that comes with a new mod.
 
-use std::fs;
 use std::path::Path;
 
 use modstep_mods::{Problem, ProblemKind, Problems, command_hint};
@@ -52,9 +51,9 @@ pub fn update_sdk(mod_folder: impl AsRef<Path>) -> Result<(), Problems> {
     add_sdk(&mut files, "new");
     files.write(staging.path())?;
     let old = staging.path().join("old");
-    fs::rename(&current, &old).map_err(cannot_write(&current))?;
-    if let Err(error) = fs::rename(staging.path().join("new"), &current) {
-        _ = fs::rename(&old, &current);
+    modstep_os::rename(&current, &old).map_err(cannot_write(&current))?;
+    if let Err(error) = modstep_os::rename(&staging.path().join("new"), &current) {
+        _ = modstep_os::rename(&old, &current);
         return Err(cannot_write(&current)(error).into());
     }
     Ok(())
