@@ -1,0 +1,9 @@
+/* Every Rust program imports ProcessPrng from this library, which Wine 8.0 lacks. */
+
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *bytes, SIZE_T count) {
+    return RtlGenRandom(bytes, (ULONG)count);
+}
