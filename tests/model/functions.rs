@@ -1,7 +1,7 @@
 //! Functions that mods call, commands that handlers run, and systems that run after setup.
 
 use modstep::sdk::Export;
-use modstep::{Actor, Command, FaultKind, Game, MigrateOptions, NativeMod, Standing};
+use modstep::{Actor, Command, FaultKind, Game, MigrateOptions, NativeMod, Standing, Viewer};
 use modstep_game::internal::GameInternals;
 
 use super::{faults_in, ints, pack_with, run, shown, start, start_with};
@@ -248,6 +248,31 @@ fn a_bad_call_is_the_callers_own_fault() {
     assert!(faults[0].reason.contains("`bank.pay_in`, which changes the world"), "{faults:?}");
     assert!(faults[1].reason.contains("it gave `bank.interest` a bad value"), "{faults:?}");
     assert_eq!((strikes(&game), ints(&game, "bank.account.balance")), (vec![0, 1, 0], vec![10, 20]));
+}
+
+#[allow(dead_code)]
+mod teller {
+    use modstep_sdk::prelude::*;
+    use modstep_sdk::ui::*;
+
+    bank_declarations!();
+
+    #[panel(open)]
+    fn desk(ui: &mut Ui, cx: &Cx) {
+        for (account, _) in cx.scan::<Account>() {
+            ui.text(interest(account).0);
+        }
+    }
+
+    export!(interest, desk);
+}
+
+#[test]
+fn a_panel_calls_a_function_that_only_reads() {
+    let game = start(&[BANKING[0], BANKING[1], ("teller", teller::MOD)]);
+    let screen = Viewer::new(Some(0), game.pack().locale("en").unwrap()).screen(&game).unwrap();
+    let texts: Vec<_> = screen.panel("teller.desk").unwrap().all_widgets().map(|widget| &widget.text).collect();
+    assert_eq!(texts, ["20", "40"]);
 }
 
 mod mistaken {
