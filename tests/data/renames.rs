@@ -1,8 +1,9 @@
 //! `[[rename]]` carries saves across.
 
-use modstep::{MigrateOptions, Migration, Problems, Snapshot};
+use modstep::{MigrateOptions, Migration, NativeMod, Problems, Snapshot};
 
-use super::Mods;
+use super::{Mods, base, manifest};
+use crate::support::loader;
 
 fn items(names: &str) -> String {
     names.split(' ').map(|name| format!("[base.item.{name}]\n")).collect()
@@ -80,6 +81,19 @@ fn a_mod_that_joins_a_game_can_rename_what_it_deletes() {
     let mut game = Mods::with_base("1.0.0", &items("brick wood")).load().unwrap().start(0).unwrap();
     assert_eq!(chests(&game.snapshot(), &mods), "block wood");
     assert_eq!(game.reload(&mods.load().unwrap()).unwrap().losses, []);
+}
+
+#[test]
+fn a_mod_that_stands_in_for_the_owner_can_rename_and_be_patched_under_the_old_name() {
+    let data = items("block").replace("base", "fork")
+        + &rename("brick", "block", "").replace("to = 'base", "to = 'fork");
+    let fork = NativeMod::from_manifest(manifest("fork", "2.0.0", "provides = ['base']"), base::MOD);
+    let mut mods = Mods::new().data("more", "[[patch]]\ntarget = 'base.item.b*'\nmultiply.weight = 3");
+    mods.loader = loader().native(fork.file("data/fork.toml", data));
+    let migration = migrate(&save("1.0.0", "brick"), &mods).unwrap();
+    let chests = migration.snapshot.world().unwrap().table("fork.chest").unwrap();
+    let item = chests.row("0").unwrap().follow("item").unwrap();
+    assert_eq!((item.id(), item.get("weight")), ("block".into(), Some(3.into())));
 }
 
 #[test]

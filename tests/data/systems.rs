@@ -129,6 +129,43 @@ mod_with!(curious {
     }
 } peek);
 
+mod library {
+    use modstep_sdk::prelude::*;
+
+    #[singleton]
+    struct Tally {
+        sum: i64,
+    }
+
+    #[function]
+    fn bonus(#[setting("base.factor")] factor: i64, #[setting("base.pace")] pace: i64) -> i64 {
+        100 * factor + pace
+    }
+
+    #[function]
+    fn count(cx: &mut Cx) {
+        cx.add(cx.singleton(), Tally::sum, 1);
+    }
+
+    export!(Tally, bonus, count);
+}
+
+mod_with!(reader {
+    #[function(from = "library")]
+    fn bonus() -> i64;
+
+    #[function(from = "library")]
+    fn count(cx: &mut Cx);
+
+    #[system(Recipe, data)]
+    fn ask(steps: &mut i64, cx: &mut Cx) {
+        *steps += bonus();
+        if *steps > 300 {
+            count(cx);
+        }
+    }
+} bonus, count, ask);
+
 mod appraiser {
     use modstep_sdk::prelude::*;
 
@@ -256,6 +293,15 @@ fn a_system_cannot_see_what_is_outside_the_hash_and_others_cannot_change_prototy
     assert_eq!(mods.column("item.appraiser.price"), "iron=2 tin=0.2000000002 gear=2 lead=7");
     let faults = mods.load().unwrap().start(0).unwrap().step(&[]).unwrap().faults;
     assert!(faults[0].reason.contains("has not declared that it may write"), "{faults:?}");
+}
+
+#[test]
+fn a_system_can_call_a_function_that_reads_and_learns_no_runtime_setting_from_it() {
+    let mut mods = Mods::new().native("library", library::MOD, "").native("reader", reader::MOD, "");
+    mods.loader = mods.loader.setting("base.pace", "7");
+    assert_eq!(mods.column("recipe.steps"), "gear=230 solder=205 tin_mine=216");
+    mods.loader = mods.loader.setting("base.factor", "3");
+    mods.refuses("`library.count`, which changes the world, and there is none yet");
 }
 
 #[test]

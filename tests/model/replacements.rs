@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use modstep::sdk::Export;
 use modstep::{Command, MigrateOptions, NativeMod, Pack, Problems, Progress};
+use modstep_game::internal::LoaderInternals;
 
 use super::{ints, run};
 use crate::support::{Scratch, loader};
@@ -108,6 +109,20 @@ fn another_takes_over_from_a_suspended_choice_and_a_save_needs_a_migration_to_ch
     assert!(other.resume(&save).err().unwrap().to_string().contains("`base` here and `fast` there"));
     let migration = other.migrate(&save, &MigrateOptions::new()).unwrap();
     assert_eq!(migration.changes, ["base is chosen for the system base.grow"]);
+}
+
+#[test]
+fn a_modpack_keeps_the_choice() {
+    let scratch = Scratch::new();
+    let loader = RIVALS
+        .iter()
+        .fold(loader(), |loader, (name, export)| loader.native(NativeMod::new(*name, "1.0.0", *export)));
+    let pack = scratch.write("pack.toml", "[pack]\nname = 'p'\n[replacements]\nbase.grow = 'fast'");
+    let modpack = scratch.path("p.modpack");
+    modstep_mods::export_pack(&pack, &modpack, &loader.load_options(), &*loader.builder()).unwrap();
+    let exported = loader.load(modpack).unwrap();
+    assert_eq!(sum_after_a_step(&exported), 10);
+    assert_eq!(exported.mod_set_hash(), loader.load(pack).unwrap().mod_set_hash());
 }
 
 #[test]
