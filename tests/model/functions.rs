@@ -271,7 +271,8 @@ mod teller {
 fn a_panel_calls_a_function_that_only_reads() {
     let game = start(&[BANKING[0], BANKING[1], ("teller", teller::MOD)]);
     let screen = Viewer::new(Some(0), game.pack().locale("en").unwrap()).screen(&game).unwrap();
-    let texts: Vec<_> = screen.panel("teller.desk").unwrap().all_widgets().map(|widget| &widget.text).collect();
+    let texts: Vec<_> =
+        screen.panel("teller.desk").unwrap().all_widgets().map(|widget| &widget.text).collect();
     assert_eq!(texts, ["20", "40"]);
 }
 

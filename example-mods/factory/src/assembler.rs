@@ -81,8 +81,27 @@ pub fn assemble(
         }
     }
     match *done_at {
+        0 if needs(0).max(needs(1)) > BUFFER => {
+            ask_for_bulk([needs(0), needs(1)], loaders, cx);
+            cx.sleep();
+        }
         0 => cx.sleep(),
         step => cx.sleep_until(step),
+    }
+}
+
+/// Lets the loaders fill past the usual buffer. It is done here and not when they are built, because a mod that joins a
+/// saved game can raise what a recipe needs.
+#[cold]
+fn ask_for_bulk(needs: [i64; 2], loaders: &[Ref<Inserter>], cx: &mut Cx) {
+    for &loader in loaders {
+        let port = match cx.get(loader, Inserter::port) {
+            Some(Port::First) if needs[0] > BUFFER => Port::FirstInBulk,
+            Some(Port::Second) if needs[1] > BUFFER => Port::SecondInBulk,
+            _ => continue,
+        };
+        cx.set(loader, Inserter::port, port);
+        cx.wake(loader);
     }
 }
 

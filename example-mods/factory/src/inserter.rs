@@ -21,7 +21,7 @@ pub enum Port {
     Output,
     /// An ingredient after the first two. The inserter gathers it in its hand, from which the assembler takes it.
     Further,
-    /// The same as `First` and `Second`, where a craft takes more than the usual buffer holds.
+    /// The same as `First` and `Second`, where a craft takes more than the usual buffer holds. The assembler sets them.
     FirstInBulk,
     SecondInBulk,
 }
@@ -166,8 +166,6 @@ pub fn disconnect(inserter: Ref<Inserter>, cx: &mut Cx) {
 impl Port {
     pub fn of(item: Ref<Item>, is_loader: bool, recipe: &Recipe) -> Self {
         match (is_loader, recipe.ingredients.iter().position(|stack| stack.item == item)) {
-            (true, Some(0)) if recipe.ingredients[0].count > BUFFER => Self::FirstInBulk,
-            (true, Some(1)) if recipe.ingredients[1].count > BUFFER => Self::SecondInBulk,
             (true, Some(0)) => Self::First,
             (true, Some(1)) => Self::Second,
             (true, Some(_)) => Self::Further,
