@@ -91,6 +91,7 @@ impl Scratch {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.current_dir(self.folder.path()).env("MODSTEP_CACHE", cache_folder());
+        command.env("XDG_CONFIG_HOME", self.path("config"));
         command
     }
 

@@ -53,7 +53,42 @@ mod base {
         cx.notify_all(Told { n, sum, rate: fx!(0.125), good, goods, stacks, facing: Facing::South, at });
     }
 
-    export!(tell, Told);
+    #[derive(Clone, Debug, PartialEq, Value)]
+    pub enum Cause {
+        Age,
+        Theft(Ref<Good>),
+        Swap(i64, Ref<Good>),
+        Wolves { count: i64, names: Vec<String> },
+    }
+
+    #[notice]
+    pub struct Lost {
+        pub causes: Vec<Cause>,
+        pub herd: String,
+        pub heir: Option<String>,
+        pub cost: Option<Fx>,
+        pub odds: [i64; 2],
+    }
+
+    #[command]
+    pub struct Lose {
+        pub good: Ref<Good>,
+    }
+
+    #[system(Lose)]
+    fn lose(good: Ref<Good>, cx: &mut Cx) {
+        let wolves = Cause::Wolves { count: 2, names: vec!["Grey".into(), "Fang".into()] };
+        let causes = vec![Cause::Age, Cause::Theft(good), Cause::Swap(3, good), wolves];
+        cx.notify_all(Lost {
+            causes,
+            herd: "{herd}".into(),
+            heir: None,
+            cost: Some(fx!(1200.5)),
+            odds: [1, 2],
+        });
+    }
+
+    export!(tell, lose, Told, Lost);
 }
 
 fn loader(files: &[(&str, &str)]) -> Loader {
@@ -139,6 +174,22 @@ fn lists_fields_and_names_are_put_into_words() {
         "Wool, milk, and iron; Wool, milk, or iron; the south; bales; Wool; down to -4; 1 × Wool and 2,000 × Wool"
     );
     assert_eq!(told(&mut with_text("es", "{goods, list}"), "es-MX", 0, "0"), "Wool, milk e iron");
+}
+
+#[test]
+fn vectors_strings_options_and_variants_with_fields_are_put_into_words() {
+    let texts = "[fair]
+        lost = '{herd}: {causes, list}; {heir, select, none {nobody} other {{heir}}}; {cost, number}; {odds, list, or}'
+        good.wool = 'Wool'
+        causes.theft = 'stolen {0}'
+        causes.swap = '{0} of {1}'
+        causes.wolves = '{count, plural, one {a wolf} other {# wolves}} ({names, list})'";
+    let mut game = start(&[("en", texts)]);
+    game.step(&[modstep::Command::new(0, "fair.lose").with("good", "wool")]).unwrap();
+    assert_eq!(
+        game.pack().locale("en").unwrap().format(game.world().notices().next().unwrap()),
+        "{herd}: age, stolen Wool, 3 of Wool, and 2 wolves (Grey and Fang); nobody; 1,200.5; 1 or 2"
+    );
 }
 
 #[test]

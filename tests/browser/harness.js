@@ -6,6 +6,8 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -18,6 +20,7 @@ const LIFETIME_MS = 600_000;
 export const repository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const MODSTEP = process.env.MODSTEP ?? repository("target/release/modstep");
 
+export const WRONG_PEER = join(dirname(MODSTEP), "examples/wrong-peer");
 export const PHONE = { width: 375, height: 720, deviceScaleFactor: 2 };
 
 export function launch() {
@@ -39,8 +42,9 @@ export function launch() {
  * Starts the command, which ends with the test at the latest.
  * @param {Pick<TestContext, "after">} test @param {string[]} words
  */
-export function start(test, words) {
-  const child = spawn(MODSTEP, words, { stdio: ["ignore", "pipe", "pipe"], timeout: LIFETIME_MS });
+export function start(test, words, program = MODSTEP) {
+  const env = { ...process.env, XDG_CONFIG_HOME: scratch(test) };
+  const child = spawn(program, words, { env, stdio: ["ignore", "pipe", "pipe"], timeout: LIFETIME_MS });
   test.after(() => child.kill());
   let diagnostics = "";
   child.stderr.on("data", (text) => (diagnostics = (diagnostics + text).slice(-4000)));
@@ -187,4 +191,34 @@ export function overlaps(page) {
         .map((other) => `${one.name} covers ${other.name}`),
     ]);
   });
+}
+
+/** A pack of example mods, by name, and of the mods in these files. @param {Pick<TestContext, "after">} test @param {string[]} mods @param {Record<string, string>} files */
+export function packOf(test, mods, files = {}) {
+  const folder = (/** @type {string} */ name) =>
+    `${name}/mod.toml` in files ? name : repository(`example-mods/${name}`);
+  const lines = mods.map((name) => `${name} = { path = ${JSON.stringify(folder(name))} }`);
+  return scratch(test, { ...files, "pack.toml": ['[pack]\nname = "game"\n[mods]', ...lines].join("\n") });
+}
+
+/**
+ * Gives an address on loopback that leads to `address`, and delays all that passes in either direction.
+ * @param {Pick<TestContext, "after">} test @param {string} address @param {number} delayMs
+ */
+export async function delayed(test, address, delayMs) {
+  const relay = createServer({ noDelay: true }, (near) => {
+    const far = connect({ host: "127.0.0.1", port: Number(address.split(":")[1]), noDelay: true });
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      from.on("data", (bytes) => setTimeout(() => to.write(bytes), delayMs));
+      from.on("close", () => setTimeout(() => to.destroy(), delayMs));
+      // The end of either program resets its socket, which then closes.
+      from.on("error", () => {});
+    }
+  }).listen(0, "127.0.0.1");
+  test.after(() => relay.close());
+  await once(relay, "listening");
+  return `127.0.0.1:${/** @type {{port: number}} */ (relay.address()).port}`;
 }

@@ -18,6 +18,7 @@ import {
   sees,
   start,
   view,
+  WRONG_PEER,
 } from "./harness.js";
 
 const [FACTORY, REALM, REALM_SCALE] = ["factory", "realm", "realm-scale"].map((name) =>
@@ -164,38 +165,26 @@ test("faults are shown, and what mods say stays text", async (t) => {
   await page.locator("#mods [title^='suspend plague']").click();
   await sees(page, "#mods", "suspended");
   for (const selector of ["#pack", "#messages", "#command-outcome"]) await sees(page, selector, MARKUP);
-  assert.equal((await page.$$("img")).length, 1);
+  assert.equal(await page.$("img[src=x]"), null);
 });
 
-test("a server's page shows players and desyncs as text, and has no controls", async (t) => {
+test("a server's page shows players and a real desync as text, and has no controls", async (t) => {
   const server = start(t, ["serve", REALM, "--listen", "0", "--view", "0", "--speed", "60"]);
   const page = await open(t, browser, await server.read(/^http:\S+/));
   const name = "<img src=x>";
-  const player = start(t, ["join", await server.address, REALM, "--name", name]);
+  const player = start(t, [await server.address, REALM], WRONG_PEER);
   await sees(page, "#players", `${name}seat 0`);
   await sees(page, "#players", "behind");
   for (const part of ["#controls", "#command-panel"]) await page.waitForSelector(part, { hidden: true });
 
-  // No command can cause a desync, so one is added on the way. The server's own report is tested in view.rs.
-  await page.evaluate(
-    (desync) => {
-      const real = window.fetch;
-      window.fetch = async (path, request) => {
-        const response = await real(path, request);
-        if (path !== "api/news") return response;
-        const news = await response.json();
-        news.status.desyncs.push(desync);
-        return Response.json(news);
-      };
-    },
-    { step: 30, player: name, report: `table: realm.country\ncolumn: ${MARKUP}` },
-  );
-  await sees(page, "#desyncs", `${name} at step 30`);
-  await sees(page, "#desyncs", MARKUP);
+  await sees(page, "#desyncs", `${name} at step`);
+  await sees(page, "#desyncs", "column: colour");
   await screenshot(page, "server");
   player.child.kill();
   await sees(page, "#players", "dropped");
-  assert.equal((await page.$$("img")).length, 1);
+  await sees(page, "#pulse", "waiting");
+  await sees(page, "#cause", `Waiting for ${name} to reconnect.`);
+  assert.equal(await page.$("img[src=x]"), null);
 });
 
 test("another site can neither read nor command it, even with its URL", async (t) => {

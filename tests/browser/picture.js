@@ -1,40 +1,33 @@
 // Takes the README's picture: `node tests/browser/picture.js`, and then
 // `pngquant --force --output docs/inspector.png target/screenshots/inspector.png`.
 
-import { launch, onScreen, open, repository, screenshot, sees, view } from "./harness.js";
+import { launch, onScreen, open, packOf, repository, screenshot, sees, view } from "./harness.js";
 
 /** @type {(() => unknown)[]} */
 const endings = [];
 const run = { after: (/** @type {any} */ ending) => endings.unshift(ending) };
 const browser = await launch();
 try {
-  const pack = repository("example-mods/packs/factory");
-  const { url } = await view(
-    run,
-    pack,
-    "--commands",
-    `${pack}/commands.jsonl`,
-    "--speed",
-    "240",
-    "--set",
-    "factory.wave=12",
-  );
-  const page = await open(run, browser, `${url}#7,0.4,20`);
-  await page.setViewport({ width: 1360, height: 940 });
-  await sees(page, "#messages", "factory.set_mode");
+  const pack = packOf(run, ["factory", "factory-circuits", "rate-calculator"]);
+  const commands = repository("example-mods/packs/factory/commands.jsonl");
+  const { url } = await view(run, pack, "--commands", commands, "--speed", "240");
+  const page = await open(run, browser, `${url}#-5,-3,17`);
+  await page.setViewport({ width: 1500, height: 940 });
+  await sees(page, "#messages", "factory.set_recipe");
   await page.select("#speed", "60");
+  await page.click("#dim");
+  await page.click("#actions [value='rate-calculator.measure']");
+  await page.waitForSelector("#tool-hint:not([hidden])");
+  const [from, to] = [await onScreen(page, 0, -7), await onScreen(page, -15, -16)];
+  await page.mouse.move(from.x, from.y);
+  await page.mouse.down();
+  await page.mouse.move(to.x, to.y);
+  await page.mouse.up();
+  await sees(page, "#windows", "at full speed");
   const { x, y } = await onScreen(page, -2, -9);
   await page.mouse.click(x, y);
-  await page.click("#dim");
-  const isUnderAttack = async () => {
-    const api = await import(`${location.pathname}api.js`);
-    const { rows } = await api.rows("factory.bug", 0);
-    const positions = rows.map((/** @type {{values: {x: number, y: number}[]}} */ row) => row.values[0]);
-    const near = positions.filter((/** @type {{x: number, y: number}} */ { x, y }) => x < 27 && y < 9);
-    return near.length >= 4 && api.order("pause");
-  };
-  await page.waitForFunction(isUnderAttack, { polling: 30 });
-  await sees(page, "#pulse", "paused");
+  await sees(page, "#attached", "Each craft");
+  await sees(page, "#referrers", "factory.inserter");
   await screenshot(page, "inspector");
 } finally {
   for (const ending of endings) await ending();

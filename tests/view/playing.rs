@@ -86,6 +86,43 @@ fn each_page_commands_its_own_seat_and_no_other_and_says_who_holds_the_game_up()
 }
 
 #[test]
+fn a_panel_commands_for_a_player_and_not_for_a_watcher() {
+    let scratch = Scratch::new();
+    let mut serve = scratch.command();
+    serve.arg("serve").arg(example_pack("realm")).args("--listen 0 --view 0 --seat 0".split(' '));
+    let mut watcher = Viewer::spawn(serve.stderr(Stdio::piped()));
+    let player = peer(&scratch, &["join", &watcher.address()], "--name Bob");
+    player.news_when(|news| news["seat"] == 1);
+    let give = |page: &Viewer, input: Value| page.call("world", json!({ "screen": { "input": input } }));
+    let panel = "realm.country";
+    let press = json!({ "kind": "press", "panel": panel, "widget": "realm.screen.set_tax" });
+    give(
+        &player,
+        json!({ "kind": "slide", "panel": panel, "widget": "realm.screen.new_rate", "value": 0.5 }),
+    );
+    assert_eq!(give(&player, press)["sent"], 1);
+    watcher.news_when(|news| news["messages"].to_string().contains("Carried out for seat 1"));
+
+    give(&watcher, json!({ "kind": "activate", "name": "realm.march_to" }));
+    let answer = give(&watcher, json!({ "kind": "pick_entity", "table": "realm.location", "id": "0" }));
+    assert!(answer["sent"] == 0 && answer["refusal"].as_str().unwrap().contains("seat"), "{answer}");
+    for page in [&watcher, &player] {
+        assert_eq!(page.send(&page.post("seat", &json!(0))).status, 403);
+    }
+}
+
+#[test]
+fn damaged_preferences_are_named_and_left_as_they_are() {
+    let scratch = Scratch::new();
+    super::empty_pack(&scratch);
+    let file = scratch.write("keys.json", "{ \"version\": 1,");
+    scratch
+        .modstep(["view", ".", "--steps", "1", "--preferences", "keys.json"])
+        .refuses(&["keys.json", "damaged"]);
+    assert_eq!(std::fs::read_to_string(file).unwrap(), "{ \"version\": 1,");
+}
+
+#[test]
 fn an_asset_is_an_image_or_a_download_and_never_a_document() {
     let scratch = Scratch::new();
     let pack = super::empty_pack(&scratch);

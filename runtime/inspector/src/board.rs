@@ -234,6 +234,11 @@ impl Message {
         }
     }
 
+    /// Trouble of the inspector's own.
+    pub fn warning(step: u64, source: &str, text: &str) -> Self {
+        Self::new(step, Kind::Log, source, text, true)
+    }
+
     pub fn telling_player(self, text: Option<&str>) -> Self {
         Self { for_player: text.map(shorten), ..self }
     }

@@ -17,7 +17,9 @@ use crate::activity::State;
 use crate::board::{Board, Kind, Message, Shown, Status};
 use crate::costs::CostSampler;
 use crate::orders::{self, Order, Orders};
+use crate::panels::Panels;
 use crate::player::Player;
+use crate::preferences::PreferencesFile;
 use crate::roster::Roster;
 use crate::routes::Site;
 use crate::shared::Shared;
@@ -54,7 +56,8 @@ impl Inspector {
     ///
     /// # Errors
     ///
-    /// The address cannot be used ([`ProblemKind::Network`]), or a mod's locale file is wrong.
+    /// The address cannot be used ([`ProblemKind::Network`]), a mod's locale file is wrong, or the file of
+    /// [preferences](Options::preferences) cannot be read.
     pub fn attach(game: &Game, options: &Options) -> Result<Self, Problems> {
         Self::listen(game, options, None)
     }
@@ -78,11 +81,13 @@ impl Inspector {
         let shared = Arc::new(Shared::new(Board::new(about, Shown::of(game, &locale))));
         shared.board().seat = is_local.then_some(0);
         let orders = Orders::new(shared.clone(), local_orders.or(peer_orders));
+        let file = options.preferences.clone().map(PreferencesFile::new);
+        let panels = Panels::new(shared.clone(), orders.clone(), file)?;
         let (offers, offered) = channel();
         let site = Site {
             token: token.clone(),
             shared: shared.clone(),
-            world_thread: WorldThread::start(shared.clone(), offered).map_err(cannot_serve)?,
+            world_thread: WorldThread::start(shared.clone(), offered, panels).map_err(cannot_serve)?,
             orders,
             folder: options.page_folder.clone(),
         };
@@ -242,13 +247,7 @@ impl Inspector {
         }
         let mut messages = Vec::new();
         self.locale = game.pack().locale(&self.language).unwrap_or_else(|problems| {
-            messages.push(Message::new(
-                game.world().step(),
-                Kind::Log,
-                "locale",
-                &problems.to_string(),
-                true,
-            ));
+            messages.push(Message::warning(game.world().step(), "locale", &problems.to_string()));
             Locale::default()
         });
         self.begin(game, messages);

@@ -150,13 +150,19 @@ impl LocalRun {
                 self.speed = speed;
                 self.next_step_at = Instant::now();
             }
-            Control::Command(command) if self.has_room_for(&command) => self.queued.push((command, ticket)),
-            Control::Command(command) => {
-                let reason = format!("{QUEUED_MAX} commands already wait for the next step");
-                self.inspector.show_refusal(self.game.world().step(), &command, ticket, &reason);
-            }
+            Control::Command(_) | Control::Commands(_) => self.queue(control.commands(), ticket),
         }
         self.show_status();
+    }
+
+    fn queue(&mut self, commands: &[Command], ticket: u64) {
+        match commands.first() {
+            Some(first) if !self.has_room_for(first) => {
+                let reason = format!("{QUEUED_MAX} commands already wait for the next step");
+                self.inspector.show_refusal(self.game.world().step(), first, ticket, &reason);
+            }
+            _ => self.queued.extend(commands.iter().map(|command| (command.clone(), ticket))),
+        }
     }
 
     /// The host's commands are counted separately, since it may take one of those to end a pause.

@@ -11,6 +11,7 @@ pub struct Options {
     pub(crate) language: String,
     pub(crate) page_folder: Option<PathBuf>,
     pub(crate) plays: bool,
+    pub(crate) preferences: Option<PathBuf>,
 }
 
 impl Default for Options {
@@ -27,6 +28,7 @@ impl Options {
             language: "en".into(),
             page_folder: None,
             plays: false,
+            preferences: None,
         }
     }
 
@@ -37,7 +39,7 @@ impl Options {
         self
     }
 
-    /// The language of notices and refusals, such as `pt-BR`.
+    /// The language of panels, notices and refusals, such as `pt-BR`.
     pub fn language(mut self, language: impl Into<String>) -> Self {
         self.language = language.into();
         self
@@ -48,6 +50,13 @@ impl Options {
     /// [`Inspector::before_poll`](crate::Inspector::before_poll).
     pub fn play(mut self, plays: bool) -> Self {
         self.plays = plays;
+        self
+    }
+
+    /// Keeps the player's rebound keys, and the local state that mods want kept, in this file. It is made when there
+    /// is first something to keep.
+    pub fn preferences(mut self, file: impl Into<PathBuf>) -> Self {
+        self.preferences = Some(file.into());
         self
     }
 

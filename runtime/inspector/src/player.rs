@@ -33,8 +33,7 @@ impl Player {
     pub fn attend(&mut self, session: &mut Session) -> Vec<Failure> {
         let orders: Vec<_> = self.orders.try_iter().take(QUEUED_MAX).collect();
         let failures = orders.into_iter().filter_map(|Order { control, ticket }| {
-            let source =
-                if let Control::Command(command) = &control { command.name.clone() } else { "order".into() };
+            let source = control.commands().first().map_or("order", |command| &command.name).to_owned();
             let problems = self.carry_out(control, ticket, session).err()?;
             let reason = problems.iter().next().map(Problem::message).unwrap_or_default().to_owned();
             Some(Failure { ticket, source, reason })
@@ -47,7 +46,7 @@ impl Player {
         if let Some(reason) = control.refusal_for_peer(session.me().and_then(|me| me.seat)) {
             return Err(Problem::new(reason).into());
         }
-        match (control, session.rules()) {
+        match (&control, session.rules()) {
             (Control::Pause, _) => session.pause(),
             (Control::Resume, _) if !session.is_started() => session.start(),
             (Control::Resume, _) => session.resume(),
@@ -55,13 +54,15 @@ impl Player {
                 rules.speed = speed.0;
                 session.set_rules(&rules)
             }
-            (Control::Command(command), _) => {
-                session.send(&command)?;
-                if self.sent.len() == SENT_MAX {
-                    self.sent.pop_front();
-                }
-                self.sent.push_back((ticket, command));
-                Ok(())
+            (Control::Command(_) | Control::Commands(_), _) => {
+                control.commands().iter().try_for_each(|command| {
+                    session.send(command)?;
+                    if self.sent.len() == SENT_MAX {
+                        self.sent.pop_front();
+                    }
+                    self.sent.push_back((ticket, command.clone()));
+                    Ok(())
+                })
             }
             (Control::Step | Control::Speed(_), _) => {
                 Err(Problem::new("the world has not arrived yet").into())

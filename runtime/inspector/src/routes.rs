@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::assets;
-use crate::orders::Orders;
+use crate::orders::{Control, Orders};
 use crate::shared::Shared;
 use crate::world_thread::WorldThread;
 use modstep_http::{Request, Response};
@@ -19,9 +19,10 @@ macro_rules! files {
 
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = files![
-    "index.html", "icon.svg", "style.css", "api.js", "chart.js", "command.js", "controls.js", "dom.js",
-    "entity.js", "fields.js", "keys.js", "main.js", "messages.js", "place.js", "roster.js",
-    "shapes.js", "tables.js", "toasts.js", "values.js", "world.js"
+    "index.html", "icon.svg", "panels.css", "style.css", "api.js", "bindings.js", "chart.js", "command.js",
+    "controls.js", "dom.js", "entity.js", "fields.js", "keys.js", "main.js", "messages.js", "panels.js", "place.js",
+    "roster.js", "screen.js", "shapes.js", "sprites.js", "tables.js", "toasts.js", "tool.js", "values.js",
+    "widgets.js", "world.js"
 ];
 
 pub struct Site {
@@ -71,9 +72,8 @@ impl Site {
             }
             ("POST", "api/news") => Ok(self.news(parse(request)?)),
             ("POST", "api/world") => Ok(self.world_thread.ask(parse(request)?)),
-            ("POST", "api/order") => {
-                Ok(Response::json(&json!({ "ticket": self.orders.give(parse(request)?)? })))
-            }
+            ("POST", "api/order") => self.order(parse(request)?),
+            ("POST", "api/seat") => self.take_seat(parse(request)?),
             ("POST", _) => Err(Response::refusal(404, "there is no such call")),
             _ => Err(Response::refusal(405, "only GET and POST are served")),
         }
@@ -94,6 +94,23 @@ impl Site {
             None => text.as_bytes().to_vec(),
         };
         Ok(Response::new(200, content_type, bytes))
+    }
+
+    fn order(&self, control: Control) -> Result<Response, Response> {
+        let ticket = self
+            .orders
+            .give(control)
+            .map_err(|refusal| Response::refusal(refusal.status, &refusal.reason))?;
+        Ok(Response::json(&json!({ "ticket": ticket })))
+    }
+
+    fn take_seat(&self, seat: Option<u32>) -> Result<Response, Response> {
+        let mut board = self.shared.board();
+        if !board.about.is_local {
+            return Err(Response::refusal(403, "in a network game, the host gives out the seats"));
+        }
+        board.seat = seat;
+        Ok(Response::json(&json!({})))
     }
 
     fn news(&self, seen: u64) -> Response {

@@ -3,17 +3,20 @@
 use modstep_game::Point;
 use modstep_game::internal::{GameInternals, Search, names, referrers};
 use modstep_game::sdk::Modifier;
-use modstep_game::{Fx, Game, Locale, Report, Row, Value};
+use modstep_game::{Fx, Game, Input, Locale, Report, Row, Value};
 use serde::Deserialize;
 use serde_json::json;
 
 use modstep_http::Response;
+
+use crate::panels::{Panels, Selected};
 
 const ROWS_MAX: usize = 100;
 /// How many of the rows that refer to one are named, for each column.
 const REFERRERS_MAX: usize = 3;
 /// A larger picture keeps its lowest layers.
 const SHAPES_MAX: usize = 150_000;
+const LABELS_MAX: usize = 5000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
@@ -24,6 +27,18 @@ pub enum Query {
         area: [i32; 4],
         known: Option<u64>,
     },
+    /// The same as the page's viewer sees it, with labels and images.
+    Picture {
+        area: [i32; 4],
+        known: Option<u64>,
+    },
+    /// The mods' panels, after an input if there is one.
+    Screen {
+        selected: Option<Selected>,
+        input: Option<Input>,
+    },
+    /// Why an input would be refused.
+    Preview(Input),
     /// The area that holds every position.
     Bounds,
     /// How many rows each table has, and how many of them are awake.
@@ -57,13 +72,21 @@ pub struct Scene<'a> {
 
 impl Scene<'_> {
     /// Gives the response, and the view systems' report if they ran.
-    pub fn answer(&self, query: &Query) -> Result<(Response, Option<Report>), String> {
+    pub fn answer(&self, query: &Query, panels: &mut Panels) -> Result<(Response, Option<Report>), String> {
         let world = self.game.world();
         let mut answer = match query {
             Query::Frame { known, .. } if *known == Some(self.version) => {
                 return Ok((Response::new(200, "application/octet-stream", Vec::new()), None));
             }
             Query::Frame { area, .. } => return self.frame(*area),
+            Query::Picture { known, .. } if *known == Some(self.version + panels.edits) => {
+                return Ok((Response::new(200, "application/octet-stream", Vec::new()), None));
+            }
+            Query::Picture { area, .. } => return self.picture(*area, panels),
+            Query::Screen { selected, input } => panels
+                .screen(self.game, selected.as_ref(), input.as_ref())
+                .map_err(|error| error.to_string())?,
+            Query::Preview(input) => json!({ "refusal": panels.preview(self.game, input) }),
             Query::Bounds => self.bounds(),
             Query::Counts => {
                 json!({ "counts": world.tables().map(|table| [table.len(), table.awake()]).collect::<Vec<_>>() })
@@ -131,6 +154,27 @@ impl Scene<'_> {
         let head = [self.version, self.game.world().step(), left_out as u64]
             .map(|number| (number as f64).to_le_bytes());
         let bytes = [head.as_flattened(), &list.to_bytes()].concat();
+        Ok((Response::new(200, "application/octet-stream", bytes), Some(list.report)))
+    }
+
+    /// The three doubles of a frame and the number of shapes, the shapes, and then the labels and assets as JSON.
+    fn picture(&self, area: [i32; 4], panels: &mut Panels) -> Result<(Response, Option<Report>), String> {
+        let [left, top, right, bottom] = area.map(i64::from);
+        let drawn = panels.draw(self.game, Point::from_ints(left, top), Point::from_ints(right, bottom));
+        let mut list = drawn.map_err(|error| error.to_string())?;
+        let left_out =
+            list.shapes.len().saturating_sub(SHAPES_MAX) + list.labels.len().saturating_sub(LABELS_MAX);
+        list.shapes.truncate(SHAPES_MAX);
+        list.labels.truncate(LABELS_MAX);
+        let head = [
+            self.version + panels.edits,
+            self.game.world().step(),
+            left_out as u64,
+            list.shapes.len() as u64,
+        ];
+        let head = head.map(|number| (number as f64).to_le_bytes());
+        let rest = json!({ "labels": list.labels, "assets": list.assets }).to_string();
+        let bytes = [head.as_flattened(), &list.to_bytes(), rest.as_bytes()].concat();
         Ok((Response::new(200, "application/octet-stream", bytes), Some(list.report)))
     }
 

@@ -11,6 +11,7 @@ use modstep_game::{Fault, Report};
 use modstep_http::Response;
 
 use crate::board::Message;
+use crate::panels::Panels;
 use crate::scene::{Query, Scene};
 use crate::shared::Shared;
 
@@ -44,6 +45,7 @@ struct Worker {
     shared: Arc<Shared>,
     offers: Receiver<Offer>,
     reader: WorldReader,
+    panels: Panels,
     version: u64,
     refreshed_at: Instant,
     next_refresh_at: Instant,
@@ -52,12 +54,13 @@ struct Worker {
 }
 
 impl WorldThread {
-    pub fn start(shared: Arc<Shared>, offers: Receiver<Offer>) -> io::Result<Self> {
+    pub fn start(shared: Arc<Shared>, offers: Receiver<Offer>, panels: Panels) -> io::Result<Self> {
         let (sender, queries) = channel();
         let worker = Worker {
             shared,
             offers,
             reader: WorldReader::default(),
+            panels,
             version: 0,
             refreshed_at: Instant::now(),
             next_refresh_at: Instant::now(),
@@ -80,21 +83,25 @@ impl Worker {
             let (query, asker) = match queries.recv_timeout(IDLE) {
                 Ok(asked) => asked,
                 Err(RecvTimeoutError::Timeout) => {
+                    self.panels.save(true);
                     self.reader.close();
                     self.offers.try_iter().for_each(drop);
                     continue;
                 }
-                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Disconnected) => return self.panels.save(true),
             };
             let offer = if self.needs_refresh(&query) { self.wait_for_offer() } else { None };
             let started = Instant::now();
             _ = asker.send(self.answer(offer, &query).unwrap_or_else(|cause| Response::refusal(503, &cause)));
-            thread::sleep((started.elapsed() * REST).min(DELAY_MAX));
+            let rest = (started.elapsed() * REST).min(DELAY_MAX);
+            self.panels.save(false);
+            thread::sleep(rest);
         }
     }
 
     fn needs_refresh(&self, query: &Query) -> bool {
-        let is_recent = !matches!(query, Query::Frame { .. }) && self.refreshed_at.elapsed() < TABLE_AGE_MAX;
+        let is_recent = !matches!(query, Query::Frame { .. } | Query::Picture { .. })
+            && self.refreshed_at.elapsed() < TABLE_AGE_MAX;
         self.reader.game().is_none() || (self.version != self.shared.version.load(SeqCst) && !is_recent)
     }
 
@@ -117,7 +124,9 @@ impl Worker {
         }
         let game = self.reader.game().ok_or("the game is busy")?;
         let locale = self.shared.board().shown.locale.clone();
-        let (response, report) = Scene { game, locale: &locale, version: self.version }.answer(query)?;
+        self.panels.follow_board();
+        let (response, report) =
+            Scene { game, locale: &locale, version: self.version }.answer(query, &mut self.panels)?;
         if let Some(report) = report {
             self.post_view_report(report);
         }

@@ -85,8 +85,11 @@ impl Server {
         };
         let inspector = match (config.view, session.game()) {
             (Some(address), Some(game)) => {
-                let options =
+                let mut options =
                     Options::new().listen(address).language(&config.language).play(config.view_plays);
+                if let Some(file) = &config.view_preferences {
+                    options = options.preferences(file);
+                }
                 Some(Inspector::attach(game, &options)?)
             }
             _ => None,

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use modstep_core::{Fx, Value};
-use modstep_world::Type;
+use modstep_world::{Field, Type};
 
 use crate::{Row, World};
 
@@ -39,26 +39,52 @@ impl<'a> Argument<'a> {
     pub fn of_value(world: World<'a>, ty: &'a Type, value: Value) -> Self {
         match (ty, value) {
             (_, Value::None) => Self::None,
+            (Type::Option(of), value) => Self::of_value(world, of, value),
             (_, Value::Bool(flag)) => Self::Bool(flag),
             (Type::Fx, Value::Number(digits)) => Fx::parse(&digits).map_or(Self::None, Self::Fx),
             (_, Value::Number(digits)) => digits.parse().map_or(Self::None, Self::Int),
-            (Type::Enum(_), Value::Text(name)) => Self::Variant(name.into(), Vec::new()),
+            (Type::Enum(_) | Type::Union(_), Value::Text(name)) => Self::Variant(name.into(), Vec::new()),
+            (Type::Union(union), Value::Record(mut held)) => {
+                let Some((name, value)) = held.pop() else { return Self::None };
+                let ty = union.names().position(&name).and_then(|position| union.types()[position].as_ref());
+                Self::Variant(
+                    name.into(),
+                    ty.map(|ty| Self::fields_of_variant(world, ty, value)).unwrap_or_default(),
+                )
+            }
             (Type::Ref(table), Value::Text(id)) => {
                 let row = world.table(table).and_then(|table| table.row(&id));
                 row.map_or(Self::Text(id.into()), Self::Row)
             }
             (_, Value::Text(text)) => Self::Text(text.into()),
-            (Type::List { of, .. }, Value::List(items)) => {
+            (Type::List { of, .. } | Type::Array { of, .. } | Type::Vec(of), Value::List(items)) => {
                 Self::List(items.into_iter().map(|item| Self::of_value(world, of, item)).collect())
             }
             (Type::Record(fields), Value::Record(values)) => {
-                let named = fields.iter().zip(values).map(|(field, (_, value))| {
-                    (field.name.as_str(), Self::of_value(world, &field.ty, value))
-                });
-                Self::Record(named.collect())
+                Self::Record(Self::named(world, fields, values.into_iter().map(|(_, value)| value)))
             }
             (_, other) => Self::Text(other.to_string().into()),
         }
+    }
+
+    /// Fields without names are called `0`, `1` and so on.
+    fn fields_of_variant(world: World<'a>, ty: &'a Type, value: Value) -> Vec<(&'a str, Self)> {
+        match (ty, value) {
+            (Type::Record(fields), Value::List(values)) => Self::named(world, fields, values.into_iter()),
+            (_, value) => match Self::of_value(world, ty, value) {
+                Self::Record(fields) => fields,
+                only => vec![("0", only)],
+            },
+        }
+    }
+
+    fn named(
+        world: World<'a>,
+        fields: &'a [Field],
+        values: impl Iterator<Item = Value>,
+    ) -> Vec<(&'a str, Self)> {
+        let pairs = fields.iter().zip(values);
+        pairs.map(|(field, value)| (field.name.as_str(), Self::of_value(world, &field.ty, value))).collect()
     }
 
     /// The argument that a placeholder names, which may be a field of one: `at.x`.

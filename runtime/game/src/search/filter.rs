@@ -136,11 +136,10 @@ fn keep_compared(
 fn keep_containing(table: Table<'_>, test: &Test<'_>, slots: &mut Vec<u32>) {
     let is_number = test.fx.is_some() || test.int.is_some();
     let searched = table.schema().columns.iter().enumerate().filter(|(_, column)| {
-        let mut has_words = false;
-        column.ty.clone().visit_mut(&mut |ty| {
-            has_words |= !ty.is_number() && !matches!(ty, Type::Bool | Type::List { .. } | Type::Record(_));
-        });
-        has_words || is_number && column.ty.is_number()
+        let is_word = |ty: &Type| {
+            matches!(ty, Type::Text(_) | Type::String | Type::Enum(_) | Type::Union(_) | Type::Ref(_))
+        };
+        column.ty.contains(&is_word) || is_number && column.ty.is_number()
     });
     let mut tests: Vec<_> = searched
         .map(|(position, _)| ColumnTest { table, position, path: "", test, verdicts: Vec::new() })

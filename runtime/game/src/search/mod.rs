@@ -69,9 +69,7 @@ pub fn referrers<'a>(target: Row<'a>, rows_max: usize) -> Vec<Referrers<'a>> {
     let mut found = Vec::new();
     for table in target.table().world().tables() {
         for (position, column) in table.schema().columns.iter().enumerate() {
-            let mut may_refer = false;
-            column.ty.clone().visit_mut(&mut |ty| may_refer |= matches!(ty, Type::Ref(of) if of == name));
-            if !may_refer {
+            if !column.ty.contains(&|ty| matches!(ty, Type::Ref(of) if of == name)) {
                 continue;
             }
             let cells = table.stored().column(position);

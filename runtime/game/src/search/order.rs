@@ -26,7 +26,9 @@ impl Page {
         let cells = table.stored().column(position);
         match &table.schema().columns[position].ty {
             Type::Fx | Type::Int | Type::Bool | Type::Enum(_) => self.by(slots, |slot| cells.cell(slot)),
-            Type::Text(_) => self.by(slots, |slot| table.at(slot).argument(position).word().to_lowercase()),
+            Type::Text(_) | Type::String => {
+                self.by(slots, |slot| table.at(slot).argument(position).word().to_lowercase())
+            }
             Type::Ref(target) => {
                 let Some(target) = table.world().table(target) else { return self.by(slots, |slot| slot) };
                 let ranks = ranks_by_name(target, locale);

@@ -13,6 +13,8 @@
  * @typedef {{filter: string, sort: string | null, descending: boolean, skip: number, around?: string}} Search
  * @typedef {{rows: Row[], names: Names, skipped: number, total: number}} Found
  * @typedef {{table: string, column: string, total: number, rows: {id: string, name: string}[]}} Referrers
+ * @typedef {{mod: string, name: string, kind: string, amount: string, until: number | null}} Modifier
+ * @typedef {{base: Value, value: Value, modifiers: Modifier[]}} Stat
  * @typedef {{name: string, version: string, digest: string}} Mod
  * @typedef {[left: number, top: number, right: number, bottom: number]} Area
  */
@@ -86,6 +88,37 @@
 /** @typedef {{seat?: number, command: string, args: Record<string, unknown>}} Command */
 /** @typedef {"pause" | "resume" | "step" | {speed: string} | {command: Command}} Order */
 
+/**
+ * What mods show a viewer, as docs/formats/panels.md gives it.
+ * @typedef {{mod: string, path: string}} Asset
+ * @typedef {{name: string, title: string, entity?: Entity, fault?: string, widgets: Widget[]}} Panel
+ * @typedef {{name: string, kind: string, title: string, keys?: string, active?: boolean}} Action
+ * @typedef {{name: string, title: string, picks: "point" | "area" | "entity", table?: string}} Tool
+ * @typedef {{panels: Panel[], actions: Action[], tool?: Tool}} Screen
+ * @typedef {{position: [number, number], size: number, colour: number[], layer: number, text: string}} Label
+ * @typedef {Record<string, unknown>} Input
+ */
+
+/**
+ * @typedef {object} Widget
+ * @property {string} kind
+ * @property {string} [id]
+ * @property {string} [text]
+ * @property {string} [tooltip]
+ * @property {Asset} [icon]
+ * @property {string} [style]
+ * @property {boolean} [disabled]
+ * @property {Widget[]} [children]
+ * @property {string} [refusal]
+ * @property {number | string} [value]
+ * @property {number} [min]
+ * @property {number} [max]
+ * @property {number} [step]
+ * @property {number} [max_bytes]
+ * @property {number} [selected]
+ * @property {boolean} [checked]
+ */
+
 const PATIENCE_MS = 20_000;
 
 /** The server could not be asked, or refused. */
@@ -123,7 +156,29 @@ export const news = (seen) => json("news", seen);
 export const order = (order) => json("order", order);
 
 /** @type {(area: Area, known: number | null) => Promise<ArrayBuffer>} */
-export const frame = (area, known) => call("world", { frame: { area, known } });
+export const picture = (area, known) => call("world", { picture: { area, known } });
+
+/** @typedef {{screen: Screen, seats: number, sent: number, refusal?: string}} ScreenAnswer */
+/** @type {(selected: Entity | null, input?: Input) => Promise<ScreenAnswer>} */
+export const screen = (selected, input) => json("world", { screen: { selected, input } });
+
+/** @type {(input: Input) => Promise<{refusal: string | null}>} */
+export const preview = (input) => json("world", { preview: input });
+
+/** @type {(seat: number | null) => Promise<unknown>} */
+export const takeSeat = (seat) => json("seat", seat);
+
+let epoch = 0;
+
+/** The game's epoch is part of each asset's URL, since an edit of a mod may change the file. @param {About} game */
+export function begin(game) {
+  epoch = game.epoch;
+}
+
+/** The slashes are escaped too, so that no path leads out of `assets`. @param {Asset} asset */
+export function assetUrl({ mod, path }) {
+  return `assets/${encodeURIComponent(`${mod}/${path}`)}?${epoch}`;
+}
 
 /** @type {() => Promise<{area: Area | null, count: number}>} */
 export const bounds = () => json("world", "bounds");
@@ -134,7 +189,7 @@ export const counts = () => json("world", "counts");
 /** @type {(table: string, from: number) => Promise<{rows: Row[], next: number | null}>} */
 export const rows = (table, from) => json("world", { rows: { table, from } });
 
-/** @type {(entity: Entity) => Promise<{row: Row | null, names: Names, position: [number, number] | null}>} */
+/** @type {(entity: Entity) => Promise<{row: Row | null, names: Names, stats: Record<string, Stat> | null, position: [number, number] | null}>} */
 export const row = (entity) => json("world", { row: entity });
 
 /** @type {(table: string, search: Search) => Promise<Found | {mistake: string}>} */

@@ -1,6 +1,6 @@
 // The selected entity: its columns, and what refers to it.
 
-/** @import {About, Referrers} from "./api.js" */
+/** @import {About, Names, Referrers, Stat, Type} from "./api.js" */
 import * as api from "./api.js";
 import { find, make, span, thousands, update } from "./dom.js";
 import { go, isSame, onMove, onSelect, place, UNSORTED } from "./place.js";
@@ -15,7 +15,7 @@ let about;
 const hurryColumns = api.poll(250, async () => {
   const entity = place.selected;
   if (!entity || !about || place.tab === "play") return;
-  const { row, names, position } = await api.row(entity);
+  const { row, names, stats, position } = await api.row(entity);
   const table = about.tables.find(({ name }) => name === entity.table);
   if (!isSame(entity, place.selected)) return;
   const [tone, state] = !row ? ["bad", "gone"] : row.asleep ? ["faint", "asleep"] : ["good", "awake"];
@@ -30,6 +30,7 @@ const hurryColumns = api.poll(250, async () => {
   const lines = table.columns.flatMap(({ name, type, spelling }, at) => [
     make("dt", { title: spelling }, name),
     make("dd", {}, ...show(type, row.values[at], names)),
+    ...(stats && Object.hasOwn(stats, name) ? statLines(stats[name], type, names) : []),
   ]);
   update(find("entity"), lines);
 });
@@ -44,6 +45,20 @@ const hurryReferrers = api.poll(2000, async () => {
   update(find("referrers"), lines);
   find("referrers-heading").hidden = lines.length === 0;
 });
+
+/** The base and the modifiers that make up a stat. @param {Stat} stat @param {Type} type @param {Names} names */
+function statLines({ base, modifiers }, type, names) {
+  const lines = modifiers.flatMap(({ mod, name, kind, amount, until }) => [
+    make(
+      "dt",
+      { className: "part", title: until === null ? "" : `until step ${thousands(until)}` },
+      `${mod}.${name}`,
+    ),
+    make("dd", {}, `${kind} `, ...show("fx", amount, names)),
+  ]);
+  const first = [make("dt", { className: "part" }, "base"), make("dd", {}, ...show(type, base, names))];
+  return lines.length > 0 ? [...first, ...lines] : [];
+}
 
 /** @param {Referrers} group @param {string} id */
 function referrerLine({ table, column, total, rows }, id) {

@@ -88,7 +88,11 @@ function variantField(tables, name, variants) {
   const elements = [...parts.values()].flatMap((part) => (part ? [part.element] : []));
   const read = () => {
     const part = parts.get(choice.value);
-    return part ? { [choice.value]: part.read() ?? null } : choice.value || undefined;
+    if (!part) return choice.value || undefined;
+    const held = part.read() ?? null;
+    // Fields that have only numbers for names are written as a list.
+    const isTuple = held !== null && typeof held === "object" && "0" in held;
+    return { [choice.value]: isTuple ? Object.values(held) : held };
   };
   return { element: make("div", { className: "fields" }, choice, ...elements), read };
 }

@@ -2,12 +2,14 @@
 
 /** @import {About} from "./api.js" */
 import * as api from "./api.js";
+import "./bindings.js";
 import * as chart from "./chart.js";
 import * as command from "./command.js";
 import * as controls from "./controls.js";
 import { find } from "./dom.js";
 import * as entity from "./entity.js";
 import * as messages from "./messages.js";
+import * as panels from "./panels.js";
 import { amend, go, onMove, place } from "./place.js";
 import * as roster from "./roster.js";
 import * as tables from "./tables.js";
@@ -25,7 +27,7 @@ async function follow() {
   const news = await api.news(seen ?? 0);
   if (about?.epoch !== news.epoch) {
     const game = (about = await api.about());
-    [chart, command, entity, tables, world].forEach((part) => part.begin(game));
+    [api, chart, command, entity, tables, world].forEach((part) => part.begin(game));
     find("show-play").hidden = !game.is_local && !game.is_player;
     amend({ tab: place.tab ?? (game.is_player ? "play" : "world") });
     if (game.epoch !== news.epoch) return;
@@ -38,6 +40,7 @@ async function follow() {
   seen = news.serial;
   controls.show(about, news);
   roster.show(about, news);
+  panels.show(about, news);
   command.show(news);
   chart.add(news);
   messages.add(news.messages);

@@ -1,40 +1,58 @@
 // One frame's draw list: painting it, and finding what is where. Its layout is that of `DrawnShape`.
 
-/** @import {Area} from "./api.js" */
+/** @import {Area, Asset, Label} from "./api.js" */
 
 /** @typedef {{table: number, slot: number, generation: number}} Owner The entity that a shape shows. */
 /** @typedef {{left: number, top: number, scale: number}} Lens The world at a canvas's corner, and pixels a unit. */
 
-const HEAD_BYTES = 24;
+const HEAD_BYTES = 32;
 // The 32-bit words of a shape.
-const [X, Y, WIDTH, HEIGHT, ROTATION, COLOUR, , TRAITS, , TABLE, SLOT, GENERATION, WORDS] = Array(13).keys();
+const [X, Y, WIDTH, HEIGHT, ROTATION, COLOUR, SPRITE, TRAITS, , TABLE, SLOT, GENERATION, WORDS] =
+  Array(13).keys();
 const [RECTANGLE, ELLIPSE, LINE] = [0, 1, 2];
 /** A sleeper is mixed with the ground and not made clear, or its layers would show through each other. */
 const GROUND = [0x1a, 0x20, 0x29];
 const SLEEPER_SHARE = 0.6;
+const [IS_ASLEEP, IS_IMAGE] = [1 << 24, 1 << 25];
+/** In CSS pixels. Smaller text cannot be read, and larger text is slow to paint. */
+const [LABEL_MIN, LABEL_MAX] = [7, 400];
 
 export class Frame {
   /** @param {ArrayBuffer} bytes @param {Area} area */
   constructor(bytes, area) {
-    const head = new Float64Array(bytes, 0, 3);
+    const head = new Float64Array(bytes, 0, 4);
     this.version = head[0];
     this.step = head[1];
     this.leftOut = head[2];
     this.area = area;
-    this.floats = new Float32Array(bytes, HEAD_BYTES);
-    this.words = new Uint32Array(bytes, HEAD_BYTES);
-    this.count = this.words.length / WORDS;
+    this.count = head[3];
+    this.floats = new Float32Array(bytes, HEAD_BYTES, this.count * WORDS);
+    this.words = new Uint32Array(bytes, HEAD_BYTES, this.count * WORDS);
+    /** @type {{labels: Label[], assets: Asset[]}} */
+    const rest = JSON.parse(new TextDecoder().decode(bytes.slice(HEAD_BYTES + this.words.byteLength)));
+    this.labels = rest.labels;
+    this.assets = rest.assets;
   }
 
-  /** @param {CanvasRenderingContext2D} context @param {Lens} lens @param {boolean} dimsSleepers */
-  paint(context, { left, top, scale }, dimsSleepers) {
-    const { floats, words, area } = this;
+  /**
+   * @param {CanvasRenderingContext2D} context @param {Lens} lens @param {boolean} dimsSleepers
+   * @param {(CanvasImageSource | null)[]} sprites One for each of the assets.
+   */
+  paint(context, lens, dimsSleepers, sprites) {
+    const { left, top, scale } = lens;
+    const { floats, words, area, labels } = this;
+    let painted = 0;
     const { width: right, height: bottom } = context.canvas;
     /** @type {Map<number, string>} */
     const styles = new Map();
     let current = NaN;
     context.lineWidth = Math.max(devicePixelRatio, scale / 16);
     for (let at = 0; at < words.length; at += WORDS) {
+      // A label covers the shapes of its own layer.
+      const layer = (words[at + TRAITS] << 16) >> 16;
+      for (; painted < labels.length && labels[painted].layer < layer; current = NaN)
+        this.paintLabel(context, lens, labels[painted++]);
+
       const x = (area[0] - left + floats[at + X]) * scale;
       const y = (area[1] - top + floats[at + Y]) * scale;
       const width = floats[at + WIDTH] * scale;
@@ -42,7 +60,17 @@ export class Frame {
       const reach = Math.abs(width) + Math.abs(height);
       if (reach < 1 || x + reach < 0 || y + reach < 0 || x - reach > right || y - reach > bottom) continue;
 
-      const isDimmed = dimsSleepers && (words[at + TRAITS] & (1 << 24)) !== 0;
+      const isDimmed = dimsSleepers && (words[at + TRAITS] & IS_ASLEEP) !== 0;
+      if (words[at + TRAITS] & IS_IMAGE) {
+        const image = sprites[words[at + SPRITE]];
+        const [cos, sin] = [Math.cos(floats[at + ROTATION]), Math.sin(floats[at + ROTATION])];
+        context.globalAlpha = ((words[at + COLOUR] >>> 24) / 255) * (isDimmed ? SLEEPER_SHARE : 1);
+        context.setTransform(cos, sin, -sin, cos, x, y);
+        if (image) context.drawImage(image, -width / 2, -height / 2, width, height);
+        context.resetTransform();
+        context.globalAlpha = 1;
+        continue;
+      }
       const key = isDimmed ? -1 - words[at + COLOUR] : words[at + COLOUR];
       if (key !== current) {
         const style = styles.get(key) ?? css(words[at + COLOUR], isDimmed);
@@ -75,19 +103,46 @@ export class Frame {
         context.resetTransform();
       }
     }
+    labels.slice(painted).forEach((label) => this.paintLabel(context, lens, label));
+  }
+
+  /** @param {CanvasRenderingContext2D} context @param {Lens} lens @param {Label} label */
+  paintLabel(context, { left, top, scale }, { position, size, colour: [red, green, blue, opacity], text }) {
+    const [x, y] = [(this.area[0] - left + position[0]) * scale, (this.area[1] - top + position[1]) * scale];
+    const height = Math.min(size * scale, LABEL_MAX * devicePixelRatio);
+    const reach = (height * text.length) / 2;
+    const isOutside =
+      x < -reach || y < -height || x - reach > context.canvas.width || y - height > context.canvas.height;
+    if (height < LABEL_MIN * devicePixelRatio || isOutside) return;
+    context.save();
+    Object.assign(context, {
+      font: `600 ${Math.round(height)}px Inter, system-ui, sans-serif`,
+      textAlign: "center",
+      textBaseline: "middle",
+      lineJoin: "round",
+      lineWidth: height / 5,
+      globalAlpha: opacity / 255,
+      fillStyle: `rgb(${red},${green},${blue})`,
+      // An outline keeps it readable on any ground.
+      strokeStyle: red + 2 * green + blue > 400 ? "#0d1117b0" : "#ffffffb0",
+    });
+    context.strokeText(text, x, y);
+    context.fillText(text, x, y);
+    context.restore();
   }
 
   /**
    * The entity of the frontmost shape within `slack` of a point. Lines often lie far from their entities, so one
    * counts only where nothing else is.
    * @param {number} x @param {number} y @param {number} slack
+   * @param {number} [table] Only the shapes of this table count.
    * @returns {Owner | undefined}
    */
-  pick(x, y, slack) {
+  pick(x, y, slack, table) {
     const { floats, words, area } = this;
     let line;
     for (let at = words.length - WORDS; at >= 0; at -= WORDS) {
-      if (words[at + GENERATION] === 0) continue;
+      if (words[at + GENERATION] === 0 || (table !== undefined && words[at + TABLE] !== table)) continue;
       const [dx, dy] = [x - area[0] - floats[at + X], y - area[1] - floats[at + Y]];
       const [width, height] = [floats[at + WIDTH], floats[at + HEIGHT]];
       if (this.kind(at) === LINE) {

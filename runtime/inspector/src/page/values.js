@@ -57,19 +57,23 @@ export function show(type, value, names) {
       ...(isPoint || Array.isArray(value) ? [] : [span("faint", `${name} `)]),
       ...show(type, parts[name], names),
     ]);
-    return ["(", ...join(fields), ")"];
+    return enclose("(", fields, ")");
   }
   const itemType =
     "list" in type ? type.list.of : "array" in type ? type.array.of : "vec" in type ? type.vec : "string";
   const all = Object.values(parts);
   const items = all.slice(0, ITEMS_MAX).map((item) => show(itemType, item, names));
   if (all.length > ITEMS_MAX) items.push([span("faint", `${all.length - ITEMS_MAX} more`)]);
-  return ["[", ...join(items), "]"];
+  return enclose("[", items, "]");
 }
 
-/** @param {(Node | string)[][]} items */
-function join(items) {
-  return items.flatMap((item, at) => (at > 0 ? [", ", ...item] : item));
+/** A line may break between items, but not before a comma. @param {string} open @param {(Node | string)[][]} items @param {string} close */
+function enclose(open, items, close) {
+  if (items.length === 0) return [open + close];
+  return items.flatMap((item, at) => [
+    at === 0 ? "" : " ",
+    make("span", { className: "item" }, at === 0 ? open : "", ...item, at + 1 < items.length ? "," : close),
+  ]);
 }
 
 /** Rounds to three decimals, unless that would leave nothing. @param {string} digits */

@@ -1,10 +1,14 @@
 // The live picture, and the camera. The camera is kept in the URL's fragment, as `#x,y,scale`.
 
-/** @import {About, Area} from "./api.js" */
+/** @import {About, Area, Entity} from "./api.js" */
+/** @import {Lens} from "./shapes.js" */
 import * as api from "./api.js";
 import { blankContext, find, thousands, write } from "./dom.js";
-import { amend, onMove, onSelect, place, select } from "./place.js";
+import { amend, onMove, place, select } from "./place.js";
+import { screen } from "./screen.js";
 import { Frame } from "./shapes.js";
+import { sprite } from "./sprites.js";
+import * as tool from "./tool.js";
 
 const FRAME_MS = 1000 / 30;
 const [SCALE_MIN, SCALE_MAX] = [1e-6, 1000];
@@ -26,7 +30,7 @@ let about;
 let frame;
 /** Where on the canvas the pointer is. @type {[number, number] | undefined} */
 let pointer;
-/** @type {{x: number, y: number, isDrag: boolean} | undefined} */
+/** `from` is the world's point at which the drag of an area began. @type {{x: number, y: number, isDrag: boolean, from?: number[]} | undefined} */
 let press;
 let isPaintDue = false;
 let urlTimer = 0;
@@ -35,7 +39,7 @@ api.poll(FRAME_MS, async () => {
   if (!about || canvas.clientWidth === 0) return;
   if (!camera) await fit();
   const area = wantedArea();
-  const bytes = await api.frame(area, frame && String(frame.area) === String(area) ? frame.version : null);
+  const bytes = await api.picture(area, frame && String(frame.area) === String(area) ? frame.version : null);
   if (bytes.byteLength === 0) return;
   frame = new Frame(bytes, area);
   repaint();
@@ -111,30 +115,63 @@ function paint() {
   if (!frame || !camera) return;
   const [left, top] = worldAt(0, 0);
   const scale = camera.scale * devicePixelRatio;
-  frame.paint(context, { left, top, scale }, dim.checked);
+  frame.paint(
+    context,
+    { left, top, scale },
+    dim.checked && place.tab !== "play",
+    frame.assets.map((asset) => sprite(asset, repaint)),
+  );
 
-  const { selected } = place;
-  const table = about?.tables.findIndex(({ name }) => name === selected?.table) ?? -1;
-  const [slot, generation] = selected?.id.split(":").map(Number) ?? [];
-  const outline = selected && frame.outline({ table, slot, generation });
-  if (outline) {
-    const [x0, y0, x1, y1] = outline.map((edge, at) => (edge - (at % 2 ? top : left)) * scale);
-    const gap = 4 * devicePixelRatio;
-    context.beginPath();
-    context.roundRect(x0 - gap, y0 - gap, x1 - x0 + 2 * gap, y1 - y0 + 2 * gap, gap);
-    for (const [strokeStyle, lineWidth] of [
-      ["#0d1117", gap],
-      ["#fff", gap / 2],
-    ]) {
-      Object.assign(context, { strokeStyle, lineWidth }).stroke();
-    }
-  }
+  const lens = { left, top, scale };
+  const aimed = screen.tool && pointer ? aim(...pointer) : undefined;
+  outline(context, lens, areaOf(place.selected), "#fff");
+  outline(context, lens, press?.from ? aimed?.area : areaOf(aimed?.entity ?? null), "#5aa7ff");
 
   showPointer();
   write("map-place", `${thousands(frame.count)} shapes at step ${thousands(frame.step)}`);
-  find("map-note").hidden = frame.count > 0 && frame.leftOut === 0;
+  find("map-note").hidden = frame.count + frame.labels.length > 0 && frame.leftOut === 0;
   const tooMany = `${thousands(frame.leftOut)} more shapes are left out. Zoom in to see them.`;
   write("map-note", frame.leftOut > 0 ? tooMany : "No view system draws anything here.");
+}
+
+/** @param {Entity | null} entity */
+function areaOf(entity) {
+  const table = about?.tables.findIndex(({ name }) => name === entity?.table) ?? -1;
+  const [slot, generation] = entity?.id.split(":").map(Number) ?? [];
+  return entity ? frame?.outline({ table, slot, generation }) : undefined;
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Lens} lens @param {Area | undefined} area @param {string} colour */
+function outline(context, { left, top, scale }, area, colour) {
+  if (!area) return;
+  const [x0, y0, x1, y1] = area.map((edge, at) => (edge - (at % 2 ? top : left)) * scale);
+  const gap = 4 * devicePixelRatio;
+  context.beginPath();
+  context.roundRect(
+    Math.min(x0, x1) - gap,
+    Math.min(y0, y1) - gap,
+    Math.abs(x1 - x0) + 2 * gap,
+    Math.abs(y1 - y0) + 2 * gap,
+    gap,
+  );
+  Object.assign(context, { strokeStyle: "#0d1117", lineWidth: gap }).stroke();
+  Object.assign(context, { strokeStyle: colour, lineWidth: gap / 2 }).stroke();
+}
+
+/** The entity at a point of the canvas. @param {number} across @param {number} down @param {string} [ofTable] */
+function entityAt(across, down, ofTable) {
+  const [x, y] = worldAt(across, down);
+  const wanted = ofTable === undefined ? undefined : about?.tables.findIndex(({ name }) => name === ofTable);
+  const owner = frame?.pick(x, y, DRAG_PIXELS / (camera?.scale ?? 1), wanted);
+  const table = owner && about?.tables[owner.table];
+  return table ? { table: table.name, id: `${owner.slot}:${owner.generation}` } : null;
+}
+
+/** What the tool in hand would get at a point of the canvas. @param {number} across @param {number} down */
+function aim(across, down) {
+  const point = worldAt(across, down);
+  const area = /** @type {Area} */ ([...(press?.from ?? point), ...point]);
+  return { area, entity: screen.tool?.picks === "entity" ? entityAt(across, down, screen.tool.table) : null };
 }
 
 function showPointer() {
@@ -156,38 +193,48 @@ function pan(across, down) {
   if (camera) look(camera.x + across / camera.scale, camera.y + down / camera.scale, camera.scale);
 }
 
-canvas.addEventListener("pointerdown", ({ button, pointerId, offsetX, offsetY }) => {
-  if (button !== 0) return;
+// The first button drags the area of a tool that wants one. Otherwise any button pans.
+canvas.addEventListener("pointerdown", ({ button, pointerId, offsetX: x, offsetY: y }) => {
   canvas.setPointerCapture(pointerId);
-  press = { x: offsetX, y: offsetY, isDrag: false };
+  press = {
+    x,
+    y,
+    isDrag: false,
+    from: button === 0 && screen.tool?.picks === "area" ? worldAt(x, y) : undefined,
+  };
 });
 
 canvas.addEventListener("pointermove", ({ offsetX: x, offsetY: y }) => {
   pointer = [x, y];
   showPointer();
-  if (!press || (!press.isDrag && Math.hypot(x - press.x, y - press.y) < DRAG_PIXELS)) return;
+  if (screen.tool) tool.aimAt(aim(x, y));
+  if (screen.tool && screen.tool.picks !== "point") repaint();
+  if (!press || press.from || (!press.isDrag && Math.hypot(x - press.x, y - press.y) < DRAG_PIXELS)) return;
   pan(press.x - x, press.y - y);
   press = { x, y, isDrag: true };
   canvas.classList.add("dragged");
 });
 
-canvas.addEventListener("pointerup", ({ offsetX, offsetY }) => {
-  if (!press || press.isDrag || !camera) return;
-  const [x, y] = worldAt(offsetX, offsetY);
-  const owner = frame?.pick(x, y, DRAG_PIXELS / camera.scale);
-  const table = owner && about?.tables[owner.table];
-  select(table ? { table: table.name, id: `${owner.slot}:${owner.generation}` } : null);
+canvas.addEventListener("pointerup", ({ button, offsetX: x, offsetY: y }) => {
+  if (!press || press.isDrag || !camera || button !== 0) return;
+  if (screen.tool) tool.pick(aim(x, y));
+  else select(entityAt(x, y));
 });
 
 canvas.addEventListener("pointerleave", () => {
   pointer = undefined;
+  tool.aimAt(undefined);
   showPointer();
 });
 
 canvas.addEventListener("lostpointercapture", () => {
   press = undefined;
+  tool.aimAt(pointer && aim(...pointer));
   canvas.classList.remove("dragged");
+  repaint();
 });
+
+canvas.addEventListener("contextmenu", (event) => event.preventDefault());
 
 canvas.addEventListener("wheel", (event) => {
   event.preventDefault();
@@ -212,8 +259,8 @@ window.onhashchange = () => {
   camera = cameraInUrl();
   repaint();
 };
-onSelect(repaint);
 onMove(() => {
+  repaint();
   if (place.tab === "tables" || place.unseenIn !== "map") return;
   amend({ unseenIn: null });
   bringIntoView(false);

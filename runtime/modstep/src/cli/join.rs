@@ -130,7 +130,10 @@ impl Join {
         let (Some(address), Some(game)) = (self.peer.page_address(None), session.game()) else {
             return Ok(None);
         };
-        let options = Options::new().listen(address).language(&self.peer.language).play(self.peer.play);
+        let mut options = Options::new().listen(address).language(&self.peer.language).play(self.peer.play);
+        if let Some(file) = self.peer.preferences_file() {
+            options = options.preferences(file);
+        }
         let inspector = Inspector::attach(game, &options)?;
         self.peer.announce_page(inspector.url(), terminal);
         Ok(Some(inspector))

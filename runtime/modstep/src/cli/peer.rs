@@ -9,7 +9,7 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::cli::answer::Answer;
-use crate::cli::browser::open_page;
+use crate::cli::browser::{open_page, preferences_file};
 use crate::cli::event_printer::EventPrinter;
 use crate::cli::output_path::{check_output, keep_apart};
 use crate::cli::prompt::{read_lines, run_line};
@@ -58,6 +58,9 @@ pub struct PeerArguments {
     /// With --play, only print the page's URL
     #[arg(long, requires = "play")]
     no_open: bool,
+    /// Keep rebound keys and the mods' local state here [default: in the user's configuration folder]
+    #[arg(long, value_name = "FILE", requires = "play")]
+    preferences: Option<PathBuf>,
     /// The language of notices and refusals
     #[arg(long, default_value = "en")]
     pub language: String,
@@ -87,6 +90,11 @@ impl PeerArguments {
     /// Where the page is served, if it is: `--view`, or else `configured`, or else for `--play` a free port.
     pub fn page_address(&self, configured: Option<SocketAddr>) -> Option<SocketAddr> {
         self.view.or(configured).or(self.play.then_some((Ipv4Addr::LOCALHOST, 0).into()))
+    }
+
+    /// A page that only watches keeps nothing.
+    pub fn preferences_file(&self) -> Option<PathBuf> {
+        preferences_file(self.preferences.as_ref()).filter(|_| self.play)
     }
 
     pub fn announce_page(&self, url: &str, terminal: &Terminal) {

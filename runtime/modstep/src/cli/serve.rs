@@ -165,6 +165,7 @@ impl Serve {
         config.timeout = peer.timeout.map(Duration::from_secs).or(config.timeout);
         config.view = peer.page_address(config.view);
         config.view_plays = peer.play;
+        config.view_preferences = peer.preferences_file();
         config.evidence_folder = peer.evidence.clone();
         config.language = peer.language.clone();
         set(&mut config.shares_mods, peer.share_mods);

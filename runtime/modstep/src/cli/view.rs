@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::cli::answer::Answer;
-use crate::cli::browser::open_page;
+use crate::cli::browser::{open_page, preferences_file};
 use crate::cli::options::{EngineArguments, PackArguments, PlayArguments, warn_of_saved_settings};
 use crate::cli::terminal::Terminal;
 use crate::inspector::{LocalRun, Options, Step};
@@ -43,6 +43,9 @@ pub struct View {
     /// Open the page in the browser
     #[arg(long)]
     open: bool,
+    /// Keep rebound keys and the mods' local state here [default: in the user's configuration folder]
+    #[arg(long, value_name = "FILE")]
+    preferences: Option<PathBuf>,
     /// End after N steps, and sum up the world
     #[arg(long, value_name = "N")]
     steps: Option<u64>,
@@ -95,6 +98,9 @@ impl View {
         let mut options = Options::new().listen(self.listen).language(&self.language);
         if let Some(folder) = self.page_folder {
             options = options.page_folder(folder);
+        }
+        if let Some(file) = preferences_file(self.preferences.as_ref()) {
+            options = options.preferences(file);
         }
         let mut run = LocalRun::new(game, &options)?;
         run.set_paused(self.paused);

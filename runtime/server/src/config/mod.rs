@@ -27,6 +27,8 @@ pub struct Config {
     pub view: Option<SocketAddr>,
     /// Whether that page plays the server's [`seat`](Self::seat). Otherwise it only watches.
     pub view_plays: bool,
+    /// The file that keeps the rebound keys and the local state of whoever uses that page.
+    pub view_preferences: Option<PathBuf>,
     /// The language of the inspector's notices and refusals: `en` at first.
     pub language: String,
     /// What the others see: `host` at first.
@@ -120,6 +122,7 @@ impl Default for Config {
             metrics: None,
             view: None,
             view_plays: false,
+            view_preferences: None,
             language: "en".into(),
             name: "host".into(),
             seat: None,
