@@ -197,8 +197,12 @@ export function overlaps(page) {
 export function packOf(test, mods, files = {}) {
   const folder = (/** @type {string} */ name) =>
     `${name}/mod.toml` in files ? name : repository(`example-mods/${name}`);
+  const pace = mods[0] === "factory" ? "steps_per_second = 60" : "";
   const lines = mods.map((name) => `${name} = { path = ${JSON.stringify(folder(name))} }`);
-  return scratch(test, { ...files, "pack.toml": ['[pack]\nname = "game"\n[mods]', ...lines].join("\n") });
+  return scratch(test, {
+    ...files,
+    "pack.toml": ["[pack]", `name = "${mods[0]}"`, pace, "[mods]", ...lines].join("\n"),
+  });
 }
 
 /**

@@ -175,6 +175,15 @@ test("the factory is played with the mouse alone", async (t) => {
     await page.mouse.up();
   };
 
+  // Each assembler wears the image of its product.
+  await page.$eval("#map", (canvas) => {
+    const context = /** @type {HTMLCanvasElement} */ (canvas).getContext("2d") ?? {};
+    const drawImage = () =>
+      Reflect.deleteProperty(context, "drawImage") && canvas.setAttribute("data-has-images", "");
+    Object.assign(context, { drawImage });
+  });
+  await page.waitForSelector("#map[data-has-images]");
+
   // The tool knows beforehand that a place is taken.
   await page.locator(widget("assembler")).click();
   await sees(page, "#tool-hint", "Click a place.");

@@ -20,8 +20,8 @@ const MODES: [(Mode, &str); 3] = [
     (Mode::Provider, "factory.mode.provider"),
     (Mode::Requester, "factory.mode.requester"),
 ];
-/// Assemblers show their product once the map is no wider than this many tiles.
-const BADGE_WIDTH_MAX: Fx = fx!(120);
+/// Assemblers show their product once the drawn area, which has a margin beyond the screen, is no wider than this.
+const BADGE_WIDTH_MAX: Fx = fx!(200);
 
 /// What the tool `place` builds.
 #[local]

@@ -12,8 +12,8 @@ use crate::war::DeclareWar;
 
 /// A large map has a thousand countries, which would be too many rows to read.
 const COUNTRIES_SHOWN: usize = 30;
-/// Locations are named once the map shows no more than this many across.
-const NAMED_WIDTH_MAX: Fx = fx!(16);
+/// Locations are named once the drawn area, which has a margin beyond the screen, is no wider than this.
+const NAMED_WIDTH_MAX: Fx = fx!(96);
 
 #[derive(Clone, Copy, Debug, PartialEq, Value)]
 pub enum Tab {
