@@ -3,6 +3,8 @@
 //! `cargo bench --bench peers -- [--json] [--chart] [--no-lua] [WORKLOAD...]`; `--chart` redraws the docs' chart.
 
 mod chart;
+#[path = "../../example-mods/diffusion/src/kernel.rs"]
+mod diffusion;
 #[path = "../../example-mods/workloads/src/kernels.rs"]
 mod kernels;
 mod native;
@@ -15,7 +17,7 @@ use modstep::{Backend, Fx, Game, Loader};
 use support::{loader, milliseconds, repository, step, take_turns};
 use timing::Timing;
 
-const WORKLOADS: [(&str, i64); 10] = [
+const WORKLOADS: [(&str, i64); 11] = [
     ("light", 2_000_000),
     ("heavy", 2_000_000),
     ("join", 2_000_000),
@@ -25,6 +27,7 @@ const WORKLOADS: [(&str, i64); 10] = [
     ("chase", 20_000),
     ("transfer", 20_000),
     ("look-up", 20_000),
+    ("grid", diffusion::SIDE * diffusion::SIDE),
     ("many-mods", 2_000),
 ];
 const GAMES: [(&str, usize, Backend); 3] = [
@@ -105,6 +108,7 @@ fn start_game(workload: &str, rows: i64, loader: Loader) -> Game {
             support::write_many_mods(folder.path(), rows / 10);
             loader.load(folder.path()).unwrap().start(0).unwrap()
         }
+        "grid" => loader.load(repository("example-mods/packs/diffusion")).unwrap().start(0).unwrap(),
         "sparse" => support::workload_with(loader, &[("workload", "light"), ("awake", "0.01")]),
         _ => support::workload_with(
             loader,
@@ -114,5 +118,11 @@ fn start_game(workload: &str, rows: i64, loader: Loader) -> Game {
 }
 
 fn sizes(game: &Game) -> Vec<Fx> {
+    if let Some(plate) = game.world().table("diffusion.plate") {
+        let mut squares: Vec<_> =
+            plate.rows().map(|row| (row.coordinates().unwrap(), row.fx("heat").unwrap())).collect();
+        squares.sort_by_key(|((x, y), _)| (*y, *x));
+        return squares.into_iter().map(|(_, heat)| heat).collect();
+    }
     game.world().tables().flat_map(|table| table.rows().filter_map(|row| row.fx("size"))).collect()
 }

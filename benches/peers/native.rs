@@ -6,6 +6,7 @@ use std::collections::{BinaryHeap, HashMap};
 use modstep::Fx;
 use modstep_core::DiceKey;
 
+use crate::diffusion;
 use crate::kernels::{self, PLACES};
 
 /// Runs the step of this number, or with `None` gives the sizes of the living rows in order.
@@ -114,6 +115,7 @@ pub fn start(workload: &str, rows: i64) -> Native {
                 }
             })
         }
+        "grid" => grid(),
         _ => churn(size),
     }
 }
@@ -149,6 +151,28 @@ fn churn(mut size: Vec<Fx>) -> Native {
             generations[slot] += 1;
         }
         free.extend(ended.drain(..).map(Reverse));
+        Vec::new()
+    })
+}
+
+/// Two flat arrays take turns. Each has a border of zeros, so the inner loop has no branch and no bounds check.
+fn grid() -> Native {
+    const SIDE: usize = diffusion::SIDE as usize;
+    let mut old = vec![[Fx::ZERO; SIDE + 2]; SIDE + 2];
+    for (y, line) in (0..).zip(&mut old[1..=SIDE]) {
+        (0..).zip(&mut line[1..=SIDE]).for_each(|(x, heat)| *heat = diffusion::initial(x, y));
+    }
+    let mut new = old.clone();
+    Box::new(move |step| {
+        if step.is_none() {
+            return old[1..=SIDE].iter().flat_map(|line| &line[1..=SIDE]).copied().collect();
+        }
+        for ([above, line, below], result) in old.array_windows().zip(&mut new[1..]) {
+            for x in 1..=SIDE {
+                result[x] = diffusion::diffuse(line[x], [above[x], line[x + 1], below[x], line[x - 1]]);
+            }
+        }
+        std::mem::swap(&mut old, &mut new);
         Vec::new()
     })
 }

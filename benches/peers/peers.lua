@@ -165,6 +165,25 @@ workloads["look-up"] = function()
     end
 end
 
+function workloads.grid()
+    local side = floor(math.sqrt(rows))
+    local stride = side + 2
+    -- Two flat arrays take turns, and each has a border of zeros.
+    local old, new = numbers(stride * stride, 0, 0), numbers(stride * stride, 0, 0)
+    for row = 1, rows do
+        old[(floor((row - 1) / side) + 1) * stride + (row - 1) % side + 2] = size[row]
+    end
+    return function()
+        local from, to, width = old, new, stride
+        for y = 1, side do
+            for at = y * width + 2, y * width + side + 1 do
+                to[at] = (from[at] + from[at - width] + from[at + 1] + from[at + width] + from[at - 1]) * 0.2
+            end
+        end
+        old, new = to, from
+    end
+end
+
 workloads["many-mods"] = function()
     ---@type fun()[]
     local systems = {}

@@ -37,7 +37,9 @@ mod describe;
 mod detached;
 mod export;
 mod function;
+mod grid;
 mod host;
+mod key;
 mod log;
 mod modifier;
 mod reference;
@@ -52,10 +54,12 @@ pub use cx::{Cx, Groups, Scan};
 pub use detached::Detached;
 #[cfg(not(target_arch = "wasm32"))]
 pub use export::Export;
+pub use grid::{Grid, Neighbours};
+pub use key::KeyColumns;
 pub use modifier::{Modifier, ModifierKind, Stat};
 pub use modstep_core::{Date, Dice, Fx, ParseFxError, fx};
 pub use modstep_sdk_macros::{
-    Value, command, event, function, notice, prototype, service, singleton, system, table,
+    Value, command, event, function, grid, notice, prototype, service, singleton, system, table,
 };
 pub use reference::Ref;
 pub use rows::Outcome;
@@ -66,8 +70,10 @@ pub use values::{List, Number, Point, Text, Value};
 /// Everything that most mods need.
 pub mod prelude {
     pub use crate::{Column, Cx, Date, Dice, Fx, Groups, List, Point, Ref, Seat, Shape, Text, Value};
+    pub use crate::{Grid as _, Neighbours};
     pub use crate::{command, event, function, notice, prototype, service, singleton, system, table};
     pub use crate::{debug, error, export, fx, info, warn};
+    pub use modstep_sdk_macros::grid;
 }
 
 /// What the macros' output calls. It may change in any release.
@@ -77,6 +83,7 @@ pub mod __private {
     pub use crate::cx::Run;
     pub use crate::describe::{Description, Item, System};
     pub use crate::function::{call_function, give_results, refuse_if_detached, take_arguments};
+    pub use crate::grid::TileArea;
     #[cfg(not(target_arch = "wasm32"))]
     pub use crate::host::test_world::stub;
     #[cfg(target_arch = "wasm32")]
@@ -104,4 +111,5 @@ pub mod __private {
 #[doc = include_str!("../../docs/sdk.md")]
 #[doc = include_str!("../../docs/panels.md")]
 #[doc = include_str!("../../docs/other-mods.md")]
+#[doc = include_str!("../../docs/grids-and-keys.md")]
 struct Docs;

@@ -5,6 +5,8 @@ mod commands;
 mod density;
 mod faults;
 mod functions;
+mod grids;
+mod keys;
 mod native;
 mod notices;
 mod queries;

@@ -2,6 +2,7 @@
 
 pub mod damage;
 mod farm;
+mod grids_and_keys;
 mod migrations;
 mod reloads;
 mod replays;

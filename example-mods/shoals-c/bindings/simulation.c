@@ -103,6 +103,19 @@ extern void __wasm_import_modstep_sim_prototypes_name(int64_t, int64_t, uint8_t 
 __attribute__((__import_module__("modstep:sim/prototypes@1.1.0"), __import_name__("add")))
 extern int64_t __wasm_import_modstep_sim_prototypes_add(int64_t, int64_t, uint8_t *, size_t, uint8_t *, size_t);
 
+// Imported Functions from `modstep:sim/grids@1.1.0`
+
+__attribute__((__import_module__("modstep:sim/grids@1.1.0"), __import_name__("read-area")))
+extern void __wasm_import_modstep_sim_grids_read_area(int64_t, int64_t, int64_t, int32_t, int32_t, uint8_t *);
+
+__attribute__((__import_module__("modstep:sim/grids@1.1.0"), __import_name__("change-area")))
+extern void __wasm_import_modstep_sim_grids_change_area(int32_t, int64_t, int64_t, int64_t, int32_t, int32_t, uint8_t *, size_t);
+
+// Imported Functions from `modstep:sim/keys@1.1.0`
+
+__attribute__((__import_module__("modstep:sim/keys@1.1.0"), __import_name__("find-by-key")))
+extern void __wasm_import_modstep_sim_keys_find_by_key(int64_t, uint8_t *, size_t, uint8_t *, size_t, int32_t, uint8_t *);
+
 // Exported Functions from `simulation`
 
 __attribute__((__weak__, __export_name__("cabi_post_describe")))
@@ -228,6 +241,26 @@ void modstep_sim_prototypes_list_cell_free(modstep_sim_prototypes_list_cell_t *p
   size_t list_len = ptr->len;
   if (list_len > 0) {
     modstep_sim_prototypes_cell_t *list_ptr = ptr->ptr;
+    for (size_t i = 0; i < list_len; i++) {
+    }
+    free(list_ptr);
+  }
+}
+
+void modstep_sim_grids_list_cell_free(modstep_sim_grids_list_cell_t *ptr) {
+  size_t list_len = ptr->len;
+  if (list_len > 0) {
+    modstep_sim_grids_cell_t *list_ptr = ptr->ptr;
+    for (size_t i = 0; i < list_len; i++) {
+    }
+    free(list_ptr);
+  }
+}
+
+void modstep_sim_keys_list_cell_free(modstep_sim_keys_list_cell_t *ptr) {
+  size_t list_len = ptr->len;
+  if (list_len > 0) {
+    modstep_sim_keys_cell_t *list_ptr = ptr->ptr;
     for (size_t i = 0; i < list_len; i++) {
     }
     free(list_ptr);
@@ -449,6 +482,26 @@ void modstep_sim_prototypes_name(modstep_sim_prototypes_item_t table, modstep_si
 modstep_sim_prototypes_entity_t modstep_sim_prototypes_add(modstep_sim_prototypes_item_t table, modstep_sim_prototypes_entity_t original, modstep_sim_prototypes_list_cell_t *cells, simulation_string_t *name) {
   int64_t ret = __wasm_import_modstep_sim_prototypes_add((int64_t) (table), original, (uint8_t *) (*cells).ptr, (*cells).len, (uint8_t *) (*name).ptr, (*name).len);
   return ret;
+}
+
+void modstep_sim_grids_read_area(modstep_sim_grids_item_t column, int64_t left, int64_t top, uint32_t width, uint32_t height, modstep_sim_grids_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_grids_read_area((int64_t) (column), left, top, (int32_t) (width), (int32_t) (height), ptr);
+  *ret = (modstep_sim_grids_list_cell_t) { (modstep_sim_grids_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
+}
+
+void modstep_sim_grids_change_area(uint32_t effect, modstep_sim_grids_item_t subject, int64_t left, int64_t top, uint32_t width, uint32_t height, modstep_sim_grids_list_cell_t *cells) {
+  __wasm_import_modstep_sim_grids_change_area((int32_t) (effect), (int64_t) (subject), left, top, (int32_t) (width), (int32_t) (height), (uint8_t *) (*cells).ptr, (*cells).len);
+}
+
+void modstep_sim_keys_find_by_key(modstep_sim_keys_item_t source, modstep_sim_keys_list_cell_t *columns, modstep_sim_keys_list_cell_t *values, uint32_t limit, modstep_sim_keys_list_cell_t *ret) {
+  __attribute__((__aligned__(sizeof(void*))))
+  uint8_t ret_area[(2*sizeof(void*))];
+  uint8_t *ptr = (uint8_t *) &ret_area;
+  __wasm_import_modstep_sim_keys_find_by_key((int64_t) (source), (uint8_t *) (*columns).ptr, (*columns).len, (uint8_t *) (*values).ptr, (*values).len, (int32_t) (limit), ptr);
+  *ret = (modstep_sim_keys_list_cell_t) { (modstep_sim_keys_cell_t*)(*((uint8_t **) (ptr + 0))), (*((size_t*) (ptr + sizeof(void*)))) };
 }
 
 __attribute__((__export_name__("describe")))

@@ -126,6 +126,24 @@ typedef struct {
   size_t len;
 } modstep_sim_prototypes_list_cell_t;
 
+typedef modstep_sim_types_cell_t modstep_sim_grids_cell_t;
+
+typedef modstep_sim_types_item_t modstep_sim_grids_item_t;
+
+typedef struct {
+  modstep_sim_grids_cell_t *ptr;
+  size_t len;
+} modstep_sim_grids_list_cell_t;
+
+typedef modstep_sim_types_cell_t modstep_sim_keys_cell_t;
+
+typedef modstep_sim_types_item_t modstep_sim_keys_item_t;
+
+typedef struct {
+  modstep_sim_keys_cell_t *ptr;
+  size_t len;
+} modstep_sim_keys_list_cell_t;
+
 // Imported Functions from `modstep:sim/rows@1.1.0`
 // Parallel systems only. Moves to the next tile and gives its number of rows, at most 1,024;
 // zero when none is left.
@@ -271,6 +289,28 @@ extern void modstep_sim_prototypes_name(modstep_sim_prototypes_item_t table, mod
 // of an absent dependency.
 extern modstep_sim_prototypes_entity_t modstep_sim_prototypes_add(modstep_sim_prototypes_item_t table, modstep_sim_prototypes_entity_t original, modstep_sim_prototypes_list_cell_t *cells, simulation_string_t *name);
 
+// Imported Functions from `modstep:sim/grids@1.1.0`
+// A column's value in each square of a rectangle. It may be no longer than the mod's `query_cells` quota.
+extern void modstep_sim_grids_read_area(modstep_sim_grids_item_t column, int64_t left, int64_t top, uint32_t width, uint32_t height, modstep_sim_grids_list_cell_t *ret);
+// Does the same thing to each square of a rectangle that is inside the grid.
+// 
+// `effect` is 0, set, 1, add, or 2, multiply, and `subject` is a column, as for `effects.emit`. `cells` are
+// one operand for all the squares, or one for each. A parallel system's changes happen when it ends, after
+// those to its own rows: sets, then multiplications, then additions, each in the order of its rows.
+// 
+// Effect 4, wake, takes a grid of which the mod may change a listed column, and no cells. It wakes the blocks
+// that the rectangle touches, and adds those that are missing.
+extern void modstep_sim_grids_change_area(uint32_t effect, modstep_sim_grids_item_t subject, int64_t left, int64_t top, uint32_t width, uint32_t height, modstep_sim_grids_list_cell_t *cells);
+
+// Imported Functions from `modstep:sim/keys@1.1.0`
+// The first `limit` entities that have these values in these columns, each followed by its cells of `source`
+// as in `tables.scan`. `columns` are the ids of the first columns of a key of that table, or of all of them.
+// The entities come in the order of the cells of the key's other columns, and then of slot.
+// 
+// A key has a row from its spawn to its despawn, and does not wait for the step to end. A parallel system
+// sees the keys as they were when it began.
+extern void modstep_sim_keys_find_by_key(modstep_sim_keys_item_t source, modstep_sim_keys_list_cell_t *columns, modstep_sim_keys_list_cell_t *values, uint32_t limit, modstep_sim_keys_list_cell_t *ret);
+
 // Exported Functions from `simulation`
 void exports_simulation_describe(simulation_string_t *ret);
 void exports_simulation_run(uint32_t system);
@@ -298,6 +338,10 @@ void modstep_sim_calls_list_cell_free(modstep_sim_calls_list_cell_t *ptr);
 void modstep_sim_stats_list_cell_free(modstep_sim_stats_list_cell_t *ptr);
 
 void modstep_sim_prototypes_list_cell_free(modstep_sim_prototypes_list_cell_t *ptr);
+
+void modstep_sim_grids_list_cell_free(modstep_sim_grids_list_cell_t *ptr);
+
+void modstep_sim_keys_list_cell_free(modstep_sim_keys_list_cell_t *ptr);
 
 // Sets the string `ret` to reference the input string `s` without copying it
 void simulation_string_set(simulation_string_t *ret, const char*s);

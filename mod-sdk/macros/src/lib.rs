@@ -5,8 +5,11 @@
 
 #![forbid(unsafe_code)]
 
+mod block_loop;
 mod describe;
 mod function;
+mod grid;
+mod keys;
 mod local;
 mod options;
 mod panel;
@@ -35,6 +38,7 @@ use table::Kind;
 /// | `sleeps` | Its entities can sleep. With `from`: the mod may put them to sleep. |
 /// | `locked` | Other mods may not spawn, despawn or put to sleep. |
 /// | `run` | On a command: the mod's handlers may run it, with `Cx::run_command`. |
+/// | `key = (a, b)`, `unique = (a, b)` | An index over these fields, which `Cx::find_row` searches. With `unique`, no two rows have the same values in them. |
 /// | `old` | It belonged to an earlier version, and exists only while a save is migrated. |
 ///
 /// | On a field | |
@@ -47,6 +51,7 @@ use table::Kind;
 /// | `#[locked]` | Other mods may not change it. |
 /// | `#[watch]` | A change wakes the entity, though its own `&mut` parameter does not keep it from falling asleep. |
 /// | `#[index]` | `Cx::find` can search it. |
+/// | `#[cascade]` | The row is despawned with the entity that this refers to. |
 /// | `#[position(8)]` | `Cx::within` and view systems search this `Point`, in grid squares of this side. |
 /// | `#[target]` | In an event: the entity that the event wakes. |
 /// | `#[total]` | A run's summary shows its sum. |
@@ -56,6 +61,20 @@ use table::Kind;
 #[proc_macro_attribute]
 pub fn table(options: TokenStream, item: TokenStream) -> TokenStream {
     expand_table(Kind::Entity, options, item)
+}
+
+/// Declares a grid, which has a row for each square of the map. docs/grids-and-keys.md is the guide.
+///
+/// It takes `name`, `from` and `old` as [`macro@table`] does, and these options:
+///
+/// | Option | |
+/// |---|---|
+/// | `size = (512, 256)` | Its width and height. Without a size it extends in all four directions. |
+/// | `scale = 4` | The side of a square on the map; 1 if left out. With `from`, it must be the owner's. |
+/// | `sleeps` | A block of 32 by 32 squares sleeps while nothing changes in it or next to it. |
+#[proc_macro_attribute]
+pub fn grid(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand_table(Kind::Grid, options, item)
 }
 
 /// Declares a table with exactly one row. It takes the options of [`macro@table`].
@@ -110,6 +129,8 @@ pub fn notice(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `#[add(home)] food: &mut Fx` | Starts at zero, and is then added to that cell. |
 /// | `#[of(Weather)] rain: Fx` | A singleton's column. |
 /// | `#[setting] spread: Fx` | One of the mod's settings; `#[setting("realm.fertility")]` for another's. |
+/// | `#[neighbours(smog)] around: Neighbours<Fx>` | Over a grid: a column in the eight squares around this one. |
+/// | `#[at] (x, y): (i64, i64)` | Over a grid: the square's coordinates. |
 /// | `cx: &mut Cx` | Everything else. |
 ///
 /// `#[via(home.food)]`, `#[add(home.food)]` and `#[of(Weather.rain)]` leave the parameter's name free.

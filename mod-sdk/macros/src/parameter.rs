@@ -12,7 +12,8 @@ use syn::{
 use crate::describe::DescriptionCode;
 use crate::options::{fail, name, text};
 
-const WORDS: [&str; 9] = ["column", "id", "via", "add", "of", "setting", "local", "picked", "ui"];
+const WORDS: [&str; 11] =
+    ["column", "id", "via", "add", "of", "setting", "local", "picked", "ui", "neighbours", "at"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Passing {
@@ -25,10 +26,24 @@ pub enum Source {
     Cx,
     Id,
     Column(Ident),
-    Via { via: Ident, column: Ident, optional: bool },
-    Add { via: Ident, column: Ident },
-    Single { table: Path, column: Ident },
+    Via {
+        via: Ident,
+        column: Ident,
+        optional: bool,
+    },
+    Add {
+        via: Ident,
+        column: Ident,
+    },
+    Single {
+        table: Path,
+        column: Ident,
+    },
     Setting(String),
+    /// A column in the squares around a square of a grid.
+    Neighbours(Ident),
+    /// The coordinates of a square of a grid.
+    At,
     Viewer(ViewerSource),
 }
 
@@ -80,6 +95,12 @@ impl Parameter {
                 value = ungrouped(&to.elem);
             }
         }
+        if let Source::Neighbours(_) = source {
+            let Some(inner) = argument_of(value, "Neighbours") else {
+                return fail(value, "write `Neighbours<Fx>`, with the type of the column");
+            };
+            value = inner;
+        }
         let mistake = match (&source, passing) {
             (Source::Cx, Passing::Value) => "write `&mut Cx`",
             (Source::Cx | Source::Column(_) | Source::Viewer(_), _) => "",
@@ -103,7 +124,7 @@ impl Parameter {
 
     /// Whether the description lists it. The entity is listed apart, as serial systems get it anyway.
     pub fn is_listed(&self) -> bool {
-        !matches!(self.source, Source::Cx | Source::Id | Source::Viewer(_))
+        !matches!(self.source, Source::Cx | Source::Id | Source::At | Source::Viewer(_))
     }
 
     pub fn is(&self, source: ViewerSource) -> bool {
@@ -122,7 +143,7 @@ impl Parameter {
                 script.call(quote_spanned!(value.span()=> include_local::<#value>()));
                 return;
             }
-            Source::Cx | Source::Id | Source::Viewer(_) => return,
+            Source::Cx | Source::Id | Source::At | Source::Viewer(_) => return,
             Source::Setting(name) => {
                 script.text(&format!("{{ kind = \"setting\", name = \"{name}\", type = "));
                 script.value_type(&self.value).text(" },\n");
@@ -130,6 +151,7 @@ impl Parameter {
             }
             Source::Column(_) if self.is_written() => "write",
             Source::Column(_) => "read",
+            Source::Neighbours(_) => "neighbours",
             Source::Via { optional: true, .. } => "via-option",
             Source::Via { .. } => "via",
             Source::Add { .. } => "add",
@@ -170,7 +192,7 @@ impl Parameter {
 
     fn handle(&self, table: Option<&Path>) -> Option<TokenStream> {
         match &self.source {
-            Source::Column(column) => Some(handle(table?, column)),
+            Source::Column(column) | Source::Neighbours(column) => Some(handle(table?, column)),
             Source::Via { via, column, .. } | Source::Add { via, column } => {
                 let via_handle = handle(table?, via);
                 Some(
@@ -178,7 +200,7 @@ impl Parameter {
                 )
             }
             Source::Single { table, column } => Some(handle(table, column)),
-            Source::Cx | Source::Id | Source::Setting(_) | Source::Viewer(_) => None,
+            Source::Cx | Source::Id | Source::At | Source::Setting(_) | Source::Viewer(_) => None,
         }
     }
 }
@@ -231,6 +253,8 @@ fn attributed(attribute: &Attribute, argument: &PatType) -> Result<Source> {
         "local" => attribute.meta.require_path_only().map(|_| Source::Viewer(ViewerSource::Local))?,
         "picked" => attribute.meta.require_path_only().map(|_| Source::Viewer(ViewerSource::Picked))?,
         "ui" => Source::Viewer(ViewerSource::Ui),
+        "at" => attribute.meta.require_path_only().map(|_| Source::At)?,
+        "neighbours" => Source::Neighbours(attribute.parse_args().map_err(|_| usage("smog"))?),
         "column" => Source::Column(attribute.parse_args().map_err(|_| usage("size"))?),
         "of" => dotted("Weather").map(|(table, column)| Source::Single { table, column })?,
         "setting" if matches!(attribute.meta, Meta::Path(_)) => Source::Setting(name(&own_name(argument)?)?),
@@ -274,7 +298,12 @@ pub fn last_segment(value: &Type) -> Option<&syn::PathSegment> {
 
 /// The `T` of `Option<T>`.
 pub fn optional(value: &Type) -> Option<&Type> {
-    let segment = last_segment(value).filter(|segment| segment.ident == "Option")?;
+    argument_of(value, "Option")
+}
+
+/// The `T` of a type such as `Option<T>`.
+fn argument_of<'a>(value: &'a Type, name: &str) -> Option<&'a Type> {
+    let segment = last_segment(value).filter(|segment| segment.ident == name)?;
     let PathArguments::AngleBracketed(arguments) = &segment.arguments else { return None };
     let GenericArgument::Type(inner) = arguments.args.first()? else { return None };
     Some(inner)

@@ -19,12 +19,12 @@ pub struct Loops<'a> {
     pub has_viewer: bool,
 }
 
-fn variable(position: u32) -> Ident {
+pub fn variable(position: u32) -> Ident {
     local(&format!("value_{position}"))
 }
 
 /// The cells that the host gives a parameter for one row, and the code that takes them from a `Reader`.
-fn load(parameter: &Parameter, reader: &Ident) -> (TokenStream, TokenStream) {
+pub fn load(parameter: &Parameter, reader: &Ident) -> (TokenStream, TokenStream) {
     let cells = cells(&parameter.value);
     let take = take(reader, &parameter.value);
     match parameter.source {
@@ -41,16 +41,16 @@ impl Loops<'_> {
         self.parameters.iter().any(|parameter| matches!(parameter.source, Source::Cx | Source::Id))
     }
 
-    fn takes_cx(&self) -> bool {
+    pub fn takes_cx(&self) -> bool {
         self.parameters.iter().any(|parameter| matches!(parameter.source, Source::Cx))
     }
 
     /// The parameters that the description lists, with their positions there.
-    fn listed(&self) -> impl Iterator<Item = (u32, &Parameter)> {
+    pub fn listed(&self) -> impl Iterator<Item = (u32, &Parameter)> {
         (0..).zip(self.parameters.iter().filter(|parameter| parameter.is_listed()))
     }
 
-    fn begin(&self, serial: bool) -> TokenStream {
+    pub fn begin(&self, serial: bool) -> TokenStream {
         let run = local("run");
         let table = self.table.map_or(
             quote!(0),
@@ -71,7 +71,7 @@ impl Loops<'_> {
     }
 
     /// The call, once `entity` and each parameter's variable are set.
-    fn call(&self) -> TokenStream {
+    pub fn call(&self) -> TokenStream {
         let run = local("run");
         let entity = local("entity");
         let mut positions = 0..;
@@ -80,6 +80,10 @@ impl Loops<'_> {
             let value = match (&parameter.source, self.table) {
                 (Source::Cx, _) => quote!(#run.cx(#entity)),
                 (Source::Viewer(source), _) => panel::prepare(parameter, *source, position).1,
+                (Source::At, _) => {
+                    let [area, x, y] = ["area", "x", "y"].map(local);
+                    quote!((#area.left + #x as i64, #area.top + #y as i64))
+                }
                 (Source::Id, Some(table)) => {
                     let row = quote_spanned!(table.span()=> <#table as ::modstep_sdk::any::Table>::Row);
                     let value = &parameter.value;

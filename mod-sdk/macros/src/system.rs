@@ -77,6 +77,12 @@ pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStrea
         let id = id.text("{ kind = \"id\" },\n").finish();
         script.code(quote!(if !#is_command { #id }));
     }
+    if loops.is_over_blocks() {
+        if serial {
+            return fail(&ident, "a system over a grid is parallel; remove `serial`");
+        }
+        script.text("{ kind = \"area\" },\n");
+    }
     let describe = script.text("]\n").function("describe");
 
     if let ReturnType::Type(_, output) = &function.sig.output {
@@ -90,6 +96,7 @@ pub fn expand(panel: Option<panel::Kind>, options: TokenStream, item: TokenStrea
     let serial_loop = loops.serial();
     let parallel_loop = loops.parallel();
     let run = match always_serial {
+        _ if loops.is_over_blocks() => loops.over_blocks(),
         true => serial_loop,
         false => quote!(if const { #is_command } { #serial_loop } else { #parallel_loop }),
     };

@@ -9,12 +9,15 @@ use syn::spanned::Spanned;
 use syn::{Attribute, Expr, ExprRange, Field, ItemStruct, Meta, Path, RangeLimits, Result, Token, Type};
 
 use crate::describe::{DescriptionCode, cells, item_id, member, zero};
+use crate::grid::describe_shape;
+use crate::keys::describe_keys;
 use crate::options::{Options, checked_name, fail, name, text};
 use crate::value::{if_copy, layout, named_fields};
 
 /// The attributes of a field that are keys of the description, and true when present.
-const FLAGS: [&str; 9] = ["added", "write", "locked", "watch", "index", "target", "total", "setting", "old"];
-const OWNERS_FLAGS: [&str; 3] = ["locked", "target", "total"];
+const FLAGS: [&str; 10] =
+    ["added", "write", "locked", "watch", "index", "target", "total", "setting", "old", "cascade"];
+const OWNERS_FLAGS: [&str; 4] = ["cascade", "locked", "target", "total"];
 /// On another mod's column these, and `position`, only repeat what its owner declares.
 const REPEATED_FLAGS: [&str; 2] = ["watch", "index"];
 
@@ -26,6 +29,7 @@ pub enum Kind {
     Event,
     Command,
     Notice,
+    Grid,
 }
 
 struct Column {
@@ -60,6 +64,10 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> Result<Tok
     script.text(&format!("\nname = \"{name}\"\nkind = \"{}\"\n", format!("{kind:?}").to_lowercase()));
     if let Some(from) = &from {
         script.text(&format!("from = \"{from}\"\n"));
+    }
+    let grid = (kind == Kind::Grid).then(|| describe_shape(&ident, &mut options, &mut script)).transpose()?;
+    if matches!(kind, Kind::Entity | Kind::Prototype) {
+        describe_keys(&mut options, from.is_none(), &mut script)?;
     }
     describe_options(kind, options, &mut script)?;
 
@@ -103,7 +111,7 @@ let doc = format!("The column `{name}`.");
     let columns_ident = format_ident!("{ident}Columns");
     let row = if kind == Kind::Command { quote!(::modstep_sdk::Seat) } else { quote!(Self) };
     let seats = (full_name == "modstep.seat").then(|| format_ident!("SeatTable"));
-    let markers = seats.iter().chain([&kind_ident]).map(|marker| {
+    let markers = seats.iter().chain(grid.is_none().then_some(&kind_ident)).map(|marker| {
         quote! {
             impl ::modstep_sdk::any::#marker for #ident { const BY_THE_MACRO: () = (); }
             impl ::modstep_sdk::#marker for #ident #if_copy {}
@@ -158,6 +166,7 @@ let doc = format!("The column `{name}`.");
             }
 
             #(#markers)*
+            #grid
         };
     })
 }
@@ -313,6 +322,9 @@ impl Column {
         script.text(&format!(", name = \"{name}\", type = ")).value_type(value);
         for flag in FLAGS.iter().filter(|flag| self.flags.contains(flag)) {
             script.text(&format!(", {flag} = true"));
+        }
+        if self.flags.contains(&"cascade") {
+            script.call(quote!(require("keys")));
         }
         if let Some(from) = &self.from {
             script.text(&format!(", from = \"{from}\""));

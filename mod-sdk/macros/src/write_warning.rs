@@ -9,7 +9,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, FnArg, ItemFn, Pat, Result, Token, Type};
 
-const METHODS: [&str; 3] = ["set", "add", "multiply"];
+const METHODS: [&str; 6] = ["set", "add", "multiply", "set_at", "add_at", "multiply_at"];
 
 /// Makes each such call in the function's body check its column at compile time.
 pub fn add_checks(function: &mut ItemFn) -> Result<()> {

@@ -1,6 +1,8 @@
 //! The context through which a system reads and changes the rest of the world.
 
 mod effects;
+mod grids;
+mod keys;
 mod other_mods;
 mod prototypes;
 mod queries;

@@ -1294,6 +1294,237 @@ pub mod modstep {
                 }
             }
         }
+        /// The squares of a grid, by their coordinates. A rectangle's values come line by line, from the left and the top.
+        ///
+        /// A grid stores blocks of 32 by 32 squares, and adds one when it is first changed. Every other square holds
+        /// each column's default, and so does every place outside the grid. `effects.emit` cannot change a grid.
+        #[allow(dead_code, async_fn_in_trait, unused_imports, clippy::all)]
+        pub mod grids {
+            #[used]
+            #[doc(hidden)]
+            static __FORCE_SECTION_REF: fn() = super::super::super::__link_custom_section_describing_imports;
+            use super::super::super::_rt;
+            pub type Cell = super::super::super::modstep::sim::types::Cell;
+            pub type Item = super::super::super::modstep::sim::types::Item;
+            #[allow(unused_unsafe, clippy::all)]
+            /// A column's value in each square of a rectangle. It may be no longer than the mod's `query_cells` quota.
+            #[allow(async_fn_in_trait)]
+            pub fn read_area(
+                column: Item,
+                left: i64,
+                top: i64,
+                width: u32,
+                height: u32,
+            ) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let ptr0 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/grids@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "read-area"]
+                        fn wit_import1(
+                            _: i64,
+                            _: i64,
+                            _: i64,
+                            _: i32,
+                            _: i32,
+                            _: *mut u8,
+                        );
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(
+                        _: i64,
+                        _: i64,
+                        _: i64,
+                        _: i32,
+                        _: i32,
+                        _: *mut u8,
+                    ) {
+                        unreachable!()
+                    }
+                    wit_import1(
+                        _rt::as_i64(column),
+                        _rt::as_i64(&left),
+                        _rt::as_i64(&top),
+                        _rt::as_i32(&width),
+                        _rt::as_i32(&height),
+                        ptr0,
+                    );
+                    let l2 = *ptr0.add(0).cast::<*mut u8>();
+                    let l3 = *ptr0
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len4 = l3;
+                    let result5 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l2.cast(), len4, len4));
+                    result5
+                }
+            }
+            #[allow(unused_unsafe, clippy::all)]
+            /// Does the same thing to each square of a rectangle that is inside the grid.
+            ///
+            /// `effect` is 0, set, 1, add, or 2, multiply, and `subject` is a column, as for `effects.emit`. `cells` are
+            /// one operand for all the squares, or one for each. A parallel system's changes happen when it ends, after
+            /// those to its own rows: sets, then multiplications, then additions, each in the order of its rows.
+            ///
+            /// Effect 4, wake, takes a grid of which the mod may change a listed column, and no cells. It wakes the blocks
+            /// that the rectangle touches, and adds those that are missing.
+            #[allow(async_fn_in_trait)]
+            pub fn change_area(
+                effect: u32,
+                subject: Item,
+                left: i64,
+                top: i64,
+                width: u32,
+                height: u32,
+                cells: &[Cell],
+            ) -> () {
+                unsafe {
+                    let vec0 = cells;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/grids@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "change-area"]
+                        fn wit_import1(
+                            _: i32,
+                            _: i64,
+                            _: i64,
+                            _: i64,
+                            _: i32,
+                            _: i32,
+                            _: *mut u8,
+                            _: usize,
+                        );
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import1(
+                        _: i32,
+                        _: i64,
+                        _: i64,
+                        _: i64,
+                        _: i32,
+                        _: i32,
+                        _: *mut u8,
+                        _: usize,
+                    ) {
+                        unreachable!()
+                    }
+                    wit_import1(
+                        _rt::as_i32(&effect),
+                        _rt::as_i64(subject),
+                        _rt::as_i64(&left),
+                        _rt::as_i64(&top),
+                        _rt::as_i32(&width),
+                        _rt::as_i32(&height),
+                        ptr0.cast_mut(),
+                        len0,
+                    );
+                }
+            }
+        }
+        /// Searches by a key, which is an index over one or more columns.
+        #[allow(dead_code, async_fn_in_trait, unused_imports, clippy::all)]
+        pub mod keys {
+            #[used]
+            #[doc(hidden)]
+            static __FORCE_SECTION_REF: fn() = super::super::super::__link_custom_section_describing_imports;
+            use super::super::super::_rt;
+            pub type Cell = super::super::super::modstep::sim::types::Cell;
+            pub type Item = super::super::super::modstep::sim::types::Item;
+            #[allow(unused_unsafe, clippy::all)]
+            /// The first `limit` entities that have these values in these columns, each followed by its cells of `source`
+            /// as in `tables.scan`. `columns` are the ids of the first columns of a key of that table, or of all of them.
+            /// The entities come in the order of the cells of the key's other columns, and then of slot.
+            ///
+            /// A key has a row from its spawn to its despawn, and does not wait for the step to end. A parallel system
+            /// sees the keys as they were when it began.
+            #[allow(async_fn_in_trait)]
+            pub fn find_by_key(
+                source: Item,
+                columns: &[Cell],
+                values: &[Cell],
+                limit: u32,
+            ) -> _rt::Vec<Cell> {
+                unsafe {
+                    #[cfg_attr(target_pointer_width = "64", repr(align(8)))]
+                    #[cfg_attr(target_pointer_width = "32", repr(align(4)))]
+                    struct RetArea(
+                        [::core::mem::MaybeUninit<
+                            u8,
+                        >; 2 * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let mut ret_area = RetArea(
+                        [::core::mem::MaybeUninit::uninit(); 2
+                            * ::core::mem::size_of::<*const u8>()],
+                    );
+                    let vec0 = columns;
+                    let ptr0 = vec0.as_ptr().cast::<u8>();
+                    let len0 = vec0.len();
+                    let vec1 = values;
+                    let ptr1 = vec1.as_ptr().cast::<u8>();
+                    let len1 = vec1.len();
+                    let ptr2 = ret_area.0.as_mut_ptr().cast::<u8>();
+                    #[cfg(target_arch = "wasm32")]
+                    #[link(wasm_import_module = "modstep:sim/keys@1.1.0")]
+                    unsafe extern "C" {
+                        #[link_name = "find-by-key"]
+                        fn wit_import3(
+                            _: i64,
+                            _: *mut u8,
+                            _: usize,
+                            _: *mut u8,
+                            _: usize,
+                            _: i32,
+                            _: *mut u8,
+                        );
+                    }
+                    #[cfg(not(target_arch = "wasm32"))]
+                    unsafe extern "C" fn wit_import3(
+                        _: i64,
+                        _: *mut u8,
+                        _: usize,
+                        _: *mut u8,
+                        _: usize,
+                        _: i32,
+                        _: *mut u8,
+                    ) {
+                        unreachable!()
+                    }
+                    wit_import3(
+                        _rt::as_i64(source),
+                        ptr0.cast_mut(),
+                        len0,
+                        ptr1.cast_mut(),
+                        len1,
+                        _rt::as_i32(&limit),
+                        ptr2,
+                    );
+                    let l4 = *ptr2.add(0).cast::<*mut u8>();
+                    let l5 = *ptr2
+                        .add(::core::mem::size_of::<*const u8>())
+                        .cast::<usize>();
+                    let len6 = l5;
+                    let result7 = <_ as From<
+                        _rt::Vec<_>,
+                    >>::from(_rt::Vec::from_raw_parts(l4.cast(), len6, len6));
+                    result7
+                }
+            }
+        }
     }
 }
 #[rustfmt::skip]
@@ -1435,9 +1666,77 @@ macro_rules! __export_simulation_impl {
         "wasm32")] #[unsafe (link_section =
         "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation:imports and exports")]
         #[doc(hidden)] #[allow(clippy::octal_escapes)] pub static
-        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 1798] = *
+        __WIT_BINDGEN_COMPONENT_TYPE : [u8; 2102] = *
         b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\x85\x0d\x01A\x02\x01\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xb5\x0f\x01A\x02\x01\
+A\x1e\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
+entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
+\0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
+\0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
+ad\x01\x04\x01@\x02\x09parametery\x05cells\x03\x01\0\x04\0\x05write\x01\x05\x01@\
+\x01\x07written\x03\0\x03\x04\0\x08next-row\x01\x06\x03\0\x16modstep:sim/rows@1.\
+1.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
+\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\
+\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\x02\x03\x02\x01\x05\x04\0\x04it\
+em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\0\
+\x03get\x01\x0a\x01@\x03\x06source\x07\x05starty\x05limity\0\x09\x04\0\x04scan\x01\
+\x0b\x01@\x04\x06column\x07\x03low\x01\x04high\x01\x05limity\0\x08\x04\0\x04find\
+\x01\x0c\x01@\x05\x05table\x07\x04left\x05\x03top\x05\x05right\x05\x06bottom\x05\
+\0\x08\x04\0\x06within\x01\x0d\x01k\x07\x01@\x02\x06source\x07\x02by\x0e\0\x09\x04\
+\0\x03sum\x01\x0f\x01@\x02\x05table\x07\x04names\0\x03\x04\0\x05named\x01\x10\x03\
+\0\x18modstep:sim/tables@1.1.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
+l\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\
+\x04item\x03\0\x04\x01p\x03\x01p\x01\x01@\x04\x06effecty\x07subject\x05\x07targe\
+ts\x06\x05cells\x07\x01\0\x04\0\x04emit\x01\x08\x01@\x02\x05table\x05\x05cells\x07\
+\0\x03\x04\0\x05spawn\x01\x09\x01@\x01\x06reasons\x01\0\x04\0\x06refuse\x01\x0a\x03\
+\0\x19modstep:sim/effects@1.1.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
+ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x01\
+\x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
+p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
+\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
+\x08\x01B\x0f\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\
+\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
+\0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
+\x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
+output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01B\x09\x02\x03\x02\x01\x01\
+\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01p\x01\x01@\
+\x02\x08function\x03\x09arguments\x04\0\x04\x04\0\x0dcall-function\x01\x05\x01@\x02\
+\x07command\x03\x05cells\x04\0\x04\x04\0\x0brun-command\x01\x06\x03\0\x17modstep\
+:sim/calls@1.1.0\x05\x0a\x01B\x0d\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\
+\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\
+\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x06\x01@\x06\x06column\x07\x06target\x03\
+\x04kindy\x06amount\x05\x05untilx\x04names\x01\0\x04\0\x06modify\x01\x08\x01p\x01\
+\x01@\x02\x06column\x07\x06target\x03\0\x09\x04\0\x09breakdown\x01\x0a\x03\0\x17\
+modstep:sim/stats@1.1.0\x05\x0b\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\
+\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04it\
+em\x03\0\x04\x01p\x01\x01@\x02\x05table\x05\x09prototype\x03\0\x06\x04\0\x04name\
+\x01\x07\x01@\x04\x05table\x05\x08original\x03\x05cells\x06\x04names\0\x03\x04\0\
+\x03add\x01\x08\x03\0\x1cmodstep:sim/prototypes@1.1.0\x05\x0c\x01B\x09\x02\x03\x02\
+\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01p\x01\
+\x01@\x05\x06column\x03\x04leftx\x03topx\x05widthy\x06heighty\0\x04\x04\0\x09rea\
+d-area\x01\x05\x01@\x07\x06effecty\x07subject\x03\x04leftx\x03topx\x05widthy\x06\
+heighty\x05cells\x04\x01\0\x04\0\x0bchange-area\x01\x06\x03\0\x17modstep:sim/gri\
+ds@1.1.0\x05\x0d\x01B\x07\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\
+\x05\x04\0\x04item\x03\0\x02\x01p\x01\x01@\x04\x06source\x03\x07columns\x04\x06v\
+alues\x04\x05limity\0\x04\x04\0\x0bfind-by-key\x01\x05\x03\0\x16modstep:sim/keys\
+@1.1.0\x05\x0e\x01@\0\0s\x04\0\x08describe\x01\x0f\x01@\x01\x06systemy\x01\0\x04\
+\0\x03run\x01\x10\x04\0\x1cmodstep:sim/simulation@1.1.0\x04\0\x0b\x10\x01\0\x0as\
+imulation\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0dwit-component\x070.\
+254.2\x10wit-bindgen-rust\x060.60.0";
+        };
+    };
+}
+#[doc(inline)]
+pub use __export_simulation_impl as __export_simulation;
+#[rustfmt::skip]
+#[cfg(target_arch = "wasm32")]
+#[unsafe(
+    link_section = "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation-with-all-of-its-exports-removed:encoded world"
+)]
+#[doc(hidden)]
+#[allow(clippy::octal_escapes)]
+pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 2127] = *b"\
+\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xae\x0f\x01A\x02\x01\
 A\x1a\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
 entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
 \0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
@@ -1480,70 +1779,18 @@ modstep:sim/stats@1.1.0\x05\x0b\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0
 \0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04it\
 em\x03\0\x04\x01p\x01\x01@\x02\x05table\x05\x09prototype\x03\0\x06\x04\0\x04name\
 \x01\x07\x01@\x04\x05table\x05\x08original\x03\x05cells\x06\x04names\0\x03\x04\0\
-\x03add\x01\x08\x03\0\x1cmodstep:sim/prototypes@1.1.0\x05\x0c\x01@\0\0s\x04\0\x08\
-describe\x01\x0d\x01@\x01\x06systemy\x01\0\x04\0\x03run\x01\x0e\x04\0\x1cmodstep\
-:sim/simulation@1.1.0\x04\0\x0b\x10\x01\0\x0asimulation\x03\0\0\0G\x09producers\x01\
-\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
-        };
-    };
-}
-#[doc(inline)]
-pub use __export_simulation_impl as __export_simulation;
-#[rustfmt::skip]
-#[cfg(target_arch = "wasm32")]
-#[unsafe(
-    link_section = "component-type:wit-bindgen:0.60.0:modstep:sim@1.1.0:simulation-with-all-of-its-exports-removed:encoded world"
-)]
-#[doc(hidden)]
-#[allow(clippy::octal_escapes)]
-pub static __WIT_BINDGEN_COMPONENT_TYPE: [u8; 1823] = *b"\
-\0asm\x0d\0\x01\0\0\x19\x16wit-component-encoding\x04\0\x07\xfe\x0c\x01A\x02\x01\
-A\x16\x01B\x08\x01x\x04\0\x04cell\x03\0\0\x01x\x04\0\x02fx\x03\0\x02\x01x\x04\0\x06\
-entity\x03\0\x04\x01w\x04\0\x04item\x03\0\x06\x03\0\x17modstep:sim/types@1.1.0\x05\
-\0\x02\x03\0\0\x04cell\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x01@\0\
-\0y\x04\0\x09next-tile\x01\x02\x01p\x01\x01@\x01\x09parametery\0\x03\x04\0\x04re\
-ad\x01\x04\x01@\x02\x09parametery\x05cells\x03\x01\0\x04\0\x05write\x01\x05\x01@\
-\x01\x07written\x03\0\x03\x04\0\x08next-row\x01\x06\x03\0\x16modstep:sim/rows@1.\
-1.0\x05\x02\x02\x03\0\0\x06entity\x02\x03\0\0\x02fx\x02\x03\0\0\x04item\x01B\x17\
-\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\
-\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\x02\x03\x02\x01\x05\x04\0\x04it\
-em\x03\0\x06\x01p\x03\x01p\x01\x01@\x02\x06source\x07\x08entities\x08\0\x09\x04\0\
-\x03get\x01\x0a\x01@\x03\x06source\x07\x05starty\x05limity\0\x09\x04\0\x04scan\x01\
-\x0b\x01@\x04\x06column\x07\x03low\x01\x04high\x01\x05limity\0\x08\x04\0\x04find\
-\x01\x0c\x01@\x05\x05table\x07\x04left\x05\x03top\x05\x05right\x05\x06bottom\x05\
-\0\x08\x04\0\x06within\x01\x0d\x01k\x07\x01@\x02\x06source\x07\x02by\x0e\0\x09\x04\
-\0\x03sum\x01\x0f\x01@\x02\x05table\x07\x04names\0\x03\x04\0\x05named\x01\x10\x03\
-\0\x18modstep:sim/tables@1.1.0\x05\x06\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04cel\
-l\x03\0\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\
-\x04item\x03\0\x04\x01p\x03\x01p\x01\x01@\x04\x06effecty\x07subject\x05\x07targe\
-ts\x06\x05cells\x07\x01\0\x04\0\x04emit\x01\x08\x01@\x02\x05table\x05\x05cells\x07\
-\0\x03\x04\0\x05spawn\x01\x09\x01@\x01\x06reasons\x01\0\x04\0\x06refuse\x01\x0a\x03\
-\0\x19modstep:sim/effects@1.1.0\x05\x07\x01B\x0e\x02\x03\x02\x01\x01\x04\0\x04ce\
-ll\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01@\0\0w\x04\0\x04step\x01\
-\x04\x04\0\x08dice-key\x01\x04\x01@\x01\x04names\0\x7f\x04\0\x07has-mod\x01\x05\x01\
-p\x01\x01@\x02\x07service\x03\x09arguments\x06\0\x06\x04\0\x04call\x01\x07\x01@\x02\
-\x05level}\x04texts\x01\0\x04\0\x03log\x01\x08\x03\0\x16modstep:sim/game@1.1.0\x05\
-\x08\x01B\x0f\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x03\x04\0\
-\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x04\x01@\0\0\x03\x04\
-\0\x06viewer\x01\x06\x01p\x01\x01@\x01\x05local\x05\0\x07\x04\0\x05local\x01\x08\
-\x01@\0\0\x07\x04\0\x05input\x01\x09\x01@\x01\x0cinstructions\x07\x01\0\x04\0\x06\
-output\x01\x0a\x03\0\x14modstep:sim/ui@1.1.0\x05\x09\x01B\x09\x02\x03\x02\x01\x01\
-\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01p\x01\x01@\
-\x02\x08function\x03\x09arguments\x04\0\x04\x04\0\x0dcall-function\x01\x05\x01@\x02\
-\x07command\x03\x05cells\x04\0\x04\x04\0\x0brun-command\x01\x06\x03\0\x17modstep\
-:sim/calls@1.1.0\x05\x0a\x01B\x0d\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\
-\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x04\x04\0\x02fx\x03\0\x04\
-\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x06\x01@\x06\x06column\x07\x06target\x03\
-\x04kindy\x06amount\x05\x05untilx\x04names\x01\0\x04\0\x06modify\x01\x08\x01p\x01\
-\x01@\x02\x06column\x07\x06target\x03\0\x09\x04\0\x09breakdown\x01\x0a\x03\0\x17\
-modstep:sim/stats@1.1.0\x05\x0b\x01B\x0b\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\
-\0\x02\x03\x02\x01\x03\x04\0\x06entity\x03\0\x02\x02\x03\x02\x01\x05\x04\0\x04it\
-em\x03\0\x04\x01p\x01\x01@\x02\x05table\x05\x09prototype\x03\0\x06\x04\0\x04name\
-\x01\x07\x01@\x04\x05table\x05\x08original\x03\x05cells\x06\x04names\0\x03\x04\0\
-\x03add\x01\x08\x03\0\x1cmodstep:sim/prototypes@1.1.0\x05\x0c\x04\0<modstep:sim/\
-simulation-with-all-of-its-exports-removed@1.1.0\x04\0\x0b0\x01\0*simulation-wit\
-h-all-of-its-exports-removed\x03\0\0\0G\x09producers\x01\x0cprocessed-by\x02\x0d\
-wit-component\x070.254.2\x10wit-bindgen-rust\x060.60.0";
+\x03add\x01\x08\x03\0\x1cmodstep:sim/prototypes@1.1.0\x05\x0c\x01B\x09\x02\x03\x02\
+\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\x05\x04\0\x04item\x03\0\x02\x01p\x01\
+\x01@\x05\x06column\x03\x04leftx\x03topx\x05widthy\x06heighty\0\x04\x04\0\x09rea\
+d-area\x01\x05\x01@\x07\x06effecty\x07subject\x03\x04leftx\x03topx\x05widthy\x06\
+heighty\x05cells\x04\x01\0\x04\0\x0bchange-area\x01\x06\x03\0\x17modstep:sim/gri\
+ds@1.1.0\x05\x0d\x01B\x07\x02\x03\x02\x01\x01\x04\0\x04cell\x03\0\0\x02\x03\x02\x01\
+\x05\x04\0\x04item\x03\0\x02\x01p\x01\x01@\x04\x06source\x03\x07columns\x04\x06v\
+alues\x04\x05limity\0\x04\x04\0\x0bfind-by-key\x01\x05\x03\0\x16modstep:sim/keys\
+@1.1.0\x05\x0e\x04\0<modstep:sim/simulation-with-all-of-its-exports-removed@1.1.\
+0\x04\0\x0b0\x01\0*simulation-with-all-of-its-exports-removed\x03\0\0\0G\x09prod\
+ucers\x01\x0cprocessed-by\x02\x0dwit-component\x070.254.2\x10wit-bindgen-rust\x06\
+0.60.0";
 #[inline(never)]
 #[doc(hidden)]
 pub fn __link_custom_section_describing_imports() {

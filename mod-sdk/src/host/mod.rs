@@ -12,6 +12,8 @@ mod in_place;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
 #[cfg(not(target_arch = "wasm32"))]
+mod test_grid;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod test_world;
 #[cfg(target_arch = "wasm32")]
 mod wasm;

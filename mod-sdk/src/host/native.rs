@@ -12,6 +12,7 @@ use std::ptr::NonNull;
 
 use modstep_core::{Failure, FaultKind, Host};
 
+use super::test_grid::GridColumn;
 use super::test_world;
 use crate::table::any::Table;
 
@@ -69,6 +70,27 @@ pub fn provide_singleton<T: Table>() {
 /// Whether calls go to the test world.
 pub fn is_detached() -> bool {
     CONNECTION.get().is_none()
+}
+
+/// Tells the test world the columns of a grid that a unit test uses.
+pub fn provide_grid<G: Table>(size: Option<(i64, i64)>) {
+    if !is_detached() {
+        return;
+    }
+    let mut defaults = vec![0; G::CELLS];
+    G::default().to_cells(&mut defaults);
+    let mut defaults = crate::values::Reader(&defaults);
+    for column in G::LAYOUT {
+        let blank = GridColumn::new(defaults.take(column.cells), size);
+        test_world::WORLD.with_borrow_mut(|world| _ = world.grid_columns.entry(column.id).or_insert(blank));
+    }
+}
+
+/// Tells the test world the columns of a table that a unit test searches by a key.
+pub fn provide_keys<T: Table>() {
+    if is_detached() {
+        test_world::WORLD.with_borrow_mut(|world| world.declare_keyed(T::ID, T::LAYOUT));
+    }
 }
 
 /// What becomes of a call once the run has had an error.
@@ -138,6 +160,7 @@ imports! {
     Continue fn find(column: u64, low: i64, high: i64, limit: u32) -> Vec<i64> = Vec::new();
     Continue fn sum(source: u64, by: Option<u64>) -> Vec<i64> = if by.is_some() { Vec::new() } else { vec![0] };
     Continue fn named(table: u64, name: &str) -> i64 = 0;
+    Continue fn find_by_key(source: u64, columns: &[i64], values: &[i64], limit: u32) -> Vec<i64> = Vec::new();
     Continue fn emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> () = ();
     Continue fn spawn(table: u64, cells: &[i64]) -> i64 = 0;
     Continue fn refuse(reason: &str) -> () = ();
@@ -198,6 +221,17 @@ pub fn call_function_into(function: u64, arguments: &[i64], answer: &mut [i64]) 
 pub fn within(table: u64, left: i64, top: i64, right: i64, bottom: i64) -> Vec<i64> {
     let call = |host: &mut dyn Host| host.within(table, [left, top, right, bottom]).map(Into::into);
     call_host(AfterError::Continue, call).unwrap_or_default()
+}
+
+pub fn read_area(column: u64, left: i64, top: i64, width: u32, height: u32) -> Vec<i64> {
+    let call = |host: &mut dyn Host| host.read_area(column, [left, top], [width, height]).map(Into::into);
+    call_host(AfterError::Continue, call).unwrap_or_default()
+}
+
+pub fn change_area(effect: u32, subject: u64, left: i64, top: i64, width: u32, height: u32, cells: &[i64]) {
+    call_host(AfterError::Continue, |host| {
+        host.change_area(effect, subject, [left, top], [width, height], cells)
+    });
 }
 
 /// Calls a service whose result has `result_cells` cells. They are zeros if the service returns an error.

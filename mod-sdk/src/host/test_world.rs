@@ -1,11 +1,12 @@
 //! A small host for unit tests, which answers the calls of a detached context.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use modstep_core::{Failure, Host, effect, modifier};
 
+use super::test_grid::GridColumn;
 use crate::Fx;
 use crate::table::any::Table;
 use crate::table::{Kind, Layout};
@@ -73,6 +74,9 @@ pub struct World {
     pub ui_output: Vec<i64>,
     /// Each modifier as `stats.breakdown` lists it, by column, entity and name.
     modifiers: BTreeMap<(u64, i64, String), Vec<i64>>,
+    pub grid_columns: BTreeMap<u64, GridColumn>,
+    /// The tables that have been searched by a key. Effects reach the rows that were spawned in these.
+    keyed: BTreeSet<u64>,
     sources: BTreeMap<u64, Source>,
     /// The column of each table's position.
     positions: BTreeMap<u64, u64>,
@@ -82,6 +86,11 @@ pub struct World {
 }
 
 impl World {
+    pub fn declare_keyed(&mut self, table: u64, layout: &'static [Layout]) {
+        self.declare(table, layout);
+        self.keyed.insert(table);
+    }
+
     /// Learns a table's columns.
     pub fn declare(&mut self, table: u64, layout: &'static [Layout]) {
         self.tables.entry(table).or_default();
@@ -120,14 +129,18 @@ impl World {
     /// An entity's row, and the part of it that is this source's.
     fn row(&mut self, source: u64, entity: i64) -> Option<(&mut Vec<i64>, Range<usize>)> {
         let source = self.sources.get(&source)?;
-        let slot = usize::try_from(entity.checked_sub(FIRST_GENERATION)?).ok()?;
-        let row = self.tables.get_mut(&source.table)?.get_mut(slot)?;
+        let row = if entity < 0 && self.keyed.contains(&source.table) {
+            &mut self.created.get_mut(!entity as usize).filter(|(table, _)| *table == source.table)?.1
+        } else {
+            let slot = usize::try_from(entity.checked_sub(FIRST_GENERATION)?).ok()?;
+            self.tables.get_mut(&source.table)?.get_mut(slot)?
+        };
         let cells = source.cells_in(row);
         Some((row, cells))
     }
 
     fn cells(&mut self, source: u64, entity: i64) -> Option<&mut [i64]> {
-        self.row(source, entity).map(|(row, cells)| &mut row[cells])
+        self.row(source, entity).filter(|_| entity > 0).map(|(row, cells)| &mut row[cells])
     }
 
     fn answer(&mut self, cells: Vec<i64>) -> Result<&[i64], Failure> {
@@ -212,7 +225,7 @@ impl Host for World {
         let counts = self.sources.get(&source).is_some_and(|source| source.is_table);
         let terms = self.rows(source).map(|(_, cells)| if counts { 1 } else { i128::from(cells[0]) });
         let answer = match by {
-            None => vec![clamp(terms.sum())],
+            None => vec![clamp(terms.chain(self.grid_columns.get(&source).map(GridColumn::sum)).sum())],
             Some(by) => {
                 let mut groups = BTreeMap::new();
                 for (term, (_, group)) in terms.zip(self.rows(by)).filter(|(_, (_, group))| group[0] != 0) {
@@ -258,6 +271,42 @@ impl Host for World {
         let id = FIRST_GENERATION + rows.len() as i64 - 1;
         self.names.insert((table, name.into()), id);
         Ok(id)
+    }
+
+    fn read_area(&mut self, column: u64, corner: [i64; 2], size: [u32; 2]) -> Result<&[i64], Failure> {
+        self.answer(self.grid_columns[&column].read(corner, size))
+    }
+
+    fn change_area(
+        &mut self,
+        effect: u32,
+        subject: u64,
+        corner: [i64; 2],
+        size: [u32; 2],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        if let Some(column) = self.grid_columns.get_mut(&subject) {
+            column.change(effect, corner, size, cells);
+        }
+        Ok(())
+    }
+
+    /// It knows no keys, so it searches any columns, and gives rows in the order in which they were added.
+    fn find_by_key(
+        &mut self,
+        table: u64,
+        columns: &[i64],
+        values: &[i64],
+        limit: u32,
+    ) -> Result<&[i64], Failure> {
+        let spawned = self.created.iter().zip(0_i64..).filter(|((of, _), _)| *of == table);
+        let rows = self.rows(table).chain(spawned.map(|((_, row), position)| (!position, &row[..])));
+        let found = rows.filter(|(entity, row)| {
+            let cells = columns.iter().flat_map(|id| &row[self.sources[&id.cast_unsigned()].cells_in(row)]);
+            cells.eq(values) && !self.effects.contains_key(&(effect::DESPAWN, table, *entity))
+        });
+        let answer = found.take(limit as usize).flat_map(|(entity, row)| [&[entity], row].concat()).collect();
+        self.answer(answer)
     }
 
     fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {

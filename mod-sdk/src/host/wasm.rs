@@ -8,6 +8,8 @@ use modstep_core::LAST_WORDS;
 pub use super::bindings::modstep::sim::calls::{call_function, run_command};
 pub use super::bindings::modstep::sim::effects::{emit, refuse, spawn};
 pub use super::bindings::modstep::sim::game::{dice_key, has_mod, log, step};
+pub use super::bindings::modstep::sim::grids::{change_area, read_area};
+pub use super::bindings::modstep::sim::keys::find_by_key;
 pub use super::bindings::modstep::sim::prototypes::{add as add_prototype, name as prototype_name};
 pub use super::bindings::modstep::sim::rows::{next_row, next_tile, read, write};
 pub use super::bindings::modstep::sim::stats::{breakdown, modify};

@@ -128,6 +128,7 @@ pub enum Kind {
     Event,
     Command,
     Notice,
+    Grid,
 }
 
 /// One column's share of a row.

@@ -144,6 +144,32 @@ pub trait Host {
     fn sum(&mut self, source: u64, by: Option<u64>) -> Result<&[i64], Failure>;
     fn named(&mut self, table: u64, name: &str) -> Result<i64, Failure>;
 
+    /// `corner` is left and top, and `size` is width and height.
+    fn read_area(&mut self, _column: u64, _corner: [i64; 2], _size: [u32; 2]) -> Result<&[i64], Failure> {
+        Err(Failure::invalid_call("this host has no grids"))
+    }
+
+    fn change_area(
+        &mut self,
+        _effect: u32,
+        _subject: u64,
+        _corner: [i64; 2],
+        _size: [u32; 2],
+        _cells: &[i64],
+    ) -> Result<(), Failure> {
+        Err(Failure::invalid_call("this host has no grids"))
+    }
+
+    fn find_by_key(
+        &mut self,
+        _source: u64,
+        _columns: &[i64],
+        _values: &[i64],
+        _limit: u32,
+    ) -> Result<&[i64], Failure> {
+        Err(Failure::invalid_call("this host has no keys"))
+    }
+
     fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure>;
     fn spawn(&mut self, table: u64, cells: &[i64]) -> Result<i64, Failure>;
     fn refuse(&mut self, reason: &str) -> Result<(), Failure>;

@@ -1,7 +1,7 @@
 //! Reading a world by the names of its tables and columns.
 
 use modstep_core::{Fx, Value};
-use modstep_world::{Type, entity};
+use modstep_world::Type;
 
 /// A world's tables, for reading by name. This suits code that does not know the mods in advance. For tables that
 /// you know, [`Game::table`](crate::Game::table) is faster and checks the types.
@@ -55,12 +55,12 @@ impl<'a> Table<'a> {
         &self.table.schema().name
     }
 
-    /// `entity`, `singleton`, `prototype`, `event`, `command` or `notice`.
+    /// `entity`, `singleton`, `prototype`, `event`, `command`, `notice` or `grid`.
     pub fn kind(self) -> &'static str {
         self.table.schema().kind.word()
     }
 
-    /// How many rows it has.
+    /// How many rows it has. Those of a grid are the squares of the blocks that have been touched.
     pub fn len(self) -> usize {
         self.table.alive().len()
     }
@@ -91,8 +91,11 @@ impl<'a> Table<'a> {
         self.table.alive().iter_from(slot).map(move |slot| Row { of: self, slot })
     }
 
-    /// The row that this names: a prototype's name, a slot, or `slot:generation`.
+    /// The row that this names: a prototype's name, a slot, `slot:generation`, or a square's `x,y`.
     pub fn row(self, name: &str) -> Option<Row<'a>> {
+        if let Some(square) = modstep_world::parse_square(name).filter(|_| self.table.is_grid()) {
+            return self.table.slot_at(square).map(|slot| Row { of: self, slot });
+        }
         let id = self.world.refer(self.name(), name, &mut modstep_world::Hints::at_most(0)).ok()?;
         self.table.living(id).map(|slot| Row { of: self, slot })
     }
@@ -149,10 +152,14 @@ impl<'a> Row<'a> {
         self.slot
     }
 
-    /// How references to it are written: a prototype's name, or else `slot:generation`.
+    /// How references to it are written: a prototype's name, or else `slot:generation`. For a square it is `x,y`.
     pub fn id(self) -> String {
-        let table = self.of.table;
-        table.names().get(self.slot as usize).cloned().unwrap_or_else(|| entity::label(table.id(self.slot)))
+        self.of.table.label(self.slot)
+    }
+
+    /// Its `x` and `y`, if it is a square of a grid.
+    pub fn coordinates(self) -> Option<(i64, i64)> {
+        self.of.table.square_in(self.slot).map(Into::into)
     }
 
     /// The cell that a reference to it holds, as in [`Game::column_cells`](crate::Game::column_cells).

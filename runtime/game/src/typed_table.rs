@@ -173,6 +173,20 @@ impl<'a, T: sdk::any::Table> TypedTable<'a, T> {
     }
 }
 
+impl<'a, T: sdk::Grid> TypedTable<'a, T> {
+    /// The square at `(x, y)`. One that has not been touched, or is outside the grid, has the columns' defaults.
+    pub fn at(self, square: (i64, i64)) -> T {
+        let unused_slot = self.table.extent() as u32;
+        self.read(self.table.slot_at(square.into()).unwrap_or(unused_slot))
+    }
+
+    /// The squares of the blocks that exist, each with its `(x, y)`, in order of slot.
+    pub fn squares(self) -> impl Iterator<Item = ((i64, i64), T)> + 'a {
+        let slots = self.table.alive().iter();
+        slots.filter_map(move |slot| Some((self.table.square_in(slot)?.into(), self.read(slot))))
+    }
+}
+
 impl<'a, T: sdk::any::Prototype> TypedTable<'a, T> {
     /// The prototype of this name, as data files and commands write it.
     pub fn named(self, name: &str) -> Option<Ref<T>> {

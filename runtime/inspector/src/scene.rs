@@ -182,6 +182,16 @@ impl Scene<'_> {
         let mut area = [i64::MAX, i64::MAX, i64::MIN, i64::MIN];
         let mut count = 0_u64;
         for table in self.game.simulation().world().tables() {
+            if let Some(shape) = table.schema().grid {
+                let to_map = |edge: i64| edge.saturating_mul(i64::from(shape.scale) << 32);
+                for (block, _) in table.existing_blocks() {
+                    let part = block.area().intersection(shape.bounds());
+                    let [left, top, right, bottom] =
+                        [part.left, part.top, part.right, part.bottom].map(to_map);
+                    area = [area[0].min(left), area[1].min(top), area[2].max(right), area[3].max(bottom)];
+                    count += part.square_count();
+                }
+            }
             let Some(column) = table.schema().position_column() else { continue };
             for slot in table.alive().iter() {
                 let &[x, y] = table.column(column).get(slot) else { continue };

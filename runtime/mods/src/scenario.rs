@@ -113,7 +113,7 @@ pub struct Expectation {
     pub step: u64,
     /// `mod.table`.
     pub table: String,
-    /// A slot, `slot:generation` or a prototype's name.
+    /// A slot, `slot:generation`, a prototype's name or a square's `x,y`.
     pub row: Option<String>,
     /// `name`, or `mod.name` for an added one.
     pub column: Option<String>,

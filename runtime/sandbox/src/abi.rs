@@ -134,7 +134,7 @@ impl HostFunction {
 /// The position of `get` among the [`HOST_FUNCTIONS`].
 pub(crate) const GET: usize = 4;
 
-pub(crate) const HOST_FUNCTIONS: [HostFunction; 28] = {
+pub(crate) const HOST_FUNCTIONS: [HostFunction; 31] = {
     use Answer::{Cells, Nothing, Number};
     [
         HostFunction::new("rows", "next-tile", &[], Number(I32)),
@@ -165,6 +165,9 @@ pub(crate) const HOST_FUNCTIONS: [HostFunction; 28] = {
         HostFunction::new("stats", "breakdown", &[I64, I64], Cells),
         HostFunction::new("prototypes", "name", &[I64, I64], Cells),
         HostFunction::new("prototypes", "add", &[I64, I64, I32, I32, I32, I32], Number(I64)).with_text(),
+        HostFunction::new("grids", "read-area", &[I64, I64, I64, I32, I32], Cells),
+        HostFunction::new("grids", "change-area", &[I32, I64, I64, I64, I32, I32, I32, I32], Nothing),
+        HostFunction::new("keys", "find-by-key", &[I64, I32, I32, I32, I32, I32], Cells),
     ]
 };
 

@@ -249,6 +249,11 @@ pub(crate) fn functions(store: &mut Store<State>, memory: &Resettable) -> Vec<Ex
         list(table: u64, prototype: i64) => host.prototype_name(table, prototype);
         value(table: u64, original: i64, at: u32, length: u32, name_at: u32, name_length: u32, encoding: u32) =>
             host.add_prototype(table, original, cells(memory, at, length)?, &text(memory, name_at, name_length, encoding)?);
+        list(column: u64, left: i64, top: i64, width: u32, height: u32) => host.read_area(column, [left, top], [width, height]);
+        nothing(effect: u32, subject: u64, left: i64, top: i64, width: u32, height: u32, at: u32, length: u32) =>
+            host.change_area(effect, subject, [left, top], [width, height], cells(memory, at, length)?);
+        list(source: u64, columns_at: u32, columns: u32, at: u32, length: u32, limit: u32) =>
+            host.find_by_key(source, cells(memory, columns_at, columns)?, cells(memory, at, length)?, limit);
     });
     let getter = imports.clone();
     let get =

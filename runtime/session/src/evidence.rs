@@ -88,5 +88,6 @@ fn child_hashes(world: &mut World, path: &[u32]) -> HashReply {
         return HashReply { hashes: slots.map(|slot| table.row_hash(slot)).collect(), entity: None };
     };
     let Some(slot) = slots.nth(row as usize) else { return HashReply::default() };
-    HashReply { hashes: table.cell_hashes(slot), entity: Some(entity::label(table.id(slot))) }
+    let label = if table.is_grid() { table.label(slot) } else { entity::label(table.id(slot)) };
+    HashReply { hashes: table.cell_hashes(slot), entity: Some(label) }
 }

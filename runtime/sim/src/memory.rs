@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use modstep_core::Quota;
-use modstep_world::{SLOTS_MAX, TableId, TableKind, Tables, World};
+use modstep_world::{PAGE_ROWS, SLOTS_MAX, TableId, TableKind, Tables, World};
 
 use crate::ids::{ModId, PerMod};
 use crate::metering::{paged, state_bytes};
@@ -119,6 +119,10 @@ impl Program {
                 slots_max[table.0] += linked.spec.quotas[Quota::Rows];
             }
         }
+        for table in &self.grids {
+            let blocks = self.tables[table.0].schema.grid.map_or(0, |shape| shape.bounds().block_count());
+            slots_max[table.0] = blocks.saturating_mul(PAGE_ROWS as u64);
+        }
         let pages = |table: TableId, rows: u64| {
             paged(rows.min(if table == SEATS { SEATS_MAX } else { SLOTS_MAX } as u64) as usize)
         };
@@ -169,7 +173,7 @@ impl Program {
                 _ => None,
             });
             let held: u64 = held.map(|place| table.column(place.column).held_cells()).sum();
-            (table.schema().kind == TableKind::Entity)
+            matches!(table.schema().kind, TableKind::Entity | TableKind::Grid)
                 .then(|| 8 * ((cells * table.awake().len()) as u64 + held))
         });
         of_systems.max().unwrap_or(0)

@@ -115,3 +115,43 @@ fn a_description_past_the_limits_or_of_a_newer_release_is_refused() {
     check("requires = [\"teleport\"]\nteleports = 3", "only a newer modstep");
     check(&"[[system]]\nname = \"s\"\n".repeat(1025), "1025 systems");
 }
+
+#[test]
+fn grids_and_keys_are_refused_where_they_cannot_work() {
+    let table = |options: &str, column: &str| {
+        format!(
+            "[[table]]\nid = 1\nname = \"t\"\n{options}\ncolumn = [{{ id = 2, name = \"c\", {column} }}]\n"
+        )
+    };
+    let [grid, unique, int] =
+        ["kind = \"grid\"", "key = [{ columns = [2], unique = true }]", "type = \"int\""];
+    assert_eq!(problems(&(table(grid, int) + WRITER)), "");
+    assert_eq!(problems(&(table(unique, int) + WRITER + "serial = true")), "");
+    let cases = [
+        (table("kind = \"grid\"\nsize = [0, 4]", int), "are from 1 to 1073741824"),
+        (table("scale = 2", int), "only a grid has a size or a scale"),
+        (table(grid, "type = \"int\", index = true"), "by its coordinates alone"),
+        (table(grid, "type = { ref = \"t\" }"), "which is a grid"),
+        (table(grid, "type = \"string\""), "values of a fixed size"),
+        (table(grid, int) + WRITER + "serial = true", "over a grid is parallel"),
+        (table(grid, "type = { text = 300 }") + WRITER, "more than 32 cells"),
+        (table("", int) + &WRITER.replace("write", "neighbours"), "only a grid's squares have neighbours"),
+        (
+            table(grid, int) + "[[table]]\nid = 3\nname = \"t\"\nfrom = \"self\"\nkind = \"grid\"\nscale = 2",
+            "its scale is 1",
+        ),
+        (table(unique, int) + WRITER, "which is in a unique key (make it `serial`)"),
+        (table(unique, "type = { text = 200 }"), "takes 26 cells, and the limit is 16"),
+        (table(unique, "type = \"string\""), "no fixed size"),
+        (table("key = [{ columns = [2, 2] }]", int), "different columns"),
+        (table("key = [{ columns = [] }]", int), "different columns"),
+        (table("key = [{ columns = [9] }]", int), "not one of its own"),
+        (table(&format!("key = [{}]", "{ columns = [2] },".repeat(9)), int), "9 keys, and the limit is 8"),
+        (table(&format!("kind = \"event\"\n{unique}"), int), "not of entities or prototypes"),
+        (table("", "type = \"int\", cascade = true"), "is not a reference"),
+        (view("realm", "pop", SIZE) + unique, "only a table's owner"),
+    ];
+    for (text, expected) in cases {
+        check(&text, expected);
+    }
+}

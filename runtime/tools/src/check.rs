@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use modstep_game::internal::{LoaderInternals, PackInternals};
-use modstep_game::{Loader, Pack, Progress, WorstCaseMemory};
-use modstep_mods::{Problems, RelationKind};
+use modstep_game::{Fault, FaultKind, Loader, Pack, Progress, WorstCaseMemory};
+use modstep_mods::{Problem, ProblemKind, Problems, RelationKind, printable};
 use serde::Serialize;
 
 use crate::checked_mod::{CheckedMod, built_in_position};
@@ -60,8 +60,8 @@ pub fn build(loader: &Loader, path: impl AsRef<Path>) -> Result<CheckedMod, Prob
     Ok(checked)
 }
 
-/// Checks a mod as [`build`] does, or a pack with the data and all translations of its mods. A folder that is
-/// both a mod and a pack is checked as both.
+/// Checks a mod as [`build`] does, or a pack with the data and all translations of its mods. It also runs the
+/// pack's setup, with seed 0. A folder that is both a mod and a pack is checked as both.
 ///
 /// # Errors
 ///
@@ -106,8 +106,30 @@ pub fn check_and_report(loader: &Loader, path: impl AsRef<Path>) -> Result<Check
         loader.tell(Progress::Warning(&warning));
     }
     pack.mod_set().check_files()?;
+    check_setup(&pack)?;
     Ok(CheckReport {
         worst_case_memory: Some(pack.worst_case_memory()),
         overrides: Overrides::of(&prototypes),
     })
+}
+
+/// Fails if a mod's setup faults, since that stops the mod before the first step.
+fn check_setup(pack: &Pack) -> Result<(), Problems> {
+    let game = pack.start(0)?;
+    let problems: Problems = game.setup_report().faults.iter().map(setup_problem).collect();
+    problems.or_ok(())
+}
+
+fn setup_problem(fault: &Fault) -> Problem {
+    let Fault { mod_name, system, .. } = fault;
+    let fix = match fault.kind {
+        FaultKind::OutOfFuel | FaultKind::QuotaExceeded => {
+            format!(
+                "give it more under [quotas.{mod_name}] in pack.toml, or choose settings for a smaller world"
+            )
+        }
+        _ => format!("correct `{mod_name}`, or the data and settings that the pack gives it"),
+    };
+    let message = format!("the pack cannot start, because `{system}` faults: {}", printable(&fault.reason));
+    Problem::new(message).with_kind(ProblemKind::InvalidInput).with_fix(fix)
 }

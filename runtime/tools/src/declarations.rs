@@ -7,9 +7,27 @@ use modstep_sim::{Description, OfferedFunction, Plan, RUNTIME, Service};
 use modstep_world::{Field, TableKind, TableSchema, Type};
 
 /// The names that the SDK's prelude and Rust's prelude define.
-const PRELUDE_NAMES: [&str; 19] = [
-    "Box", "Column", "Cx", "Date", "Dice", "Fx", "Groups", "List", "Option", "Point", "Ref", "Result",
-    "Seat", "Self", "Shape", "String", "Text", "Value", "Vec",
+const PRELUDE_NAMES: [&str; 20] = [
+    "Box",
+    "Column",
+    "Cx",
+    "Date",
+    "Dice",
+    "Fx",
+    "Groups",
+    "List",
+    "Neighbours",
+    "Option",
+    "Point",
+    "Ref",
+    "Result",
+    "Seat",
+    "Self",
+    "Shape",
+    "String",
+    "Text",
+    "Value",
+    "Vec",
 ];
 const KEYWORDS: &str = "abstract as async await become box break const continue do dyn else enum extern false final fn for gen \
     if impl in let loop macro match mod move mut override priv pub ref return static struct trait true try type typeof unsafe \
@@ -68,6 +86,8 @@ pub fn declarations(owner: &str, description: &Description, game: Option<&Plan>)
 fn tables_with_own_columns(owner: &str, description: &Description) -> Vec<TableSchema> {
     let mut tables: Vec<TableSchema> = Vec::new();
     for mut listed in description.schemas(owner) {
+        // Keys know their columns by position, and only tables whose columns are all the mod's own have them.
+        listed.keys.retain(|_| listed.columns.iter().all(|column| column.owner == owner));
         listed.columns.retain(|column| column.owner == owner);
         match tables.iter_mut().find(|table| table.name == listed.name) {
             Some(table) => {
@@ -108,6 +128,9 @@ impl Generator<'_> {
         if name != camel_case(short) || !survives_camel_case(short) {
             _ = write!(options, ", name = \"{short}\"");
         }
+        if let Some(shape) = table.grid.filter(|shape| shape.scale != 1) {
+            _ = write!(options, ", scale = {}", shape.scale);
+        }
         let mut fields = String::new();
         for column in &table.columns {
             if table.owner() != self.owner {
@@ -133,12 +156,17 @@ impl Generator<'_> {
         }
         let line_break = if fields.is_empty() { "" } else { "\n" };
         // As an option, `sleeps` asks for a permission, which a locked table or a client mod would be refused.
-        let sleeps = if table.sleeps {
+        let sleeps = if table.sleeps && table.grid.is_none() {
             "/// Its rows can sleep. To put them to sleep, add the option `sleeps`.\n"
         } else {
             ""
         };
-        format!("\n{sleeps}#[{attribute}({options})]\npub struct {name} {{{line_break}{fields}}}\n")
+        let mut keys = String::new();
+        for key in &table.keys {
+            let kind = if key.unique { "unique key" } else { "key" };
+            _ = writeln!(keys, "/// `cx.find_row` can search its {kind} {}.", table.key_label(key));
+        }
+        format!("\n{sleeps}{keys}#[{attribute}({options})]\npub struct {name} {{{line_break}{fields}}}\n")
     }
 
     /// The game does not name a service's parameters, so they are numbered.

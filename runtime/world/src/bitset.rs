@@ -68,6 +68,21 @@ impl Bitset {
         }
     }
 
+    /// Gives a page that has no members those of `mask`, which is not empty. A page that has any stays as it is.
+    #[inline]
+    pub fn insert_page(&mut self, page: usize, mask: &PageMask) {
+        self.reserve((page + 1) * PAGE_ROWS);
+        if self.counts[page] == 0 {
+            for (word, bits) in mask.iter().enumerate() {
+                self.insert_bits((page * PAGE_ROWS + word * 64) as u32, *bits);
+            }
+        }
+    }
+
+    pub(crate) fn remove_page(&mut self, page: usize) {
+        self.remove_range((page * PAGE_ROWS) as u32..((page + 1) * PAGE_ROWS) as u32);
+    }
+
     /// It is fastest when neighbours are together.
     pub(crate) fn insert_all(&mut self, slots: &[u32]) {
         for_each_word(slots, |slot, bits| self.insert_bits(slot, bits));

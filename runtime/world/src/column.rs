@@ -366,6 +366,14 @@ impl Column {
         Self::entry(&mut self.pages, page).replace(cells)
     }
 
+    /// Frees the pages from this one on, so that their rows hold the default.
+    pub(crate) fn drop_pages_from(&mut self, first: usize) {
+        for page in first..self.pages.len() {
+            self.mark_stale(page, u8::MAX);
+        }
+        self.pages.truncate(first);
+    }
+
     /// The page for writing: allocated if it was missing, and copied if a snapshot shares it.
     #[inline]
     pub(crate) fn page_mut(&mut self, page: usize) -> &mut [i64] {

@@ -33,6 +33,15 @@ impl World {
     pub fn show(&self, table: TableId, slot: u32, part: Part) -> String {
         let table = &self[table];
         match part {
+            Part::Life if table.is_grid() => match table.square_in(slot) {
+                Some([x, y]) => format!("the block that starts at {x},{y}"),
+                None => "untouched".into(),
+            },
+            Part::Sleep if table.is_grid() => match table.stored_row(slot).nth(1).map_or(0, |sleep| sleep[0])
+            {
+                ..0 => "asleep".into(),
+                step => format!("awake, and last changed in step {step}"),
+            },
             Part::Life if table.alive().contains(slot) => {
                 format!("alive as {}, made by creator {}", entity::label(table.id(slot)), table.creator(slot))
             }
@@ -62,10 +71,8 @@ impl Table {
             .flat_map(move |chunk| (chunk * CHUNK_ROWS) as u32..extent.min((chunk + 1) * CHUNK_ROWS) as u32);
         slots.flat_map(move |slot| {
             let parts = [Part::Life, Part::Sleep].into_iter().chain((0..).map(Part::Column));
-            let columns = parts.zip(ours.stored().zip(theirs.stored()));
-            columns
-                .filter(move |(_, (a, b))| a.get(slot) != b.get(slot))
-                .map(move |(part, _)| Difference { slot, part })
+            let columns = parts.zip(ours.stored_row(slot).zip(theirs.stored_row(slot)));
+            columns.filter(move |(_, (a, b))| a != b).map(move |(part, _)| Difference { slot, part })
         })
     }
 }

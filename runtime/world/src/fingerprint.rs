@@ -87,12 +87,12 @@ impl Table {
 
     /// The hash of each part of one row: its life, its sleep, and its columns.
     pub fn cell_hashes(&self, slot: u32) -> Vec<u64> {
-        self.stored().map(|column| hash(column.get(slot))).collect()
+        self.stored_row(slot).map(hash).collect()
     }
 
     /// The hash of one row. It is no part of the tree, and serves to narrow down a difference.
     pub fn row_hash(&self, slot: u32) -> u64 {
-        hash(&self.stored().flat_map(|column| column.get(slot)).copied().collect::<Vec<_>>())
+        hash(&self.stored_row(slot).flatten().copied().collect::<Vec<_>>())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
+use crate::{GridShape, Type};
 
 /// A table's position in its world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +18,7 @@ pub enum TableKind {
     Event,
     Command,
     Notice,
+    Grid,
 }
 
 impl TableKind {
@@ -35,6 +36,7 @@ impl TableKind {
             Self::Event => "event",
             Self::Command => "command",
             Self::Notice => "notice",
+            Self::Grid => "grid",
         }
     }
 }
@@ -47,6 +49,40 @@ pub struct TableSchema {
     pub kind: TableKind,
     pub sleeps: bool,
     pub columns: Vec<ColumnSchema>,
+    /// Grids have one, and no other table has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grid: Option<GridShape>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<KeySchema>,
+}
+
+/// An index over one or more columns.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct KeySchema {
+    /// Positions among the table's columns.
+    pub columns: Vec<usize>,
+    /// Whether no two rows may have the same values in them.
+    pub unique: bool,
+    /// Whether a row is despawned with the one that the first of them refers to.
+    pub cascade: bool,
+}
+
+impl KeySchema {
+    /// The most keys that a table can have.
+    pub const COUNT_MAX: usize = 8;
+    /// The most cells in the columns of one key.
+    pub const CELLS_MAX: usize = 16;
+
+    /// The cells of its columns.
+    pub fn width(&self, table: &TableSchema) -> usize {
+        self.columns.iter().map(|column| table.columns[*column].ty.width()).sum()
+    }
+
+    /// About what it takes for each row.
+    pub fn row_bytes(&self, table: &TableSchema) -> u64 {
+        56 + 8 * self.width(table) as u64
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,7 +139,64 @@ impl TableSchema {
             } else {
                 Err(format!("column `{}` does not match its type", column.name.escape_debug()))
             }
-        })
+        })?;
+        self.verify_grid()?;
+        self.verify_keys()
+    }
+
+    fn verify_grid(&self) -> Result<(), String> {
+        let is_unfit =
+            |column: &ColumnSchema| column.index || column.position.is_some() || column.ty.is_heap();
+        match (self.kind, self.grid) {
+            (TableKind::Grid, Some(shape)) if !self.columns.iter().any(is_unfit) => shape.verify(),
+            (TableKind::Grid, _) | (_, Some(_)) => Err("it is a grid only in part".into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The part of [`TableSchema::verify`] that is about keys. The columns have been verified.
+    pub fn verify_keys(&self) -> Result<(), String> {
+        if self.keys.len() > KeySchema::COUNT_MAX {
+            return Err(format!(
+                "it has {} keys, and the limit is {}",
+                self.keys.len(),
+                KeySchema::COUNT_MAX
+            ));
+        }
+        self.keys.iter().try_for_each(|key| self.verify_key(key))
+    }
+
+    fn verify_key(&self, key: &KeySchema) -> Result<(), String> {
+        let is_new = |(at, column): (usize, &usize)| {
+            *column < self.columns.len() && !key.columns[..at].contains(column)
+        };
+        if !(1..=KeySchema::CELLS_MAX).contains(&key.columns.len())
+            || !key.columns.iter().enumerate().all(is_new)
+        {
+            return Err(format!("a key has 1 to {} different columns of its table", KeySchema::CELLS_MAX));
+        }
+        let cause = match self.kind {
+            _ if key.width(self) > KeySchema::CELLS_MAX => {
+                format!("takes {} cells, and the limit is {}", key.width(self), KeySchema::CELLS_MAX)
+            }
+            _ if key.columns.iter().any(|column| self.columns[*column].ty.is_heap()) => {
+                "has a column of no fixed size".into()
+            }
+            _ if key.cascade && !matches!(self.columns[key.columns[0]].ty, Type::Ref(_)) => {
+                "cascades, and is not a reference".into()
+            }
+            TableKind::Entity => return Ok(()),
+            TableKind::Prototype if !key.unique && !key.cascade => return Ok(()),
+            TableKind::Prototype => "is unique or cascades, which only those of entities can".into(),
+            _ => "is not of entities or prototypes".into(),
+        };
+        Err(format!("the key {} {cause}", self.key_label(key)))
+    }
+
+    /// How people name a key, such as `(owner, item)`. It is safe to print.
+    pub fn key_label(&self, key: &KeySchema) -> String {
+        let names: Vec<String> = key.columns.iter().map(|column| self.label(*column)).collect();
+        format!("`({})`", names.join(", ").escape_debug())
     }
 
     /// Whether it has anything that version 1 of the save format lacks.
@@ -111,7 +204,9 @@ impl TableSchema {
         let is_new = |ty: &Type| {
             matches!(ty, Type::String | Type::Vec(_) | Type::Option(_) | Type::Array { .. } | Type::Union(_))
         };
-        self.columns.iter().any(|column| column.ty.contains(&is_new))
+        self.grid.is_some()
+            || !self.keys.is_empty()
+            || self.columns.iter().any(|column| column.ty.contains(&is_new))
     }
 
     pub fn position_column(&self) -> Option<usize> {

@@ -1,5 +1,10 @@
 //! A table against a plain model of it, under random operations.
 
+#[path = "model/grids.rs"]
+mod grids;
+#[path = "model/keys.rs"]
+mod keys;
+
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 

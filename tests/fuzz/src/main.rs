@@ -68,6 +68,17 @@ fn save() -> Vec<u8> {
     fields.sleep(1, None, 0);
     fields.despawn(2);
     fields.settle();
+    let soil = world.find("farm.soil").unwrap();
+    for x in [1, 0] {
+        let page = world[soil].add_block(modstep_world::Block { x, y: 2 }, 0);
+        world[soil].set(1, (page * modstep_world::PAGE_ROWS) as u32, &[ids[0]]);
+    }
+    let leases = world.find("farm.lease").unwrap();
+    for (slot, field) in (0..).zip(ids) {
+        world[leases].spawn(1);
+        world[leases].set(0, slot, &[field]);
+    }
+    world[leases].settle();
     let (mut bytes, attachments) = (Vec::new(), [("note".to_owned(), b"hello"[..].into())].into());
     let save = Save { about: (), fingerprint: world.fingerprint(), world: &world.image(), attachments };
     save::write(&save, 1, &mut bytes).unwrap();

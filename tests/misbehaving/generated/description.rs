@@ -33,6 +33,9 @@ impl<'a> Generator<'a> {
             let kind = if position == 0 { "entity" } else { self.random.pick(&kinds) };
             self.declare(&format!("t{position}"), kind);
         }
+        if self.random.one_in(3) {
+            self.declare_grid();
+        }
         // Most of the pressure should land on the first table of the base mod.
         for position in 0..1 + self.random.below(3) {
             let table = if position == 0 { self.earlier[0].clone() } else { self.random.pick(self.earlier) };
@@ -50,7 +53,8 @@ impl<'a> Generator<'a> {
     }
 
     fn any_type(&mut self) -> Type {
-        let known = self.earlier.iter().chain(&self.tables).filter(|table| !table.is_message());
+        let known =
+            self.earlier.iter().chain(&self.tables).filter(|table| !table.is_message() && !table.is_grid());
         let target = self.random.pick_from(known).map_or(Type::Int, |table| Type::Ref(table.full_name()));
         let types =
             [Type::Int, Type::Int, Type::Fx, Type::Bool, Type::Enum, Type::Text, Type::List, Type::Point];
@@ -60,6 +64,12 @@ impl<'a> Generator<'a> {
             1 => self.random.pick(&shaped),
             _ => self.random.pick(&types),
         }
+    }
+
+    /// Nearly always a type that a grid can hold.
+    fn type_for_grid(&mut self) -> Type {
+        let ty = self.any_type();
+        if self.uses(1, ty.has_fixed_size()) { ty } else { Type::Fx }
     }
 
     fn declare(&mut self, name: &str, kind: &'static str) {
@@ -86,6 +96,48 @@ impl<'a> Generator<'a> {
             let keys: Vec<_> = used.map(|(key, ..)| key).collect();
             let column = Column::new(self.id(), &format!("c{position}"), ty, self.name, &keys);
             table.columns.push(Column { is_writable: table.holds_state(), ..column });
+        }
+        self.add_keys(&mut table);
+        self.tables.push(table);
+    }
+
+    fn add_keys(&mut self, table: &mut Table) {
+        let has_entities = table.kind == "entity";
+        let has_fixed_size =
+            table.columns.iter().take(2).all(|column| column.ty.has_fixed_size() && !column.is_stat);
+        if !table.columns.is_empty()
+            && self.uses(3, has_fixed_size && (has_entities || table.kind == "prototype"))
+        {
+            // The setup fills the first table with equal rows.
+            let is_unique = self.uses(1, has_entities && !self.tables.is_empty());
+            let count = table.columns.len().min(2);
+            let ids: Vec<i64> = table.columns[..count].iter().map(|column| column.id).collect();
+            table.keys.push(format!("key = [{{ columns = {ids:?}, unique = {is_unique} }}]"));
+            table.columns[0].is_key = true;
+            table.columns[..count].iter_mut().for_each(|column| column.is_unique = is_unique);
+        }
+        for column in &mut table.columns {
+            if self.uses(2, has_entities && matches!(column.ty, Type::Ref(_))) {
+                column.keys.push("cascade".into());
+                column.is_key = true;
+            }
+        }
+    }
+
+    fn declare_grid(&mut self) {
+        let features = [
+            ("sleeps", 2, true),
+            ("size = [40, 70]", 2, true),
+            ("scale = 3", 3, true),
+            ("scale = 0", 1, false),
+        ];
+        let used = features.into_iter().filter(|(_, one_in, is_allowed)| self.uses(*one_in, *is_allowed));
+        let keys: Vec<_> = used.map(|(key, ..)| key).collect();
+        let mut table = Table::new(self.id(), "grid", self.name, "grid", &keys, Vec::new());
+        table.may_sleep = false;
+        for (position, ty) in [Type::Int, self.type_for_grid()].into_iter().enumerate() {
+            let keys: &[_] = if self.uses(1, false) { &["index"] } else { &[] };
+            table.columns.push(Column::new(self.id(), &format!("c{position}"), ty, self.name, keys));
         }
         self.tables.push(table);
     }
@@ -114,15 +166,19 @@ impl<'a> Generator<'a> {
             if self.random.one_in(3) || !self.uses(1, !(is_locked && table.may_spawn)) {
                 continue;
             }
-            let is_writable = self.uses(2, theirs.holds_state() && !is_locked);
+            let is_writable = self.uses(2, theirs.can_change() && !is_locked);
             let mut keys = Vec::from_iter(is_writable.then(|| "write".to_owned()));
             keys.extend((column.owner != theirs.owner).then(|| format!("from = {:?}", column.owner)));
             let ty = if self.uses(8, false) { self.any_type() } else { column.ty.clone() };
             table.columns.push(Column { id: self.id(), keys, is_writable, ty, ..column.clone() });
         }
-        if self.uses(3, theirs.holds_state()) {
-            let ty = self.any_type();
-            let keys: &[_] = if self.uses(3, ty.is_one_cell()) { &["added", "index"] } else { &["added"] };
+        if self.uses(3, theirs.can_change()) {
+            let ty = if theirs.is_grid() { self.type_for_grid() } else { self.any_type() };
+            let keys: &[_] = if self.uses(3, ty.is_one_cell() && !theirs.is_grid()) {
+                &["added", "index"]
+            } else {
+                &["added"]
+            };
             let id = self.id();
             table.columns.push(Column::new(id, &format!("added{id}"), ty, self.name, keys));
         }
@@ -157,7 +213,7 @@ impl<'a> Generator<'a> {
             _ if self.random.one_in(6) => self.random.pick(&[Role::View, Role::View, Role::Setup]),
             _ => Role::Update,
         };
-        let is_serial = self.uses(3, role != Role::View);
+        let is_serial = self.uses(3, role != Role::View && !table.as_ref().is_some_and(Table::is_grid));
         let mut system = System::new(name, role, table.as_ref(), is_serial);
         let is_scheduled = matches!(role, Role::Update | Role::Ai);
         let has_cadence = is_scheduled && table.as_ref().is_none_or(|table| !table.is_message());
@@ -180,26 +236,35 @@ impl<'a> Generator<'a> {
             }
         }
         if let Some(table) = &table {
-            system.parameters = self.parameters(table, !matches!(role, Role::View | Role::Veto));
+            system.parameters =
+                self.parameters(table, !matches!(role, Role::View | Role::Veto), system.is_serial);
         }
         system
     }
 
-    fn parameters(&mut self, table: &Table, may_write: bool) -> Vec<Parameter> {
+    fn parameters(&mut self, table: &Table, may_write: bool, is_serial: bool) -> Vec<Parameter> {
         let mut parameters = Vec::new();
         for column in &table.columns {
-            if self.uses(2, may_write && column.is_writable && !column.is_stat && table.holds_state()) {
+            let can_write = |column: &Column| {
+                may_write && column.is_writable && !column.is_stat && (is_serial || !column.is_unique)
+            };
+            if self.uses(2, table.is_grid()) {
+                parameters.push(Parameter::new("neighbours", column));
+            }
+            if self.uses(2, can_write(column) && table.can_change()) {
                 parameters.push(Parameter::new("write", column));
             } else if self.random.one_in(2) {
                 parameters.push(Parameter::new("read", column));
             }
             let targets = self.tables.iter().filter(|target| column.ty == Type::Ref(target.full_name()));
             if let Some(target) = self.random.pick_from(targets.flat_map(|target| &target.columns)).cloned() {
-                let adds =
-                    self.uses(2, may_write && target.is_writable && !target.is_stat && target.ty.is_number());
+                let adds = self.uses(2, can_write(&target) && target.ty.is_number());
                 let kind = if adds { "add" } else { self.random.pick(&["via", "via-option"]) };
                 parameters.push(Parameter { via: Some(column.id), ..Parameter::new(kind, &target) });
             }
+        }
+        if self.uses(2, table.is_grid()) {
+            parameters.push(Parameter { kind: "area", column: None, via: None });
         }
         let singletons = self.tables.iter().filter(|table| table.kind == "singleton");
         let single = self.random.pick_from(singletons.flat_map(|table| &table.columns));

@@ -292,6 +292,10 @@ fn check_mods(game: &Simulation, linked: &Linked<'_>, report: &Report) -> Result
 }
 
 fn count_outcomes(game: &Simulation, linked: &Linked<'_>, outcomes: &[Outcome], tally: &mut Tally) {
+    for table in game.world().tables() {
+        count(tally, "squares of grids", if table.is_grid() { table.alive().len() } else { 0 });
+        count(tally, "rows in keys", table.alive().len() * table.schema().keys.len());
+    }
     let columns = game.world().tables().iter().flat_map(|table| table.stored());
     count(tally, "heap columns that hold values", columns.filter(|column| column.held_cells() > 0).count());
     for outcome in outcomes {

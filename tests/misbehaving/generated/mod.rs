@@ -47,6 +47,8 @@ fn no_generated_mod_crashes_the_host_desyncs_the_game_or_gets_another_mod_a_stri
         "commands that were carried out",
         "commands that were refused",
         "shapes",
+        "squares of grids",
+        "rows in keys",
         "heap columns that hold values",
         "modifiers",
         "functions and handlers that other mods called",

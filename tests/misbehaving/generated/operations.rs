@@ -190,6 +190,50 @@ pub const OPERATIONS: &[Operation] = &[
         },
     },
     Operation {
+        name: "read-area",
+        code: "(call $grids.read-area (local.get $a) (local.get $b) (local.get $c) (i32.wrap_i64 (local.get $d))
+            (i32.wrap_i64 (local.get $e)) (i32.const 8))",
+        weight: 6,
+        operands: |cx| {
+            let (_, column) = cx.column(|table, _| table.is_grid())?;
+            let [left, top] = [(); 2].map(|()| cx.random.pick(&[-3, 0, 30, 1 << 30]));
+            Some(padded([column.id, left, top, cx.random.pick(&[0, 1, 5]), cx.random.pick(&[1, 5])]))
+        },
+    },
+    Operation {
+        name: "change-area",
+        code: "(call $grids.change-area (i32.wrap_i64 (local.get $a)) (local.get $b) (call $value (local.get $c)) (local.get $c)
+            (i32.wrap_i64 (local.get $d)) (i32.wrap_i64 (local.get $d)) (call $cells (i64.const 0) (local.get $f))
+            (i32.wrap_i64 (local.get $e))) (drop (call $cells (i64.const 0) (i64.const 0)))",
+        weight: 24,
+        operands: |cx| {
+            let may_change = cx.may_change();
+            let (table, column) = cx.column(|table, column| may_change && column.is_writable && table.is_grid())?;
+            let corner = cx.random.pick(&[-2, 0, 30, 31, ROLL]);
+            let side = cx.random.pick(&[1, 1, 3]);
+            if cx.random.one_in(6) {
+                return Some(padded([4, table.id, corner, side]));
+            }
+            let effect = if column.ty.is_number() { cx.random.below(3) as i64 } else { 0 };
+            let [_, value, _] = cx.cell_of(std::slice::from_ref(column));
+            Some([effect, column.id, corner, side, column.ty.width() * cx.random.pick(&[1, side * side]), value])
+        },
+    },
+    Operation {
+        name: "find-by-key",
+        code: "(i64.store (i32.const 40) (local.get $b))
+            (call $keys.find-by-key (local.get $a) (i32.const 40) (i32.wrap_i64 (local.get $f)) (call $cells (i64.const 0) (local.get $d))
+            (i32.wrap_i64 (local.get $c)) (i32.wrap_i64 (local.get $e)) (i32.const 8))
+            (drop (call $cells (i64.const 0) (i64.const 0)))",
+        weight: 6,
+        operands: |cx| {
+            let (table, column) = cx.column(|_, column| column.is_key)?;
+            let [_, value, _] = cx.cell_of(std::slice::from_ref(column));
+            let source = cx.random.pick(&[table.id, column.id]);
+            Some([source, column.id, column.ty.width(), cx.random.pick(&[0, value]), cx.random.pick(&[1, 20]), 1])
+        },
+    },
+    Operation {
         name: "despawn",
         code: EMIT,
         weight: 2,

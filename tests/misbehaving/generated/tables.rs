@@ -34,6 +34,9 @@ pub struct Column {
     pub is_writable: bool,
     pub is_indexed: bool,
     pub is_stat: bool,
+    /// Whether a key begins with it.
+    pub is_key: bool,
+    pub is_unique: bool,
 }
 
 /// A table as one mod lists it.
@@ -89,7 +92,11 @@ impl Type {
     }
 
     pub fn is_one_cell(&self) -> bool {
-        self.width() == 1 && !matches!(self, Self::Vec | Self::String)
+        self.width() == 1 && self.has_fixed_size()
+    }
+
+    pub fn has_fixed_size(&self) -> bool {
+        !matches!(self, Self::Vec | Self::String | Self::Union)
     }
 
     /// How many cells more than its width a value takes, if its first cell is this and all the others are zero.
@@ -111,7 +118,18 @@ impl Column {
         let is_indexed = keys.contains(&"index");
         let is_stat = keys.contains(&"stat");
         let keys = keys.iter().map(|key| key.to_string()).collect();
-        Self { id, name: name.into(), ty, owner: owner.into(), keys, is_writable: true, is_indexed, is_stat }
+        Self {
+            id,
+            name: name.into(),
+            ty,
+            owner: owner.into(),
+            keys,
+            is_writable: true,
+            is_indexed,
+            is_stat,
+            is_key: false,
+            is_unique: false,
+        }
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -136,7 +154,7 @@ impl Table {
             kind,
             keys: keys.iter().map(|key| key.to_string()).collect(),
             columns,
-            may_spawn: !matches!(kind, "singleton" | "prototype"),
+            may_spawn: !matches!(kind, "singleton" | "prototype" | "grid"),
             may_despawn: kind == "entity",
             may_sleep: keys.contains(&"sleeps"),
         }
@@ -174,6 +192,15 @@ impl Table {
 
     pub fn holds_state(&self) -> bool {
         matches!(self.kind, "entity" | "singleton")
+    }
+
+    pub fn is_grid(&self) -> bool {
+        self.kind == "grid"
+    }
+
+    /// Whether its columns can change.
+    pub fn can_change(&self) -> bool {
+        self.holds_state() || self.is_grid()
     }
 
     pub fn is_message(&self) -> bool {
@@ -262,6 +289,9 @@ impl Display for Table {
 
 impl Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.kind == "area" {
+            return f.write_str(r#"{ kind = "area" }"#);
+        }
         let column = self
             .column
             .as_ref()

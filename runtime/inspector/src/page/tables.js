@@ -6,7 +6,7 @@ import { find, make, span, thousands, update, write } from "./dom.js";
 import { amend, go, isSame, onMove, place, select, UNSORTED } from "./place.js";
 import { link, show } from "./values.js";
 
-const KINDS = ["entity", "singleton", "prototype", "event", "notice"];
+const KINDS = ["entity", "grid", "singleton", "prototype", "event", "notice"];
 const PAGE_ROWS = 100;
 const TYPING_MS = 200;
 

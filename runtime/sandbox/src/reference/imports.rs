@@ -161,5 +161,15 @@ pub(super) fn linker(engine: &Engine) -> Result<Linker<State>> {
         "add"(table: u64, original: i64, cells: Cells, name: WasmStr) =>
             host.add_prototype(table, original, cells.as_le_slice(&store), &name.to_str(&store)?).map(one);
     });
+    forward!(linker, "grids", |host, store| {
+        "read-area"(column: u64, left: i64, top: i64, width: u32, height: u32) =>
+            host.read_area(column, [left, top], [width, height]).map(one);
+        "change-area"(effect: u32, subject: u64, left: i64, top: i64, width: u32, height: u32, cells: Cells) =>
+            host.change_area(effect, subject, [left, top], [width, height], cells.as_le_slice(&store));
+    });
+    forward!(linker, "keys", |host, store| {
+        "find-by-key"(source: u64, columns: Cells, values: Cells, limit: u32) =>
+            host.find_by_key(source, columns.as_le_slice(&store), values.as_le_slice(&store), limit).map(one);
+    });
     Ok(linker)
 }

@@ -37,6 +37,10 @@ fn every_import_reaches_the_host_and_its_answer_comes_back() {
           (call $tables.within (i64.const 1) (i64.const 2) (i64.const 3) (i64.const 4) (i64.const 5) (i32.const 8))
           (call $tables.sum (i64.const 1) (i32.const 0) (i64.const 0) (i32.const 8))
           (call $tables.sum (i64.const 1) (i32.const 1) (i64.const 2) (i32.const 8))
+          (call $grids.read-area (i64.const 1) (i64.const -2) (i64.const 3) (i32.const 4) (i32.const 5) (i32.const 8))
+          (call $grids.change-area (i32.const 1) (i64.const 2) (i64.const 3) (i64.const -4) (i32.const 5) (i32.const 6)
+            (i32.const 72) (i32.const 1))
+          (call $keys.find-by-key (i64.const 1) (i32.const 64) (i32.const 2) (i32.const 72) (i32.const 1) (i32.const 3) (i32.const 8))
           (call $effects.emit (i32.const 1) (i64.const 2) (i32.const 64) (i32.const 1) (i32.const 72) (i32.const 1))
           (call $effects.refuse (i32.const 80) (i32.const 6))
           (call $game.call (i64.const 9) (i32.const 0) (i32.const 0) (i32.const 8))
@@ -61,6 +65,9 @@ fn every_import_reaches_the_host_and_its_answer_comes_back() {
         "within(1, [2, 3, 4, 5])",
         "sum(1, None)",
         "sum(1, Some(2))",
+        "read_area(1, [-2, 3], [4, 5])",
+        "change_area(1, 2, [3, -4], [5, 6], [6])",
+        "find_by_key(1, [5, 6], [6], 3)",
         "emit(1, 2, [5], [6])",
         "refuse(\"grüß\",)",
         "call(9, [])",

@@ -133,6 +133,28 @@ impl Host for Mock {
     fn named(&mut self, table: u64, name: &str) -> Result<i64, Failure> {
         self.note("named", (table, name)).map(|()| 11)
     }
+    fn read_area(&mut self, column: u64, corner: [i64; 2], size: [u32; 2]) -> Result<&[i64], Failure> {
+        self.list("read_area", (column, corner, size))
+    }
+    fn change_area(
+        &mut self,
+        effect: u32,
+        subject: u64,
+        corner: [i64; 2],
+        size: [u32; 2],
+        cells: &[i64],
+    ) -> Result<(), Failure> {
+        self.note("change_area", (effect, subject, corner, size, cells))
+    }
+    fn find_by_key(
+        &mut self,
+        source: u64,
+        columns: &[i64],
+        values: &[i64],
+        limit: u32,
+    ) -> Result<&[i64], Failure> {
+        self.list("find_by_key", (source, columns, values, limit))
+    }
     fn emit(&mut self, effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> Result<(), Failure> {
         self.note("emit", (effect, subject, targets, cells))
     }

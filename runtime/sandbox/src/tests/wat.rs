@@ -1,7 +1,7 @@
 //! The parts that most guests in WAT share.
 
 /// The interface, name and core type of each import.
-const IMPORTS: [(&str, &str, &str); 28] = [
+const IMPORTS: [(&str, &str, &str); 31] = [
     ("rows", "next-tile", "(result i32)"),
     ("rows", "read", "(param i32 i32)"),
     ("rows", "write", "(param i32 i32 i32)"),
@@ -30,6 +30,9 @@ const IMPORTS: [(&str, &str, &str); 28] = [
     ("stats", "breakdown", "(param i64 i64 i32)"),
     ("prototypes", "name", "(param i64 i64 i32)"),
     ("prototypes", "add", "(param i64 i64 i32 i32 i32 i32) (result i64)"),
+    ("grids", "read-area", "(param i64 i64 i64 i32 i32 i32)"),
+    ("grids", "change-area", "(param i32 i64 i64 i64 i32 i32 i32 i32)"),
+    ("keys", "find-by-key", "(param i64 i32 i32 i32 i32 i32 i32)"),
 ];
 
 /// Each export, and what a guest gets if it does not define it. Answers all land at address 4096.

@@ -65,6 +65,15 @@ impl Selection<'_> {
         }
     }
 
+    /// Fills `tiles` with the tiles of one unit of a grid: one for each block, however few of its rows are selected.
+    pub fn blocks(&self, unit: &Range<u32>, tiles: &mut TileList) {
+        tiles.clear();
+        let mut pages = self.pages_from(unit.start as usize / PAGE_ROWS).peekable();
+        while let Some(page) = pages.next_if(|page| page * PAGE_ROWS < unit.end as usize) {
+            tiles.push_page(page, self.set.mask(page), self.set.count_in(page), pages.peek().copied());
+        }
+    }
+
     pub fn len(&self) -> usize {
         match self.slice {
             Some(_) => self.pages_from(0).map(|page| self.count(page)).sum(),

@@ -88,9 +88,7 @@ impl Tile {
     #[inline]
     pub fn values<'a>(&self, column: &'a Column, room: &'a mut Vec<i64>) -> &'a [i64] {
         room.clear();
-        if let Some(page) = self.next_page {
-            column.prefetch(page);
-        }
+        self.prefetch_next(column);
         match (self.page.and_then(|page| column.page(page)), column.width()) {
             _ if column.is_heap() => column.gather(&self.slots, room),
             (Some(page), _) if self.slots.len() == PAGE_ROWS => return page,
@@ -102,6 +100,13 @@ impl Tile {
             _ => column.gather(&self.slots, room),
         }
         room
+    }
+
+    #[inline]
+    pub fn prefetch_next(&self, column: &Column) {
+        if let Some(page) = self.next_page {
+            column.prefetch(page);
+        }
     }
 
     pub fn append_ids(&self, table: &Table, ids: &mut Vec<i64>) {

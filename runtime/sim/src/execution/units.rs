@@ -26,10 +26,11 @@ impl Run<'_> {
     /// The run's units. If its fuel cannot pay for all, only enough of them to exhaust it.
     pub fn units(&self, selection: &Selection<'_>, units: &mut Vec<Range<u32>>) {
         let affordable = self.allowance.left(Quota::StepFuel) / price::UNIT;
-        let share = match self.system.serial || self.system.unit_rows <= UNIT_ROWS_MIN {
-            true => usize::MAX,
-            false => (selection.len() / UNITS_WANTED).max(UNIT_ROWS_MIN),
-        };
+        let share =
+            match self.system.serial || self.system.is_over_grid || self.system.unit_rows <= UNIT_ROWS_MIN {
+                true => usize::MAX,
+                false => (selection.len() / UNITS_WANTED).max(UNIT_ROWS_MIN),
+            };
         let units_max = usize::try_from(affordable + 1).unwrap_or(usize::MAX);
         selection.units(self.system.unit_rows.min(share), units_max, units);
     }
@@ -43,6 +44,8 @@ impl Run<'_> {
     ) {
         if self.system.serial {
             return selection.tiles(unit, usize::MAX, false, tiles);
+        } else if self.system.is_over_grid {
+            return selection.blocks(unit, tiles);
         }
         let by_page = self.system.unit_rows >= PAGE_ROWS && self.system.tile_rows == PAGE_ROWS;
         selection.tiles(unit, self.system.tile_rows, by_page, tiles);

@@ -3,7 +3,7 @@
 //! A mod's own tables are next to each other in the world, in load order. So mods that write only their own
 //! tables, and read only those and tables that come before them all, can each be given a slice of the world.
 
-use modstep_world::{Layout, TableId};
+use modstep_world::{Layout, TableId, TableKind};
 
 use crate::Role;
 use crate::ids::{ModId, PerMod, PerSystem, SystemId};
@@ -87,6 +87,10 @@ fn last_foreign_read(linked: &LinkedMod, tables: &[LinkedTable]) -> Option<Table
             columns.any(|column| column.writable || column.stat.is_some_and(|stat| stat.may_change_base));
         // Waking a row needs no permission, so a mod can change any table that sleeps.
         if writes || listing.may_spawn || listing.may_despawn || tables[table.0].schema.sleeps {
+            return None;
+        }
+        // A grid gets its missing blocks just before any mod's system runs over it.
+        if listing.kind == TableKind::Grid {
             return None;
         }
         last = last.max(table);

@@ -3,7 +3,7 @@
 use modstep_world::{TableId, TableKind, Type, suggestion};
 
 use super::tables::{column_bytes, has_index};
-use super::{Linker, Mistake, mistake};
+use super::{Linker, Mistake, grids, mistake};
 use crate::Mod;
 use crate::plan::description::{ColumnText, ServiceText, TableText};
 use crate::program::builtin::SEATS;
@@ -26,6 +26,7 @@ impl Linker<'_> {
             functions: Vec::new(),
             callees: Vec::new(),
             spawns_in: Vec::new(),
+            unique_tables: Vec::new(),
             slot_bytes: Vec::new(),
             is_essential: spec.is_native() || self.plan.essential_mods.contains(&spec.name),
             is_load_shared: false,
@@ -53,6 +54,7 @@ impl Linker<'_> {
         linked.items = ItemMap::new(items);
         self.bind_stats(&mut linked);
         self.note_costs(&mut linked);
+        linked.unique_tables = self.unique_tables(&linked);
         linked
     }
 
@@ -73,6 +75,7 @@ impl Linker<'_> {
                 format!("declare it as a {}", kind.word()),
             );
         }
+        grids::check_shape(text, actual.map(|actual| &actual.schema))?;
         let is_owner = text.from.as_ref().is_none_or(|from| *from == spec.name);
         let asks = text.spawn || text.despawn || text.sleeps;
         if !is_owner && asks && (spec.client || actual.is_some_and(|actual| actual.locked)) {
@@ -144,6 +147,8 @@ impl Linker<'_> {
             indexed: false,
             heap_payer: None,
             stat: None,
+            is_unique: false,
+            is_in_grid: false,
         };
         let is_present = self.can_use_mod(spec, owner)? && (self.migrating || !text.old);
         let Some(table) = table.filter(|_| is_present) else { return Ok(bound) };
@@ -156,14 +161,20 @@ impl Linker<'_> {
             return mistake(format!("`{owner}` gives this table no such column"), fix);
         };
         let kind = linked.schema.kind;
-        bound.is_added = kind == TableKind::Entity && table != SEATS && linked.schema.owner() != owner;
+        bound.is_in_grid = kind == TableKind::Grid;
+        let can_grow = bound.is_in_grid || (kind == TableKind::Entity && table != SEATS);
+        bound.is_added = can_grow && linked.schema.owner() != owner;
+        for key in linked.schema.keys.iter().filter(|key| key.columns.contains(&column)) {
+            bound.indexed = true;
+            bound.is_unique |= key.unique;
+        }
         let actual = &mut linked.schema.columns[column];
         if actual.ty != text.ty {
             let message = format!("it is listed as {}, but `{owner}` declares {}", text.ty, actual.ty);
             return mistake(message, format!("declare it as {}", actual.ty));
         }
         let is_locked = linked.locked_columns[column] && owner != spec.name;
-        let is_state = matches!(kind, TableKind::Entity | TableKind::Singleton);
+        let is_state = matches!(kind, TableKind::Entity | TableKind::Singleton | TableKind::Grid);
         let is_for_data_systems = kind == TableKind::Prototype && spec.description.has_data_systems();
         if text.write && !is_for_data_systems && (is_locked || !is_state || !bound.writable) {
             return mistake("this mod may only read it", "remove `write`");
@@ -185,7 +196,7 @@ impl Linker<'_> {
         Ok(ListedColumn {
             place: Some(ColumnId { table, column }),
             wakes: actual.watch,
-            indexed: has_index(actual),
+            indexed: bound.indexed || has_index(actual),
             ..bound
         })
     }
@@ -204,6 +215,12 @@ impl Linker<'_> {
             if let Some(kind) = kind.filter(|kind| kind.is_message()) {
                 let message = format!("it refers to `{name}`, but a {} lasts only one step", kind.word());
                 return mistake(message, "copy the values that you need instead");
+            }
+            if kind == Some(TableKind::Grid) {
+                return mistake(
+                    format!("it refers to `{name}`, which is a grid"),
+                    "store the coordinates instead",
+                );
             }
         }
         Ok(())
@@ -240,6 +257,8 @@ impl Linker<'_> {
                 linked.slot_bytes.push((table, self.tables[table.0].row_bytes));
             } else if schema.owner() != spec.name {
                 linked.slot_bytes.push((table, column_bytes(schema, &spec.name)));
+            } else if listing.kind == TableKind::Grid {
+                linked.slot_bytes.push((table, column_bytes(schema, &spec.name) + grids::SQUARE_BYTES));
             }
         }
         linked.slot_bytes.retain(|(_, bytes)| *bytes > 0);

@@ -4,7 +4,9 @@ mod batches;
 mod bind;
 mod events;
 mod functions;
+mod grids;
 mod heap;
+mod keys;
 mod order;
 mod panels;
 mod parameters;
@@ -86,9 +88,11 @@ impl Program {
         let schedule = linker.order(&mut systems);
         linker.link_functions(&mut mods, &systems);
         linker.stop_at_errors()?;
+        let cascades = linker.link_cascades();
         let Linker { mut tables, settings, stats, .. } = linker;
         sharing::note_sharing(&mut mods, &mut tables);
         heap::note_payers(&mut mods, &tables, &settings, &subscriptions);
+        let grids = grids::link_grids(&mods, &mut tables, &systems);
         let mut settings_by_name = BTreeMap::new();
         for (position, setting) in settings.iter().enumerate() {
             settings_by_name.entry(setting.name.clone()).or_insert(position);
@@ -106,6 +110,8 @@ impl Program {
             panels,
             locals,
             stats,
+            grids,
+            cascades,
             fault_policy: plan.fault_policy,
             metering_1_until: plan.metering_1_until,
         })

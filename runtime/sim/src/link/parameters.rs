@@ -53,6 +53,8 @@ impl Linker<'_> {
         };
         match *text {
             ParameterText::Id => Ok(Parameter::Id),
+            ParameterText::Area => Ok(Parameter::Area),
+            ParameterText::Neighbours { column } => own(column).map(Parameter::Neighbours),
             ParameterText::Read { column } => own(column).map(Parameter::Read),
             ParameterText::Write { column } => writable(own(column)?).map(Parameter::Write),
             ParameterText::Via { via, column } | ParameterText::ViaOption { via, column } => {

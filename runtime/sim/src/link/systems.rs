@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use modstep_core::DiceKey;
 use modstep_world::{CHUNK_ROWS, PAGE_ROWS, TableKind, suggestion};
 
-use super::{Linker, Mistake, mistake};
+use super::{Linker, Mistake, grids, keys, mistake};
 use crate::Role;
 use crate::ids::{ModId, PerMod, PerSystem};
 use crate::plan::description::SystemText;
@@ -64,7 +64,11 @@ impl Linker<'_> {
             let hint = suggestion(&stage, self.plan.stages.iter().map(String::as_str));
             return mistake(format!("the game has no stage `{stage}`"), hint);
         }
-        let unit_rows = text.unit.map_or(CHUNK_ROWS, |rows| (rows as usize).clamp(1, CHUNK_ROWS));
+        let is_over_grid = listing.is_some_and(|listing| listing.kind == TableKind::Grid);
+        let unit_rows = match is_over_grid {
+            true => grids::unit_squares(text),
+            false => text.unit.map_or(CHUNK_ROWS, |rows| (rows as usize).clamp(1, CHUNK_ROWS)),
+        };
         let cadence =
             Cadence::new(text.every.as_ref(), text.phase, text.spread.then_some(unit_rows.min(PAGE_ROWS)))
                 .or_else(|cause| mistake(cause, "correct `every` or `phase`"))?;
@@ -74,6 +78,11 @@ impl Linker<'_> {
         super::parameters::refuse_double_writes(linked, &parameters)?;
         let row_cells: usize = parameters.iter().map(|parameter| parameter.width(linked)).sum();
         let returned = parameters.iter().filter(|parameter| parameter.is_returned());
+        let tile_rows = (TILE_CELLS / row_cells.max(1)).clamp(1, PAGE_ROWS);
+        grids::check_system(linked, text, listing, &parameters, tile_rows)?;
+        if !text.serial && !role.takes_commands() {
+            keys::refuse_parallel_writes(linked, &parameters)?;
+        }
         Ok(System {
             name: format!("{}.{}", linked.spec.name, text.name),
             mod_id,
@@ -92,7 +101,8 @@ impl Linker<'_> {
             stage,
             cadence,
             unit_rows,
-            tile_rows: (TILE_CELLS / row_cells.max(1)).clamp(1, PAGE_ROWS),
+            tile_rows,
+            is_over_grid,
             row_price: parameters.iter().map(|parameter| parameter.price(linked, true)).sum(),
             returned_cells: returned.map(|parameter| parameter.width(linked)).sum(),
             heap_parameters: parameters

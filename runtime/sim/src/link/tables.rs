@@ -3,7 +3,7 @@
 use modstep_core::Quota;
 use modstep_world::{ColumnSchema, PAGE_ROWS, TableId, TableKind, TableSchema, Type};
 
-use super::{Linker, Mistake, mistake};
+use super::{Linker, Mistake, grids, mistake};
 use crate::plan::description::{ColumnText, TableText};
 use crate::program::builtin::{self, SEATS, SETTINGS};
 use crate::program::{ColumnId, LinkedSetting, LinkedTable};
@@ -62,6 +62,8 @@ impl Linker<'_> {
                 let declared = self.declare_column(spec, table, column);
                 self.note(spec, &format!("column `{}.{}`", text.name, column.name), declared);
             }
+            let declared = self.declare_keys(spec, table, text);
+            self.note(spec, &format!("table `{}`", text.name), declared);
         }
         self.link_stats(stats);
         for table in (0..self.tables.len()).map(TableId) {
@@ -104,11 +106,14 @@ impl Linker<'_> {
                 "rename one, or make it a listing with `from = \"self\"`",
             );
         }
-        if text.sleeps && !matches!(kind, TableKind::Entity | TableKind::Singleton) {
+        if text.sleeps && !matches!(kind, TableKind::Entity | TableKind::Singleton | TableKind::Grid) {
             return mistake(format!("a table of kind {} cannot sleep", kind.word()), "remove `sleeps`");
         }
+        grids::check_shape(text, None)?;
         if self.migrating || !text.old {
-            self.add_table(TableSchema { name, kind, sleeps: text.sleeps, columns: Vec::new() }, text.locked);
+            let schema =
+                TableSchema { name, kind, sleeps: text.sleeps, grid: text.grid(), ..TableSchema::default() };
+            self.add_table(schema, text.locked);
         }
         Ok(())
     }
@@ -141,6 +146,7 @@ impl Linker<'_> {
             }
             return mistake("the mod already has a column or setting of this name here", "rename one");
         }
+        grids::check_column(schema, text)?;
         if is_added && schema.kind.is_message() {
             return mistake(
                 format!("no column can be added to a {}", schema.kind.word()),
@@ -227,6 +233,8 @@ impl Linker<'_> {
             .iter()
             .filter(|column| has_index(column) && column.owner == schema.owner())
             .count() as u64;
+        linked.indexes += schema.keys.len() as u64;
+        linked.row_bytes += schema.keys.iter().map(|key| key.row_bytes(schema)).sum::<u64>();
     }
 
     /// A table's first row takes a whole page, so a mod's tables must fit its quota with one row each.

@@ -4,6 +4,7 @@
 //! columns, where setups and migrations run. Then it moves into the program that is played.
 
 mod conversion;
+mod grid;
 mod stats;
 mod transfer;
 
@@ -86,12 +87,16 @@ impl Destination<'_> {
             |one: &Previous<'_>| program.find_simulated_mod(one.name).map_or(RUNTIME_CREATOR, ModId::creator);
         let creators: Vec<usize> =
             [RUNTIME_CREATOR].into_iter().chain(previous.iter().map(new_creator)).collect();
+        let mut simulated_mods = program.mods().take(program.simulated_mods());
+        let wakes_blocks =
+            previous.iter().any(|one| one.has_changed) || simulated_mods.any(|spec| has_changed(&spec.name));
         let transfer = Transfer {
             from: world,
             blank,
             creators: &creators,
             migrates: &migrates,
             has_migrated: false,
+            wakes_blocks,
             losses: &mut losses,
         };
         let mut carried = transfer.run(migrating).map_err(MigrationError::Trouble)?;
@@ -114,6 +119,7 @@ impl Destination<'_> {
             creators: &creators,
             migrates: &migrates,
             has_migrated: true,
+            wakes_blocks,
             losses: &mut losses,
         };
         let world = transfer.run(program).map_err(MigrationError::Trouble)?;

@@ -7,8 +7,8 @@ use modstep_world::{
     Column, ColumnSchema, Table, TableImage, TableKind, TableSchema, World, WorldImage, entity,
 };
 
-use super::Loss;
 use super::conversion::{Conversion, Worlds};
+use super::{Loss, grid};
 use crate::link::OLD;
 use crate::program::builtin::RUNTIME_CREATOR;
 use crate::{Program, RUNTIME};
@@ -23,6 +23,8 @@ pub(super) struct Transfer<'a> {
     pub migrates: &'a dyn Fn(&str) -> bool,
     /// Whether the migrations have run. After that, dropping an `old` table or column is not a loss.
     pub has_migrated: bool,
+    /// Whether any mod has changed. Its systems have then not seen the blocks of grids, so those wake.
+    pub wakes_blocks: bool,
     pub losses: &'a mut Vec<Loss>,
 }
 
@@ -64,10 +66,16 @@ impl<'a> Transfer<'a> {
     fn transfer_table(&mut self, schema: &TableSchema, worlds: Worlds<'_>) -> TableImage {
         let old = counterpart(self.from, schema);
         let fresh = counterpart(self.blank, schema);
+        let blocks =
+            old.filter(|old| old.is_grid()).map(|old| grid::blocks_within(old, schema, self.from.step));
         let mut image = match self.rows_for(schema) {
+            _ if let Some(blocks) = &blocks => blocks.image(),
             Some(table) => self.with_new_creators(table),
             None => Table::new(schema.clone()).image(),
         };
+        if let Some(old) = old.filter(|old| old.is_grid() && !self.wakes_blocks && old.schema() == schema) {
+            image.sleep = old.image().sleep;
+        }
         if !schema.sleeps {
             image.sleep = Column::new(&[0]);
         }
@@ -83,7 +91,11 @@ impl<'a> Transfer<'a> {
         image.schema = Arc::new(schema.clone());
         let Some(old) = old else { return image };
 
-        let slots = SlotMap::between(old, &image);
+        let moved = blocks.and_then(|blocks| grid::moved_slots(old, &blocks));
+        if let lost @ 1.. = grid::lost_squares(old, &image) {
+            self.losses.push(Loss::new(&schema.name, "the square is outside the grid's new size", lost));
+        }
+        let slots = moved.map_or_else(|| SlotMap::between(old, &image), SlotMap::Pairs);
         for (position, source) in old.schema().columns.iter().enumerate() {
             let (mut destinations, is_migrated) = self.destinations(source, schema, worlds);
             destinations.retain(|(column, _)| from_data(&schema.columns[*column]).is_none());
@@ -170,7 +182,7 @@ fn counterpart<'a>(world: &'a World, schema: &TableSchema) -> Option<&'a Table> 
 /// Which slot of the new table each row of the old one has.
 enum SlotMap<'a> {
     Same(&'a Table),
-    ByName(Vec<(u32, u32)>),
+    Pairs(Vec<(u32, u32)>),
 }
 
 impl<'a> SlotMap<'a> {
@@ -180,7 +192,7 @@ impl<'a> SlotMap<'a> {
         }
         let pairs =
             new.names.iter().zip(0..).filter_map(|(name, slot)| Some((entity::slot(old.named(name)?), slot)));
-        Self::ByName(pairs.collect())
+        Self::Pairs(pairs.collect())
     }
 }
 
@@ -204,6 +216,6 @@ fn convert<'a>(
     };
     match slots {
         SlotMap::Same(table) => table.alive().iter().map(|slot| (slot, slot)).for_each(convert_row),
-        SlotMap::ByName(pairs) => pairs.iter().copied().for_each(convert_row),
+        SlotMap::Pairs(pairs) => pairs.iter().copied().for_each(convert_row),
     }
 }

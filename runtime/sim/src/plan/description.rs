@@ -1,6 +1,6 @@
 //! What a mod says about itself. docs/formats/description.md specifies the text.
 
-use modstep_world::{ColumnSchema, Field, TableKind, TableSchema, Type};
+use modstep_world::{ColumnSchema, Field, GridShape, KeySchema, TableKind, TableSchema, Type};
 use semver::Version;
 use serde::Deserialize;
 
@@ -46,6 +46,19 @@ pub(crate) struct TableText {
     pub old: bool,
     #[serde(rename = "column")]
     pub columns: Vec<ColumnText>,
+    pub size: Option<[u32; 2]>,
+    pub scale: Option<u32>,
+    #[serde(rename = "key")]
+    pub keys: Vec<KeyText>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct KeyText {
+    /// The ids of its columns.
+    pub columns: Vec<u64>,
+    #[serde(default)]
+    pub unique: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -70,6 +83,8 @@ pub(crate) struct ColumnText {
     pub watch: bool,
     #[serde(default)]
     pub index: bool,
+    #[serde(default)]
+    pub cascade: bool,
     #[serde(default)]
     pub target: bool,
     #[serde(default)]
@@ -160,6 +175,8 @@ pub(crate) enum ParameterText {
     ViaOption { via: u64, column: u64 },
     Add { via: u64, column: u64 },
     Single { column: u64 },
+    Neighbours { column: u64 },
+    Area,
     Setting { name: String, r#type: Type },
 }
 
@@ -251,6 +268,23 @@ impl TableText {
     pub fn full_name(&self, owner: &str) -> String {
         format!("{}.{}", self.from.as_deref().unwrap_or(owner), self.name)
     }
+
+    /// Its keys, with positions among its columns that are not `old`. One that has another column is left out.
+    fn listed_keys(&self) -> Vec<KeySchema> {
+        let position =
+            |id: &u64| self.columns.iter().filter(|column| !column.old).position(|column| column.id == *id);
+        let keys = self.keys.iter().take(KeySchema::COUNT_MAX).filter_map(|key| {
+            let columns = key.columns.iter().map(position).collect::<Option<_>>()?;
+            Some(KeySchema { columns, unique: key.unique, cascade: false })
+        });
+        keys.collect()
+    }
+
+    /// Its shape, if it says that it is a grid.
+    pub fn grid(&self) -> Option<GridShape> {
+        (self.kind == Some(TableKind::Grid))
+            .then(|| GridShape { size: self.size, scale: self.scale.unwrap_or(1) })
+    }
 }
 
 impl ColumnText {
@@ -309,7 +343,15 @@ impl Description {
             });
             let name = table.full_name(owner);
             let kind = table.kind.unwrap_or_default();
-            TableSchema { name, kind, sleeps: table.sleeps, columns: columns.collect() }
+            let columns = columns.collect();
+            TableSchema {
+                name,
+                kind,
+                sleeps: table.sleeps,
+                columns,
+                grid: table.grid(),
+                keys: table.listed_keys(),
+            }
         });
         schemas.collect()
     }

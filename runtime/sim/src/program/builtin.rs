@@ -62,6 +62,7 @@ pub(crate) fn schemas() -> [TableSchema; 4] {
         kind,
         sleeps: false,
         columns: columns.iter().map(|(name, ty)| ColumnSchema::new(RUNTIME, name, ty.clone())).collect(),
+        ..TableSchema::default()
     };
     let standing = Type::Enum(["running", "suspended", "pausing"].map(String::from).to_vec().into());
     [

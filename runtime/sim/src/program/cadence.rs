@@ -49,6 +49,11 @@ impl Cadence {
         Ok(Self { period, by_month, phase, grain: grain.map(|grain| grain as u64) })
     }
 
+    /// The most steps from one turn of a row to its next.
+    pub fn longest_gap(&self) -> u64 {
+        if self.by_month { 31 } else { self.period }
+    }
+
     pub fn turn(&self, step: u64) -> Due {
         let Self { period, phase, .. } = *self;
         let position = if self.by_month {

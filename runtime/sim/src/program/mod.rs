@@ -48,6 +48,8 @@ pub struct Program {
     pub(crate) panels: Vec<panels::PanelOutline>,
     pub(crate) locals: Vec<panels::LocalOutline>,
     pub(crate) stats: Vec<Stat>,
+    pub(crate) grids: Vec<TableId>,
+    pub(crate) cascades: Vec<Cascade>,
     pub(crate) fault_policy: FaultPolicy,
     pub(crate) metering_1_until: u64,
 }
@@ -86,6 +88,8 @@ pub(crate) struct LinkedMod {
     pub callees: Vec<ModId>,
     /// The tables of entities that it can spawn.
     pub spawns_in: Vec<TableId>,
+    /// The tables with a unique key that it can spawn in or change.
+    pub unique_tables: Vec<TableId>,
     /// The bytes that it is charged for each slot of a table, whichever mod spawned the row.
     pub slot_bytes: Vec<(TableId, u64)>,
     /// Whether the game cannot do without it, so that the fault policy pauses instead of suspending it.
@@ -141,6 +145,9 @@ pub(crate) struct ListedColumn {
     pub heap_payer: Option<ModId>,
     /// A stat is never `writable`, since only the host stores its value.
     pub stat: Option<ListedStat>,
+    /// Whether it is in a unique key.
+    pub is_unique: bool,
+    pub is_in_grid: bool,
 }
 
 /// A column of the world.
@@ -188,6 +195,27 @@ pub(crate) struct LinkedTable {
     pub row_bytes: u64,
     /// How many indexes the table's owner declared.
     pub indexes: u64,
+    pub grid: Option<LinkedGrid>,
+}
+
+pub(crate) struct LinkedGrid {
+    pub owner: ModId,
+    /// It gets no block that would take its owner's `state_bytes` past this.
+    pub bytes_max: u64,
+    /// For each column: whether a system of a step reads its neighbours, so that a change at the edge of a block
+    /// adds the block beside it.
+    pub spreads: Vec<bool>,
+    /// A block sleeps after so many steps without a change, by when every system has seen it.
+    pub quiet_steps: u64,
+}
+
+/// A column whose rows are despawned with the entity that they refer to.
+pub(crate) struct Cascade {
+    pub table: TableId,
+    /// The table's key that begins with the column.
+    pub key: usize,
+    pub column: usize,
+    pub referent: TableId,
 }
 
 pub(crate) struct System {
@@ -207,6 +235,8 @@ pub(crate) struct System {
     pub cadence: Cadence,
     pub unit_rows: usize,
     pub tile_rows: usize,
+    /// Whether each of its tiles is a rectangle within one block of a grid.
+    pub is_over_grid: bool,
     pub parameters: Vec<Parameter>,
     /// For a serial system: the fuel that it pays to be handed a row.
     pub row_price: u64,
@@ -251,6 +281,10 @@ pub(crate) enum Parameter {
         column: usize,
     },
     Single(usize),
+    /// A column of a grid, in the tile's rectangle and the squares around that.
+    Neighbours(usize),
+    /// The left, top, width and height of the tile's rectangle.
+    Area,
     Constant(i64),
     /// A column of the table of settings.
     RuntimeSetting(usize),
@@ -487,6 +521,8 @@ impl Parameter {
             Self::Read(column) | Self::Write(column) | Self::Single(column) => {
                 linked.columns[column].layout.width()
             }
+            Self::Neighbours(column) => linked.columns[column].layout.width(),
+            Self::Area => 0,
             Self::Via { column, optional, .. } => {
                 linked.columns[column].layout.width() + usize::from(optional)
             }

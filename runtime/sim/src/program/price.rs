@@ -19,6 +19,8 @@ pub(crate) const NEARBY: u64 = 60;
 pub(crate) const SEARCH: u64 = 500;
 /// A new entity, beside [`LOOKUP`] for each column given and [`INDEXED`] for each index of its table.
 pub(crate) const SPAWN: u64 = 300;
+/// A new block of a grid.
+pub(crate) const BLOCK: u64 = 5_000;
 /// A change to a column that has an index.
 pub(crate) const INDEXED: u64 = 1_000;
 /// A byte of text.

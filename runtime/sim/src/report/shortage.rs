@@ -18,7 +18,7 @@ pub struct Shortage {
     /// The mod that ran out.
     #[serde(rename = "mod")]
     pub mod_name: String,
-    /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for.
+    /// The system, as `mod.name`; or the spawn or despawn event that the mod had no room for; or a grid that could not spread.
     pub system: String,
     /// The key of the quota, such as `rows`. It is `None` if the table itself is full.
     pub quota: Option<&'static str>,
@@ -41,6 +41,7 @@ impl fmt::Display for Shortage {
             (None, _) => write!(f, "{} is full", table.as_deref().unwrap_or("a table"))?,
         }
         match self.refused_spawns {
+            0 if self.table.as_ref() == Some(system) => f.write_str(", so it cannot grow")?,
             0 => write!(f, ", so `{system}` could not do its work")?,
             1 => write!(f, ", so a spawn of `{system}` gave no entity")?,
             count => write!(f, ", so {count} spawns of `{system}` gave no entity")?,

@@ -5,7 +5,7 @@ use modstep_world::{Table, entity};
 
 use super::blame::Lack;
 use super::shortages::ShortageNote;
-use super::{Quarantine, Step};
+use super::{Quarantine, Step, cascades};
 use crate::ids::ModId;
 use crate::metering::check_growth;
 use crate::program::Subscription;
@@ -37,6 +37,8 @@ impl Step<'_> {
     /// Applies the step's spawns and despawns. `has_entered` says which mods are in the world so far; only
     /// those get events about them.
     pub(super) fn boundary(&mut self, has_entered: impl Fn(ModId) -> bool) -> Result<(), Trouble> {
+        self.grow_grids();
+        cascades::despawn_dependants(&self.program.cascades, self.world);
         self.update_stats();
         for subscription in &self.program.subscriptions {
             if has_entered(subscription.mod_id)

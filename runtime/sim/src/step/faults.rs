@@ -50,7 +50,9 @@ impl Step<'_> {
                     if spawner.is_some() || callee.is_some() { FOREIGN_QUARANTINE_MAX } else { usize::MAX },
                 );
             }
-            (schema.name.clone(), entity::label(id))
+            let label =
+                if self.world[table].is_grid() { self.world[table].label(slot) } else { entity::label(id) };
+            (schema.name.clone(), label)
         });
         let fault = Fault::new(self.program, self.world, system.mod_id, &system.name, &cause);
         let blamed = Sender::Mod(spawner.unwrap_or(system.mod_id));

@@ -3,11 +3,13 @@
 mod batches;
 mod blame;
 mod boundary;
+mod cascades;
 mod commands;
 mod context;
 mod culprit;
 mod cuts;
 mod faults;
+mod grids;
 mod panels;
 mod quarantine;
 mod rationing;
@@ -131,6 +133,7 @@ impl<'a> Step<'a> {
         }
         self.expire_messages();
         self.boundary(|_| true)?;
+        self.rest_grids();
         self.report_shortages();
         self.world.step += 1;
         Ok(())

@@ -161,6 +161,17 @@ impl<'a> Runner<'a, '_> {
     ) -> Result<Option<RunFault>, Trouble> {
         let context = self.context;
         let system = &context.program.systems[system_id];
+        if system.is_over_grid
+            && let Err(failure) = context.prepare_grid(system, &mut self.world)
+        {
+            return Ok(Some(RunFault {
+                callee: None,
+                system_id,
+                culprit: None,
+                cause: FaultCause::of(failure)?,
+                shortage: None,
+            }));
+        }
         let listed = match system.subject {
             Subject::Absent => return Ok(None),
             Subject::Nothing => Some(Bitset::from_iter([0])),

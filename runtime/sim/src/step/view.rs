@@ -1,7 +1,7 @@
 //! The view pass: read-only systems over a rectangle of the world, gathered into one draw list.
 
 use modstep_core::{Failure, FaultKind, Quota};
-use modstep_world::{Bitset, World};
+use modstep_world::{Bitset, PAGE_ROWS, World};
 
 use super::StepContext;
 use crate::execution::selection::Selection;
@@ -94,6 +94,15 @@ fn rows_in(
     let found = match subject {
         Subject::Absent => Ok(Bitset::default()),
         Subject::Nothing => Ok(Bitset::from_iter([0])),
+        Subject::Table(table) if let Some(shape) = world[table].schema().grid => {
+            let blocks = world[table].extent() / PAGE_ROWS;
+            pay(blocks as u64 * price::ROW).map(|()| {
+                let mut rows = Bitset::default();
+                world[table]
+                    .visit_blocks(shape.squares_under(area), |page, mask| rows.insert_page(page, mask));
+                rows
+            })
+        }
         Subject::Table(table) if world[table].schema().position_column().is_none() => {
             pay(world[table].extent() as u64 / 8).map(|()| world[table].alive().clone())
         }

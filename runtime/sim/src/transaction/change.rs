@@ -1,7 +1,7 @@
 //! What each effect does to a row or a cell.
 
 use modstep_core::{Fx, effect};
-use modstep_world::Table;
+use modstep_world::{NearBlocks, Table};
 
 /// A change to a whole row.
 #[derive(Clone, Copy)]
@@ -9,6 +9,11 @@ pub(crate) enum Change {
     Wake,
     Sleep(Option<u64>),
     Despawn,
+    /// A block of a grid has changed. Its page stands in place of the slot.
+    Block {
+        near: NearBlocks,
+        spreads: bool,
+    },
 }
 
 impl Change {
@@ -29,6 +34,7 @@ impl Change {
             Self::Sleep(until) if may_sleep => table.sleep(slot, until, now),
             Self::Sleep(_) => {}
             Self::Despawn => table.despawn(slot),
+            Self::Block { near, spreads } => table.note_change(slot as usize, near, spreads, now),
         }
     }
 }

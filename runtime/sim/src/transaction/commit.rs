@@ -10,13 +10,14 @@ use crate::ids::ModId;
 use crate::metering::check_state;
 use crate::program::LinkedMod;
 use crate::transaction::change::{self, Change};
+use crate::transaction::grid_output::GridOutput;
 use crate::transaction::output::{Batch, Scattered, UnitOutput};
 use crate::transaction::send_order::SendClock;
 use crate::transaction::spare_pages::SparePages;
 use crate::transaction::stat_change::StatQueue;
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
-use crate::transaction::{heap_growth, new_rows};
+use crate::transaction::{heap_growth, new_rows, unique};
 
 /// The order in which effects are applied, as the WIT specifies it.
 const EFFECT_ORDER: [u32; 6] =
@@ -50,7 +51,7 @@ impl Commit<'_> {
         outputs: &mut [&mut UnitOutput],
         sums: Sums,
     ) -> Result<(), Failure> {
-        if outputs.iter().any(|output| output.has_new_rows()) {
+        if outputs.iter().any(|output| output.has_new_rows() || output.grids.has_changes()) {
             self.spawn(&mut world, outputs)?;
         } else {
             self.check_heap(&world, outputs)?;
@@ -85,8 +86,8 @@ impl Commit<'_> {
         heap_growth::check(self.program, self.linked(), world, outputs)
     }
 
-    /// Takes the new rows' slots, puts their ids in place of provisional references, and checks that there is room
-    /// for all of the output. Nothing after this can fail.
+    /// Takes the new rows' slots and the new blocks of grids, puts ids in place of provisional references, and checks that
+    /// there is room for all of the output. Nothing after this can fail.
     fn spawn(&self, world: &mut WorldSlice<'_>, outputs: &mut [&mut UnitOutput]) -> Result<(), Failure> {
         let mut undo_log = UndoLog::default();
         undo_log.send_clock = self.send_clock;
@@ -95,7 +96,23 @@ impl Commit<'_> {
             if self.is_rationed { Ok(()) } else { check_state(self.program, self.mod_id, world) }
         });
         let result = result.and_then(|()| self.check_heap(world, outputs));
+        let result = result.and_then(|()| self.check_unique_keys(world, outputs));
         result.inspect_err(|_| undo_log.roll_back(world))
+    }
+
+    /// Only spawns can make duplicates in a parallel run. Filling those rows early does no harm.
+    fn check_unique_keys(
+        &self,
+        world: &mut WorldSlice<'_>,
+        outputs: &[&mut UnitOutput],
+    ) -> Result<(), Failure> {
+        if self.linked().unique_tables.is_empty() {
+            return Ok(());
+        }
+        for output in outputs {
+            self.fill_new_rows(world, output);
+        }
+        unique::check(self.linked(), world)
     }
 
     fn take_slots(
@@ -123,7 +140,11 @@ impl Commit<'_> {
             let seats = &output.effect_cells[batch.start..][..batch.targets];
             new_rows::address(world, self.program, listing, &output.slots[start..], seats, undo_log);
         }
-        Ok(())
+        if self.is_rationed {
+            Ok(())
+        } else {
+            output.grids.add_blocks(self.program, self.mod_id, world, undo_log)
+        }
     }
 
     fn swap_pages(&self, world: &mut WorldSlice<'_>, output: &mut UnitOutput) {
@@ -210,6 +231,9 @@ impl Commit<'_> {
             }
         }
         sums.apply(&mut world);
+        if outputs.iter().any(|output| !output.grids.is_empty()) {
+            GridOutput::apply_all(outputs.iter().map(|output| &output.grids), &mut world);
+        }
     }
 
     fn write_rows(&self, world: &mut WorldSlice<'_>, output: &UnitOutput) {

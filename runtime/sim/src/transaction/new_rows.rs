@@ -12,6 +12,19 @@ pub(crate) fn fill(
     linked: &LinkedMod,
     listing: &Listing,
     slots: &[u32],
+    cells: &[i64],
+) {
+    fill_columns(world, linked, listing, slots, cells);
+    if let Some(table) = listing.table {
+        world[table].enter_keys(slots);
+    }
+}
+
+fn fill_columns(
+    world: &mut WorldSlice<'_>,
+    linked: &LinkedMod,
+    listing: &Listing,
+    slots: &[u32],
     mut cells: &[i64],
 ) {
     if listing.layout.is_heap() {

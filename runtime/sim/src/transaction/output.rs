@@ -6,6 +6,7 @@ use modstep_core::effect;
 use modstep_world::{Layout, Page};
 
 use crate::program::{LinkedMod, Listing};
+use crate::transaction::grid_output::GridOutput;
 use crate::transaction::stat_change::StatChange;
 
 /// Columns and listings are given by their positions in the [`LinkedMod`]. Everything here has been checked.
@@ -25,6 +26,7 @@ pub(crate) struct UnitOutput {
     /// The slots of those rows, once they have them, and then of the messages.
     pub slots: Vec<u32>,
     pub stat_changes: Vec<StatChange>,
+    pub grids: GridOutput,
 }
 
 /// New values for some of the system's own rows, in one column.
@@ -62,6 +64,7 @@ impl UnitOutput {
             spawn_cells,
             slots,
             stat_changes,
+            grids,
         } = self;
         *stat_changes = Vec::new();
         pages.clear();
@@ -73,6 +76,7 @@ impl UnitOutput {
         spawns.clear();
         spawn_cells.clear();
         slots.clear();
+        grids.clear();
     }
 
     /// About how much memory it holds.
@@ -82,7 +86,10 @@ impl UnitOutput {
         let slots = self.scattered_slots.capacity() + self.slots.capacity();
         let page_cells: usize = self.pages.iter().map(|(_, _, page)| page.len()).sum();
         let batches = self.effects.capacity() + self.scattered.capacity();
-        8 * (cells + page_cells + self.spawns.capacity()) + 4 * slots + size_of::<Batch>() * batches
+        8 * (cells + page_cells + self.spawns.capacity())
+            + 4 * slots
+            + size_of::<Batch>() * batches
+            + self.grids.bytes()
     }
 
     /// Whether it spawns any entity or sends any message.
@@ -155,6 +162,7 @@ impl UnitOutput {
             (row, cells) = cells.split_at_mut(layout.measure(cells));
             resolve(layout, row, ids);
         }
+        self.grids.visit_values(linked, |layout, cells| resolve(layout, cells, ids));
         for (column, _, page) in &mut self.pages {
             resolve(&linked.columns[*column].layout, page.make_mut(), ids);
         }

@@ -1,7 +1,7 @@
 //! The undo log of a transaction that changes the world in place.
 
 use modstep_core::{Failure, FaultKind};
-use modstep_world::{Table, TableId, TableKind, WorldSlice};
+use modstep_world::{Block, Table, TableId, TableKind, WorldSlice};
 
 use crate::ids::ModId;
 use crate::program::builtin::{SEATS, SEATS_MAX};
@@ -34,6 +34,10 @@ pub(crate) struct UndoLog {
     old_cells: Vec<i64>,
     /// A table, and how many rows.
     spawned: Vec<(TableId, usize)>,
+    /// The grid of each block that was added.
+    added_blocks: Vec<TableId>,
+    /// The rows that were despawned, and so have left their table's keys.
+    left_keys: Vec<(TableId, u32)>,
     /// Changes that are applied only at the commit. Nothing in the transaction can observe them.
     deferred: Vec<(TableId, u32, Change)>,
     /// How many commands have been sent in this step, once the transaction has sent one.
@@ -77,6 +81,20 @@ impl UndoLog {
     #[inline]
     pub fn defer(&mut self, table: TableId, slot: u32, change: Change) {
         self.deferred.push((table, slot, change));
+    }
+
+    pub fn add_block(&mut self, world: &mut WorldSlice<'_>, table: TableId, block: Block) {
+        let now = world.step;
+        world[table].add_block(block, now);
+        self.added_blocks.push(table);
+    }
+
+    /// Takes a row that is being despawned out of its table's keys at once, so that a new row can have its values.
+    #[inline]
+    pub fn leave_keys(&mut self, world: &mut WorldSlice<'_>, table: TableId, slot: u32) {
+        if world[table].leave_keys(slot) {
+            self.left_keys.push((table, slot));
+        }
     }
 
     /// Spawns rows of defaults for a mod, through a listing whose table is in the game. Appends their slots.
@@ -167,6 +185,12 @@ impl UndoLog {
             table.set(column as usize, slot, &self.old_cells[start..end]);
             end = start;
         }
+        for &(table, slot) in &self.left_keys {
+            world[table].enter_keys(&[slot]);
+        }
+        for &table in &self.added_blocks {
+            world[table].undo_block();
+        }
         for &(table, rows) in self.spawned.iter().rev() {
             world[table].undo_spawns(rows);
         }
@@ -180,6 +204,8 @@ impl UndoLog {
         self.overwritten.clear();
         self.old_cells.clear();
         self.spawned.clear();
+        self.added_blocks.clear();
+        self.left_keys.clear();
         self.deferred.clear();
         self.stat_changes = Vec::new();
         self.commands_sent = None;
@@ -190,6 +216,8 @@ impl UndoLog {
         12 * self.overwritten.capacity()
             + 8 * self.old_cells.capacity()
             + 16 * self.spawned.capacity()
+            + 8 * self.added_blocks.capacity()
+            + 16 * self.left_keys.capacity()
             + 32 * self.deferred.capacity()
     }
 }

@@ -38,7 +38,7 @@ impl<'a> SideTable<'a> {
     /// The mod that made the row in this slot, if that is alive.
     pub fn creator(self, slot: u32) -> Option<&'a str> {
         let table = self.table();
-        if !table.alive().contains(slot) {
+        if !table.alive().contains(slot) || table.is_grid() {
             return None;
         }
         self.side.creators.get(table.creator(slot)).map(String::as_str)
@@ -47,7 +47,7 @@ impl<'a> SideTable<'a> {
     /// One part of a row, as text.
     pub fn show(self, slot: u32, part: Part) -> String {
         let table = self.table();
-        if matches!(part, Part::Life) {
+        if matches!(part, Part::Life) && !table.is_grid() {
             if let Some(name) = table.names().get(slot as usize) {
                 return format!("the prototype {name}");
             } else if let Some(creator) = self.creator(slot) {

@@ -1,10 +1,11 @@
 //! Compares one table of two saves. Each array of two has the first save's part and then the second's.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use modstep_game::internal::{columns, thousands};
 use modstep_mods::printable;
-use modstep_world::{CHUNK_ROWS, Difference, Part, Table, TableKind, entity};
+use modstep_world::{CHUNK_ROWS, Difference, PAGE_ROWS, Part, Table, TableKind, entity};
 use serde::Serialize;
 
 use super::side::{Side, SideTable};
@@ -20,6 +21,8 @@ pub struct TableDifference {
     count: u64,
     /// The first of them.
     values: Vec<ValueDifference>,
+    #[serde(skip)]
+    is_grid: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -56,8 +59,14 @@ pub fn compare(
 ) -> Option<TableDifference> {
     let ids = sides.each_ref().map(|side| side.world.find(&name));
     let rows = [0, 1].map(|side| ids[side].map(|id| sides[side].world[id].alive().len()));
-    let mut found =
-        TableDifference { table: name, rows, only: Default::default(), count: 0, values: Vec::new() };
+    let mut found = TableDifference {
+        table: name,
+        rows,
+        only: Default::default(),
+        count: 0,
+        values: Vec::new(),
+        is_grid: false,
+    };
     let [Some(our_id), Some(their_id)] = ids else { return Some(found) };
     let [ours, theirs] = sides;
 
@@ -70,18 +79,25 @@ pub fn compare(
     };
     let has_same_hash = ours.world[our_id].fingerprint() == theirs.world[their_id].fingerprint();
     let has_same_layout = has_same_mods && ours.world[our_id].schema() == theirs.world[their_id].schema();
-    if has_same_layout {
+    // Two grids may have added the same blocks in another order.
+    let are_grids = ours.world[our_id].is_grid() && theirs.world[their_id].is_grid();
+    if has_same_layout && !are_grids {
         for Difference { slot, part } in ours.world[our_id].differences(&mut theirs.world[their_id]) {
             record(Place { slots: [slot; 2], parts: [part; 2] });
         }
     }
     let tables = [SideTable { side: ours, id: our_id }, SideTable { side: theirs, id: their_id }];
-    if !has_same_layout {
-        compare_by_name(tables, record);
+    if !has_same_layout || are_grids {
+        match are_grids {
+            true if has_same_layout && has_same_hash => {}
+            true => compare_grids(tables, record),
+            false => compare_by_name(tables, record),
+        }
         let [our_table, their_table] = tables.map(SideTable::table);
         found.only = [columns_only_in(our_table, their_table), columns_only_in(their_table, our_table)];
     }
     found.values = places.into_iter().map(|place| describe(tables, place)).collect();
+    found.is_grid = are_grids;
     let has_other_columns = found.only.iter().any(|only| !only.is_empty());
     let differs = found.count > 0 || has_other_columns || (has_same_layout && !has_same_hash);
     differs.then_some(found)
@@ -108,16 +124,47 @@ fn compare_by_name(tables: [SideTable<'_>; 2], mut record: impl FnMut(Place)) {
         if !ours.alive().contains(slots[0]) || !theirs.alive().contains(slots[1]) {
             continue;
         }
-        for SharedColumn { positions, is_same_number } in &shared_columns {
-            let parts = positions.map(Part::Column);
-            let differs = if *is_same_number {
-                ours.column(positions[0]).cell(slots[0]) != theirs.column(positions[1]).cell(slots[1])
-            } else {
-                text_differs(parts)
-            };
-            if differs {
-                record(Place { slots, parts });
-            }
+        compare_values(tables, &shared_columns, slots, &mut record);
+    }
+}
+
+/// Pairs squares by their coordinates. A square that a grid lacks is paired with an unused slot, which holds defaults.
+fn compare_grids(tables: [SideTable<'_>; 2], mut record: impl FnMut(Place)) {
+    let grids = tables.map(SideTable::table);
+    let shared_columns = shared_columns(grids[0], grids[1]);
+    let blocks: BTreeSet<_> =
+        grids.iter().flat_map(|grid| grid.existing_blocks()).map(|(block, _)| block).collect();
+    for block in blocks {
+        let pages = grids.map(|grid| grid.page_of(block));
+        let first =
+            [0, 1].map(|side| pages[side].map_or(grids[side].extent(), |page| page * PAGE_ROWS) as u32);
+        if pages.contains(&None) {
+            record(Place { slots: first, parts: [Part::Life; 2] });
+        } else if tables[0].show(first[0], Part::Sleep) != tables[1].show(first[1], Part::Sleep) {
+            record(Place { slots: first, parts: [Part::Sleep; 2] });
+        }
+        for row in 0..PAGE_ROWS as u32 {
+            compare_values(tables, &shared_columns, first.map(|slot| slot + row), &mut record);
+        }
+    }
+}
+
+fn compare_values(
+    tables: [SideTable<'_>; 2],
+    columns: &[SharedColumn],
+    slots: [u32; 2],
+    record: &mut impl FnMut(Place),
+) {
+    let [ours, theirs] = tables.map(SideTable::table);
+    for SharedColumn { positions, is_same_number } in columns {
+        let parts = positions.map(Part::Column);
+        let differs = if *is_same_number {
+            ours.column(positions[0]).cell(slots[0]) != theirs.column(positions[1]).cell(slots[1])
+        } else {
+            tables[0].show(slots[0], parts[0]) != tables[1].show(slots[1], parts[1])
+        };
+        if differs {
+            record(Place { slots, parts });
         }
     }
 }
@@ -159,7 +206,7 @@ fn describe(tables: [SideTable<'_>; 2], Place { slots, parts }: Place) -> ValueD
     ValueDifference {
         chunk: slot as usize / CHUNK_ROWS,
         row: slot,
-        entity: table.names().get(slot as usize).cloned().unwrap_or_else(|| entity::label(table.id(slot))),
+        entity: table.label(slot),
         column: parts[0].label(schema),
         values: [0, 1].map(|side| tables[side].show(slots[side], parts[side])),
         writers,
@@ -178,7 +225,11 @@ impl fmt::Display for TableDifference {
             writeln!(f, "  columns only {side}: {}", printable(&only.join(", ")))?;
         }
         if self.count == 0 && self.only.iter().all(Vec::is_empty) {
-            writeln!(f, "  only the most rows that its mods have had in it differs")?;
+            let cause = match self.is_grid {
+                true => "the order in which its blocks were added",
+                false => "the most rows that its mods have had in it",
+            };
+            writeln!(f, "  only {cause} differs")?;
         }
         if self.values.is_empty() {
             return Ok(());

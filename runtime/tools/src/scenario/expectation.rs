@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use modstep_game::internal::{GameInternals, PackInternals};
 use modstep_game::{Fx, Game, Table, Value};
 use modstep_mods::{Expectation, Problem, ProblemKind};
-use modstep_world::{Type, suggestion};
+use modstep_world::{Type, parse_square, suggestion};
 
 use super::comparison::{are_equal, encode};
 
@@ -61,6 +61,9 @@ fn measure(game: &Game, expected: &Expectation) -> Result<(Type, Value), Problem
     };
     match table.row(row).and_then(|row| row.get(column)) {
         Some(value) => Ok((ty.clone(), value)),
+        None if schema.grid.zip(parse_square(row)).is_some_and(|(shape, at)| shape.bounds().contains(at)) => {
+            Ok((ty.clone(), game.simulation().world().decode(ty, &schema.columns[position].default)))
+        }
         None => Err(Problem::new(format!("`{name}` has no row `{row}`")).with_kind(ProblemKind::TestFailed)),
     }
 }

@@ -22,11 +22,20 @@ pub struct CreatorRows {
 }
 
 impl Table {
+    /// A slot's life cell. A square of a grid stores none, and counts as the first row that the runtime put there.
+    #[inline(always)]
+    fn life_of(&self, slot: u32) -> i64 {
+        match self.blocks {
+            None => self.life.cell(slot),
+            Some(_) => entity::id(1, 1) * i64::from(self.alive.contains(slot)),
+        }
+    }
+
     /// The id of whatever is in a slot, or was last.
     #[inline]
     pub fn id(&self, slot: u32) -> i64 {
         match self.generations.get(slot) {
-            0 => entity::id(slot, entity::generation(self.life.cell(slot))),
+            0 => entity::id(slot, entity::generation(self.life_of(slot))),
             generation => entity::id(slot, generation.into()),
         }
     }
@@ -71,7 +80,7 @@ impl Table {
         if self.generations.confirms(id) {
             return Some(entity::slot(id));
         }
-        let life = self.life.cell(entity::slot(id));
+        let life = self.life_of(entity::slot(id));
         ((life ^ id) >> 32 == 0 && life as i32 > 0).then_some(entity::slot(id))
     }
 
@@ -81,7 +90,7 @@ impl Table {
         if self.generations.confirms(id) {
             return Some(entity::slot(id));
         }
-        let life = self.life.cell(entity::slot(id));
+        let life = self.life_of(entity::slot(id));
         ((life ^ id) >> 32 == 0 && life as i32 != 0).then_some(entity::slot(id))
     }
 
@@ -102,7 +111,7 @@ impl Table {
         if self.generations.confirms(id) {
             return Target(entity::slot(id));
         }
-        match self.life.cell(entity::slot(id)) {
+        match self.life_of(entity::slot(id)) {
             life if (life ^ id) >> 32 != 0 || life as u32 == 0 => Target::NONE,
             life => Target(entity::slot(id) | (life & ARRIVING) as u32),
         }
@@ -121,7 +130,7 @@ impl Table {
         if self.has_only_first_rows() {
             return (id.wrapping_sub(entity::id(0, 1)) as u64) < u64::from(self.extent);
         }
-        self.generations.confirms(id) || (1..=self.life.cell(entity::slot(id)) >> 32).contains(&(id >> 32))
+        self.generations.confirms(id) || (1..=self.life_of(entity::slot(id)) >> 32).contains(&(id >> 32))
     }
 
     /// Whether each of these ids is none, or has been issued.
@@ -138,7 +147,7 @@ impl Table {
 
     /// Who spawned the row in an occupied slot.
     pub fn creator(&self, slot: u32) -> usize {
-        creator(self.life.cell(slot))
+        creator(self.life_of(slot))
     }
 
     #[inline]
@@ -192,6 +201,12 @@ impl Table {
     /// Marks an occupied slot to be emptied at the boundary.
     pub fn despawn(&mut self, slot: u32) {
         self.leaving.push(slot);
+        self.leave_keys(slot);
+    }
+
+    /// The slots despawned since the last boundary, in the order of the calls until [`Table::leaving`] sorts them.
+    pub fn despawns(&self) -> &[u32] {
+        &self.leaving
     }
 
     /// The slots spawned since the last boundary, in order.
@@ -254,6 +269,7 @@ impl Table {
                 index.remove(column, slot);
             }
         }
+        self.enter_keys(&arriving);
         self.free_slots(&leaving, |generation| if is_message { 0 } else { generation });
         // Messages come and go in every step, so their lists are kept, unless they have become too large.
         if is_message {
@@ -269,6 +285,9 @@ impl Table {
                 self.wake(*slot);
             }
             self.awake.remove_all(slots);
+        }
+        if !self.keys.is_empty() {
+            slots.iter().for_each(|slot| _ = self.leave_keys(*slot));
         }
         self.alive.remove_all(slots);
         for column in &mut self.columns {

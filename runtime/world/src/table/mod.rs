@@ -1,6 +1,8 @@
 //! A table: its columns, and the sets and indexes that follow from them.
 
+mod blocks;
 mod draft;
+mod keys;
 mod life;
 mod read_only;
 mod restore;
@@ -13,8 +15,10 @@ use std::sync::Arc;
 pub use life::CreatorRows;
 pub use send_time::SendTime;
 
+use self::blocks::Blocks;
 use crate::generations::Generations;
 use crate::index::Index;
+use crate::key::Key;
 use crate::timers::Timers;
 use crate::{Bitset, Column, Page, TableSchema};
 
@@ -51,6 +55,9 @@ pub struct Table {
     free: Bitset,
     timers: Timers,
     indexes: Vec<Option<Index>>,
+    keys: Vec<Key>,
+    /// Only a grid has them.
+    blocks: Option<Box<Blocks>>,
 }
 
 impl Table {
@@ -74,6 +81,8 @@ impl Table {
             free: Bitset::default(),
             timers: Timers::default(),
             indexes: schema.columns.iter().map(Index::for_column).collect(),
+            keys: Key::all_of(&schema),
+            blocks: schema.grid.map(Blocks::new),
             schema: Arc::new(schema),
         }
     }
@@ -128,6 +137,9 @@ impl Table {
         {
             index.update(&self.columns[column], slot, value);
         }
+        if self.is_in_a_key(column) {
+            return self.set_in_keys(column, slot, value);
+        }
         self.columns[column].set(slot, value)
     }
 
@@ -138,6 +150,10 @@ impl Table {
             && self.alive.contains(slot)
         {
             index.update(&self.columns[column], slot, &[cell]);
+        }
+        if self.is_in_a_key(column) {
+            self.set_in_keys(column, slot, &[cell]);
+            return;
         }
         self.columns[column].overwrite(slot, cell);
     }
@@ -188,7 +204,7 @@ impl Table {
 
     #[inline]
     pub fn is_indexed(&self, column: usize) -> bool {
-        self.indexes[column].is_some()
+        self.indexes[column].is_some() || self.is_in_a_key(column)
     }
 
     /// The living rows whose value in an indexed column is in the range, by value and then by slot.
@@ -252,6 +268,13 @@ impl Table {
     /// Every column that is saved and fingerprinted, in that order: life, sleep, then the schema's.
     pub fn stored(&self) -> impl Iterator<Item = &Column> {
         [&self.life, &self.sleep].into_iter().chain(&self.columns)
+    }
+
+    /// One row's value in each of the [stored](Table::stored) columns.
+    pub(crate) fn stored_row(&self, slot: u32) -> impl Iterator<Item = &[i64]> {
+        let record = self.record_of(slot);
+        let values = self.columns.iter().map(move |column| column.get(slot));
+        [self.life.get(record), self.sleep.get(record)].into_iter().chain(values)
     }
 
     pub(crate) fn stored_mut(&mut self) -> impl Iterator<Item = &mut Column> {

@@ -3,6 +3,7 @@
 use super::Table;
 use crate::generations::Generations;
 use crate::index::Index;
+use crate::key::Key;
 use crate::timers::Timers;
 use crate::{Bitset, Column};
 
@@ -29,6 +30,8 @@ impl Table {
             free: Bitset::default(),
             timers: Timers::default(),
             indexes: self.schema.columns.iter().map(Index::for_column).collect(),
+            keys: Key::all_of(&self.schema),
+            blocks: self.blocks.clone(),
         }
     }
 
@@ -38,6 +41,7 @@ impl Table {
             slots_by_name: self.slots_by_name.clone(),
             free: self.free.clone(),
             indexes: self.indexes.clone(),
+            keys: self.keys.clone(),
             ..self.read_only()
         }
     }
@@ -53,6 +57,14 @@ impl Table {
                 Some(old) => *index = old.indexes[position].take(),
                 None => fresh.fill(column, self.alive.iter()),
             }
+        }
+        let has_same_keys = |old: &Self| {
+            let mut columns = self.keys.iter().flat_map(|key| &key.schema.columns);
+            columns.all(|column| is_same(&old.columns[*column], &self.columns[*column]))
+        };
+        match earlier.filter(has_same_keys) {
+            Some(old) => self.keys = old.keys,
+            None => self.fill_keys(),
         }
     }
 }

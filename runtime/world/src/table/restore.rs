@@ -45,6 +45,9 @@ impl Table {
         for (creator, peak) in peaks.into_iter().enumerate() {
             table.holding_mut(creator).peak = peak;
         }
+        if table.is_grid() {
+            return table.restore_blocks(next_step).map(|()| table);
+        }
         for page in 0..table.extent().div_ceil(PAGE_ROWS) {
             table.prepare_sleep(page);
         }
@@ -57,6 +60,8 @@ impl Table {
                 index.fill(column, table.alive.iter());
             }
         }
+        table.fill_keys();
+        table.check_unique_keys()?;
         Ok(table)
     }
 

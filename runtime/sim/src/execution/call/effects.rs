@@ -1,7 +1,7 @@
 //! Changes to other rows: made in place for a serial system, and buffered for a parallel one.
 
 use modstep_core::{Failure, Quota, effect};
-use modstep_world::TableId;
+use modstep_world::{TableId, TableKind};
 
 use super::{Access, Call, check_length, fault, pay};
 use crate::program::{Item, ListedColumn, price};
@@ -12,6 +12,26 @@ use crate::{Role, Shape};
 #[inline(always)]
 fn price_of_effect(targets: &[i64], cells: &[i64]) -> u64 {
     targets.len() as u64 * 2 * price::LOOKUP + cells.len() as u64 * price::CELL
+}
+
+impl ListedColumn {
+    /// Checks that its mod may make this kind of change to it.
+    #[inline(always)]
+    pub(super) fn check_change(&self, kind: u32) -> Result<(), Failure> {
+        if !self.writable {
+            if self.is_blocked {
+                return Err(self.blocked_fault());
+            }
+            return fault(format_args!(
+                "it changed `{}`, which it has not declared that it may write",
+                self.label
+            ));
+        }
+        if kind != effect::SET && !self.ty.is_number() {
+            return fault(format_args!("it did arithmetic on `{}`, which is not a number", self.label));
+        }
+        Ok(())
+    }
 }
 
 impl Call<'_> {
@@ -28,8 +48,15 @@ impl Call<'_> {
         if let (&[target], &[operand], effect::SET | effect::ADD) = (targets, cells, kind)
             && let Access::Exclusive(world, undo_log) = &mut self.access
             && let Some(Item::Column(column)) = run.linked.item(subject)
-            && let ListedColumn { place: Some(place), writable: true, indexed: false, ref ty, wakes, .. } =
-                run.linked.columns[column]
+            && let ListedColumn {
+                place: Some(place),
+                writable: true,
+                indexed: false,
+                is_in_grid: false,
+                ref ty,
+                wakes,
+                ..
+            } = run.linked.columns[column]
             && ty.is_number()
             && let table = &mut world[place.table]
             && let Some(slot) = table.living(target)
@@ -80,26 +107,26 @@ impl Call<'_> {
         cells: &[i64],
     ) -> Result<(), Failure> {
         let (column, bound) = self.column(subject)?;
-        if !bound.writable {
-            if bound.is_blocked {
-                return Err(bound.blocked_fault());
-            }
-            if self.run.system.role.is_data() {
-                return fault(format_args!(
-                    "it changed `{}`, but a data system changes only prototypes",
-                    bound.label
-                ));
-            }
-            if bound.stat.is_some_and(|stat| stat.may_change_base) {
-                return self.change_bases(kind, subject, targets, cells);
-            }
+        if !bound.writable && !bound.is_blocked && self.run.system.role.is_data() {
             return fault(format_args!(
-                "it changed `{}`, which it has not declared that it may write",
+                "it changed `{}`, but a data system changes only prototypes",
                 bound.label
             ));
         }
-        if kind != effect::SET && !bound.ty.is_number() {
-            return fault(format_args!("it did arithmetic on `{}`, which is not a number", bound.label));
+        if !bound.writable && !bound.is_blocked && bound.stat.is_some_and(|stat| stat.may_change_base) {
+            return self.change_bases(kind, subject, targets, cells);
+        }
+        bound.check_change(kind)?;
+        if bound.is_in_grid {
+            return fault(format_args!(
+                "it changed `{}` by an id, and a grid takes coordinates",
+                bound.label
+            ));
+        } else if bound.is_unique && matches!(self.access, Access::Shared(..)) {
+            return fault(format_args!(
+                "it changed `{}`, which is in a unique key, and is not serial",
+                bound.label
+            ));
         }
         self.pay(if bound.indexed { targets.len() as u64 * price::INDEXED } else { 0 })?;
         self.consume(Quota::Effects, cells.len())?;
@@ -145,6 +172,12 @@ impl Call<'_> {
         let listing = &self.run.linked.listings[position];
         let width = usize::from(kind == effect::SLEEP);
         match kind {
+            _ if listing.kind == TableKind::Grid => {
+                return fault(format_args!(
+                    "it changed `{}` by an id, and a grid takes coordinates",
+                    listing.name
+                ));
+            }
             effect::DESPAWN if !listing.may_despawn => {
                 return fault(format_args!(
                     "it despawned from `{}`, which it has not declared that it may",
@@ -179,6 +212,9 @@ impl Call<'_> {
         for (at, &target) in targets.iter().enumerate() {
             if let Some(slot) = world[table].existing(target) {
                 undo_log.defer(table, slot, Change::of(kind, &cells[at * width..]));
+                if kind == effect::DESPAWN {
+                    undo_log.leave_keys(world, table, slot);
+                }
             }
         }
         Ok(())

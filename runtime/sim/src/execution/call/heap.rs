@@ -120,6 +120,9 @@ impl Call<'_> {
                 world[place.table].set(place.column, slot, value);
             }
         }
+        if let (Access::Exclusive(world, _), Some(table)) = (&mut self.access, listing.table) {
+            world[table].enter_keys(&slots);
+        }
         self.buffers.slots = slots;
         Ok(())
     }

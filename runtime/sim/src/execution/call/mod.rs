@@ -5,8 +5,10 @@
 mod callees;
 mod effects;
 mod game;
+mod grids;
 mod groups;
 mod heap;
+mod keys;
 mod nested;
 mod prototypes;
 mod queries;
@@ -40,6 +42,7 @@ use crate::transaction::output::UnitOutput;
 use crate::transaction::spare_pages::{PageSupply, SparePages};
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
+use crate::transaction::unique;
 use crate::{Program, Shape};
 use callees::{InstanceCache, Nesting};
 use room::Room;
@@ -272,6 +275,7 @@ impl Run<'_> {
         let row_price = price::CELL + self.system.heap_parameters.len() as u64 * price::HEAP_VALUE;
         let started = call.pay(price::UNIT + rows as u64 * row_price);
         let result = started.and_then(|()| instance.run(self.system.export, &mut call));
+        let result = result.and_then(|()| call.check_unique_keys());
         let fuel_used = result.is_ok().then(|| budget.saturating_sub(call.fuel));
         if let Err(failure) = result {
             call.fail(failure, budget);
@@ -346,6 +350,18 @@ impl<'a> Call<'a> {
                 has_quota && self.run.allowance.has_whole_unit() && self.fuel_at_row > budget / 2;
         } else if let Ok(tile) = self.tile() {
             self.outcome.suspects.clone_from(&tile.slots);
+        }
+    }
+
+    /// A serial system may make duplicates, as when it swaps two values, if none is left at its end. What a
+    /// command that is refused has done is undone in any case.
+    #[inline]
+    fn check_unique_keys(&self) -> Result<(), Failure> {
+        match &self.access {
+            Access::Exclusive(world, _) if self.outcome.refusal.is_none() => {
+                unique::check(self.run.linked, world)
+            }
+            _ => Ok(()),
         }
     }
 
@@ -542,6 +558,9 @@ impl Host for Call<'_> {
         within(table: u64, area: [i64; 4]) -> &[i64] = search_area;
         sum(source: u64, by: Option<u64>) -> &[i64] = add_up;
         named(table: u64, name: &str) -> i64 = find_prototype;
+        read_area(column: u64, corner: [i64; 2], size: [u32; 2]) -> &[i64] = read_squares;
+        change_area(effect: u32, subject: u64, corner: [i64; 2], size: [u32; 2], cells: &[i64]) -> () = change_squares;
+        find_by_key(source: u64, columns: &[i64], values: &[i64], limit: u32) -> &[i64] = search_key;
         emit(effect: u32, subject: u64, targets: &[i64], cells: &[i64]) -> () = emit_effect;
         spawn(table: u64, cells: &[i64]) -> i64 = spawn_row;
         refuse(reason: &str) -> () = record_refusal;

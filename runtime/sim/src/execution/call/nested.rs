@@ -229,6 +229,9 @@ impl Call<'_> {
         if run.system.role.is_function() && call.taken < 2 && result.is_ok() {
             result = fault("it returned without giving its results");
         }
+        if !run.system.role.only_reads() {
+            result = result.and_then(|()| call.check_unique_keys());
+        }
         let result = result.map_err(|failure| call.conclude(failure));
         let fuel_used = budget.saturating_sub(call.fuel);
         drop(call);

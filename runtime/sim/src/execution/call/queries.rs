@@ -12,18 +12,18 @@ use crate::program::{Item, ListedColumn, Listing, TILE_CELLS};
 use crate::transaction::sums::clamp;
 
 /// A column, or all the listed columns of a table.
-struct Source<'a> {
-    listing: &'a Listing,
-    columns: &'a [ListedColumn],
+pub(super) struct Source<'a> {
+    pub listing: &'a Listing,
+    pub columns: &'a [ListedColumn],
     /// The least cells of one row of the answer: the entity's id, and then its values.
-    width: usize,
+    pub width: usize,
     is_heap: bool,
 }
 
 impl Source<'_> {
     /// The cells that a row of the answer has beyond [`Source::width`].
     #[inline(always)]
-    fn heap_cells(&self, table: &Table, slot: u32) -> usize {
+    pub fn heap_cells(&self, table: &Table, slot: u32) -> usize {
         if !self.is_heap {
             return 0;
         }
@@ -34,7 +34,7 @@ impl Source<'_> {
     }
 
     #[inline(always)]
-    fn append(&self, table: &Table, slot: u32, id: i64, cells: &mut Vec<i64>) {
+    pub fn append(&self, table: &Table, slot: u32, id: i64, cells: &mut Vec<i64>) {
         cells.push(id);
         for bound in self.columns {
             match bound.place {
@@ -83,7 +83,7 @@ fn price_of_look_up(columns: usize, cells: usize) -> u64 {
 
 impl<'a> Call<'a> {
     #[inline(always)]
-    fn source(&self, id: u64) -> Result<Source<'a>, Failure> {
+    pub(super) fn source(&self, id: u64) -> Result<Source<'a>, Failure> {
         let linked = self.run.linked;
         if let Some(Item::Column(column)) = linked.item(id) {
             let bound = &linked.columns[column];

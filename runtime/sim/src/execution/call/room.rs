@@ -94,6 +94,12 @@ impl Room {
         ledger.bytes_left = ledger.bytes_left.saturating_sub(bytes);
     }
 
+    /// Notes that a change to a grid was left out, because it needed a new block.
+    #[cold]
+    pub fn refuse_blocks(&self, table: TableId) {
+        self.lock().refused.get_or_insert(RefusedSpawns { count: 0, table, quota: None });
+    }
+
     pub fn refused(&self) -> Option<RefusedSpawns> {
         self.lock().refused
     }

@@ -50,6 +50,9 @@ impl<'a> Call<'a> {
         if let Parameter::Add { .. } = parameter {
             return fault("it read an `add` parameter");
         }
+        if let Parameter::Neighbours(_) | Parameter::Area = parameter {
+            return self.read_grid_parameter(parameter, tile);
+        }
         self.pay(parameter.price(self.run.linked, tile.page.is_none()) * tile.slots.len() as u64)?;
         let world = self.access.world();
         let cells = if let Parameter::Read(column) | Parameter::Write(column) = parameter
@@ -97,6 +100,9 @@ impl<'a> Call<'a> {
     fn buffer(&mut self, position: usize, tile: &Tile, cells: &[i64]) -> Result<(), Failure> {
         let bound = &self.run.linked.columns[position];
         let Some(place) = bound.place else { return Ok(()) };
+        if bound.is_in_grid && !self.note_written_block(place, tile, cells) {
+            return Ok(());
+        }
         let column = self.access.world()[place.table].column(place.column);
         let width = bound.layout.width();
         let rows = tile.slots.iter().copied().zip(cells.chunks_exact(width));
@@ -112,7 +118,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         match tile.page.map(|page| (page, column.page(page))) {
-            _ if tile.is_unchanged(column, cells) => {}
+            _ if !bound.is_in_grid && tile.is_unchanged(column, cells) => {}
             Some((page, old)) if old.is_some() || tile.slots.len() == PAGE_ROWS => {
                 let mut new = self.pages.take(width);
                 tile.merge(old.unwrap_or(cells), cells, new.make_mut());

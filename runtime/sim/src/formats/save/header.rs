@@ -15,6 +15,8 @@ pub const EXPANSION_MAX: u64 = 256;
 pub(super) const HEADER_WEIGHT: u64 = 32;
 /// What a row's entry in an index, or its timer, counts as.
 const ENTRY_BYTES: u64 = 32;
+/// What a row's entry in a key counts as, which is about what the widest takes.
+const KEY_BYTES: u64 = 192;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Header<About> {
@@ -51,7 +53,9 @@ impl TableHeader {
         let cells = 2 + columns.iter().map(|column| column.default.len() as u64).sum::<u64>();
         let indexes =
             columns.iter().filter(|column| column.index || column.position.is_some()).count() as u64;
-        let row_bytes = 8 * cells + ENTRY_BYTES * (indexes + u64::from(self.schema.sleeps));
+        let keys = self.schema.keys.len() as u64;
+        let row_bytes =
+            8 * cells + ENTRY_BYTES * (indexes + u64::from(self.schema.sleeps)) + KEY_BYTES * keys;
         let rows = u64::from(self.extent).next_multiple_of(PAGE_ROWS as u64);
         rows.saturating_mul(row_bytes).saturating_add(rows.min(1) * 8 * creators as u64)
     }

@@ -1,0 +1,240 @@
+//! Keys over several columns, unique ones, and despawns that cascade.
+
+use modstep::{Command, FaultKind, Game, Snapshot};
+
+use super::{faults_in, ints, run, shown, start};
+
+mod depot {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Chest {
+        #[cascade]
+        inside: Ref<Chest>,
+    }
+
+    #[table(unique = (chest, item))]
+    struct Slot {
+        #[cascade]
+        chest: Ref<Chest>,
+        item: i64,
+        #[index]
+        count: i64,
+    }
+
+    #[event(despawned = Slot)]
+    struct Emptied {
+        count: i64,
+    }
+
+    #[singleton]
+    struct Books {
+        lost: i64,
+    }
+
+    #[derive(Clone, Copy, Debug, PartialEq, Value)]
+    enum Deed {
+        Store,
+        Empty,
+        EmptyAndStore,
+        EmptyAndRefuse,
+        Duplicate,
+        Swap,
+        List,
+        Smash,
+        SearchWithoutKey,
+    }
+
+    #[command]
+    struct Act {
+        deed: Deed,
+        chest: Ref<Chest>,
+        item: i64,
+    }
+
+    /// The first chest is free, the second is in the third, and the third and the fourth are in each other.
+    #[system(setup)]
+    fn furnish(cx: &mut Cx) {
+        let chests = [(); 4].map(|()| cx.spawn(Chest::default()));
+        for (inner, outer) in [(1, 2), (2, 3), (3, 2)] {
+            cx.set(chests[inner], Chest::inside, chests[outer]);
+        }
+    }
+
+    #[system(Act)]
+    fn act(deed: Deed, chest: Ref<Chest>, item: i64, cx: &mut Cx) -> Result<(), String> {
+        let key = (Slot::chest, Slot::item);
+        if matches!(deed, Deed::Empty | Deed::EmptyAndStore | Deed::EmptyAndRefuse) {
+            cx.despawn_entity(cx.find_row(key, (chest, item)).ok_or("no slot")?.0);
+        }
+        match deed {
+            Deed::Store | Deed::EmptyAndStore => {
+                let (slot, _) = cx.find_or_spawn(key, Slot { chest, item, count: 0 });
+                cx.add(slot, Slot::count, 1);
+            }
+            Deed::Empty => {}
+            Deed::EmptyAndRefuse => return Err("no".into()),
+            Deed::Duplicate => _ = cx.spawn(Slot { chest, item, count: 99 }),
+            Deed::Swap => {
+                let slots = cx.find_rows(Slot::chest, chest);
+                cx.set(slots[0].0, Slot::item, slots[1].1.item);
+                cx.set(slots[1].0, Slot::item, slots[0].1.item);
+            }
+            Deed::List => {
+                let slots =
+                    cx.find_rows(Slot::chest, chest).into_iter().map(|(_, slot)| (slot.item, slot.count));
+                return Err(format!(
+                    "{:?}, {} by `find`",
+                    Vec::from_iter(slots),
+                    cx.find(Slot::count, 1).len()
+                ));
+            }
+            Deed::Smash => cx.despawn_entity(chest),
+            Deed::SearchWithoutKey => _ = cx.find_row(Slot::item, item),
+        }
+        Ok(())
+    }
+
+    #[system(Emptied)]
+    fn write_off(count: i64, cx: &mut Cx) {
+        cx.add(cx.singleton(), Books::lost, count);
+    }
+
+    export!(Books, furnish, act, write_off);
+}
+
+/// Gives each command's refusal, or an empty text.
+fn act(game: &mut Game, deeds: &[(&str, &str, i64)]) -> Vec<String> {
+    let command = |&(deed, chest, item): &(&str, &str, i64)| {
+        let command = Command::new(0, "depot.act").with("deed", deed).with("item", item);
+        if chest.is_empty() { command } else { command.with("chest", chest) }
+    };
+    let report = game.step(&Vec::from_iter(deeds.iter().map(command))).unwrap();
+    let mut reasons = report.faults.iter().map(|fault| fault.reason.clone());
+    let refusals = report.refusals.iter().cloned().map(Option::unwrap_or_default);
+    refusals.map(|text| if text.ends_with("faulted") { reasons.next().unwrap() } else { text }).collect()
+}
+
+#[test]
+fn commands_of_one_step_find_each_others_rows_and_find_answers_as_before() {
+    let mut game = start(&[("depot", depot::MOD)]);
+    let deeds =
+        [("store", "0", 7), ("store", "0", -3), ("store", "1", 7), ("store", "0", 7), ("list", "0", 0)];
+    assert_eq!(act(&mut game, &deeds)[4], "[(-3, 1), (7, 2)], 0 by `find`");
+    let mut game =
+        game.pack().resume(&Snapshot::from_bytes(&game.snapshot().to_bytes().unwrap()).unwrap()).unwrap();
+    assert_eq!(act(&mut game, &[("swap", "0", 0), ("list", "0", 0)]), ["", "[(-3, 2), (7, 1)], 2 by `find`"]);
+    let reason = act(&mut game, &[("search_without_key", "0", 0)]).remove(0);
+    assert!(reason.contains("by `(item)`, and no `key`"), "{reason}");
+}
+
+#[test]
+fn a_despawn_frees_a_key_at_once_unless_it_is_undone() {
+    let mut game = start(&[("depot", depot::MOD)]);
+    act(&mut game, &[("store", "0", 1), ("store", "0", 1), ("store", "0", 2), ("store", "0", 3)]);
+    let deeds = [
+        ("empty", "0", 1),
+        ("store", "0", 1),
+        ("empty_and_store", "0", 2),
+        ("empty_and_refuse", "0", 3),
+        ("store", "0", 3),
+    ];
+    assert_eq!(act(&mut game, &deeds), ["", "", "", "no", ""]);
+    assert_eq!(ints(&game, "depot.slot.item"), [3, 1, 2]);
+    assert_eq!(ints(&game, "depot.slot.count"), [2, 1, 1]);
+}
+
+#[test]
+fn a_duplicate_is_a_fault_unless_a_reference_in_it_is_none() {
+    let mut game = start(&[("depot", depot::MOD)]);
+    let deeds = [("store", "0", 1), ("duplicate", "0", 1), ("duplicate", "", 1), ("duplicate", "", 1)];
+    let answers = act(&mut game, &deeds);
+    assert!(answers[1].contains("two rows of `depot.slot` the same `(chest, item)`"), "{answers:?}");
+    assert_eq!(ints(&game, "depot.slot.count"), [1, 99, 99]);
+}
+
+#[test]
+fn a_despawn_cascades_down_chains_and_round_cycles_and_takes_late_orphans() {
+    let mut game = start(&[("depot", depot::MOD)]);
+    act(&mut game, &[("store", "0", 1), ("store", "1", 1), ("store", "1", 1), ("duplicate", "", 1)]);
+    act(&mut game, &[("smash", "3", 0), ("store", "2", 5)]);
+    assert_eq!(game.world().table("depot.chest").unwrap().len(), 1);
+    assert_eq!(ints(&game, "depot.slot.count"), [1, 99]);
+    assert_eq!(act(&mut game, &[("store", "1:1", 8)]), [""]);
+    assert_eq!(ints(&game, "depot.slot.count"), [1, 99]);
+    run(&mut game, 1);
+    assert_eq!(ints(&game, "depot.books.lost"), [2 + 1 + 1]);
+}
+
+mod registry {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Clerk {
+        number: i64,
+    }
+
+    #[table(unique = name)]
+    struct Entry {
+        name: Text<9>,
+        note: String,
+    }
+
+    #[system(setup)]
+    fn hire(cx: &mut Cx) {
+        (0..3).for_each(|number| _ = cx.spawn(Clerk { number }));
+    }
+
+    /// In the second step two units choose one name, and in the third one chooses a name that is taken.
+    #[system(Clerk, unit = 1)]
+    fn enter(number: i64, cx: &mut Cx) {
+        let name =
+            [["a", "b", "c"], ["d", "e", "d"], ["f", "g", "a"]][cx.step() as usize % 3][number as usize];
+        match cx.step() {
+            0..3 => _ = cx.spawn(Entry { name: name.into(), note: name.repeat(20) }),
+            3 => cx.set(cx.find_row(Entry::name, name.into()).unwrap().0, Entry::name, "z".into()),
+            _ => {}
+        }
+    }
+
+    export!(Entry, hire, enter);
+}
+
+#[test]
+fn a_parallel_system_may_spawn_unique_rows_and_may_neither_repeat_nor_change_them() {
+    let mut game = start(&[("registry", registry::MOD)]);
+    let faults = faults_in(&mut game, 4);
+    let kinds: Vec<_> = faults.iter().map(|fault| (fault.step, fault.kind)).collect();
+    assert_eq!(kinds, [1, 2, 3].map(|step| (step, FaultKind::InvalidCall)));
+    assert!(faults[2].reason.contains("is not serial"), "{faults:?}");
+    assert_eq!(shown(&game, "registry.entry.name"), r#""a" "b" "c""#);
+}
+
+mod library {
+    use modstep_sdk::prelude::*;
+
+    #[table(unique = shelf)]
+    struct Book {
+        shelf: i64,
+        title: String,
+    }
+
+    #[command]
+    struct Shelve {
+        shelf: i64,
+    }
+
+    #[system(Shelve)]
+    fn shelve(shelf: i64, cx: &mut Cx) {
+        cx.find_or_spawn(Book::shelf, Book { shelf, title: "Almanac".into() });
+    }
+
+    export!(Book, shelve);
+}
+
+#[test]
+fn a_key_has_a_new_row_at_once_if_the_row_has_a_text() {
+    let mut game = start(&[("library", library::MOD)]);
+    game.step(&[4, 4, 5].map(|shelf| Command::new(0, "library.shelve").with("shelf", shelf))).unwrap();
+    assert_eq!(ints(&game, "library.book.shelf"), [4, 5]);
+}
