@@ -72,7 +72,9 @@ test("the factory moves, dims its sleepers, and can be panned, zoomed and clicke
   await page.click("#command .primary");
   await sees(page, "#command-outcome", "Carried out for seat 0");
   await page.select("#command-name", "set factory.wave");
-  await page.type("[name=value]", "9\n");
+  await page.waitForSelector("#command-send:enabled");
+  await page.locator("[name=value]").fill("9");
+  await page.click("#command-send");
   await sees(page, "#command-outcome", "Carried out for the host");
   await sees(page, "#legend", "factory.");
   await sees(page, "#pulse", "live");
