@@ -766,7 +766,7 @@ modstep_status modstep_world_row_count(const struct modstep_world *world, const 
 
 /**
  * Gives one row as the JSON {"id", "slot", "asleep", "values"}. `row` is a prototype's name, a slot, or
- * "slot:generation". A singleton's row is "0".
+ * "slot:generation". A singleton's row is "0", and a grid's square is "x,y".
  *
  * Free it with modstep_text_free. Shared.
  */
@@ -807,6 +807,7 @@ modstep_status modstep_world_notices(const struct modstep_world *world,
 /**
  * Begins to read a column of the table `mod.table`, after checking that it has the `expected` type. A column that
  * another mod added is `mod.name`. If `name` is NULL, it reads the reference to each row itself, as MODSTEP_TYPE_REF.
+ * For a grid it then reads the x and y of each square, which are two whole numbers, as MODSTEP_TYPE_ANY.
  *
  * It may be read for as long as the world is borrowed. Free it with modstep_column_free, at any time. Shared.
  */
@@ -1441,6 +1442,95 @@ modstep_status modstep_run_input(struct modstep_run *run, struct modstep_cells *
  * Exclusive.
  */
 modstep_status modstep_run_output(struct modstep_run *run, const int64_t *cells, size_t length);
+
+/**
+ * Calls another mod's `[[function]]`. The answer is a one and then its results, or is empty if it is optional and absent.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_call_function(struct modstep_run *run,
+                                         uint64_t function,
+                                         const int64_t *cells,
+                                         size_t length,
+                                         struct modstep_cells *answer);
+
+/**
+ * Runs a command for the seat whose command is being handled. The answer is empty, or else the reason for its refusal.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_run_command(struct modstep_run *run,
+                                       uint64_t command,
+                                       const int64_t *cells,
+                                       size_t length,
+                                       struct modstep_cells *answer);
+
+/**
+ * Gives an entity's stat a named modifier, until a step or zero for ever. The kinds are 0, an addition, 1, a bonus, and
+ * 2, a factor. Kind 3 removes it.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_modify(struct modstep_run *run,
+                                  uint64_t column,
+                                  int64_t target,
+                                  uint32_t kind,
+                                  int64_t amount,
+                                  int64_t until,
+                                  const char *name);
+
+/**
+ * Gives a stat's base, its value and its modifiers.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_breakdown(struct modstep_run *run,
+                                     uint64_t column,
+                                     int64_t target,
+                                     struct modstep_cells *answer);
+
+/**
+ * Gives a grid's column in each square of a rectangle, line by line.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_read_area(struct modstep_run *run,
+                                     uint64_t column,
+                                     int64_t left,
+                                     int64_t top,
+                                     uint32_t width,
+                                     uint32_t height,
+                                     struct modstep_cells *answer);
+
+/**
+ * Sets, adds to, multiplies or wakes each square of a rectangle of a grid, with one operand for all or one for each.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_change_area(struct modstep_run *run,
+                                       modstep_effect effect,
+                                       uint64_t subject,
+                                       int64_t left,
+                                       int64_t top,
+                                       uint32_t width,
+                                       uint32_t height,
+                                       const int64_t *cells,
+                                       size_t length);
+
+/**
+ * Gives the first `limit` entities that have these values in the first columns of a key, each followed by its cells of
+ * `source`.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_find_by_key(struct modstep_run *run,
+                                       uint64_t source,
+                                       const int64_t *columns,
+                                       size_t column_count,
+                                       const int64_t *cells,
+                                       size_t length,
+                                       uint32_t limit,
+                                       struct modstep_cells *answer);
 
 /**
  * Offers mods a function of the game's. `signature` is TOML with the types of its arguments and its results, such as

@@ -4,6 +4,7 @@ use std::ffi::c_char;
 use std::ops::Range;
 
 use modstep::{ColumnCells, Problems, Table};
+use serde_json::json;
 
 use crate::boundary::{invalid, optional_text, output};
 use crate::handle::{Handle, exclusive, free, shared};
@@ -57,7 +58,7 @@ pub(crate) enum Cursor<'a> {
     Entities(Entities<'a>),
 }
 
-/// The references to a table's own rows. The world does not store them as cells, so each slice is made here.
+/// The references to a table's own rows, or the coordinates of a grid's squares. The world does not store them as cells, so each slice is made here.
 pub(crate) struct Entities<'a> {
     table: Table<'a>,
     next_slot: u32,
@@ -72,8 +73,13 @@ impl Entities<'_> {
         let slots = first..(first + 1).next_multiple_of(SLICE_ROWS_MAX);
         let run = slots.zip(rows).take_while(|(slot, row)| row.slot() == *slot);
         self.cells.clear();
-        self.cells.extend(run.map(|(_, row)| row.entity()));
-        self.next_slot = first + self.cells.len() as u32;
+        for (slot, row) in run {
+            match row.coordinates() {
+                Some((x, y)) => self.cells.extend([x, y]),
+                None => self.cells.push(row.entity()),
+            }
+            self.next_slot = slot + 1;
+        }
         Some((first..self.next_slot, &self.cells))
     }
 }
@@ -107,6 +113,7 @@ fn check_type(expected: modstep_type, type_json: &str, subject: impl Fn() -> Str
 
 /// Begins to read a column of the table `mod.table`, after checking that it has the `expected` type. A column that
 /// another mod added is `mod.name`. If `name` is NULL, it reads the reference to each row itself, as MODSTEP_TYPE_REF.
+/// For a grid it then reads the x and y of each square, which are two whole numbers, as MODSTEP_TYPE_ANY.
 ///
 /// It may be read for as long as the world is borrowed. Free it with modstep_column_free, at any time. Shared.
 #[unsafe(no_mangle)]
@@ -122,8 +129,11 @@ pub unsafe extern "C" fn modstep_column_open(
         let game = shared(world, "world")?;
         let table = find_table(game, table)?;
         let Some(name) = optional_text(name, "name")? else {
-            let type_json = serde_json::json!({ "ref": table.name() }).to_string();
-            check_type(expected, &type_json, || "the reference to a row".into())?;
+            let ty = match table.kind() {
+                "grid" => json!({ "array": { "of": "int", "length": 2 } }),
+                _ => json!({ "ref": table.name() }),
+            };
+            check_type(expected, &ty.to_string(), || format!("the id of a row of `{}`", table.name()))?;
             return column.set_handle(Cursor::Entities(Entities { table, next_slot: 0, cells: Vec::new() }));
         };
         let cells = game.column_cells(table.name(), name).ok_or_else(|| {

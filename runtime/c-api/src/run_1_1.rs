@@ -1,8 +1,10 @@
 //! The imports that version 1.1 of `wit/modstep.wit` added.
 
+use std::ffi::c_char;
+
 use crate::answers::modstep_cells;
-use crate::boundary::{array, output};
-use crate::run::{fault, import, modstep_run};
+use crate::boundary::{array, output, text};
+use crate::run::{fault, import, modstep_effect, modstep_run};
 use crate::status::modstep_status;
 
 /// Gives the seat for which a panel or a view is running, or zero for a spectator.
@@ -50,4 +52,136 @@ pub unsafe extern "C" fn modstep_run_output(
     length: usize,
 ) -> modstep_status {
     import(run, |imports, _| imports.output(array(cells, length, "cells")?).map_err(fault))
+}
+
+/// Calls another mod's `[[function]]`. The answer is a one and then its results, or is empty if it is optional and absent.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_call_function(
+    run: *mut modstep_run,
+    function: u64,
+    cells: *const i64,
+    length: usize,
+    answer: *mut modstep_cells,
+) -> modstep_status {
+    import(run, |imports, answers| {
+        let arguments = array(cells, length, "cells")?;
+        output(answer, "answer")?
+            .set(answers.keep(imports.call_function(function, arguments).map_err(fault)?))
+    })
+}
+
+/// Runs a command for the seat whose command is being handled. The answer is empty, or else the reason for its refusal.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_run_command(
+    run: *mut modstep_run,
+    command: u64,
+    cells: *const i64,
+    length: usize,
+    answer: *mut modstep_cells,
+) -> modstep_status {
+    import(run, |imports, answers| {
+        let cells = array(cells, length, "cells")?;
+        output(answer, "answer")?.set(answers.keep(imports.run_command(command, cells).map_err(fault)?))
+    })
+}
+
+/// Gives an entity's stat a named modifier, until a step or zero for ever. The kinds are 0, an addition, 1, a bonus, and
+/// 2, a factor. Kind 3 removes it.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_modify(
+    run: *mut modstep_run,
+    column: u64,
+    target: i64,
+    kind: u32,
+    amount: i64,
+    until: i64,
+    name: *const c_char,
+) -> modstep_status {
+    import(run, |imports, _| {
+        imports.modify(column, target, kind, amount, until, text(name, "name")?).map_err(fault)
+    })
+}
+
+/// Gives a stat's base, its value and its modifiers.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_breakdown(
+    run: *mut modstep_run,
+    column: u64,
+    target: i64,
+    answer: *mut modstep_cells,
+) -> modstep_status {
+    import(run, |imports, answers| {
+        output(answer, "answer")?.set(answers.keep(imports.breakdown(column, target).map_err(fault)?))
+    })
+}
+
+/// Gives a grid's column in each square of a rectangle, line by line.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_read_area(
+    run: *mut modstep_run,
+    column: u64,
+    left: i64,
+    top: i64,
+    width: u32,
+    height: u32,
+    answer: *mut modstep_cells,
+) -> modstep_status {
+    import(run, |imports, answers| {
+        output(answer, "answer")?
+            .set(answers.keep(imports.read_area(column, [left, top], [width, height]).map_err(fault)?))
+    })
+}
+
+/// Sets, adds to, multiplies or wakes each square of a rectangle of a grid, with one operand for all or one for each.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_change_area(
+    run: *mut modstep_run,
+    effect: modstep_effect,
+    subject: u64,
+    left: i64,
+    top: i64,
+    width: u32,
+    height: u32,
+    cells: *const i64,
+    length: usize,
+) -> modstep_status {
+    import(run, |imports, _| {
+        let cells = array(cells, length, "cells")?;
+        imports.change_area(effect, subject, [left, top], [width, height], cells).map_err(fault)
+    })
+}
+
+/// Gives the first `limit` entities that have these values in the first columns of a key, each followed by its cells of
+/// `source`.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_find_by_key(
+    run: *mut modstep_run,
+    source: u64,
+    columns: *const i64,
+    column_count: usize,
+    cells: *const i64,
+    length: usize,
+    limit: u32,
+    answer: *mut modstep_cells,
+) -> modstep_status {
+    import(run, |imports, answers| {
+        let columns = array(columns, column_count, "columns")?;
+        let values = array(cells, length, "cells")?;
+        output(answer, "answer")?
+            .set(answers.keep(imports.find_by_key(source, columns, values, limit).map_err(fault)?))
+    })
 }

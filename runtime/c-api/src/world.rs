@@ -112,7 +112,7 @@ pub unsafe extern "C" fn modstep_world_row_count(
 }
 
 /// Gives one row as the JSON {"id", "slot", "asleep", "values"}. `row` is a prototype's name, a slot, or
-/// "slot:generation". A singleton's row is "0".
+/// "slot:generation". A singleton's row is "0", and a grid's square is "x,y".
 ///
 /// Free it with modstep_text_free. Shared.
 #[unsafe(no_mangle)]

@@ -74,4 +74,11 @@ imports! {
     "ui.local" fn local(local: u64) -> &[i64];
     "ui.input" fn input() -> &[i64];
     "ui.output" fn output(instructions: &[i64]) -> ();
+    "calls.call-function" fn call_function(function: u64, arguments: &[i64]) -> &[i64];
+    "calls.run-command" fn run_command(command: u64, cells: &[i64]) -> &[i64];
+    "stats.modify" fn modify(column: u64, target: i64, kind: u32, amount: i64, until: i64, name: &str) -> ();
+    "stats.breakdown" fn breakdown(column: u64, target: i64) -> &[i64];
+    "grids.read-area" fn read_area(column: u64, left_top: [i64; 2], size: [u32; 2]) -> &[i64];
+    "grids.change-area" fn change_area(effect: u32, subject: u64, left_top: [i64; 2], size: [u32; 2], cells: &[i64]) -> ();
+    "keys.find-by-key" fn find_by_key(source: u64, columns: &[i64], values: &[i64], limit: u32) -> &[i64];
 }

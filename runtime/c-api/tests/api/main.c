@@ -84,6 +84,7 @@ int main(void) {
     test_saves();
     test_sessions();
     test_panels();
+    test_farm();
     test_nulls();
     EXPECT(user_data_count == 0);
     puts("The C API's tests pass.");

@@ -74,6 +74,13 @@ void pass_nulls_to_run(modstep_run *run) {
     EACH(modstep_run_local(P(run), 0, P(&out.cells)))
     EACH(modstep_run_input(P(run), P(&out.cells)))
     EACH(modstep_run_output(P(run), P(&CELL), 1))
+    EACH(modstep_run_call_function(P(run), 0, P(&CELL), 1, P(&out.cells)))
+    EACH(modstep_run_run_command(P(run), 0, P(&CELL), 1, P(&out.cells)))
+    EACH(modstep_run_modify(P(run), 0, 0, 0, 0, 0, P("")))
+    EACH(modstep_run_breakdown(P(run), 0, 0, P(&out.cells)))
+    EACH(modstep_run_read_area(P(run), 0, 0, 0, 1, 1, P(&out.cells)))
+    EACH(modstep_run_change_area(P(run), 0, 0, 0, 0, 1, 1, P(&CELL), 1))
+    EACH(modstep_run_find_by_key(P(run), 0, P(&CELL), 1, P(&CELL), 1, 1, P(&out.cells)))
     EACH(modstep_run_fail(P(run), P("")))
 }
 

@@ -67,6 +67,7 @@ void pass_nulls_to_call(modstep_call *call);
 void pass_nulls_to_lobby(const modstep_lobby *lobby, const modstep_pack *pack);
 
 void test_base_game(void);
+void test_farm(void);
 void test_nulls(void);
 void test_panels(void);
 void test_reading(void);
