@@ -1533,6 +1533,30 @@ modstep_status modstep_run_find_by_key(struct modstep_run *run,
                                        struct modstep_cells *answer);
 
 /**
+ * Gives a prototype's name: its length in bytes, and then its UTF-8, eight bytes to a cell.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_prototype_name(struct modstep_run *run,
+                                          uint64_t table,
+                                          int64_t prototype,
+                                          struct modstep_cells *answer);
+
+/**
+ * Adds a prototype in a data system, from `cells`, or else as a copy of an `original` that is not zero. `entity` may be
+ * NULL.
+ *
+ * Exclusive.
+ */
+modstep_status modstep_run_add_prototype(struct modstep_run *run,
+                                         uint64_t table,
+                                         int64_t original,
+                                         const int64_t *cells,
+                                         size_t length,
+                                         const char *name,
+                                         int64_t *entity);
+
+/**
  * Offers mods a function of the game's. `signature` is TOML with the types of its arguments and its results, such as
  * "takes = ['fx', 'int']\ngives = ['fx']". A mistake in it is reported when a pack is loaded.
  *

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use crate::answers::modstep_cells;
-use crate::boundary::{array, output, text};
+use crate::boundary::{array, optional_output, output, text};
 use crate::run::{fault, import, modstep_effect, modstep_run};
 use crate::status::modstep_status;
 
@@ -183,5 +183,41 @@ pub unsafe extern "C" fn modstep_run_find_by_key(
         let values = array(cells, length, "cells")?;
         output(answer, "answer")?
             .set(answers.keep(imports.find_by_key(source, columns, values, limit).map_err(fault)?))
+    })
+}
+
+/// Gives a prototype's name: its length in bytes, and then its UTF-8, eight bytes to a cell.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_prototype_name(
+    run: *mut modstep_run,
+    table: u64,
+    prototype: i64,
+    answer: *mut modstep_cells,
+) -> modstep_status {
+    import(run, |imports, answers| {
+        output(answer, "answer")?.set(answers.keep(imports.prototype_name(table, prototype).map_err(fault)?))
+    })
+}
+
+/// Adds a prototype in a data system, from `cells`, or else as a copy of an `original` that is not zero. `entity` may be
+/// NULL.
+///
+/// Exclusive.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn modstep_run_add_prototype(
+    run: *mut modstep_run,
+    table: u64,
+    original: i64,
+    cells: *const i64,
+    length: usize,
+    name: *const c_char,
+    entity: *mut i64,
+) -> modstep_status {
+    import(run, |imports, _| {
+        let cells = array(cells, length, "cells")?;
+        let added = imports.add_prototype(table, original, cells, text(name, "name")?).map_err(fault)?;
+        optional_output(entity).map_or(Ok(()), |entity| entity.set(added))
     })
 }

@@ -81,4 +81,6 @@ imports! {
     "grids.read-area" fn read_area(column: u64, left_top: [i64; 2], size: [u32; 2]) -> &[i64];
     "grids.change-area" fn change_area(effect: u32, subject: u64, left_top: [i64; 2], size: [u32; 2], cells: &[i64]) -> ();
     "keys.find-by-key" fn find_by_key(source: u64, columns: &[i64], values: &[i64], limit: u32) -> &[i64];
+    "prototypes.name" fn prototype_name(table: u64, prototype: i64) -> &[i64];
+    "prototypes.add" fn add_prototype(table: u64, original: i64, cells: &[i64], name: &str) -> i64;
 }

@@ -1,8 +1,8 @@
-/* A base game with a grid, a key, a stat, a function, and a command that runs another. */
+/* A base game with a grid, a key, a stat, a function, a data system, and a command that runs another. */
 
 #include "support.h"
 
-enum { WETNESS = 2, BARN = 10, ROW, PLACE_IN_ROW, YIELD, REST = 30, TRIPLE = 40, SEAT = 50 };
+enum { WETNESS = 2, BARN = 10, ROW, PLACE_IN_ROW, YIELD, REST = 30, TRIPLE = 40, SEAT = 50, CROP = 60 };
 
 static const char TOOLS[] = "version = 1\nrequires = ['functions']\n"
                             "[[table]]\nid = 1\nname = 'rest'\nkind = 'command'\n"
@@ -11,7 +11,7 @@ static const char TOOLS[] = "version = 1\nrequires = ['functions']\n"
                             "[[system]]\nname = 'rest'\ntable = 1\n";
 
 static const char FARM[] =
-    "version = 1\nrequires = ['functions', 'grids', 'keys', 'stats']\n"
+    "version = 1\nrequires = ['functions', 'grids', 'keys', 'stats', 'data-systems']\n"
     "[[table]]\nid = 1\nname = 'soil'\nkind = 'grid'\ncolumn = [{ id = 2, name = 'wetness', type = 'int' }]\n"
     "[[table]]\nid = 10\nname = 'barn'\nkey = [{ columns = [11, 12], unique = true }]\n"
     "column = [{ id = 11, name = 'row', type = 'int' }, { id = 12, name = 'place', type = 'int' },\n"
@@ -19,9 +19,11 @@ static const char FARM[] =
     "[[table]]\nid = 20\nname = 'work'\nkind = 'command'\n"
     "[[table]]\nid = 30\nname = 'rest'\nkind = 'command'\nfrom = 'tools'\nrun = true\n"
     "[[table]]\nid = 50\nname = 'seat'\nfrom = 'modstep'\nspawn = true\n"
+    "[[table]]\nid = 60\nname = 'crop'\nkind = 'prototype'\ncolumn = [{ id = 61, name = 'days', type = 'int' }]\n"
     "[[function]]\nid = 40\nname = 'triple'\nfrom = 'tools'\ntakes = ['int']\ngives = ['int']\n"
     "[[system]]\nname = 'settle'\nrole = 'setup'\n"
-    "[[system]]\nname = 'work'\ntable = 20\n";
+    "[[system]]\nname = 'work'\ntable = 20\n"
+    "[[system]]\nname = 'breed'\nrole = 'data'\n";
 
 static void run_tools(void *user_data, uint32_t system, modstep_run *run) {
     modstep_cells row;
@@ -62,9 +64,18 @@ static void work(modstep_run *run) {
     OK(modstep_run_next_row(run, NULL, 0, &row));
 }
 
+static void breed(modstep_run *run) {
+    int64_t rye = 0;
+    modstep_cells name;
+    OK(modstep_run_add_prototype(run, CROP, 0, &(int64_t){90}, 1, "rye", &rye));
+    OK(modstep_run_prototype_name(run, CROP, rye, &name));
+    EXPECT(name.length == 2 && memcmp(&name.cells[1], "rye", 4) == 0);
+}
+
 static void run_farm(void *user_data, uint32_t system, modstep_run *run) {
+    static void (*const SYSTEMS[])(modstep_run *) = {settle, work, breed};
     (void)user_data;
-    (system == 0 ? settle : work)(run);
+    SYSTEMS[system](run);
 }
 
 static void a_grid_is_read_with_its_coordinates(const modstep_world *world) {
@@ -103,6 +114,7 @@ void test_farm(void) {
     OK(modstep_pack_load(loader, "empty", &pack));
     modstep_game *game = start(pack);
     GIVES(modstep_game_step(game, json("{'seat': 0, 'command': 'farm.work'}"), &given), "the work is done");
+    GIVES(modstep_world_row(world_of(game), "farm.crop", "rye", &given), "'days':90");
     a_grid_is_read_with_its_coordinates(world_of(game));
     modstep_game_free(game);
     modstep_pack_free(pack);

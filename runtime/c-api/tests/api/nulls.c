@@ -81,6 +81,8 @@ void pass_nulls_to_run(modstep_run *run) {
     EACH(modstep_run_read_area(P(run), 0, 0, 0, 1, 1, P(&out.cells)))
     EACH(modstep_run_change_area(P(run), 0, 0, 0, 0, 1, 1, P(&CELL), 1))
     EACH(modstep_run_find_by_key(P(run), 0, P(&CELL), 1, P(&CELL), 1, 1, P(&out.cells)))
+    EACH(modstep_run_prototype_name(P(run), 0, 0, P(&out.cells)))
+    EACH(modstep_run_add_prototype(P(run), 0, 0, P(&CELL), 1, P(""), NULL))
     EACH(modstep_run_fail(P(run), P("")))
 }
 
