@@ -98,7 +98,7 @@ fn snapshots_stay_in_memory_with_a_warning_if_their_file_cannot_be_made() {
 #[test]
 fn check_gives_a_packs_worst_case_and_only_warns_of_one_that_no_computer_has() {
     let scratch = Scratch::new();
-    let path = wide_pack(&scratch, 7, 1, 0);
+    let path = wide_pack(&scratch, 7, 0, 0);
     let ran = scratch.modstep(["check", ".", "--json"]).succeeds();
     let memory = &ran.json()["worst_case_memory"];
     assert_eq!(memory["mods"][6]["state_bytes"], 128 << 20);
