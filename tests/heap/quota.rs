@@ -87,6 +87,42 @@ fn the_quota_follows_what_the_lists_hold_now() {
     }
 }
 
+mod burner {
+    use modstep_sdk::prelude::*;
+
+    #[table]
+    struct Shelf {
+        books: Vec<i64>,
+    }
+
+    #[command]
+    struct Burn {}
+
+    #[system(setup)]
+    fn build(cx: &mut Cx) {
+        (0..4).for_each(|_| _ = cx.spawn(Shelf { books: vec![7; 60_000] }));
+    }
+
+    #[system(Burn)]
+    fn burn(cx: &mut Cx) {
+        for slot in 0..4 {
+            cx.set(Ref::<Shelf>::from_bits(1 << 32 | slot), Shelf::books, Vec::new());
+        }
+    }
+
+    export!(Shelf, build, burn);
+}
+
+#[test]
+fn replacing_a_long_list_pays_for_keeping_it_until_the_commit() {
+    let refusal = |fuel: u32| {
+        let mut game = start(&pack_of("burner", burner::MOD, &format!("[quotas]\nunit_fuel = {fuel}\n")));
+        game.step(&[Command::new(0, "burner.burn")]).unwrap().refusals.remove(0)
+    };
+    assert_eq!(refusal(300_000), None);
+    assert!(refusal(200_000).is_some());
+}
+
 mod vandal {
     use modstep_sdk::prelude::*;
 

@@ -207,10 +207,17 @@ impl Texts {
         let id = row.id();
         match self.source(&[row.table().name(), ".", &id].concat()) {
             Some(text) => text.to_owned(),
-            None => match row.get("name") {
+            None => match has_textual_name(row).then(|| row.get("name")).flatten() {
                 Some(Value::Text(name)) => name,
                 _ => id,
             },
         }
     }
+}
+
+/// Any other `name` could be a long list, which would be decoded only to be dropped, and no limit would count that work.
+fn has_textual_name(row: Row<'_>) -> bool {
+    use modstep_world::Type::{Enum, Option, Ref, String, Text};
+    let is_textual = |ty: &_| matches!(ty, Text(_) | String | Enum(_) | Ref(_));
+    row.table().find("name").is_some_and(|(_, ty)| if let Option(of) = ty { is_textual(of) } else { is_textual(ty) })
 }

@@ -32,10 +32,22 @@ struct File<Local> {
 }
 
 impl Preferences {
+    /// It leaves out each local that could not be read back, and then the largest ones until the rest fit. Otherwise one
+    /// mod could cost a player all the others' state, and the keys too.
     pub fn to_json(&self) -> String {
-        let locals = self.locals.iter().map(|(name, value)| (name.clone(), Json(value))).collect();
-        let file = File { version: VERSION, keys: self.keys.clone(), locals };
-        serde_json::to_string_pretty(&file).expect("maps with text keys are always JSON")
+        let no_keys = BTreeMap::new();
+        let readable = self.locals.iter().filter_map(|local| {
+            let alone = write(&no_keys, [local]);
+            Self::from_json(&alone).is_ok().then_some((alone.len(), local))
+        });
+        let mut sized: Vec<_> = readable.collect();
+        sized.sort_by_key(|(bytes, _)| *bytes);
+        let mut total_bytes = write(&self.keys, []).len();
+        let fitting = sized.into_iter().take_while(|(bytes, _)| {
+            total_bytes += bytes;
+            total_bytes <= BYTES_MAX
+        });
+        write(&self.keys, fitting.map(|(_, local)| local))
     }
 
     pub fn from_json(text: &str) -> Result<Self, Problem> {
@@ -65,6 +77,12 @@ impl Preferences {
     }
 }
 
+fn write<'a>(keys: &BTreeMap<String, String>, locals: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
+    let locals = locals.into_iter().map(|(name, value)| (name.clone(), Json(value))).collect();
+    let file = File { version: VERSION, keys: keys.clone(), locals };
+    serde_json::to_string_pretty(&file).expect("maps with text keys are always JSON")
+}
+
 /// The cells of a value that was made in another game, or by another version of its mod. Each field that still fits
 /// is kept, and the others get their defaults.
 pub(super) fn carry_over(local: &LocalOutline, old: &Value, world: &World) -> Vec<i64> {
@@ -83,4 +101,22 @@ pub(super) fn carry_over(local: &LocalOutline, old: &Value, world: &World) -> Ve
         }
     }
     if world.check_value(&local.layout, &cells).is_ok() { cells } else { local.default.clone() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn state_that_is_too_large_or_too_deep_does_not_spoil_the_rest() {
+        let text = |bytes| Value::Text("a".repeat(bytes));
+        let deep = (0..17).fold(Value::None, |inner, _| Value::List(vec![inner]));
+        let locals = [("a.deep", deep), ("a.large", text(BYTES_MAX - 200)), ("b.small", text(500))];
+        let preferences = Preferences {
+            keys: [("b.open".into(), "ctrl+d".into())].into(),
+            locals: locals.map(|(name, value)| (name.into(), value)).into(),
+        };
+        let read = Preferences::from_json(&preferences.to_json()).unwrap();
+        assert_eq!((read.keys, Vec::from_iter(read.locals.into_keys())), (preferences.keys, vec!["b.small".into()]));
+    }
 }

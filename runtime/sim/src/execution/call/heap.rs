@@ -76,7 +76,10 @@ impl Call<'_> {
         let Some(place) = bound.place else { return Ok(()) };
         if bound.heap_payer.is_some() {
             let column = self.world()[place.table].column(place.column);
-            let growth = column.cells_to_hold(value).saturating_sub(column.cells_to_hold(column.get(slot)));
+            let old = column.get(slot);
+            let growth = column.cells_to_hold(value).saturating_sub(column.cells_to_hold(old));
+            // The undo log copies the old value, and a refused command copies it back.
+            self.pay(old.len() as u64 * price::CELL)?;
             self.take_heap_room(bound, growth)?;
         }
         if let Access::Exclusive(world, undo_log) = &mut self.access {
