@@ -236,3 +236,13 @@ fn check_lists_the_values_that_several_mods_set() {
         "{report}"
     );
 }
+
+#[test]
+fn long_names_and_numbers_count_towards_the_limits() {
+    let long_name = "a".repeat(257);
+    with(&patch(GEAR, &format!("set = {{ {long_name} = 1 }}"))).refuses("more.toml|at most 256 bytes");
+
+    let long_number = format!("set = {{ steps = '{}1' }}", "0".repeat(1 << 20));
+    let searches = patch(GEAR, "where.steps = { min = 2 }\nset = { count = 1 }").repeat(2_000);
+    with(&(patch(GEAR, &long_number) + &searches)).refuses("more.toml|patches have looked at more than");
+}

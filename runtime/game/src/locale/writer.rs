@@ -219,5 +219,7 @@ impl Texts {
 fn has_textual_name(row: Row<'_>) -> bool {
     use modstep_world::Type::{Enum, Option, Ref, String, Text};
     let is_textual = |ty: &_| matches!(ty, Text(_) | String | Enum(_) | Ref(_));
-    row.table().find("name").is_some_and(|(_, ty)| if let Option(of) = ty { is_textual(of) } else { is_textual(ty) })
+    row.table()
+        .find("name")
+        .is_some_and(|(_, ty)| if let Option(of) = ty { is_textual(of) } else { is_textual(ty) })
 }

@@ -77,7 +77,10 @@ impl Preferences {
     }
 }
 
-fn write<'a>(keys: &BTreeMap<String, String>, locals: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
+fn write<'a>(
+    keys: &BTreeMap<String, String>,
+    locals: impl IntoIterator<Item = (&'a String, &'a Value)>,
+) -> String {
     let locals = locals.into_iter().map(|(name, value)| (name.clone(), Json(value))).collect();
     let file = File { version: VERSION, keys: keys.clone(), locals };
     serde_json::to_string_pretty(&file).expect("maps with text keys are always JSON")
@@ -117,6 +120,9 @@ mod tests {
             locals: locals.map(|(name, value)| (name.into(), value)).into(),
         };
         let read = Preferences::from_json(&preferences.to_json()).unwrap();
-        assert_eq!((read.keys, Vec::from_iter(read.locals.into_keys())), (preferences.keys, vec!["b.small".into()]));
+        assert_eq!(
+            (read.keys, Vec::from_iter(read.locals.into_keys())),
+            (preferences.keys, vec!["b.small".into()])
+        );
     }
 }

@@ -40,6 +40,11 @@ impl Counter {
         self.spend(size(value))
     }
 
+    /// Counts a copy of a field's name.
+    pub fn spend_on_name(&mut self, name: &str) -> bool {
+        self.spend(name.len() / VALUE_BYTES)
+    }
+
     /// Counts an entry in a history.
     pub fn spend_on_change(&mut self, value: &Value) -> bool {
         self.used += CHANGE_VALUES;
@@ -87,4 +92,9 @@ fn size(value: &Value) -> usize {
             fields.iter().map(|(name, value)| 1 + name.len() / VALUE_BYTES + size(value)).sum()
         }
     }
+}
+
+/// The length of a number or a text, which comparing it has to read.
+pub(super) fn text_bytes(value: &Value) -> usize {
+    if let Value::Number(text) | Value::Text(text) = value { text.len() } else { 0 }
 }

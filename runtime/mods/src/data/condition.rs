@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use modstep_core::Value;
 
-use super::budget::Counter;
+use super::budget::{Counter, text_bytes};
 use super::decimal::Decimal;
 use super::pattern::{is_like, matches};
 use crate::document::{Content, Entry, Node, check_name};
@@ -157,7 +157,7 @@ impl Test {
             }),
             Self::Bound(bound, wrong_side) => {
                 let mut numbers = values.iter().filter_map(|value| Decimal::of(value));
-                searches.spend(values.len()) && numbers.any(|number| number.compare(*bound) != *wrong_side)
+                searches.spend(values.iter().map(|value| 1 + text_bytes(value) / 16).sum()) && numbers.any(|number| number.compare(*bound) != *wrong_side)
             }
         }
     }

@@ -4,12 +4,14 @@ use std::fmt;
 
 use modstep_core::Value;
 
-use super::budget::Counter;
+use super::budget::{Counter, text_bytes};
 use super::decimal::Decimal;
 use crate::text::quote;
 use crate::{Origin, Problem};
 
 const STEPS_MAX: usize = 32;
+/// A name in a path may be copied to every value that it reaches.
+const BYTES_MAX: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(super) struct Path {
@@ -36,6 +38,10 @@ pub(super) enum Step {
 
 impl Path {
     pub fn parse(text: &str, origin: &Origin) -> Result<Self, Problem> {
+        if text.len() > BYTES_MAX {
+            let problem = Problem::invalid(format!("a field or a path has at most {BYTES_MAX} bytes"));
+            return Err(problem.at(origin).with_fix("correct the name"));
+        }
         let steps = parse_steps(&format!(".{text}")).filter(|steps| steps.len() <= STEPS_MAX).ok_or_else(|| {
             Problem::invalid(format!("{} is not a field or a path", quote(text))).at(origin).with_fix(
                 "write it like \"start.x\", \"inputs[0].count\", \"inputs[*].count\" or \"inputs[item=iron].count\"",
@@ -81,6 +87,13 @@ impl Step {
             Self::Matching { field, word } if field.is_empty() => is_word(item, word),
             Self::Matching { field, word } => field_of(item, field).is_some_and(|value| is_word(value, word)),
         }
+    }
+
+    /// The work of [`Step::selects`], which grows with the texts that it compares.
+    fn cost(&self, item: &Value) -> usize {
+        let Self::Matching { field, word } = self else { return 1 + width(item) };
+        let compared = if field.is_empty() { Some(item) } else { field_of(item, field) };
+        1 + width(item) + (word.len() + compared.map_or(0, text_bytes)) / 16
     }
 
     /// Whether it is a mistake if it selects nothing.
@@ -143,7 +156,7 @@ pub(super) fn select<'a>(
         }
         (_, Value::List(items)) => {
             for position in candidates(step, items.len()) {
-                if searches.spend(1 + width(&items[position])) && step.selects(position, &items[position]) {
+                if searches.spend(step.cost(&items[position])) && step.selects(position, &items[position]) {
                     select(&items[position], rest, searches, found);
                 }
             }
@@ -194,7 +207,7 @@ impl Walk<'_> {
             (_, Value::List(items)) => {
                 let mut count = 0;
                 for position in candidates(step, items.len()) {
-                    if self.searches.spend(1 + width(&items[position]))
+                    if self.searches.spend(step.cost(&items[position]))
                         && step.selects(position, &items[position])
                     {
                         count += self.run(&mut items[position], rest)?;

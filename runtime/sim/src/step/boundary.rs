@@ -52,6 +52,10 @@ impl Step<'_> {
         let records = &mut self.world[QUARANTINE];
         let has_quarantine_changed = records.leaving().len() + records.arriving().len() > 0;
         self.world.tables_mut().iter_mut().for_each(Table::settle);
+        // A mod may have been suspended for those events, which withdraws its modifiers.
+        if self.are_stats_stale {
+            self.refresh_stats();
+        }
         if has_quarantine_changed {
             *self.quarantine = Quarantine::read(self.program, self.world);
         }

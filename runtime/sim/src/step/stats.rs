@@ -30,7 +30,7 @@ struct Entry {
 }
 
 impl Step<'_> {
-    /// Brings every stat of a world that has just been migrated up to date.
+    /// Brings every stat up to date, in a world whose tables have settled.
     pub fn refresh_stats(&mut self) {
         self.are_stats_stale = true;
         self.update_stats();

@@ -232,6 +232,7 @@ impl<'a> Merge<'a> {
                     return Ok(());
                 };
                 for (name, Field { value, .. }) in &source.fields {
+                    self.budget.values.spend_on_name(name);
                     self.budget.values.spend_on(value);
                     self.budget.values.spend_on_change(value);
                     let field = Field::new(author(data, &original.origin), Action::Copy, value.clone());
@@ -248,9 +249,13 @@ impl<'a> Merge<'a> {
     }
 
     fn patch(&mut self, data: &ModData, patch: &Patch, defaults: &Defaults<'_>) {
-        for group in targets::by_table(patch) {
+        for (earlier_tables, group) in targets::by_table(patch).into_iter().enumerate() {
             let first = group[0];
             self.attempt(data, &first.origin, |merge| {
+                // Each further table makes all the edits anew.
+                if earlier_tables > 0 {
+                    merge.budget.values.spend(patch.operations.len() + patch.filter.len());
+                }
                 merge.patch_table(data, patch, &group, of_table(defaults, &first.table))
             });
         }
