@@ -285,3 +285,33 @@ fn a_dependant_is_shown_a_grids_scale_and_a_tables_keys() {
         assert!(text.contains(mention), "{text}");
     }
 }
+
+mod embers {
+    use modstep_sdk::prelude::*;
+
+    #[grid(size = (32, 32), sleeps)]
+    struct Hearth {
+        heat: i64,
+    }
+
+    #[system(Hearth, setup)]
+    fn light(heat: &mut i64) {
+        *heat = 5;
+    }
+
+    #[system(Hearth)]
+    fn cool(heat: &mut i64, cx: &mut Cx) {
+        assert!(cx.step() != 2);
+        *heat = (*heat - 1).max(0);
+    }
+
+    export!(light, cool);
+}
+
+#[test]
+fn a_block_stays_awake_after_a_run_that_is_dropped() {
+    let mut game = start(&[("embers", embers::MOD)]);
+    assert_eq!(faults_in(&mut game, 10).len(), 1);
+    assert_eq!(squares(&game, "embers.hearth.heat"), Squares::new());
+    assert_eq!(blocks(&game, "embers.hearth"), (1, 0));
+}

@@ -238,3 +238,70 @@ fn a_key_has_a_new_row_at_once_if_the_row_has_a_text() {
     game.step(&[4, 4, 5].map(|shelf| Command::new(0, "library.shelve").with("shelf", shelf))).unwrap();
     assert_eq!(ints(&game, "library.book.shelf"), [4, 5]);
 }
+
+mod ladder {
+    use modstep_sdk::prelude::*;
+
+    #[table(unique = rank)]
+    struct Rung {
+        rank: i64,
+    }
+
+    #[system(setup)]
+    fn build(cx: &mut Cx) {
+        (0..3).for_each(|rank| _ = cx.spawn(Rung { rank }));
+    }
+
+    /// In the second step the last rung stays, and the one before it ends up with the same rank.
+    #[system(Rung, serial, unit = 1)]
+    fn raise(rank: &mut i64) {
+        *rank = (*rank + 1).min(3);
+    }
+
+    export!(Rung, build, raise);
+}
+
+#[test]
+fn a_serial_run_is_checked_for_duplicates_after_its_last_unit() {
+    let mut game = start(&[("ladder", ladder::MOD)]);
+    run(&mut game, 1);
+    assert_eq!(ints(&game, "ladder.rung.rank"), [1, 2, 3]);
+    assert_eq!(faults_in(&mut game, 1)[0].kind, FaultKind::InvalidCall);
+    assert_eq!(ints(&game, "ladder.rung.rank"), [1, 2, 3]);
+}
+
+mod relay {
+    use modstep_sdk::prelude::*;
+
+    #[table(unique = lane)]
+    struct Runner {
+        lane: i64,
+        lap: i64,
+    }
+
+    #[system(setup)]
+    fn line_up(cx: &mut Cx) {
+        cx.spawn(Runner { lane: 1, lap: 0 });
+    }
+
+    /// In the second step it spawns one runner too many.
+    #[system(Runner)]
+    fn hand_over(lane: i64, lap: i64, cx: &mut Cx) {
+        let (runner, _) = cx.find_row(Runner::lane, lane).unwrap();
+        cx.despawn_entity(runner);
+        cx.spawn(Runner { lane, lap: lap + 1 });
+        if cx.step() == 1 {
+            cx.spawn(Runner { lane, lap: 99 });
+        }
+    }
+
+    export!(Runner, line_up, hand_over);
+}
+
+#[test]
+fn a_parallel_system_may_replace_a_unique_row_and_a_fault_keeps_the_old_one_in_its_key() {
+    let mut game = start(&[("relay", relay::MOD)]);
+    let steps: Vec<_> = faults_in(&mut game, 3).iter().map(|fault| fault.step).collect();
+    assert_eq!(steps, [1]);
+    assert_eq!(ints(&game, "relay.runner.lap"), [2]);
+}

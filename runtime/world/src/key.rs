@@ -90,6 +90,15 @@ impl Key {
         self.duplicates > 0
     }
 
+    #[inline]
+    pub fn duplicate_count(&self) -> usize {
+        self.duplicates
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     /// Two rows that may not both exist. It may have to look at every row.
     pub fn first_duplicates(&self) -> Option<[u32; 2]> {
         let mut entries = self.entries.iter().take_while(|_| self.has_duplicates());

@@ -67,6 +67,8 @@ impl Draft {
             rest.call(&mut *code.instance(), access, tiles.tiles(), &mut buffers, &mut outcome);
             totals.count(&run, &mut outcome)
         });
+        let result =
+            result.and_then(|()| run.check_unique_keys(&world.slice(), &totals.calls).map_err(Into::into));
         totals.note_log(&run, 0, log);
         spent[system.mod_id].add_all(&totals.usage);
         if let Err(failed) = result {

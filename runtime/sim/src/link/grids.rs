@@ -116,6 +116,10 @@ pub(super) fn link_grids(
                 && let Some(place) = mods[system.mod_id].columns[column].place
             {
                 grid.spreads[place.column] = true;
+                // Spreading adds blocks, so a sandboxed mod that only reads can make the grid grow too.
+                if mods[system.mod_id].quotas[Quota::StateBytes] != Quotas::UNLIMITED {
+                    grid.bytes_max = mods[grid.owner].spec.quotas[Quota::StateBytes];
+                }
             }
         }
     }

@@ -1,11 +1,14 @@
 //! Links keys, which are indexes over one or more columns, and the despawns that cascade through them.
 
-use modstep_world::{KeySchema, TableId, TableKind, Type};
+use modstep_world::{KeySchema, TableId, TableKind, TableSchema, Type};
 
 use super::{Linker, Mistake, mistake};
 use crate::Mod;
 use crate::plan::description::{ColumnText, TableText};
 use crate::program::{Cascade, LinkedMod, Parameter};
+
+/// The most `cascade` columns of one mod that refer to one table. Each costs a search for every despawn there.
+const CASCADES_MAX: usize = 16;
 
 impl Linker<'_> {
     /// Gives a table the keys of one of its listings. Its columns have been declared.
@@ -64,6 +67,23 @@ impl Linker<'_> {
         for key in &mut schema.keys {
             key.unique &= !self.migrating;
         }
+        self.check_cascades(spec, table)
+    }
+
+    /// Fails if a table's keys give its owner too many cascades to one table.
+    fn check_cascades(&self, spec: &Mod, table: TableId) -> Result<(), Mistake> {
+        for referent in referents(&self.tables[table.0].schema) {
+            let own = self.tables.iter().filter(|linked| linked.schema.owner() == spec.name.as_str());
+            let all = own.flat_map(|linked| referents(&linked.schema));
+            if all.filter(|other| *other == referent).count() > CASCADES_MAX {
+                return mistake(
+                    format!(
+                        "the mod has more than {CASCADES_MAX} `cascade` columns that refer to `{referent}`"
+                    ),
+                    "remove `cascade` from some, and despawn their rows on a despawn event",
+                );
+            }
+        }
         Ok(())
     }
 
@@ -93,6 +113,15 @@ impl Linker<'_> {
         tables.dedup();
         tables
     }
+}
+
+/// The name of the table that each of a table's `cascade` columns refers to.
+fn referents(schema: &TableSchema) -> impl Iterator<Item = &str> {
+    let cascading = schema.keys.iter().filter(|key| key.cascade);
+    cascading.filter_map(move |key| match &schema.columns[key.columns[0]].ty {
+        Type::Ref(name) => Some(&name[..]),
+        _ => None,
+    })
 }
 
 /// A parallel run cannot be undone once its writes are applied, so they must not be able to make duplicates.

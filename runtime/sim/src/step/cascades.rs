@@ -9,6 +9,8 @@ pub(super) fn despawn_dependants(cascades: &[Cascade], world: &mut World) {
     for cascade in cascades {
         despawn_orphans(cascade, world);
     }
+    let has_rows = |cascade: &&Cascade| !world[cascade.table].is_key_empty(cascade.key);
+    let cascades: Vec<&Cascade> = cascades.iter().filter(has_rows).collect();
     // For each cascade: how many despawns of its referents it has followed.
     let mut followed = vec![0; cascades.len()];
     let mut dependants = Vec::new();

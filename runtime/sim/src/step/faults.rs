@@ -24,6 +24,7 @@ impl Step<'_> {
     pub(super) fn record_fault(&mut self, fault: RunFault) {
         let RunFault { system_id, culprit, cause, shortage, callee } = fault;
         let system = &self.program.systems[system_id];
+        self.keep_grid_awake(system);
         let culprit = system.subject.table().zip(culprit);
         let spawner = culprit.and_then(|(table, slot)| self.foreign_spawner(system.mod_id, table, slot));
         let is_foreign = spawner.is_some()
@@ -154,6 +155,7 @@ impl Step<'_> {
         self.are_stats_stale = true;
         self.world[MODS].set(STANDING, mod_id.slot(), &[standing as i64]);
         if standing == Standing::Running {
+            self.wake_grids_of(mod_id);
             self.world[MODS].set(STRIKES, mod_id.slot(), &[0]);
             for (system, records) in self.program.systems.iter().zip(self.quarantine.0.iter_mut()) {
                 if system.mod_id == mod_id {

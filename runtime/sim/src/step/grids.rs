@@ -7,6 +7,7 @@ use super::blame::Lack;
 use super::shortages::ShortageNote;
 use super::{Step, StepContext};
 use crate::Role;
+use crate::ids::ModId;
 use crate::program::System;
 use crate::transaction::area_change::check_room_for_blocks;
 
@@ -22,7 +23,7 @@ impl StepContext {
         }
         let bounds = world[table].bounds();
         let missing = bounds.block_count() - (world[table].extent() / PAGE_ROWS) as u64;
-        check_room_for_blocks(&self.program, table, missing, world)?;
+        check_room_for_blocks(&self.program, table, missing, world, false)?;
         let now = world.step;
         for block in bounds.blocks() {
             if world[table].page_of(block).is_none() {
@@ -38,7 +39,7 @@ impl StepContext {
         let Some(grid) = &linked.grid else { return };
         let now = world.step;
         for block in world[table].take_wanted_blocks() {
-            if check_room_for_blocks(&self.program, table, 1, world).is_err() {
+            if check_room_for_blocks(&self.program, table, 1, world, false).is_err() {
                 let lack = Lack { quota: Some(Quota::StateBytes), table: Some(table) };
                 return self.shortages.add(ShortageNote::new(grid.owner, &linked.schema.name, lack));
             }
@@ -52,6 +53,27 @@ impl Step<'_> {
     pub(super) fn grow_grids(&mut self) {
         for &table in &self.program.grids {
             self.context.add_wanted_blocks(table, &mut self.world.slice_mut());
+        }
+    }
+
+    /// Keeps the awake blocks of a system's grid awake for its next run, because this one was dropped.
+    pub(super) fn keep_grid_awake(&mut self, system: &System) {
+        if let Some(table) = system.subject.table().filter(|_| system.is_over_grid) {
+            let now = self.world.step;
+            self.world[table].restamp_awake_blocks(now);
+        }
+    }
+
+    /// Wakes the grids that a mod's systems run over, because those may have missed changes while it was stopped.
+    pub(super) fn wake_grids_of(&mut self, mod_id: ModId) {
+        let now = self.world.step;
+        for system in self.program.systems.iter().filter(|system| system.mod_id == mod_id) {
+            if system.is_over_grid
+                && system.role.is_scheduled()
+                && let Some(table) = system.subject.table()
+            {
+                self.world[table].wake_all_blocks(now);
+            }
         }
     }
 

@@ -382,6 +382,8 @@ impl<'a> Runner<'a, '_> {
             self.thread.shared = (units.len() == 1).then_some((mod_id, instance));
             totals.count(run, outcome)
         });
+        let result =
+            result.and_then(|()| run.check_unique_keys(&self.world, &totals.calls).map_err(FailedRun::from));
         let result = result.and_then(|()| match run.room {
             Some(_) => Ok(()),
             None => Ok(check_state(run.program, mod_id, &self.world)?),

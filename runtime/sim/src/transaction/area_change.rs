@@ -1,6 +1,6 @@
 //! A change to a rectangle of a grid, and the blocks that it needs.
 
-use modstep_core::{Failure, FaultKind, effect};
+use modstep_core::{Failure, FaultKind, Quota, effect};
 use modstep_world::{Area, Block, NearBlocks, PAGE_ROWS, Table, TableId, Tables, WorldSlice};
 
 use crate::Program;
@@ -45,6 +45,7 @@ impl AreaChange {
         &self,
         program: &Program,
         mod_id: ModId,
+        is_limited: bool,
         world: &mut WorldSlice<'_>,
         operands: &[i64],
         undo_log: &mut UndoLog,
@@ -52,7 +53,7 @@ impl AreaChange {
         let table = self.place.table;
         for block in self.blocks(&world[table]) {
             if self.needs(&world[table], block, operands) {
-                check_room_for_blocks(program, table, 1, world)?;
+                check_room_for_blocks(program, table, 1, world, is_limited)?;
                 undo_log.add_block(world, table, block);
                 check_room(program, mod_id, world)?;
             }
@@ -129,12 +130,13 @@ impl AreaChange {
     }
 }
 
-/// Fails unless a grid can have so many more blocks.
+/// Fails unless a grid can have so many more blocks. For a run that `is_limited`, the quota that the mod set states applies.
 pub(crate) fn check_room_for_blocks(
     program: &Program,
     table: TableId,
     blocks: u64,
     world: &impl Tables,
+    is_limited: bool,
 ) -> Result<(), Failure> {
     let linked = &program.tables[table.0];
     let Some(grid) = &linked.grid else { return Ok(()) };
@@ -144,10 +146,11 @@ pub(crate) fn check_room_for_blocks(
     let squares = blocks.saturating_mul(PAGE_ROWS as u64);
     let bytes = state_bytes(program, grid.owner, world).saturating_add(squares.saturating_mul(square_bytes));
     let name = &linked.schema.name;
-    let reason = if bytes > grid.bytes_max {
+    let bytes_max = if is_limited { owner.spec.quotas[Quota::StateBytes] } else { grid.bytes_max };
+    let reason = if bytes > bytes_max {
         format!(
-            "`{name}` cannot grow, because `{}` has a `state_bytes` quota of {}",
-            owner.spec.name, grid.bytes_max
+            "`{name}` cannot grow, because `{}` has a `state_bytes` quota of {bytes_max}",
+            owner.spec.name
         )
     } else if squares > world[table].room() as u64 {
         format!("`{name}` is full")

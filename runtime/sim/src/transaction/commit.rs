@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use modstep_core::{Failure, effect};
+use modstep_core::{Failure, Quota, Quotas, effect};
 use modstep_world::{Table, TableId, WorldSlice};
 
 use crate::Program;
@@ -112,7 +112,42 @@ impl Commit<'_> {
         for output in outputs {
             self.fill_new_rows(world, output);
         }
-        unique::check(self.linked(), world)
+        if unique::count(self.linked(), &*world) == 0 {
+            return Ok(());
+        }
+        let freed = self.free_keys_of_despawns(world, outputs);
+        let result = unique::check(self.linked(), &*world);
+        if result.is_err() {
+            for (table, slot) in freed {
+                world[table].enter_keys(&[slot]);
+            }
+        }
+        result
+    }
+
+    /// Takes the rows that the run despawns out of their keys ahead of time, and returns those that were in them.
+    fn free_keys_of_despawns(
+        &self,
+        world: &mut WorldSlice<'_>,
+        outputs: &[&mut UnitOutput],
+    ) -> Vec<(TableId, u32)> {
+        let mut freed = Vec::new();
+        for output in outputs {
+            for batch in output.effects.iter().filter(|batch| batch.kind == effect::DESPAWN) {
+                let Some(table) = self.table_of(batch).filter(|table| world.can_write(*table)) else {
+                    continue;
+                };
+                let (targets, _) = output.batch(batch);
+                for &target in targets {
+                    if let Some(slot) = world[table].existing(target)
+                        && world[table].leave_keys(slot)
+                    {
+                        freed.push((table, slot));
+                    }
+                }
+            }
+        }
+        freed
     }
 
     fn take_slots(
@@ -143,7 +178,8 @@ impl Commit<'_> {
         if self.is_rationed {
             Ok(())
         } else {
-            output.grids.add_blocks(self.program, self.mod_id, world, undo_log)
+            let is_limited = linked.quotas[Quota::StateBytes] != Quotas::UNLIMITED;
+            output.grids.add_blocks(self.program, self.mod_id, is_limited, world, undo_log)
         }
     }
 

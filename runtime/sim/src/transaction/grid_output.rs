@@ -70,11 +70,12 @@ impl GridOutput {
         &self,
         program: &Program,
         mod_id: ModId,
+        is_limited: bool,
         world: &mut WorldSlice<'_>,
         undo_log: &mut UndoLog,
     ) -> Result<(), Failure> {
         self.changes.iter().try_for_each(|(change, _, operands)| {
-            change.add_blocks(program, mod_id, world, &self.operands[operands.clone()], undo_log)
+            change.add_blocks(program, mod_id, is_limited, world, &self.operands[operands.clone()], undo_log)
         })
     }
 

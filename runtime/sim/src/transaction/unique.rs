@@ -19,3 +19,9 @@ pub(crate) fn check(linked: &LinkedMod, world: &impl Tables) -> Result<(), Failu
     }
     Ok(())
 }
+
+/// How many duplicates there are in the tables that a mod can change.
+#[inline]
+pub(crate) fn count(linked: &LinkedMod, world: &impl Tables) -> usize {
+    linked.unique_tables.iter().map(|table| world[*table].duplicate_count()).sum()
+}

@@ -196,6 +196,21 @@ impl Table {
         wanted.into_iter().filter(|block| self.page_of(*block).is_none()).collect()
     }
 
+    /// Treats the awake blocks as changed during step `now`.
+    pub fn restamp_awake_blocks(&mut self, now: u64) {
+        let pages: Vec<usize> = self.awake.pages_from(0).collect();
+        for page in pages {
+            self.wake_block(page, now);
+        }
+    }
+
+    /// Treats every block as changed during step `now`.
+    pub fn wake_all_blocks(&mut self, now: u64) {
+        for page in 0..self.extent() / PAGE_ROWS {
+            self.wake_block(page, now);
+        }
+    }
+
     /// Puts the blocks to sleep that have not changed after this step.
     pub fn rest_blocks(&mut self, step: u64) {
         let is_quiet = |page: &usize| self.sleep.cell(record_slot(*page)) as u64 <= step;

@@ -57,6 +57,17 @@ impl Table {
         self.keys.iter().find(|key| key.has_duplicates()).map(|key| &key.schema)
     }
 
+    /// How many duplicates its unique keys have in all.
+    #[inline]
+    pub fn duplicate_count(&self) -> usize {
+        self.keys.iter().map(|key| key.duplicate_count()).sum()
+    }
+
+    /// Whether a key has no rows.
+    pub fn is_key_empty(&self, key: usize) -> bool {
+        self.keys[key].is_empty()
+    }
+
     pub(super) fn check_unique_keys(&self) -> Result<(), String> {
         let duplicates = self.keys.iter().find_map(|key| Some((&key.schema, key.first_duplicates()?)));
         let Some((key, rows)) = duplicates else { return Ok(()) };

@@ -1,12 +1,12 @@
 //! The calls about grids, and the parameters of a system that runs over one.
 
-use modstep_core::{Failure, Quota, effect};
+use modstep_core::{Failure, Quota, Quotas, effect};
 use modstep_world::{Area, BLOCK_SIDE, Column, NearBlocks, PAGE_ROWS, Table, TableKind};
 
 use super::{Access, Call, check_length, fault, pay};
 use crate::execution::tile::Tile;
 use crate::program::{ColumnId, ListedColumn, Parameter, price};
-use crate::transaction::area_change::AreaChange;
+use crate::transaction::area_change::{AreaChange, check_room_for_blocks};
 use crate::transaction::grid_output::WrittenBlock;
 
 /// No answer is longer than this, even for a native mod.
@@ -98,6 +98,22 @@ impl<'a> Call<'a> {
         self.run.program.tables[place.table.0].grid.as_ref().is_some_and(|grid| grid.spreads[place.column])
     }
 
+    /// Whether the stated quotas apply, as they do to native code that works for a sandboxed mod.
+    fn is_room_limited(&self) -> bool {
+        self.run.allowance.limit(Quota::StateBytes) != Quotas::UNLIMITED
+    }
+
+    /// The runtime adds the blocks that a change spreads into, and knows only the grid's own limit. If it has none,
+    /// a limited run's change spreads only while there is room.
+    fn may_spread(&self, place: ColumnId) -> bool {
+        let program = self.run.program;
+        let grid = program.tables[place.table.0].grid.as_ref();
+        let needs_room =
+            self.is_room_limited() && grid.is_some_and(|grid| grid.bytes_max == Quotas::UNLIMITED);
+        self.spreads(place)
+            && (!needs_room || check_room_for_blocks(program, place.table, 1, self.world(), true).is_ok())
+    }
+
     fn grid_column(&self, id: u64) -> Result<(usize, &'a ListedColumn), Failure> {
         let (position, bound) = self.column(id)?;
         if self.run.linked.listings[bound.listing].kind != TableKind::Grid {
@@ -172,11 +188,8 @@ impl<'a> Call<'a> {
         self.pay(cells.saturating_mul(price::LOOKUP))?;
         self.run.write_history.column(position);
         let stride = if is_for_each { width } else { 0 };
-        self.make_change(
-            AreaChange { kind, place, area, stride, spreads: self.spreads(place) },
-            position,
-            operands,
-        )
+        let spreads = self.may_spread(place);
+        self.make_change(AreaChange { kind, place, area, stride, spreads }, position, operands)
     }
 
     fn wake_blocks(&mut self, subject: u64, area: Area, operands: &[i64]) -> Result<(), Failure> {
@@ -207,6 +220,7 @@ impl<'a> Call<'a> {
     /// Pays for the blocks of a change that has been checked, and applies or buffers it.
     fn make_change(&mut self, change: AreaChange, column: usize, operands: &[i64]) -> Result<(), Failure> {
         let run = self.run;
+        let is_limited = self.is_room_limited();
         let table = &self.access.world()[change.place.table];
         let blocks = change.area.intersection(table.bounds()).block_count();
         if blocks == 0 {
@@ -226,7 +240,7 @@ impl<'a> Call<'a> {
             return Ok(());
         };
         if missing > 0 && run.room.is_none() {
-            change.add_blocks(run.program, run.system.mod_id, world, operands, undo_log)?;
+            change.add_blocks(run.program, run.system.mod_id, is_limited, world, operands, undo_log)?;
         }
         let now = world.step;
         change.apply(&mut world[change.place.table], operands, now, Some(undo_log));

@@ -43,7 +43,7 @@ use crate::transaction::spare_pages::{PageSupply, SparePages};
 use crate::transaction::sums::Sums;
 use crate::transaction::undo_log::UndoLog;
 use crate::transaction::unique;
-use crate::{Program, Shape};
+use crate::{Program, Role, Shape};
 use callees::{InstanceCache, Nesting};
 use room::Room;
 
@@ -257,6 +257,20 @@ struct StateAtError {
 }
 
 impl Run<'_> {
+    /// A run that writes in place may make duplicates, as when it swaps two values, if none is left at its end. The
+    /// tables that its callees can change count too.
+    #[inline]
+    pub fn check_unique_keys(&self, world: &impl Tables, calls: &CallRecord) -> Result<(), Failure> {
+        unique::check(self.linked, world)?;
+        for tally in &calls.tallies {
+            let callee = &self.program.systems[tally.callee];
+            if !callee.role.only_reads() {
+                unique::check(&self.program.mods[callee.mod_id], world)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs the system for one work unit, and overwrites `outcome` with the result.
     pub fn call(
         &self,
@@ -275,7 +289,7 @@ impl Run<'_> {
         let row_price = price::CELL + self.system.heap_parameters.len() as u64 * price::HEAP_VALUE;
         let started = call.pay(price::UNIT + rows as u64 * row_price);
         let result = started.and_then(|()| instance.run(self.system.export, &mut call));
-        let result = result.and_then(|()| call.check_unique_keys());
+        let result = result.and_then(|()| call.check_keys_of_handler());
         let fuel_used = result.is_ok().then(|| budget.saturating_sub(call.fuel));
         if let Err(failure) = result {
             call.fail(failure, budget);
@@ -353,16 +367,14 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// A serial system may make duplicates, as when it swaps two values, if none is left at its end. What a
-    /// command that is refused has done is undone in any case.
+    /// A handler's run is this one call. Other runs are checked after their last unit. What a command that is refused
+    /// has done is undone in any case.
     #[inline]
-    fn check_unique_keys(&self) -> Result<(), Failure> {
-        match &self.access {
-            Access::Exclusive(world, _) if self.outcome.refusal.is_none() => {
-                unique::check(self.run.linked, world)
-            }
-            _ => Ok(()),
+    fn check_keys_of_handler(&self) -> Result<(), Failure> {
+        if self.run.system.role != Role::Handler || self.outcome.refusal.is_some() {
+            return Ok(());
         }
+        self.run.check_unique_keys(self.world(), &self.outcome.calls)
     }
 
     #[inline(always)]

@@ -15,7 +15,7 @@ use crate::metering::check_room;
 use crate::program::builtin::{RUNTIME_CREATOR, Standing};
 use crate::program::{CALL_DEPTH_MAX, Item, Listing, price};
 use crate::report::calls::{CalleeCause, CalleeFault};
-use crate::transaction::new_rows;
+use crate::transaction::{new_rows, unique};
 
 /// The quotas that outlast the step. A callee's rows count towards its own mod's.
 const ROOM: [Quota; 2] = [Quota::Rows, Quota::StateBytes];
@@ -221,6 +221,8 @@ impl Call<'_> {
             false => run.allowance.unit_fuel().saturating_sub(self.outcome.calls.tally(callee).fuel),
         };
         let log_lines = self.outcome.log.len();
+        // A callee does not answer for the duplicates that its caller has made on the way.
+        let duplicates = (!run.system.role.only_reads()).then(|| unique::count(run.linked, self.world()));
         let nesting = Nesting { depth: self.nesting.depth + 1, arguments: input.arguments, ..self.nesting };
         let buffers = self.buffers.nested.get_or_insert_default();
         let mut call =
@@ -229,8 +231,12 @@ impl Call<'_> {
         if run.system.role.is_function() && call.taken < 2 && result.is_ok() {
             result = fault("it returned without giving its results");
         }
-        if !run.system.role.only_reads() {
-            result = result.and_then(|()| call.check_unique_keys());
+        if let Some(before) = duplicates
+            && result.is_ok()
+            && call.outcome.refusal.is_none()
+            && unique::count(run.linked, call.world()) > before
+        {
+            result = unique::check(run.linked, call.world());
         }
         let result = result.map_err(|failure| call.conclude(failure));
         let fuel_used = budget.saturating_sub(call.fuel);
