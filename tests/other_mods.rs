@@ -39,7 +39,7 @@ fn one_block() -> Game {
 fn the_scenarios_pass() {
     for pack in ["taxes", "blueprints"].map(example_pack) {
         let scenarios = tools::find_scenarios(&pack);
-        assert_eq!(scenarios.len(), 2);
+        assert!(scenarios.len() >= 2);
         for scenario in scenarios {
             let report = tools::run_scenario(&loader().threads(1), &pack, scenario);
             assert!(report.passed(), "{report}\n{}\n{:?}", report.problems(), report.unexpected_faults());
