@@ -44,7 +44,7 @@ namespace Modstep
     /// One run of a system. Its methods are the imports of wit/modstep.wit, which gives the rules of each, and take the
     /// ids from the description. The spans that they give are valid until the next tile or row.
     /// </summary>
-    public readonly unsafe ref struct Run
+    public readonly unsafe ref partial struct Run
     {
         private readonly modstep_run* run;
 

@@ -158,6 +158,7 @@ namespace Modstep.Native
         /// <summary>
         ///  Begins to read a column of the table `mod.table`, after checking that it has the `expected` type. A column that
         ///  another mod added is `mod.name`. If `name` is NULL, it reads the reference to each row itself, as MODSTEP_TYPE_REF.
+        ///  For a grid it then reads the x and y of each square, which are two whole numbers, as MODSTEP_TYPE_ANY.
         ///
         ///  It may be read for as long as the world is borrowed. Free it with modstep_column_free, at any time. Shared.
         /// </summary>
@@ -668,6 +669,81 @@ namespace Modstep.Native
         internal static extern modstep_status modstep_run_output(modstep_run* run, long* cells, nuint length);
 
         /// <summary>
+        ///  Calls another mod's `[[function]]`. The answer is a one and then its results, or is empty if it is optional and absent.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_call_function", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_call_function(modstep_run* run, ulong function, long* cells, nuint length, modstep_cells* answer);
+
+        /// <summary>
+        ///  Runs a command for the seat whose command is being handled. The answer is empty, or else the reason for its refusal.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_run_command", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_run_command(modstep_run* run, ulong command, long* cells, nuint length, modstep_cells* answer);
+
+        /// <summary>
+        ///  Gives an entity's stat a named modifier, until a step or zero for ever. The kinds are 0, an addition, 1, a bonus, and
+        ///  2, a factor. Kind 3 removes it.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_modify", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_modify(modstep_run* run, ulong column, long target, uint kind, long amount, long until, byte* name);
+
+        /// <summary>
+        ///  Gives a stat's base, its value and its modifiers.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_breakdown", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_breakdown(modstep_run* run, ulong column, long target, modstep_cells* answer);
+
+        /// <summary>
+        ///  Gives a grid's column in each square of a rectangle, line by line.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_read_area", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_read_area(modstep_run* run, ulong column, long left, long top, uint width, uint height, modstep_cells* answer);
+
+        /// <summary>
+        ///  Sets, adds to, multiplies or wakes each square of a rectangle of a grid, with one operand for all or one for each.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_change_area", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_change_area(modstep_run* run, uint effect, ulong subject, long left, long top, uint width, uint height, long* cells, nuint length);
+
+        /// <summary>
+        ///  Gives the first `limit` entities that have these values in the first columns of a key, each followed by its cells of
+        ///  `source`.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_find_by_key", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_find_by_key(modstep_run* run, ulong source, long* columns, nuint column_count, long* cells, nuint length, uint limit, modstep_cells* answer);
+
+        /// <summary>
+        ///  Gives a prototype's name: its length in bytes, and then its UTF-8, eight bytes to a cell.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_prototype_name", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_prototype_name(modstep_run* run, ulong table, long prototype, modstep_cells* answer);
+
+        /// <summary>
+        ///  Adds a prototype in a data system, from `cells`, or else as a copy of an `original` that is not zero. `entity` may be
+        ///  NULL.
+        ///
+        ///  Exclusive.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "modstep_run_add_prototype", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern modstep_status modstep_run_add_prototype(modstep_run* run, ulong table, long original, long* cells, nuint length, byte* name, long* entity);
+
+        /// <summary>
         ///  Offers mods a function of the game's. `signature` is TOML with the types of its arguments and its results, such as
         ///  "takes = ['fx', 'int']\ngives = ['fx']". A mistake in it is reported when a pack is loaded.
         ///
@@ -1053,7 +1129,7 @@ namespace Modstep.Native
 
         /// <summary>
         ///  Gives one row as the JSON {"id", "slot", "asleep", "values"}. `row` is a prototype's name, a slot, or
-        ///  "slot:generation". A singleton's row is "0".
+        ///  "slot:generation". A singleton's row is "0", and a grid's square is "x,y".
         ///
         ///  Free it with modstep_text_free. Shared.
         /// </summary>

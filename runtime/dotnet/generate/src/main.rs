@@ -5,8 +5,11 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<PathBuf> = std::env::args_os().skip(1).map(PathBuf::from).collect();
-    let [sources, output] = &arguments[..] else { return Err("give the C API's source folder, and a file".into()) };
-    let mut files = std::fs::read_dir(sources)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    let [sources, output] = &arguments[..] else {
+        return Err("give the C API's source folder, and a file".into());
+    };
+    let mut files =
+        std::fs::read_dir(sources)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     files.sort();
     let builder = files.iter().fold(csbindgen::Builder::default(), csbindgen::Builder::input_extern_file);
     builder
