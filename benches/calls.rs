@@ -31,7 +31,7 @@ fn main() {
 /// The time that each function adds to a row. It includes starting the callee's instance in each work unit.
 fn calls(rows: u64) -> [f64; 2] {
     let mut games = ["nothing", "add", "price"].map(|call| {
-        let loader = loader(1).setting("caller.call", call).setting("caller.rows", &rows.to_string());
+        let loader = loader(1).setting("caller.call", call).setting("caller.rows", rows.to_string());
         loader.load(repository("tests/guests/caller")).unwrap().start(0).unwrap()
     });
     let [nothing, add, price] = &mut games;

@@ -96,7 +96,7 @@ fn loader(files: &[(&str, &str)]) -> Loader {
     let mut base = NativeMod::from_manifest("[mod]\nname = 'fair'\nversion = '1.0.0'", base::MOD)
         .file("data/goods.toml", goods);
     for (language, texts) in files {
-        base = base.file(format!("locale/{language}.toml"), texts.to_string());
+        base = base.file(format!("locale/{language}.toml"), *texts);
     }
     Loader::new().native(base)
 }

@@ -34,7 +34,8 @@ fn a_new_mod_runs_passes_its_scenario_and_can_use_all_its_dependencies_tables() 
         let lines: Vec<&str> = declared.lines().collect();
         let tables =
             lines.windows(2).filter(|pair| pair[0].starts_with("#[") && pair[0].contains("(from = "));
-        exports.extend(tables.map(|pair| format!("{module}::{}, ", pair[1].split(' ').nth(2).unwrap())));
+        exports
+            .extend(tables.map(|pair| format!("{module}::{}, ", pair[1].split([' ', '(']).nth(2).unwrap())));
     }
     assert!(exports.contains("realm::Pop, ") && exports.contains("plague::Pop, "), "{exports}");
     let source = fs::read_to_string(scratch.path("2herds/src/lib.rs")).unwrap();

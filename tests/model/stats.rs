@@ -90,8 +90,14 @@ mod groom {
             "add" | "regret" => Modifier::add(&name, amount),
             "bonus" => Modifier::bonus(&name, amount),
             "factor" => Modifier::factor(&name, amount),
-            "remove" => return Ok(cx.remove_modifier(horse, Horse::speed, &name)),
-            "price" => return Ok(cx.modify(horse, Horse::price, Modifier::add(&name, amount))),
+            "remove" => {
+                cx.remove_modifier(horse, Horse::speed, &name);
+                return Ok(());
+            }
+            "price" => {
+                cx.modify(horse, Horse::price, Modifier::add(&name, amount));
+                return Ok(());
+            }
             "flood" => {
                 for number in 0..amount.to_int() {
                     cx.modify(horse, Horse::speed, Modifier::add(&format!("{name}{number}"), fx!(1)));

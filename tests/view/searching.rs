@@ -50,7 +50,8 @@ fn tables_are_sorted_filtered_and_searched_and_references_go_both_ways() {
     let home_name = |pop: &Row<'_>| name(pop.follow("home").unwrap());
     let part = name(home)[1..].to_uppercase();
     let half = pops[pops.len() / 2].fx("size").unwrap();
-    let tests: [(String, &dyn Fn(&Row<'_>) -> bool); 5] = [
+    type Matches<'a> = &'a dyn Fn(&Row<'_>) -> bool;
+    let tests: [(String, Matches<'_>); 5] = [
         (format!("size > {half}"), &|pop| pop.fx("size").unwrap() > half),
         (format!("home=\"{}\" size<={half}", name(home)), &|pop| {
             home_name(pop) == name(home) && pop.fx("size").unwrap() <= half

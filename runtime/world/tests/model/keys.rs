@@ -86,7 +86,7 @@ proptest! {
         for operation in operations {
             apply(operation, &mut world, &mut model);
             let copy = match world[THINGS].arriving().len() + world[THINGS].despawns().len() {
-                0 if model.len() % 2 == 0 => world.read_only().open(None),
+                0 if model.len().is_multiple_of(2) => world.read_only().open(None),
                 0 => world.fork(),
                 _ => world.clone(),
             };
