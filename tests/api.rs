@@ -41,6 +41,8 @@ fn facts(line: &str) -> Vec<String> {
     let Some((item, text)) = line.split_once("): ") else { return vec![line.into()] };
     let name = item.split(' ').next().unwrap().rsplit("::").next().unwrap();
     let mut text = text.replace(&format!("{name}<'a>"), name).replace(name, "Self");
+    // The SDK's derive leaves it to the compiler whether a type is `Copy`. That `impl` has a line of its own.
+    text = text.replace("where for<'a> Self: Copy,", "").replace("where Self: for<'a> Copy,", "");
     if let Some((signature, bounds)) = text.clone().rsplit_once("where ") {
         let mut inline = signature.to_owned();
         let mut rest = String::new();

@@ -179,7 +179,9 @@ test("sleeping rows are readable, and on a phone no control covers another", asy
   await page.waitForSelector("#rows .asleep .link");
   await page.click("#play");
   await sees(page, "#pulse", "paused");
-  const contrasts = await page.$$eval("#rows .asleep :is(td, .link)", (parts) => {
+  // The rows are found and measured in one go, because a redraw replaces them.
+  const contrasts = await page.evaluate(() => {
+    const parts = [...document.querySelectorAll("#rows .asleep :is(td, .link)")];
     const channels = (/** @type {string} */ colour) => (colour.match(/\d+/g) ?? []).slice(0, 3).map(Number);
     const light = (/** @type {number[]} */ rgb) =>
       rgb.reduce(

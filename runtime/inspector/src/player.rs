@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::Receiver;
+use std::sync::{Mutex, PoisonError};
 
 use modstep_game::{Command, Problem, Problems};
 use modstep_session::Session;
@@ -12,7 +13,8 @@ use crate::orders::{Control, Order, QUEUED_MAX};
 const SENT_MAX: usize = 4096;
 
 pub struct Player {
-    orders: Receiver<Order>,
+    /// It is never locked. It only keeps an inspector `Sync`.
+    orders: Mutex<Receiver<Order>>,
     /// The commands that have yet to run, with their tickets, in the order in which they will.
     sent: VecDeque<(u64, Command)>,
 }
@@ -26,12 +28,13 @@ pub struct Failure {
 
 impl Player {
     pub fn new(orders: Receiver<Order>) -> Self {
-        Self { orders, sent: VecDeque::new() }
+        Self { orders: Mutex::new(orders), sent: VecDeque::new() }
     }
 
     /// Carries out the orders that are waiting.
     pub fn attend(&mut self, session: &mut Session) -> Vec<Failure> {
-        let orders: Vec<_> = self.orders.try_iter().take(QUEUED_MAX).collect();
+        let waiting = self.orders.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let orders: Vec<_> = waiting.try_iter().take(QUEUED_MAX).collect();
         let failures = orders.into_iter().filter_map(|Order { control, ticket }| {
             let source = control.commands().first().map_or("order", |command| &command.name).to_owned();
             let problems = self.carry_out(control, ticket, session).err()?;
