@@ -12,7 +12,7 @@ namespace Modstep
         public Span<long> CallFunction(ulong function, ReadOnlySpan<long> arguments)
         {
             modstep_cells answer;
-            fixed (long* first = arguments)
+            fixed (long* first = &Start(arguments))
             {
                 Check(modstep_run_call_function(run, function, first, (nuint)arguments.Length, &answer));
             }
@@ -23,7 +23,7 @@ namespace Modstep
         public string? RunCommand(ulong command, ReadOnlySpan<long> cells)
         {
             modstep_cells answer;
-            fixed (long* first = cells)
+            fixed (long* first = &Start(cells))
             {
                 Check(modstep_run_run_command(run, command, first, (nuint)cells.Length, &answer));
             }
@@ -58,7 +58,7 @@ namespace Modstep
         /// <summary>Changes each square of a rectangle of a grid, with one operand for all or one for each.</summary>
         public void ChangeArea(Effect effect, ulong subject, long left, long top, uint width, uint height, ReadOnlySpan<long> cells)
         {
-            fixed (long* first = cells)
+            fixed (long* first = &Start(cells))
             {
                 Check(modstep_run_change_area(run, (uint)effect, subject, left, top, width, height, first, (nuint)cells.Length));
             }
@@ -68,7 +68,7 @@ namespace Modstep
         public Span<long> FindByKey(ulong source, ReadOnlySpan<long> columns, ReadOnlySpan<long> cells, uint limit)
         {
             modstep_cells answer;
-            fixed (long* firstColumn = columns, first = cells)
+            fixed (long* firstColumn = &Start(columns), first = &Start(cells))
             {
                 Check(modstep_run_find_by_key(
                     run, source, firstColumn, (nuint)columns.Length, first, (nuint)cells.Length, limit, &answer));
@@ -88,7 +88,7 @@ namespace Modstep
         public long AddPrototype(ulong table, string name, ReadOnlySpan<long> cells, long original = 0)
         {
             long entity;
-            fixed (long* first = cells)
+            fixed (long* first = &Start(cells))
             fixed (byte* text = Utf8(name))
             {
                 Check(modstep_run_add_prototype(run, table, original, first, (nuint)cells.Length, text, &entity));

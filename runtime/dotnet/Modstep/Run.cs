@@ -91,7 +91,7 @@ namespace Modstep
         public Span<long> NextRow(ReadOnlySpan<long> written = default)
         {
             modstep_cells row;
-            fixed (long* first = written)
+            fixed (long* first = &Start(written))
             {
                 Check(modstep_run_next_row(run, first, (nuint)written.Length, &row));
             }
@@ -102,7 +102,7 @@ namespace Modstep
         public Span<long> Get(ulong source, ReadOnlySpan<long> entities)
         {
             modstep_cells answer;
-            fixed (long* first = entities)
+            fixed (long* first = &Start(entities))
             {
                 Check(modstep_run_get(run, source, first, (nuint)entities.Length, &answer));
             }
@@ -157,7 +157,7 @@ namespace Modstep
         /// <summary>Does the same to each target, with an equal share of the cells. The subject is a column or a table.</summary>
         public void Emit(Effect effect, ulong subject, ReadOnlySpan<long> targets, ReadOnlySpan<long> cells = default)
         {
-            fixed (long* firstTarget = targets, first = cells)
+            fixed (long* firstTarget = &Start(targets), first = &Start(cells))
             {
                 Check(modstep_run_emit(
                     run, (uint)effect, subject, firstTarget, (nuint)targets.Length, first, (nuint)cells.Length));
@@ -168,7 +168,7 @@ namespace Modstep
         public long Spawn(ulong table, ReadOnlySpan<long> cells)
         {
             long entity;
-            fixed (long* first = cells)
+            fixed (long* first = &Start(cells))
             {
                 Check(modstep_run_spawn(run, table, first, (nuint)cells.Length, &entity));
             }
@@ -207,7 +207,7 @@ namespace Modstep
         public Span<long> Call(ulong service, ReadOnlySpan<long> arguments)
         {
             modstep_cells answer;
-            fixed (long* first = arguments)
+            fixed (long* first = &Start(arguments))
             {
                 Check(modstep_run_call(run, service, first, (nuint)arguments.Length, &answer));
             }
@@ -250,7 +250,7 @@ namespace Modstep
         /// <summary>Appends instructions to the output of a panel or a view, as docs/formats/panels.md specifies.</summary>
         public void Output(ReadOnlySpan<long> cells)
         {
-            fixed (long* first = cells)
+            fixed (long* first = &Start(cells))
             {
                 Check(modstep_run_output(run, first, (nuint)cells.Length));
             }

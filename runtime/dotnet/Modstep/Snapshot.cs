@@ -27,7 +27,7 @@ namespace Modstep
         public static Snapshot FromBytes(ReadOnlySpan<byte> bytes)
         {
             modstep_snapshot* snapshot;
-            fixed (byte* first = bytes)
+            fixed (byte* first = &Start(bytes))
             {
                 Check(modstep_snapshot_from_bytes(first, (nuint)bytes.Length, &snapshot));
             }
@@ -102,7 +102,7 @@ namespace Modstep
         public void Attach(string name, ReadOnlySpan<byte> bytes)
         {
             using var snapshot = Handle.Exclusive();
-            fixed (byte* text = Utf8(name), first = bytes)
+            fixed (byte* text = Utf8(name), first = &Start(bytes))
             {
                 Check(modstep_snapshot_attach(snapshot.Pointer, text, first, (nuint)bytes.Length));
             }

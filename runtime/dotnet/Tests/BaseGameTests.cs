@@ -31,7 +31,7 @@ system = [
             var total = Fx.Zero;
             foreach (var slice in game.World.Numbers("grove.tree", "height"))
             {
-                foreach (var height in slice.Values)
+                foreach (var height in slice.Values.ToArray())
                 {
                     total += height;
                 }
@@ -61,7 +61,8 @@ system = [
             loader.AddService("soil", "takes = ['int']\ngives = ['fx']", (arguments, call) =>
             {
                 call.Pay(10);
-                call.Give(arguments[0] < 2000 ? Fx.FromInt(arguments[0]).Bits : throw new InvalidOperationException("no soil"));
+                var depth = arguments.ToArray()[0];
+                call.Give(depth < 2000 ? Fx.FromInt(depth).Bits : throw new InvalidOperationException("no soil"));
             });
             return Program.LoadPack(loader);
         }

@@ -34,14 +34,14 @@ namespace Modstep.Tests
             foreach (var slice in game.World.Points("factory.chest", "position"))
             {
                 rows += slice.Values.Length;
-                last = slice.Values[^1];
+                last = slice.Values.ToArray()[^1];
             }
             Assert.Equal(game.World.RowCount("factory.chest"), rows);
 
             var list = new DrawList();
             game.World.Draw(new Point(last.X - 2, last.Y - 1), new Point(last.X + 2, last.Y + 1), list);
             var isDrawn = false;
-            foreach (var shape in list.Shapes)
+            foreach (var shape in list.Shapes.ToArray())
             {
                 isDrawn |= shape.Position == new System.Numerics.Vector2(2, 1) && !shape.Entity.IsNone && shape.Colour.Alpha > 0;
             }

@@ -39,6 +39,9 @@ namespace Modstep.Native
 
         public static string? TakeOptional(byte* text) => text == null ? null : Take(text);
 
+        /// <summary>What to pin. Debian's Mono cannot pin a read-only span directly.</summary>
+        public static ref T Start<T>(ReadOnlySpan<T> span) => ref MemoryMarshal.GetReference(span);
+
         public static byte[] Copy(byte* bytes, nuint length) => new Span<byte>(bytes, checked((int)length)).ToArray();
 
         /// <summary>Keeps an object alive for a callback, until <see cref="FreeUserData"/> is called.</summary>
