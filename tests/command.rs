@@ -72,7 +72,7 @@ fn a_broken_manifest_and_a_missing_dependency_are_named() {
             && json["problems"].as_array().unwrap().iter().any(|problem| problem["line"] == 3)
     );
 
-    scratch.write("herds/mod.toml", format!("{MANIFEST}[dependencies]\nrealm = \"2\"\n"));
+    scratch.write("herds/mod.toml", format!("{MANIFEST}[dependencies]\nrealm = \"1\"\n"));
     scratch.write("pack.toml", "[pack]\nname = \"p\"\n[mods]\nherds = { path = \"herds\" }\n");
     scratch.modstep(["run", ".", "--steps", "1"]).refuses(&["herds", "realm"]);
 }

@@ -126,7 +126,7 @@ fn with_robot_line(may_sleep: bool) -> Pack {
     );
     scratch.write("robots/data/robots.toml", data);
     scratch
-        .write("robots/mod.toml", "[mod]\nname = 'robots'\nversion = '1.0.0'\n[dependencies]\nfactory = '2'");
+        .write("robots/mod.toml", "[mod]\nname = 'robots'\nversion = '1.0.0'\n[dependencies]\nfactory = '1'");
     let factory = repository("example-mods/factory");
     let file = scratch.write(
         "pack.toml",

@@ -149,7 +149,7 @@ test("watching two million pops leaves the fingerprint as it was", async (t) => 
 
 test("faults are shown, and what mods say stays text", async (t) => {
   const folder = scratch(t, {
-    "rude/mod.toml": '[mod]\nname = "rude"\nversion = "1.0.0"\n[dependencies]\nrealm = "2"',
+    "rude/mod.toml": '[mod]\nname = "rude"\nversion = "1.0.0"\n[dependencies]\nrealm = "1"',
     "rude/locale/en.toml": `[realm.refusal]\ntax_range = "${MARKUP}"`,
     "pack.toml":
       `[pack]\nname = "${MARKUP}"\n[quotas.plague]\nunit_fuel = 1\n[faults]\nstrikes = 1\naction = "pause"\n[mods]\nrude = { path = "rude" }\n`.concat(

@@ -11,7 +11,7 @@ fn the_realm_plays_with_fourteen_more_goods() {
     let goods = (1..=14).map(|number| format!("[realm.good.spice_{number}]\nprice = {number}\nweight = 1\n"));
     scratch.write("spices/data/goods.toml", goods.collect::<String>());
     scratch
-        .write("spices/mod.toml", "[mod]\nname = 'spices'\nversion = '1.0.0'\n[dependencies]\nrealm = '2'");
+        .write("spices/mod.toml", "[mod]\nname = 'spices'\nversion = '1.0.0'\n[dependencies]\nrealm = '1'");
     let [realm, trade] = ["realm", "trade"].map(|name| repository("example-mods").join(name));
     let mods = format!("spices.path = 'spices'\nrealm.path = {realm:?}\ntrade.path = {trade:?}");
     let pack = scratch.write("pack.toml", format!("[pack]\nname = 'spicy'\n[mods]\n{mods}"));

@@ -18,7 +18,7 @@ fn beside_realm(scratch: &Scratch, name: &str, description: &str, run: &str, rul
     scratch.write("other/mod.wasm", componentize(&module).unwrap().component);
     scratch.write(
         "other/mod.toml",
-        format!("[mod]\nname = {name:?}\nversion = \"1.0.0\"\n[dependencies]\nrealm = \"2\"\n"),
+        format!("[mod]\nname = {name:?}\nversion = \"1.0.0\"\n[dependencies]\nrealm = \"1\"\n"),
     );
     let realm = repository("example-mods/realm");
     let mods = format!("[mods]\nrealm.path = {realm:?}\n{name}.path = \"other\"\n");

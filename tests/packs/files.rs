@@ -130,7 +130,7 @@ fn a_whole_number_may_have_a_point_or_an_exponent() {
 #[test]
 fn a_reference_to_a_deleted_prototype_names_the_mod_that_deleted_it() {
     let scratch = Scratch::new();
-    write_mod(&scratch, "declutter", "1.0.0", "[dependencies]\nfactory = '2'");
+    write_mod(&scratch, "declutter", "1.0.0", "[dependencies]\nfactory = '1'");
     scratch.write("declutter/data/d.toml", "[[patch]]\ntarget = 'factory.item.brick'\ndelete = true");
     let factory = repository("example-mods/factory");
     write_pack(&scratch, "pack", &["declutter"], &format!("factory = {{ path = '{}' }}", factory.display()));
