@@ -238,10 +238,21 @@ fn check_lists_the_values_that_several_mods_set() {
 }
 
 #[test]
-fn long_names_and_numbers_count_towards_the_limits() {
-    let long_name = "a".repeat(257);
-    with(&patch(GEAR, &format!("set = {{ {long_name} = 1 }}"))).refuses("more.toml|at most 256 bytes");
+fn a_path_that_cannot_be_read_is_only_a_warning_in_a_patch_that_does_not_apply() {
+    for (path, cause) in [("a".repeat(257), "at most 256 bytes"), ("count]".into(), "not a field or a path")]
+    {
+        let change = format!("set = {{ '{path}' = 1 }}");
+        with(&patch(GEAR, &change)).refuses(&format!("more.toml|{cause}"));
 
+        let mods = with(&patch(GEAR, &format!("if = 'absent'\n{change}")));
+        mods.load().unwrap();
+        let warnings = mods.warnings();
+        assert!(warnings.len() == 1 && warnings[0].contains("more.toml") && warnings[0].contains(cause));
+    }
+}
+
+#[test]
+fn long_numbers_count_towards_the_limits() {
     let long_number = format!("set = {{ steps = '{}1' }}", "0".repeat(1 << 20));
     let searches = patch(GEAR, "where.steps = { min = 2 }\nset = { count = 1 }").repeat(2_000);
     with(&(patch(GEAR, &long_number) + &searches)).refuses("more.toml|patches have looked at more than");

@@ -58,6 +58,8 @@ pub(super) struct Patch {
     pub is_late: bool,
     pub operations: Vec<Operation>,
     pub deletion: Option<Author>,
+    /// Its operations whose paths cannot be read. Those are errors only if the patch applies.
+    pub bad_paths: Vec<Problem>,
 }
 
 /// One entry of a `set`, a `multiply` or the like.
@@ -220,9 +222,10 @@ impl Reader<'_> {
     fn patch(&self, node: &Node, problems: &mut Problems) -> Option<Patch> {
         let found_before = problems.len();
         allow_with_operations(node, &["target", "except", "where", "late", "delete"], problems);
-        let operations = self.operations(node, problems);
+        let (operations, bad_paths) = self.operations(node, problems);
         let deletion = node.get("delete").filter(|flag| flag.boolean(problems) == Some(true));
-        if deletion.is_some() != operations.is_empty() && problems.len() == found_before {
+        let changes_nothing = operations.is_empty() && bad_paths.is_empty();
+        if deletion.is_some() != changes_nothing && problems.len() == found_before {
             problems.push(node.problem("a patch either changes fields or deletes its target").with_fix(
                 "give it `set`, `multiply`, `add`, `remove`, `append` or `append_if_absent`, or else only `delete = true`",
             ));
@@ -237,12 +240,13 @@ impl Reader<'_> {
         let targets =
             self.targets(node.require("target", "target = \"MOD.TABLE.NAME\"", problems)?, true, problems);
         let deletion = deletion.map(|flag| self.author(&flag.origin));
-        Some(Patch { targets, exceptions, filter, is_late, operations, deletion })
+        Some(Patch { targets, exceptions, filter, is_late, operations, deletion, bad_paths })
     }
 
     fn derived(&self, node: &Node, problems: &mut Problems) -> Option<DerivedPrototype> {
         allow_with_operations(node, &["name", "copy"], problems);
-        let operations = self.operations(node, problems);
+        let (operations, bad_paths) = self.operations(node, problems);
+        problems.extend(bad_paths);
         let target =
             self.target(node.require("name", "name = \"MOD.TABLE.NAME\"", problems)?, false, problems)?;
         let original = node.get("copy").and_then(|name| self.sibling(name, &target, problems));
@@ -254,7 +258,7 @@ impl Reader<'_> {
         let entries = node
             .require("set", "set = { FIELD = VALUE }", problems)
             .map_or(&[][..], |set| set.entries(problems));
-        let operation = |entry: &Entry| self.operation(Action::Default, &entry.key, entry, problems);
+        let operation = |entry: &Entry| problems.keep(self.operation(Action::Default, &entry.key, entry));
         let operations = entries.iter().filter_map(operation).collect();
         let name = node.require("table", "table = \"MOD.TABLE\"", problems)?;
         let text = name.text(problems)?;
@@ -287,8 +291,10 @@ impl Reader<'_> {
         Some(RenameText { from, to, version })
     }
 
-    fn operations(&self, node: &Node, problems: &mut Problems) -> Vec<Operation> {
+    /// Also gives the problems of paths that cannot be read.
+    fn operations(&self, node: &Node, problems: &mut Problems) -> (Vec<Operation>, Vec<Problem>) {
         let mut operations = Vec::new();
+        let mut bad_paths = Vec::new();
         for action in Action::OF_PATCHES {
             // In `set`, a table is the new value. Elsewhere it can only be a step of a path.
             for (path, entry) in flatten(node.section(action.word(), problems), &|_| action == Action::Set) {
@@ -297,21 +303,18 @@ impl Reader<'_> {
                 } else if action.is_arithmetic() {
                     read_number(&entry.value, problems);
                 }
-                operations.extend(self.operation(action, &path, entry, problems));
+                match self.operation(action, &path, entry) {
+                    Ok(operation) => operations.push(operation),
+                    Err(problem) => bad_paths.push(problem),
+                }
             }
         }
-        operations
+        (operations, bad_paths)
     }
 
-    fn operation(
-        &self,
-        action: Action,
-        path: &str,
-        entry: &Entry,
-        problems: &mut Problems,
-    ) -> Option<Operation> {
-        let path = problems.keep(Path::parse(path, &entry.origin))?;
-        Some(Operation {
+    fn operation(&self, action: Action, path: &str, entry: &Entry) -> Result<Operation, Problem> {
+        let path = Path::parse(path, &entry.origin)?;
+        Ok(Operation {
             author: self.author(&entry.value.origin),
             action,
             path,

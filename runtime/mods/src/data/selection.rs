@@ -72,8 +72,20 @@ impl<'a> Selector<'a> {
         data.renames.retain(|rename| is_present(&rename.to));
         for patch in &mut data.patches {
             patch.targets.retain(is_present);
+            if !patch.targets.is_empty() {
+                problems.extend(patch.bad_paths.drain(..));
+            }
         }
+        self.warn_of_bad_path(data.patches.iter());
         data
+    }
+
+    /// A patch that does not apply cannot keep its mod from loading by naming a field wrongly. Only the first
+    /// such path is reported, so that a generated file cannot flood the log.
+    fn warn_of_bad_path<'p>(&self, mut unused: impl Iterator<Item = &'p Patch>) {
+        if let Some(problem) = unused.find_map(|patch| patch.bad_paths.first()) {
+            (self.warn)(&printable(&problem.to_string()));
+        }
     }
 
     fn add_file(
@@ -91,7 +103,9 @@ impl<'a> Selector<'a> {
         let mut applies =
             |condition: &Condition, what| self.holds(one, condition, what, searches, problems) && is_wanted;
         data.defaults.extend(kept(file.defaults, &mut |condition| applies(condition, "default")));
-        data.patches.extend(kept(file.patches, &mut |condition| applies(condition, "patch")));
+        let (patches, unused): (Vec<_>, Vec<_>) =
+            file.patches.into_iter().partition(|(condition, _)| applies(condition, "patch"));
+        data.patches.extend(patches.into_iter().map(|(_, patch)| patch));
         data.renames.extend(kept(file.renames, &mut |condition| applies(condition, "rename")));
         let mut skipped = Vec::new();
         for (condition, derived) in file.derived {
@@ -101,6 +115,7 @@ impl<'a> Selector<'a> {
                 skipped.push(derived.target)
             }
         }
+        self.warn_of_bad_path(unused.iter().map(|(_, patch)| patch));
         if is_wanted {
             data.definitions.extend(file.definitions);
         } else {
