@@ -36,6 +36,26 @@ fn a_published_version_never_changes() {
 }
 
 #[test]
+fn authors_who_publish_at_once_are_all_listed() {
+    let scratch = Scratch::new();
+    let names = ["a", "b", "c", "d", "e", "f"];
+    for name in names {
+        write_mod(&scratch, name, "1.0.0", "");
+        run(&scratch, &format!("build {name}")).succeeds();
+    }
+    std::thread::scope(|scope| {
+        for name in names {
+            let line = format!("repo publish {name}-1.0.0.mod --into repo");
+            let scratch = &scratch;
+            scope.spawn(move || _ = run(scratch, &line).succeeds());
+        }
+    });
+    let index: serde_json::Value = serde_json::from_str(&read(&scratch, "repo/index.json")).unwrap();
+    let listed: Vec<_> = index["mods"].as_array().unwrap().iter().map(|one| &one["name"]).collect();
+    assert_eq!(listed, names);
+}
+
+#[test]
 fn a_withdrawn_release_is_not_chosen_and_breaks_no_lock() {
     let scratch = Scratch::new();
     publish(&scratch, "trade", "1.0.0", "");

@@ -1,6 +1,6 @@
-//! Bounded reads and all-or-nothing writes.
+//! Bounded reads, all-or-nothing writes, and lock files.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ pub(crate) use modstep_os::parent;
 use modstep_os::{UnfinishedFile, sync_folder};
 
 use crate::text::is_misnamed;
-use crate::{Origin, Problem, ProblemKind};
+use crate::{CANCEL_POLL_INTERVAL, CancelToken, Origin, Problem, ProblemKind};
 
 pub(crate) const MIB: u64 = 1 << 20;
 /// The largest `pack.toml` or installation record.
@@ -86,6 +86,20 @@ pub(crate) fn decode_text(file: PathBuf, bytes: &[u8]) -> Result<Origin, Problem
             Err(Problem::invalid("this file is not UTF-8 text").at(&origin).with_fix(fix))
         }
     }
+}
+
+/// Waits for the exclusive lock of the file at `path`, which is made if it is absent. The system releases the lock
+/// when the result is dropped, or the process is killed.
+pub(crate) fn lock(path: &Path, action: &str, cancel: &CancelToken) -> Result<File, Problem> {
+    let cannot_lock = failed(action, path);
+    let file = File::options().create(true).truncate(false).write(true).open(path).map_err(&cannot_lock)?;
+    while let Err(error) = file.try_lock() {
+        match error {
+            TryLockError::WouldBlock => cancel.sleep(CANCEL_POLL_INTERVAL)?,
+            TryLockError::Error(error) => return Err(cannot_lock(error)),
+        }
+    }
+    Ok(file)
 }
 
 /// Replaces the file at `path`, durably. After a crash or an error it is wholly old or wholly new.

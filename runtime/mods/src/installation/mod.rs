@@ -198,19 +198,10 @@ impl Installation {
         Err(Finding { kind, file: format!("{SETS}/{}/{path}", set.folder) })
     }
 
-    /// Waits for other readers and writers. The system releases the lock even if the process is killed.
+    /// Waits for other readers and writers.
     fn lock_exclusive(&self, cancel: &CancelToken) -> Result<File, Problem> {
         let path = self.folder.join(LOCK_FILE_NAME);
-        let cannot_lock = failed("lock the installation", &path);
-        let file =
-            File::options().create(true).truncate(false).write(true).open(&path).map_err(&cannot_lock)?;
-        while let Err(error) = file.try_lock() {
-            match error {
-                TryLockError::WouldBlock => cancel.sleep(CANCEL_POLL_INTERVAL)?,
-                TryLockError::Error(error) => return Err(cannot_lock(error)),
-            }
-        }
-        Ok(file)
+        disk::lock(&path, "lock the installation", cancel)
     }
 
     /// Waits for an install that is under way. A copy without the lock file is read without a lock.

@@ -1,11 +1,14 @@
 //! Changing a repository. A version that its index has listed keeps its content for ever.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::index::{INDEX_FILE, Index, Listing, check_twins, find_release, parse_version, scan, sort};
 use crate::package::PACKAGE_BYTES_MAX;
 use crate::{Digest, LoadOptions, Package, Problem, ProblemKind, Problems, command_hint, disk};
+
+const LOCK_FILE_NAME: &str = ".publishing";
 
 /// The path of an index that was written, and the mods that it lists.
 pub type Indexed = (PathBuf, Vec<Listing>);
@@ -17,6 +20,13 @@ pub fn write_index(folder: &Path, options: &LoadOptions) -> Result<Indexed, Prob
 
 /// Copies `.mod` files into `folder`, and writes its index. If one is refused, nothing is written.
 pub fn publish(folder: &Path, files: &[&Path], options: &LoadOptions) -> Result<Indexed, Problems> {
+    let mut problems = Problems::new();
+    let releases: Vec<_> =
+        files.iter().filter_map(|file| Some((file, problems.keep(read_release(file))?))).collect();
+    if problems.is_empty() && !files.is_empty() {
+        fs::create_dir_all(folder).map_err(disk::failed("make the repository", folder))?;
+    }
+    let _lock = lock(folder, options);
     let old = Index::read(folder).or_else(|problem| {
         if problem.kind() != ProblemKind::Damaged {
             return Err(problem);
@@ -26,7 +36,6 @@ pub fn publish(folder: &Path, files: &[&Path], options: &LoadOptions) -> Result<
         );
         Ok(Index::empty())
     })?;
-    let mut problems = Problems::new();
     let mut index = Index::empty();
     if folder.exists() || files.is_empty() {
         index.mods = scan(folder, Vec::new(), options, &mut problems)?;
@@ -34,8 +43,7 @@ pub fn publish(folder: &Path, files: &[&Path], options: &LoadOptions) -> Result<
     let mut copies = Vec::new();
     let mut by_file: BTreeMap<_, _> = index.mods.iter().map(|one| one.file.clone()).zip(0..).collect();
     let mut by_label: BTreeMap<_, _> = index.mods.iter().map(Listing::label).zip(0..).collect();
-    for file in files {
-        let Some((listing, bytes)) = problems.keep(read_release(file)) else { continue };
+    for (file, (listing, bytes)) in releases {
         let rival: Option<&usize> = by_file.get(&listing.file).or(by_label.get(&listing.label()));
         match rival.map(|&position| &index.mods[position]) {
             Some(other) if other.sha256 == listing.sha256 => {
@@ -65,6 +73,12 @@ pub fn publish(folder: &Path, files: &[&Path], options: &LoadOptions) -> Result<
         disk::write_atomically(&path, &bytes)?;
     }
     Ok((index.write(folder)?, index.mods))
+}
+
+/// Waits for others who are changing the repository, since each of them rewrites its whole index. A folder that
+/// cannot be locked, as on some network shares, is changed without a lock.
+fn lock(folder: &Path, options: &LoadOptions) -> Option<File> {
+    disk::lock(&folder.join(LOCK_FILE_NAME), "lock the repository", &options.cancel).ok()
 }
 
 /// The bytes of the `.mod` file at `path`.
@@ -154,6 +168,7 @@ pub fn withdraw(
             })
             .into());
     }
+    let _lock = lock(folder, options);
     let mut index = Index::read(folder)?;
     find_release(index.mods.iter(), name, &version).map_err(|problem| problem.in_file(folder))?;
     for listing in index.mods.iter_mut().filter(|one| one.name == name && one.version == version) {
