@@ -107,6 +107,8 @@ test("two players in two browsers play the realm through its panels, and their w
   await sees(bo, "#actions [value='realm-ledger.ledger'] kbd", "j");
   await screenshot(bo, "keys");
   await bo.click("#bindings-done");
+  // He holds the key, so that it repeats once. That does not close the ledger again.
+  await bo.keyboard.down("j");
   await bo.keyboard.press("j");
   const ledger = panel("realm-ledger.ledger");
   await bo.locator(`${ledger} select`).fill("Treasury");

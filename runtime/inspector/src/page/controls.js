@@ -90,9 +90,10 @@ find("play").onclick = () => send(isPaused ? "resume" : "pause");
 find("step-once").onclick = () => send("step");
 speed.onchange = () => send({ speed: speed.value });
 
-onKey((keys) => {
+onKey((keys, isRepeat) => {
   const button = keys === "space" ? find("play") : keys === "period" ? find("step-once") : undefined;
   if (!button?.offsetParent) return false;
-  button.click();
+  // Holding the key for one step makes many.
+  if (!isRepeat || keys === "period") button.click();
   return true;
 });

@@ -1,6 +1,8 @@
 // The keyboard. A key goes to the control that has the focus only if that control needs it.
 
-/** @type {((keys: string) => boolean)[]} */
+/** @typedef {(keys: string, isRepeat: boolean) => boolean} KeyHandler */
+
+/** @type {KeyHandler[]} */
 const handlers = [];
 /** Whoever moves the focus with Tab expects Space to press a button. Whoever has just clicked one does not. */
 let isFocusByKeyboard = false;
@@ -37,7 +39,7 @@ export function spell({ key, code, ctrlKey, altKey, shiftKey, metaKey }) {
   return [...modifiers, name.toLowerCase()].join("+");
 }
 
-/** Offers keys to `handler`, which says whether it has used them. @param {(keys: string) => boolean} handler */
+/** Offers keys to `handler`, which says whether it has used them. @param {KeyHandler} handler */
 export function onKey(handler) {
   handlers.push(handler);
 }
@@ -56,7 +58,7 @@ document.addEventListener("keydown", (event) => {
   // A browser that fills in a form sends this event without a key.
   const keys = event.key && spell(event);
   if (event.key === "Tab") isFocusByKeyboard = true;
-  if (!keys || needs(event.target, keys) || !handlers.some((handler) => handler(keys))) return;
+  if (!keys || needs(event.target, keys) || !handlers.some((handler) => handler(keys, event.repeat))) return;
   event.preventDefault();
   // Some browsers press a button when Space is let go, whatever became of its going down.
   if (keys === "space" && event.target instanceof HTMLButtonElement) event.target.blur();

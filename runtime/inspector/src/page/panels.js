@@ -83,10 +83,12 @@ onScreen(({ panels, actions }, seats) => {
   if (!seatMenu.hidden) showSeats(seats);
 });
 
-onKey((keys) => {
-  if (place.tab === "tables") return false;
-  if (screen.actions.some((action) => action.keys === keys)) act({ kind: "key", keys });
-  else if (keys !== "escape") return false;
+onKey((keys, isRepeat) => {
+  const isHotkey = screen.actions.some((action) => action.keys === keys);
+  if (place.tab === "tables" || !(isHotkey || keys === "escape")) return false;
+  // A key that is held must not open and close a window again and again.
+  if (isRepeat) return true;
+  if (isHotkey) act({ kind: "key", keys });
   else if (screen.tool) act({ kind: "close", name: screen.tool.name });
   else select(null);
   return true;
