@@ -48,7 +48,7 @@ impl Game {
 impl ColumnCells<'_> {
     /// The column's type, as JSON of the same shape as the `type` in a mod's description.
     pub fn type_json(&self) -> String {
-        serde_json::json!(self.ty).to_string()
+        serde_json::to_string(self.ty).expect("a type has no map")
     }
 
     /// How many cells each value has, unless that differs between them.

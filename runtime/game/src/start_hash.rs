@@ -1,7 +1,6 @@
 //! One value that covers everything that decides a game's next worlds, apart from the commands.
 
 use modstep_mods::Digest;
-use serde_json::json;
 
 use crate::Game;
 
@@ -31,17 +30,19 @@ impl Game {
         // A seat setting is the default of a column, which the fingerprint shows only once there is a seat.
         let columns = self.simulation.world().tables().iter().flat_map(|table| &table.schema().columns);
         let defaults: Vec<_> = columns.map(|column| &column.default).collect();
-        let parts = json!([
+        // `json!` would not do, because a feature of serde_json decides the order of its keys.
+        let parts = (
             env!("CARGO_PKG_VERSION"),
             self.pack.mod_set_hash(),
             fingerprint,
             defaults,
-            loaded.plan.stages,
+            &loaded.plan.stages,
             loaded.plan.meters_native_mods,
             services,
             loaded.loader.may_sleep,
             descriptions,
-        ]);
-        Digest::of(parts.to_string().as_bytes()).to_string()
+        );
+        Digest::of(&serde_json::to_vec(&parts).expect("no map in these has a key that is not text"))
+            .to_string()
     }
 }
