@@ -36,15 +36,11 @@ impl PackText {
 
     /// Sets a value. One that was there keeps its place and the comment beside it.
     pub fn set(&mut self, table: &[&str], key: &str, value: impl Into<Value>) {
-        let mut value = value.into();
-        if let Some(Item::Value(old)) = self.table(table).and_then(|table| table.get_mut(key)) {
-            *value.decor_mut() = old.decor().clone();
-            *old = value;
-            return;
+        if self.table(table).and_then(|table| table.get(key)).is_some_and(|old| !old.is_value()) {
+            self.remove(table, key);
         }
-        self.remove(table, key);
         if let Some(table) = self.table(table) {
-            table.insert(key, Item::Value(value));
+            set_value(table, key, value.into());
         }
     }
 
@@ -75,16 +71,14 @@ impl PackText {
             for old in ["path", "version", "enabled"].into_iter().filter(|old| *old != key) {
                 table.remove(old);
             }
-            table.insert(key, toml_edit::value(value));
+            set_value(table, key, value.into());
         });
     }
 
     pub fn set_enabled(&mut self, name: &str, is_enabled: bool) {
-        self.edit_mod(name, |table| {
-            match is_enabled {
-                true => table.remove("enabled"),
-                false => table.insert("enabled", toml_edit::value(false)),
-            };
+        self.edit_mod(name, |table| match is_enabled {
+            true => _ = table.remove("enabled"),
+            false => set_value(table, "enabled", false.into()),
         });
     }
 
@@ -133,7 +127,15 @@ impl PackText {
         let Some(holder) = holder.as_table_like_mut().filter(|holder| holder.contains_key(key)) else {
             return;
         };
-        let mut comments = holder.key(key).map_or("", |key| prefix(key.leaf_decor())).to_owned();
+        let mut comments: String = match holder.get(key).and_then(Item::as_table) {
+            // The comments above a dotted key belong to its last part.
+            Some(dotted) if dotted.is_dotted() => {
+                let lines = dotted.get_values();
+                let keys = lines.iter().filter_map(|(path, _)| path.last());
+                keys.map(|key| whole_lines(prefix(key.leaf_decor()))).collect()
+            }
+            _ => holder.key(key).map_or("", |key| prefix(key.leaf_decor())).to_owned(),
+        };
         let later = holder.iter().skip_while(|entry| entry.0 != key).skip(1);
         let mut next = later.filter(|entry| entry.1.is_value()).map(|entry| entry.0.to_owned()).next();
         if let Some(Item::Table(removed)) = holder.remove(key)
@@ -184,6 +186,17 @@ impl PackText {
             }
             None => {}
         }
+    }
+}
+
+/// Unlike `insert`, this keeps the comments above and beside a value that it replaces.
+fn set_value(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    match table.get_mut(key) {
+        Some(Item::Value(old)) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        _ => _ = table.insert(key, Item::Value(value)),
     }
 }
 

@@ -127,7 +127,7 @@ pub(crate) fn unpack(label: &Path, bytes: &[u8], bytes_max: u64) -> Result<Unpac
     Ok(Unpacked { files: foreign::without_top_folders(files), is_own })
 }
 
-/// Makes an archive. The same `files` always give the same bytes.
+/// Makes an archive. The same `files` give the same bytes, unless a game's build chooses another zlib for flate2.
 pub(crate) fn pack(files: &[(&str, &[u8])]) -> Result<Vec<u8>, Problem> {
     let write = |compress: bool| -> ZipResult<Vec<u8>> {
         let mut writer = ZipWriter::new(Cursor::new(Vec::new()));

@@ -116,6 +116,22 @@ fn other_spellings_of_tables_can_be_edited() {
 }
 
 #[test]
+fn comments_stay_in_a_mods_own_table_and_above_dotted_keys() {
+    let head = "[pack]\nname = \"x\"\nrepositories = [\"repo\"]\n";
+    for mods in [
+        "[mods.art]\n# Old saves need it.\nversion = \"1\" # pinned\n",
+        "[mods]\n# Old saves need it.\nart.version = \"1\" # pinned\n",
+    ] {
+        let scratch = stocked();
+        let text = format!("{head}{mods}[settings]\n# Balance.\nart.rate = 1\n");
+        scratch.write("pack.toml", &text).add(&["art@=1.0.0"]).unwrap();
+        assert_eq!(scratch.read("pack.toml"), text.replace("\"1\"", "\"=1.0.0\""));
+        scratch.remove(&["art"]).unwrap();
+        assert!(scratch.read("pack.toml").ends_with("# Balance.\n"), "{}", scratch.read("pack.toml"));
+    }
+}
+
+#[test]
 fn a_refused_change_writes_nothing() {
     let scratch = stocked();
     scratch.ask_for("app = \"1\"\nbase = \"1\"").lock(None).unwrap();
