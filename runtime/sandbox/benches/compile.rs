@@ -80,8 +80,8 @@ fn main() {
         Sandbox::new(Options { backend: Backend::Cranelift, workers: 1, cache_folder: None }).unwrap();
     let start = Instant::now();
     println!("{:28}   size  copies    KiB  check s  compile s  peak MiB", "shape");
-    let all =
-        shapes::SHAPES.iter().map(|shape| (shape, true)).chain(MODULES.iter().map(|shape| (shape, false)));
+    let functions = shapes::SHAPES.iter().chain(shapes::SHARED_EXPRESSIONS);
+    let all = functions.map(|shape| (shape, true)).chain(MODULES.iter().map(|shape| (shape, false)));
     for ((name, shape), is_function) in all {
         if !wanted.is_empty() && !wanted.iter().any(|wanted| wanted == name) {
             continue;

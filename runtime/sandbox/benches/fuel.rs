@@ -41,6 +41,13 @@ const RUNS: &[(&str, &str)] = &[
     ),
 ];
 
+/// The compiler would compute this expression in every turn of the loop, were it not for the pins. The last of those
+/// leaves as much to repeat as it can.
+fn loop_invariant() -> String {
+    let expression = format!("global.get $sink {}", "global.get $sink i64.mul ".repeat(65 * 150 + 64));
+    format!("(local i64) {expression} local.set 1 (loop (i64.store (local.get 0) (local.get 1)) (br 0))")
+}
+
 /// System 0 links all cache lines of the memory into one scattered ring. System 1 follows it, for one unit a link.
 fn ring(mebibytes: u32) -> String {
     let last_line = (mebibytes << 14) - 1;
@@ -77,6 +84,7 @@ fn main() {
     let sandbox = Sandbox::new(Options::default()).unwrap();
     let loops =
         LOOPS.iter().map(|&(name, body)| (name, CONTEXT, format!("(loop {} (br 0))", body.repeat(16))));
+    let loops = loops.chain([("a value from before a loop", CONTEXT, loop_invariant())]);
     let runs = RUNS.iter().map(|&(name, body)| (name, "", body.to_owned()));
     let measure = || {
         println!("{:28} ns a unit  µs a run", "work");

@@ -7,8 +7,8 @@ use wasmparser::ValType::{self, I32, I64};
 
 /// The memory that the mod's own code uses.
 pub(crate) const GUEST_MEMORY: u32 = 0;
-/// The memory that only the host and the code added by flattening use. It holds the thresholds, the [`mailbox`], and
-/// then the [`mirror`]s.
+/// The memory that only the host and the code added by flattening use. It holds the thresholds, the [`mailbox`], the
+/// places of [`pins`], and then the [`mirror`]s.
 pub(crate) const HOST_MEMORY: u32 = 1;
 pub(crate) const HOST_MEMORY_PAGES: u32 = 64;
 /// A fuel check stops the run if the fuel is at or below its 64-bit threshold. They are all zero, unless another
@@ -39,12 +39,22 @@ pub(crate) mod mailbox {
     }
 }
 
+/// Where [pinned](crate::pins) values are stored in the [`HOST_MEMORY`]. Nothing reads them.
+pub(crate) mod pins {
+    use super::mailbox;
+
+    pub const ADDRESS: usize = mailbox::ADDRESS + size_of::<mailbox::Content>();
+    /// A function's pins take turns with these, because the compiler drops a store that the next one overwrites.
+    pub const PLACES: usize = 256;
+    pub const PLACE_BYTES: usize = 16;
+}
+
 /// Where the copies of columns are in the [`HOST_MEMORY`].
 pub(crate) mod mirror {
-    use super::{HOST_MEMORY_PAGES, mailbox};
+    use super::{HOST_MEMORY_PAGES, pins};
     use crate::limits::PAGE_BYTES;
 
-    pub const DIRECTORY: usize = mailbox::ADDRESS + size_of::<mailbox::Content>();
+    pub const DIRECTORY: usize = pins::ADDRESS + pins::PLACES * pins::PLACE_BYTES;
     pub const ENTRIES: usize = 64;
     /// A cell for each row of each copy.
     pub const VALUES: usize = DIRECTORY + ENTRIES * size_of::<Entry>();

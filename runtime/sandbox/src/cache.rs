@@ -17,7 +17,7 @@ use crate::{abi, limits};
 
 /// Raise this whenever `flatten` gives other code for the same component, or `abi` changes in more than its list
 /// of imports.
-const CODE_FORMAT: u32 = 8;
+const CODE_FORMAT: u32 = 9;
 const EXTENSION: &str = "code";
 const CHECKSUM_BYTES: usize = 32;
 /// When the folder grows past this, the oldest entries are removed.

@@ -5,7 +5,9 @@ use wasmparser::{
     ValType, ValidatorResources, WasmModuleResources,
 };
 
+use crate::instruction::{Kind, kind};
 use crate::limits::{self, Limit};
+use crate::pins::{Flow, Pin};
 
 /// What the stack counter needs to know about a function.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +36,7 @@ pub(crate) struct Measure {
     block_depth_max: u64,
     /// The parameters and results of all blocks, each of which is a variable to the compiler.
     block_values: u64,
+    flow: Flow,
 }
 
 impl Measure {
@@ -52,7 +55,9 @@ impl Measure {
         while !operators.eof() && measure.operands_max <= limits::OPERANDS.max {
             let (operator, offset) = operators.read_with_offset()?;
             let in_loop = validator.get_control_frame(0).is_some_and(|frame| frame.kind == FrameKind::Loop);
+            let results = operator.operator_arity(&*validator).map_or(0, |(_, results)| results);
             validator.op(offset, &operator)?;
+            measure.flow.add(&operator, results as usize, validator);
             match operator {
                 Operator::Loop { .. } => {
                     measure.loops += 1;
@@ -70,7 +75,7 @@ impl Measure {
                 measure.block_depth_max =
                     measure.block_depth_max.max(validator.control_stack_height().into());
             }
-            let Kind { float, is_slow } = kind(&operator);
+            let Kind { float, is_slow, .. } = kind(&operator);
             measure.instructions += 1;
             measure.slow_instructions += u64::from(is_slow);
             measure.branches += branches(&operator);
@@ -117,6 +122,10 @@ impl Measure {
         Frame { slots: u32::try_from(slots).unwrap_or(u32::MAX), is_leaf: self.calls == 0 }
     }
 
+    pub fn pins(&self) -> Vec<Pin> {
+        self.flow.pins(self.locals as usize)
+    }
+
     fn values(&self) -> u64 {
         self.locals + self.operands_max
     }
@@ -151,46 +160,3 @@ fn branches(operator: &Operator<'_>) -> u64 {
         _ => 0,
     }
 }
-
-/// What follows from an instruction's name, so that none of several hundred can be overlooked.
-struct Kind {
-    /// The name, if it mentions a float type, as that of every float instruction does.
-    float: Option<&'static str>,
-    /// Whether it can expand to many machine instructions, as divisions and lane operations do.
-    is_slow: bool,
-}
-
-impl Kind {
-    const fn named(name: &'static str) -> Self {
-        Self {
-            float: if mentions(name, &[b"F32", b"F64"]) { Some(name) } else { None },
-            is_slow: mentions(name, &[b"Div", b"Rem", b"x16", b"6x8", b"2x4", b"4x2"]),
-        }
-    }
-}
-
-const fn mentions(name: &str, mut words: &[&[u8; 3]]) -> bool {
-    while let [[a, b, c], others @ ..] = words {
-        let mut rest = name.as_bytes();
-        while let [first, tail @ ..] = rest {
-            if matches!(tail, [second, third, ..] if *first == *a && *second == *b && *third == *c) {
-                return true;
-            }
-            rest = tail;
-        }
-        words = others;
-    }
-    false
-}
-
-macro_rules! define_kind {
-    ($(@$proposal:ident $op:ident $({ $($field:tt)* })? => $visit:ident ($($arity:tt)*))*) => {
-        fn kind(operator: &Operator<'_>) -> Kind {
-            match operator {
-                $(Operator::$op { .. } => const { Kind::named(stringify!($op)) },)*
-                _ => Kind { float: None, is_slow: true },
-            }
-        }
-    };
-}
-wasmparser::for_each_operator!(define_kind);

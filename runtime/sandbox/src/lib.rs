@@ -20,6 +20,7 @@ mod failure;
 mod flatten;
 mod function;
 mod imports;
+mod instruction;
 mod interrupt;
 mod limiter;
 mod limits;
@@ -30,6 +31,7 @@ mod mirror;
 mod multiply;
 mod names;
 mod outline;
+mod pins;
 mod pool;
 mod prices;
 #[cfg(feature = "reference")]

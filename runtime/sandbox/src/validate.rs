@@ -9,6 +9,7 @@ use crate::function::{Frame, Measure};
 use crate::limits::{self, FEATURES, Limit};
 use crate::names::Names;
 use crate::outline::{self, COMPONENT, Outline};
+use crate::pins::Pin;
 use crate::refusal::Refusal;
 use crate::world::{self, WORLD};
 
@@ -51,6 +52,8 @@ pub(crate) struct ModuleSurvey {
     pub functions: u32,
     /// A frame for each function that the module defines.
     pub frames: Vec<Frame>,
+    /// The pins of each of them.
+    pub pins: Vec<Vec<Pin>>,
 }
 
 pub(crate) fn survey(component: &[u8], names: &Names) -> Result<Survey, Vec<Refusal>> {
@@ -112,6 +115,7 @@ struct Surveyor<'a> {
     totals: Totals,
     modules: Vec<ModuleSurvey>,
     frames: Vec<Frame>,
+    pins: Vec<Vec<Pin>>,
     allocations: FuncValidatorAllocations,
     /// The module, index and first float of each function that has one.
     floats: Vec<(u32, u32, &'static str)>,
@@ -127,6 +131,7 @@ impl<'a> Surveyor<'a> {
             totals: Totals::default(),
             modules: Vec::new(),
             frames: Vec::new(),
+            pins: Vec::new(),
             allocations: FuncValidatorAllocations::default(),
             floats: Vec::new(),
             refusals: Vec::new(),
@@ -153,6 +158,7 @@ impl<'a> Surveyor<'a> {
                         globals: types.global_count(),
                         functions: types.function_count(),
                         frames: std::mem::take(&mut self.frames),
+                        pins: std::mem::take(&mut self.pins),
                     });
                 }
                 ValidPayload::End(types) => return Ok(types),
@@ -230,7 +236,10 @@ impl<'a> Surveyor<'a> {
         self.floats.extend(measure.float.map(|float| (module, index, float)));
         self.frames.push(measure.frame());
         match measure.exceeded() {
-            None => add(&mut self.totals.work, measure.work(), limits::WORK)?,
+            None => {
+                add(&mut self.totals.work, measure.work(), limits::WORK)?;
+                self.pins.push(measure.pins());
+            }
             Some(_) if self.refusals.len() >= NAMED_MAX => {}
             Some((limit, amount)) => self.refusals.extend(limit.check(&name, amount).err()),
         }

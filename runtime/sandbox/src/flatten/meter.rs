@@ -1,4 +1,4 @@
-//! Adds the fuel count and the stack counter to one function.
+//! Adds the fuel count, the stack counter and the [pins](crate::pins) to one function.
 //!
 //! **Fuel.** The function keeps its fuel in a local, and stores it in a global only for calls and returns. It does
 //! not subtract each instruction's price at once. At every point of the code, the true fuel is the local minus a
@@ -22,10 +22,12 @@ use wasmparser::Operator;
 use super::analysis::Forwarder;
 use super::core_module::all;
 use super::instance::{Instance, Result, global, unexpected};
-use super::snippets::{check_fuel, forget_owed, trap, trap_if};
+use super::snippets::{PIN_LOCALS, check_fuel, forget_owed, pin, trap, trap_if};
 use crate::abi::TrapCause;
 use crate::function::Frame;
+use crate::pins::Pin;
 use crate::prices;
+use crate::validate::ModuleSurvey;
 
 /// A bulk instruction whose length is a constant up to this needs no check of its own.
 const UNCHECKED_LENGTH_MAX: u32 = 128;
@@ -63,10 +65,11 @@ struct Meter<'a> {
 /// The instrumented body of the function with this position among those that the instance's module defines.
 pub(super) fn instrument(
     mut instance: &Instance<'_>,
-    frames: &[Frame],
+    survey: &ModuleSurvey,
     forwarders: &BTreeMap<u32, Forwarder>,
     defined: usize,
 ) -> Result<Function> {
+    let frames = &survey.frames;
     let body = &instance.module.bodies[defined];
     let mut locals = Vec::new();
     let mut fuel_local = instance.module.signature(defined).params().len() as u32;
@@ -75,6 +78,10 @@ pub(super) fn instrument(
         fuel_local += count;
     }
     locals.extend([(1, ValType::I64), (1, ValType::I32)]);
+    let mut pins = survey.pins[defined].iter().enumerate().peekable();
+    if pins.peek().is_some() {
+        locals.extend(PIN_LOCALS.map(|ty| (1, ty)));
+    }
     let mut meter = Meter {
         instance,
         frames,
@@ -103,6 +110,9 @@ pub(super) fn instrument(
             meter.charge_length(previous);
         }
         meter.translate(operator, table_targets.contains(&position))?;
+        if let Some((number, Pin { ty, .. })) = pins.next_if(|(_, pin)| pin.position == position) {
+            pin(&mut meter.function.instructions(), *ty, number, meter.length_local + 1);
+        }
         previous = operator;
     }
     Ok(meter.function)

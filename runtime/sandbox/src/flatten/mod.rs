@@ -111,10 +111,10 @@ impl Functions {
             for ty in &instance.module.types {
                 self.add_type(ty.clone())?;
             }
-            let frames = &survey.modules[instance.position].frames;
+            let survey = &survey.modules[instance.position];
             for (defined, ty) in instance.module.function_types.iter().enumerate() {
                 let original = instance.imported_functions() + defined;
-                let body = meter::instrument(instance, frames, &analysis.forwarders, defined)?;
+                let body = meter::instrument(instance, survey, &analysis.forwarders, defined)?;
                 self.bodies.insert(instance.functions[original], (instance.first_type + ty, body));
                 self.names
                     .append(instance.functions[original], &abi::function_name(instance.position, original));

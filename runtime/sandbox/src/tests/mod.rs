@@ -10,6 +10,7 @@ mod mailbox;
 mod mirrors;
 mod mock;
 mod multiply;
+mod pins;
 mod refusals;
 mod reset;
 mod second_opinion;

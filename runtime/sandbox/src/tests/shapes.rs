@@ -46,6 +46,77 @@ fn switch(cases: usize, locals: usize) -> String {
     )
 }
 
+/// This many pairs of operations on the value on top of the stack, which the optimiser cannot shorten.
+pub fn chain(count: usize) -> String {
+    " local.get 0 i32.mul local.get 0 i32.xor ".repeat(count)
+}
+
+/// This many branches, each of which does `work` if it is taken. None of them lies on the way to another.
+fn side_paths(count: usize, work: &str) -> String {
+    each(count, |i| format!("(if (i32.load offset={i} (local.get 0)) (then {work}))"))
+}
+
+const STORE: &str = "(i32.store (local.get 0) (local.get 1))";
+
+/// Shapes in which the compiler would copy an expression into every branch, were it not for the pins.
+pub const SHARED_EXPRESSIONS: &[Shape] = &[
+    ("a shared expression", |n| {
+        format!("(local i32) local.get 0 {} local.set 1 {}", chain(4 * n), side_paths(n, STORE))
+    }),
+    ("one grown in blocks", |n| {
+        let part = format!("(block local.get 1 {} local.set 1)", chain(2));
+        format!("(local i32) (local.set 1 (local.get 0)) {} {}", part.repeat(n), side_paths(n, STORE))
+    }),
+    ("one grown in else arms", |n| {
+        let part = format!(
+            "local.get 0 if (local.set 1 (local.get 0)) (return (local.get 1)) else local.get 1 {} local.set 1 ",
+            chain(2)
+        );
+        format!(
+            "(local i32) (local.set 1 (local.get 0)) {} {} {}",
+            part.repeat(n),
+            side_paths(n, STORE),
+            "end ".repeat(n)
+        )
+    }),
+    ("one passed through labels", |n| {
+        let part = format!("(block (type $t) {})", chain(2));
+        format!("(local i32) local.get 0 {} local.set 1 {}", part.repeat(n), side_paths(n, STORE))
+    }),
+    ("one passed through memory", |n| {
+        let part = format!("i32.const 0 (i32.load (i32.const 0)) {} i32.store ", chain(2));
+        let last = "(local.set 1 (i32.load (i32.const 0))) (i32.store (i32.const 0) (i32.const 0))";
+        format!("(local i32) {} {last} {}", part.repeat(n), side_paths(n, STORE))
+    }),
+    ("one of lanes", |n| {
+        let (addresses, loads) =
+            (each(8, |i| format!("i32.const {i} ")), each(8, |i| format!("v128.load8_lane {i} ")));
+        let part = format!("{addresses} local.get 1 {loads} local.set 1 ");
+        format!(
+            "(local v128) {} {}",
+            part.repeat(n),
+            side_paths(n, "(v128.store (local.get 0) (local.get 1))")
+        )
+    }),
+    ("one of references", |n| {
+        let part = "local.get 2 (i32.load (local.get 0)) select (result funcref) local.get 3 (i32.load offset=4 (local.get 0)) select (result funcref) ";
+        let work = "(table.set (local.get 0) (local.get 1))";
+        let start = "(local.set 2 (table.get (local.get 0))) (local.set 3 (table.get (i32.const 0)))";
+        format!(
+            "(local funcref funcref funcref) {start} ref.null func {} local.set 1 {}",
+            part.repeat(n),
+            side_paths(n, work)
+        )
+    }),
+    ("many shared expressions", |n| {
+        let values =
+            each(20, |i| format!("(i32.load offset={i} (local.get 0)) {} local.set {i} ", chain(15)));
+        let sum =
+            format!("local.get 0 local.get 0 {} i32.store", each(20, |i| format!("local.get {i} i32.add ")));
+        format!("{} {values} {}", "(local i32)".repeat(20), side_paths(n, &sum))
+    }),
+];
+
 pub const SHAPES: &[Shape] = &[
     ("loads", |n| format!("(local.get 0) {} (local.set 0)", "i32.load ".repeat(n))),
     ("arithmetic", |n| {

@@ -95,17 +95,11 @@ fn the_largest_frames_overflow_the_logical_stack_first() {
 }
 
 /// Each of the four modules calls the next through a shared table, and has a counter of its own.
-#[test]
-fn recursion_across_modules_is_counted() {
-    let locals = "(local v128)".repeat(200);
-    let fill: String =
-        (1..=200).map(|i| format!("(local.set {i} (v128.load offset={i} (local.get 0)))")).collect();
-    let spill: String =
-        (1..=200).map(|i| format!("(v128.store offset={i} (local.get 0) (local.get {i}))")).collect();
+fn assert_overflows_across_modules(fields: &str, before_call: &str, after_call: &str) {
     let function = |slot: u32| {
         format!(
-            r#"(elem (i32.const {slot}) $f) (func $f (export "run") (param i32) {locals} {fill}
-              (call_indirect (param i32) (local.get 0) (i32.const {})) {spill})"#,
+            r#"(elem (i32.const {slot}) $f) (func $f (export "run") (param i32) {before_call}
+              (call_indirect (param i32) (local.get 0) (i32.const {})) {after_call}) {fields}"#,
             (slot + 1) % 4
         )
     };
@@ -129,4 +123,36 @@ fn recursion_across_modules_is_counted() {
     ));
     let guest = Everywhere::of(&Componentized { component, names: Vec::new() }, MEMORY_BYTES);
     assert_eq!(guest.run(0).fault(), format!("{OVERFLOW}{}", "\n  in f".repeat(16)));
+}
+
+#[test]
+fn recursion_across_modules_is_counted() {
+    let locals = "(local v128)".repeat(200);
+    let fill: String =
+        (1..=200).map(|i| format!("(local.set {i} (v128.load offset={i} (local.get 0)))")).collect();
+    let spill: String =
+        (1..=200).map(|i| format!("(v128.store offset={i} (local.get 0) (local.get {i}))")).collect();
+    assert_overflows_across_modules("", &format!("{locals} {fill}"), &spill);
+}
+
+/// The compiler would like to combine the vectors only after the call, and so keep them all in the frame.
+#[test]
+fn values_that_are_used_late_fit_the_slots_of_their_function() {
+    let (types, vectors) = ("v128 ".repeat(64), "(v128.const i64x2 1 2)".repeat(64));
+    let globals: String = (0..48).map(|_| "(global (mut v128) (v128.const i64x2 1 2))").collect();
+    let fields = format!(
+        "(func $many (result {types}) {vectors}) (func $one (result v128) (v128.const i64x2 1 2)) (func $none) {globals}"
+    );
+    let combine = "v128.bitselect ".repeat(32);
+    let read_globals: String =
+        (0..24).map(|i| format!("global.get {} global.get {} v128.bitselect ", 2 * i, 2 * i + 1)).collect();
+    let load = |i| format!("(v128.load offset={i} (local.get 0))");
+    for parts in [
+        format!("call $many {combine}").repeat(20),
+        "call $one call $one v128.bitselect ".repeat(200),
+        format!("call $none {read_globals}").repeat(10),
+        (0..300).map(|i| format!("{} {} v128.bitselect ", load(2 * i + 1), load(2 * i + 2))).collect(),
+    ] {
+        assert_overflows_across_modules(&fields, &format!("local.get 0 {} {parts}", load(0)), "v128.store");
+    }
 }
