@@ -133,7 +133,7 @@ impl IndexMut<Quota> for Quotas {
 /// What a pack does about a mod that keeps faulting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FaultPolicy {
-    /// This many faulting runs, ...
+    /// This many steps with a fault, ...
     pub strikes: u32,
     /// ... each within this many steps of the one before, bring the action.
     pub window_steps: u32,

@@ -36,7 +36,7 @@ pub(super) struct QueuedCommand {
     pub table: TableId,
     pub slot: u32,
     pub seat: i64,
-    /// How many of the seat's commands have been carried out in this step. It gives each its own dice.
+    /// Its number among the sender's commands of this step. It gives each its own dice.
     pub ordinal: u64,
 }
 
