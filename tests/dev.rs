@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
-use crate::support::{Scratch, repository};
+use crate::support::{Scratch, repository, target_folder};
 
 struct Running {
     child: Child,
@@ -51,7 +51,7 @@ fn an_edit_shows_in_the_same_world_and_a_broken_one_leaves_the_old_version_runni
     scratch.write("pack.toml", "[pack]\nname = \"clock\"\n[mods]\nclock = { path = \".\" }\n");
     scratch.write("src/lib.rs", SOURCE);
     let mut command = scratch.command();
-    command.env("CARGO_TARGET_DIR", repository("example-mods/target"));
+    command.env("CARGO_TARGET_DIR", target_folder("dev"));
     // It ends by itself after ten minutes, should this test be killed.
     command
         .args(["dev", ".", "--speed", "20", "--steps", "12000"])

@@ -6,7 +6,7 @@ use modstep::tools::Watcher;
 use modstep::{Game, Pack, Problems};
 
 use crate::process::eventually;
-use crate::support::{Scratch, loader, repository};
+use crate::support::{Scratch, loader, repository, target_folder};
 
 /// Waits for the next load that the watcher finishes.
 #[track_caller]
@@ -37,8 +37,7 @@ fn project() -> Scratch {
             modstep-sdk = {{ path = {sdk:?} }}\ncommon = {{ path = \"../common\" }}\n"
         ),
     );
-    // With the example mods' target folder, the SDK is built already.
-    let target = repository("example-mods/target");
+    let target = target_folder("reload");
     scratch.write("work/.cargo/config.toml", format!("[build]\ntarget-dir = {target:?}\n"));
     scratch.write(
         "work/meter/Cargo.toml",

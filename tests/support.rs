@@ -22,6 +22,12 @@ pub fn cache_folder() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
 }
 
+/// A target folder that keeps the SDK's dependencies from one run to the next. Each test needs its own, because
+/// a build's flags name its workspace, and so cargo would compile the SDK again whenever two tests took turns.
+pub fn target_folder(test: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("targets").join(test)
+}
+
 pub fn copy_folder(from: &Path, to: &Path) {
     std::fs::create_dir_all(to).unwrap();
     for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {

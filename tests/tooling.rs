@@ -1,19 +1,17 @@
 //! What a modder uses from day to day: `new`, scenarios, `profile` and completions.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
-use crate::support::{Ran, Scratch, example_pack, repository};
+use crate::support::{Ran, Scratch, example_pack, repository, target_folder};
 
 fn example(name: &str) -> String {
     repository("example-mods").join(name).to_str().unwrap().to_owned()
 }
 
-/// New mods share one target folder, so that their dependencies are built once.
-fn building(scratch: &Scratch) -> Command {
+fn building(scratch: &Scratch, test: &str) -> Command {
     let mut command = scratch.command();
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-mod"));
+    command.env("CARGO_TARGET_DIR", target_folder(test));
     command
 }
 
@@ -41,7 +39,7 @@ fn a_new_mod_runs_passes_its_scenario_and_can_use_all_its_dependencies_tables() 
     let source = fs::read_to_string(scratch.path("2herds/src/lib.rs")).unwrap();
     scratch.write("2herds/src/lib.rs", source.replace("export!(", &format!("export!({exports}")));
 
-    let output = building(&scratch).args(["test", "2herds", "--steps", "2"]).output().unwrap();
+    let output = building(&scratch, "new").args(["test", "2herds", "--steps", "2"]).output().unwrap();
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(
         output.status.success() && stdout.contains("first-year.toml: passed") && !stderr.contains("warning"),
@@ -59,7 +57,7 @@ fn a_new_mod_runs_passes_its_scenario_and_can_use_all_its_dependencies_tables() 
         }
         export!(forget, realm::Measure, realm::Country, ";
     scratch.write("2herds/src/lib.rs", source.replace("export!(", forgetful));
-    let stderr = Ran::of(building(&scratch).args(["check", "2herds"])).succeeds().stderr;
+    let stderr = Ran::of(building(&scratch, "new").args(["check", "2herds"])).succeeds().stderr;
     let mut warned: Vec<_> =
         stderr.lines().filter_map(|line| line.split_once("the code uses `")?.1.split('`').next()).collect();
     warned.sort();
@@ -86,7 +84,7 @@ fn the_mod_in_the_readme_runs_on_the_realm() {
     let source = readme.split("```").find_map(|block| block.strip_prefix("rust")).unwrap();
     scratch.write("herds/src/lib.rs", source);
 
-    Ran::of(building(&scratch).args(["run", "herds", "--steps", "31"])).succeeds();
+    Ran::of(building(&scratch, "readme").args(["run", "herds", "--steps", "31"])).succeeds();
 }
 
 #[test]

@@ -1,16 +1,14 @@
 //! A modder works with the game's own command, and has neither the game's source nor its crate.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use crate::process::Process;
-use crate::support::{Ran, Scratch, cache_folder};
+use crate::support::{Ran, Scratch, cache_folder, target_folder};
 
-/// New mods share one target folder, so that their dependencies are built once.
 fn tools_command(scratch: &Scratch, arguments: &str) -> Command {
     let mut command = scratch.command();
-    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("new-mod"));
+    command.env("CARGO_TARGET_DIR", target_folder("harbour"));
     command.args(arguments.split(' '));
     command
 }
