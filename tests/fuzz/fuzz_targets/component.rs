@@ -11,12 +11,16 @@ mod abi;
 mod flatten;
 #[path = "../../../runtime/sandbox/src/function.rs"]
 mod function;
+#[path = "../../../runtime/sandbox/src/instruction.rs"]
+mod instruction;
 #[path = "../../../runtime/sandbox/src/limits.rs"]
 mod limits;
 #[path = "../../../runtime/sandbox/src/names.rs"]
 mod names;
 #[path = "../../../runtime/sandbox/src/outline.rs"]
 mod outline;
+#[path = "../../../runtime/sandbox/src/pins.rs"]
+mod pins;
 #[path = "../../../runtime/sandbox/src/prices.rs"]
 mod prices;
 #[path = "../../../runtime/sandbox/src/refusal.rs"]
