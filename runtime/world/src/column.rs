@@ -3,13 +3,15 @@
 //! The values of a *heap* column differ in length, and its pages are [`HeapPage`]s. Only the methods that take or give
 //! one whole value are for such a column, unless they say otherwise.
 
+use std::sync::Arc;
+
 use crate::heap_page::{self, HeapPage};
 use crate::slots::{Group, groups_by_page};
 use crate::{CHUNK_ROWS, ColumnSchema, LEAF_ROWS, PAGE_ROWS, Page, Target};
 
 #[derive(Clone, Debug)]
 pub struct Column {
-    pub(crate) default: Box<[i64]>,
+    pub(crate) default: Arc<[i64]>,
     /// A page that is missing holds the default in every row.
     pub(crate) pages: Vec<Option<Page>>,
     pub(crate) hashes: Vec<ChunkHash>,

@@ -11,6 +11,15 @@ impl Table {
     /// A copy for reading, with empty indexes. Copying them would take too long on the game's own thread.
     pub(crate) fn read_only(&self) -> Self {
         Self {
+            indexes: self.schema.columns.iter().map(Index::for_column).collect(),
+            keys: Key::all_of(&self.schema),
+            ..self.share()
+        }
+    }
+
+    /// The cells, and nothing that is derived from them to find rows.
+    fn share(&self) -> Self {
+        Self {
             schema: self.schema.clone(),
             names: self.names.clone(),
             extent: self.extent,
@@ -29,8 +38,8 @@ impl Table {
             awake: self.awake.clone(),
             free: Bitset::default(),
             timers: Timers::default(),
-            indexes: self.schema.columns.iter().map(Index::for_column).collect(),
-            keys: Key::all_of(&self.schema),
+            indexes: Vec::new(),
+            keys: Vec::new(),
             blocks: self.blocks.clone(),
         }
     }
@@ -42,7 +51,7 @@ impl Table {
             free: self.free.clone(),
             indexes: self.indexes.clone(),
             keys: self.keys.clone(),
-            ..self.read_only()
+            ..self.share()
         }
     }
 
