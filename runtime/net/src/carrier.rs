@@ -9,7 +9,7 @@ use crate::{Address, LinkId};
 
 /// Opens and accepts streams, and says which of them are ready. Only [`Carrier::wait`] blocks.
 pub trait Carrier: Send + Sync {
-    /// Begins to open a stream. [`Carrier::wait`] reports it as readable, under `id`, once it is connected.
+    /// Begins to open a stream. [`Carrier::wait`] reports it as readable or writable, under `id`, once it is connected.
     fn dial(&mut self, id: LinkId, address: Address) -> io::Result<Box<dyn Stream>>;
 
     /// The next incoming stream and its source, or `WouldBlock` if there is none.

@@ -224,6 +224,10 @@ impl Connections {
         };
         self.carrier.wait(wait, &mut self.ready);
         self.accept();
+        // A socket shows that it has connected by becoming writable.
+        let is_connecting =
+            |id: &&LinkId| self.connections.get(id).is_some_and(|one| one.phase == Phase::Connecting);
+        self.ready.readable.extend(self.ready.unflushed.iter().filter(is_connecting));
         for id in std::mem::take(&mut self.ready.readable) {
             self.read(id);
         }

@@ -62,7 +62,11 @@ impl Carrier for TcpCarrier {
                 continue;
             }
             let id = event.token().0 as LinkId;
-            ready.readable.insert(id);
+            // On Windows, a read that would block makes mio report again that the stream is writable. Reading after
+            // that report would never let the thread sleep.
+            if event.is_readable() || event.is_read_closed() || event.is_error() {
+                ready.readable.insert(id);
+            }
             if event.is_writable() {
                 ready.unflushed.insert(id);
             }

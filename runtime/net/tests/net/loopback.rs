@@ -97,3 +97,24 @@ fn a_flood_loses_its_link() {
     });
     admits_a_player(&mut host, address);
 }
+
+/// A slow computer only makes the count lower.
+#[test]
+fn an_idle_link_lets_its_owner_sleep() {
+    const WAIT: Duration = Duration::from_millis(50);
+    let (mut listener, mut caller) = (tcp(1, Some(([127, 0, 0, 1], 0).into())), tcp(2, None));
+    caller.handle_output(Output::Dial(listener.address().unwrap().into()));
+    let started = Instant::now();
+    while !matches!(caller.poll_input(), Some(Input::Opened(..))) {
+        assert!(started.elapsed() < PATIENCE);
+        listener.exchange(Duration::from_millis(1));
+        caller.exchange(Duration::from_millis(1));
+    }
+    let (started, mut wakes) = (Instant::now(), 0);
+    while started.elapsed() < 10 * WAIT {
+        caller.exchange(WAIT);
+        assert!(caller.poll_input().is_none());
+        wakes += 1;
+    }
+    assert!(wakes <= 30, "{wakes}");
+}
