@@ -34,7 +34,7 @@ pub fn add_sdk(files: &mut Files, folder: &str) {
 /// # Errors
 ///
 /// [`ProblemKind::InvalidInput`] if the folder has no such SDK. If a file cannot be written, the old SDK
-/// stays as it was.
+/// stays as it was, or the error says where it is.
 pub fn update_sdk(mod_folder: impl AsRef<Path>) -> Result<(), Problems> {
     let mod_folder = mod_folder.as_ref();
     let current = mod_folder.join(SDK_FOLDER);
@@ -53,8 +53,14 @@ pub fn update_sdk(mod_folder: impl AsRef<Path>) -> Result<(), Problems> {
     let old = staging.path().join("old");
     modstep_os::rename(&current, &old).map_err(cannot_write(&current))?;
     if let Err(error) = modstep_os::rename(&staging.path().join("new"), &current) {
-        _ = modstep_os::rename(&old, &current);
-        return Err(cannot_write(&current)(error).into());
+        let mut problem = cannot_write(&current)(error);
+        if modstep_os::rename(&old, &current).is_err() {
+            // Dropping the staging folder would delete the only SDK that the mod has.
+            _ = staging.keep();
+            problem =
+                problem.with_fix(format!("move the old SDK back from {}, and try again", old.display()));
+        }
+        return Err(problem.into());
     }
     Ok(())
 }
