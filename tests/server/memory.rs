@@ -21,7 +21,8 @@ fn a_mod_within_its_state_bytes_takes_a_server_to_less_than_three_times_that() {
     let status = std::fs::read_to_string(format!("/proc/{}/status", site.server().id())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB")).unwrap();
     let peak_mib = peak.trim().parse::<u64>().unwrap() >> 10;
-    assert!(peak_mib < 3 * 128, "{peak_mib} MiB");
+    println!("The server's resident memory peaked at {peak_mib} MiB.");
+    assert!(peak_mib < 3 * 128);
 }
 
 #[test]
