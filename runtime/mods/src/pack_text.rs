@@ -86,7 +86,12 @@ impl PackText {
     fn edit_mod(&mut self, name: &str, change: impl FnOnce(&mut dyn TableLike)) {
         let mut line = match self.item(&["mods", name]) {
             Some(Item::Table(table)) => return change(table),
-            Some(Item::Value(Value::InlineTable(table))) if table.is_dotted() => return change(table),
+            // An inline table of several lines may hold comments, which formatting would drop.
+            Some(Item::Value(Value::InlineTable(table)))
+                if table.is_dotted() || table.to_string().contains('\n') =>
+            {
+                return change(table);
+            }
             Some(Item::Value(Value::InlineTable(table))) => table.clone(),
             Some(Item::Value(version)) => InlineTable::from_iter([("version", version.clone())]),
             _ => InlineTable::new(),

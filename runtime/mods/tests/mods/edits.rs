@@ -121,6 +121,7 @@ fn comments_stay_in_a_mods_own_table_and_above_dotted_keys() {
     for mods in [
         "[mods.art]\n# Old saves need it.\nversion = \"1\" # pinned\n",
         "[mods]\n# Old saves need it.\nart.version = \"1\" # pinned\n",
+        "[mods]\nart = {\n  # Old saves need it.\n  version = \"1\", # pinned\n}\n",
     ] {
         let scratch = stocked();
         let text = format!("{head}{mods}[settings]\n# Balance.\nart.rate = 1\n");
