@@ -1,7 +1,10 @@
 //! The command, running beside a test.
 
 use std::io::{BufRead, BufReader, Read};
+use std::net::TcpListener;
+use std::ops::Range;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -92,4 +95,17 @@ pub fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
         assert!(started.elapsed() < PATIENCE, "it has not come to pass");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// A free port for a server that stops and starts again. Any socket could take one that the system chose while the
+/// server is away, so these are below the range that systems choose from, and no two tests get the same.
+pub fn lasting_port() -> String {
+    const PORTS: Range<u32> = 10_000..32_000;
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    // Another run of the tests most likely begins far away.
+    let first = std::process::id() % 100 * 220;
+    eventually(|| {
+        let port = PORTS.start + (first + GIVEN.fetch_add(1, Relaxed)) % PORTS.len() as u32;
+        TcpListener::bind(("127.0.0.1", port as u16)).ok().map(|_| port.to_string())
+    })
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::scratch;
-use crate::process::{PATIENCE, Process, eventually};
+use crate::process::{PATIENCE, Process, eventually, lasting_port};
 use crate::support::{Ran, Scratch, example_pack};
 
 fn run(scratch: &Scratch, arguments: &str) -> Ran {
@@ -52,7 +52,7 @@ fn a_server_recovers_from_a_kill_and_is_upgraded_while_a_player_stays_in_the_gam
     )
     .succeeds();
 
-    let (server, address) = serve(&scratch, "0");
+    let (server, address) = serve(&scratch, &lasting_port());
     let mut ada = Process::start(
         &scratch,
         &format!("join {address} bare --sync --name Ada --identity ada.key --prompt --json"),

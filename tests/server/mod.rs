@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::process::{PATIENCE, Process, eventually};
+use crate::process::{PATIENCE, Process, eventually, lasting_port};
 use crate::support::{Ran, Scratch, copy_folder, example_pack, repository};
 
 /// Fuel for minutes, so that only a cut ends a stall.
@@ -29,7 +29,7 @@ const PEST_QUOTAS: &str = "[quotas.pest]\nunit_fuel = 900_000_000_000\nstep_fuel
 struct Site {
     scratch: Scratch,
     server: Option<Process>,
-    /// A free port at first, and the same one from then on.
+    /// Only a port until the server has started, and the same one from then on.
     address: String,
 }
 
@@ -50,7 +50,7 @@ impl Site {
     }
 
     fn install(scratch: Scratch, pack: &Path, config: &str) -> Self {
-        let site = Self { scratch, server: None, address: "0".into() };
+        let site = Self { scratch, server: None, address: lasting_port() };
         site.scratch.export(pack, "old.modpack");
         site.run("pack install old.modpack --into mods").succeeds();
         site.scratch.write("server.toml", format!("pack = \"mods\"\n{config}"));
